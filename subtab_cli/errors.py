@@ -1,0 +1,38 @@
+"""The errors that users can cause, each with its exit code."""
+
+from collections.abc import Iterable
+
+
+class SubtabError(Exception):
+    """A problem whose message is one line that names the cause and, if it can, the remedy."""
+
+    exit_code = 4
+
+
+class UsageError(SubtabError):
+    """The options, or the SQL in them, are wrong."""
+
+    exit_code = 2
+
+
+class InputError(SubtabError):
+    """An input cannot be read, or an output cannot be written."""
+
+    exit_code = 3
+
+
+class LimitError(InputError):
+    """The work would pass a stated limit."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message that offers the nearest spelling, or nothing if none is near.
+
+    >>> did_you_mean("agee", ["name", "Age"])
+    '; did you mean "Age"?'
+    """
+    from difflib import get_close_matches
+
+    spelled = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold(), spelled, n=1)
+    return f'; did you mean "{spelled[nearest[0]]}"?' if nearest else ""

@@ -1,0 +1,51 @@
+"""What the library tells its user beside a result: notes and progress.
+
+Notes go to the `subtab` logger. The command line prints them, and draws progress, on stderr.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("subtab")
+
+
+def note(message: str) -> None:
+    """Say in one short line what was guessed, skipped or left out."""
+    log.warning("%s", message)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Work under way. `done` gives the finished share, or None when that is unknown."""
+
+    description: str
+    done: Callable[[], float | None]
+
+
+#: Outermost first. A display polls this from its own thread, so the work pays nothing for it.
+tasks: list[Task] = []
+
+
+@contextmanager
+def working(description: str, done: Callable[[], float | None] = lambda: None) -> Iterator[None]:
+    """Mark a stretch of work that may take over a second."""
+    task = Task(description, done)
+    tasks.append(task)
+    try:
+        yield
+    finally:
+        tasks.remove(task)
+
+
+def track(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
+    """Pass `steps` through, and report the share of `total` that has passed."""
+    passed = 0
+    with working(description, lambda: passed / max(total, 1)):
+        for step in steps:
+            yield step
+            passed += 1

@@ -1,0 +1,1 @@
+"""Sources, stored types, and the scans that touch all rows."""

@@ -1,0 +1,142 @@
+"""Where SQL runs: one DuckDB connection with a private scratch folder.
+
+A scan is `merge(map(work, parts))`. `gather` and `counted` are the map: they return a relation
+that holds the results of all parts, and the caller merges it with ordinary SQL. Here a table is
+one part, and DuckDB's threads share the work.
+"""
+
+import itertools
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from subtab_cli.errors import InputError, LimitError, UsageError
+from subtab_cli.table.sql import literal
+
+if TYPE_CHECKING:
+    import pyarrow
+
+    from subtab_cli.arrays import Array
+    from subtab_cli.table.table import Table
+
+BATCH_ROWS = 1 << 17
+
+
+class Engine:
+    def __init__(self, memory_limit: str | None = None) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="subtab-")
+        self._serial = itertools.count()
+        self.connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "temp_directory": str(self.scratch(".spill")),
+            }
+        )
+        self.run("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        if memory_limit is not None:
+            with blaming("--memory-limit"):
+                self.run(f"SET memory_limit = {literal(memory_limit)}")
+
+    def close(self) -> None:
+        try:
+            self.connection.close()
+        finally:
+            self._folder.cleanup()
+
+    def scratch(self, suffix: str = "") -> Path:
+        """A new path in the private folder, which goes when the engine closes."""
+        return Path(self._folder.name, f"{next(self._serial)}{suffix}")
+
+    def keep(self, query: str) -> str:
+        """Store a query's result, which may spill, and return the name to select from."""
+        name = f"kept_{next(self._serial)}"
+        self.run(f"CREATE TEMP TABLE {name} AS {query}")
+        return name
+
+    def run(self, query: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query).fetchall()
+
+    def arrays(self, query: str) -> list["Array"]:
+        """A result's columns. Give them distinct names and no NULL, which would mask them."""
+        return list(self.connection.execute(query).fetchnumpy().values())
+
+    def describe(self, query: str) -> list[tuple[str, str]]:
+        """The names and types of a query's columns."""
+        return [(name, type_) for name, type_, *_ in self.run(f"DESCRIBE {query}")]
+
+    def gather(self, table: "Table", work: str) -> str:
+        """A relation with the rows that `work`, a query on `t`, gives for each part."""
+        return f"(WITH t AS NOT MATERIALIZED ({table.sql}) FROM ({work}))"
+
+    def counted(self, table: "Table", keys: str, then: str, together: Sequence[str] = ()) -> str:
+        """Count the distinct rows of `keys`, a row-by-row query on `t`, and reduce the counts.
+
+        `then` is a query on `counts`, which has the columns of `keys` and their count `n`. It
+        may run once for each of several shards of `counts`, so the caller merges its results.
+        Rows that agree in the columns `together` share a shard.
+        """
+        counts = f"SELECT *, count(*) AS n FROM ({keys}) GROUP BY ALL"
+        return self.gather(table, f"WITH counts AS ({counts}) FROM ({then})")
+
+    def batches(self, table: "Table", work: str) -> Iterator["pyarrow.RecordBatch"]:
+        """Stream the result of `work`, a row-by-row query on `t`, in the table's order.
+
+        Run nothing else on the engine until the stream ends.
+        """
+        result = self.connection.execute(f"FROM {self.gather(table, work)}")
+        try:
+            yield from result.to_arrow_reader(BATCH_ROWS) or ()
+        except OSError as error:  # Arrow passes on DuckDB's errors as this
+            raise InputError(first_line(error)) from error
+
+
+def first_line(error: Exception) -> str:
+    """DuckDB's message without its category and its excerpt of the query."""
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    hints = [line for line in lines[1:] if line.startswith("Did you mean")]
+    return " ".join([re.sub(r"^[\w ]*Error: ", "", lines[0]), *hints])
+
+
+#: What DuckDB raises when the fault is in a query rather than in a file.
+QUERY_FAULTS = (
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.ConversionException,
+    duckdb.OutOfRangeException,
+    duckdb.ParserException,
+)
+
+
+@contextmanager
+def blaming(option: str, table: "Table | None" = None) -> Iterator[None]:
+    """Report a fault in a query as wrong use of the option that it came from."""
+    try:
+        yield
+    except QUERY_FAULTS as error:
+        if table is not None:
+            table.explain_unknown(str(error))
+        raise UsageError(f"{option}: {first_line(error)}") from error
+
+
+@contextmanager
+def translating(source: str) -> Iterator[None]:
+    """Turn what DuckDB raises about a source into subtab's errors."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise LimitError(f"out of memory on {source}; raise --memory-limit") from error
+    except (*QUERY_FAULTS, duckdb.InternalException):
+        raise
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.Error as error:
+        raise InputError(f"cannot read {source}: {first_line(error)}") from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from error
+        raise

@@ -1,0 +1,57 @@
+"""From a source and the shared options to a table."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
+
+from subtab_cli import files
+from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.table.engine import Engine, blaming, translating
+from subtab_cli.table.reading import Data, Reading
+from subtab_cli.table.sources import read_source, source_name
+from subtab_cli.table.table import Table
+
+
+@contextmanager
+def open_table(data: Data, reading: Reading, *, glance: bool = False) -> Iterator[Table]:
+    """The table, for as long as the block lasts. Its scratch files go when the block ends.
+
+    A caller that needs only the sample says `glance`, which lets a text file be read just once.
+    """
+    for option in reading.keys() - Reading.__annotations__.keys():
+        raise UsageError(f'no option "{option}"{did_you_mean(option, Reading.__annotations__)}')
+    # A condition runs with each scan, and may fail on any row.
+    guard = blaming("--where") if reading.get("where") else nullcontext()
+    with (
+        files.guarding_inputs(),
+        closing(Engine(reading.get("memory_limit"))) as engine,
+        translating(source_name(data)),
+        guard,
+    ):
+        yield _narrow(_read(engine, data, reading, glance), reading)
+
+
+def _read(engine: Engine, data: Data, reading: Reading, glance: bool) -> Table:
+    sql, seed = reading.get("sql"), reading.get("seed", 0)
+    glance = glance and not sql and not reading.get("where")
+    table = None if data is None else read_source(engine, data, reading, glance=glance)
+    if sql:
+        from subtab_cli.table.query import run_query
+
+        table = run_query(engine, sql, table, seed)
+    if table is None:
+        raise UsageError("no table to read; name a file, pipe one in or give --sql")
+    return replace(table, seed=seed)
+
+
+def _narrow(table: Table, reading: Reading) -> Table:
+    if condition := reading.get("where"):
+        from subtab_cli.table.where import narrow
+
+        table = narrow(table, condition)
+    wanted = table.positions(reading.get("columns")) or range(len(table.columns))
+    excluded = set(table.positions(reading.get("exclude")))
+    kept = [at for at in wanted if at not in excluded]
+    if not kept:
+        raise UsageError("--exclude leaves no column")
+    return table.select(kept)

@@ -1,0 +1,76 @@
+"""`--sql`: a user's query as a table whose rows come in an order that repeats."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from subtab_cli import files
+from subtab_cli.errors import UsageError
+from subtab_cli.table import syntax
+from subtab_cli.table.engine import Engine, blaming
+from subtab_cli.table.sql import ROW
+from subtab_cli.table.staging import stage
+from subtab_cli.table.syntax import Node
+from subtab_cli.table.table import Table
+
+
+def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Table:
+    """Stage the result of a query in which `source`, if there is one, is `t`."""
+    tree = syntax.parse_query(engine, query, "--sql")
+    for node in syntax.walk(tree):
+        if isinstance(path := node.get("table_name") or node.get("text"), str):
+            files.protect(path)
+    if source is not None:
+        engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
+    elif _reads_source(tree):
+        raise UsageError("--sql reads t, but there is no SOURCE; name a file or pipe one in")
+    with blaming("--sql", source), _repeatable(engine, tree, seed):
+        # The view takes the query as typed, with any final semicolon or comment.
+        engine.run(f"CREATE TEMP VIEW query AS {query}")
+        table = stage(engine, "FROM query", "the query's result")
+    engine.run("DROP VIEW query; DROP VIEW IF EXISTS t")
+    return table
+
+
+def needs_source(query: str) -> bool:
+    """Whether a query reads `t`, rather than only files of its own."""
+    with closing(Engine()) as engine:
+        return _reads_source(syntax.parse_query(engine, query, "--sql"))
+
+
+def _reads_source(tree: Node) -> bool:
+    """Whether a query names the table `t` without defining it."""
+    nodes = list(syntax.walk(tree))
+    named = any(str(node.get("table_name")).lower() == "t" for node in nodes)
+    return named and not any(node.get("key") == "t" for node in nodes)
+
+
+def is_row_by_row(engine: Engine, tree: Node) -> bool:
+    """Whether a query only selects and projects, so that it keeps its source's order."""
+    nodes = list(syntax.walk(tree))
+    called = {str(node["function_name"]).lower() for node in nodes if "function_name" in node}
+    plain = (
+        tree["type"] == "SELECT_NODE"
+        and tree["from_table"]["type"] in ("BASE_TABLE", "TABLE_FUNCTION")
+        and tree["aggregate_handling"] == "STANDARD_HANDLING"
+        and not any(tree.get(key) for key in ("modifiers", "group_expressions", "sample"))
+        and not tree["from_table"].get("sample")
+        and not tree["cte_map"].get("map")
+        and not any(node.get("class") in ("SUBQUERY", "WINDOW") for node in nodes)
+    )
+    unsteady = (
+        "SELECT function_name FROM duckdb_functions() "
+        "WHERE function_type = 'aggregate' OR stability = 'VOLATILE'"
+    )
+    return plain and not (called and called & {"count_star", *(f for (f,) in engine.run(unsteady))})
+
+
+@contextmanager
+def _repeatable(engine: Engine, tree: Node, seed: int) -> Iterator[None]:
+    """Groups, joins, ties in a sort and sums of doubles repeat only on a single thread."""
+    if is_row_by_row(engine, tree):
+        yield
+        return
+    ((threads,),) = engine.run("SELECT current_setting('threads')")
+    engine.run(f"SET threads = 1; SELECT setseed({seed % 2**31 / 2**31})")
+    yield
+    engine.run(f"SET threads = {threads}")

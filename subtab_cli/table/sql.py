@@ -1,0 +1,90 @@
+"""The only ways in which names and values enter SQL."""
+
+import math
+import re
+from collections.abc import Iterable
+
+#: The column that holds each row's number, from 1, in every table's relation.
+ROW = '"#row"'
+
+# Every keyword that DuckDB does not take as a bare column name; a test holds it to the engine.
+_KEYWORDS = frozenset(
+    """
+    all analyse analyze and anti any array as asc asof asymmetric at authorization binary both
+    by case cast check collate collation column columns concurrently constraint create cross
+    default deferrable desc describe distinct do else end except false fetch for foreign freeze
+    from full generated glob group having ilike in initially inner intersect into is isnull join
+    lambda lateral leading left like limit map natural not notnull null offset on only or order
+    outer overlaps pivot pivot_longer pivot_wider placing positional primary qualify references
+    returning right select semi show similar some struct summarize symmetric table tablesample
+    then to trailing true try_cast tuple union unique unpack unpivot using variadic verbose when
+    where window with
+    """.split()  # noqa: SIM905
+)
+
+
+def identifier(name: str) -> str:
+    """A name as SQL, in quotes only where it needs them.
+
+    >>> identifier("dep_time"), identifier("order"), identifier('5" nail')
+    ('dep_time', '"order"', '"5"" nail"')
+    """
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in _KEYWORDS:
+        return name
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: str | float | bool | None) -> str:
+    """A value as SQL.
+
+    >>> literal("it's"), literal(2.5), literal(float("inf")), literal(None)
+    ("'it''s'", '2.5', "'inf'::DOUBLE", 'NULL')
+    """
+    if value is None:
+        return "NULL"
+    if isinstance(value, str):
+        quoted = "'" + value.replace("'", "''") + "'"
+        return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in value else quoted
+    if isinstance(value, float):
+        return _double(float(value))
+    return str(value).lower()
+
+
+def _double(value: float) -> str:
+    if not math.isfinite(value):
+        return f"'{value}'::DOUBLE"
+    text = repr(value).removesuffix(".0")
+    # Without an exponent DuckDB reads a DECIMAL, whose cast to DOUBLE is exact up to 15 digits.
+    return text + "e0" if len(text) > 15 and "e" not in text else text
+
+
+def literals(values: Iterable[str | float | bool | None]) -> str:
+    return ", ".join(map(literal, values))
+
+
+def all_of(conditions: Iterable[str]) -> str:
+    return " AND ".join(f"({condition})" for condition in conditions) or "true"
+
+
+def any_of(conditions: Iterable[str]) -> str:
+    return " OR ".join(f"({condition})" for condition in conditions) or "false"
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Column names that SQL can tell apart: none empty, and no two equal but for case.
+
+    >>> unique_names(["a", "a", "A", "", "a_2"])
+    ['a', 'a_3', 'A_4', 'column4', 'a_2']
+    """
+    wanted = [name.replace("\0", "") or f"column{at}" for at, name in enumerate(names, 1)]
+    reserved = {name.lower() for name in wanted}
+    taken = {ROW.strip('"')}
+    chosen = []
+    for name in wanted:
+        free, copy = name, 1
+        while free.lower() in taken or (copy > 1 and free.lower() in reserved):
+            copy += 1
+            free = f"{name}_{copy}"
+        taken.add(free.lower())
+        chosen.append(free)
+    return chosen

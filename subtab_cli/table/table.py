@@ -1,0 +1,112 @@
+"""A table as a query that is not run until something scans it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.table.column import Column
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.sql import ROW, all_of
+
+if TYPE_CHECKING:
+    from subtab_cli.table.sample import Sample
+
+SAMPLE_ROWS = 30_000
+SAMPLE_CELLS = 1_200_000
+FEWEST_SAMPLE_ROWS = 4_000
+
+
+def sample_size(width: int) -> int:
+    """How many rows stand for a source of this many columns."""
+    return max(FEWEST_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(width, 1)))
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of `source` that meet `conditions`, in `columns`.
+
+    `source` is a query that gives `ROW` and `width` columns, in the order of `ROW`, for
+    `source_rows` rows. A `glance` stands in for a source that is costly to read again: it holds
+    only the rows of that source's sample.
+    """
+
+    engine: Engine
+    name: str
+    source: str
+    source_rows: int
+    width: int
+    columns: tuple[Column, ...]
+    conditions: tuple[str, ...] = ()
+    seed: int = 0
+    glance: bool = False
+
+    @property
+    def sql(self) -> str:
+        return self.over(self.source)
+
+    def over(self, source: str) -> str:
+        """The query for this table's rows within `source`, which may be one part of its own."""
+        cells = ", ".join([ROW, *(column.sql for column in self.columns)])
+        where = f" WHERE {all_of(self.conditions)}" if self.conditions else ""
+        return f"SELECT {cells} FROM ({source}) AS t{where}"
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def size(self) -> int:
+        """The number of rows."""
+        if not self.conditions:
+            return self.source_rows
+        counts = self.engine.gather(self, "SELECT count(*) AS n FROM t")
+        return int(self.engine.run(f"SELECT coalesce(sum(n), 0) FROM {counts}")[0][0])
+
+    @cached_property
+    def sample(self) -> "Sample":
+        """The seeded sample on which every command decides meanings and bins."""
+        from subtab_cli.table.sample import draw
+
+        return draw(self)
+
+    def understood(self) -> "Table":
+        """This table with columns that know their meaning. It shares the sample."""
+        table = replace(self, columns=self.sample.table.columns)
+        vars(table).update(sample=self.sample, size=self.size)
+        return table
+
+    def position(self, name: str) -> int:
+        """Where the named column is. As in SQL, letter case does not matter."""
+        for spell in (str, str.lower):
+            spelled = list(map(spell, self.names))
+            if spell(name) in spelled:
+                return spelled.index(spell(name))
+        raise UsageError(f'no column "{name}" in {self.name}{did_you_mean(name, self.names)}')
+
+    def positions(self, names: str | Iterable[str] | None) -> list[int]:
+        """Where the named columns are, each once. Commas separate names that hold none."""
+        given = [names] if isinstance(names, str) else names or ()
+        split = (
+            part
+            for name in given
+            for part in ([name] if name in self.names else map(str.strip, name.split(",")))
+        )
+        return list(dict.fromkeys(map(self.position, split)))
+
+    def explain_unknown(self, message: str) -> None:
+        """If DuckDB's message is about a column that is not here, raise subtab's own."""
+        if unknown := re.search(r'Referenced column "(.*)" (?:was )?not found', message):
+            self.position(unknown[1])
+
+    def column(self, name: str) -> Column:
+        return self.columns[self.position(name)]
+
+    def select(self, positions: Sequence[int]) -> "Table":
+        return replace(self, columns=tuple(self.columns[at] for at in positions))
+
+    def filter(self, condition: str) -> "Table":
+        """The rows that meet SQL which subtab built. `where.narrow` takes a user's."""
+        return replace(self, conditions=(*self.conditions, condition))

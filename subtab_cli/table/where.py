@@ -1,0 +1,94 @@
+"""`--where`: a user's condition, read by what the columns mean.
+
+`price > 5` compares numbers even if a few cells made `price` text, and NaN meets no comparison.
+`IS NULL` finds every missing cell, blanks and NaN included, but no invalid one.
+"""
+
+from dataclasses import replace
+
+from subtab_cli.notes import note
+from subtab_cli.table import syntax
+from subtab_cli.table.column import Column
+from subtab_cli.table.counts import count_where
+from subtab_cli.table.engine import QUERY_FAULTS, blaming
+from subtab_cli.table.sql import literal
+from subtab_cli.table.syntax import Node
+from subtab_cli.table.table import Table
+from subtab_cli.words import plural
+
+_CONNECTIVES = ("CONJUNCTION_AND", "CONJUNCTION_OR", "OPERATOR_NOT")
+_NULL_TESTS = ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
+
+
+def narrow(table: Table, condition: str, option: str = "--where") -> Table:
+    """The rows that meet a user's condition, with their numbers kept."""
+    return table.filter(interpret(table, condition, option))
+
+
+def interpret(table: Table, condition: str, option: str = "--where") -> str:
+    """A user's condition as SQL on the stored columns."""
+    tree = syntax.parse_expression(table.engine, condition, option)
+    reader = _Reader(table, tree, option)
+    meant = syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
+    with blaming(option, table):
+        table.engine.describe(table.filter(meant).sql)
+    parsed = list(reader.parsed.values())
+    invalid = count_where(table, [column.invalid for column in parsed])
+    for column, count in zip(parsed, invalid, strict=True):
+        if count:
+            cells = plural(count, "cell")
+            note(f'{option} matches none of the {cells} of "{column.name}" with no {column.kind}')
+    return meant
+
+
+class _Reader:
+    """Rewrites each test in a condition to use the values that its columns mean."""
+
+    def __init__(self, table: Table, tree: Node, option: str) -> None:
+        self.table, self.option = table, option
+        self.parsed: dict[str, Column] = {}
+        named = {name.lower() for name in map(syntax.column_name, syntax.walk(tree)) if name}
+        used = [column for column in table.columns if column.name.lower() in named]
+        texts = tuple(column for column in used if column.type == "VARCHAR" and not column.format)
+        if texts:
+            used += replace(table, columns=texts).sample.table.columns
+        self.columns = {column.name.lower(): column for column in used}
+
+    def read_test(self, node: Node) -> Node | None:
+        if node.get("type") in _CONNECTIVES:
+            return None
+        if node.get("type") in _NULL_TESTS and (column := self._column(node["children"][0])):
+            negated = "NOT " if node["type"] == "OPERATOR_IS_NOT_NULL" else ""
+            return self._parse(negated + column.missing)
+        used = [column for child in syntax.walk(node) if (column := self._column(child))]
+        spelled = [column for column in used if column.format]
+        compares = node.get("class") in ("COMPARISON", "BETWEEN")
+        changed = spelled + [column for column in used if column.floating and compares]
+        if not changed or any(child.get("class") == "SUBQUERY" for child in syntax.walk(node)):
+            return node
+        values = {column: self._parse(column.value) for column in changed}
+        meant = syntax.substitute(node, lambda child: values.get(self._column(child)))  # type: ignore[arg-type]
+        if spelled and not self._runs(meant, node, spelled):
+            return node  # a test of the text itself, such as `price LIKE '%kg'`
+        self.parsed |= {column.name: column for column in spelled}
+        return meant
+
+    def _column(self, node: Node) -> Column | None:
+        return self.columns.get((syntax.column_name(node) or "").lower())
+
+    def _parse(self, sql: str) -> Node:
+        return syntax.parse_expression(self.table.engine, sql, self.option)
+
+    def _runs(self, meant: Node, typed: Node, spelled: list[Column]) -> bool:
+        """Whether a test binds to the values, and every text in it is such a value."""
+        engine = self.table.engine
+        nodes = syntax.walk(typed) if typed.get("class") != "FUNCTION" else ()
+        texts = [node["text"] for node in nodes if node.get("kind") == "STRING"]
+        try:
+            engine.describe(self.table.filter(syntax.unparse(engine, meant)).sql)
+            if len(spelled) == 1 and texts:
+                casts = (f"{literal(text)}::{spelled[0].value_type}" for text in texts)
+                engine.run(f"SELECT {', '.join(casts)}")
+        except QUERY_FAULTS:
+            return False
+        return True

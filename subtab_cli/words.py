@@ -1,0 +1,54 @@
+"""Numbers and lists as people write them, for labels, messages and tables."""
+
+import math
+from collections.abc import Sequence
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    """
+    >>> plural(1, "row"), plural(8255, "row")
+    ('1 row', '8,255 rows')
+    """
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """A share that never looks like none or all unless it is.
+
+    >>> [percent(share) for share in (0, 0.0004, 0.004, 0.256, 0.9996, 1)]
+    ['0%', '<0.1%', '0.4%', '26%', '>99.9%', '100%']
+    """
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def exact(value: float) -> str:
+    """The shortest text that gives a double back.
+
+    >>> exact(5.0), exact(0.1), exact(1e20)
+    ('5', '0.1', '1e+20')
+    """
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def rounded(value: float, digits: int = 4) -> str:
+    """A figure with its whole part intact and about `digits` significant digits.
+
+    >>> rounded(1234567.8), rounded(12.3456), rounded(0.000012345), rounded(2.5)
+    ('1,234,568', '12.35', '1.234e-05', '2.5')
+    """
+    if math.isfinite(value) and 10**digits <= abs(value) + 0.5 < 1e15:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """
+    >>> listing(["a", "b", "c"]), listing(["a", "b", "c", "d"], most=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
