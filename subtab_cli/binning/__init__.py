@@ -1,0 +1,1 @@
+"""Cuts and category groups, and the table that they code."""

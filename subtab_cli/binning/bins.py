@@ -1,0 +1,156 @@
+"""A column's bins, and the three ways to apply them: to a sample, in a scan, and as `--where`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from subtab_cli.arrays import Ints
+from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.sample import Cells
+
+BinKind = Literal["range", "values", "other", "invalid", "missing"]
+
+
+@dataclass(frozen=True)
+class Bin:
+    """A range holds `low <= x < high`, where None is no bound. See `Cells` for `values`."""
+
+    label: str
+    kind: BinKind
+    low: float | None = None
+    high: float | None = None
+    values: tuple[float | str, ...] = ()
+
+    @property
+    def in_rules(self) -> bool:
+        return self.kind != "other"
+
+
+@dataclass(frozen=True)
+class ColumnBins:
+    """Bins that take every cell. A cell's code is the position of its bin.
+
+    First come ascending ranges with no gap, or sets of values and `other`. The last two are
+    always `invalid` and `missing`. A bin may be empty.
+    """
+
+    column: Column
+    bins: tuple[Bin, ...]
+
+    @classmethod
+    def of_ranges(cls, column: Column, edges: Sequence[float]) -> "ColumnBins":
+        bounds = zip([None, *edges], [*edges, None], strict=True)
+        ranges = (Bin(range_label(column, *pair), "range", *pair) for pair in bounds)
+        return cls(column, (*ranges, *_LAST))
+
+    @classmethod
+    def of_values(cls, column: Column, values: Sequence[float | str]) -> "ColumnBins":
+        own = (Bin(value_label(column, value), "values", values=(value,)) for value in values)
+        return cls(column, (*own, Bin("other", "other"), *_LAST))
+
+    def __len__(self) -> int:
+        return len(self.bins)
+
+    @property
+    def ranged(self) -> bool:
+        return self.bins[0].kind == "range"
+
+    @cached_property
+    def edges(self) -> list[float]:
+        return [bin_.high for bin_ in self.bins if bin_.high is not None]
+
+    def code(self, cells: Cells) -> Ints:
+        """The code of each row of a sample."""
+        if self.ranged:
+            codes = np.searchsorted(self.edges, cells.values.astype(float), side="right").tolist()
+        else:
+            code_of = {value: at for at, bin_ in enumerate(self.bins) for value in bin_.values}
+            other = len(self) - 3
+            codes = [code_of.get(value, other) for value in cells.values.tolist()]
+        # The cells' codes for invalid and missing, -2 and -1, pick the last two.
+        lookup = np.array([*codes, len(self) - 2, len(self) - 1], np.min_scalar_type(len(self)))
+        return lookup[cells.codes]
+
+    @property
+    def sql(self) -> str:
+        """SQL for a row's code."""
+        column, last = self.column, len(self) - 3
+        value = self._subject(column.value if column.format else column.sql)
+        if self.ranged:
+            tests = [f"{value} < {column.literal(edge)}" for edge in self.edges]
+        else:
+            tests = [self._among(value, bin_.values) for bin_ in self.bins[:last]]
+        cases = [f"WHEN {test} THEN {at}" for at, test in enumerate(tests)]
+        cases.append(f"WHEN {column.missing} THEN {last + 2}")
+        if column.format:
+            cases.append(f"WHEN {value} IS NULL THEN {last + 1}")
+        return f"CASE {' '.join(cases)} ELSE {last} END"
+
+    def holds(self, code: int) -> str:
+        """SQL for a scan: whether a row is in a bin."""
+        return f"{self.sql} = {code}"
+
+    def where(self, code: int) -> str:
+        """The condition that a person gives to `--where` to select a bin's rows."""
+        column, bin_ = self.column, self.bins[code]
+        name = self._subject(column.sql)
+        if bin_.kind == "missing":
+            return f"{column.sql} IS NULL"
+        if bin_.kind == "invalid":
+            unread = f"try_cast({name} AS {column.value_type}) IS NULL"
+            return f"{column.sql} IS NOT NULL AND {unread}"
+        if bin_.kind == "values":
+            return self._among(name, bin_.values)
+        if bin_.kind == "other":
+            named = [value for each in self.bins for value in each.values]
+            rest = [f"NOT ({self._among(name, named)})"] if named else []
+            return " AND ".join([f"{column.sql} IS NOT NULL", *rest])
+        bounds = [(">=", bin_.low), ("<", bin_.high)]
+        tests = [f"{name} {op} {column.literal(edge)}" for op, edge in bounds if edge is not None]
+        return " AND ".join(tests) or f"{name} = {name}"
+
+    def describe(self, code: int) -> str:
+        """A bin with its column in words, such as `origin = JFK` or `distance 500 to 999`."""
+        name, bin_ = self.column.name, self.bins[code]
+        if bin_.kind in ("missing", "invalid", "other"):
+            return f"{name} is {bin_.label}"
+        is_span = bin_.kind == "range" and (bin_.label[:1] in "<>" or " to " in bin_.label)
+        return f"{name} {bin_.label}" if is_span else f"{name} = {bin_.label}"
+
+    def _subject(self, sql: str) -> str:
+        """What values are compared with: the cell, or its text if its type has no literal."""
+        plain = self.column.kind.ordered or self.column.kind is Kind.BOOLEAN
+        return sql if plain else self.column.text
+
+    def _among(self, subject: str, values: Sequence[float | str]) -> str:
+        spelled = ", ".join(map(self.column.literal, values))
+        return f"{subject} = {spelled}" if len(values) == 1 else f"{subject} IN ({spelled})"
+
+
+_LAST = (Bin("invalid", "invalid"), Bin("missing", "missing"))
+
+
+def value_label(column: Column, value: float | str) -> str:
+    if not isinstance(value, str):
+        return column.spell(value)
+    return f'"{value}"' if value in ("other", "invalid", "missing") else value
+
+
+def range_label(column: Column, low: float | None, high: float | None) -> str:
+    """
+    >>> [range_label(Column("x", "BIGINT"), *pair) for pair in [(None, 5), (5, 10), (10, 11)]]
+    ['< 5', '5 to 9', '10']
+    >>> [range_label(Column("x", "DOUBLE"), *pair) for pair in [(0.5, 2), (2, None)]]
+    ['0.5 to <2', '>= 2']
+    """
+    if low is None or high is None:
+        if low is not None:
+            return f">= {column.spell(low)}"
+        return "any" if high is None else f"< {column.spell(high)}"
+    step = {Kind.INTEGER: 1, Kind.DATE: 86400}.get(column.kind)
+    if step is None or low % step or high % step or high - step == high:
+        return f"{column.spell(low)} to <{column.spell(high)}"
+    return " to ".join(dict.fromkeys([column.spell(low), column.spell(high - step)]))

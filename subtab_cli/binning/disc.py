@@ -1,0 +1,82 @@
+"""DISC: cutting sorted values so that the relaxation error is least.
+
+Every function takes ascending distinct `values` with their `counts`. A cut is the position of
+the first value on its right.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from subtab_cli.arrays import Array, Floats
+
+
+def prefix_errors(values: Floats, counts: Array) -> Floats:
+    """For each prefix of the values, its relaxation error times its number of rows."""
+    offsets = np.abs(values - values[0])
+    rows = counts.cumsum()
+    return 2 * (counts * (offsets * rows - (counts * offsets).cumsum())).cumsum() / rows
+
+
+def relaxation_error(values: Floats, counts: Array, cuts: list[int] | None = None) -> float:
+    """The mean distance between two rows of one cluster, with clusters weighed by size.
+
+    >>> values, counts = np.array([1.0, 2, 3, 100]), np.array([2, 1, 1, 2])
+    >>> round(relaxation_error(values, counts, [3]), 2)
+    0.58
+    """
+    spans = pairwise([0, *(cuts or []), len(values)])
+    total = sum(prefix_errors(values[a:b], counts[a:b])[-1] for a, b in spans if a < b)
+    return float(total / max(counts.sum(), 1))
+
+
+def binary_cut(values: Floats, counts: Array) -> tuple[int, float]:
+    """The best single cut and the error times rows that it saves, in linear time."""
+    if len(values) < 2:
+        return 0, 0.0
+    left, right = prefix_errors(values, counts), prefix_errors(values[::-1], counts[::-1])
+    errors = left[:-1] + right[-2::-1]
+    best = int(errors.argmin())
+    return best + 1, float(left[-1] - errors[best])
+
+
+def disc_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
+    """Cuts into `parts` clusters, or into fewer if there are fewer values.
+
+    The cluster that gains most is cut in two each time. Then each cut is placed again between
+    its neighbours, which the early cuts could not know.
+    """
+
+    def best(start: int, stop: int) -> tuple[float, int, int, int]:
+        cut, gain = binary_cut(values[start:stop], counts[start:stop])
+        return gain, start, start + cut, stop
+
+    clusters = [best(0, len(values))]
+    while len(clusters) < parts and (chosen := max(clusters))[0] > 0:
+        clusters.remove(chosen)
+        clusters += [best(*chosen[1:3]), best(*chosen[2:])]
+    bounds = [*sorted(start for _, start, _, _ in clusters), len(values)]
+    for at in [*range(1, len(bounds) - 1), *range(len(bounds) - 3, 0, -1)]:
+        bounds[at] = best(bounds[at - 1], bounds[at + 1])[2]
+    return bounds[1:-1]
+
+
+def balanced_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
+    """DISC, on a compressed scale where a heavy tail would leave most rows in one cluster."""
+    rows = counts.cumsum()
+
+    def largest(cuts: list[int]) -> float:
+        ends = rows[[*(cut - 1 for cut in cuts), -1]]
+        return float(max(ends[0], (ends[1:] - ends[:-1]).max(initial=0)) / rows[-1])
+
+    # On this scale no difference between two doubles overflows.
+    scaled = values / max(abs(values[0]), abs(values[-1]), 1.0)
+    plain = disc_cuts(scaled, counts, parts)
+    if len(values) <= parts or largest(plain) <= min(0.9, 3 / parts):
+        return plain
+    offsets = scaled - scaled[rows.searchsorted(rows[-1] / 2)]
+    order = np.abs(offsets).argsort()[1:]
+    spread = counts[order].cumsum()
+    unit = abs(offsets[order[spread.searchsorted(spread[-1] / 4)]])
+    compressed = disc_cuts(np.arcsinh(offsets / max(unit, 1e-300)), counts, parts)
+    return min(plain, compressed, key=largest)

@@ -1,0 +1,40 @@
+"""Choosing each column's bins on the seeded sample."""
+
+import math
+
+import numpy as np
+
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.disc import balanced_cuts
+from subtab_cli.binning.edges import round_edges
+from subtab_cli.errors import UsageError
+from subtab_cli.table.sample import FEW_VALUES, Cells, Sample
+
+Bins = tuple[ColumnBins, ...]
+
+BIN_COUNT = 5
+MOST_BINS = 1000
+
+
+def fit_bins(sample: Sample, count: int = BIN_COUNT, support: float = 1.0) -> Bins:
+    """The default bins of every column. A category that reaches `support` keeps its own bin."""
+    if not 2 <= count <= MOST_BINS:
+        raise UsageError(f"--bin-count must be from 2 to {MOST_BINS}")
+    least = support * len(sample.rows)
+    if not sample.whole:  # a value may reach the support in the table and fall short here
+        least -= 4 * math.sqrt(least)
+    return tuple(fit_column(cells, count, least) for cells in sample.cells)
+
+
+def fit_column(cells: Cells, count: int = BIN_COUNT, least: float = math.inf) -> ColumnBins:
+    column, values, counts = cells.column, cells.values, cells.counts
+    if len(values) <= FEW_VALUES:
+        return ColumnBins.of_values(column, values.tolist())
+    if cells.ordered:
+        finite = np.isfinite(values)
+        values, counts = values[finite], counts[finite]
+        cuts = balanced_cuts(values, counts, count)
+        return ColumnBins.of_ranges(column, round_edges(values, counts, cuts, column.kind))
+    common = min(FEW_VALUES - 1, int((counts > 1).sum()))
+    kept = np.argsort(-counts, kind="stable")[: max(common, int((counts >= least - 1e-9).sum()))]
+    return ColumnBins.of_values(column, values[kept].tolist())

@@ -1,0 +1,1 @@
+"""What part each column plays in its table."""

@@ -1,0 +1,74 @@
+"""Idle columns: empty, constant, or a one-to-one recoding of an earlier column."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from subtab_cli.table.column import Column
+from subtab_cli.table.counts import count_distinct, count_where
+from subtab_cli.table.sample import INVALID, MISSING, Cells
+from subtab_cli.table.table import Table
+
+
+@dataclass(frozen=True)
+class Idle:
+    """`detail` is the constant's value, or the name of the column that this one recodes.
+
+    Unless it is `confirmed`, the claim is known to hold in the sample only.
+    """
+
+    column: str
+    reason: Literal["empty", "constant", "recoding"]
+    detail: str | None
+    confirmed: bool
+
+
+def idle_columns(table: Table) -> dict[int, Idle]:
+    """The idle columns by position: found on the sample, then confirmed on all rows."""
+    sample = table.sample
+    if not len(sample.rows):
+        return {}
+    confirmed = sample.whole or not table.glance
+    found: dict[int, Idle] = {}
+    exceptions: dict[int, str] = {}
+    first_with: dict[bytes, Column] = {}
+    for at, cells in enumerate(sample.cells):
+        column, code = cells.column, cells.codes[0]
+        if code != INVALID and (cells.codes == code).all():
+            found[at], exceptions[at] = _uniform(cells, confirmed)
+        elif shape := _partition(cells):
+            twin = first_with.setdefault(shape, column)
+            if twin is not column and (sample.whole or table.glance or _twins(table, twin, column)):
+                found[at] = Idle(column.name, "recoding", twin.name, confirmed)
+    if confirmed and not sample.whole:
+        counts = count_where(table, list(exceptions.values()))
+        for at in (at for at, count in zip(exceptions, counts, strict=True) if count):
+            del found[at]
+    return found
+
+
+def _uniform(cells: Cells, confirmed: bool) -> tuple[Idle, str]:
+    """The claim about a column with one code, and SQL for the rows that would refute it."""
+    column = cells.column
+    if cells.codes[0] == MISSING:
+        return Idle(column.name, "empty", None, confirmed), f"NOT {column.missing}"
+    value = cells.values[0]
+    spelled = column.spell(value) if cells.ordered else value
+    differs = f"{column.value} IS DISTINCT FROM {column.literal(value)}"
+    return Idle(column.name, "constant", spelled, confirmed), differs
+
+
+def _partition(cells: Cells) -> bytes | None:
+    """A key that two columns share if they group the rows alike. Unique columns have none."""
+    if cells.counts.max(initial=0) <= 1 and len(cells.values) + 1 >= len(cells.codes):
+        return None
+    codes = cells.codes - INVALID
+    first = np.empty(len(cells.values) - INVALID, dtype=np.int32)
+    first[codes[::-1]] = np.arange(len(codes), dtype=np.int32)[::-1]
+    return first[codes].tobytes()
+
+
+def _twins(table: Table, a: Column, b: Column) -> bool:
+    pairs = count_distinct(table, [a.value, b.value])
+    return pairs == count_distinct(table, [a.value]) == count_distinct(table, [b.value])

@@ -1,0 +1,102 @@
+"""Telling the columns that describe rows from those that name or number them."""
+
+import re
+from collections.abc import Collection
+from enum import StrEnum
+
+import numpy as np
+
+from subtab_cli.table.column import Kind
+from subtab_cli.table.sample import FEW_VALUES, Cells, Sample
+
+
+class Role(StrEnum):
+    PLAIN = "plain"
+    NAME = "name"
+    IDENTIFIER = "identifier"
+    COUNTER = "counter"
+    FREE_TEXT = "free text"
+
+
+_ID_WORDS = {"id", "uuid", "guid", "key", "pk", "index", "idx", "rowid", "hash", "unnamed"}
+_NAME_WORDS = {"title", "name", "label", "headline", "subject", "desc", "descrip", "description"}
+_LONGEST_NAME = 80
+
+
+def name_words(name: str) -> list[str]:
+    """
+    >>> name_words("trackID"), name_words("Track album-id")
+    (['track', 'id'], ['track', 'album', 'id'])
+    """
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def role_of(cells: Cells) -> Role:
+    """A column's role, judged on the sample. One with few distinct values is always plain."""
+    if len(cells.values) <= FEW_VALUES:
+        return Role.PLAIN
+    words = name_words(cells.column.name)
+    keyed = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+    if cells.column.kind is Kind.INTEGER:
+        return _integer_role(cells, keyed)
+    if cells.column.kind is Kind.TEXT:
+        return _text_role(cells, keyed)
+    return Role.IDENTIFIER if cells.column.kind is Kind.BINARY else Role.PLAIN
+
+
+def label_column(sample: Sample, excluded: Collection[int] = ()) -> int | None:
+    """The column that names the rows best, if any does."""
+
+    def merit(at: int) -> float:
+        cells = sample.cells[at]
+        named = not _NAME_WORDS.isdisjoint(name_words(cells.column.name))
+        return len(cells.values) / len(cells.codes) + 0.3 * named
+
+    names = [
+        at
+        for at, cells in enumerate(sample.cells)
+        if at not in excluded
+        and cells.counts.sum() >= 0.8 * len(cells.codes)
+        and role_of(cells) is Role.NAME
+    ]
+    return max(names, key=merit, default=None)
+
+
+def _distinct_share(cells: Cells) -> float:
+    return len(cells.values) / int(cells.counts.sum())
+
+
+def _integer_role(cells: Cells, keyed: bool) -> Role:
+    if _distinct_share(cells) == 1:
+        steps = np.diff(cells.codes[cells.codes >= 0])
+        span = cells.values[-1] - cells.values[0] if cells.ordered else 0
+        gaps = np.diff(cells.values) if cells.ordered else steps
+        # A sorted measure rises too, but by steps of very different sizes.
+        if (steps > 0).all() and span <= 4 * np.median(gaps) * len(gaps):
+            return Role.COUNTER
+        # Chance would repeat a value among so many unless they were very widely spread.
+        if len(gaps) >= 100 and np.median(gaps) * 20 < len(gaps):
+            return Role.IDENTIFIER
+    return Role.IDENTIFIER if keyed else Role.PLAIN
+
+
+def _text_role(cells: Cells, keyed: bool) -> Role:
+    texts = cells.values[:: max(1, len(cells.values) // 200)].tolist()
+    length = sum(map(len, texts)) / len(texts)
+    wordy = sum(map(_is_wordy, texts)) >= 0.7 * len(texts)
+    named = not _NAME_WORDS.isdisjoint(name_words(cells.column.name))
+    varied = _distinct_share(cells) >= (0.3 if named else 0.6)
+    if not wordy:
+        opaque = length >= 16 and not any(" " in text for text in texts)
+        return Role.IDENTIFIER if keyed or opaque or _distinct_share(cells) > 0.9 else Role.PLAIN
+    if not varied:
+        return Role.PLAIN
+    return Role.FREE_TEXT if length > _LONGEST_NAME else Role.NAME
+
+
+def _is_wordy(text: str) -> bool:
+    """Whether text reads as words rather than as a code."""
+    letters = sum(map(str.isalpha, text))
+    if " " in text:
+        return letters >= 0.4 * len(text)
+    return letters >= 0.8 * len(text) and not any(map(str.isdigit, text))

@@ -1,0 +1,1 @@
+"""Bitsets, frequent itemsets, rules and information measures."""

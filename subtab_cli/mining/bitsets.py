@@ -1,0 +1,61 @@
+"""Sets of rows as bits, and counting over many of their intersections at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from subtab_cli.arrays import Bits, Flags, Ints
+
+#: Words handled at a time: enough to hide Python's overhead, few enough to stay in the cache.
+_BLOCK = 1 << 15
+
+
+def pack(flags: Flags) -> Bits:
+    """Flags along the last axis as bits, padded with zeros to whole words."""
+    packed = np.packbits(flags, axis=-1, bitorder="little")
+    words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8) * 8), np.uint8)
+    words[..., : packed.shape[-1]] = packed
+    return words.view(np.uint64)
+
+
+def unpack(bits: Bits, rows: int) -> Flags:
+    bytes_ = np.ascontiguousarray(bits).view(np.uint8)
+    return np.unpackbits(bytes_, axis=-1, count=rows, bitorder="little").view(bool)
+
+
+def count(bits: Bits) -> Ints:
+    """The size of each set."""
+    # Sums into 32 bits are the faster ones, and hold 2^26 words.
+    total = np.uint32 if bits.shape[-1] < 1 << 26 else np.uint64
+    return np.bitwise_count(bits).sum(axis=-1, dtype=total).astype(np.int64)
+
+
+def intersections(bits: Bits, sets: Ints) -> Iterator[tuple[slice, Bits]]:
+    """The rows that hold each itemset, a block at a time. A line of `sets` indexes `bits`."""
+    step = max(1, _BLOCK // max(bits.shape[1], 1))
+    for start in range(0, len(sets), step):
+        members = sets[start : start + step].T
+        rows = bits[members[0]]
+        for member in members[1:]:
+            rows &= bits[member[0]] if step == 1 else bits[member]
+        yield slice(start, start + step), rows
+
+
+def supports(bits: Bits, sets: Ints) -> Ints:
+    """The number of rows that hold each itemset."""
+    counts = np.empty(len(sets), np.int64)
+    for block, rows in intersections(bits, sets):
+        counts[block] = count(rows)
+    return counts
+
+
+def unite(into: Bits, keys: Ints, bits: Bits, sets: Ints) -> None:
+    """Add the rows of each itemset to the line of `into` that its key names. Keys are sorted."""
+    for block, rows in intersections(bits, sets):
+        own = keys[block]
+        starts = np.flatnonzero(np.concatenate([[True], own[1:] != own[:-1]]))
+        if bits.shape[1] < 128:
+            into[own[starts]] |= np.bitwise_or.reduceat(rows, starts)
+        else:  # `reduceat` is slow on long lines
+            for start, stop in zip(starts, [*starts[1:], len(own)], strict=True):
+                into[own[start]] |= np.bitwise_or.reduce(rows[start:stop])

@@ -1,0 +1,70 @@
+"""Growing many itemsets by one item at a time, and telling which are rules."""
+
+import numpy as np
+
+from subtab_cli.arrays import Flags, Ints
+from subtab_cli.mining import bitsets
+from subtab_cli.mining.items import Items, Thresholds
+
+
+class Lattice:
+    """Itemsets are the lines of an array of item numbers, all of one length."""
+
+    def __init__(self, items: Items, thresholds: Thresholds) -> None:
+        self.items, self.thresholds = items, thresholds
+        #: Whether each item alone qualifies an itemset: it is a target's, or there is no target.
+        self.anchor = np.array(
+            [column in (thresholds.targets or [column]) for column in items.column.tolist()], bool
+        )
+        bases = items.count.tolist() if thresholds.targets else [items.size] * len(items)
+        least = np.array([thresholds.least(rows) for rows in bases], np.int64)
+        self._least = np.where(self.anchor, least, items.size + 1)
+        #: The support of each pair of items; 0 within a column.
+        self.pairs = np.zeros((len(items), len(items)), np.int64)
+        a, b = np.nonzero(np.triu(items.column[:, None] != items.column))
+        self.pairs[a, b] = self.pairs[b, a] = bitsets.supports(items.bits, np.stack([a, b], 1))
+
+    def least(self, sets: Ints) -> Ints:
+        """The support that each itemset needs."""
+        return self._least[sets].min(axis=1)
+
+    def extend(self, sets: Ints, allowed: Flags) -> tuple[Ints, Ints, Ints]:
+        """The frequent itemsets made of one of `sets` and an item that its line of flags allows.
+
+        Returns the position of each one's parent, the itemsets and their supports.
+        """
+        least = self.least(sets)
+        for members in sets.T:
+            allowed = allowed & (self.pairs[members] >= least[:, None])
+        parent, item = np.nonzero(allowed)
+        grown = np.column_stack([sets[parent], item])
+        counts = self.supports(grown)
+        frequent = counts >= least[parent]
+        return parent[frequent], grown[frequent], counts[frequent]
+
+    def supports(self, sets: Ints) -> Ints:
+        if sets.shape[1] == 1:
+            return self.items.count[sets[:, 0]]
+        if sets.shape[1] == 2:
+            return self.pairs[sets[:, 0], sets[:, 1]]
+        return bitsets.supports(self.items.bits, sets)
+
+    def premises(self, sets: Ints) -> Ints:
+        """For each itemset and each of its items, the support of the others."""
+        others = (np.delete(sets, at, axis=1) for at in range(sets.shape[1]))
+        return np.stack([self.supports(rest) for rest in others], axis=1)
+
+    def confident(self, sets: Ints, counts: Ints) -> Flags:
+        """Whether some split of each itemset is confident. The best has one item on its right."""
+        return counts >= self.thresholds.confidence * self.premises(sets).min(axis=1) - 1e-9
+
+    def frequent_pairs(self, among: Flags) -> Ints:
+        """The frequent pairs of flagged items, each led by the item that qualifies it."""
+        frequent = (self.pairs >= self._least[:, None]) & among[:, None] & among
+        return np.argwhere(frequent if self.thresholds.targets else np.triu(frequent))
+
+    def triples(self, among: Flags) -> tuple[Ints, Ints]:
+        """The frequent itemsets of three flagged items, and their supports."""
+        pairs = self.frequent_pairs(among)
+        _, sets, counts = self.extend(pairs, among & (np.arange(len(among)) > pairs[:, 1:]))
+        return sets, counts
