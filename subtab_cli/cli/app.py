@@ -1,0 +1,72 @@
+"""The list of commands. Each loads when it is asked for, and `subtable` is the default."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from subtab_cli.errors import UsageError, did_you_mean
+
+COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+DEFAULT = "subtable"
+
+_HELP = """\b
+Example: subtab flights.parquet
+
+Preview, profile, check and explore tables too big to read. SOURCE is a file, a glob, a folder or
+standard input. Run `subtab COMMAND --help` for a command's options, and `subtab --version` for
+the version.
+"""
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        return typer.main.get_command(_module(cmd_name).app)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _module(name).__doc__) for name in COMMANDS])
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args[:1] == ["--version"]:
+            from importlib.metadata import version
+
+            print(f"subtab {version('subtab')}")
+            raise typer.Exit
+        if not args and sys.stdin.isatty():
+            args = ["--help"]
+        if not args or args[0] not in (*COMMANDS, "-h", "--help"):
+            _refuse_mistyped(args)
+            args = [DEFAULT, *args]
+        return super().parse_args(ctx, args)
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"subtab_cli.cli.commands.{name}")
+
+
+def _refuse_mistyped(args: list[str]) -> None:
+    """A mistyped command would otherwise be reported as a missing file."""
+    word = args[0] if args else ""
+    if word.isalpha() and not os.path.lexists(word) and (hint := did_you_mean(word, COMMANDS)):
+        raise UsageError(f'no command or file "{word}"{hint}')
+
+
+def root() -> TyperGroup:
+    return _Commands(
+        name="subtab",
+        help=_HELP,
+        subcommand_metavar="[COMMAND] [SOURCE]...",
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )

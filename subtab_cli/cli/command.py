@@ -1,0 +1,53 @@
+"""Declaring a command whose shared options arrive in groups.
+
+A parameter whose type is a dataclass stands for that dataclass's fields, so a group of options
+is declared once:
+
+    app = new_app()
+
+    @command(app)
+    def rules(source: Source, output: Output, support: MinSupport = 0.1) -> None: ...
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import wraps
+from typing import Any
+
+import typer
+
+Command = Callable[..., None]
+
+
+def new_app(name: str | None = None, help_: str | None = None) -> typer.Typer:
+    # Rich help would eat bracketed text and slow the start.
+    return typer.Typer(name=name, help=help_, add_completion=False, rich_markup_mode=None)
+
+
+def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
+    def register(function: Command) -> Command:
+        own = inspect.signature(function).parameters
+        groups: dict[str, Any] = {
+            key: p.annotation for key, p in own.items() if is_dataclass(p.annotation)
+        }
+
+        @wraps(function)
+        def grouped(**given: Any) -> None:
+            for key, group in groups.items():
+                values = {field.name: given.pop(field.name) for field in fields(group)}
+                given[key] = group(**values)
+            function(**given)
+
+        # Help lists a command's own options before the shared ones.
+        flat = [p for key, p in own.items() if key not in groups]
+        flat += [
+            p for group in groups.values() for p in inspect.signature(group).parameters.values()
+        ]
+        signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
+        grouped.__signature__ = signature  # type: ignore[attr-defined]
+        grouped.__annotations__ = {p.name: p.annotation for p in flat}
+        app.command(name)(grouped)
+        return function
+
+    return register

@@ -1,0 +1,80 @@
+"""The entry point, and the one place where errors become messages and exit codes."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import NoReturn
+
+import typer
+
+from subtab_cli import files
+from subtab_cli.cli.app import root
+from subtab_cli.cli.stderr import say, showing_notes
+from subtab_cli.errors import InputError, SubtabError
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line and return its exit code."""
+    try:
+        with showing_notes(), files.guarding_inputs():
+            code = _invoke(list(arguments))
+            sys.stdout.flush()
+            return code
+    except BrokenPipeError:
+        # Python would complain at exit about what is still buffered.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except Exception as error:
+        message, code = _explain(error)
+        if code == SubtabError.exit_code and os.environ.get("SUBTAB_DEBUG"):
+            raise
+        say(message)
+        return code
+
+
+def _invoke(arguments: list[str]) -> int:
+    # Not typer's own `main`, which would answer a closed pipe with exit code 1.
+    command = root()
+    try:
+        with command.make_context("subtab", arguments) as context:
+            command.invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code
+    return 0
+
+
+def _explain(error: Exception) -> tuple[str, int]:
+    if isinstance(error, SubtabError):
+        return str(error), error.exit_code
+    if isinstance(error, typer.TyperException):
+        return error.format_message(), 2
+    if isinstance(error, MemoryError):
+        return "out of memory", InputError.exit_code
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}", InputError.exit_code
+    cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+    return f"internal error ({cause}); set SUBTAB_DEBUG=1 for a traceback", 4
+
+
+def _terminate(number: int, _frame: FrameType | None) -> NoReturn:
+    """Unwind, so that temporary files are removed."""
+    raise SystemExit(128 + number)
+
+
+def main() -> NoReturn:
+    # subtab's matrices are small: more BLAS threads would only cost start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and collecting would slow them.
+    gc.set_threshold(200_000, 20, 100)
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _terminate)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

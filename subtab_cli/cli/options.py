@@ -1,0 +1,46 @@
+"""Single options that several commands share, so that each means the same everywhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from subtab_cli.errors import UsageError
+
+Target = Annotated[
+    list[str] | None,
+    Option("--target", metavar="COLUMN", help="Count only rules about this column; may repeat."),
+]
+Alpha = Annotated[
+    float,
+    Option("--alpha", metavar="SHARE", help="The weight of coverage against diversity, 0 to 1."),
+]
+MinSupport = Annotated[
+    float,
+    Option(
+        "--min-support",
+        metavar="SHARE",
+        help="The least share of rows that a rule holds in, or a row count if above 1.",
+    ),
+]
+MinConfidence = Annotated[
+    float, Option("--min-confidence", metavar="SHARE", help="The least confidence of a rule.")
+]
+BinsFile = Annotated[
+    Path | None, Option("--bins", metavar="FILE", help="Use the bins that `subtab bin` wrote.")
+]
+BinCount = Annotated[
+    int, Option("--bin-count", metavar="N", help="Ranges for each column of numbers or dates.")
+]
+Force = Annotated[bool, Option("--force", help="Replace a file that may hold edits.")]
+
+
+def whole_numbers(text: str, option: str) -> list[int]:
+    """
+    >>> whole_numbers("1, 5,7", "--rows")
+    [1, 5, 7]
+    """
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise UsageError(f'{option} takes whole numbers such as 1,5,7, not "{text}"') from None

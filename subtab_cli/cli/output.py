@@ -1,0 +1,98 @@
+"""Where a result goes, and in which format."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+from typer import Option
+
+from subtab_cli import artifacts, files
+from subtab_cli.cli.stderr import be_quiet
+from subtab_cli.errors import UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from subtab_cli.render.view import View
+
+#: The formats that hold one table, and nothing beside it.
+TABULAR = ("csv", "jsonl")
+FORMATS = ("table", "json", "markdown", *TABULAR)
+_BY_SUFFIX = {"txt": "table", "md": "markdown", "ndjson": "jsonl", "xml": "junit", "mmd": "mermaid"}
+
+
+@dataclass(frozen=True)
+class Output:
+    format_name: Annotated[
+        str | None,
+        Option("-f", "--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. [default: table]"),
+    ] = None
+    path: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="FILE", help="Write here; the suffix picks the format."),
+    ] = None
+    quiet: Annotated[bool, Option("-q", "--quiet", help="Print no notes and no progress.")] = False
+
+    def __post_init__(self) -> None:
+        if self.quiet:
+            be_quiet()
+
+    @property
+    def file(self) -> Path | None:
+        return None if str(self.path) == "-" else self.path
+
+    def format(self, *extra: str) -> str:
+        """The format asked for, out of the usual ones and a command's `extra` ones.
+
+        Call this before the work, so that a wrong format fails at once.
+        """
+        known = (*FORMATS, *extra)
+        name = self.format_name
+        if name is None and self.file is not None and self.file.suffix:
+            name = suffix_format(self.file)
+            if name not in known:
+                raise UsageError(f"the suffix of {self.file} names no format here; give --format")
+        name = _BY_SUFFIX.get(name := (name or "table").lower(), name)
+        if name not in known:
+            hint = did_you_mean(name, known) or f"; choose from {', '.join(known)}"
+            raise UsageError(f'no format "{name}" for this result{hint}')
+        return name
+
+    @property
+    def width(self) -> int:
+        from subtab_cli.render.terminal import width_of
+
+        return width_of(None if self.file else sys.stdout)
+
+    @contextmanager
+    def stream(self) -> Iterator[BinaryIO]:
+        """Standard output, or the file, which appears whole or not at all."""
+        if self.file is None:
+            yield sys.stdout.buffer
+        else:
+            with files.replacing(self.file) as draft, draft.open("wb") as out:
+                yield out
+
+    def emit(self, view: "View", *extra: str) -> None:
+        """Write a result. Each `extra` format is a method of the view."""
+        format_ = self.format(*extra)
+        with self.stream() as out:
+            if format_ in TABULAR:
+                from subtab_cli.table.export import export
+
+                export(view.records(), format_, out)
+            elif format_ == "table":
+                from subtab_cli.render.terminal import render
+
+                target = None if self.file else sys.stdout
+                out.write(render(view.terminal(self.width), target))
+            elif format_ == "json":
+                out.write(artifacts.dumps(view.kind, view.json(), view.version).encode())
+            else:
+                out.write(getattr(view, format_)().encode())
+
+
+def suffix_format(path: Path) -> str:
+    suffix = path.suffix.lower().removeprefix(".")
+    return _BY_SUFFIX.get(suffix, suffix)

@@ -1,0 +1,1 @@
+"""Small, informative sub-tables (SubTab)."""

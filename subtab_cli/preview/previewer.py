@@ -1,0 +1,140 @@
+"""From a table to its sub-table: bins, roles, a method's choice, and what explains it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from subtab_cli.binning.coded import code_sample
+from subtab_cli.binning.fit import Bins
+from subtab_cli.columns.idle import idle_columns
+from subtab_cli.columns.roles import Role, label_column, role_of
+from subtab_cli.errors import LimitError, UsageError
+from subtab_cli.mining.items import Thresholds
+from subtab_cli.preview.highlights import highlights
+from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
+from subtab_cli.preview.result import SubTable
+from subtab_cli.preview.shares import shares
+from subtab_cli.table.records import fetch
+from subtab_cli.table.sample import INVALID, MISSING
+from subtab_cli.table.table import Table
+from subtab_cli.words import plural
+
+Method = Callable[[Problem], Choice]
+#: How many of a sub-table's columns there is room for.
+Fits = Callable[[SubTable], int]
+
+MOST_ROWS = 1000
+
+
+class Previewer:
+    """Everything about a table that does not depend on the size of the sub-table."""
+
+    def __init__(
+        self, table: Table, bins: Bins, thresholds: Thresholds, alpha: float, label: str
+    ) -> None:
+        self.table, self.sample, self.targets = table, table.sample, thresholds.targets
+        self.idle = idle_columns(table)
+        self.order = shuffled(len(self.sample.rows), table.seed)
+        self.coded = code_sample(self.sample, bins).take(self.order)
+        on_sample = replace(thresholds, support=min(1, thresholds.share(table.size)))
+        self.scorer = sample_scorer(self.coded, on_sample, self.idle, alpha)
+        self.named_label = label not in ("auto", "none")
+        self.label = table.position(label) if self.named_label else None
+        if label == "auto":
+            self.label = label_column(self.sample, self.idle)
+
+    def preview(self, k: int, l: int, method: Method, fits: Fits | None = None) -> SubTable:
+        problem = self.problem(k, l)
+        result = self.present(self.choose(problem, method))
+        while fits and not self.fits_whole(k, l):
+            room = max(fits(result), len(problem.forced), min(2, problem.l))
+            if room >= problem.l:
+                break
+            # Choosing among the columns found is quick, and suits the rows to those that stay.
+            shown = self.table.positions(result.columns)
+            problem = replace(problem, l=room, free=tuple(at for at in problem.free if at in shown))
+            result = self.present(self.choose(problem, method))
+        return result
+
+    def problem(self, k: int, l: int) -> Problem:
+        """The choice to be made for a sub-table of at most k rows and l columns."""
+        if k < 1 or l < 1:
+            raise UsageError("-k and -l must be at least 1")
+        if min(k, self.table.size) > MOST_ROWS:
+            raise LimitError(f"a sub-table has at most {MOST_ROWS:,} rows; lower -k")
+        forced = list(self.targets)
+        if self.label is not None and self.label not in forced:
+            forced += [self.label] if self.named_label or l > len(forced) + 1 else []
+        if len(forced) > l:
+            wanted = plural(len(self.targets), "target")
+            wanted += " and a label" if len(forced) > len(self.targets) else ""
+            raise UsageError(f"{wanted} do not fit in {plural(l, 'column')}; raise -l")
+        every = [at for at in range(len(self.table.columns)) if at not in forced]
+        active = [at for at in every if at not in self.idle]
+        telling = [
+            at
+            for at in active
+            if role_of(self.sample.cells[at]) not in (Role.COUNTER, Role.IDENTIFIER)
+        ]
+        free = telling or active or ([] if forced else every)
+        if self.fits_whole(k, l) or not self.table.size:
+            free = every
+        k, l = min(k, self.coded.size), min(l, len(forced) + len(free))
+        return Problem(self.coded, self.scorer, k, l, tuple(forced), tuple(free), self.table.seed)
+
+    def fits_whole(self, k: int, l: int) -> bool:
+        return self.table.size <= k and len(self.table.columns) <= l
+
+    def choose(self, problem: Problem, method: Method) -> Choice:
+        columns = (*problem.forced, *problem.free)
+        if not problem.k or (problem.k, problem.l) == (self.coded.size, len(columns)):
+            return Choice(tuple(range(problem.k)), columns[: problem.l])
+        return method(problem)
+
+    def present(self, choice: Choice) -> SubTable:
+        """Lay a choice out: the label, the targets, the rest in order; the usual rows first."""
+        sample, names = self.sample, self.table.names
+        first = [at for at in dict.fromkeys([self.label, *self.targets]) if at in choice.columns]
+        whole = len(choice.rows) == self.table.size
+        if whole and len(choice.columns) == len(names):
+            first = []
+        columns = [at for at in first if at is not None]
+        columns += sorted(set(choice.columns) - set(columns))
+        rows, parts = self._arrange(choice.rows, columns, in_source_order=whole)
+        positions = self.order[rows]
+        marks = {MISSING: "missing", INVALID: "invalid"}
+        score = self.scorer.score(self.coded.codes[:, rows], columns)
+        return SubTable(
+            records=fetch(sample.table.select(columns), sample.rows[positions].tolist()),
+            marks=tuple(
+                tuple(marks.get(int(sample.cells[at].codes[row]), "") for at in columns)
+                for row in positions
+            ),
+            shares=tuple(parts),
+            highlights=highlights(self.coded, self.scorer.lattice, rows, columns),
+            score=score,
+            estimated=not (sample.whole and self.scorer.complete),
+            total_rows=self.table.size,
+            total_columns=len(names),
+            sampled_rows=len(sample.rows),
+            label=names[self.label] if self.label in columns and self.label is not None else None,
+            targets=tuple(names[at] for at in self.targets),
+            idle=tuple(idle for at, idle in self.idle.items() if at not in columns),
+            omitted=tuple(
+                name for at, name in enumerate(names) if at not in columns and at not in self.idle
+            ),
+        )
+
+    def _arrange(
+        self, rows: Sequence[int], columns: list[int], in_source_order: bool
+    ) -> tuple[list[int], list[float]]:
+        """The rows in the order to show them, and their shares."""
+        described = [at for at in columns if at != self.label] or columns
+        share = dict(zip(rows, shares(self.coded, rows, described).tolist(), strict=True))
+
+        def place(row: int) -> tuple[float, ...]:
+            source = int(self.order[row])
+            classes = (int(self.coded.codes[at, row]) for at in self.targets)
+            return (source,) if in_source_order else (*classes, -share[row], source)
+
+        ordered = sorted(rows, key=place)
+        return ordered, [share[row] for row in ordered]

@@ -1,0 +1,53 @@
+"""What a method for choosing a sub-table is given, and what it returns."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from subtab_cli.arrays import Ints
+from subtab_cli.binning.coded import Coded
+from subtab_cli.mining.items import Thresholds, gather_items, likely_items
+from subtab_cli.mining.lattice import Lattice
+from subtab_cli.preview.score import Score, Scorer
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Positions of rows in the problem's sample, and of columns."""
+
+    rows: tuple[int, ...]
+    columns: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Choose `k` rows of `coded` and `l` columns: all that are `forced`, the rest from `free`.
+
+    There are always enough of both. The rows are shuffled, so any first few are a fair sample.
+    """
+
+    coded: Coded
+    scorer: Scorer
+    k: int
+    l: int
+    forced: tuple[int, ...]
+    free: tuple[int, ...]
+    seed: int
+
+    def score(self, choice: Choice) -> Score:
+        return self.scorer.score(self.coded.codes[:, list(choice.rows)], choice.columns)
+
+
+def shuffled(size: int, seed: int) -> Ints:
+    """A seeded order of rows. NumPy's own generators take longer to import than this to run."""
+    return np.frombuffer(Random(seed).randbytes(8 * size), np.uint64).argsort()
+
+
+def sample_scorer(
+    coded: Coded, thresholds: Thresholds, idle: Collection[int], alpha: float
+) -> Scorer:
+    """A scorer that takes a sample for the table."""
+    items = gather_items([coded], likely_items(coded, coded.size, thresholds, idle), coded.size)
+    return Scorer(Lattice(items, thresholds), alpha, exact=False)

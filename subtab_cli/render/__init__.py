@@ -1,0 +1,1 @@
+"""One result in many forms: terminal, JSON, CSV, Markdown and more."""

@@ -1,0 +1,68 @@
+"""A column's exact cells as a person wants to read them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from subtab_cli.table.column import Column, Kind
+
+MISSING = "∅"
+
+_DIGITS = 4
+_TYPE_NAMES = {
+    Kind.BOOLEAN: "bool",
+    Kind.INTEGER: "int",
+    Kind.NUMBER: "num",
+    Kind.TIMESTAMP: "datetime",
+}
+
+
+def type_name(column: Column) -> str:
+    return _TYPE_NAMES.get(column.kind, column.kind.value)
+
+
+def readable(column: Column, cells: Sequence[str | None]) -> list[str | None]:
+    """Numbers share their decimals, and times lose what is zero in all. Text stays as typed."""
+    present = [cell for cell in cells if cell is not None]
+    if column.format or not present:
+        return list(cells)
+    if column.kind is Kind.NUMBER and column.floating:
+        present = _numbers([float(cell) for cell in present])
+    elif column.kind is Kind.INTEGER and max(len(cell.lstrip("-")) for cell in present) > 4:
+        present = [f"{int(cell):,}" if len(cell) < 14 else cell for cell in present]
+    elif column.kind in (Kind.TIMESTAMP, Kind.TIME):
+        present = _moments(present)
+    shown = iter(present)
+    return [None if cell is None else next(shown) for cell in cells]
+
+
+def _numbers(numbers: list[float]) -> list[str]:
+    """
+    >>> _numbers([1.5, 20.25, 3.0]), _numbers([1234.567, 0.001]), _numbers([0.123456, 1e-9])
+    (['1.50', '20.25', '3.00'], ['1,234.57', '1e-03'], ['0.1235', '1e-09'])
+    """
+    sizes = sorted(abs(number) for number in numbers if number and math.isfinite(number))
+    typical = sizes[len(sizes) // 2] if sizes else 1
+    most = min(6, max(2 if typical < 1e4 else 0, _DIGITS - 1 - math.floor(math.log10(typical))))
+    decimals = next((d for d in range(most) if all(round(x, d) == x for x in sizes)), most)
+    comma = "," if sizes and sizes[-1] >= 1000 else ""
+
+    def spell(number: float) -> str:
+        if abs(number) >= 1e15 or (number and not round(number, decimals)):
+            return re.sub(r"\.?0+e", "e", f"{number:.2e}")
+        return f"{number:{comma}.{decimals}f}"
+
+    return list(map(spell, numbers))
+
+
+def _moments(cells: list[str]) -> list[str]:
+    """
+    >>> _moments(["2013-01-01 05:00:00", "2013-01-01 06:30:00"]), _moments(["2013-01-01 00:00:00"])
+    (['2013-01-01 05:00', '2013-01-01 06:30'], ['2013-01-01'])
+    """
+    zone = "Z" if all(cell.endswith("+00") for cell in cells) else ""
+    bare = [cell.removesuffix("+00") for cell in cells] if zone else cells
+    for zero in [":00"] if zone else [" 00:00:00", ":00"]:
+        if all(cell.endswith(zero) for cell in bare):
+            return [cell.removesuffix(zero) + zone for cell in bare]
+    return [cell + zone for cell in bare]

@@ -1,0 +1,121 @@
+"""Aligned columns that fit the terminal.
+
+Rich's own table turns what does not fit into a grid of ellipses. This one cuts only text, and
+moves the columns that still do not fit to further blocks.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from subtab_cli.render.text import plain, printable
+
+GAP = 2
+
+
+@dataclass(frozen=True)
+class GridColumn:
+    """With `least`, cells may be cut down to that width. `note` stands under the name.
+
+    A cell's tag is one character that follows it, in the gap, and lends it its style.
+    """
+
+    name: str
+    cells: Sequence[Text]
+    right: bool = False
+    least: int | None = None
+    note: str = ""
+    tags: Sequence[Text | None] = ()
+
+    @property
+    def widest(self) -> int:
+        return max(self.cells_width, min(cell_len(printable(self.name)), 40), len(self.note))
+
+    @property
+    def narrowest(self) -> int:
+        cells = min(self.cells_width, self.least or self.cells_width)
+        name = max(map(cell_len, _halves(printable(self.name))))
+        return max(cells, min(name, 16), len(self.note))
+
+    @property
+    def cells_width(self) -> int:
+        return max((cell.cell_len for cell in self.cells), default=0)
+
+
+def needed_width(columns: Sequence[GridColumn]) -> int:
+    tagged = bool(columns) and any(columns[-1].tags)
+    return sum(column.narrowest + GAP for column in columns) - GAP + tagged
+
+
+def grid(columns: Sequence[GridColumn], width: int, frozen: int = 0) -> Iterator[Text]:
+    """The lines of a table. The first `frozen` columns repeat in every block."""
+    fixed, rest = list(columns[:frozen]), list(columns[frozen:])
+    while rest:
+        count = 1
+        while count < len(rest) and needed_width(fixed + rest[: count + 1]) <= width:
+            count += 1
+        yield from _block(fixed + rest[:count], width)
+        if rest := rest[count:]:
+            yield Text()
+
+
+def _block(columns: list[GridColumn], width: int) -> Iterator[Text]:
+    widths = _widths(columns, width)
+    names = [
+        [name] if cell_len(name := printable(column.name)) <= room else _halves(name)
+        for column, room in zip(columns, widths, strict=True)
+    ]
+    height = max(map(len, names))
+
+    def line(cells: Sequence[Text], row: int | None = None) -> Text:
+        joined = Text()
+        for cell, column, room in zip(cells, columns, widths, strict=True):
+            if cell.cell_len > room:
+                cell = cell.copy()
+                cell.truncate(room, overflow="ellipsis")
+            pad = " " * (room - cell.cell_len)
+            tag = column.tags[row] if column.tags and row is not None else None
+            tagged = Text.assemble(cell, tag, style=tag.style) if tag else Text.assemble(cell, " ")
+            parts = (pad, tagged) if column.right else (tagged, pad)
+            joined.append_text(Text.assemble(*parts, " " * (GAP - 1)))
+        joined.rstrip()
+        return joined
+
+    for parts in zip(*([""] * (height - len(name)) + name for name in names), strict=True):
+        yield line([Text(part, "bold") for part in parts])
+    if any(column.note for column in columns):
+        yield line([plain(column.note, "dim") for column in columns])
+    yield line([Text("─" * room, "dim") for room in widths])
+    for row, cells in enumerate(zip(*(column.cells for column in columns), strict=True)):
+        yield line(cells, row)
+
+
+def _widths(columns: list[GridColumn], width: int) -> list[int]:
+    """Each column's narrowest, and then the spare room, first to those that lack the least."""
+    widths = [column.narrowest for column in columns]
+    spare = width - needed_width(columns)
+    if spare < 0:
+        widths[-1] = max(1, widths[-1] + spare)
+    cut = [at for at, column in enumerate(columns) if column.cells_width > widths[at]]
+    cut.sort(key=lambda at: columns[at].cells_width - widths[at])
+    for done, at in enumerate(cut):
+        given = min(columns[at].cells_width - widths[at], max(spare, 0) // (len(cut) - done))
+        widths[at], spare = widths[at] + given, spare - given
+    for at in sorted(range(len(columns)), key=lambda at: columns[at].widest - widths[at]):
+        if 0 < (lack := columns[at].widest - widths[at]) <= spare:
+            widths[at], spare = widths[at] + lack, spare - lack
+    return widths
+
+
+def _halves(name: str) -> list[str]:
+    """A name on two lines, broken between words where that is most even.
+
+    >>> _halves("sched_dep_time"), _halves("IMDB Rating"), _halves("origin")
+    (['sched_', 'dep_time'], ['IMDB', 'Rating'], ['origin'])
+    """
+    breaks = [found.end() for found in re.finditer(r"[_ ./-](?=.)|[a-z](?=[A-Z])", name)]
+    at = min(breaks, key=lambda at: max(at, len(name) - at), default=None)
+    return [name] if at is None else [name[:at].rstrip(), name[at:]]

@@ -1,0 +1,183 @@
+"""A sub-table with its highlighted rules and its footer."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from string import ascii_lowercase
+from typing import Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from subtab_cli.columns.idle import Idle
+from subtab_cli.preview.highlights import Highlight, Term
+from subtab_cli.preview.result import SubTable
+from subtab_cli.render.cells import MISSING, type_name
+from subtab_cli.render.grid import GAP, GridColumn, grid, needed_width
+from subtab_cli.render.text import hanging, markdown_text, plain
+from subtab_cli.render.view import View, grid_column, markdown_table
+from subtab_cli.table.records import Records
+from subtab_cli.words import listing, percent, plural
+
+_COLOURS = ("cyan", "yellow", "magenta", "green", "blue")
+_LABEL_WIDTH = 20
+
+
+@dataclass(frozen=True)
+class SubTableView(View):
+    kind = "subtable"
+    result: SubTable
+
+    def json(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "rows": result.rows,
+            "columns": result.columns,
+            "types": [column.kind for column in result.records.columns],
+            "cells": result.cells,
+            "shares": result.shares,
+            "rules": [self._rule_json(rule) for rule in result.highlights],
+            "score": asdict(result.score),
+            "estimated": result.estimated,
+            "total_rows": result.total_rows,
+            "total_columns": result.total_columns,
+            "sampled_rows": result.sampled_rows,
+            "label": result.label,
+            "targets": result.targets,
+            "idle": [asdict(idle) for idle in result.idle],
+            "omitted": result.omitted,
+        }
+
+    def records(self) -> Records:
+        return self.result.records
+
+    def terminal(self, width: int) -> Iterator[RenderableType]:
+        yield from self.table(width)
+        yield Text()
+        for at, rule in enumerate(self.result.highlights):
+            letter = Text(ascii_lowercase[at], f"bold {_COLOURS[at]}")
+            line = Text.assemble(plain(rule_text(rule)), "  ", (figures_text(rule), "dim"))
+            yield from hanging(letter, line, width)
+        if self.result.highlights:
+            yield Text()
+        for sentence in footer(self.result, width):
+            yield plain(sentence, "dim")
+
+    def table(self, width: int) -> Iterator[Text]:
+        """The rows alone, without the rules and the footer."""
+        margin = self._margin()
+        return grid(margin + self._columns(), width, frozen=len(margin))
+
+    def markdown(self) -> str:
+        result, numbered = self.result, self.result.records.numbered()
+        bold = [(row, column + 1) for row, column in self.highlighted()]
+        rules = [
+            f"- {markdown_text(rule_text(rule))} ({figures_text(rule)}; "
+            f"row {listing([str(result.rows[at]) for at in rule.rows])})\n"
+            for rule in result.highlights
+        ]
+        closing = markdown_text(" ".join(footer(result, 200))) + "\n"
+        return "\n".join(filter(None, [markdown_table(numbered, bold), "".join(rules), closing]))
+
+    def highlighted(self) -> dict[tuple[int, int], int]:
+        """For the row and column of each highlighted cell, the position of its rule."""
+        return {
+            (row, self.result.columns.index(name)): at
+            for at, rule in enumerate(self.result.highlights)
+            for row in rule.rows
+            for name in rule.columns
+        }
+
+    def columns_that_fit(self, width: int) -> int:
+        """How many columns of the sub-table's average width there is room for."""
+        columns = self._columns()
+        room = width - needed_width(self._margin())
+        needed = needed_width(columns) + GAP
+        return len(columns) if needed <= room else len(columns) * room // needed
+
+    def _margin(self) -> list[GridColumn]:
+        result = self.result
+        margin = [GridColumn("row", [plain(str(row), "dim") for row in result.rows], right=True)]
+        if len(result.rows) < result.total_rows:
+            shares = [plain(percent(share), "dim") for share in result.shares]
+            margin.append(GridColumn("share", shares, right=True))
+        return margin
+
+    def _columns(self) -> list[GridColumn]:
+        result, rule_at = self.result, self.highlighted()
+        columns = []
+        for at, column in enumerate(result.records.columns):
+            marks = [row[at] for row in result.marks]
+            cells = [
+                None if mark == "missing" else row[at]
+                for row, mark in zip(result.records.cells, marks, strict=True)
+            ]
+            shown = grid_column(column, cells, type_name(column))
+            if column.name == result.label:
+                shown = replace(shown, least=_LABEL_WIDTH)
+            for cell, mark in zip(shown.cells, marks, strict=True):
+                cell.stylize("italic red" if mark == "invalid" else "")
+            tags = [rule_at.get((row, at)) for row in range(len(cells))]
+            columns.append(replace(shown, tags=list(map(_tag, tags))))
+        return columns
+
+    def _rule_json(self, rule: Highlight) -> dict[str, Any]:
+        def item(term: Term) -> dict[str, str]:
+            return {"column": term.column, "bin": term.bin}
+
+        return {
+            "if": list(map(item, rule.premise)),
+            "then": [item(rule.conclusion)],
+            "support": rule.support,
+            "confidence": rule.confidence,
+            "lift": rule.lift,
+            "rows": [self.result.rows[at] for at in rule.rows],
+        }
+
+
+def _tag(rule: int | None) -> Text | None:
+    """A letter beside a cell shows its rule where there is no colour."""
+    return None if rule is None else Text("ᵃᵇᶜᵈᵉ"[rule], f"bold {_COLOURS[rule]}")
+
+
+def rule_text(rule: Highlight) -> str:
+    return f"{' and '.join(term.text for term in rule.premise)} → {rule.conclusion.text}"
+
+
+def figures_text(rule: Highlight) -> str:
+    usual = percent(rule.confidence / rule.lift)
+    return (
+        f"support {percent(rule.support)}, confidence {percent(rule.confidence)} (usually {usual})"
+    )
+
+
+def footer(result: SubTable, width: int) -> Iterator[str]:
+    """The table's size, what was left out, and what is an estimate."""
+    size = f"{plural(result.total_rows, 'row')} × {plural(result.total_columns, 'column')}."
+    if len(result.rows) < result.total_rows:
+        size += " Share: the rows most like this one."
+    if any("missing" in row for row in result.marks):
+        size += f" {MISSING} is missing."
+    yield size
+    if result.idle:
+        yield _fitting("Idle: ", list(map(_idle_text, result.idle)), width)
+    if result.omitted:
+        yield _fitting("Not shown: ", list(result.omitted), width)
+    if result.sampled_rows < result.total_rows:
+        yield f"Shares and rules are estimated from a sample of {result.sampled_rows:,} rows."
+
+
+def _fitting(lead: str, parts: list[str], width: int) -> str:
+    """As many of the parts as fit on two lines."""
+    most = 1
+    while most < len(parts) and len(lead + listing(parts, most + 1)) < 2 * width - 20:
+        most += 1
+    return f"{lead}{listing(parts, most)}."
+
+
+def _idle_text(idle: Idle) -> str:
+    if idle.reason == "constant":
+        value = str(idle.detail) if len(str(idle.detail)) <= 40 else f"{str(idle.detail)[:39]}…"
+        claim = f"is always {value}" if idle.confirmed else f"is {value}"
+    else:
+        claim = "is empty" if idle.reason == "empty" else f"recodes {idle.detail}"
+    return f"{idle.column} {claim}{'' if idle.confirmed else ' throughout the sample'}"

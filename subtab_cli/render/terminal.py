@@ -1,0 +1,46 @@
+"""Turning lines into bytes for a terminal, a pipe or a file."""
+
+import codecs
+import io
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TextIO
+
+from rich.console import Console, RenderableType
+
+PIPE_WIDTH = 120
+
+#: What stands in for subtab's own marks where the locale cannot write them.
+_ASCII = dict(zip("─│├└…→×∅·ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.*****_.:-=+*#.:#", strict=True))
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lost = error.object[error.start : error.end]
+    return "".join(_ASCII.get(char, "?") for char in lost), error.end
+
+
+codecs.register_error("subtab", _stand_in)
+
+
+def width_of(stream: TextIO | None) -> int:
+    """The width of the terminal that a stream writes to. `COLUMNS` overrides it."""
+    if (given := os.environ.get("COLUMNS", "")).isdigit() and int(given):
+        return int(given)
+    with suppress(OSError, ValueError):
+        if stream is not None:
+            return os.get_terminal_size(stream.fileno()).columns or PIPE_WIDTH
+    return PIPE_WIDTH
+
+
+def render(lines: Iterable[RenderableType], stream: TextIO | None) -> bytes:
+    """The lines as `stream` takes them, or as a file does. Only a terminal gets colour."""
+    text = io.StringIO()
+    terminal = stream is not None and Console(file=stream).is_terminal
+    console = Console(
+        file=text, width=width_of(stream), height=25, force_terminal=terminal, markup=False
+    )
+    for line in lines:
+        console.print(line, highlight=False, emoji=False)
+    return text.getvalue().encode(stream.encoding if stream else "utf-8", "subtab")

@@ -1,0 +1,46 @@
+"""Users' text made safe for where it is shown."""
+
+import re
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+# Controls, line separators and bidi controls would move the cursor or reorder the line.
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def printable(text: str) -> str:
+    r"""Text with the characters that a terminal would obey written as escapes.
+
+    >>> print(printable("a\nb\x1b[31m"))
+    a\nb\x1b[31m
+    """
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def plain(text: str, style: str = "", width: int | None = None) -> Text:
+    """Text for the terminal in which nothing is markup, cut to `width` if one is given."""
+    shown = Text(printable(text if width is None else text[: 8 * width + 8]), style)
+    if width is not None:
+        shown.truncate(width, overflow="ellipsis")
+    return shown
+
+
+def hanging(lead: Text, body: Text, width: int) -> Iterator[Text]:
+    """The lines of `body`, wrapped to stand clear of a `lead` such as a number."""
+    indent = lead.cell_len + 2
+    for at, line in enumerate(body.wrap(Console(), max(width - indent, 10))):
+        line.rstrip()
+        yield Text.assemble(*((lead, "  ") if at == 0 else (" " * indent,)), line)
+
+
+def markdown_text(text: str) -> str:
+    r"""
+    >>> print(markdown_text("dep_time | *b* <i>"))
+    dep_time \| \*b\* \<i\>
+    """
+    return _MARKDOWN.sub(r"\\\g<0>", printable(text))

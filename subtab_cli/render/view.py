@@ -1,0 +1,68 @@
+"""A result's forms. Each result has one subclass of `View`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from rich.console import RenderableType
+
+from subtab_cli.render.cells import MISSING, readable
+from subtab_cli.render.grid import GridColumn, grid
+from subtab_cli.render.text import markdown_text, plain
+from subtab_cli.table.column import Column
+from subtab_cli.table.records import Records
+
+LONGEST_CELL = 60
+SHORTEST_CUT = 12
+
+
+class View(ABC):
+    """`records` gives CSV, JSON Lines, Parquet and Arrow.
+
+    Any other format is the method of its name, such as `html`, which returns text.
+    """
+
+    kind: ClassVar[str]
+    version: ClassVar[int] = 1
+
+    @abstractmethod
+    def json(self) -> dict[str, Any]:
+        """The keys beside `kind` and `version`."""
+
+    @abstractmethod
+    def records(self) -> Records:
+        """The result as one table."""
+
+    def terminal(self, width: int) -> Iterable[RenderableType]:
+        return records_grid(self.records(), width)
+
+    def markdown(self) -> str:
+        return markdown_table(self.records())
+
+
+def grid_column(column: Column, cells: list[str | None], note: str = "") -> GridColumn:
+    """A column of exact cells for the terminal: rounded, aligned, and plain where missing."""
+    shown = [
+        plain(MISSING, "dim") if cell is None else plain(cell, width=LONGEST_CELL)
+        for cell in readable(column, cells)
+    ]
+    least = None if column.kind.ordered and not column.format else SHORTEST_CUT
+    return GridColumn(column.name, shown, right=column.kind.numeric, least=least, note=note)
+
+
+def records_grid(records: Records, width: int, frozen: int = 0) -> Iterable[RenderableType]:
+    columns = [
+        grid_column(column, [row[at] for row in records.cells])
+        for at, column in enumerate(records.columns)
+    ]
+    return grid(columns, width, frozen)
+
+
+def markdown_table(records: Records, bold: Iterable[tuple[int, int]] = ()) -> str:
+    """A table with exact cells. `bold` holds the row and column of cells to pick out."""
+    rows = [[markdown_text(cell or "") for cell in row] for row in records.cells]
+    for row, column in bold:
+        rows[row][column] = f"**{rows[row][column].strip() or MISSING}**"
+    rule = ["---:" if column.kind.numeric else "---" for column in records.columns]
+    lines = [list(map(markdown_text, records.names)), rule, *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)

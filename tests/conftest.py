@@ -1,0 +1,36 @@
+import io
+import sys
+
+import duckdb
+import pytest
+from helpers import Result
+
+from subtab_cli.cli.main import run
+
+
+@pytest.fixture
+def subtab(capsysbinary, monkeypatch):
+    """Run a command line in this process. An internal error raises, with its traceback."""
+    monkeypatch.setenv("SUBTAB_DEBUG", "1")
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+    def call(*arguments, stdin=b""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+        code = run([str(argument) for argument in arguments])
+        out, err = capsysbinary.readouterr()
+        return Result(code, out, err.decode())
+
+    return call
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    """Save a query's result as Parquet, and give the path."""
+
+    def save(query, name="table.parquet"):
+        with duckdb.connect() as connection:
+            connection.sql(query).write_parquet(str(tmp_path / name))
+        return tmp_path / name
+
+    return save
