@@ -88,9 +88,9 @@ class Engine:
 
         Run nothing else on the engine until the stream ends.
         """
-        result = self.connection.execute(f"FROM {self.gather(table, work)}")
+        result = self.connection.sql(f"FROM {self.gather(table, work)}")
         try:
-            yield from result.to_arrow_reader(BATCH_ROWS) or ()
+            yield from result.to_arrow_reader(BATCH_ROWS)
         except OSError as error:  # Arrow passes on DuckDB's errors as this
             raise InputError(first_line(error)) from error
 
