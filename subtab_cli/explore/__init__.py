@@ -1,0 +1,1 @@
+"""Guided exploration: tours of segments, and patterns learned from feedback."""
