@@ -15,11 +15,22 @@ from subtab_cli.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
     from subtab_cli.render.view import View
+    from subtab_cli.table.records import Records
+    from subtab_cli.table.table import Table
 
 #: The formats that hold one table, and nothing beside it.
-TABULAR = ("csv", "jsonl")
+TABULAR = ("csv", "jsonl", "parquet", "arrow")
 FORMATS = ("table", "json", "markdown", *TABULAR)
-_BY_SUFFIX = {"txt": "table", "md": "markdown", "ndjson": "jsonl", "xml": "junit", "mmd": "mermaid"}
+_BY_SUFFIX = {
+    "txt": "table",
+    "md": "markdown",
+    "ndjson": "jsonl",
+    "xml": "junit",
+    "mmd": "mermaid",
+    "pq": "parquet",
+    "feather": "arrow",
+    "htm": "html",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,10 @@ class Output:
         Option("-o", "--output", metavar="FILE", help="Write here; the suffix picks the format."),
     ] = None
     quiet: Annotated[bool, Option("-q", "--quiet", help="Print no notes and no progress.")] = False
+    escape_formulas: Annotated[
+        bool,
+        Option("--escape-formulas", help="In CSV, put ' before text that a spreadsheet would run."),
+    ] = False
 
     def __post_init__(self) -> None:
         if self.quiet:
@@ -57,6 +72,8 @@ class Output:
         if name not in known:
             hint = did_you_mean(name, known) or f"; choose from {', '.join(known)}"
             raise UsageError(f'no format "{name}" for this result{hint}')
+        if name in ("parquet", "arrow") and self.file is None and sys.stdout.isatty():
+            raise UsageError(f"{name} is not for a terminal; give -o FILE")
         return name
 
     @property
@@ -74,15 +91,30 @@ class Output:
             with files.replacing(self.file) as draft, draft.open("wb") as out:
                 yield out
 
+    def rows_format(self) -> str:
+        """The format for `write_rows`: CSV unless another is asked for. Call it before the work."""
+        if self.format_name is None and not (self.file and self.file.suffix):
+            return "csv"
+        if (name := self.format()) not in TABULAR:
+            raise UsageError(f'all rows cannot be written as "{name}"; choose {", ".join(TABULAR)}')
+        return name
+
+    def write_rows(self, content: "Table | Records") -> None:
+        """Write all rows of an open table, which may be of any size, or of records."""
+        from subtab_cli.table.export import export
+
+        format_ = self.rows_format()
+        with self.stream() as out:
+            export(content, format_, out, escape_formulas=self.escape_formulas)
+
     def emit(self, view: "View", *extra: str) -> None:
         """Write a result. Each `extra` format is a method of the view."""
         format_ = self.format(*extra)
+        if format_ in TABULAR:
+            self.write_rows(view.records())
+            return
         with self.stream() as out:
-            if format_ in TABULAR:
-                from subtab_cli.table.export import export
-
-                export(view.records(), format_, out)
-            elif format_ == "table":
+            if format_ == "table":
                 from subtab_cli.render.terminal import render
 
                 target = None if self.file else sys.stdout

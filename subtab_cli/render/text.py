@@ -1,5 +1,6 @@
 """Users' text made safe for where it is shown."""
 
+import html
 import re
 from collections.abc import Iterator
 
@@ -8,7 +9,7 @@ from rich.text import Text
 
 # Controls, line separators and bidi controls would move the cursor or reorder the line.
 _UNSAFE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -44,3 +45,24 @@ def markdown_text(text: str) -> str:
     dep_time \| \*b\* \<i\>
     """
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+
+
+def html_text(text: str) -> str:
+    r"""Text for an HTML element or a quoted attribute.
+
+    >>> print(html_text('<a href="x">\x00'))
+    &lt;a href=&quot;x&quot;&gt;\x00
+    """
+    return html.escape(printable(text))
+
+
+def xml_text(text: str) -> str:
+    r"""Text for an XML element or a quoted attribute. Line breaks and tabs survive in both.
+
+    With ElementTree, which escapes markup itself, `printable` is enough.
+
+    >>> print(xml_text("a<b\n\x1b"))
+    a&lt;b&#10;\x1b
+    """
+    pieces = re.split(r"([\t\n])", text)
+    return "".join(f"&#{ord(p)};" if p in ("\t", "\n") else html_text(p) for p in pieces)

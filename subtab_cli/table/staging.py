@@ -13,6 +13,13 @@ _UNSAFE = ("HUGEINT", "BIGNUM", "INTERVAL", "BIT", "TIME WITH", "UNION", "VARIAN
 _GROUP_CELLS = 2_500_000
 
 
+def portable(column: Column) -> str:
+    """SQL for a column's cells in a type that Parquet and Arrow hold exactly."""
+    if any(word in column.type for word in _UNSAFE) or column.type.startswith("ENUM"):
+        return column.text
+    return f"{column.sql}::{column.type}"
+
+
 def stage(engine: Engine, query: str, name: str, names: Sequence[str] | None = None) -> Table:
     """Run a query into a scratch file. Its rows are numbered in the order that it gives them."""
     described = engine.describe(query)
