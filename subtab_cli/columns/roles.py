@@ -88,7 +88,10 @@ def _text_role(cells: Cells, keyed: bool) -> Role:
     varied = _distinct_share(cells) >= (0.3 if named else 0.6)
     if not wordy:
         opaque = length >= 16 and not any(" " in text for text in texts)
-        return Role.IDENTIFIER if keyed or opaque or _distinct_share(cells) > 0.9 else Role.PLAIN
+        # Among codes such as tail numbers, even the commonest are too rare to be categories.
+        scattered = len(cells.values) > 100 and cells.counts.max() < 0.005 * cells.counts.sum()
+        unique = _distinct_share(cells) > 0.9
+        return Role.IDENTIFIER if keyed or opaque or scattered or unique else Role.PLAIN
     if not varied:
         return Role.PLAIN
     return Role.FREE_TEXT if length > _LONGEST_NAME else Role.NAME

@@ -25,9 +25,9 @@ def unpack(bits: Bits, rows: int) -> Flags:
 
 def count(bits: Bits) -> Ints:
     """The size of each set."""
-    # Sums into 32 bits are the faster ones, and hold 2^26 words.
+    # Into 32 bits, einsum adds short lines about twice as fast as `sum` does.
     total = np.uint32 if bits.shape[-1] < 1 << 26 else np.uint64
-    return np.bitwise_count(bits).sum(axis=-1, dtype=total).astype(np.int64)
+    return np.einsum("...i->...", np.bitwise_count(bits), dtype=total).astype(np.int64)
 
 
 def intersections(bits: Bits, sets: Ints) -> Iterator[tuple[slice, Bits]]:

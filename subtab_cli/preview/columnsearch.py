@@ -1,70 +1,65 @@
-"""Promising sets of columns, by climbing on a bound of their score.
+"""Climbing over sets of columns, valued by the coverage of some rules less a cost per column.
 
-The bound is the coverage of all rules among the columns plus the best diversity that their
-numbers of bins allow.
+With all rules and the fewest clashes that the columns' bins allow, the value is a bound on what
+any rows can score. With the rules that given rows show and their clashes, it is their score.
 """
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 
-from subtab_cli.arrays import Floats
+from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.preview.rowsearch import Arena
 
-_WORDS = 8
-
 
 class ColumnSearch:
-    """Works on positions in `pool`, whose first `forced` columns are in every set."""
+    """Works on the arena's first `size` columns, of which the first `forced` are in every set."""
 
-    def __init__(self, arena: Arena, pool: Sequence[int], forced: int, clashes: Floats) -> None:
-        self.forced, self.cost = forced, arena.clash * clashes[list(pool)]
-        size, words = len(pool), min(_WORDS, arena.words)
-        self.cell = arena.cell * arena.words / words
-        position = np.zeros(len(arena.codes), np.intp)
-        position[list(pool)] = range(size)
-        a, b, c = np.sort(position[arena.item_column[arena.rules]], axis=1).T
+    def __init__(self, arena: Arena, rules: Ints, size: int, forced: int) -> None:
+        self.arena, self.forced = arena, forced
+        a, b, c = np.sort(arena.item_column[rules], axis=1).T
         keys = (a * size + b) * size + c
         order = keys.argsort()
-        flat = np.zeros((size**3, words), np.uint64)
-        bitsets.unite(flat, keys[order], arena.bits[:, :words].copy(), arena.rules[order])
-        #: For any three columns, the rows in which their cells make a rule.
-        self.ruled = flat.reshape(size, size, size, words)
-        held = self.ruled[a, b, c]
-        for turn in ((a, c, b), (b, a, c), (b, c, a), (c, a, b), (c, b, a)):
-            self.ruled[turn] = held
+        lines = (np.diff(keys[order], prepend=-1) != 0).cumsum()
+        #: For each three columns that make rules, the rows in which they do. Line 0 is empty.
+        self.ruled = np.zeros((lines.max(initial=0) + 1, arena.words), np.uint64)
+        bitsets.unite(self.ruled, lines, arena.bits[:, : arena.words].copy(), rules[order])
+        self.line = np.zeros((size, size, size), np.int32)
+        for turn in permutations([a[order], b[order], c[order]]):
+            self.line[turn] = lines
 
-    def additions(self, columns: Sequence[int], trust: float) -> Floats:
-        """The bound of the columns with each further one; `trust` scales its coverage."""
+    def additions(self, columns: Sequence[int], clashes: Floats) -> Floats:
+        """The value of the columns with each further one."""
         at = np.array(columns, np.intp)
-        among = self.ruled[at[:, None], at]
-        by_first = np.bitwise_or.reduce(among, axis=1)
-        already = np.bitwise_or.reduce(by_first[:, at], axis=1)
-        old = bitsets.count(by_first | already[:, None]).sum(axis=0)
-        new = bitsets.count(np.bitwise_or.reduce(by_first, axis=0))
-        bound = trust * self.cell * (old + new) - self.cost - self.cost[at].sum()
-        bound[at] = -np.inf
-        return bound
+        joined = np.bitwise_or.reduce(self.ruled.take(self.line[at[:, None], at], axis=0))
+        already = np.bitwise_or.reduce(joined[:, at], axis=1)
+        old = bitsets.count(joined | already[:, None]).sum(axis=0)
+        new = bitsets.count(np.bitwise_or.reduce(joined))
+        value = self.arena.cell * (old + new) - self.arena.clash * (clashes + clashes[at].sum())
+        value[at] = -np.inf
+        return value
 
-    def swaps(self, columns: Sequence[int], trust: float) -> Floats:
-        """The bound after replacing each column with each other one."""
-        bounds = np.full((len(columns), len(self.cost)), -np.inf)
+    def swaps(self, columns: Sequence[int], clashes: Floats) -> Floats:
+        """The value after replacing each column with each other one."""
+        values = np.full((len(columns), len(clashes)), -np.inf)
         for slot, column in enumerate(columns):
             if column >= self.forced:
-                bounds[slot] = self.additions([*columns[:slot], *columns[slot + 1 :]], trust)
-        return bounds
+                values[slot] = self.additions([*columns[:slot], *columns[slot + 1 :]], clashes)
+        return values
 
-    def climb(self, start: Sequence[int], l: int, trust: float) -> list[int]:
-        """Fill `start` up to l columns greedily, then swap while the bound rises."""
+    def climb(self, start: Sequence[int], l: int, clashes: Floats) -> tuple[float, frozenset[int]]:
+        """Fill `start` up to l columns greedily, then swap while the value rises. Returns both."""
         columns = list(start)
         while len(columns) < l:
-            columns.append(int(self.additions(columns, trust).argmax()))
-        slot, settled = 0, 0
+            columns.append(int(self.additions(columns, clashes).argmax()))
+        slot, settled, reached = -1, 0, 0.0
         while settled < l:
             slot, settled = (slot + 1) % l, settled + 1
             if columns[slot] >= self.forced:
-                bound = self.additions([*columns[:slot], *columns[slot + 1 :]], trust)
-                if bound.max() > bound[columns[slot]] + 1e-9:
-                    columns[slot], settled = int(bound.argmax()), 1
-        return columns
+                value = self.additions([*columns[:slot], *columns[slot + 1 :]], clashes)
+                reached = float(value.max())
+                if reached > value[columns[slot]] + 1e-9:
+                    columns[slot], settled = int(value.argmax()), 1
+        return reached, frozenset(columns)

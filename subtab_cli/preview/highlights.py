@@ -15,6 +15,7 @@ from subtab_cli.mining.lattice import Lattice
 
 _MOST_RULES = 5
 _MOST_COLUMNS = 40
+_CONSIDERED = 300
 _LEAST_LIFT = 1.15
 #: Below this many rows a rule may well be chance.
 _LEAST_ROWS = 5
@@ -75,10 +76,9 @@ def highlights(
         )
         return shared >= _RESTATES * min(own) > 0
 
-    def merit(rule: _Rule) -> float:
+    def echoes(rule: _Rule) -> bool:
         used = items.column[list(rule.items)].tolist()
-        echo = any(restate(*sorted(pair)) for pair in combinations(used, 2))
-        return rule.interest * (0.05 if echo else 1)
+        return any(restate(*sorted(pair)) for pair in combinations(used, 2))
 
     def term(item: int) -> Term:
         bins, code = coded.bins[items.column[item]], int(items.code[item])
@@ -87,8 +87,9 @@ def highlights(
     found: list[Highlight] = []
     told: list[set[int]] = []
     free = np.ones(len(rows), bool)
-    likely = sorted(_telling(lattice, held), key=lambda rule: -rule.interest)[:200]
-    for rule in sorted(likely, key=merit, reverse=True):
+    likely = sorted(_telling(lattice, held), key=lambda rule: -rule.interest)[:_CONSIDERED]
+    # A rule that restates a column is shown only for want of any other.
+    for rule in [rule for rule in likely if not echoes(rule)] or likely[:1]:
         used = set(items.column[list(rule.items)].tolist())
         holds = held[list(rule.items)].all(axis=0) & free
         if len(found) < _MOST_RULES and holds.any() and all(len(used & old) < 2 for old in told):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import Bins
+from subtab_cli.columns.echoes import echoes
 from subtab_cli.columns.idle import idle_columns
 from subtab_cli.columns.roles import Role, label_column, role_of
 from subtab_cli.errors import LimitError, UsageError
@@ -51,7 +52,11 @@ class Previewer:
                 break
             # Choosing among the columns found is quick, and suits the rows to those that stay.
             shown = self.table.positions(result.columns)
-            problem = replace(problem, l=room, free=tuple(at for at in problem.free if at in shown))
+            free = [at for at in problem.free if at in shown]
+            free = self._worth_a_slot(list(problem.forced), free, room)
+            problem = replace(
+                problem, l=min(room, len(problem.forced) + len(free)), free=tuple(free)
+            )
             result = self.present(self.choose(problem, method))
         return result
 
@@ -68,18 +73,26 @@ class Previewer:
             wanted = plural(len(self.targets), "target")
             wanted += " and a label" if len(forced) > len(self.targets) else ""
             raise UsageError(f"{wanted} do not fit in {plural(l, 'column')}; raise -l")
-        every = [at for at in range(len(self.table.columns)) if at not in forced]
-        active = [at for at in every if at not in self.idle]
-        telling = [
-            at
-            for at in active
-            if role_of(self.sample.cells[at]) not in (Role.COUNTER, Role.IDENTIFIER)
-        ]
-        free = telling or active or ([] if forced else every)
-        if self.fits_whole(k, l) or not self.table.size:
-            free = every
+        free = [at for at in range(len(self.table.columns)) if at not in forced]
+        if self.table.size and not self.fits_whole(k, l):
+            free = self._worth_a_slot(forced, free, l)
         k, l = min(k, self.coded.size), min(l, len(forced) + len(free))
         return Problem(self.coded, self.scorer, k, l, tuple(forced), tuple(free), self.table.seed)
+
+    def _worth_a_slot(self, forced: list[int], others: list[int], l: int) -> list[int]:
+        """No idle column, counter or identifier unless there is nothing else to show.
+
+        Echoes raise the score, since they make strong rules, but tell a reader nothing new. They
+        get a slot only where one would stay empty.
+        """
+        active = [at for at in others if at not in self.idle]
+        opaque = (Role.COUNTER, Role.IDENTIFIER)
+        telling = [at for at in active if role_of(self.sample.cells[at]) not in opaque]
+        if not telling:
+            return [] if forced else active or others
+        repeated = [at for at in echoes(self.sample, forced + telling) if at not in forced]
+        spare = max(0, len(forced) + len(telling) - l)
+        return [at for at in telling if at not in repeated[::-1][:spare]]
 
     def fits_whole(self, k: int, l: int) -> bool:
         return self.table.size <= k and len(self.table.columns) <= l

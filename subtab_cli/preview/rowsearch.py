@@ -24,6 +24,7 @@ class Arena:
     codes: Ints
     bits: Bits
     item_column: Ints
+    item_code: Ints
     rules: Ints
     words: int
     cell: float
@@ -53,15 +54,15 @@ class RowSearch:
         self.reach = reach[:, : arena.words]
         self.shows = bitsets.unpack(reach, self.codes.shape[1]).astype(np.float32)
 
-    def start(self, k: int) -> list[int]:
-        """Rows picked greedily, as if a row that shows an item covered all that it can reach."""
+    def start(self, k: int, given: Sequence[int] = ()) -> list[int]:
+        """Fill `given` up to k rows greedily, as if a shown item covered all that it can reach."""
         worth = bitsets.count(self.reach).astype(np.float32)
         clashes = np.zeros(self.codes.shape[1])
         rows: list[int] = []
-        for _ in range(k):
+        for slot in range(k):
             gain = self.arena.cell * (worth @ self.shows) - self.arena.clash * clashes
             gain[rows] = -np.inf
-            rows.append(int(gain.argmax()))
+            rows.append(given[slot] if slot < len(given) else int(gain.argmax()))
             worth *= 1 - self.shows[:, rows[-1]]
             clashes += self._alike(self.codes, rows[-1:])[0]
         return rows

@@ -1,9 +1,13 @@
 """The default method: optimise coverage and diversity directly.
 
-Column sets come from a cheap bound, each gets a row search, and the best is then refined by
-swapping columns. All work is bounded by counts, never by the clock, so results repeat.
+Column sets come from climbing on a cheap bound, and each gets a row search. The best are then
+refined in turns: the best columns for the rows, the best rows for the columns. All work is
+bounded by counts, never by the clock, so results repeat.
 """
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import itemgetter
 from random import Random
 
 import numpy as np
@@ -18,70 +22,128 @@ _POOL_COLUMNS = 48
 _POOL_ITEMS = 130
 _MEASURED_ROWS = 1024
 _CANDIDATES = 3072
-_CLIMBS = 6
-_NEIGHBOURS = 10
+#: Each climb counts bins with one of these orders (see `_clashes`) and trusts coverage so far.
+_CLIMBS = [(0.0, 1.0), (0.15, 0.8), (0.3, 1.0), (0.5, 0.7), (0.0, 0.6), (0.3, 0.6)]
+_TRIES = 2
+_NEIGHBOURS = 4
+_RESTARTS = 3
+_ORDER = 0.15
 
 
 def search(problem: Problem) -> Choice:
-    clashes = _fewest_clashes(problem)
-    ranked = _ranked(problem, clashes)
-    pool = _pool(problem, ranked)
-    arena, rows = _arena(problem, pool, ranked[: max(len(pool), problem.l)])
-    if problem.l >= len(pool):
-        columns = ranked[: problem.l]
-        rows_search = RowSearch(arena, columns)
-        _, chosen = rows_search.improve(rows_search.start(problem.k), rounds=6)
+    ranked = _ranked(problem)
+    pool = _pool_size(problem, ranked)
+    ranked = ranked[: max(pool, problem.l)]
+    arena, candidates = _arena(problem, ranked, pool)
+    if problem.l >= pool:
+        columns = frozenset(range(problem.l))
+        rows = _polish(problem, arena, columns, [])
     else:
-        columns, chosen = _search_both(problem, arena, pool, clashes)
-    return Choice(tuple(rows[chosen].tolist()), tuple(sorted(columns)))
+        columns, rows = _Joint(problem, arena, ranked).run()
+    return Choice(tuple(candidates[rows].tolist()), tuple(sorted(ranked[at] for at in columns)))
 
 
-def _search_both(
-    problem: Problem, arena: Arena, pool: list[int], clashes: Floats
-) -> tuple[list[int], list[int]]:
-    bounds = ColumnSearch(arena, pool, len(problem.forced), clashes)
-    tried: dict[frozenset[int], tuple[float, list[int], RowSearch]] = {}
-
-    def attempt(columns: frozenset[int], rows: list[int] | None, rounds: int) -> None:
-        rows_search = (
-            tried[columns][2]
-            if columns in tried
-            else RowSearch(arena, [pool[at] for at in sorted(columns)])
-        )
-        found = rows_search.improve(rows or rows_search.start(problem.k), rounds)
-        tried[columns] = (*found, rows_search)
-
-    def leaders() -> list[frozenset[int]]:
-        return sorted(tried, key=lambda columns: -tried[columns][0])
-
-    random, forced = Random(problem.seed), list(range(len(problem.forced)))
-    for climb in range(_CLIMBS):
-        seeds = random.sample(range(len(forced), len(pool)), min(2, problem.l - len(forced)))
-        trust = (1.0, 0.8, 0.6)[climb % 3]
-        columns = frozenset(bounds.climb(forced + seeds, problem.l, trust))
-        if columns not in tried:
-            attempt(columns, None, 2)
-    for _ in range(_NEIGHBOURS):
-        best = leaders()[0]
-        own = sorted(best)
-        swaps = bounds.swaps(own, 0.8)
-        for flat in np.argsort(-swaps, axis=None, kind="stable")[: len(tried) + problem.l + 1]:
-            slot, column = divmod(int(flat), len(pool))
-            neighbour = best - {own[slot]} | {column}
-            if np.isfinite(swaps[slot, column]) and neighbour not in tried:
-                attempt(neighbour, tried[best][1], 2)
-                break
-    for columns in leaders()[:2]:
-        attempt(columns, tried[columns][1], 4)
-    best = leaders()[0]
-    return [pool[at] for at in best], tried[best][1]
+def _polish(problem: Problem, arena: Arena, columns: frozenset[int], rows: list[int]) -> list[int]:
+    """The best rows found from these, and from restarts that keep half and add one by chance."""
+    rows_search, random = RowSearch(arena, sorted(columns)), Random(problem.seed)
+    best = rows_search.improve(rows_search.start(problem.k, rows), rounds=4)
+    for _ in range(_RESTARTS):
+        kept = {*random.sample(best[1], problem.k // 2), random.randrange(arena.codes.shape[1])}
+        best = max(best, rows_search.improve(rows_search.start(problem.k, sorted(kept)), rounds=3))
+    return best[1]
 
 
-def _fewest_clashes(problem: Problem) -> Floats:
-    """For each column, the fewest pairs of the k rows that must share a bin."""
-    bins = np.array([max(1, np.count_nonzero(counts)) for counts in problem.coded.counts])
-    each, fuller = np.divmod(problem.k, bins)
-    return bins * each * (each - 1) / 2 + fuller * each
+@dataclass(frozen=True)
+class _Found:
+    value: float
+    columns: frozenset[int]
+    rows: list[int]
+
+
+class _Joint:
+    """The search for columns and rows together."""
+
+    def __init__(self, problem: Problem, arena: Arena, pool: list[int]) -> None:
+        self.problem, self.arena, self.pool = problem, arena, pool
+        self.bounds = self._columns(arena.rules)
+        self.tried: dict[frozenset[int], _Found] = {}
+
+    def run(self) -> tuple[frozenset[int], list[int]]:
+        random = Random(self.problem.seed)
+        for order, trust in _CLIMBS:
+            clashes = _clashes(self.problem, self.pool, order) / trust
+            peaks = [self._climb(random, clashes) for _ in range(_TRIES)]
+            if untried := [peak for peak in peaks if peak[1] not in self.tried]:
+                self._settle(self._attempt(max(untried, key=itemgetter(0))[1], []))
+        best, neighbours = None, iter(())
+        for _ in range(_NEIGHBOURS):
+            if best is not self._best():
+                best = self._best()
+                neighbours = self._neighbours(best)
+            if columns := next(neighbours, None):
+                self._attempt(columns, best.rows)
+        best = self._best()
+        return best.columns, _polish(self.problem, self.arena, best.columns, best.rows)
+
+    def _climb(self, random: Random, clashes: Floats) -> tuple[float, frozenset[int]]:
+        """A peak of the bound, from three columns taken by chance: fewer would make no rule."""
+        forced, l = len(self.problem.forced), self.problem.l
+        start = random.sample(range(forced, len(self.pool)), min(3, l - forced))
+        return self.bounds.climb([*range(forced), *start], l, clashes)
+
+    def _best(self) -> _Found:
+        return max(self.tried.values(), key=lambda found: found.value)
+
+    def _columns(self, rules: Ints) -> ColumnSearch:
+        return ColumnSearch(self.arena, rules, len(self.pool), len(self.problem.forced))
+
+    def _attempt(self, columns: frozenset[int], rows: list[int]) -> _Found:
+        rows_search = RowSearch(self.arena, sorted(columns))
+        value, rows = rows_search.improve(rows or rows_search.start(self.problem.k), rounds=2)
+        self.tried[columns] = _Found(value, columns, rows)
+        return self.tried[columns]
+
+    def _given(self, rows: list[int]) -> tuple[ColumnSearch, Floats]:
+        """The exact value of any columns for these rows."""
+        arena = self.arena
+        held = bitsets.pack(arena.codes[:, rows][arena.item_column] == arena.item_code[:, None])
+        shown = bitsets.supports(held, arena.rules) > 0
+        codes = arena.codes[:, rows]
+        clashes = ((codes[:, :, None] == codes[:, None]).sum(axis=(1, 2)) - len(rows)) / 2
+        return self._columns(arena.rules[shown]), clashes
+
+    def _settle(self, found: _Found) -> None:
+        """Take the best columns for the rows and the best rows for those, until neither moves."""
+        for _ in range(3):
+            exact, clashes = self._given(found.rows)
+            _, columns = exact.climb(sorted(found.columns), self.problem.l, clashes)
+            if columns in self.tried:
+                return
+            found = self._attempt(columns, found.rows)
+
+    def _neighbours(self, found: _Found) -> Iterator[frozenset[int]]:
+        """Untried sets one swap away, the best first by their value now and their bound."""
+        own = sorted(found.columns)
+        exact, clashes = self._given(found.rows)
+        hope = exact.swaps(own, clashes)
+        hope += self.bounds.swaps(own, _clashes(self.problem, self.pool, _ORDER))
+        for flat in np.argsort(-hope, axis=None, kind="stable")[: np.isfinite(hope).sum()]:
+            slot, column = divmod(int(flat), len(self.pool))
+            if (columns := found.columns - {own[slot]} | {column}) not in self.tried:
+                yield columns
+
+
+def _clashes(problem: Problem, columns: list[int], order: float) -> Floats:
+    """For each column, the fewest pairs of the k rows that must share a bin.
+
+    Rare bins of several columns seldom meet in one row, so bins are counted by the Hill number
+    of an `order`: 0 counts them all, and nearer to 1 the rare ones count for less.
+    """
+    shares = (problem.coded.counts[column] / problem.coded.size for column in columns)
+    bins = np.array([(own[own > 0] ** order).sum() ** (1 / (1 - order)) for own in shares])
+    whole = np.arange(1, problem.k + 1)
+    each, fuller = np.divmod(problem.k, whole)
+    return np.interp(bins, whole, whole * each * (each - 1) / 2 + fuller * each)
 
 
 def _weights(problem: Problem) -> tuple[float, float]:
@@ -91,37 +153,40 @@ def _weights(problem: Problem) -> tuple[float, float]:
     return alpha / max(cells, 1), (1 - alpha) / max(pairs * problem.l, 1)
 
 
-def _ranked(problem: Problem, clashes: Floats) -> list[int]:
+def _ranked(problem: Problem) -> list[int]:
     """The forced columns, then the free ones by the most that each could add alone."""
     cell, clash = _weights(problem)
-    items, describable = problem.scorer.lattice.items, problem.scorer.describable
-    promise = cell * np.bincount(items.column, describable, len(clashes)) - clash * clashes
-    return [*problem.forced, *sorted(problem.free, key=lambda column: -promise[column])]
+    free, items = list(problem.free), problem.scorer.lattice.items
+    cells = np.bincount(items.column, problem.scorer.describable, len(problem.coded.codes))
+    promise = cell * cells[free] - clash * _clashes(problem, free, _ORDER)
+    return [*problem.forced, *(free[at] for at in np.argsort(-promise, kind="stable"))]
 
 
-def _pool(problem: Problem, ranked: list[int]) -> list[int]:
-    """As many of the ranked columns as the search can afford to know the rules of."""
+def _pool_size(problem: Problem, ranked: list[int]) -> int:
+    """How many of the ranked columns the search can afford to know the rules of."""
     per_column = np.bincount(problem.scorer.lattice.items.column, minlength=max(ranked) + 1)
     affordable = int((per_column[ranked].cumsum() <= _POOL_ITEMS).sum())
-    return ranked[: min(_POOL_COLUMNS, max(affordable, 2 * problem.l))]
+    return min(_POOL_COLUMNS, max(affordable, 2 * problem.l), len(ranked))
 
 
-def _arena(problem: Problem, pool: list[int], shown: list[int]) -> tuple[Arena, Ints]:
-    """The arena for the rules among `pool`, and the positions of its candidate rows."""
+def _arena(problem: Problem, columns: list[int], pool: int) -> tuple[Arena, Ints]:
+    """An arena with the rules among the first `pool` columns, and its candidates' positions."""
     lattice, coded = problem.scorer.lattice, problem.coded
-    items = lattice.items
-    pooled = np.zeros(len(coded.codes), bool)
-    pooled[pool] = True
-    sets, counts = lattice.triples(pooled[items.column])
-    rows = _candidates(problem, shown)
-    codes = coded.codes.take(rows, axis=1)
+    position = np.full(len(coded.codes), len(columns))
+    position[columns] = range(len(columns))
+    pooled = position[lattice.items.column] < pool
+    sets, counts = lattice.triples(pooled)
+    rows = _candidates(problem, columns)
+    codes = coded.codes[columns].take(rows, axis=1)
+    item_column, item_code = position[lattice.items.column[pooled]], lattice.items.code[pooled]
     measured = min(_MEASURED_ROWS, coded.size)
     cell, clash = _weights(problem)
     arena = Arena(
         codes=codes,
-        bits=bitsets.pack(codes[items.column] == items.code[:, None]),
-        item_column=items.column,
-        rules=sets[lattice.confident(sets, counts)],
+        bits=bitsets.pack(codes[item_column] == item_code.astype(codes.dtype)[:, None]),
+        item_column=item_column,
+        item_code=item_code,
+        rules=(pooled.cumsum() - 1)[sets[lattice.confident(sets, counts)]],
         words=-(-measured // 64),
         cell=cell * coded.size / measured,
         clash=clash,

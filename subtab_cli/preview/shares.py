@@ -22,7 +22,7 @@ def shares(coded: Coded, rows: Sequence[int], columns: Sequence[int]) -> Floats:
     distance = np.zeros((len(rows), len(voters)), np.float32)
     for column in columns:
         own, counts = coded.codes[column, list(rows)], coded.counts[column]
-        cost = 1 - np.log2(counts[own] / coded.size, dtype=np.float32)
+        cost = 1 - np.log(counts[own] / coded.size, dtype=np.float32) / 2
         distance += cost[:, None] * (own[:, None] != coded.codes[column, voters])
     nearest = distance <= distance.min(axis=0) + 1e-4
     # A shown row from beyond the first votes for itself alone, with the weight of one row.

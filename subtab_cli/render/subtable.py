@@ -154,7 +154,7 @@ def footer(result: SubTable, width: int) -> Iterator[str]:
     """The table's size, what was left out, and what is an estimate."""
     size = f"{plural(result.total_rows, 'row')} × {plural(result.total_columns, 'column')}."
     if len(result.rows) < result.total_rows:
-        size += " Share: the rows most like this one."
+        size += " A row's share is the part of the table most like it."
     if any("missing" in row for row in result.marks):
         size += f" {MISSING} is missing."
     yield size

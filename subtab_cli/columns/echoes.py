@@ -1,0 +1,33 @@
+"""Columns of numbers that only repeat an earlier one, such as an hour beside a clock time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from subtab_cli.table.sample import FEW_VALUES, Sample
+
+#: The rank correlation from which one column tells a reader all that the other does.
+_ECHO = 0.95
+_ROWS = 2000
+_FEWEST_ROWS = 30
+
+
+def echoes(sample: Sample, among: Sequence[int]) -> list[int]:
+    """Those of the columns that rise or fall almost exactly with one before them that is none."""
+    cells = sample.cells
+    ranged = [at for at in among if cells[at].ordered and len(cells[at].values) > FEW_VALUES]
+    if len(ranged) < 2 or len(sample.rows) < _FEWEST_ROWS:
+        return []
+    step = -(-len(sample.rows) // _ROWS)
+    ranks = np.empty((len(ranged), len(sample.rows[::step])))
+    for line, at in zip(ranks, ranged, strict=True):
+        counts = cells[at].counts
+        centred = counts.cumsum() - counts / 2 - counts.sum() / 2
+        # A missing cell gets the middle rank, so columns with different gaps correlate less.
+        line[:] = np.append(centred, [0, 0])[cells[at].codes[::step]]
+    ranks /= np.maximum(np.sqrt((ranks**2).sum(axis=1, keepdims=True)), 1e-12)
+    alike = np.abs(ranks @ ranks.T) >= _ECHO
+    original = np.zeros(len(ranged), bool)
+    for at in range(len(ranged)):
+        original[at] = not (alike[at] & original).any()
+    return [at for at, own in zip(ranged, original, strict=True) if not own]
