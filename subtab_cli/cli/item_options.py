@@ -1,0 +1,17 @@
+"""The options that say what counts as an item, for the commands that mine itemsets."""
+
+from typing import Annotated
+
+from typer import Option
+
+FlagColumns = Annotated[
+    bool, Option("--flags", help="In columns of 0 and 1, or false and true, only 1 is an item.")
+]
+Basket = Annotated[
+    str | None,
+    Option("--basket", metavar="ID,ITEM", help="Rows are order lines: group ITEM values by ID."),
+]
+ItemTarget = Annotated[
+    list[str] | None,
+    Option("--target", metavar="COLUMN[=VALUE]", help="The column, or value, to explain."),
+]

@@ -1,0 +1,49 @@
+"""The items of order lines, where a transaction is a basket."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from subtab_cli.errors import UsageError
+from subtab_cli.mining.catalog import Catalog, Item, room
+from subtab_cli.mining.items import Items, Thresholds
+from subtab_cli.mining.targets import Targets
+from subtab_cli.table.baskets import Baskets
+from subtab_cli.table.sql import literal
+from subtab_cli.table.table import Table
+
+
+def basket_items(
+    table: Table, columns: str | Sequence[str], thresholds: Thresholds, targets: Targets
+) -> Catalog:
+    """The frequent values of the second of two columns, in the baskets that the first names."""
+    positions = table.positions(columns)
+    if len(positions) != 2:
+        raise UsageError("--basket takes two columns, such as order_id,product")
+    key, column = (table.columns[at] for at in positions)
+    if any(at != positions[1] or value is None for at, value in targets):
+        raise UsageError(f"with --basket, a target is one item: --target {column.name}=VALUE")
+    baskets = Baskets(table, key, column)
+    aimed = list(dict.fromkeys(str(value) for _, value in targets))
+    sizes = baskets.counts(aimed)
+    for value in (value for value in aimed if value not in sizes):
+        raise UsageError(f'--target: no basket has "{value}" in "{column.name}"')
+    least = thresholds.least(min(sizes.values(), default=baskets.size))
+    frequent = baskets.frequent(least, (most := room(baskets.size)) + 1)
+    values = list(dict.fromkeys([*aimed, *frequent[:most]]))
+    names = [
+        Item(column.name, value, value, f"{column.text} = {literal(value)}") for value in values
+    ]
+    catalog = Catalog.of(_gather(baskets, values), names, len(aimed), least)
+    return replace(catalog, unit="basket", complete=len(frequent) <= most)
+
+
+def _gather(baskets: Baskets, values: list[str]) -> Items:
+    bits = np.zeros((len(values), -(-baskets.size // 64)), np.uint64)
+    count = np.zeros(len(values), np.int64)
+    for items, rows in baskets.lines(values):
+        np.bitwise_or.at(bits, (items, rows >> 6), np.uint64(1) << (rows & 63).astype(np.uint64))
+        count += np.bincount(items, minlength=len(values))
+    # Each item is a column of its own, so that any two may occur together.
+    return Items(np.arange(len(values)), np.zeros_like(count), count, bits, baskets.size)

@@ -1,0 +1,70 @@
+"""A table's items together with what they stand for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from subtab_cli.arrays import Bits, Flags, Ints
+from subtab_cli.columns.idle import Idle
+from subtab_cli.mining.items import Items, Thresholds
+
+MOST_ITEMS = 10_000
+_BYTES = 200 << 20
+
+
+@dataclass(frozen=True)
+class Item:
+    """A bin of a column: its label, both in `words`, and the condition that `--where` takes."""
+
+    column: str
+    bin: str
+    words: str
+    where: str
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """Item i of `items` is `names[i]`. Targets come first, and then the rarest items.
+
+    A transaction is a row, or with `--basket` a basket; `unit` says which. Items that share a
+    number in `items.column` never occur together.
+    """
+
+    items: Items
+    names: tuple[Item, ...]
+    is_target: Flags
+    unit: str = "row"
+    idle: tuple[Idle, ...] = ()
+    #: False if the rarest frequent items were left out to stay within `room`.
+    complete: bool = True
+
+    @classmethod
+    def of(cls, items: Items, names: Sequence[Item], targets: int, least: int) -> "Catalog":
+        """The first `targets` items that occur at all, and the others that `least` rows hold."""
+        is_target = np.arange(len(items)) < targets
+        order = np.lexsort((items.count, ~is_target))
+        order = order[(items.count >= np.where(is_target, 1, least))[order]]
+        column, code, count = items.column[order], items.code[order], items.count[order]
+        ordered = Items(column, code, count, _reorder(items.bits, order), items.size)
+        return cls(ordered, tuple(names[at] for at in order), is_target[order])
+
+    def least(self, thresholds: Thresholds) -> Ints:
+        """For each item, the support that the itemsets which start with it need."""
+        size = self.items.size
+        if not self.is_target.any():
+            return np.full(len(self.items), thresholds.least(size))
+        own = [thresholds.least(count) for count in self.items.count.tolist()]
+        return np.where(self.is_target, own, size + 1)
+
+
+def room(rows: int) -> int:
+    """How many items of so many rows are held at most."""
+    return min(MOST_ITEMS, max(100, 8 * _BYTES // max(rows, 1)))
+
+
+def _reorder(bits: Bits, order: Ints) -> Bits:
+    """`bits[order]` in place, since a copy would double the peak of memory."""
+    for start in range(0, bits.shape[1], 1024):
+        bits[: len(order), start : start + 1024] = bits[order, start : start + 1024]
+    return bits[: len(order)]
