@@ -2,14 +2,31 @@
 
 from pathlib import Path
 
+from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, fit_bins
+from subtab_cli.notes import note
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing
 
 
 def bins_for(table: Table, bins: str | Path | None, count: int, support: float = 1.0) -> Bins:
     """One `ColumnBins` for each of the table's columns, in order.
 
-    They come from the file `bins` if there is one. `support` is the share of rows from which a
-    category keeps a bin of its own.
+    They come from the file `bins` where it has the column. Elsewhere, `support` is the share of
+    rows from which a category keeps a bin of its own.
     """
-    return fit_bins(table.sample, count, support)
+    given = {} if bins is None else saved_bins(table, Path(bins))
+    return fit_bins(table.sample, count, support, given)
+
+
+def saved_bins(table: Table, path: Path) -> dict[str, ColumnBins]:
+    """The bins that a file has for a table's columns, by name."""
+    from subtab_cli.binning.document import read_bins
+    from subtab_cli.binning.reuse import refuse_other_columns, reuse
+
+    saved = read_bins(path)
+    refuse_other_columns(saved, table.sample, path)
+    given = reuse(saved, table.sample, path)
+    if lacking := [name for name in table.names if name not in given]:
+        note(f"{path} has no bins for {listing(lacking, 3)}; using new ones")
+    return given

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from subtab_cli.arrays import Ints
+from subtab_cli.arrays import Array, Ints
+from subtab_cli.binning.values import number_of
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.sample import Cells
 
@@ -48,7 +49,14 @@ class ColumnBins:
 
     @classmethod
     def of_values(cls, column: Column, values: Sequence[float | str]) -> "ColumnBins":
-        own = (Bin(value_label(column, value), "values", values=(value,)) for value in values)
+        return cls.of_groups(column, [[value] for value in values])
+
+    @classmethod
+    def of_groups(cls, column: Column, groups: Sequence[Sequence[float | str]]) -> "ColumnBins":
+        own = (
+            Bin(", ".join(value_label(column, v) for v in group), "values", values=tuple(group))
+            for group in groups
+        )
         return cls(column, (*own, Bin("other", "other"), *_LAST))
 
     def __len__(self) -> int:
@@ -64,15 +72,25 @@ class ColumnBins:
 
     def code(self, cells: Cells) -> Ints:
         """The code of each row of a sample."""
-        if self.ranged:
-            codes = np.searchsorted(self.edges, cells.values.astype(float), side="right").tolist()
-        else:
-            code_of = {value: at for at, bin_ in enumerate(self.bins) for value in bin_.values}
-            other = len(self) - 3
-            codes = [code_of.get(value, other) for value in cells.values.tolist()]
         # The cells' codes for invalid and missing, -2 and -1, pick the last two.
-        lookup = np.array([*codes, len(self) - 2, len(self) - 1], np.min_scalar_type(len(self)))
-        return lookup[cells.codes]
+        lookup = np.append(self.code_values(cells.values), [len(self) - 2, len(self) - 1])
+        return lookup.astype(np.min_scalar_type(len(self))).take(cells.codes)
+
+    def code_values(self, values: Array) -> Ints:
+        """The code of each of some values, given as in `Cells`."""
+        column, other = self.column, len(self) - 3
+        code_of = {value: at for at, bin_ in enumerate(self.bins) for value in bin_.values}
+        if not column.kind.ordered:
+            return np.array([code_of.get(value, other) for value in values.tolist()], np.intp)
+        # Numbers too long for doubles are text, in the bins or in the cells or in both.
+        exact = values.dtype == object
+        numbers = np.array([number_of(column, text) for text in values]) if exact else values
+        if self.ranged:
+            return np.searchsorted(self.edges, numbers, side="right")
+        if not exact:
+            code_of = {number_of(column, value): at for value, at in code_of.items()}
+        pairs = zip(values.tolist(), numbers.tolist(), strict=True)
+        return np.array([code_of.get(v, code_of.get(n, other)) for v, n in pairs], np.intp)
 
     @property
     def sql(self) -> str:

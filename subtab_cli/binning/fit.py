@@ -1,6 +1,7 @@
 """Choosing each column's bins on the seeded sample."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,14 +17,29 @@ BIN_COUNT = 5
 MOST_BINS = 1000
 
 
-def fit_bins(sample: Sample, count: int = BIN_COUNT, support: float = 1.0) -> Bins:
-    """The default bins of every column. A category that reaches `support` keeps its own bin."""
-    if not 2 <= count <= MOST_BINS:
-        raise UsageError(f"--bin-count must be from 2 to {MOST_BINS}")
+def fit_bins(
+    sample: Sample,
+    count: int = BIN_COUNT,
+    support: float = 1.0,
+    given: Mapping[str, ColumnBins] | None = None,
+) -> Bins:
+    """The default bins of every column whose bins are not `given` under its name.
+
+    A category that reaches `support` keeps its own bin.
+    """
+    check_count(count)
     least = support * len(sample.rows)
     if not sample.whole:  # a value may reach the support in the table and fall short here
         least -= 4 * math.sqrt(least)
-    return tuple(fit_column(cells, count, least) for cells in sample.cells)
+    return tuple(
+        (given or {}).get(cells.column.name) or fit_column(cells, count, least)
+        for cells in sample.cells
+    )
+
+
+def check_count(count: int) -> None:
+    if not 2 <= count <= MOST_BINS:
+        raise UsageError(f"--bin-count must be from 2 to {MOST_BINS}")
 
 
 def fit_column(cells: Cells, count: int = BIN_COUNT, least: float = math.inf) -> ColumnBins:
