@@ -22,7 +22,7 @@ _LEAST_ROWS = 5
 #: What a second condition must add to the confidence.
 _LEAST_GAIN = 0.05
 #: Two columns restate each other if one holds this share of the other's information.
-_RESTATES = 0.55
+_RESTATES = 0.68
 
 
 @dataclass(frozen=True)

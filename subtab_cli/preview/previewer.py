@@ -12,10 +12,9 @@ from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.preview.highlights import highlights
 from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
-from subtab_cli.preview.result import SubTable
+from subtab_cli.preview.result import RARE, Mark, SubTable
 from subtab_cli.preview.shares import shares
 from subtab_cli.table.records import fetch
-from subtab_cli.table.sample import INVALID, MISSING
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
@@ -47,13 +46,13 @@ class Previewer:
         problem = self.problem(k, l)
         result = self.present(self.choose(problem, method))
         while fits and not self.fits_whole(k, l):
-            room = max(fits(result), len(problem.forced), min(2, problem.l))
+            room = max(fits(result) - len(problem.beside), len(problem.forced), 1)
             if room >= problem.l:
                 break
             # Choosing among the columns found is quick, and suits the rows to those that stay.
             shown = self.table.positions(result.columns)
             free = [at for at in problem.free if at in shown]
-            free = self._worth_a_slot(list(problem.forced), free, room)
+            free = self._worth_a_slot(list(problem.forced), free, room, not problem.forced)
             problem = replace(
                 problem, l=min(room, len(problem.forced) + len(free)), free=tuple(free)
             )
@@ -66,21 +65,27 @@ class Previewer:
             raise UsageError("-k and -l must be at least 1")
         if min(k, self.table.size) > MOST_ROWS:
             raise LimitError(f"a sub-table has at most {MOST_ROWS:,} rows; lower -k")
-        forced = list(self.targets)
-        if self.label is not None and self.label not in forced:
-            forced += [self.label] if self.named_label or l > len(forced) + 1 else []
-        if len(forced) > l:
-            wanted = plural(len(self.targets), "target")
-            wanted += " and a label" if len(forced) > len(self.targets) else ""
-            raise UsageError(f"{wanted} do not fit in {plural(l, 'column')}; raise -l")
-        free = [at for at in range(len(self.table.columns)) if at not in forced]
+        forced, labels = list(self.targets), []
+        roomy = self.named_label or l > len(forced) + 1
+        if self.label is not None and self.label not in forced and roomy:
+            labels = [self.label]
+        if len(forced) + len(labels) > l:
+            wanted = plural(len(forced), "target") + (" and a label" if labels else "")
+            raise UsageError(f"{plural(l, 'column')} cannot hold {wanted}; raise -l")
+        free = [at for at in range(len(self.table.columns)) if at not in forced + labels]
         if self.table.size and not self.fits_whole(k, l):
-            free = self._worth_a_slot(forced, free, l)
-        k, l = min(k, self.coded.size), min(l, len(forced) + len(free))
-        return Problem(self.coded, self.scorer, k, l, tuple(forced), tuple(free), self.table.seed)
+            free = self._worth_a_slot(forced, free, l - len(labels), needed=not forced + labels)
+        # A label has no say: for diversity's sake it would call for the commonest names.
+        if not (l := min(l - len(labels), len(forced) + len(free))):
+            forced, labels, l = labels, [], 1
+        k = min(k, self.coded.size)
+        parts = (tuple(forced), tuple(free), self.table.seed, tuple(labels))
+        return Problem(self.coded, self.scorer, k, l, *parts)
 
-    def _worth_a_slot(self, forced: list[int], others: list[int], l: int) -> list[int]:
-        """No idle column, counter or identifier unless there is nothing else to show.
+    def _worth_a_slot(
+        self, forced: list[int], others: list[int], l: int, needed: bool
+    ) -> list[int]:
+        """No idle column, counter or identifier unless one is `needed` to show anything.
 
         Echoes raise the score, since they make strong rules, but tell a reader nothing new. They
         get a slot only where one would stay empty.
@@ -89,7 +94,7 @@ class Previewer:
         opaque = (Role.COUNTER, Role.IDENTIFIER)
         telling = [at for at in active if role_of(self.sample.cells[at]) not in opaque]
         if not telling:
-            return [] if forced else active or others
+            return (active or others) if needed else []
         repeated = [at for at in echoes(self.sample, forced + telling) if at not in forced]
         spare = max(0, len(forced) + len(telling) - l)
         return [at for at in telling if at not in repeated[::-1][:spare]]
@@ -100,8 +105,9 @@ class Previewer:
     def choose(self, problem: Problem, method: Method) -> Choice:
         columns = (*problem.forced, *problem.free)
         if not problem.k or (problem.k, problem.l) == (self.coded.size, len(columns)):
-            return Choice(tuple(range(problem.k)), columns[: problem.l])
-        return method(problem)
+            return Choice(tuple(range(problem.k)), problem.beside + columns[: problem.l])
+        choice = method(problem)
+        return Choice(choice.rows, problem.beside + choice.columns)
 
     def present(self, choice: Choice) -> SubTable:
         """Lay a choice out: the label, the targets, the rest in order; the usual rows first."""
@@ -114,14 +120,10 @@ class Previewer:
         columns += sorted(set(choice.columns) - set(columns))
         rows, parts = self._arrange(choice.rows, columns, in_source_order=whole)
         positions = self.order[rows]
-        marks = {MISSING: "missing", INVALID: "invalid"}
         score = self.scorer.score(self.coded.codes[:, rows], columns)
         return SubTable(
             records=fetch(sample.table.select(columns), sample.rows[positions].tolist()),
-            marks=tuple(
-                tuple(marks.get(int(sample.cells[at].codes[row]), "") for at in columns)
-                for row in positions
-            ),
+            marks=tuple(tuple(self._mark(row, at) for at in columns) for row in rows),
             shares=tuple(parts),
             highlights=highlights(self.coded, self.scorer.lattice, rows, columns),
             score=score,
@@ -136,6 +138,16 @@ class Previewer:
                 name for at, name in enumerate(names) if at not in columns and at not in self.idle
             ),
         )
+
+    def _mark(self, row: int, column: int) -> Mark:
+        code, counts = self.coded.codes[column, row], self.coded.counts[column]
+        bins = self.coded.bins[column].bins
+        if (kind := bins[code].kind) in ("missing", "invalid"):
+            return kind
+        # Where most rows are in `other`, as among names, being rare is nothing special.
+        scattered = bins[-3].kind == "other" and 2 * counts[-3] > self.coded.size
+        rare = kind != "other" and not scattered and counts[code] < RARE * self.coded.size
+        return "rare" if rare else ""
 
     def _arrange(
         self, rows: Sequence[int], columns: list[int], in_source_order: bool

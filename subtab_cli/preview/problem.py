@@ -35,6 +35,8 @@ class Problem:
     forced: tuple[int, ...]
     free: tuple[int, ...]
     seed: int
+    #: Columns that are shown as well, but have no say in the choice.
+    beside: tuple[int, ...] = ()
 
     def score(self, choice: Choice) -> Score:
         return self.scorer.score(self.coded.codes[:, list(choice.rows)], choice.columns)

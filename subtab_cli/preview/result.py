@@ -1,23 +1,28 @@
 """A sub-table with all that a reader needs beside it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight
 from subtab_cli.preview.score import Score
 from subtab_cli.table.records import Records, Value
 
+Mark = Literal["", "missing", "invalid", "rare"]
+#: A cell is rare if its bin holds less than this share of the rows.
+RARE = 0.02
+
 
 @dataclass(frozen=True)
 class SubTable:
     """Real rows and columns of a table of `total_rows` by `total_columns`.
 
-    `shares` says how much of the table each row stands for, and `marks` which cells are missing
-    or invalid. If `sampled_rows` is below `total_rows`, shares, rules and score are estimates.
+    `shares` says how much of the table each row stands for, and `marks` which cells stand
+    out. If `sampled_rows` is below `total_rows`, shares, rules and score are estimates.
     """
 
     records: Records
-    marks: tuple[tuple[str, ...], ...]
+    marks: tuple[tuple[Mark, ...], ...]
     shares: tuple[float, ...]
     highlights: tuple[Highlight, ...]
     score: Score

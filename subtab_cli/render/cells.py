@@ -42,7 +42,7 @@ def _numbers(numbers: list[float]) -> list[str]:
     (['1.50', '20.25', '3.00'], ['1,234.57', '1e-03'], ['0.1235', '1e-09'])
     """
     sizes = sorted(abs(number) for number in numbers if number and math.isfinite(number))
-    typical = sizes[len(sizes) // 2] if sizes else 1
+    typical = max(sizes[len(sizes) // 2], sizes[-1] / 5) if sizes else 1
     most = min(6, max(2 if typical < 1e4 else 0, _DIGITS - 1 - math.floor(math.log10(typical))))
     decimals = next((d for d in range(most) if all(round(x, d) == x for x in sizes)), most)
     comma = "," if sizes and sizes[-1] >= 1000 else ""

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight, Term
-from subtab_cli.preview.result import SubTable
+from subtab_cli.preview.result import RARE, Mark, SubTable
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GAP, GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
@@ -20,6 +20,7 @@ from subtab_cli.words import listing, percent, plural
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue")
 _LABEL_WIDTH = 20
+_KEYS = {"missing": f"{MISSING} missing", "invalid": "! invalid", "rare": f"° rare (<{RARE:.0%})"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class SubTableView(View):
             "columns": result.columns,
             "types": [column.kind for column in result.records.columns],
             "cells": result.cells,
+            "marks": result.marks,
             "shares": result.shares,
             "rules": [self._rule_json(rule) for rule in result.highlights],
             "score": asdict(result.score),
@@ -52,6 +54,8 @@ class SubTableView(View):
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
         yield from self.table(width)
+        if legend := _legend(self.result):
+            yield plain(legend, "dim")
         yield Text()
         for at, rule in enumerate(self.result.highlights):
             letter = Text(ascii_lowercase[at], f"bold {_COLOURS[at]}")
@@ -89,10 +93,10 @@ class SubTableView(View):
 
     def columns_that_fit(self, width: int) -> int:
         """How many columns of the sub-table's average width there is room for."""
-        columns = self._columns()
-        room = width - needed_width(self._margin())
-        needed = needed_width(columns) + GAP
-        return len(columns) if needed <= room else len(columns) * room // needed
+        columns, labels = self._columns(), int(self.result.label == self.result.columns[0])
+        room = width - needed_width(self._margin() + columns[:labels])
+        needed = max(needed_width(columns[labels:]) + GAP, 1)
+        return min(len(columns), labels + len(columns[labels:]) * max(room, 0) // needed)
 
     def _margin(self) -> list[GridColumn]:
         result = self.result
@@ -114,10 +118,8 @@ class SubTableView(View):
             shown = grid_column(column, cells, type_name(column))
             if column.name == result.label:
                 shown = replace(shown, least=_LABEL_WIDTH)
-            for cell, mark in zip(shown.cells, marks, strict=True):
-                cell.stylize("italic red" if mark == "invalid" else "")
-            tags = [rule_at.get((row, at)) for row in range(len(cells))]
-            columns.append(replace(shown, tags=list(map(_tag, tags))))
+            tags = [_tag(rule_at.get((row, at)), mark) for row, mark in enumerate(marks)]
+            columns.append(replace(shown, tags=tags))
         return columns
 
     def _rule_json(self, rule: Highlight) -> dict[str, Any]:
@@ -134,9 +136,11 @@ class SubTableView(View):
         }
 
 
-def _tag(rule: int | None) -> Text | None:
-    """A letter beside a cell shows its rule where there is no colour."""
-    return None if rule is None else Text("ᵃᵇᶜᵈᵉ"[rule], f"bold {_COLOURS[rule]}")
+def _tag(rule: int | None, mark: Mark) -> Text | None:
+    """A sign beside a cell says what its colour does, also where there is no colour."""
+    if rule is not None:
+        return Text("ᵃᵇᶜᵈᵉ"[rule], f"bold {_COLOURS[rule]}")
+    return {"invalid": Text("!", "red"), "rare": Text("°")}.get(mark)
 
 
 def rule_text(rule: Highlight) -> str:
@@ -152,18 +156,21 @@ def figures_text(rule: Highlight) -> str:
 
 def footer(result: SubTable, width: int) -> Iterator[str]:
     """The table's size, what was left out, and what is an estimate."""
-    size = f"{plural(result.total_rows, 'row')} × {plural(result.total_columns, 'column')}."
-    if len(result.rows) < result.total_rows:
-        size += " A row's share is the part of the table most like it."
-    if any("missing" in row for row in result.marks):
-        size += f" {MISSING} is missing."
-    yield size
+    yield f"{plural(result.total_rows, 'row')} × {plural(result.total_columns, 'column')}." + (
+        f" Shares and rules are estimates from a sample of {result.sampled_rows:,}."
+        if result.sampled_rows < result.total_rows
+        else ""
+    )
     if result.idle:
         yield _fitting("Idle: ", list(map(_idle_text, result.idle)), width)
     if result.omitted:
         yield _fitting("Not shown: ", list(result.omitted), width)
-    if result.sampled_rows < result.total_rows:
-        yield f"Shares and rules are estimated from a sample of {result.sampled_rows:,} rows."
+
+
+def _legend(result: SubTable) -> str:
+    marks = {mark for row in result.marks for mark in row}
+    keys = ["share: rows most like this one"] if len(result.rows) < result.total_rows else []
+    return "   ".join(keys + [key for mark, key in _KEYS.items() if mark in marks])
 
 
 def _fitting(lead: str, parts: list[str], width: int) -> str:

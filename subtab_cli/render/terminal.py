@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
@@ -12,7 +13,7 @@ from rich.console import Console, RenderableType
 PIPE_WIDTH = 120
 
 #: What stands in for subtab's own marks where the locale cannot write them.
-_ASCII = dict(zip("─│├└…→×∅·ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.*****_.:-=+*#.:#", strict=True))
+_ASCII = dict(zip("─│├└…→×∅·°ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.^*****_.:-=+*#.:#", strict=True))
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:
@@ -43,4 +44,5 @@ def render(lines: Iterable[RenderableType], stream: TextIO | None) -> bytes:
     )
     for line in lines:
         console.print(line, highlight=False, emoji=False)
-    return text.getvalue().encode(stream.encoding if stream else "utf-8", "subtab")
+    trimmed = re.sub(r" +$", "", text.getvalue(), flags=re.MULTILINE)
+    return trimmed.encode(stream.encoding if stream else "utf-8", "subtab")

@@ -13,7 +13,7 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.records import Records
 
 LONGEST_CELL = 60
-SHORTEST_CUT = 12
+SHORTEST_CUT = 14
 
 
 class View(ABC):
