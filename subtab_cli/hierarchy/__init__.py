@@ -1,0 +1,1 @@
+"""Type abstraction hierarchies: building, editing, and widening conditions along them."""

@@ -1,0 +1,26 @@
+"""Which of several conditions leaves no row."""
+
+from collections.abc import Sequence
+
+from subtab_cli.table.counts import count_where
+from subtab_cli.table.sql import all_of
+from subtab_cli.table.table import Table
+from subtab_cli.words import plural
+
+
+def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> str | None:
+    """A sentence on why no row meets all the `tests`, which the user wrote as `texts`.
+
+    A condition that no row meets is to blame. Else it is the first that leaves none of the rows
+    that meet those before it.
+    """
+    chains = [all_of(tests[: at + 1]) for at in range(1, len(tests))]
+    counts = count_where(table, [*tests, *chains])
+    alone, together = counts[: len(tests)], counts[:1] + counts[len(tests) :]
+    if 0 in alone:
+        return f"no row has {texts[alone.index(0)]}"
+    if 0 not in together:
+        return None
+    at = together.index(0)
+    before = f"{plural(together[at - 1], 'row')} with {' AND '.join(texts[:at])}"
+    return f"{texts[at]} leaves none of the {before}"

@@ -1,0 +1,211 @@
+"""Naming, adding, deleting and moving nodes. Each edit gives a new hierarchy, or is refused."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
+
+import numpy as np
+
+from subtab_cli.arrays import Ints
+from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.hierarchy.domains import Categories, Points
+from subtab_cli.hierarchy.soundness import flaw
+from subtab_cli.hierarchy.tree import Hierarchy, Node
+from subtab_cli.table.column import Column, Kind
+
+USAGE = {
+    "name": "NODE NAME [NODE NAME]...",
+    "add": "NAME NODE...",
+    "move": "NODE... PARENT",
+    "delete": "NODE...",
+    "prune": "NODE...",
+}
+
+
+def edit(hierarchy: Hierarchy, action: str, words: Sequence[str]) -> Hierarchy:
+    """Apply one of the actions in `USAGE`."""
+    if action not in USAGE:
+        hint = did_you_mean(action, USAGE) or f"; choose from {', '.join(USAGE)}"
+        raise UsageError(f'no edit "{action}"{hint}')
+    if len(words) < (1 if action in ("delete", "prune") else 2) or (
+        action == "name" and len(words) % 2
+    ):
+        raise UsageError(f"{action} takes {USAGE[action]}")
+    actions = {"name": _name, "add": _add, "move": _move, "delete": _delete, "prune": _prune}
+    root = actions[action](hierarchy, words)
+    if problem := flaw(root):
+        raise UsageError(f"refused: after this edit, {problem}")
+    return replace(hierarchy, root=root)
+
+
+def find(hierarchy: Hierarchy, word: str) -> Node:
+    """The node with this id, name or label, or else the node for a value or a range `A..B`.
+
+    That last node may be a new one, which is not in the tree.
+    """
+    root, domain = hierarchy.root, hierarchy.domain
+    by_id = {id_: node for node, id_ in hierarchy.ids.items()}
+    if node := by_id.get(word) or hierarchy.named.get(word):
+        return node
+    members = _members(domain, word)
+    if members is not None:
+        lowest = root.path(members)[-1]
+        return lowest if len(lowest.members) == len(members) else _part(lowest, members)
+    if node := next((node for node in root.walk() if node.content == word), None):
+        return node
+    known = [*hierarchy.named, *(domain.values if isinstance(domain, Categories) else ())]
+    raise UsageError(f'no node "{word}" in {hierarchy.title}{did_you_mean(word, known)}')
+
+
+def _name(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
+    pairs = zip(words[::2], words[1::2], strict=True)
+    names = {_existing(hierarchy, word): _checked(name) for word, name in pairs}
+    return _rebuild(hierarchy.root, lambda old, new: [replace(new, name=names.get(old, old.name))])
+
+
+def _add(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
+    """Gather nodes under a new one, in the lowest node that holds them all."""
+    name, nodes = _checked(words[0]), _apart([find(hierarchy, word) for word in words[1:]])
+    added = Node.over(nodes, name)
+    if len(nodes) == 1 and not nodes[0].name:
+        added = replace(nodes[0], name=name)
+    path = hierarchy.root.path(added.members)
+    for node in hierarchy.named.values():
+        shared = np.isin(node.members, added.members)
+        ranged = isinstance(hierarchy.domain, Points)
+        if ranged and shared.any() and not shared.all() and node not in path:
+            raise UsageError(f'refused: "{name}" would overlap "{node.name}" ({node.content})')
+    parent = path[-1]
+    if len(parent.members) > len(added.members) or len(path) == 1 or parent.name:
+        return (
+            _graft(hierarchy.root, [added], parent) if parent not in nodes else _wrap(path, added)
+        )
+    return _wrap(path, added)
+
+
+def _wrap(path: Sequence[Node], added: Node) -> Node:
+    """Put a node in the place of the last of a path, which holds the same values."""
+    return _rebuild(path[0], lambda old, new: [added if old is path[-1] else new])
+
+
+def _move(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
+    nodes = _apart([find(hierarchy, word) for word in words[:-1]])
+    parent = _existing(hierarchy, words[-1])
+    if Node.over(nodes).holds(parent.members):
+        raise UsageError(f'refused: "{parent.label}" cannot be moved into itself')
+    return _graft(hierarchy.root, nodes, parent)
+
+
+def _delete(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
+    """Remove nodes. Their children go to their parents."""
+    nodes = [_existing(hierarchy, word) for word in words]
+    for node in nodes:
+        if node is hierarchy.root:
+            raise UsageError("refused: the root cannot be deleted")
+        if not node.children:
+            raise UsageError(
+                f"refused: deleting a leaf would lose {node.content}; move it, or prune its parent"
+            )
+    return _rebuild(hierarchy.root, lambda old, new: new.children if old in nodes else [new])
+
+
+def _prune(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
+    """Remove the subtrees below nodes, which become leaves with all of their values."""
+    nodes = [_existing(hierarchy, word) for word in words]
+    return _rebuild(
+        hierarchy.root, lambda old, new: [replace(new, children=()) if old in nodes else new]
+    )
+
+
+def _rebuild(root: Node, change: Callable[[Node, Node], Sequence[Node]]) -> Node:
+    """A tree in which `change` says, from the leaves up, what replaces each node.
+
+    It gets the node as it was, and as it is with its new children.
+    """
+
+    def visit(node: Node) -> Sequence[Node]:
+        below = [new for child in node.children for new in visit(child)]
+        return change(node, Node.over(below, node.name) if below else node)
+
+    return visit(root)[0]
+
+
+def _graft(root: Node, nodes: Sequence[Node], parent: Node) -> Node:
+    """Take the nodes' values from wherever they are, and make the nodes children of `parent`."""
+    moved = np.zeros(len(root.domain.counts), dtype=bool)
+    moved[Node.over(nodes).members] = True
+    kept = {node.name for each in nodes for node in each.walk()}
+
+    def visit(node: Node) -> Node | None:
+        rest = node.members[~moved[node.members]]
+        below = [new for child in node.children if (new := visit(child))]
+        if node is parent:
+            own = [Node(node.domain, rest)] if len(rest) and not node.children else []
+            return Node.over([*below, *own, *nodes], node.name)
+        if below:
+            return below[0] if len(below) == 1 and not node.name else Node.over(below, node.name)
+        if not len(rest) and node.name and node.name not in kept:
+            raise UsageError(f'refused: this would leave "{node.name}" empty; delete it first')
+        return Node(node.domain, rest, name=node.name) if len(rest) else None
+
+    return visit(root) or root
+
+
+def _part(node: Node, members: Ints) -> Node:
+    """The part of a subtree that holds some of its members. Only whole nodes keep their names."""
+    own = np.intersect1d(node.members, members)
+    if len(own) == len(node.members):
+        return node
+    below = [_part(c, own) for c in node.children if np.isin(c.members, own).any()]
+    return Node.over(below) if len(below) > 1 else below[0] if below else Node(node.domain, own)
+
+
+def _existing(hierarchy: Hierarchy, word: str) -> Node:
+    node = find(hierarchy, word)
+    if node not in hierarchy.ids:
+        raise UsageError(f'no node of {hierarchy.title} holds just "{word}"; add one')
+    return node
+
+
+def _apart(nodes: Sequence[Node]) -> Sequence[Node]:
+    members = Node.over(nodes).members
+    if len(repeated := members[1:][members[1:] == members[:-1]]):
+        raise UsageError(f"refused: the nodes overlap in {nodes[0].domain.label(repeated)}")
+    return nodes
+
+
+def _checked(name: str) -> str | None:
+    """A name that cannot be taken for an id. An empty one removes the name."""
+    if name.startswith("@"):
+        raise UsageError(f'a name cannot start with @, as "{name}" does')
+    return name.strip() or None
+
+
+def _members(domain: Points | Categories, word: str) -> Ints | None:
+    """The members that a value or a range stands for, or None if the word is neither."""
+    if isinstance(domain, Categories):
+        return np.array([domain.positions[word]]) if word in domain.positions else None
+    if domain.joint:
+        return None
+    low, dots, high = word.partition("..")
+    with suppress(ValueError):
+        ends = [
+            np.array([_number(domain.columns[0], end.strip()) if end else none])
+            for end, none in ((low, -math.inf), (high if dots else low, math.inf))
+        ]
+        if not len(members := domain.within(*ends)):
+            raise UsageError(f'"{domain.columns[0].name}" has no value in {word}')
+        return members
+    return None
+
+
+def _number(column: Column, text: str) -> float:
+    """The reverse of `Column.spell`."""
+    if not column.kind.temporal:
+        return float(text)
+    if column.kind is Kind.TIME:
+        return datetime.combine(date(1970, 1, 1), time.fromisoformat(text), UTC).timestamp()
+    moment = datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,193 @@
+"""Reading the domains of hierarchies from a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from subtab_cli.arrays import Array, Ints
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.fit import BIN_COUNT, fit_column
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.errors import LimitError, UsageError
+from subtab_cli.hierarchy.domains import Attribute, Categories, Points
+from subtab_cli.table import tallies
+from subtab_cli.table.column import Column
+from subtab_cli.table.sample import Cells, Sample
+from subtab_cli.table.sql import all_of
+from subtab_cli.table.table import Table
+from subtab_cli.words import listing
+
+#: Past so many distinct values, numbers come from the sample and categories are refused.
+MOST_VALUES = 100_000
+#: So many categories, the commonest, are clustered.
+MOST_CLUSTERED = 5_000
+#: A category with fewer rows in the sample gets a sample of its own, of about as many.
+_ENOUGH_ROWS = 8
+#: An attribute's commonest values count as evidence, as far as all rules fit in `_MOST_RULES`.
+_MOST_CONSEQUENCES = 500
+_MOST_RULES = 4_000_000
+
+
+class EmptyColumnError(UsageError):
+    """There is no value to arrange."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`table` knows its columns' meanings. The rest says how categories are correlated.
+
+    `weights` are the attributes' by name. `popularity` is the least rows, or share of rows, of
+    a value that has rules. Numbers are evidence in `bin_count` ranges.
+    """
+
+    table: Table
+    weights: Mapping[str, float] = field(default_factory=dict)
+    popularity: float = 0
+    bin_count: int = BIN_COUNT
+
+    def points(self, columns: Sequence[Column]) -> Points:
+        """The values of ordered columns, in the rows where all of them are finite."""
+        numbers = [column.number for column in columns]
+        finite = all_of(f"isfinite({number})" for number in numbers)
+        drawn = np.column_stack([self._numbers(column) for column in columns])
+        values, counts = _distinct(drawn[np.isfinite(drawn).all(axis=1)])
+        sampled = False
+        if not self.table.sample.whole:
+            limit = MOST_VALUES // len(columns)
+            found = self._tally(columns, numbers, finite, counts, limit)
+            if sampled := found is None:
+                values, counts = self._scale_up(values, counts, numbers, finite)
+            else:
+                values, counts = np.column_stack(found[:-1]), found[-1]
+        if not len(counts):
+            names = listing([f'"{column.name}"' for column in columns])
+            raise EmptyColumnError(f"no row has a value in {names}")
+        return Points(tuple(columns), values, counts, sampled)
+
+    def categories(self, column: Column) -> Categories:
+        """A column's values with exact counts, and their rules from a sample of each."""
+        values, counts = self._values(column)
+        least = self.popularity * (self.table.size if self.popularity < 1 else 1)
+        commonest = np.argsort(-counts, kind="stable")[:MOST_CLUSTERED]
+        known = np.sort(commonest[counts[commonest] >= least - 1e-9])
+        evidence = self._evidence(column, len(known))
+        names = [values[at] for at in known.tolist()]
+        seen, together = _count_rules(self.table.sample, column, names, evidence)
+        scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
+        if len(scarce):
+            wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
+            extra = tallies.strata(self.table, column, wanted, _ENOUGH_ROWS)
+            seen[scarce], together[scarce] = _count_rules(extra, column, list(wanted), evidence)
+        examined = np.zeros(len(values), dtype=np.int64)
+        examined[known] = seen
+        attributes = tuple(
+            Attribute(bins.column.name, self.weights.get(bins.column.name, 1.0), _width(bins))
+            for bins in evidence
+        )
+        return Categories(column, values, counts, attributes, examined, together[seen > 0])
+
+    def cells(self, column: Column) -> Cells:
+        return self._cells[column.name]
+
+    @cached_property
+    def _cells(self) -> dict[str, Cells]:
+        return {cells.column.name: cells for cells in self.table.sample.cells}
+
+    def _numbers(self, column: Column) -> Array:
+        if (cells := self.cells(column)).ordered:
+            return cells.numbers
+        read = f"SELECT coalesce({column.number}, 'nan') FROM ({self.table.sample.table.source})"
+        return self.table.engine.arrays(read)[0]
+
+    def _values(self, column: Column) -> tuple[tuple[str, ...], Ints]:
+        cells = self.cells(column)
+        found: list[Array] | None = [cells.values, cells.counts]
+        if not self.table.sample.whole:
+            text = f"({column.value})::VARCHAR"
+            found = self._tally([column], [text], f"{text} IS NOT NULL", cells.counts, MOST_VALUES)
+        if found is None:
+            raise LimitError(f'"{column.name}" has over {MOST_VALUES:,} distinct values')
+        if not len(found[0]):
+            raise EmptyColumnError(f'no row has a value in "{column.name}"')
+        return tuple(found[0].tolist()), found[1]
+
+    def _tally(
+        self, columns: Sequence[Column], keys: Sequence[str], keep: str, drawn: Ints, limit: int
+    ) -> list[Array] | None:
+        """Exact counts, unless the counts `drawn` in the sample foretell far too many values."""
+        once, twice = int((drawn == 1).sum()), int((drawn == 2).sum())
+        share = len(self.table.sample.rows) / self.table.size
+        # Chao's lower bound on the number of values, for a sample without replacement.
+        unseen = once**2 / (2 * twice + once * share / (1 - share) + 1)
+        if len(drawn) + unseen > 1.5 * limit:
+            return None
+        return tallies.tally(self.table, columns, keys, keep, limit)
+
+    def _scale_up(
+        self, values: Array, counts: Ints, numbers: Sequence[str], keep: str
+    ) -> tuple[Array, Ints]:
+        """The sample's counts scaled to the exact total, with a single column's exact ends."""
+        total, low, high = tallies.extent(self.table, numbers, keep)
+        if len(numbers) == 1 or not len(counts):
+            rows = np.concatenate([values.repeat(counts, axis=0), [low, high]])
+            values, counts = _distinct(rows)
+        return values, np.diff(
+            np.round(counts.cumsum() * (total / counts.sum())), prepend=0
+        ).astype(np.int64)
+
+    def _evidence(self, column: Column, premises: int) -> list[ColumnBins]:
+        """The other columns that describe rows, in the bins that rules conclude."""
+        others = [cells for cells in self._describing if cells.column.name != column.name]
+        texts = sum(not cells.ordered for cells in others)
+        most = min(_MOST_CONSEQUENCES, max(10, _MOST_RULES // max(premises * texts, 1)))
+        return [self._ranges.get(cells.column.name) or _commonest(cells, most) for cells in others]
+
+    @cached_property
+    def _describing(self) -> list[Cells]:
+        return [
+            cells
+            for name, cells in self._cells.items()
+            if len(cells.values) and self.weights.get(name, role_of(cells) is Role.PLAIN)
+        ]
+
+    @cached_property
+    def _ranges(self) -> dict[str, ColumnBins]:
+        ordered = (cells for cells in self._describing if cells.ordered)
+        return {cells.column.name: fit_column(cells, self.bin_count) for cells in ordered}
+
+
+def _distinct(rows: Array) -> tuple[Array, Ints]:
+    if rows.shape[1] > 1:
+        return np.unique(rows + 0.0, axis=0, return_counts=True)
+    values, counts = np.unique(rows, return_counts=True)
+    return values[:, None], counts
+
+
+def _commonest(cells: Cells, most: int) -> ColumnBins:
+    kept = np.argsort(-cells.counts, kind="stable")[:most]
+    return ColumnBins.of_values(cells.column, cells.values[kept].tolist())
+
+
+def _width(bins: ColumnBins) -> int:
+    """How many bins are evidence. Sharing a missing, invalid or `other` cell is none."""
+    return sum(each.kind in ("range", "values") for each in bins.bins)
+
+
+def _count_rules(
+    sample: Sample, column: Column, premises: Sequence[str], evidence: Sequence[ColumnBins]
+) -> tuple[Ints, Ints]:
+    """For each premise, its rows in a sample, and how many of them are in each bin."""
+    cells = {each.column.name: each for each in sample.cells}
+    size = len(premises)
+    line = {value: at for at, value in enumerate(premises)}
+    own = cells[column.name]
+    lines = np.array([*(line.get(value, size) for value in own.values.tolist()), size, size])
+    lines = lines[own.codes]
+    blocks = [np.zeros((size, 0), dtype=np.int32)]
+    for bins in evidence:
+        pairs = lines * len(bins) + bins.code(cells[bins.column.name])
+        counts = np.bincount(pairs, minlength=(size + 1) * len(bins)).reshape(size + 1, -1)
+        blocks.append(counts[:size, : _width(bins)].astype(np.int32))
+    return np.bincount(lines, minlength=size + 1)[:size], np.hstack(blocks)

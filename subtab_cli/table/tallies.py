@@ -1,0 +1,93 @@
+"""Scans for hierarchies and near answers: bounded value counts, strata, and least distances."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from subtab_cli.arrays import Array
+from subtab_cli.table.column import Column
+from subtab_cli.table.sample import Sample
+from subtab_cli.table.sql import ROW, all_of, any_of, literals
+from subtab_cli.table.table import Table
+
+#: In the `work` of `_on_counts`, the number of rows that one row stands for.
+_ROWS = '"#rows"'
+
+
+def tally(
+    table: Table, columns: Sequence[Column], keys: Sequence[str], keep: str, limit: int
+) -> list[Array] | None:
+    """The ascending combinations of `keys` and their counts, or None if there are over `limit`.
+
+    `keys` and the condition `keep` are SQL on `columns`. No key may be NULL in a row kept.
+    """
+    named = ", ".join(f'{key} AS "#{at}"' for at, key in enumerate(keys))
+    work = f'SELECT {named}, sum({_ROWS}) AS "#n" FROM cells WHERE {keep} GROUP BY ALL'
+    shards = _on_counts(table, columns, f"{work} LIMIT {limit + 1}")
+    merged = f'SELECT * EXCLUDE "#n", sum("#n")::BIGINT AS "#n" FROM {shards} GROUP BY ALL'
+    found = table.engine.arrays(f"{merged} ORDER BY ALL")
+    return found if len(found[-1]) <= limit else None
+
+
+def extent(table: Table, numbers: Sequence[str], keep: str) -> tuple[int, list[float], list[float]]:
+    """How many rows meet `keep`, and the least and the greatest of each number among them."""
+    lows, highs = (f"[{', '.join(f'{end}({x})' for x in numbers)}]" for end in ("min", "max"))
+    work = f"SELECT count(*), {lows}, {highs} FROM t WHERE {keep} HAVING count(*) > 0"
+    parts = table.engine.run(f"FROM {table.engine.gather(table, work)}")
+    least = [min(each) for each in zip(*(part[1] for part in parts), strict=True)]
+    greatest = [max(each) for each in zip(*(part[2] for part in parts), strict=True)]
+    return sum(part[0] for part in parts), least, greatest
+
+
+def strata(table: Table, column: Column, counts: Mapping[str, int], each: int) -> Sample:
+    """A seeded sample with about `each` to twice as many rows of every value in `counts`."""
+    by_halvings: dict[int, list[str]] = {}
+    for value, count in counts.items():
+        by_halvings.setdefault(max((count // each).bit_length() - 1, 0), []).append(value)
+    key = f"hash(hash({ROW}, {table.seed}))"
+    wanted = any_of(
+        f"{key} <= {2 ** (64 - halvings) - 1}::UBIGINT AND {column.text} IN ({literals(values)})"
+        for halvings, values in by_halvings.items()
+    )
+    parts = table.engine.gather(table, f"FROM t WHERE {wanted}")
+    kept = table.engine.keep(f"FROM {parts} ORDER BY {ROW}")
+    (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
+    small = replace(table, source=f"FROM {kept}", source_rows=len(rows), conditions=())
+    return Sample(small, rows, table.size)
+
+
+def sum_by(
+    table: Table, keys: Sequence[str], amount: str, repeating: Sequence[Column] = ()
+) -> list[Array]:
+    """The combinations of whole-number `keys`, then their rows and their sums of `amount`.
+
+    Rows with a NULL key are left out. The amount is whole too, so the order of the rows cannot
+    change its sum. If the SQL reads only columns that are `repeating`, naming them lets it run
+    once for each combination of their values.
+    """
+    names = [f'"#{at}"' for at in range(len(keys))]
+    named = ", ".join(f"{key} AS {name}" for key, name in zip(keys, names, strict=True))
+    rows = f"{_ROWS}::HUGEINT" if repeating else "1"
+    sums = f'sum({rows}) AS "#n", sum({rows} * ({amount})) AS "#sum"'
+    work = f"SELECT {named}, {sums} FROM {'cells' if repeating else 't'} GROUP BY ALL"
+    parts = _on_counts(table, repeating, work) if repeating else table.engine.gather(table, work)
+    present = all_of(f"{name} IS NOT NULL" for name in names)
+    return table.engine.arrays(
+        f'SELECT {", ".join(names)}, sum("#n")::BIGINT, sum("#sum")::DOUBLE '
+        f"FROM {parts} WHERE {present} GROUP BY ALL ORDER BY ALL"
+    )
+
+
+def least(table: Table, order: Sequence[str], limit: int) -> list[int]:
+    """The numbers of the rows that come first by some SQL expressions, and then by number."""
+    named = ", ".join([*(f'{sql} AS "#{at}"' for at, sql in enumerate(order)), ROW])
+    top = f"ORDER BY ALL LIMIT {limit}"
+    parts = table.engine.gather(table, f"SELECT {named} FROM t {top}")
+    return [row[-1] for row in table.engine.run(f"FROM {parts} {top}")]
+
+
+def _on_counts(table: Table, columns: Sequence[Column], work: str) -> str:
+    """Run `work` on `cells`: each combination of the stored cells once, with `_ROWS`."""
+    keys = ", ".join(f'{column.sql} AS "#{at}"' for at, column in enumerate(columns))
+    back = ", ".join(f'"#{at}" AS {column.sql}' for at, column in enumerate(columns))
+    then = f"WITH cells AS (SELECT {back}, n AS {_ROWS} FROM counts) {work}"
+    return table.engine.counted(table, f"SELECT {keys} FROM t", then)
