@@ -1,0 +1,1 @@
+"""What is wrong with a table: summaries, detectors, related columns and expectations."""

@@ -1,0 +1,119 @@
+"""Profiling an open table: summarize its columns, run the detectors, and look for causes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from subtab_cli import notes
+from subtab_cli.columns.types import HigherType, higher_type
+from subtab_cli.quality.conditioning import merged, subsets
+from subtab_cli.quality.detectors import detectors
+from subtab_cli.quality.related import Relations, relate
+from subtab_cli.quality.results import UNCOUNTED, ColumnProfile, Finding, Profile, Severity
+from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.table.counts import count_where
+from subtab_cli.table.engine import blaming
+from subtab_cli.table.frequencies import tallies
+from subtab_cli.table.sample import Sample
+from subtab_cli.table.summaries import summaries
+from subtab_cli.table.table import Table
+
+#: How many rows or values one finding lists: for an overview, and where all rows are wanted.
+LISTED = 20_000
+ALL_LISTED = 1_000_000
+
+
+def profile_table(table: Table) -> Profile:
+    """The profile of an open table, with the default settings."""
+    return Profiler(table).profile()
+
+
+class Profiler:
+    """`types` are the user's own. The findings' SQL is for `self.table`."""
+
+    def __init__(self, table: Table, types: Sequence[HigherType] = (), listed: int = LISTED):
+        self.table = table.understood()
+        self._listed = listed
+        spelled = [
+            replace(type_, columns=[table.column(name).name for name in type_.columns])
+            for type_ in types
+        ]
+        self._tallies = tallies(self.table, self.table.sample)
+        self.types = {own.column.name: higher_type(own, spelled) for own in self._tallies}
+        self._summaries = summaries(self.table, self._tallies)
+
+    @cached_property
+    def relations(self) -> Relations:
+        return Relations(self.table.sample, self.types)
+
+    def profile(self, by: str | None = None, only: Sequence[str] = ()) -> Profile:
+        """Run all detectors, or `only` some, on the table or within each group of `by`."""
+        table, columns = self.table, self._columns()
+        if by is None:
+            found = self._detect(self._survey(table, table.sample), only)
+        else:
+            found = merged(
+                (subset, self._detect(self._survey(subset.table, subset.sample), only))
+                for subset in subsets(table, by)
+            )
+        found.sort(key=lambda one: (-one.severity.rank, not one.suspects, -one.count))
+        sampled = len(table.sample.rows)
+        return Profile(table.name, table.size, sampled, columns, self._related(found), by)
+
+    def _columns(self) -> tuple[ColumnProfile, ...]:
+        typed = {name: type_ for name, type_ in self.types.items() if type_}
+        with blaming("--types"):
+            tests = [type_.rejects(self.table.column(name)) for name, type_ in typed.items()]
+            rejected = dict(zip(typed, count_where(self.table, tests), strict=True))
+        return tuple(
+            ColumnProfile(name, typed[name].name, rejected[name], summary)
+            if name in typed
+            else ColumnProfile(name, summary.column.kind.value, summary.invalid, summary)
+            for name, summary in zip(self.table.names, self._summaries, strict=True)
+        )
+
+    def _survey(self, table: Table, sample: Sample) -> Survey:
+        counted = self._tallies if table is self.table else tallies(table, sample)
+        summed = self._summaries if table is self.table else summaries(table, counted)
+        fields = tuple(
+            Field(cells, tally, summary, self.types[tally.column.name])
+            for cells, tally, summary in zip(sample.cells, counted, summed, strict=True)
+        )
+        return Survey(table, sample, fields, self._listed)
+
+    def _detect(self, survey: Survey, only: Sequence[str]) -> list[Finding]:
+        chosen = detectors(only)
+        if not survey.table.size:
+            return []
+        # Values near the ends of a double overflow to infinity, which no threshold mistakes.
+        with np.errstate(all="ignore"):
+            steps = notes.track(chosen, "Looking for faults", len(chosen))
+            return _counted(survey.table, [one for detect in steps for one in detect(survey)])
+
+    def _related(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+        whole = [one for one in findings if not one.partial and one.kind != "missing-records"]
+        if not whole:
+            return tuple(findings)
+        with notes.working("Looking for causes"):
+            ranked = relate(
+                self.table,
+                self.relations,
+                [one.where for one in whole],
+                [one.count for one in whole],
+                [one.columns for one in whole],
+                [one.severity is not Severity.INFO for one in whole],
+            )
+        related = dict(zip(map(id, whole), ranked, strict=True))
+        return tuple(replace(one, related=related.get(id(one), ())) for one in findings)
+
+
+def _counted(table: Table, findings: Iterable[Finding]) -> list[Finding]:
+    """The findings that hold in some row, each with its exact count."""
+    findings = list(findings)
+    counts = iter(count_where(table, [one.where for one in findings if one.count == UNCOUNTED]))
+    exact = (
+        replace(one, count=next(counts)) if one.count == UNCOUNTED else one for one in findings
+    )
+    return [one for one in exact if one.count]

@@ -1,0 +1,89 @@
+"""What a profile is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from subtab_cli.table.summaries import Summary
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        """Higher is worse."""
+        return list(Severity).index(self)
+
+
+@dataclass(frozen=True)
+class Related:
+    """A column, under its most telling `grouping`, at a mutual-information `distance` (0 to 1).
+
+    For flagged rows, `group` is where they gather most: it holds `flagged_share` of them and
+    `share` of all rows. These figures come from the sample.
+    """
+
+    column: str
+    grouping: str
+    distance: float
+    group: str = ""
+    flagged_share: float = 0.0
+    share: float = 0.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that looks wrong, in `count` rows.
+
+    `where` is SQL for those rows, on the profiled table. It may use row numbers, and it holds
+    for only some of them if the finding is `partial`. For missing records, `count` is how many
+    are absent and `where` gives the rows before the gaps.
+
+    `message` quotes no cell; `examples` do. `suspects` are the columns whose cells are probably
+    wrong in these rows, and `repairs` has SQL for what belongs in a column there.
+    """
+
+    kind: str
+    columns: tuple[str, ...]
+    severity: Severity
+    count: int
+    message: str
+    where: str
+    examples: tuple[str, ...] = ()
+    suspects: tuple[str, ...] = ()
+    repairs: Mapping[str, str] = field(default_factory=dict, hash=False)
+    partial: bool = False
+    related: tuple[Related, ...] = ()
+
+
+#: The count of a finding that the profiler has yet to count on all rows.
+UNCOUNTED = -1
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """`invalid` counts the cells that fail the test of `type`, be it a basic or a higher one."""
+
+    name: str
+    type: str
+    invalid: int
+    summary: Summary
+
+    @property
+    def valid(self) -> int:
+        return self.summary.valid + self.summary.invalid - self.invalid
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`findings` come worst first. Related columns were ranked on `sampled_rows` rows."""
+
+    name: str
+    rows: int
+    sampled_rows: int
+    columns: tuple[ColumnProfile, ...]
+    findings: tuple[Finding, ...]
+    by: str | None = None

@@ -1,0 +1,169 @@
+"""What the detectors are given: a table, and what is known of each column."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from subtab_cli.arrays import Floats, Ints
+from subtab_cli.columns.types import HigherType
+from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.conflicts import one_of
+from subtab_cli.table.frequencies import Tally
+from subtab_cli.table.sample import Cells, Sample
+from subtab_cli.table.sql import literal
+from subtab_cli.table.summaries import Summary
+from subtab_cli.table.table import Table
+
+EXAMPLES = 3
+
+
+@dataclass(eq=False)
+class Field:
+    """One column. Detectors run in turn, and each leaves alone what an earlier one `claimed`.
+
+    `claimed` holds texts and numbers, and `blanks` the texts that stand for no value.
+    """
+
+    cells: Cells
+    tally: Tally
+    summary: Summary
+    type: HigherType | None
+    claimed: set[str | float] = field(default_factory=set)
+    blanks: list[str] = field(default_factory=list)
+
+    @property
+    def column(self) -> Column:
+        return self.tally.column
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def is_text(self) -> bool:
+        return self.column.kind is Kind.TEXT
+
+    @cached_property
+    def texts(self) -> dict[str, int]:
+        """The tally's count of each cell as typed, commonest first."""
+        return dict(zip(self.tally.texts, self.tally.counts.tolist(), strict=False))
+
+    @cached_property
+    def tallied(self) -> int:
+        return int(self.tally.counts.sum())
+
+    def open_texts(self) -> dict[str, int]:
+        if not self.claimed:
+            return self.texts
+        return {text: count for text, count in self.texts.items() if text not in self.claimed}
+
+    def open_numbers(self) -> tuple[Floats, Ints]:
+        """The finite values that no detector has claimed, ascending, and their counts."""
+        values, counts = self.tally.ascending()
+        taken = [value for value in self.claimed if isinstance(value, float)]
+        free = ~np.isin(values, taken) if taken else slice(None)
+        return values[free], counts[free]
+
+    def flag_texts(
+        self,
+        kind: str,
+        severity: Severity,
+        message: str,
+        texts: Sequence[str],
+        *,
+        rule: str | None = None,
+        repair: Mapping[str, str] | str | None = None,
+        suspect: bool = True,
+    ) -> Finding:
+        """A finding on the cells with these texts, which it claims unless it is mere info.
+
+        `rule` is SQL that finds them, and their like beyond a tally that is not complete.
+        `repair` is SQL, or the right text for some of them.
+        """
+        cell = self.column.text
+        where = one_of(cell, texts)
+        if rule and not self.tally.complete:
+            taken = sorted(text for text in self.claimed if isinstance(text, str))
+            where = f"({rule}) AND NOT {one_of(cell, taken)}" if taken else rule
+        count = sum(map(self.texts.__getitem__, texts)) if self.tally.complete else UNCOUNTED
+        right = repair if isinstance(repair, Mapping) else {}
+        examples = tuple(
+            f"{quoted(text)} → {quoted(right[text])}" if text in right else quoted(text)
+            for text in texts[:EXAMPLES]
+        )
+        sql = repair if isinstance(repair, str) else lookup(cell, right, cell) if right else None
+        suspects = (self.name,) if suspect and severity is not Severity.INFO else ()
+        if severity is not Severity.INFO:
+            self.claimed.update(texts)
+        repairs = {self.name: sql} if sql else {}
+        return Finding(
+            kind, (self.name,), severity, count, message, where, examples, suspects, repairs
+        )
+
+    def flag_range(
+        self, kind: str, severity: Severity, message: str, ranges: Sequence[tuple[float, float]]
+    ) -> Finding:
+        """A finding on the finite values within closed ranges. It claims them as above."""
+        values, counts = self.open_numbers()
+        inside = np.any([(values >= low) & (values <= high) for low, high in ranges], axis=0)
+        number = self.column.number
+        where = " OR ".join(_within(number, low, high) for low, high in ranges)
+        taken = sorted(
+            value
+            for value in self.claimed
+            if isinstance(value, float) and any(low <= value <= high for low, high in ranges)
+        )
+        if taken:
+            where = f"({where}) AND {number} NOT IN ({', '.join(map(literal, taken))})"
+        count = int(counts[inside].sum()) if self.tally.complete else UNCOUNTED
+        flagged = values[inside]
+        farthest = flagged[np.argsort(-np.abs(flagged / 2 - np.median(values) / 2), kind="stable")]
+        examples = tuple(map(self.column.spell, farthest[:EXAMPLES].tolist()))
+        suspects = () if severity is Severity.INFO else (self.name,)
+        if suspects:
+            self.claimed.update(flagged.tolist())
+        return Finding(kind, (self.name,), severity, count, message, where, examples, suspects)
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`listed` is how many rows or values a finding may list before it is partial."""
+
+    table: Table
+    sample: Sample
+    fields: tuple[Field, ...]
+    listed: int
+
+    @property
+    def text_fields(self) -> Iterable[Field]:
+        return (own for own in self.fields if own.is_text and own.texts)
+
+    @property
+    def ordered_fields(self) -> Iterable[Field]:
+        """The columns of measures and moments: those whose numbers are no codes."""
+        return (
+            own for own in self.fields if own.summary.spread and (not own.type or own.type.bounds)
+        )
+
+
+def _within(number: str, low: float, high: float) -> str:
+    if low == high:
+        return f"{number} = {literal(low)}"
+    above = f"{number} {'>' if np.isinf(low) else '>='} {literal(low)}"
+    return f"({above} AND {number} {'<' if np.isinf(high) else '<='} {literal(high)})"
+
+
+def quoted(text: str, longest: int = 40) -> str:
+    return f'"{text}"' if len(text) <= longest else f'"{text[: longest - 1]}…"'
+
+
+def lookup(key: str, answers: Mapping[str, str], otherwise: str) -> str:
+    """SQL for the text that `answers` has for the text `key`."""
+    if len(answers) <= 20:
+        cases = " ".join(f"WHEN {literal(k)} THEN {literal(v)}" for k, v in answers.items())
+        return f"CASE {key} {cases} ELSE {otherwise} END"
+    keys, values = (", ".join(map(literal, side)) for side in (answers, answers.values()))
+    return f"coalesce([{values}][list_position([{keys}], {key})], {otherwise})"

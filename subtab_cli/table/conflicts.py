@@ -1,0 +1,103 @@
+"""Rows that repeat one another, and rows that disagree with others of their group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from subtab_cli.table.column import Column
+from subtab_cli.table.sql import ROW, literal, literals
+from subtab_cli.table.table import Table
+
+_APART = "\x1f"
+_FEW = 30
+
+
+def one_of(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHAR") -> str:
+    """SQL for whether an expression is among some values, quick to plan however many they are.
+
+    >>> one_of("city", ["Rome", "Bern"])
+    "city IN ('Rome', 'Bern')"
+    """
+    if not len(values):
+        return "false"
+    joined = _APART.join(map(str, values))
+    if len(values) <= _FEW or joined.count(_APART) >= len(values):
+        return f"{sql} IN ({literals(values)})"
+    return f"{sql} IN (SELECT unnest(string_split({literal(joined)}, chr(31)))::{type_})"
+
+
+def count_repeats(table: Table, columns: Sequence[Column]) -> int:
+    """How many rows have the same cells as an earlier row, going by a 64-bit hash."""
+    keys = f"SELECT {_hash(columns)} AS h FROM t"
+    shards = table.engine.counted(table, keys, "SELECT sum(n - 1) AS n FROM counts")
+    return int(table.engine.run(f"SELECT coalesce(sum(n), 0) FROM {shards}")[0][0])
+
+
+def repeating_rows(table: Table, columns: Sequence[Column]) -> list[int]:
+    """The numbers of the rows that `count_repeats` counts. Ask only if they are few enough."""
+    key = _hash(columns)
+    shards = table.engine.counted(table, f"SELECT {key} AS h FROM t", "FROM counts WHERE n > 1")
+    (hashes,) = table.engine.arrays(f"SELECT h FROM {shards}")
+    if not len(hashes):
+        return []
+    wanted = one_of("h", hashes.tolist(), "UBIGINT")
+    parts = table.engine.gather(table, f"FROM (SELECT {ROW}, {key} AS h FROM t) WHERE {wanted}")
+    later = f"row_number() OVER (PARTITION BY h ORDER BY {ROW}) > 1"
+    return table.engine.arrays(f"SELECT {ROW} FROM {parts} QUALIFY {later} ORDER BY 1")[0].tolist()
+
+
+def _hash(columns: Sequence[Column]) -> str:
+    return f"hash({', '.join(column.sql for column in columns)})"
+
+
+@dataclass(frozen=True)
+class Dissent:
+    """`count` rows hold `value` (None for a gap) where `agreeing` of the `size` rows with this
+    `key` and some value hold `usual`. Cells are exact text."""
+
+    key: str
+    value: str | None
+    count: int
+    usual: str
+    agreeing: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of the `rows` that have a value and share their key, `dissenting` lack its usual value."""
+
+    rows: int
+    dissenting: int
+    dissents: tuple[Dissent, ...]
+    complete: bool
+
+
+def agreement(
+    table: Table, key: Column, value: Column, most: int, blanks: Sequence[str] = ()
+) -> Agreement:
+    """How well one column fixes another, with at most `most` of the exceptions.
+
+    `blanks` are further spellings of a gap in the second column.
+    """
+    a, b = Column("a", key.type, key.format), Column("b", value.type, value.format)
+    shards = table.engine.counted(
+        table,
+        f"SELECT {key.sql} AS a, {value.sql} AS b FROM t",
+        f"""WITH pairs AS MATERIALIZED (
+                SELECT a, CASE WHEN NOT ({b.missing} OR {one_of(b.text, blanks)}) THEN b END AS b,
+                    sum(n)::BIGINT AS n
+                FROM counts WHERE NOT {a.missing} GROUP BY 1, 2),
+            usual AS MATERIALIZED (
+                SELECT a, arg_min(b, (-n, b)) AS usual, max(n) AS top, sum(n)::BIGINT AS size
+                FROM pairs WHERE b IS NOT NULL GROUP BY a)
+            SELECT NULL, NULL, 0, NULL, sum(top), sum(size) FROM usual WHERE size > 1
+            UNION ALL (SELECT {a.text}, {b.text}, n, usual::VARCHAR, top, size
+                FROM pairs JOIN usual USING (a) WHERE b IS DISTINCT FROM usual
+                ORDER BY 1, 2 LIMIT {most + 1})""",
+        together=["a"],
+    )
+    found = table.engine.run(f"FROM {shards} ORDER BY 1, 2")
+    totals = [(top or 0, size or 0) for name, *_, top, size in found if name is None]
+    agreeing, rows = map(sum, zip(*totals, strict=True))
+    dissents = [Dissent(*row) for row in found if row[0] is not None]
+    return Agreement(rows, rows - agreeing, tuple(dissents[:most]), len(dissents) <= most)
