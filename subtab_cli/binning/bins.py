@@ -95,17 +95,21 @@ class ColumnBins:
     @property
     def sql(self) -> str:
         """SQL for a row's code."""
+        return self.case(range(len(self)))
+
+    def case(self, results: Sequence[object]) -> str:
+        """SQL that gives each row the result, itself SQL, at the position of its bin."""
         column, last = self.column, len(self) - 3
         value = self._subject(column.value if column.format else column.sql)
         if self.ranged:
             tests = [f"{value} < {column.literal(edge)}" for edge in self.edges]
         else:
             tests = [self._among(value, bin_.values) for bin_ in self.bins[:last]]
-        cases = [f"WHEN {test} THEN {at}" for at, test in enumerate(tests)]
-        cases.append(f"WHEN {column.missing} THEN {last + 2}")
+        cases = [f"WHEN {test} THEN {results[at]}" for at, test in enumerate(tests)]
+        cases.append(f"WHEN {column.missing} THEN {results[-1]}")
         if column.format:
-            cases.append(f"WHEN {value} IS NULL THEN {last + 1}")
-        return f"CASE {' '.join(cases)} ELSE {last} END"
+            cases.append(f"WHEN {value} IS NULL THEN {results[-2]}")
+        return f"CASE {' '.join(cases)} ELSE {results[last]} END"
 
     def holds(self, code: int) -> str:
         """SQL for a scan: whether a row is in a bin."""
@@ -157,6 +161,15 @@ def value_label(column: Column, value: float | str) -> str:
     return f'"{value}"' if value in ("other", "invalid", "missing") else value
 
 
+def edge_text(column: Column, edge: float) -> str:
+    """
+    >>> [edge_text(Column("x", "DOUBLE"), edge) for edge in (2013, 40000000, 12345.5)]
+    ['2013', '40,000,000', '12,345.5']
+    """
+    grouped = column.kind.numeric and 1e4 <= abs(edge) < 1e16
+    return f"{edge:,}".removesuffix(".0") if grouped else column.spell(edge)
+
+
 def range_label(column: Column, low: float | None, high: float | None) -> str:
     """
     >>> [range_label(Column("x", "BIGINT"), *pair) for pair in [(None, 5), (5, 10), (10, 11)]]
@@ -166,9 +179,9 @@ def range_label(column: Column, low: float | None, high: float | None) -> str:
     """
     if low is None or high is None:
         if low is not None:
-            return f">= {column.spell(low)}"
-        return "any" if high is None else f"< {column.spell(high)}"
+            return f">= {edge_text(column, low)}"
+        return "any" if high is None else f"< {edge_text(column, high)}"
     step = {Kind.INTEGER: 1, Kind.DATE: 86400}.get(column.kind)
     if step is None or low % step or high % step or high - step == high:
-        return f"{column.spell(low)} to <{column.spell(high)}"
-    return " to ".join(dict.fromkeys([column.spell(low), column.spell(high - step)]))
+        return f"{edge_text(column, low)} to <{edge_text(column, high)}"
+    return " to ".join(dict.fromkeys([edge_text(column, low), edge_text(column, high - step)]))

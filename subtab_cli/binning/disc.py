@@ -4,6 +4,7 @@ Every function takes ascending distinct `values` with their `counts`. A cut is t
 the first value on its right.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -61,6 +62,11 @@ def disc_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
     return bounds[1:-1]
 
 
+def unit_scale(values: Floats) -> float:
+    """A power of two to divide by: nothing is rounded, and then no sum of distances overflows."""
+    return 2.0 ** (math.frexp(max(abs(values[0]), abs(values[-1])))[1] - 1)
+
+
 def balanced_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
     """DISC, on a compressed scale where a heavy tail would leave most rows in one cluster."""
     rows = counts.cumsum()
@@ -69,8 +75,7 @@ def balanced_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
         ends = rows[[*(cut - 1 for cut in cuts), -1]]
         return float(max(ends[0], (ends[1:] - ends[:-1]).max(initial=0)) / rows[-1])
 
-    # On this scale no difference between two doubles overflows.
-    scaled = values / max(abs(values[0]), abs(values[-1]), 1.0)
+    scaled = values / unit_scale(values)
     plain = disc_cuts(scaled, counts, parts)
     if len(values) <= parts or largest(plain) <= min(0.9, 3 / parts):
         return plain

@@ -14,7 +14,7 @@ from typing import Any
 
 from subtab_cli import artifacts
 from subtab_cli.artifacts import Document
-from subtab_cli.binning.bins import Bin, ColumnBins, value_label
+from subtab_cli.binning.bins import Bin, ColumnBins, edge_text, value_label
 from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.values import held, number_of, typed
 from subtab_cli.table.column import Column, Kind
@@ -35,7 +35,7 @@ _STORED = {
     Kind.NESTED: "VARCHAR[]",
 }
 _REST = ("other", "invalid", "missing")
-_EDGE = r"-?\d[\d.:e+ -]*"
+_EDGE = r"-?\d[\d.,:e+ -]*"
 _SPAN = re.compile(rf"any|(<|>=) {_EDGE}|{_EDGE} to <?{_EDGE}")
 
 
@@ -142,10 +142,11 @@ def _labelled(column: Column, bin_: Bin, entry: Document) -> Bin:
     label = _expect(entry.get("label") or bin_.label, str, "a label")
     if bin_.kind == "range":
         bounds = [edge for edge in (bin_.low, bin_.high) if edge is not None]
-        ends = {column.spell(edge - step) for edge in bounds for step in (0, 1, 86400)}
+        ends = {edge_text(column, edge - step) for edge in bounds for step in (0, 1, 86400)}
         stale = bool(_SPAN.fullmatch(label)) or label in ends
     else:
-        stale = len(bin_.values) > 1 and label in {value_label(column, v) for v in bin_.values}
+        own = {value_label(column, value) for value in bin_.values}
+        stale = label in own or own.issuperset(label.split(", "))
     return bin_ if stale else replace(bin_, label=label)
 
 

@@ -13,15 +13,17 @@ _SECONDS = (86400, 21600, 3600, 900, 300, 60, 10, 1)
 _YEARS = (datetime(2, 1, 1, tzinfo=UTC).timestamp(), datetime(9980, 1, 1, tzinfo=UTC).timestamp())
 
 
-def round_edges(values: Floats, counts: Array, cuts: list[int], kind: Kind) -> list[float]:
+def round_edges(
+    values: Floats, counts: Array, cuts: list[int], kind: Kind, slack: float = _SLACK
+) -> list[float]:
     """For each cut, the roundest number that parts nearly the same rows."""
     rows = counts.cumsum()
     before = [0, *(int(rows[cut - 1]) for cut in cuts), int(rows[-1])]
     edges = []
     for at, cut in enumerate(cuts, 1):
-        slack = _SLACK * min(before[at] - before[at - 1], before[at + 1] - before[at])
-        low = rows.searchsorted(before[at] - slack)
-        high = rows.searchsorted(before[at] + slack, side="right")
+        moved = slack * min(before[at] - before[at - 1], before[at + 1] - before[at])
+        low = rows.searchsorted(before[at] - moved)
+        high = rows.searchsorted(before[at] + moved, side="right")
         edges.append(roundest(float(values[low]), float(values[cut]), float(values[high]), kind))
     return edges
 

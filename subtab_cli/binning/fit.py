@@ -1,17 +1,21 @@
 """Choosing each column's bins on the seeded sample."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.disc import balanced_cuts
 from subtab_cli.binning.edges import round_edges
 from subtab_cli.errors import UsageError
+from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import FEW_VALUES, Cells, Sample
 
 Bins = tuple[ColumnBins, ...]
+#: From ascending distinct values, their counts and a number of ranges to the edges between them.
+Cutter = Callable[[Floats, Array, int, Kind], list[float]]
 
 BIN_COUNT = 5
 MOST_BINS = 1000
@@ -42,15 +46,25 @@ def check_count(count: int) -> None:
         raise UsageError(f"--bin-count must be from 2 to {MOST_BINS}")
 
 
-def fit_column(cells: Cells, count: int = BIN_COUNT, least: float = math.inf) -> ColumnBins:
+def disc_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[float]:
+    """The edges with the least relaxation error."""
+    return round_edges(values, counts, balanced_cuts(values, counts, parts), kind)
+
+
+def fit_column(
+    cells: Cells, count: int = BIN_COUNT, least: float = math.inf, cut: Cutter = disc_edges
+) -> ColumnBins:
     column, values, counts = cells.column, cells.values, cells.counts
     if len(values) <= FEW_VALUES:
         return ColumnBins.of_values(column, values.tolist())
     if cells.ordered:
-        finite = np.isfinite(values)
-        values, counts = values[finite], counts[finite]
-        cuts = balanced_cuts(values, counts, count)
-        return ColumnBins.of_ranges(column, round_edges(values, counts, cuts, column.kind))
+        return ColumnBins.of_ranges(column, cut(*finite_values(cells), count, column.kind))
     common = min(FEW_VALUES - 1, int((counts > 1).sum()))
     kept = np.argsort(-counts, kind="stable")[: max(common, int((counts >= least - 1e-9).sum()))]
     return ColumnBins.of_values(column, values[kept].tolist())
+
+
+def finite_values(cells: Cells) -> tuple[Floats, Ints]:
+    """An ordered column's values without the infinities, and their counts."""
+    finite = np.isfinite(cells.values)
+    return cells.values[finite], cells.counts[finite]

@@ -1,0 +1,93 @@
+"""Bins with their counts over all rows, and how tightly each method would cut their column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from subtab_cli import files
+from subtab_cli.artifacts import Document
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.coded import code_table
+from subtab_cli.binning.document import column_entry, dumps
+from subtab_cli.binning.fit import Bins, finite_values
+from subtab_cli.binning.methods import METHODS, error_of
+from subtab_cli.notes import track
+from subtab_cli.table.sample import FEW_VALUES, Cells
+from subtab_cli.table.table import Table
+
+
+@dataclass(frozen=True)
+class BinnedColumn:
+    """`counts` has the rows in each bin. Only ranges have a `method` and relaxation errors.
+
+    `error` is that of these bins, and `errors` that of each method at the count asked for.
+    """
+
+    bins: ColumnBins
+    counts: tuple[int, ...]
+    method: str | None
+    error: float | None
+    errors: Mapping[str, float]
+
+    @property
+    def name(self) -> str:
+        return self.bins.column.name
+
+    def entry(self) -> Document:
+        figures = {"method": self.method, "error": self.error, "errors": dict(self.errors)}
+        return column_entry(self.bins, self.counts, **(figures if self.method else {}))
+
+
+@dataclass(frozen=True)
+class Binning:
+    """Counts are exact. Edges and errors come from `sampled_rows` of the `rows`."""
+
+    columns: tuple[BinnedColumn, ...]
+    rows: int
+    sampled_rows: int
+
+    def document(self) -> Document:
+        columns = [column.entry() for column in self.columns]
+        return {"rows": self.rows, "sampled_rows": self.sampled_rows, "columns": columns}
+
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the file that `bins=` takes. An existing one is replaced only with `force`."""
+        files.refuse_edited(Path(path), force=force)
+        with files.replacing(Path(path)) as draft:
+            draft.write_text(dumps(self.document()), encoding="utf-8")
+
+
+def summarize_bins(table: Table, bins: Bins, methods: Mapping[str, str], count: int) -> Binning:
+    """`methods` tells, by a column's name, where its bins came from."""
+    totals = [np.zeros(len(each), np.int64) for each in bins]
+    for batch in code_table(table, bins):
+        for total, counts in zip(totals, batch.counts, strict=True):
+            total += counts
+    parts = track(zip(bins, table.sample.cells, totals, strict=True), "Cutting", len(bins))
+    columns = tuple(
+        BinnedColumn(
+            each,
+            tuple(total.tolist()),
+            methods[each.column.name] if each.ranged else None,
+            *_errors(each, cells, count),
+        )
+        for each, cells, total in parts
+    )
+    return Binning(columns, table.size, len(table.sample.rows))
+
+
+def _errors(bins: ColumnBins, cells: Cells, count: int) -> tuple[float | None, dict[str, float]]:
+    if not (bins.ranged and cells.ordered):
+        return None, {}
+    values, counts = finite_values(cells)
+    if not len(values):
+        return None, {}
+
+    def error(edges: list[float]) -> float:
+        return float(f"{error_of(values, counts, edges):.6g}")
+
+    methods = METHODS.items() if len(cells.values) > FEW_VALUES else ()
+    kind = cells.column.kind
+    return error(bins.edges), {n: error(cut(values, counts, count, kind)) for n, cut in methods}
