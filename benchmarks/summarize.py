@@ -1,0 +1,137 @@
+"""Time `summarize`, and compare the utility of its methods, presets and operators."""
+
+import statistics
+import time
+
+import common
+
+STEPS = 50
+FEATURES = [
+    "track_popularity",
+    "danceability",
+    "energy",
+    "loudness",
+    "speechiness",
+    "acousticness",
+    "instrumentalness",
+    "liveness",
+    "valence",
+    "tempo",
+    "duration_ms",
+]
+
+
+def enlarged(options, rows, columns):
+    """`spotify` repeated, with noise of up to 5% of a deviation in each cell."""
+    cells = ", ".join(
+        f"{name} + (hash(i, '{name}') % 2001 / 1000 - 1) * 0.05"
+        f" * (SELECT stddev({name}) FROM songs) AS {name}"
+        for name in FEATURES[:columns]
+    )
+    query = f"""
+        WITH songs AS (SELECT *, row_number() OVER () - 1 AS song
+            FROM '{options.data}/tables/spotify.parquet')
+        SELECT {cells} FROM range({rows}) AS copies(i)
+        JOIN songs ON song = i % (SELECT count(*) FROM songs) ORDER BY i"""
+    return common.made(options, f"spotify{rows}x{columns}.parquet", query)
+
+
+def whole_tours(options, tables):
+    commands = {"preview of flights": [common.SUBTAB, options.data / "tables/flights.parquet"]}
+    for name, path in tables.items():
+        commands[f"{STEPS} steps, {name}"] = [common.SUBTAB, "summarize", path, "--steps", STEPS]
+    timings = common.side_by_side(commands, options.runs)
+    preview = timings["preview of flights"]
+    for name, timing in timings.items():
+        yield name, timing, f"{timing.cpu:.2f} s", f"{timing.seconds / preview.seconds:.1f}x"
+
+
+def training(options, name, path):
+    command = [common.SUBTAB, "summarize", path, "--train", "-o", options.work / "policy.json"]
+    timing = common.run_once(command)
+    return name, timing, f"{timing.cpu:.1f} s"
+
+
+def single_steps(name, path):
+    """A step as the prompt takes it: the search, the pictures and the count over all rows."""
+    from subtab_cli.api.summarize import open_tour
+
+    times, cpu = [], time.process_time
+    with open_tour(path) as session:
+        session.tour()
+        for _ in range(STEPS - 1):
+            start = time.perf_counter(), cpu()
+            session.step()
+            session.tour()
+            times.append((time.perf_counter() - start[0], cpu() - start[1]))
+    walls, cpus = zip(*times, strict=True)
+    figures = statistics.median(walls), max(walls), statistics.median(cpus)
+    return name, *(f"{figure:.3f} s" for figure in figures)
+
+
+def tour(path, **settings):
+    from subtab_cli.api.summarize import summarize
+
+    return summarize(path, steps=STEPS, **settings)
+
+
+def methods(name, path, seeds, **settings):
+    """Mean cumulated utilities, and how far RLSum gets from a random walk to Top1Sum."""
+    tours = [
+        [tour(path, method=method, seed=seed, **settings) for seed in range(seeds)]
+        for method in ("random", "rl", "top1")
+    ]
+    chance, learned, greedy = (statistics.fmean(each.utility for each in own) for own in tours)
+    shares = [
+        (b.utility - a.utility) / (c.utility - a.utility) for a, b, c in zip(*tours, strict=True)
+    ]
+    way = f"{(learned - chance) / (greedy - chance):.0%}", f"{min(shares):.0%}"
+    return name, *(f"{figure:.1f}" for figure in (chance, learned, greedy)), *way
+
+
+def presets(name, path, with_rl):
+    from subtab_cli.explore.tour.settings import SCHEMES
+
+    for weights in SCHEMES:
+        greedy = tour(path, weights=weights)
+        others = [
+            tour(path, weights=weights, operators="facet,superset"),
+            tour(path, weights=weights, method="random"),
+            *([tour(path, weights=weights, method="rl")] if with_rl else []),
+        ]
+        utilities = [greedy.steps[0].utility, greedy.utility, *(each.utility for each in others)]
+        sets = statistics.fmean(len(step.sets) for step in greedy.steps)
+        yield name, weights, *(f"{each:.1f}" for each in utilities), f"{sets:.1f}"
+
+
+def main():
+    options = common.arguments(
+        __doc__,
+        methods="compare the methods over five seeds, with ten trainings",
+        presets="compare the presets, and two operators with four",
+        rl="with --presets, also train a policy for each",
+    )
+    tables = {
+        "230,000 x 11": enlarged(options, 230_000, 11),
+        "usda": options.data / "tables/usda.parquet",
+    }
+    if options.methods:
+        header = ["Table", "Random", "RLSum", "Top1Sum", "RLSum's way (target 50%)", "Worst seed"]
+        common.print_table(header, (methods(*table, seeds=5) for table in tables.items()))
+    if options.presets:
+        header = ["Table", "Weights", "SWAP alone", "Top1Sum", "Two operators", "Random"]
+        header += ["RLSum"] * options.rl + ["Top1Sum's sets a step"]
+        common.print_table(header, (r for t in tables.items() for r in presets(*t, options.rl)))
+    if options.methods or options.presets:
+        return
+    timed = tables | {"2.6M x 7": enlarged(options, 2_600_000, 7)}
+    header = ["Whole process", "Time, memory", "CPU", "Previews (target 20x)"]
+    common.print_table(header, whole_tours(options, timed))
+    header = ["Training (target 5 minutes)", "Time, memory", "CPU"]
+    common.print_table(header, (training(options, *table) for table in tables.items()))
+    header = ["Top1Sum step (target 0.15 s)", "Median", "Slowest", "Median CPU"]
+    common.print_table(header, (single_steps(*table) for table in timed.items()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""`summarize` at a prompt."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from subtab_cli.api.subtable import subtable_of
+from subtab_cli.cli import prompt
+from subtab_cli.cli.output import Output
+from subtab_cli.errors import UsageError
+from subtab_cli.explore.tour.session import Session
+from subtab_cli.explore.tour.settings import MOST_STEPS, OPERATORS
+from subtab_cli.explore.tour.state import refuse_as_output
+from subtab_cli.explore.tour.wishes import Wish, check_place, possible
+from subtab_cli.render.subtable import SubTableView
+from subtab_cli.render.summarize import TourView
+from subtab_cli.render.text import hanging, plain
+from subtab_cli.table.where import narrow
+
+HELP = """
+Enter            let subtab pick the next step
+next N           let it pick N steps
+3 facet origin   name any of a segment, an operator and an attribute; subtab picks the rest
+                   facet      split the segment by an attribute
+                   superset   drop some of its conditions
+                   distrib    shift all of its conditions together
+                   neighbors  move one condition a bin down and a bin up
+actions [N]      list what is possible, for one segment or for all
+rows N           preview a segment's rows
+undo [N]         go back
+show, history    show this step again, or list the steps so far
+save FILE        export the tour, as .md or .json
+quit             leave
+"""
+
+
+def wish_in(line: str, attributes: list[str]) -> Wish:
+    """A segment's number and an operator in either order, and then an attribute.
+
+    >>> wish_in("facet 3 on Dep Time", ["Dep Time"])
+    Wish(segment=3, operator='facet', attribute='Dep Time')
+    """
+    wish, known = Wish(), {name.lower() for name in attributes}
+    while line:
+        word, rest = _first_word(line)
+        named = line.lower() in known
+        if wish.segment is None and re.fullmatch(r"\d{1,9}", word) and not (named and rest):
+            wish = replace(wish, segment=int(word))
+        elif not (wish.operator or named) and f"by-{word.lower().removeprefix('by-')}" in OPERATORS:
+            wish = replace(wish, operator=word)
+        elif word == "on" and rest and not named:
+            return replace(wish, attribute=rest)
+        else:
+            return replace(wish, attribute=line)
+        line = rest
+    return wish
+
+
+def _first_word(line: str) -> tuple[str, str]:
+    word, _, rest = line.partition(" ")
+    return word, rest.strip()
+
+
+def _number(text: str, default: int | None = None) -> int:
+    if not text and default is not None:
+        return default
+    if not re.fullmatch(r"\d{1,9}", text):
+        raise UsageError("that takes a number, as in: rows 3")
+    return int(text)
+
+
+@dataclass(frozen=True)
+class Touring:
+    session: Session
+
+    def run(self) -> None:
+        self.session.save()
+        self._show("")
+        prompt.show(self._view.footer)
+        print("\nPress Enter for the next step, or name one, such as: 3 facet. Type help for more.")
+        prompt.converse("tour> ", self._answer, HELP)
+
+    @property
+    def _view(self) -> TourView:
+        return TourView(self.session.tour())
+
+    def _answer(self, line: str) -> None:
+        commands = {
+            "": self._next,
+            "next": self._next,
+            "undo": self._undo,
+            "show": self._show,
+            "history": lambda _: prompt.show(self._view.history),
+            "actions": self._actions,
+            "rows": self._rows,
+            "save": self._save,
+        }
+        word, rest = _first_word(line)
+        if word.lower() in commands:
+            commands[word.lower()](rest)
+        else:
+            self.session.step(wish_in(line, self.session.attributes))
+            self._show("")
+
+    def _show(self, _rest: str) -> None:
+        view = self._view
+        print()
+        prompt.show(lambda width: view.screen(view.tour.steps[-1], width))
+
+    def _next(self, rest: str) -> None:
+        for _ in range(min(_number(rest, 1), MOST_STEPS)):
+            if not self.session.step():
+                raise UsageError("no new action is left here; undo, or name one")
+            self._show("")
+
+    def _undo(self, rest: str) -> None:
+        self.session.undo(_number(rest, 1))
+        self._show("")
+
+    def _actions(self, rest: str) -> None:
+        walk, names = self.session.walk, self.session.attributes
+        shown = range(len(walk.steps[-1].summary.segments))
+        actions = walk.actions()
+        for place in [check_place(walk, _number(rest))] if rest else shown:
+            own = [action for action in actions if action.place == place]
+            lead, text = plain(f"{place + 1:>2}"), possible(own, names, len(names) if rest else 6)
+            prompt.show(partial(hanging, lead, plain(text)))
+
+    def _rows(self, rest: str) -> None:
+        session = self.session
+        segment = session.walk.steps[-1].summary.segments[check_place(session.walk, _number(rest))]
+        condition = " AND ".join(session.space.items.conditions(segment)) or "true"
+        prompt.show(SubTableView(subtable_of(narrow(session.table, condition))).terminal)
+
+    def _save(self, rest: str) -> None:
+        if not rest:
+            raise UsageError("name a file, as in: save tour.md")
+        path = Path(rest).expanduser()
+        refuse_as_output(self.session.state, path)
+        Output(path=path).emit(self._view)
+        prompt.show(lambda _: [plain(f"Saved {path}.")])

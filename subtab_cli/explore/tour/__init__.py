@@ -1,0 +1,1 @@
+"""Guided tours of the segments of a table, after EDA4Sum."""

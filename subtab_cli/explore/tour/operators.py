@@ -1,0 +1,126 @@
+"""The four operators, each of which leads from one segment to at most k others."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, groupby
+
+import numpy as np
+
+from subtab_cli.explore.tour.items import Description
+from subtab_cli.explore.tour.settings import DISTRIB, FACET, NEIGHBORS, SUPERSET
+from subtab_cli.explore.tour.space import Space, Summary, narrowed
+
+#: A longer description is no longer read at a glance.
+MOST_CONDITIONS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """An operator, with its attribute if it takes one, and the segments that it gives."""
+
+    operator: str
+    column: int | None
+    segments: tuple[Description, ...]
+    fullness: float
+
+
+_Sized = list[tuple[Description, int]]
+
+
+class Origin:
+    """A segment and the moves that start from it. A move that would show nothing is none."""
+
+    def __init__(self, space: Space, segment: Description, operators: Sequence[str]) -> None:
+        self.space, self.segment = space, segment
+        histograms = space.histograms([segment])
+        self.histogram, self.profile = histograms[0], space.measures.profiles(histograms)
+        self.size = int(self.profile.sizes[0])
+        self._ranked = [item for item in segment if space.items[item].ranked]
+        self._facets = self._facet_items() if FACET in operators else {}
+        self.moves = [
+            Move(name, column, tuple(s for s, _ in found), space.fullness([n for _, n in found]))
+            for name, column, found in self._results(operators)
+            if found
+        ]
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        """What each move shows. All facets come from one product of matrices."""
+        if not self.moves:
+            return []
+        space = self.space
+        items = [item for own in self._facets.values() for item in own]
+        others = [each for move in self.moves[len(self._facets) :] for each in move.segments]
+        histograms = np.vstack([space.split(self.segment, items), space.histograms(others)])
+        groups = [move.segments for move in self.moves]
+        return space.summaries(groups, space.measures.profiles(histograms))
+
+    def _results(self, operators: Sequence[str]) -> Iterator[tuple[str, int | None, _Sized]]:
+        counts = self.histogram.tolist()
+        for column, items in self._facets.items():
+            yield FACET, column, [(narrowed(self.segment, item), counts[item]) for item in items]
+        if SUPERSET in operators:
+            yield SUPERSET, None, self._supersets()
+        if DISTRIB in operators:
+            yield DISTRIB, None, self._shifts() if self._ranked else self._siblings()
+        for item in self._ranked if NEIGHBORS in operators else ():
+            sides = (self._shifted([item], by) for by in (-1, 1))
+            yield NEIGHBORS, self.space.items[item].column, self._large(sides)[: self.space.k]
+
+    def _facet_items(self) -> dict[int, list[int]]:
+        """For each column that splits the segment, its k largest bins there, in their order."""
+        if len(self.segment) >= MOST_CONDITIONS:
+            return {}
+        space, counts = self.space, self.histogram.tolist()
+        splitters = space.splitters(self.histogram, space.least).tolist()
+        return {
+            column: sorted(sorted(items, key=counts.__getitem__, reverse=True)[: space.k])
+            for column, items in groupby(splitters, lambda item: space.items[item].column)
+        }
+
+    def _supersets(self) -> _Sized:
+        """The k smallest larger sets that dropping conditions gives, or else the whole table."""
+        by_rows: dict[bytes, Description] = {}
+        for length in range(1, len(self.segment)):
+            for kept in combinations(self.segment, length):
+                by_rows.setdefault(self.space.rows(kept).tobytes(), kept)
+        larger = [pair for pair in self._large(by_rows.values()) if pair[1] > self.size]
+        larger.sort(key=lambda pair: pair[1])
+        return larger[: self.space.k] or ([((), self.space.size)] if self.segment else [])
+
+    def _shifts(self) -> _Sized:
+        """All ordered conditions moved together: the k shortest moves, from low to high."""
+        found = []
+        for sign in (-1, 1):
+            by = sign
+            while shifted := self._shifted(self._ranked, by):
+                found.append(shifted)
+                by += sign
+        first = self.segment.index(self._ranked[0])
+        nearest = sorted(self._large(found), key=lambda p: abs(p[0][first] - self.segment[first]))
+        return sorted(nearest[: self.space.k])
+
+    def _siblings(self) -> _Sized:
+        """With nothing to shift: the k most similar segments that differ in one category."""
+        items = self.space.items
+        found = self._large(
+            tuple(other if each == item else each for each in self.segment)
+            for item in self.segment
+            for other in items.within(items[item].column)
+            if other != item and items.describing[other]
+        )
+        profiles = self.space.measures.profiles(self.space.histograms([s for s, _ in found]))
+        gaps = np.abs(profiles.vectors - self.profile.vectors).sum(axis=1)
+        return [found[at] for at in gaps.round(9).argsort(kind="stable")[: self.space.k]]
+
+    def _shifted(self, moved: Sequence[int], by: int) -> Description | None:
+        items = self.space.items
+        shifted = [items.shifted(item, by) if item in moved else item for item in self.segment]
+        kept = tuple(item for item in shifted if item is not None)
+        return kept if len(kept) == len(shifted) else None
+
+    def _large(self, segments: Iterable[Description | None]) -> _Sized:
+        given = [segment for segment in segments if segment is not None]
+        sized = zip(given, self.space.sizes(given), strict=True)
+        return [(segment, size) for segment, size in sized if size >= self.space.least]

@@ -1,0 +1,212 @@
+import json
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+from helpers import AIRPORTS, FLIGHTS, PENGUINS
+
+from subtab_cli.api.summarize import summarize, train_policy
+from subtab_cli.explore.tour.session import Session
+from subtab_cli.table.counts import count_where
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.where import interpret
+
+MIXED = """
+    SELECT i AS id, CASE WHEN i % 7 = 0 THEN 'nan'::DOUBLE ELSE i % 40 / 3 END AS "odd $name",
+        CASE WHEN i % 9 > 0 THEN DATE '2020-01-01' + (i % 40 * 9)::INT END AS day,
+        ['it''s', 'a "b"', '', NULL, '`x` | <b>!'][(i // 3 % 5 + 1)::INT] AS word,
+        i % 3 = 0 AS flag,
+        CASE WHEN i % 101 = 0 THEN 'oops' ELSE (hash(i) % 50)::VARCHAR END AS price
+    FROM range({}) AS rows(i)
+"""
+
+
+def counts_of(path, conditions):
+    with open_table(path, {}) as table:
+        meant = {each: interpret(table, each) for each in set(conditions)}
+        return count_where(table, [meant[each] for each in conditions])
+
+
+@pytest.mark.parametrize(("rows", "extra"), [(900, []), (70_000, ["--where", "id > 5 OR flag"])])
+def test_every_condition_selects_exactly_the_counted_rows(subtab, parquet, rows, extra):
+    path = parquet(MIXED.format(rows))
+    tour = subtab("summarize", path, "--steps", 5, "-f", "json", *extra).json
+    sets = [each for step in tour["steps"] for each in step["sets"]]
+    assert len(sets) > 25
+    assert counts_of(path, [each["where"] for each in sets]) == [each["count"] for each in sets]
+    assert (tour["measured_rows"] < tour["rows"]) == (rows > 900)
+
+
+def test_printed_conditions_survive_the_shell(subtab, parquet):
+    path = parquet(MIXED.format(900))
+    shown = subtab("summarize", path, "--steps", 3).out
+    quoted = " ".join(line.partition("--where")[2] for line in shown.splitlines())
+    printed = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {quoted}"], text=True)
+    exact = [each.where for step in summarize(path, steps=3).steps for each in step.sets]
+    assert printed.splitlines() == exact
+
+
+def test_a_default_tour_fills_the_screen_with_linked_steps():
+    steps = summarize(FLIGHTS, steps=12).steps
+    assert [step.operator == "swap" for step in steps] == [True] + [False] * 11
+    assert len(steps[0].sets) == 10
+    assert sum(len(step.sets) for step in steps) >= 6 * 12
+    for before, step in pairwise(steps):
+        origin = before.sets[step.origin - 1]
+        for each in step.sets:
+            assert step.operator != "by-facet" or set(each.items) > set(origin.items)
+            assert step.operator != "by-superset" or each.count > origin.count
+
+
+def test_operators_can_be_limited():
+    steps = summarize(PENGUINS, steps=10, operators="facet,superset").steps
+    assert {step.operator for step in steps} == {"swap", "by-facet", "by-superset"}
+
+
+def test_the_picture_shows_what_sets_a_segment_apart(parquet):
+    path = parquet("SELECT i % 2 AS a, i % 2 * 50 + i // 2 % 50 AS b FROM range(1000) AS rows(i)")
+    tour = summarize(path, operator="superset", min_size=60, k=1, method="top1")
+    segments = {each.description: each for step in tour.steps for each in step.sets}
+    (segment,) = tour.steps[0].sets
+    (contrast,) = segment.contrasts
+    assert (contrast.column, contrast.share, contrast.overall) == ("a", 1, 0.5)
+    assert segments["all rows"].contrasts == ()
+
+
+@pytest.mark.parametrize("method", ["top1", "random"])
+def test_an_interrupted_tour_resumes_to_the_same_end(tmp_path, monkeypatch, method):
+    options = {"steps": 6, "method": method, "weights": "decreasing-novelty", "seed": 3}
+    state, step = tmp_path / "state.json", Session.step
+
+    def interrupted(session):
+        if len(session.walk.steps) == 3:
+            raise KeyboardInterrupt
+        return step(session)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Session, "step", interrupted)
+        summarize(PENGUINS, state=state, **options)
+    resumed = summarize(PENGUINS, state=state, steps=6)
+    assert resumed.earlier == 3
+    assert resumed.steps == summarize(PENGUINS, **options).steps
+
+
+def test_scripts_steer_and_undo(subtab, tmp_path):
+    def steps(*options):
+        command = "summarize", PENGUINS, "--state", tmp_path / "s.json", "-f", "json"
+        return subtab(*command, *options).json["steps"]
+
+    assert len(steps("-k", 4, "--method", "swap")) == 1
+    assert steps("--set", 2)[-1]["origin"] == 2
+    assert steps("--operator", "superset")[-1]["operator"] == "by-superset"
+    manual = steps("--set", 1, "--operator", "facet", "--attribute", "YEAR")
+    assert [manual[-1][key] for key in ("origin", "attribute")] == [1, "year"]
+    assert steps("--undo") == manual[:3]
+    assert len(steps()) == 4
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        (["--set", 99], 2, "choose from 1 to 10"),
+        (["--operator", "neighbors", "--attribute", "species"], 2, "possible: by-facet on"),
+        (["--attribute", "speces"], 2, 'did you mean "species"'),
+        (["--operator", "drill"], 2, "by-facet, by-superset"),
+        (["--weights", "1,-1,1"], 2, "three numbers"),
+        (["--steps", 0], 2, "--steps"),
+        (["-k", 3], 2, "another -k"),
+        (["--undo"], 2, "no step to undo"),
+        (["--where", "year > 2007"], 3, "other data"),
+    ],
+)
+def test_a_refusal_changes_nothing(subtab, tmp_path, options, code, words):
+    state = tmp_path / "s.json"
+    subtab("summarize", PENGUINS, "--state", state)
+    before = state.read_bytes()
+    assert subtab("summarize", PENGUINS, "--state", state, "-q", *options).fails(code, words)
+    assert state.read_bytes() == before
+
+
+def test_one_changed_cell_is_other_data(subtab, tmp_path):
+    state, copy = tmp_path / "s.json", tmp_path / "copy.csv"
+    subtab("summarize", PENGUINS, "--state", state)
+    copy.write_text(PENGUINS.read_text())
+    assert subtab("summarize", copy, "--state", state).code == 0
+    copy.write_text(PENGUINS.read_text().replace("3750", "3751", 1))
+    assert subtab("summarize", copy, "--state", state).fails(3, "other data")
+
+
+def test_a_state_is_neither_overwritten_nor_trusted(subtab, tmp_path):
+    state = tmp_path / "s.json"
+    command = "summarize", PENGUINS, "--state", state, "-q"
+    subtab(*command, "--steps", 2)
+    assert subtab(*command, "-o", state).fails(2, "state")
+    sound = json.loads(state.read_text())
+    for damage in (
+        {"steps": []},
+        {"steps": sound["steps"][::-1]},
+        {"steps": [sound["steps"][0] | {"segments": ["9999"]}]},
+        {"settings": sound["settings"] | {"k": "ten"}},
+        {"scales": {"uniformity": {"deviation": 0}}},
+    ):
+        state.write_text(json.dumps(sound | damage))
+        assert subtab(*command).fails(3, "damaged")
+
+
+def test_truth_counts_the_groups_that_segments_single_out():
+    tour = summarize(PENGUINS, steps=3, truth="species")
+    sets = [each for step in tour.steps for each in step.sets]
+    totals = {"Adelie": 152, "Chinstrap": 68, "Gentoo": 124}
+    for name, total in totals.items():
+        inside = counts_of(PENGUINS, [f"{each.where} AND species = '{name}'" for each in sets])
+        for each, count in zip(sets, inside, strict=True):
+            assert (each.group == name) == (count / each.count >= (1 + total / 344) / 2)
+    assert "species" not in tour.attributes
+    assert tour.steps[-1].discovered == len({each.group for each in sets} - {None}) >= 2
+
+
+@pytest.mark.parametrize(
+    ("text", "found"), [("a,b\n", 0), ("a,b\n1,2\n", 0), ("a,b\n" + "1,x\n2,x\n" * 9, 2)]
+)
+def test_a_small_or_uniform_table_gives_fewer_and_says_so(subtab, text, found):
+    result = subtab("summarize", "-", "--steps", 30, "-f", "json", stdin=text)
+    assert len(result.json["steps"][0]["sets"]) == found
+    assert f"found {found} segments, not 10" in result.err
+    assert "the tour ends after" in result.err
+
+
+def test_identifiers_and_names_are_left_out_with_a_note(subtab):
+    result = subtab("summarize", AIRPORTS, "--method", "swap", "-f", "json")
+    assert "left out faa" in result.err
+    assert len(result.json["steps"]) == 1
+    assert not {"faa", "name"} & set(result.json["attributes"])
+
+
+def test_every_form_holds_every_segment(subtab, monkeypatch):
+    command = "summarize", PENGUINS, "--steps", 2, "-k", 3
+    sets = [each for step in subtab(*command, "-f", "json").json["steps"] for each in step["sets"]]
+    markdown = subtab(*command, "-f", "markdown").out
+    assert all(f"`{each['where']}`" in markdown for each in sets)
+    assert len(subtab(*command, "-f", "csv").out.splitlines()) == 1 + len(sets)
+    monkeypatch.setenv("COLUMNS", "70")
+    shown = subtab(*command).out
+    assert shown.count("--where") == len(sets)
+    assert max(map(len, shown.splitlines())) <= 70
+
+
+def test_a_trained_policy_beats_chance_and_runs_without_autograd(subtab, tmp_path, monkeypatch):
+    path = tmp_path / "policy.json"
+    train_policy(PENGUINS, path, episodes=60, steps=20)
+    monkeypatch.setitem(sys.modules, "autograd", None)
+    chance, best = (summarize(PENGUINS, steps=20, method=m).utility for m in ("random", "top1"))
+    assert summarize(PENGUINS, steps=20, policy=path).utility > (chance + best) / 2
+    assert subtab("summarize", PENGUINS, "--policy", path, "--truth", "sex").code == 0
+    assert subtab("summarize", AIRPORTS, "--policy", path, "-q").fails(3, "other data")
+    assert subtab("summarize", PENGUINS, "--train", "-o", path, "-q").fails(2, "subtab[rl]")
+
+
+def test_a_seed_gives_one_policy(subtab, tmp_path):
+    for name in "ab":
+        subtab("summarize", PENGUINS, "--train", "--episodes", 2, "--policy", tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()

@@ -1,0 +1,65 @@
+import json
+
+import pexpect
+import pytest
+from helpers import COMMAND, PENGUINS
+
+from subtab_cli.cli.touring import wish_in
+from subtab_cli.explore.tour.wishes import Wish
+
+
+def start(folder):
+    arguments = [*COMMAND[1:], "summarize", str(PENGUINS), "--state", "state.json"]
+    child = pexpect.spawn(COMMAND[0], arguments, cwd=folder, encoding="utf-8", timeout=120)
+    child.expect_exact("tour> ")
+    return child
+
+
+def answer(child, line):
+    child.sendline(line)
+    child.expect_exact("tour> ")
+    return child.before
+
+
+def exit_code(child):
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_a_tour_at_the_prompt_survives_mistakes_and_ctrl_c(tmp_path):
+    child = start(tmp_path)
+    assert "Step 1" in child.before
+    assert "Step 2" in answer(child, "")
+    assert "by-superset of segment 1" in answer(child, "1 superset")
+    assert "possible:" in answer(child, "neighbors species")
+    assert "Step 2" in answer(child, "undo")
+    assert "by-superset" in answer(child, "actions 1")
+    assert "island" in answer(child, "rows 1")
+    assert "export the tour" in answer(child, "help")
+    assert "Saved" in answer(child, "save tour.json")
+    child.sendintr()
+    assert exit_code(child) == 130
+    assert len(json.loads((tmp_path / "tour.json").read_text())["steps"]) == 2
+
+    child = start(tmp_path)
+    assert "Step 2" in child.before
+    assert "Step 4" in answer(child, "next 2")
+    child.sendeof()
+    assert exit_code(child) == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "wish"),
+    [
+        ("3", Wish(3)),
+        ("by-facet 2 body mass", Wish(2, "by-facet", "body mass")),
+        ("facet", Wish(None, "facet")),
+        ("facet facet", Wish(None, "facet", "facet")),
+        ("1 facet 2020", Wish(1, "facet", "2020")),
+        ("on 2020", Wish(None, None, "2020")),
+        ("on time", Wish(None, None, "on time")),
+    ],
+)
+def test_a_line_names_any_part_of_an_action(line, wish):
+    assert wish_in(line, ["body mass", "2020", "on time"]) == wish
