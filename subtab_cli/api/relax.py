@@ -1,17 +1,115 @@
-"""Near answers for a condition that finds too few rows."""
+"""Near answers for a condition that finds too few rows, for a point, or for a row."""
 
 import os
 import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
 
+from subtab_cli.errors import UsageError
+from subtab_cli.hierarchy import document
 from subtab_cli.hierarchy.blame import blame
-from subtab_cli.hierarchy.conditions import split
-from subtab_cli.notes import note
+from subtab_cli.hierarchy.conditions import Condition, split
+from subtab_cli.hierarchy.fitting import weights_by_name
+from subtab_cli.hierarchy.library import Library
+from subtab_cli.hierarchy.questions import like_row, near_point, relax_conditions, within_conditions
+from subtab_cli.hierarchy.relaxation import Controls, Relaxation
+from subtab_cli.hierarchy.relaxer import Relaxer
+from subtab_cli.hierarchy.requests import read_requests
+from subtab_cli.notes import note, working
 from subtab_cli.table.column import Column
+from subtab_cli.table.engine import blaming
+from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
 from subtab_cli.table.where import interpret
+
+Names = str | Sequence[str] | None
+
+#: How many rows are near a point or a row, and how many of a widening's rows are listed.
+NEIGHBOURS = 10
+LISTED = 20
+
+
+def relax(
+    data: Data,
+    *,
+    at_least: int | None = None,
+    tah: str | Path | None = None,
+    like: int | None = None,
+    near: Mapping[str, object] | None = None,
+    on: Names = None,
+    keep: Names = None,
+    order: Names = None,
+    weights: Mapping[str, float] | None = None,
+    reject: Mapping[str, Sequence[object]] | None = None,
+    max_level: int | None = None,
+    max_error: float | None = None,
+    limit: int | None = None,
+    **reading: Unpack[Reading],
+) -> Relaxation:
+    """Widen `where` until it has `at_least` rows, with the least error.
+
+    Or find the rows that are nearest to the point `near`, or most `like` a row in the columns
+    `on`; `where` then only filters. Hierarchies come from the file `tah`, or are built. The
+    columns in `keep` stay as asked, and those in `order` give way first. No answer has a value
+    in `reject`. With too few rows, the result has a `shortfall`.
+    """
+    where = reading.pop("where", None)
+    pointed = like is not None or bool(near)
+    _check(where, like, near, on, order)
+    hierarchies = document.load(Path(tah)) if tah else []
+    with open_table(data, reading) as opened, blaming("--where"), working("relaxing"):
+        table = opened.understood()
+        library = Library.of(table, hierarchies)
+        if tah and not library.given and not library.dormant:
+            raise UsageError(f"{tah} has no tree of the columns of {table.name}")
+        conditions, point = split(table, where) if where else [], _equalities(table, near or {})
+        library = within_conditions(library, [*conditions, *point])
+        wanted = (NEIGHBOURS if pointed else 1) if at_least is None else at_least
+        controls = Controls(
+            wanted,
+            max(wanted, LISTED) if limit is None else limit,
+            _names(table, keep),
+            _names(table, order),
+            weights_by_name(table, weights),
+            read_requests(_equalities(table, reject or {}), library, "--reject"),
+            max_level,
+            max_error,
+        )
+        relaxer = Relaxer(library, controls)
+        if like is not None:
+            return like_row(relaxer, like, _names(table, on), conditions)
+        if point:
+            return near_point(relaxer, point, conditions)
+        return relax_conditions(relaxer, conditions)
+
+
+def _check(where: str | None, like: int | None, near: object, on: Names, order: Names) -> None:
+    if like is not None and near:
+        raise UsageError("give --like or --near, not both")
+    if like is None and not near and not where:
+        raise UsageError("nothing to relax; give --where CONDITION, --like ROW or --near POINT")
+    if on and like is None:
+        raise UsageError("--on names the columns that --like compares; give both")
+    if order and (like is not None or near):
+        raise UsageError("--order is for widening --where; use --weight with --like and --near")
+
+
+def _names(table: Table, names: Names) -> list[str]:
+    return [table.names[at] for at in table.positions(names)]
+
+
+def _equalities(table: Table, values: Mapping[str, object]) -> list[Condition]:
+    """For each column, the condition that it has a value, or one of a list of them."""
+    lists = {name: v if isinstance(v, list | tuple) else [v] for name, v in values.items()}
+    return [
+        Condition.among(table.column(name), [str(value) for value in own])
+        for name, own in lists.items()
+        if own
+    ]
 
 
 def explain_empty(table: Table, data: Data, reading: Reading) -> None:
@@ -22,7 +120,8 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
     whole = _unfiltered(table)
     conditions = split(whole, where)
     texts = [condition.text for condition in conditions]
-    if reason := blame(whole, texts, [interpret(whole, text) for text in texts]):
+    _, reason = blame(whole, texts, [interpret(whole, text) for text in texts])
+    if reason:
         note(reason)
     if any(condition.column for condition in conditions) and (line := _command(data, reading)):
         note(f"for the nearest rows, run: {line}")
@@ -37,9 +136,9 @@ def _unfiltered(table: Table) -> Table:
 def _command(data: Data, reading: Reading) -> str | None:
     """The `relax` command for the same table, or None for one that has no path."""
     sources = [] if data is None else data if isinstance(data, list | tuple) else [data]
-    if not all(isinstance(source, str | os.PathLike) for source in sources):
+    paths = [str(source) for source in sources if isinstance(source, str | os.PathLike)]
+    if len(paths) < len(sources):
         return None
-    paths = [os.fspath(source) for source in sources]
     words = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
     for name, value in reading.items():
         option = f"--{name.replace('_', '-')}"

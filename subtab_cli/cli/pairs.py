@@ -1,5 +1,6 @@
 """Options of the form COLUMN=VALUE."""
 
+import re
 from collections.abc import Iterable
 
 from subtab_cli.errors import UsageError
@@ -35,4 +36,18 @@ def value_lists(given: Iterable[str] | None, option: str) -> dict[str, list[str]
             raise UsageError(f'{option} takes COLUMN=A,B, not "{text}"')
         for line in csv.reader(values.strip().splitlines(), skipinitialspace=True):
             found.setdefault(name.strip(), []).extend(line)
+    return found
+
+
+def point(given: Iterable[str] | None) -> dict[str, str]:
+    """
+    >>> point(["lat=40.7, lon=-74", "city=Paris, TX"])
+    {'lat': '40.7', 'lon': '-74', 'city': 'Paris, TX'}
+    """
+    found = {}
+    for part in (part for text in given or () for part in re.split(r",(?=[^,=]+=)", text)):
+        name, _, value = map(str.strip, part.partition("="))
+        if not name or not value:
+            raise UsageError(f'--near takes COLUMN=VALUE,COLUMN=VALUE, not "{part}"')
+        found[name] = value
     return found

@@ -1,11 +1,11 @@
 """Cutting a column's bins from its hierarchy."""
 
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from subtab_cli.binning.bins import Bin, ColumnBins, value_label
-from subtab_cli.binning.edges import roundest
 from subtab_cli.hierarchy.domains import Categories, Points
+from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.table.column import Column
 
@@ -43,8 +43,7 @@ def _ranges(column: Column, nodes: list[Node]) -> ColumnBins:
     if any(node.name for node in nodes):
         runs = groupby(nodes, key=lambda node: node.name)
         nodes = [Node.over(run, name) for name, run in runs]
-    gaps = [(left.box[1].item(), right.box[0].item()) for left, right in pairwise(nodes)]
-    plain = ColumnBins.of_ranges(column, [roundest(a, b, b, column.kind) for a, b in gaps])
+    plain = ColumnBins.of_ranges(column, [Span.of_node(node).low for node in nodes[1:]])
     named = [
         replace(bin_, label=value_label(column, node.name)) if node.name else bin_
         for bin_, node in zip(plain.bins, nodes, strict=False)

@@ -8,8 +8,8 @@ from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
 
-def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> str | None:
-    """A sentence on why no row meets all the `tests`, which the user wrote as `texts`.
+def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> tuple[int, str | None]:
+    """How many rows meet all the `tests`, which the user wrote as `texts`, and why if none does.
 
     A condition that no row meets is to blame. Else it is the first that leaves none of the rows
     that meet those before it.
@@ -17,10 +17,10 @@ def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> str | Non
     chains = [all_of(tests[: at + 1]) for at in range(1, len(tests))]
     counts = count_where(table, [*tests, *chains])
     alone, together = counts[: len(tests)], counts[:1] + counts[len(tests) :]
+    if together[-1]:
+        return together[-1], None
     if 0 in alone:
-        return f"no row has {texts[alone.index(0)]}"
-    if 0 not in together:
-        return None
+        return 0, f"no row has {texts[alone.index(0)]}"
     at = together.index(0)
     before = f"{plural(together[at - 1], 'row')} with {' AND '.join(texts[:at])}"
-    return f"{texts[at]} leaves none of the {before}"
+    return 0, f"{texts[at]} leaves none of the {before}"

@@ -1,10 +1,15 @@
 """A user's condition, taken apart at its ANDs."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
 from subtab_cli.table.column import Column
+from subtab_cli.table.engine import blaming
+from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
 
@@ -15,6 +20,7 @@ _OPERATORS = {
     "COMPARE_GREATERTHAN": ">",
     "COMPARE_GREATERTHANOREQUALTO": ">=",
 }
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _MIRRORED = str.maketrans("<>", "><")
 
 
@@ -31,10 +37,44 @@ class Condition:
     operator: str = ""
     operands: tuple[str, ...] = ()
 
+    @classmethod
+    def among(cls, column: Column, words: Sequence[str]) -> "Condition":
+        """The condition that a column has one of some values, given as people write them."""
+        operands = tuple(map(literal, words))
+        if column.kind.numeric:
+            operands = tuple(w if _NUMBER.fullmatch(w) else literal(w) for w in words)
+        listed = f"= {operands[0]}" if len(operands) == 1 else f"IN ({', '.join(operands)})"
+        return cls(f"{column.sql} {listed}", column, "=", operands)
+
+    def constants(self, table: Table, option: str) -> tuple[str | None, ...]:
+        """The operands' values as text."""
+        if not self.operands:
+            return ()
+        texts = ", ".join(f"({operand})::VARCHAR" for operand in self.operands)
+        with blaming(option):
+            return table.engine.run(f"SELECT {texts}")[0]
+
 
 def split(table: Table, where: str, option: str = "--where") -> list[Condition]:
     tree = syntax.parse_expression(table.engine, where, option)
-    return [_read(table, node) for node in _conjuncts(tree)]
+    typed = _as_typed(table, where)
+    return [_read(table, node, typed) for node in _conjuncts(tree)]
+
+
+def _as_typed(table: Table, where: str) -> dict[str, str]:
+    """The user's own words for each part, by DuckDB's, which turns `LIKE` into `~~`.
+
+    Text up to an AND is a part if it parses, which it does not within BETWEEN, quotes or brackets.
+    """
+    typed, part = {}, ""
+    for piece in re.split(r"(?i)(\band\b)", where.strip().rstrip(";")):
+        part += piece if part or piece.lower() != "and" else ""
+        with suppress(UsageError):
+            node = syntax.parse_expression(table.engine, part, "")
+            if node["class"] != "CONJUNCTION" and "--" not in part:
+                typed[syntax.unparse(table.engine, node)] = part.strip()
+            part = ""
+    return typed
 
 
 def _conjuncts(node: Node) -> Iterator[Node]:
@@ -45,10 +85,9 @@ def _conjuncts(node: Node) -> Iterator[Node]:
         yield node
 
 
-def _read(table: Table, node: Node) -> Condition:
+def _read(table: Table, node: Node, typed: Mapping[str, str]) -> Condition:
     text = syntax.unparse(table.engine, node)
-    if node["class"] in ("COMPARISON", "BETWEEN") or node["type"] == "COMPARE_IN":
-        text = text[1:-1]
+    text = typed.get(text, text)
     operator, sides = _comparison(node)
     name = syntax.column_name(sides[0]) if sides else None
     varying = ("COLUMN_REF", "SUBQUERY")

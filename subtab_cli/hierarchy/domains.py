@@ -73,6 +73,11 @@ class Points:
         values = self.values[start:stop]
         return start + np.flatnonzero(((low <= values) & (values <= high)).all(axis=1))
 
+    def nearest(self, point: Sequence[float]) -> int:
+        """The member that is closest to a point."""
+        inside = np.clip(point, self.values.min(axis=0), self.values.max(axis=0)) / self.units
+        return int((np.abs(self.scaled - inside) / self.spreads).sum(axis=1).argmin())
+
     def label(self, members: Ints, axes: Sequence[int] = ()) -> str:
         """A set's range in all columns, or in those at `axes`."""
         spans = [

@@ -1,0 +1,103 @@
+"""Find near answers to a query that finds too few rows."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from subtab_cli.cli import pairs
+from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.output import Output
+from subtab_cli.cli.source import Source
+from subtab_cli.cli.stderr import say
+
+app = new_app()
+
+
+@command(app)
+def relax(
+    source: Source,
+    output: Output,
+    at_least: Annotated[
+        int | None,
+        Option(
+            "--at-least", metavar="N", help="Rows wanted. [default: 1, or 10 near a row or point]"
+        ),
+    ] = None,
+    tah: Annotated[
+        Path | None,
+        Option("--tah", metavar="FILE", help="Use the hierarchies that `subtab tah build` wrote."),
+    ] = None,
+    like: Annotated[
+        int | None, Option("--like", metavar="ROW", help="Find the rows most like this one.")
+    ] = None,
+    on: Annotated[
+        list[str] | None, Option("--on", metavar="A,B", help="The columns that --like compares.")
+    ] = None,
+    near: Annotated[
+        list[str] | None,
+        Option("--near", metavar="A=1,B=2", help="Find the rows nearest to this point."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option("--keep", metavar="A,B", help="Do not relax these columns.")
+    ] = None,
+    order: Annotated[
+        list[str] | None,
+        Option("--order", metavar="A,B", help="Relax A first, and B only if that is not enough."),
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(
+            "--weight", metavar="COLUMN=W", help="How much a column's error counts; may repeat."
+        ),
+    ] = None,
+    reject: Annotated[
+        list[str] | None,
+        Option(
+            "--reject", metavar="COLUMN=A,B", help="Values that no answer may have; may repeat."
+        ),
+    ] = None,
+    max_level: Annotated[
+        int | None,
+        Option("--max-level", metavar="N", help="Climb no hierarchy more than N levels."),
+    ] = None,
+    max_error: Annotated[
+        float | None, Option("--max-error", metavar="E", help="Accept no greater relaxation error.")
+    ] = None,
+    limit: Annotated[
+        int | None,
+        Option("--limit", metavar="N", help="Rows to list. [default: 20, or --at-least if more]"),
+    ] = None,
+) -> None:
+    """\b
+    Example: subtab relax flights.parquet --where "origin = 'LGA' AND dest = 'SFO'"
+
+    Widen a condition along hierarchies of values until it finds enough rows, with the least error.
+    Here --where is the condition to widen; filter with --sql. With --like or --near it only
+    filters. Exits with 1 if too few rows are within reach. It holds value counts and a sample in
+    memory.
+    """
+    from subtab_cli.api.relax import relax
+    from subtab_cli.render.relax import RelaxationView
+
+    output.format()
+    result = relax(
+        source.data,
+        at_least=at_least,
+        tah=tah,
+        like=like,
+        near=pairs.point(near),
+        on=on,
+        keep=keep,
+        order=order,
+        weights=pairs.weights(weight),
+        reject=pairs.value_lists(reject, "--reject"),
+        max_level=max_level,
+        max_error=max_error,
+        limit=limit,
+        **source.reading,
+    )
+    output.emit(RelaxationView(result))
+    if result.shortfall:
+        say(result.shortfall)
+        raise Exit(1)

@@ -1,0 +1,75 @@
+"""The three questions that `relax` answers: conditions, a point, and a row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from subtab_cli.errors import UsageError
+from subtab_cli.hierarchy.conditions import Condition
+from subtab_cli.hierarchy.library import Library
+from subtab_cli.hierarchy.nearest import cells_of, nearest, template, usual_columns
+from subtab_cli.hierarchy.relaxation import Relaxation
+from subtab_cli.hierarchy.relaxer import Relaxer
+from subtab_cli.hierarchy.requests import Request, read_requests
+from subtab_cli.hierarchy.tree import Context
+
+
+def within_conditions(library: Library, conditions: Sequence[Condition]) -> Library:
+    """The library with the trees of the contexts that some conditions name."""
+    named = {
+        (each.column.name.lower(), each.constants(library.table, "--where"))
+        for each in conditions
+        if library.dormant and each.column and each.operator == "="
+    }
+    return library.within(lambda context: (context.column.lower(), (context.value,)) in named)
+
+
+def relax_conditions(relaxer: Relaxer, conditions: Sequence[Condition]) -> Relaxation:
+    requests = read_requests(conditions, relaxer.library, "--where")
+    count, reason = relaxer.blame(requests)
+    if count >= relaxer.controls.at_least:
+        return relaxer.as_asked(requests, count)
+    if point := _point(relaxer, requests):
+        return nearest(relaxer, point, [r for r in requests if r not in point], reason=reason)
+    return relaxer.widen(requests, reason)
+
+
+def near_point(
+    relaxer: Relaxer, point: Sequence[Condition], conditions: Sequence[Condition]
+) -> Relaxation:
+    library = relaxer.library
+    fixed = read_requests(conditions, library, "--where")
+    return nearest(relaxer, read_requests(point, library, "--near"), fixed)
+
+
+def like_row(
+    relaxer: Relaxer, row: int, on: Sequence[str], conditions: Sequence[Condition]
+) -> Relaxation:
+    table = relaxer.table
+    found = cells_of(table, [row], table.columns) if 0 < row <= table.source_rows else []
+    if not found:
+        raise UsageError(f"no row {row} in {table.name}, which has {table.size:,}")
+    cells = dict(zip(table.names, found[0], strict=True))
+    contexts = {
+        Context(column.name, column.spell(cell) if isinstance(cell, float) else cell)
+        for column in table.columns
+        if (cell := cells[column.name]) is not None
+    }
+    library = relaxer.library.within(contexts.__contains__)
+    chosen = [table.column(name) for name in on] or usual_columns(library)
+    columns = list(dict.fromkeys([*chosen, *map(table.column, relaxer.controls.keep)]))
+    fixed = read_requests(conditions, library, "--where")
+    return nearest(
+        replace(relaxer, library=library), template(columns, cells, row), fixed, like=row
+    )
+
+
+def _point(relaxer: Relaxer, requests: Sequence[Request]) -> list[Request]:
+    """The requests that may be widened, if they give single numbers in two or more columns.
+
+    A user who gives those columns trees of their own, an order or a level wants the climb.
+    """
+    controls = relaxer.controls
+    free = {r.column: r for r in requests if r.column and r.column.name not in controls.keep}
+    climbs = controls.order or controls.max_level is not None or any(map(relaxer.library.own, free))
+    point = list(free.values())
+    return point if len(point) > 1 and all(r.is_point for r in point) and not climbs else []

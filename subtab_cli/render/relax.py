@@ -1,0 +1,144 @@
+"""A relaxation: the steps, the widened condition, and the rows with what differs marked."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from rich.text import Text
+
+from subtab_cli.hierarchy.relaxation import Relaxation, Step
+from subtab_cli.render.grid import GridColumn, grid, needed_width
+from subtab_cli.render.text import hanging, markdown_text, plain
+from subtab_cli.render.view import View, grid_column, markdown_table
+from subtab_cli.table.column import Column
+from subtab_cli.table.records import Records
+from subtab_cli.table.sql import unique_names
+from subtab_cli.words import listing, plural, rounded
+
+_MARK = Text("*", "bold yellow")
+#: A step's new condition is cut to this length. The whole of it follows in the widened one.
+_LONGEST_STEP = 70
+
+
+@dataclass(frozen=True)
+class RelaxationView(View):
+    kind = "relaxation"
+    result: Relaxation
+
+    def json(self) -> dict[str, Any]:
+        result, answers = self.result, self.result.answers
+        return {
+            "asked": result.asked,
+            "blame": result.blame,
+            "steps": [asdict(step) for step in result.steps],
+            "where": result.where,
+            "count": result.count,
+            "error": result.error,
+            "sampled": result.sampled,
+            "shortfall": result.shortfall,
+            "nearest": result.nearest,
+            "compared": result.compared,
+            "neighbourhoods": [asdict(each) for each in result.neighbourhoods],
+            "expected_error": result.expected_error,
+            "rows": result.rows,
+            "distances": answers.distances,
+            "differing": answers.differing,
+            "columns": answers.records.names,
+            "cells": answers.records.values(),
+        }
+
+    def records(self) -> Records:
+        """The row's number, its distance as `error`, and its cells."""
+        answers = self.result.answers
+        numbered = answers.records.numbered()
+        number, *columns = numbered.columns
+        error = Column(unique_names([*numbered.names, "error"])[-1], "DOUBLE")
+        pairs = zip(numbered.cells, answers.distances, strict=True)
+        cells = tuple((line[0], repr(distance), *line[1:]) for line, distance in pairs)
+        return Records((number, error, *columns), cells, numbered.rows)
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        result = self.result
+        for lead, sentence in self._story():
+            yield from hanging(Text(f"{lead:<5}", "bold"), plain(sentence), width)
+        hidden: list[str] = []
+        if result.rows:
+            columns, hidden = self._fitting(width)
+            yield Text()
+            yield from grid(columns, width, frozen=2)
+        yield Text()
+        marked = ["* differs from what was asked."] if any(result.answers.differing) else []
+        unseen = [f"Not shown: {listing(hidden)}."] if hidden else []
+        yield plain(self._summary())
+        if marked or unseen:
+            yield plain(" ".join([*marked, *unseen]), "dim")
+
+    def markdown(self) -> str:
+        records = self.records()
+        bold = [
+            (row, records.names.index(name, 2))
+            for row, names in enumerate(self.result.answers.differing)
+            for name in names
+        ]
+        story = "".join(f"- **{lead}** {markdown_text(text)}\n" for lead, text in self._story())
+        return f"{story}\n{markdown_table(records, bold)}\n{self._summary()}\n"
+
+    def _story(self) -> Iterator[tuple[str, str]]:
+        result = self.result
+        if result.blame:
+            yield "Empty", result.blame
+        if result.nearest:
+            like = result.asked.startswith("row ") and result.asked[4:].isdigit()
+            yield "Near", result.asked + (f", by {listing(result.compared, 8)}" if like else "")
+        for step in result.steps:
+            yield "Widen", _step(step)
+        for each in result.neighbourhoods:
+            column = f"{each.columns[0]} " if len(each.columns) == 1 else ""
+            yield "Node", f"{column}{each.label} (error {rounded(each.error, 3)})"
+        yield "Where", result.where
+
+    def _summary(self) -> str:
+        result = self.result
+        if not result.count:
+            return "No rows."
+        rows = plural(result.count, "nearest row" if result.nearest else "row")
+        if len(result.rows) < result.count:
+            rows += f", of which {len(result.rows):,} shown"
+        if not result.steps and not result.nearest:
+            return f"{rows}. Nothing was widened; the relaxation error is 0."
+        expected = result.expected_error
+        remarks = [] if expected is None else [f"{rounded(expected, 3)} expected from the nodes"]
+        remarks += ["distances from a sample"] if result.sampled else []
+        aside = f" ({'; '.join(remarks)})" if remarks else ""
+        return f"{rows}. Relaxation error {rounded(result.error, 3)}{aside}."
+
+    def _fitting(self, width: int) -> tuple[list[GridColumn], list[str]]:
+        """The columns compared and as many others as fit, and the names of the rest."""
+        answers, compared = self.result.answers, self.result.compared
+        records = answers.records
+        every = {
+            column.name: replace(
+                grid_column(column, [line[at] for line in records.cells]),
+                tags=[_MARK if column.name in names else None for names in answers.differing],
+            )
+            for at, column in enumerate(records.columns)
+        }
+        columns = [
+            GridColumn("row", [Text(str(row), "dim") for row in records.rows], right=True),
+            GridColumn(
+                "error", [Text(rounded(d, 3), "dim") for d in answers.distances], right=True
+            ),
+            *(every.pop(name) for name in dict.fromkeys(compared)),
+        ]
+        # Text says more about a row than one more number does.
+        for name in sorted(every, key=lambda name: every[name].least is None):
+            if needed_width([*columns, every[name]]) <= width:
+                columns.append(every.pop(name))
+        return columns, list(every)
+
+
+def _step(step: Step) -> str:
+    after = step.after if len(step.after) <= _LONGEST_STEP else step.after[:_LONGEST_STEP] + "…"
+    name = f' to "{step.name}"' if step.name else ""
+    climbed = f"up {plural(step.level, 'level')}{name}"
+    return f"{step.before} → {after} ({climbed}, {plural(step.count, 'row')})"
