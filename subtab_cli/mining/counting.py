@@ -4,6 +4,7 @@ Itemsets that start with the same item are counted within that item's rows alone
 rarest item, those are few, and the other items' bits are packed again for just those rows.
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -14,9 +15,11 @@ from subtab_cli.mining.items import Items
 
 #: Words that are intersected at a time, so that they stay in the cache.
 _BLOCK = 1 << 15
-#: The rows are counted in slabs of about so many bytes, which bounds the working memory.
-_SLAB_BYTES = 1 << 24
+#: The rows are counted in slabs of so many words, which bounds the working memory.
+_SLAB = 1 << 13
 _CACHE_BYTES = 1 << 26
+#: Planes are a second copy of the bits, so those of all slabs are kept only up to this size.
+_PLANES_BYTES = 1 << 27
 #: What packing one item's bit of one row again costs, in intersections of a word.
 _REPACKING = 0.2
 
@@ -26,8 +29,8 @@ class Counter:
         self.items = items
         #: The words that have been intersected: a measure of work that no clock affects.
         self.work = 0.0
-        width, step = items.bits.shape[1], max(64, _SLAB_BYTES // 8 // max(len(items), 1))
-        self._slabs = [items.bits[:, at : at + step] for at in range(0, width, step)]
+        starts = range(0, items.bits.shape[1], _SLAB)
+        self._slabs = [items.bits[:, start : start + _SLAB] for start in starts]
         self._planes: dict[int, Array] = {}
         self._projected: dict[tuple[int, int], Bits] = {}
         self._room = _CACHE_BYTES
@@ -67,10 +70,13 @@ class Counter:
         """The bits, in the rows of `lead` alone, of the items from its group of eight onwards."""
         bits = self._slabs[slab]
         if slab not in self._planes:
-            self._planes = {slab: _planes(bits)}
+            if self.items.bits.nbytes > _PLANES_BYTES:
+                self._planes.clear()
+            self._planes[slab] = _planes(bits)
         rows = np.flatnonzero(bitsets.unpack(bits[lead], bits.shape[1] * 64))
         planes: Array = self._planes[slab][lead // 8 :].take(rows, axis=1)
-        packed = [bitsets.pack(planes & (1 << bit)) for bit in range(8)]
+        masked: Iterator[Array] = (planes & (1 << bit) for bit in range(8))
+        packed = list(map(bitsets.pack, masked))
         return np.stack(packed, axis=1).reshape(len(planes) * 8, -1)
 
     def _count(self, bits: Bits, sets: Ints) -> Ints:

@@ -36,6 +36,17 @@ class Level:
         return Level(self.sets[chosen], self.counts[chosen])
 
 
+def padded(parts: list[Ints]) -> Ints:
+    """Lines of several lengths in one array, filled up with -1."""
+    width = max((part.shape[1] for part in parts), default=1)
+    lines = np.full((sum(map(len, parts)), width), -1, parts[0].dtype if parts else np.int16)
+    done = 0
+    for part in parts:
+        lines[done : done + len(part), : part.shape[1]] = part
+        done += len(part)
+    return lines
+
+
 class TooMany(LimitError):
     def __init__(self, limit: int, things: str = "itemsets are frequent") -> None:
         super().__init__(f"over {limit:,} {things}; raise --min-support or lower --max-length")
@@ -82,7 +93,7 @@ class _Front:
 
 
 class Miner:
-    """With `only_free`, itemsets that are not free are given but not grown.
+    """Lists the frequent itemsets, or with `only_free` those that are free.
 
     Past `limit` itemsets, or past `budget` of the counter's work, it raises `TooMany`.
     """
@@ -144,13 +155,13 @@ class Miner:
             subsets[drop] = keys.searchsorted(key).clip(max=len(keys) - 1)
             subsets = subsets[:, keys[subsets[drop]] == key]
         free = np.logical_and.reduce(front.free[subsets[self.first :]])
-        if self.only_free:
-            subsets, free = subsets[:, free], free[free]
         sets = np.column_stack([old.sets[subsets[-1]], last[subsets[-2]]])
         bound = old.counts[subsets[self.first :]].min(axis=0)
         counts = bound.copy()
         counts[free] = self.counter.supports(sets[free])
         kept = counts >= self.least[sets[:, 0]]
+        if self.only_free:
+            kept &= counts < bound
         return _Front(Level(sets, counts).take(kept), subsets.T[kept], (counts < bound)[kept])
 
 

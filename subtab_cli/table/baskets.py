@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from subtab_cli.arrays import Ints
 from subtab_cli.table.column import Column
-from subtab_cli.table.sql import literals
+from subtab_cli.table.sql import ROW, literal, literals
 from subtab_cli.table.table import Table
 
 _LINES_AT_A_TIME = 1 << 20
@@ -14,8 +14,9 @@ class Baskets:
     """Baskets are numbered from 0 in the order of their keys. An item counts once in each."""
 
     def __init__(self, table: Table, key: Column, item: Column) -> None:
+        self.table, self.key, self.item = table, key, item
         self.engine = engine = table.engine
-        lines = f"SELECT {key.value} AS key, {item.text} AS item FROM t"
+        lines = f"SELECT {key.sql} AS key, {item.text} AS item FROM t"
         present = f"{lines} WHERE NOT {key.missing} AND NOT {item.missing}"
         self._lines = engine.keep(f"FROM {engine.counted(table, present, 'FROM counts')}")
         numbered = "SELECT key, row_number() OVER (ORDER BY key) - 1 AS basket"
@@ -45,3 +46,20 @@ class Baskets:
             within = f"rowid >= {start} AND rowid < {start + _LINES_AT_A_TIME}"
             codes, baskets = self.engine.arrays(f"FROM {kept} WHERE {within}")
             yield codes, baskets
+
+    def holding(self, wanted: Sequence[str], lacking: Sequence[str] = ()) -> Table:
+        """The baskets with all items `wanted`, but not all those `lacking`, and what they hold."""
+
+        def has(items: Sequence[str]) -> str:
+            return " AND ".join(f"bool_or(item = {literal(item)})" for item in items) or "false"
+
+        test = f"{has(wanted)} AND NOT ({has(lacking)})"
+        keys = f"SELECT key FROM {self._lines} GROUP BY key HAVING {test}"
+        columns = self.key, Column(self.item.name, "VARCHAR")
+        kept = self.engine.keep(
+            f"SELECT row_number() OVER (ORDER BY key) AS {ROW}, key AS {self.key.sql}, "
+            f"string_agg(item, ', ' ORDER BY item) AS {self.item.sql} "
+            f"FROM {self._lines} WHERE key IN ({keys}) GROUP BY key ORDER BY key"
+        )
+        size = int(self.engine.run(f"SELECT count(*) FROM {kept}")[0][0])
+        return Table(self.engine, self.table.name, f"FROM {kept}", size, 2, columns)
