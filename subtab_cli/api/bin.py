@@ -83,6 +83,11 @@ def _choose(
     usual, own = _methods(table, method)
     given = {} if bins is None else saved_bins(table, Path(bins))
     origins = dict.fromkeys(table.names, usual) | dict.fromkeys(given, "file")
+    if tah is not None:
+        from subtab_cli.api.tah import bins_from_hierarchies
+
+        trees = bins_from_hierarchies(table, tah, count)
+        given, origins = given | trees, origins | dict.fromkeys(trees, "tah")
     origins |= own
     chosen = tuple(
         fit_column(cells, count, cut=METHODS[origins[name]])

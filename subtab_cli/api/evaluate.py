@@ -7,12 +7,14 @@ from typing import Unpack
 from subtab_cli import artifacts
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.fit import BIN_COUNT
-from subtab_cli.errors import UsageError
+from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.preview.evaluation import Evaluation, evaluate_rows, exact_scorer
 from subtab_cli.preview.result import SubTable
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
+from subtab_cli.table.table import Table
+from subtab_cli.words import listing
 
 
 def evaluate(
@@ -35,16 +37,26 @@ def evaluate(
     columns to `show`, which are all of them by default. A sub-table brings its own targets.
     """
     if (subtable is None) == (rows is None) or (subtable is not None and show):
-        raise UsageError("give either --subtable FILE, or --rows 1,5,7 with --show a,b")
+        raise UsageError("give --subtable FILE, or --rows 1,5,7 with --show a,b, or --compare")
     if subtable is not None:
         rows, show, own_targets = _parts(subtable)
         target = target or own_targets
     with open_table(data, reading) as table:
+        if isinstance(subtable, str | Path):
+            _refuse_other_columns(subtable, show or (), table)
         thresholds = Thresholds(min_support, min_confidence, tuple(table.positions(target)))
         columns = table.positions(show or table.names)
         chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
         scorer = exact_scorer(table, chosen, thresholds, alpha)
         return evaluate_rows(table, chosen, scorer, list(rows or ()), columns)
+
+
+def _refuse_other_columns(path: str | Path, columns: Sequence[str], table: Table) -> None:
+    known = {name.lower() for name in table.names}
+    if lacking := [name for name in columns if name.lower() not in known]:
+        raise InputError(
+            f"{path} was made for other columns: {table.name} has no {listing(lacking, 3)}"
+        )
 
 
 def _parts(subtable: SubTable | str | Path) -> tuple[list[int], list[str], list[str]]:

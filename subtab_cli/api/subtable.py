@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.fit import BIN_COUNT, fit_bins
+from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.notes import note
 from subtab_cli.preview.previewer import Fits, Previewer
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing
+
+if TYPE_CHECKING:
+    from subtab_cli.preview.embedding import Embedding
 
 
 def subtable(
@@ -25,6 +31,9 @@ def subtable(
     alpha: float = 0.5,
     min_support: float = 0.1,
     min_confidence: float = 0.6,
+    method: str | None = None,
+    embedding: "Embedding | str | Path | None" = None,
+    budget: float | None = None,
     bins: str | Path | None = None,
     bin_count: int = BIN_COUNT,
     fits: Fits | None = None,
@@ -35,11 +44,45 @@ def subtable(
     `target` columns are always shown, and only rules about them count. `label` is the column
     that names the rows, or `auto` or `none`. `alpha` weighs coverage against diversity. `fits`
     tells how many of a sub-table's columns there is room for; l is then lowered to fit.
+
+    `method` is `search`, the paper's `embedding`, or a baseline; a slow one runs for `budget`
+    seconds. A trained `embedding` brings its own bins.
     """
-    with open_table(data, reading, glance=True) as table:
+    name = None
+    if (method, embedding, budget) != (None, None, None):
+        name = _method_name(method, embedding is not None, bins is not None, budget)
+    with open_table(data, reading, glance=name != "head-tail") as table:
+        if reading.get("where") and not table.size:
+            from subtab_cli.api.relax import explain_empty
+
+            explain_empty(table, data, reading)
         thresholds = Thresholds(min_support, min_confidence, tuple(table.positions(target)))
-        chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
-        return Previewer(table, chosen, thresholds, alpha, label).preview(k, l, search, fits)
+        if embedding is None:
+            chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
+        else:
+            from subtab_cli.api.embed import embedding_for
+
+            embedding, chosen = embedding_for(table, embedding)
+        if name is None:  # the default's start-up must not pay for the other methods
+            return Previewer(table, chosen, thresholds, alpha, label).preview(k, l, search, fits)
+        from subtab_cli.preview.methods import Setup
+
+        setup = Setup(table, chosen, thresholds, alpha, label)
+        return setup.preview(name, k, l, budget, embedding, fits)
+
+
+def _method_name(typed: str | None, trained: bool, own_bins: bool, budget: float | None) -> str:
+    from subtab_cli.preview.methods import SLOW, check_budget, method_name
+
+    name = method_name(typed or ("embedding" if trained else "search"))
+    check_budget(budget)
+    if trained and name != "embedding":
+        raise UsageError(f"--embedding is for --method embedding, not {name}")
+    if trained and own_bins:
+        note("--bins is left aside: an embedding holds the bins that it was trained on")
+    if budget is not None and name not in SLOW:
+        raise UsageError(f"--budget is for the methods {listing(list(SLOW))}")
+    return name
 
 
 def subtable_of(

@@ -1,7 +1,7 @@
-"""Score a sub-table exactly, over all rows."""
+"""Score a sub-table exactly, or compare the methods that choose one."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -9,6 +9,7 @@ from subtab_cli.cli import options
 from subtab_cli.cli.command import command, new_app
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+from subtab_cli.errors import UsageError
 
 app = new_app()
 
@@ -28,6 +29,42 @@ def evaluate(
         list[str] | None,
         Option("--show", metavar="A,B", help="The columns to score with --rows. [default: all]"),
     ] = None,
+    compare: Annotated[
+        bool, Option("--compare", help="Score and time every method on the same bins and rules.")
+    ] = False,
+    sweep: Annotated[
+        list[str] | None,
+        Option(
+            "--sweep",
+            metavar="NAME[=A,B]",
+            help="Compare while varying bins, support or confidence; may repeat.",
+        ),
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        Option(
+            "--replay",
+            metavar="FILE",
+            help="Count the parts of each query in this file that the preview before it showed.",
+        ),
+    ] = None,
+    methods: Annotated[
+        list[str] | None, Option("--method", metavar="A,B", help="Compare only these methods.")
+    ] = None,
+    budget: Annotated[
+        float | None,
+        Option("--budget", metavar="SECONDS", help="The time for each slow method. [default: 2]"),
+    ] = None,
+    k: Annotated[
+        int | None, Option("-k", metavar="N", help="Rows for each method. [default: 10]")
+    ] = None,
+    l: Annotated[
+        int | None, Option("-l", metavar="N", help="Columns for each method. [default: 10]")
+    ] = None,
+    label: Annotated[
+        str | None,
+        Option("--label", metavar="auto|none|COLUMN", help="As in `subtable`. [default: auto]"),
+    ] = None,
     target: options.Target = None,
     alpha: options.Alpha = 0.5,
     min_support: options.MinSupport = 0.1,
@@ -38,24 +75,43 @@ def evaluate(
     """\b
     Example: subtab flights.parquet -f json | subtab evaluate flights.parquet --subtable -
 
-    Score a sub-table by cell coverage and diversity, exactly, over all rows. It holds one bit per
-    row for each frequent bin.
+    Score a sub-table by cell coverage and diversity, exactly, over all rows, or compare the
+    methods that choose one. It holds one bit per row for each frequent bin.
     """
+    output.format()
+    shared: dict[str, Any] = {"target": target or (), "alpha": alpha, **source.reading}
+    shared |= {"min_support": min_support, "min_confidence": min_confidence}
+    shared |= {"bins": bins, "bin_count": bin_count}
+    choosing = {"methods": methods, "budget": budget, "k": k, "l": l, "label": label}
+    choosing = {name: value for name, value in choosing.items() if value is not None}
+    if not (compare or sweep or replay):
+        if choosing:
+            raise UsageError("--method, --budget, -k, -l and --label need --compare or --replay")
+        numbers = None if rows is None else options.whole_numbers(rows, "--rows")
+        _score(source, output, shared | {"subtable": subtable, "rows": numbers, "show": show})
+    elif subtable or rows or show:
+        raise UsageError("--compare, --sweep and --replay choose their own rows and columns")
+    else:
+        _compare(source, output, sweep or [], replay, shared | choosing)
+
+
+def _score(source: Source, output: Output, given: dict[str, Any]) -> None:
     from subtab_cli.api.evaluate import evaluate
     from subtab_cli.render.evaluate import EvaluationView
 
-    output.format()
-    result = evaluate(
-        source.data,
-        subtable,
-        rows=None if rows is None else options.whole_numbers(rows, "--rows"),
-        show=show,
-        target=target or (),
-        alpha=alpha,
-        min_support=min_support,
-        min_confidence=min_confidence,
-        bins=bins,
-        bin_count=bin_count,
-        **source.reading,
-    )
-    output.emit(EvaluationView(result))
+    output.emit(EvaluationView(evaluate(source.data, **given)))
+
+
+def _compare(
+    source: Source, output: Output, sweep: list[str], queries: Path | None, given: dict[str, Any]
+) -> None:
+    from subtab_cli.api.compare import compare
+    from subtab_cli.api.replay import replay
+    from subtab_cli.render.compare import ComparisonView, ReplayView
+
+    if queries is None:
+        output.emit(ComparisonView(compare(source.data, sweep=sweep, **given)))
+    elif sweep:
+        raise UsageError("give either --sweep or --replay")
+    else:
+        output.emit(ReplayView(replay(source.data, queries, **given)))

@@ -1,5 +1,6 @@
 """Preview a table as a few informative rows and columns (the default)."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -26,6 +27,27 @@ def subtable(
         str,
         Option("--label", metavar="auto|none|COLUMN", help="The column that names the rows."),
     ] = "auto",
+    method: Annotated[
+        str | None,
+        Option(
+            "--method",
+            metavar="NAME",
+            help="search, the paper's embedding, or a baseline: head-tail, nc, ran, mab, greedy, "
+            "semi-greedy or embdi. [default: search]",
+        ),
+    ] = None,
+    embedding: Annotated[
+        Path | None,
+        Option("--embedding", metavar="FILE", help="Choose by the vectors of `subtab embed`."),
+    ] = None,
+    budget: Annotated[
+        float | None,
+        Option(
+            "--budget",
+            metavar="SECONDS",
+            help="The time for a slow baseline. [default: a fixed number of tries]",
+        ),
+    ] = None,
     alpha: options.Alpha = 0.5,
     min_support: options.MinSupport = 0.1,
     min_confidence: options.MinConfidence = 0.6,
@@ -48,6 +70,9 @@ def subtable(
         l=10 if l is None else l,
         target=target or (),
         label=label,
+        method=method,
+        embedding=embedding,
+        budget=budget,
         alpha=alpha,
         min_support=min_support,
         min_confidence=min_confidence,

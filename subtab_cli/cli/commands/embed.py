@@ -1,0 +1,70 @@
+"""Train a vector for each bin, and list a value's nearest values."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from subtab_cli.cli import options
+from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.output import Output
+from subtab_cli.cli.source import Source
+from subtab_cli.errors import UsageError
+
+app = new_app()
+
+
+@command(app)
+def embed(
+    source: Source,
+    output: Output,
+    nearest: Annotated[
+        str | None,
+        Option("--nearest", metavar="COLUMN=VALUE", help="List the values nearest to this one."),
+    ] = None,
+    count: Annotated[int, Option("-k", metavar="N", min=1, help="Nearest values to list.")] = 10,
+    embedding: Annotated[
+        Path | None,
+        Option("--embedding", metavar="FILE", help="Read these vectors in place of a SOURCE."),
+    ] = None,
+    bins: options.BinsFile = None,
+    bin_count: options.BinCount = 5,
+) -> None:
+    """\b
+    Example: subtab embed flights.parquet --bins bins.json -o cells.parquet
+
+    Train Word2Vec on the binned rows and columns. As Parquet, the vectors and their bins are the
+    file that `subtab --embedding` takes. Only a sample is held in memory.
+    """
+    from subtab_cli.api.embed import embed, load_embedding
+    from subtab_cli.preview.vectorfile import embedding_bytes
+    from subtab_cli.render.embed import EmbeddingView, NearestView
+
+    format_ = output.format()
+    if nearest is not None and "=" not in nearest:
+        raise UsageError(f'--nearest takes COLUMN=VALUE, such as origin=JFK, not "{nearest}"')
+    if embedding is not None and (source.sources or source.sql or source.where or bins):
+        raise UsageError("--embedding is trained already; give no table and no --bins with it")
+    if embedding is None:
+        result = embed(source.data, bins=bins, bin_count=bin_count, **source.reading)
+    else:
+        result = load_embedding(embedding)
+    if nearest is not None:
+        word = result.find(*_split(nearest, [each.column.name for each in result.bins]))
+        output.emit(NearestView(result, word, count))
+    elif format_ == "parquet":
+        with output.stream() as out:
+            out.write(embedding_bytes(result))
+    else:
+        output.emit(EmbeddingView(result))
+
+
+def _split(pair: str, names: list[str]) -> tuple[str, str]:
+    """A column and a value, either of which may hold an equals sign.
+
+    >>> _split("a=b=>= 5", ["a=b"]), _split("origin = JFK", [])
+    (('a=b', '>= 5'), ('origin', 'JFK'))
+    """
+    known = [name for name in names if pair.startswith(f"{name}=")]
+    name = max(known, key=len, default=pair.partition("=")[0])
+    return name if known else name.strip(), pair[len(name) + 1 :].strip()
