@@ -72,4 +72,7 @@ def opened(
 ) -> Iterator[Document]:
     """Open a JSON artifact. Take it apart inside the block, where damage gets a clear error."""
     with reading(path, kind):
-        yield check_header(json.loads(read_bytes(path, updating=updating)), path, kind, version)
+        content = read_bytes(path, updating=updating)
+        if content.startswith(b"PAR1"):
+            raise InputError(f'{path} is of another kind: Parquet, not "{kind}"')
+        yield check_header(json.loads(content), path, kind, version)

@@ -12,12 +12,36 @@ is declared once:
 import inspect
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 Command = Callable[..., None]
+
+_TEXT = (str, str | None, list[str] | None)
+
+
+class _QuickCommand(TyperCommand):
+    """Typer loads pydantic to convert any value, which adds a tenth to a preview's time.
+
+    Defaults and plain text need no converting, so most command lines do without it.
+    """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        types = self.callback.__annotations__
+        for parameter in self.params:
+            is_text = getattr(types[parameter.name or ""], "__origin__", None) in _TEXT
+            quick = partial(_process, parameter, parameter.process_value, is_text)
+            parameter.process_value = quick  # type: ignore[method-assign]
+
+
+def _process(parameter: Any, convert: Any, is_text: bool, context: Any, value: Any) -> Any:
+    if parameter.required or parameter.callback or not (is_text or value is parameter.default):
+        return convert(context, value)
+    return (list(value) or None) if isinstance(value, tuple) else value
 
 
 def new_app(name: str | None = None, help_: str | None = None) -> typer.Typer:
@@ -47,7 +71,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
         signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
         grouped.__signature__ = signature  # type: ignore[attr-defined]
         grouped.__annotations__ = {p.name: p.annotation for p in flat}
-        app.command(name)(grouped)
+        app.command(name, cls=_QuickCommand)(grouped)
         return function
 
     return register

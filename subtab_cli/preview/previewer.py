@@ -12,8 +12,8 @@ from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.preview.highlights import highlights
 from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
-from subtab_cli.preview.result import RARE, Mark, SubTable
-from subtab_cli.preview.shares import shares
+from subtab_cli.preview.result import Mark, SubTable
+from subtab_cli.preview.shares import rare_bins, shares
 from subtab_cli.table.records import fetch
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
@@ -140,14 +140,10 @@ class Previewer:
         )
 
     def _mark(self, row: int, column: int) -> Mark:
-        code, counts = self.coded.codes[column, row], self.coded.counts[column]
-        bins = self.coded.bins[column].bins
-        if (kind := bins[code].kind) in ("missing", "invalid"):
+        code = self.coded.codes[column, row]
+        if (kind := self.coded.bins[column].bins[code].kind) in ("missing", "invalid"):
             return kind
-        # Where most rows are in `other`, as among names, being rare is nothing special.
-        scattered = bins[-3].kind == "other" and 2 * counts[-3] > self.coded.size
-        rare = kind != "other" and not scattered and counts[code] < RARE * self.coded.size
-        return "rare" if rare else ""
+        return "rare" if rare_bins(self.coded, column)[code] else ""
 
     def _arrange(
         self, rows: Sequence[int], columns: list[int], in_source_order: bool

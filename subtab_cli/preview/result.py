@@ -9,8 +9,6 @@ from subtab_cli.preview.score import Score
 from subtab_cli.table.records import Records, Value
 
 Mark = Literal["", "missing", "invalid", "rare"]
-#: A cell is rare if its bin holds less than this share of the rows.
-RARE = 0.02
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,11 @@ class Arena:
 
 
 class RowSearch:
+    """The first slot never takes a row that is `barred`."""
+
     def __init__(self, arena: Arena, columns: Sequence[int]) -> None:
         self.arena = arena
+        self.barred = np.zeros(arena.codes.shape[1], bool)
         self.codes = arena.codes[list(columns)]
         slot = np.full(len(arena.codes), -1)
         slot[list(columns)] = range(len(columns))
@@ -75,7 +78,7 @@ class RowSearch:
             fresh = self._shortlist(rows, covers)
             pool = np.concatenate([rows, fresh])
             pooled = np.concatenate([covers, self._covers(fresh)])
-            value, chosen = self._swap(self.codes[:, pool], pooled, len(rows))
+            value, chosen = self._swap(pool, pooled, len(rows))
             if chosen == list(range(len(rows))):
                 break
             rows, covers = pool[chosen].tolist(), pooled[chosen]
@@ -96,16 +99,16 @@ class RowSearch:
         alike = self._alike(self.codes, rows)
         hope = np.float32(self.arena.cell) * (open_.astype(np.float32) @ self.shows)
         hope -= np.float32(self.arena.clash) * (alike.sum(axis=0, dtype=np.float32) - alike)
-        hope[:, rows] = -np.inf
+        hope[:, rows] = hope[0, self.barred] = -np.inf
         each = min(max(2, _SHORTLIST // len(rows)), hope.shape[1])
         listed = np.zeros(hope.shape[1], bool)
         listed[np.argpartition(-hope, each - 1, axis=1)[:, :each]] = True
         listed[rows] = False
         return np.flatnonzero(listed)
 
-    def _swap(self, codes: Ints, covers: Bits, k: int) -> tuple[float, list[int]]:
+    def _swap(self, pool: Ints, covers: Bits, k: int) -> tuple[float, list[int]]:
         """From a pool's first k rows, make the best swap with the pool while there is one."""
-        covers = covers.reshape(len(covers), -1)
+        codes, covers = self.codes[:, pool], covers.reshape(len(covers), -1)
         chosen, slots = list(range(k)), np.arange(k)
         for _ in range(3 * k):
             others = _without_each(covers[chosen])
@@ -113,7 +116,7 @@ class RowSearch:
             gain: Floats = self.arena.cell * bitsets.count(covers & ~others[:, None])
             gain -= self.arena.clash * (alike.sum(axis=0) - alike)
             gain -= gain[slots, chosen][:, None]
-            gain[:, chosen] = 0
+            gain[:, chosen] = gain[0, self.barred[pool]] = 0
             slot, row = divmod(int(gain.argmax()), len(covers))
             if gain[slot, row] < 1e-9:
                 break

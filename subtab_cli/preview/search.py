@@ -15,6 +15,7 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.preview.columnsearch import ColumnSearch
+from subtab_cli.preview.polish import polish
 from subtab_cli.preview.problem import Choice, Problem
 from subtab_cli.preview.rowsearch import Arena, RowSearch
 
@@ -26,7 +27,6 @@ _CANDIDATES = 3072
 _CLIMBS = [(0.0, 1.0), (0.15, 0.8), (0.3, 1.0), (0.5, 0.7), (0.0, 0.6), (0.3, 0.6)]
 _TRIES = 2
 _NEIGHBOURS = 4
-_RESTARTS = 3
 _ORDER = 0.15
 
 
@@ -35,22 +35,14 @@ def search(problem: Problem) -> Choice:
     pool = _pool_size(problem, ranked)
     ranked = ranked[: max(pool, problem.l)]
     arena, candidates = _arena(problem, ranked, pool)
-    if problem.l >= pool:
-        columns = frozenset(range(problem.l))
-        rows = _polish(problem, arena, columns, [])
+    if problem.l < pool:
+        best = _Joint(problem, arena, ranked).run()
     else:
-        columns, rows = _Joint(problem, arena, ranked).run()
-    return Choice(tuple(candidates[rows].tolist()), tuple(sorted(ranked[at] for at in columns)))
-
-
-def _polish(problem: Problem, arena: Arena, columns: frozenset[int], rows: list[int]) -> list[int]:
-    """The best rows found from these, and from restarts that keep half and add one by chance."""
-    rows_search, random = RowSearch(arena, sorted(columns)), Random(problem.seed)
-    best = rows_search.improve(rows_search.start(problem.k, rows), rounds=4)
-    for _ in range(_RESTARTS):
-        kept = {*random.sample(best[1], problem.k // 2), random.randrange(arena.codes.shape[1])}
-        best = max(best, rows_search.improve(rows_search.start(problem.k, sorted(kept)), rounds=3))
-    return best[1]
+        best = _Found(-np.inf, frozenset(range(problem.l)), [])
+    columns = sorted(best.columns)
+    chosen = [ranked[at] for at in columns]
+    rows = polish(problem, RowSearch(arena, columns), best.rows, chosen)
+    return Choice(tuple(candidates[rows].tolist()), tuple(sorted(chosen)))
 
 
 @dataclass(frozen=True)
@@ -68,22 +60,22 @@ class _Joint:
         self.bounds = self._columns(arena.rules)
         self.tried: dict[frozenset[int], _Found] = {}
 
-    def run(self) -> tuple[frozenset[int], list[int]]:
+    def run(self) -> _Found:
         random = Random(self.problem.seed)
         for order, trust in _CLIMBS:
             clashes = _clashes(self.problem, self.pool, order) / trust
             peaks = [self._climb(random, clashes) for _ in range(_TRIES)]
             if untried := [peak for peak in peaks if peak[1] not in self.tried]:
                 self._settle(self._attempt(max(untried, key=itemgetter(0))[1], []))
-        best, neighbours = None, iter(())
+        best = self._best()
+        neighbours = self._neighbours(best)
         for _ in range(_NEIGHBOURS):
             if best is not self._best():
                 best = self._best()
                 neighbours = self._neighbours(best)
             if columns := next(neighbours, None):
                 self._attempt(columns, best.rows)
-        best = self._best()
-        return best.columns, _polish(self.problem, self.arena, best.columns, best.rows)
+        return self._best()
 
     def _climb(self, random: Random, clashes: Floats) -> tuple[float, frozenset[int]]:
         """A peak of the bound, from three columns taken by chance: fewer would make no rule."""

@@ -1,31 +1,42 @@
-"""How much of the table each shown row stands for."""
+"""How usual the shown rows and cells are."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from subtab_cli.arrays import Floats
+from subtab_cli.arrays import Flags, Floats
 from subtab_cli.binning.coded import Coded
 
-_ROWS = 8192
+#: A cell is rare if its bin holds less than this share of the rows.
+RARE = 0.02
+_VOTERS = 8192
+
+
+def rare_bins(coded: Coded, column: int) -> Flags:
+    """Which of a column's bins are rare. Where most rows are in `other`, none is special."""
+    counts = coded.counts[column]
+    named = np.array([bin_.kind != "other" for bin_ in coded.bins[column].bins])
+    return named & (counts < RARE * coded.size) & (2 * counts[named].sum() >= coded.size)
 
 
 def shares(coded: Coded, rows: Sequence[int], columns: Sequence[int]) -> Floats:
     """For each shown row, the share of all rows that are nearer to it than to the others.
 
-    Differing from a shown cell costs more the rarer its bin is, so an odd row stands only for
-    rows that are odd in the same way. The rows of `coded` are shuffled, and the first will do.
+    Differing from a shown cell costs more the less common its bin is, and a row with a rare cell
+    stands only for rows that have it too. So the shares add up to less than 1 if every shown row
+    has one. The rows of `coded` are shuffled, and the first of them vote.
     """
     if not rows:
         return np.zeros(0)
-    voters = [*range(min(coded.size, _ROWS)), *(row for row in rows if row >= _ROWS)]
+    voters = np.array([*range(min(coded.size, _VOTERS)), *(row for row in rows if row >= _VOTERS)])
     distance = np.zeros((len(rows), len(voters)), np.float32)
     for column in columns:
-        own, counts = coded.codes[column, list(rows)], coded.counts[column]
-        cost = 1 - np.log(counts[own] / coded.size, dtype=np.float32) / 2
-        distance += cost[:, None] * (own[:, None] != coded.codes[column, voters])
-    nearest = distance <= distance.min(axis=0) + 1e-4
-    # A shown row from beyond the first votes for itself alone, with the weight of one row.
+        own = coded.codes[column, list(rows)]
+        cost = 1 - np.log(coded.counts[column][own] / coded.size, dtype=np.float32) / 2
+        cost[rare_bins(coded, column)[own]] = np.inf
+        distance += np.where(own[:, None] != coded.codes[column, voters], cost[:, None], 0)
+    nearest = np.isfinite(distance) & (distance <= distance.min(axis=0) + 1e-4)
+    # A shown row from beyond the first votes too, with the weight of one row of the sample.
     weight = np.ones(len(voters))
-    weight[_ROWS:] = _ROWS / coded.size
-    return (nearest * (weight / nearest.sum(axis=0))).sum(axis=1) / weight.sum()
+    weight[_VOTERS:] = _VOTERS / coded.size
+    return (nearest * (weight / np.maximum(nearest.sum(axis=0), 1))).sum(axis=1) / weight.sum()

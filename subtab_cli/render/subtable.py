@@ -10,7 +10,8 @@ from rich.text import Text
 
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight, Term
-from subtab_cli.preview.result import RARE, Mark, SubTable
+from subtab_cli.preview.result import Mark, SubTable
+from subtab_cli.preview.shares import RARE
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GAP, GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain

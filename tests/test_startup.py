@@ -1,0 +1,34 @@
+"""Start-up is half of a short run, so heavy libraries load only where they are needed."""
+
+import subprocess
+import sys
+
+import pytest
+from helpers import FLIGHTS, PENGUINS
+
+from subtab_cli.cli.app import COMMANDS
+
+HEAVY = {"pandas", "pyarrow", "gensim", "sklearn", "scipy", "distributed", "pydantic"}
+
+
+def imported(*command_lines):
+    script = (
+        "import sys; from subtab_cli.cli.main import run\n"
+        f"assert not any(map(run, {[list(map(str, line)) for line in command_lines]}))\n"
+        "print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    return set(done.stderr.decode().split())
+
+
+def test_help_needs_neither_duckdb_nor_numpy():
+    loaded = imported(["--help"], *([name, "--help"] for name in COMMANDS))
+    assert "typer" in loaded
+    assert not loaded & (HEAVY | {"duckdb", "numpy", "rich"})
+
+
+@pytest.mark.parametrize("table", [FLIGHTS, PENGUINS])
+def test_a_preview_loads_nothing_heavy(table):
+    loaded = imported([table])
+    assert "duckdb" in loaded
+    assert not loaded & HEAVY

@@ -1,0 +1,74 @@
+"""`--where`, `--sql` and `--columns`."""
+
+import duckdb
+import pytest
+from helpers import FLIGHTS
+
+import subtab_cli
+from subtab_cli.table.sql import identifier, literal
+
+MIXED = "id,price,name\n1,3,a\n2,12,b\n3,oops,a\n4,NA, \n5,7,c\n6,40,d\n"
+
+
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        ("price > 5", [2, 5, 6]),
+        ("NOT price > 5", [1]),
+        ("price > '5'", [2, 5, 6]),
+        ("price IN (3, 7)", [1, 5]),
+        ("price > 10 OR name = 'a'", [1, 2, 3, 6]),
+        ("price = 'oops'", [3]),
+        ("price LIKE 'o%'", [3]),
+        ("price IS NULL", [4]),
+        ("name IS NULL -- a blank is missing", [4]),
+        ("id > (SELECT 4)", [5, 6]),
+    ],
+)
+def test_conditions_read_what_a_column_means(subtab, condition, rows):
+    assert subtab("-", "--where", condition, "-f", "json", stdin=MIXED).json["rows"] == rows
+
+
+def test_a_note_counts_the_cells_that_cannot_match(subtab):
+    assert '1 cell of "price"' in subtab("-", "--where", "price > 5", stdin=MIXED).err
+    assert subtab("-", "--where", "price > 5", "-q", stdin=MIXED).err == ""
+
+
+def test_nan_meets_no_comparison(parquet):
+    table = parquet("SELECT unnest([1, 'nan', 9, NULL]::DOUBLE[]) AS x")
+    assert subtab_cli.subtable(table, where="x > 5").rows == [3]
+    assert subtab_cli.subtable(table, where="x IS NULL").rows == [2, 4]
+    assert subtab_cli.subtable(table, where="isnan(x)").rows == [2]
+
+
+def test_sql_numbers_its_own_result(subtab):
+    query = "SELECT origin, count(*) AS n FROM t GROUP BY 1 ORDER BY 1; -- three"
+    found = subtab(FLIGHTS, "--sql", query, "-f", "json").json
+    assert found["rows"] == [1, 2, 3]
+    assert [row[0] for row in found["cells"]] == ["EWR", "JFK", "LGA"]
+
+
+def test_sql_alone_reads_its_own_files(subtab):
+    found = subtab("--sql", f"SELECT count(*) FROM '{FLIGHTS}'", "-f", "json").json
+    assert found["cells"] == [[13472]]
+
+
+def test_a_glob_is_one_table_with_running_numbers(parquet, tmp_path):
+    parquet("SELECT 1 AS a, 'x' AS b UNION ALL SELECT 2, 'y'", "1.parquet")
+    parquet("SELECT 'z' AS b, 3 AS a", "2.parquet")
+    found = subtab_cli.subtable(tmp_path / "*.parquet", where="a > 1")
+    assert (found.rows, found.cells) == ([2, 3], [[2, "y"], [3, "z"]])
+
+
+def test_every_keyword_works_as_a_name():
+    connection = duckdb.connect()
+    for (word,) in connection.sql("SELECT keyword_name FROM duckdb_keywords()").fetchall():
+        name = identifier(word)
+        query = f'SELECT {name} FROM (SELECT 7 AS "{word}") WHERE {name} IN (7)'
+        assert connection.sql(query).fetchall() == [(7,)]
+
+
+@pytest.mark.parametrize("value", [0.1 + 0.2, 1e-7, 123456789.12345679, -5.0, 1e300, "a'\\\0b"])
+def test_literals_come_back_unchanged(value):
+    type_ = "VARCHAR" if isinstance(value, str) else "DOUBLE"
+    assert duckdb.sql(f"SELECT ({literal(value)})::{type_}").fetchall() == [(value,)]
