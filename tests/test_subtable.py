@@ -78,12 +78,9 @@ def test_the_label_comes_first_and_identifiers_take_no_slot(parquet):
 
 
 def test_echoes_take_a_slot_only_if_one_is_spare():
-    wanted = "dep_time,sched_dep_time,hour,origin,carrier"
-    assert subtab_cli.subtable(FLIGHTS, columns=wanted, l=3).columns == [
-        "dep_time",
-        "origin",
-        "carrier",
-    ]
+    wanted = "air_time,distance,sched_dep_time,hour,origin"
+    kept = ["air_time", "sched_dep_time", "origin"]
+    assert subtab_cli.subtable(FLIGHTS, columns=wanted, l=3).columns == kept
     assert len(subtab_cli.subtable(FLIGHTS, columns=wanted, l=5).columns) == 5
 
 

@@ -35,7 +35,7 @@ def test_a_note_counts_the_cells_that_cannot_match(subtab):
 
 
 def test_nan_meets_no_comparison(parquet):
-    table = parquet("SELECT unnest([1, 'nan', 9, NULL]::DOUBLE[]) AS x")
+    table = parquet("SELECT unnest(['1', 'nan', '9', NULL]::DOUBLE[]) AS x")
     assert subtab_cli.subtable(table, where="x > 5").rows == [3]
     assert subtab_cli.subtable(table, where="x IS NULL").rows == [2, 4]
     assert subtab_cli.subtable(table, where="isnan(x)").rows == [2]

@@ -8,8 +8,8 @@ from types import ModuleType
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
 
+from subtab_cli.cli.command import Group
 from subtab_cli.errors import UsageError, did_you_mean
 
 COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
@@ -24,7 +24,7 @@ the version.
 """
 
 
-class _Commands(TyperGroup):
+class _Commands(Group):
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
@@ -62,7 +62,7 @@ def _refuse_mistyped(args: list[str]) -> None:
         raise UsageError(f'no command or file "{word}"{hint}')
 
 
-def root() -> TyperGroup:
+def root() -> Group:
     return _Commands(
         name="subtab",
         help=_HELP,

@@ -16,19 +16,30 @@ from functools import partial, wraps
 from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 Command = Callable[..., None]
 
 _TEXT = (str, str | None, list[str] | None)
 
 
-class _QuickCommand(TyperCommand):
+class _Quick:
     """Typer loads pydantic to convert any value, which adds a tenth to a preview's time.
 
     Defaults and plain text need no converting, so most command lines do without it.
     """
 
+    def get_help_option(self, ctx: Any) -> Any:
+        option = super().get_help_option(ctx)  # type: ignore[misc]
+        option.default = False  # None would be converted
+        return option
+
+
+class Group(_Quick, TyperGroup):
+    pass
+
+
+class _Command(_Quick, TyperCommand):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         types = self.callback.__annotations__
@@ -46,7 +57,9 @@ def _process(parameter: Any, convert: Any, is_text: bool, context: Any, value: A
 
 def new_app(name: str | None = None, help_: str | None = None) -> typer.Typer:
     # Rich help would eat bracketed text and slow the start.
-    return typer.Typer(name=name, help=help_, add_completion=False, rich_markup_mode=None)
+    return typer.Typer(
+        name=name, cls=Group, help=help_, add_completion=False, rich_markup_mode=None
+    )
 
 
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
@@ -71,7 +84,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
         signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
         grouped.__signature__ = signature  # type: ignore[attr-defined]
         grouped.__annotations__ = {p.name: p.annotation for p in flat}
-        app.command(name, cls=_QuickCommand)(grouped)
+        app.command(name, cls=_Command)(grouped)
         return function
 
     return register

@@ -15,6 +15,8 @@ from subtab_cli.cli.app import root
 from subtab_cli.cli.stderr import say, showing_notes
 from subtab_cli.errors import InputError, SubtabError
 
+_received: list[int] = []
+
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit code."""
@@ -63,8 +65,9 @@ def _explain(error: Exception) -> tuple[str, int]:
 
 
 def _terminate(number: int, _frame: FrameType | None) -> NoReturn:
-    """Unwind, so that temporary files are removed."""
-    raise SystemExit(128 + number)
+    """Unwind as on Ctrl-C, so that temporary files are removed."""
+    _received.append(number)
+    raise KeyboardInterrupt
 
 
 def main() -> NoReturn:
@@ -77,4 +80,4 @@ def main() -> NoReturn:
             signal.signal(getattr(signal, name), _terminate)
     code = run(sys.argv[1:])
     gc.freeze()
-    sys.exit(code)
+    sys.exit(128 + _received[0] if _received else code)

@@ -27,6 +27,8 @@ _CANDIDATES = 3072
 _CLIMBS = [(0.0, 1.0), (0.15, 0.8), (0.3, 1.0), (0.5, 0.7), (0.0, 0.6), (0.3, 0.6)]
 _TRIES = 2
 _NEIGHBOURS = 4
+#: With so few rows, single swaps get stuck sooner, and a second start costs little.
+_FEW_ROWS = 6
 _ORDER = 0.15
 
 
@@ -90,8 +92,11 @@ class _Joint:
         return ColumnSearch(self.arena, rules, len(self.pool), len(self.problem.forced))
 
     def _attempt(self, columns: frozenset[int], rows: list[int]) -> _Found:
-        rows_search = RowSearch(self.arena, sorted(columns))
-        value, rows = rows_search.improve(rows or rows_search.start(self.problem.k), rounds=2)
+        rows_search, k = RowSearch(self.arena, sorted(columns)), self.problem.k
+        starts = [rows or rows_search.start(k)]
+        if k <= _FEW_ROWS:
+            starts.append(rows_search.start(k, [] if rows else starts[0][-1:]))
+        value, rows = max(rows_search.improve(start, rounds=2) for start in starts)
         self.tried[columns] = _Found(value, columns, rows)
         return self.tried[columns]
 
