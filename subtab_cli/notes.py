@@ -25,21 +25,31 @@ class Task:
 
     description: str
     done: Callable[[], float | None]
+    #: Stops the work from another thread, where a signal alone would not.
+    cancel: Callable[[], object]
 
 
 #: Outermost first. A display polls this from its own thread, so the work pays nothing for it.
 tasks: list[Task] = []
+#: Called when the last task ends, before anything else is printed.
+when_idle: Callable[[], None] | None = None
 
 
 @contextmanager
-def working(description: str, done: Callable[[], float | None] = lambda: None) -> Iterator[None]:
+def working(
+    description: str,
+    done: Callable[[], float | None] = lambda: None,
+    cancel: Callable[[], object] = lambda: None,
+) -> Iterator[None]:
     """Mark a stretch of work that may take over a second."""
-    task = Task(description, done)
+    task = Task(description, done, cancel)
     tasks.append(task)
     try:
         yield
     finally:
         tasks.remove(task)
+        if when_idle is not None and not tasks:
+            when_idle()
 
 
 def track(steps: Iterable[T], description: str, total: int) -> Iterator[T]:

@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from subtab_cli import files
+from subtab_cli.cli import watcher
 from subtab_cli.cli.app import root
 from subtab_cli.cli.stderr import say, showing_notes
 from subtab_cli.errors import InputError, SubtabError
@@ -32,6 +33,8 @@ def run(arguments: Sequence[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except Exception as error:
+        if _received:
+            return 130
         message, code = _explain(error)
         if code == SubtabError.exit_code and os.environ.get("SUBTAB_DEBUG"):
             raise
@@ -75,9 +78,10 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and collecting would slow them.
     gc.set_threshold(200_000, 20, 100)
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), _terminate)
+    for number in watcher.stopping_signals():
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _terminate)
+    watcher.start()
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(128 + _received[0] if _received else code)

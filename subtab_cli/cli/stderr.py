@@ -1,17 +1,44 @@
-"""Notes and errors, which go to stderr, one line each."""
+"""Notes, errors and progress, which all go to stderr."""
 
 import logging
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from subtab_cli.notes import log
+from subtab_cli.notes import log, tasks
+
+_ERASE = "\r\x1b[K"
+_lock = threading.RLock()
+_drawn = threading.Event()
 
 
 def say(message: str) -> None:
     from subtab_cli.render.text import printable
 
-    print(f"subtab: {printable(message)}", file=sys.stderr)
+    with _lock:
+        clear_progress()
+        print(f"subtab: {printable(message)}", file=sys.stderr)
+
+
+def draw_progress(seconds: float) -> None:
+    """Show the work under way on one line, if stderr is a terminal and notes are wanted."""
+    if not (sys.stderr.isatty() and log.isEnabledFor(logging.WARNING)):
+        return
+    from subtab_cli.render.progress import progress_line
+
+    with _lock:
+        if (under_way := list(tasks)) and (line := progress_line(under_way, seconds, sys.stderr)):
+            _drawn.set()
+            sys.stderr.buffer.write(b"\r" + line + b"\x1b[K")
+            sys.stderr.buffer.flush()
+
+
+def clear_progress() -> None:
+    with _lock:
+        if _drawn.is_set():
+            _drawn.clear()
+            print(_ERASE, end="", file=sys.stderr, flush=True)
 
 
 class _Notes(logging.Handler):

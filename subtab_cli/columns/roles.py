@@ -37,6 +37,7 @@ def role_of(cells: Cells) -> Role:
         return Role.PLAIN
     words = name_words(cells.column.name)
     keyed = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+    keyed &= len(cells.values) > min(50, cells.counts.sum() / 2)  # a musical key is none
     if cells.column.kind is Kind.INTEGER:
         return _integer_role(cells, keyed)
     if cells.column.kind is Kind.TEXT:

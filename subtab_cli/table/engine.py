@@ -9,13 +9,14 @@ import itertools
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from subtab_cli.errors import InputError, LimitError, UsageError
+from subtab_cli.notes import working
 from subtab_cli.table.sql import literal
 
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
     from subtab_cli.table.table import Table
 
 BATCH_ROWS = 1 << 17
+
+# DuckDB measures its progress only with its own bar on, which would print on stdout.
+_SETTINGS = """
+    SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET TimeZone = 'UTC'
+"""
 
 
 class Engine:
@@ -37,7 +43,7 @@ class Engine:
                 "temp_directory": str(self.scratch(".spill")),
             }
         )
-        self.run("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        self.run(_SETTINGS)
         if memory_limit is not None:
             with blaming("--memory-limit"):
                 self.run(f"SET memory_limit = {literal(memory_limit)}")
@@ -59,11 +65,26 @@ class Engine:
         return name
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(query).fetchall()
+        with self._working():
+            return self.connection.execute(query).fetchall()
 
     def arrays(self, query: str) -> list["Array"]:
         """A result's columns. Give them distinct names and no NULL, which would mask them."""
-        return list(self.connection.execute(query).fetchnumpy().values())
+        with self._working():
+            return list(self.connection.execute(query).fetchnumpy().values())
+
+    def _working(self) -> AbstractContextManager[None]:
+        def done() -> float | None:
+            with suppress(duckdb.Error):  # the query may have ended, and the engine closed
+                percent = self.connection.query_progress()
+                return percent / 100 if percent > 0 else None
+            return None
+
+        def cancel() -> None:
+            with suppress(duckdb.Error):
+                self.connection.interrupt()
+
+        return working("Scanning", done, cancel)
 
     def describe(self, query: str) -> list[tuple[str, str]]:
         """The names and types of a query's columns."""
@@ -90,7 +111,8 @@ class Engine:
         """
         result = self.connection.sql(f"FROM {self.gather(table, work)}")
         try:
-            yield from result.to_arrow_reader(BATCH_ROWS)
+            with self._working():
+                yield from result.to_arrow_reader(BATCH_ROWS)
         except OSError as error:  # Arrow passes on DuckDB's errors as this
             raise InputError(first_line(error)) from error
 

@@ -26,19 +26,24 @@ def narrow(table: Table, condition: str, option: str = "--where") -> Table:
 
 
 def interpret(table: Table, condition: str, option: str = "--where") -> str:
-    """A user's condition as SQL on the stored columns."""
-    tree = syntax.parse_expression(table.engine, condition, option)
-    reader = _Reader(table, tree, option)
-    meant = syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
+    """A user's condition as SQL on the stored columns, checked, with a note on invalid cells."""
+    meant, parsed = rewrite(table, condition, option)
     with blaming(option, table):
         table.engine.describe(table.filter(meant).sql)
-    parsed = list(reader.parsed.values())
     invalid = count_where(table, [column.invalid for column in parsed])
     for column, count in zip(parsed, invalid, strict=True):
         if count:
             cells = plural(count, "cell")
             note(f'{option} matches none of the {cells} of "{column.name}" with no {column.kind}')
     return meant
+
+
+def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column]]:
+    """The SQL alone, and the text columns that it reads as numbers or dates."""
+    tree = syntax.parse_expression(table.engine, condition, option)
+    reader = _Reader(table, tree, option)
+    meant = syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
+    return meant, list(reader.parsed.values())
 
 
 class _Reader:
@@ -51,7 +56,8 @@ class _Reader:
         used = [column for column in table.columns if column.name.lower() in named]
         texts = tuple(column for column in used if column.type == "VARCHAR" and not column.format)
         if texts:
-            used += replace(table, columns=texts).sample.table.columns
+            sampled = table if "sample" in vars(table) else replace(table, columns=texts)
+            used += [each for each in sampled.sample.table.columns if each.name.lower() in named]
         self.columns = {column.name.lower(): column for column in used}
 
     def read_test(self, node: Node) -> Node | None:
