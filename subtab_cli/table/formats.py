@@ -1,48 +1,238 @@
 """The ways in which text spells numbers, truth values and moments."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from subtab_cli.table.sql import literal, literals
 
 #: Spellings of a missing value. They count only in a column of numbers or dates.
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "\\n")
+MISSING_WORDS = (
+    *("", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat"),
+    *("null", "(null)", "none", "nil", "\\n"),
+)
+
+#: A side in one of the two questions that a single cell may leave open: whether the decimal mark
+#: is a point or a comma (1.250), and whether the day or the month comes first (01/02/2024).
+Style = Literal["point", "comma", "day", "month"]
 
 
 @dataclass(frozen=True)
 class Format:
-    """Text that matches `pattern` is a value of `type`, which the SQL `parse` gives for `{}`."""
+    """Text that matches `pattern` is a value of `type`, which the SQL `parse` gives for `{}`.
+
+    Reading a `usual` format takes no guess worth a note. One that is not `exact` may lose
+    something, such as digits, so it says what a column means but does not change how it is stored.
+    """
 
     name: str
     type: str
     pattern: str
     parse: str
+    style: Style | None = None
+    usual: bool = False
+    exact: bool = True
 
     def value(self, text: str) -> str:
         """SQL for the value that `text` spells, or NULL if it spells none in this format."""
         # A cast alone is no test: it rounds 2.7 to 3 and drops time-zone offsets.
-        fits = f"regexp_full_match({text}, {literal(self.pattern)})"
+        fits = f"regexp_full_match({text}, {literal(self._padded)})"
         return f"CASE WHEN {fits} THEN {self.parse.replace('{}', text)} END"
 
     def missing(self, text: str) -> str:
         """SQL for whether `text` stands for no value in a column of this format."""
-        return f"({text} IS NULL OR lower(trim({text})) IN ({literals(MISSING_WORDS)}))"
+        return spells_nothing(text)
+
+    def resembles(self, text: str) -> bool:
+        """Whether text has this format's shape. 31/31/2024 has a date's, and spells none."""
+        return re.fullmatch(self._padded, text, re.ASCII) is not None
+
+    @property
+    def _padded(self) -> str:
+        return f"[ \t]*(?:{self.pattern})[ \t]*"
 
 
-def _cast(name: str, type_: str, pattern: str) -> Format:
-    return Format(name, type_, pattern, f"try_cast({{}} AS {type_})")
+def spells_nothing(text: str) -> str:
+    """SQL for whether `text` is NULL, blank or one of the usual words for a missing value."""
+    return f"({text} IS NULL OR lower(trim({text}, ' \t\r\n')) IN ({literals(MISSING_WORDS)}))"
 
 
-_WHOLE = r"-?(0|[1-9]\d{0,14})"
+def _cast(type_: str, text: str = "{}") -> str:
+    return f"try_cast({text} AS {type_})"
+
+
+def _usual(name: str, type_: str, pattern: str, text: str = "{}") -> Format:
+    return Format(name, type_, pattern, _cast(type_, text), usual=True)
+
+
+def _digits(text: str) -> str:
+    return f"trim(regexp_replace({text}, '[eE].*|[^0-9]', '', 'g'), '0')"
+
+
+def _double(text: str) -> str:
+    """SQL for the double that gives the digits of `text` back, or NULL if none does."""
+    value, digits = _cast("DOUBLE", text), _digits(text)
+    # Fifteen digits always come back, unless an exponent takes them out of range.
+    short = f"strlen({text}) <= 15 AND abs({value}) BETWEEN 1e-300 AND 1e300"
+    shortest = f"{value}::VARCHAR"
+    as_long = f"printf('%.' || least(greatest(strlen({digits}) - 1, 0), 99) || 'e', {value})"
+    tests = (
+        short,
+        f"{shortest} = {text}",
+        f"{digits} = {_digits(shortest)}",
+        f"{digits} = {_digits(as_long)}",
+    )
+    return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test in tests)} END"
+
+
+_WHOLE = r"(?:0|[1-9]\d*)"
+# Longer runs of bare digits are identifiers, and so is 12E3.
+_NUMBER = (
+    rf"-?(?:0|[1-9]\d{{0,14}})|[-+]?{_WHOLE}?\.\d+(?:[eE][-+]?\d+)?"
+    rf"|[-+]?{_WHOLE}(?:e[-+]?|E[-+])\d+|[-+]?(?i:inf|infinity)"
+)
+_GAP = "['’\u00a0\u202f\u2009]"
+# More groups with plain spaces, and no fraction, are as likely a telephone number.
+_SPACED = rf"[1-9]\d{{0,2}}(?:(?:{_GAP}\d{{3}})+| \d{{3}})"
+
+
+def _written(style: Style, mark: str, group: str) -> tuple[Format, Format]:
+    """Integers and numbers with thousands separators, and signs as in 5.00- or (5.00)."""
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+"
+    if group == ",":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
+    whole = f"(?:{_WHOLE}|{grouped}|{_SPACED})"
+    fraction = rf"(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}})+)[{mark}]\d+"
+    scientific = rf"\d(?:[{mark}]\d+)?[eE][-+]\d+"
+    owed = f"(?:{grouped}|{fraction})"
+    sign = "if(regexp_matches({}, '^[ \t]*[-−(]|-[ \t]*$'), '-', '')"
+    bare = f"regexp_replace({{}}, '([eE][-+])|[^0-9{mark}]', '\\1', 'g')"
+    text = f"({sign} || replace({bare}, ',', '.'))"
+    integer = rf"[-−]?{whole}|\((?:{grouped})\)|(?:{grouped})-"
+    number = rf"[-−]?(?:{whole}|{scientific})|[-−+]?{fraction}|\({owed}\)|{owed}-"
+    name = f"numbers like 1{group}234"
+    return (
+        Format(name, "BIGINT", integer, _cast("BIGINT", text), style),
+        Format(f"{name}{mark}5", "DOUBLE", number, _double(text), style),
+    )
+
+
 _DAY = r"\d{4}-\d\d-\d\d"
-_CLOCK = r"\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
+_FULL_CLOCK = r"\d\d:\d\d:\d\d(?:\.\d{1,6}0*)?"
+_ANY_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?|\d\d?:\d\d(?::\d\d)? ?(?i:[ap]m)"
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p", "%I:%M:%S%p")
+_ZONE = r" ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
+_MONTH = (
+    "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_NTH = r"\d\d?(?:st|nd|rd|th|\.)?"
+_WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_THREE_NUMBERS = r"^\s*(\d+)\D(\d+)\D(\d+)"
+
+
+def _dates(
+    example: str, pattern: str, parts: str, order: str, style: Style | None = None
+) -> tuple[Format, Format]:
+    """A date without and with a time. `order` puts the groups of `parts` year, month, day."""
+    day = "%Y-%m-%d" if parts == _THREE_NUMBERS else "%Y-%b-%d"
+    text = f"regexp_replace({{}}, '{parts}[,T]?\\s*', '{order} ', 'i')"
+    moments = literals([day, *(f"{day} {clock}" for clock in _CLOCKS)])
+    name, timed = f"dates like {example}", f"{pattern}(?:(?:,? +|T)(?:{_ANY_CLOCK}))?"
+    return (
+        Format(name, "DATE", pattern, f"try_strptime({text}, '{day}')::DATE", style),
+        Format(f"{name} 14:30", "TIMESTAMP", timed, f"try_strptime({text}, [{moments}])", style),
+    )
+
+
+_YEAR_LAST = r"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.)[12]\d{3}"
+_PLAIN_NUMBER = Format("numbers", "DOUBLE", _NUMBER, _double("{}"), "point", usual=True)
 
 #: Narrowest first.
 FORMATS = (
-    _cast("true or false", "BOOLEAN", "(?i)true|false"),
-    _cast("integer", "BIGINT", r"-?(0|[1-9]\d*)"),
-    _cast("number", "DOUBLE", rf"{_WHOLE}(\.\d+)?([eE][-+]?\d+)?|-?inf"),
-    _cast("ISO date", "DATE", _DAY),
-    _cast("ISO time", "TIME", _CLOCK),
-    _cast("ISO timestamp", "TIMESTAMP", f"{_DAY}([T ]{_CLOCK})?"),
-    _cast("ISO instant", "TIMESTAMPTZ", rf"{_DAY}[T ]{_CLOCK}(Z|[-+]\d\d(:?\d\d)?)"),
+    _usual("true or false", "BOOLEAN", "(?i:true|false)", "trim({}, ' \t')"),
+    _usual("integers", "BIGINT", f"-?{_WHOLE}"),
+    Format(
+        "numbers like 1 234",
+        "BIGINT",
+        f"[-−]?(?:{_WHOLE}|{_SPACED})",
+        _cast("BIGINT", "regexp_replace(replace({}, '−', '-'), '[^-0-9]', '', 'g')"),
+    ),
+    _PLAIN_NUMBER,
+    *_written("point", ".", ","),
+    *_written("comma", ",", "."),
+    _usual("ISO dates", "DATE", _DAY),
+    _usual("ISO times", "TIME", r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"),
+    _usual("ISO timestamps", "TIMESTAMP", f"{_DAY}(?:[T ]{_CLOCK})?"),
+    _usual("ISO timestamps", "TIMESTAMP_NS", rf"{_DAY}[T ]\d\d:\d\d:\d\d(?:\.\d{{1,9}})?"),
+    _usual(
+        "ISO timestamps with a zone",
+        "TIMESTAMP WITH TIME ZONE",
+        rf"{_DAY}[T ](?:{_FULL_CLOCK}|\d\d:\d\d){_ZONE}",
+        "replace(replace({}, ' +', '+'), ' -', '-')",
+    ),
+    Format(
+        "times like 2:30 PM",
+        "TIME",
+        r"\d\d?:\d\d(?::\d\d)? ?(?i:[ap]m)",
+        f"try_strptime({{}}, [{literals(_CLOCKS)}])::TIME",
+    ),
+    *_dates(
+        "2024/01/31", r"[12]\d{3}(?:/\d\d?/|-\d\d?-|\.\d\d\.)\d\d?", _THREE_NUMBERS, r"\1-\2-\3"
+    ),
+    *_dates("31/01/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\2-\1", "day"),
+    *_dates("01/31/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\1-\2", "month"),
+    *_dates(
+        "31 Jan 2024",
+        rf"{_WEEKDAY}{_NTH}[-/ ]?{_MONTH},?[-/ ]?\d{{4}}",
+        r"^\D*(\d+)(?:st|nd|rd|th)?\W*([a-z]{3})\D*(\d{4})",
+        r"\3-\2-\1",
+    ),
+    *_dates(
+        "Jan 31, 2024",
+        rf"{_WEEKDAY}{_MONTH}[- ]{_NTH},?[- ]\d{{4}}",
+        r"^\s*(?:[a-z]+,? )?([a-z]{3})[a-z.]*[- ](\d+)\D+(\d{4})",
+        r"\3-\1-\2",
+    ),
+    # A plus sign may belong to a code, such as +44.
+    replace(_usual("integers", "BIGINT", rf"-?{_WHOLE}|\+(?:0|[1-9]\d{{0,5}})"), exact=False),
+    replace(_PLAIN_NUMBER, parse=_cast("DOUBLE"), exact=False),
 )
+
+#: For a column whose type the user has named: leading zeros, digits past a double's and so on go.
+FORCED = (
+    _usual("true or false", "BOOLEAN", "(?i:true|false|t|f|yes|no|y|n|0|1)", "trim({}, ' \t')"),
+    _usual("integers", "BIGINT", r"[-+]?\d+(?:\.0*)?"),
+    _usual("integers", "HUGEINT", r"[-+]?\d+"),
+    replace(
+        _usual("numbers", "DOUBLE", r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf))"),
+        style="point",
+    ),
+    Format("dates like 20240131", "DATE", r"\d{8}", "try_strptime({}, '%Y%m%d')::DATE"),
+)
+
+#: Neither the century nor the order of such a date can be told.
+SHORT_YEAR = re.compile(
+    rf"(?:\d\d?/\d\d?/|\d\d-\d\d-|\d\d\.\d\d\.|\d\d?[- ]{_MONTH}[- ])\d\d(?: {_CLOCK}.*)?"
+)
+
+
+def date_format(layout: str) -> Format:
+    """The format for a `strptime` layout such as %d/%m/%y."""
+    codes = set(re.findall("%-?(.)", layout))
+    parse = f"try_strptime({{}}, {literal(layout)})"
+    if codes & set("zZ"):
+        type_ = "TIMESTAMP WITH TIME ZONE"
+    elif not codes & set("HIMSTXc"):
+        type_ = "DATE"
+    elif not codes & set("YyGxc"):
+        type_ = "TIME"
+    else:
+        type_ = "TIMESTAMP_NS" if "n" in codes else "TIMESTAMP"
+    # Without separators, a layout such as %Y%m%d would also read 2024 or 123.
+    widths = {"Y": 4, "j": 3}
+    bare = re.fullmatch("(%[YymdjHMS])+", layout)
+    length = sum(widths.get(code, 2) for code in layout[1::2])
+    pattern = rf"\d{{{length}}}" if bare else r".*\d.*"
+    return Format(f"dates like {layout}", type_, pattern, f"{parse}::{type_}", usual=True)

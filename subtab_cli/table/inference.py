@@ -1,39 +1,148 @@
-"""Finding the format of each text column from its distinct values."""
+"""Finding the formats of text columns from their distinct values.
 
-from dataclasses import replace
+A few of each column's commonest values pick the formats worth trying, and DuckDB then counts the
+cells that each of those fits.
+"""
 
-from subtab_cli.table.formats import FORMATS, Format
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from subtab_cli.table.column import Column
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.formats import FORMATS, Format, Style, spells_nothing
+from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
 
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
 
+_PROBES = 12
+_LONGEST_PROBE = 400
 
-def best_formats(table: Table) -> dict[str, tuple[Format, float]]:
-    """For each text column that has one, the format that fits the greatest share of its cells."""
-    texts = [column for column in table.columns if column.type == "VARCHAR"]
-    if not texts:
+
+@dataclass(frozen=True)
+class Settled(Column):
+    """A text column whose meaning the user gave, so that it is not inferred again."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How a column's `present` cells, those that are not missing, can be read.
+
+    Each of the `formats` fits the same, greatest number of them, and there is more than one only
+    if styles disagree. Of the `misfits`, `codes` are digits alone, such as 02134.
+    """
+
+    present: int = 0
+    common: tuple[str, ...] = ()
+    formats: tuple[Format, ...] = ()
+    misfits: int = 0
+    codes: int = 0
+    misfit: str = ""
+
+    @property
+    def mostly(self) -> bool:
+        """Whether the column means what its formats spell."""
+        most = self.present - self.misfits >= MOST * self.present
+        return bool(self.formats) and most and 2 * self.codes <= self.misfits
+
+    def choose(self, styles: Iterable[Style]) -> Format | None:
+        """The format, if there is just one, or else that of the first style to have one."""
+        if len(self.formats) == 1:
+            return self.formats[0]
+        return next((f for style in styles for f in self.formats if f.style == style), None)
+
+
+def fit_formats(table: Table, choices: Mapping[str, Sequence[Format]]) -> dict[str, Fit]:
+    """How well each named text column is read by the formats given for it, narrowest first."""
+    if not choices:
         return {}
-    cells = ", ".join(column.sql for column in texts)
-    keys = f"SELECT unnest(range({len(texts)})) AS position, unnest([{cells}]) AS cell FROM t"
-    fits = ", ".join(
-        f"sum(n) FILTER ({format_.value('cell')} IS NOT NULL) AS fit{at}"
-        for at, format_ in enumerate(FORMATS)
+    engine, names = table.engine, list(choices)
+    cells = ", ".join(Column(name, "VARCHAR").sql for name in names)
+    keys = f"SELECT unnest(range({len(names)})) AS position, unnest([{cells}]) AS cell FROM t"
+    present = f"FROM counts WHERE NOT {spells_nothing('cell')}"
+    counts = engine.keep(f"FROM {engine.counted(table, keys, present)}")
+    fits = _probe(engine, counts)
+    given = {at: choices[names[at]] for at in fits}
+    # Most columns are clean, and then the narrowest format of their common values fits them all.
+    likely = {at: _first_of_each_style(_like(given[at], fit, all)) for at, fit in fits.items()}
+    fits |= _count(engine, counts, fits, likely)
+    dirty = [at for at, fit in fits.items() if fit.misfits]
+    fits |= _count(engine, counts, fits, {at: _like(given[at], fits[at], any) for at in dirty})
+    engine.run(f"DROP TABLE {counts}")
+    return {name: fits.get(at, Fit()) for at, name in enumerate(names)}
+
+
+def _probe(engine: Engine, counts: str) -> dict[int, Fit]:
+    rank = "(hash(cell) >> 40)::BIGINT - (n << 24)"
+    common = f"min_by(left(cell, {_LONGEST_PROBE}), {rank}, {_PROBES})"
+    found = engine.run(f"SELECT position, sum(n), {common} FROM {counts} GROUP BY position")
+    return {at: Fit(total, tuple(cells), misfits=total) for at, total, cells in found}
+
+
+def _like(
+    formats: Sequence[Format], fit: Fit, how_many: Callable[[Iterable[bool]], bool]
+) -> list[Format]:
+    return [format_ for format_ in formats if how_many(map(format_.resembles, fit.common))]
+
+
+def _first_of_each_style(formats: Sequence[Format]) -> list[Format]:
+    """The first format and, if that takes a side, the first of the other side."""
+    if not formats or formats[0].style is None:
+        return list(formats[:1])
+    rivals = [other for other in formats if other.style not in (None, formats[0].style)]
+    return [formats[0], *rivals[:1]]
+
+
+def _count(
+    engine: Engine, counts: str, fits: dict[int, Fit], tried: dict[int, list[Format]]
+) -> dict[int, Fit]:
+    """The fits of the best among the formats `tried` for each column."""
+    positions = defaultdict(list)
+    for at, formats in tried.items():
+        for format_ in formats:
+            positions[format_].append(at)
+    if not positions:
+        return {}
+    codes = r"sum(if(regexp_full_match(cell, '[-+]?[0-9]+'), n, 0))"
+    queries = (
+        f"SELECT {number}, position, sum(n), {codes}, left(min(cell), 40) FROM {counts} WHERE "
+        f"CASE WHEN position IN ({literals(own)}) THEN {format_.value('cell')} IS NULL END "
+        "GROUP BY position"
+        for number, (format_, own) in enumerate(positions.items())
     )
-    present = f"NOT {FORMATS[0].missing('cell')}"
-    shards = table.engine.counted(
-        table, keys, f"SELECT position, sum(n), {fits} FROM counts WHERE {present} GROUP BY ALL"
-    )
-    merged = f"SELECT position, sum(COLUMNS(* EXCLUDE position)) FROM {shards} GROUP BY position"
+    numbered = list(positions)
+    missed = {(numbered[n], at): rest for n, at, *rest in engine.run(" UNION ALL ".join(queries))}
     best = {}
-    for at, total, *counts in table.engine.run(merged):
-        if most := max(count or 0 for count in counts):
-            best[texts[at].name] = (FORMATS[counts.index(most)], most / total)
+    for at, formats in tried.items():
+        misses = {format_: missed.get((format_, at), (0, 0, "")) for format_ in formats}
+        if misses:
+            fewest, coded, example = min(misses.values(), key=lambda miss: miss[0])
+            tied = _first_of_each_style([f for f in formats if misses[f][0] == fewest])
+            best[at] = Fit(fits[at].present, fits[at].common, tuple(tied), fewest, coded, example)
     return best
+
+
+def shown_styles(fits: Iterable[Fit]) -> list[Style]:
+    """The styles that some columns prove and none contradicts."""
+    shown = {fit.formats[0].style for fit in fits if fit.mostly and len(fit.formats) == 1}
+    sides: tuple[tuple[Style, Style], ...] = (("point", "comma"), ("day", "month"))
+    return [
+        one
+        for pair in sides
+        for one, other in (pair, pair[::-1])
+        if one in shown and other not in shown
+    ]
 
 
 def with_meanings(table: Table) -> Table:
     """A small table whose text columns know the format of most of their cells."""
-    formats = {name: fit for name, (fit, share) in best_formats(table).items() if share >= MOST}
-    columns = tuple(replace(column, format=formats.get(column.name)) for column in table.columns)
-    return replace(table, columns=columns)
+    texts = [c.name for c in table.columns if c.type == "VARCHAR" and not isinstance(c, Settled)]
+    fits = fit_formats(table, dict.fromkeys(texts, FORMATS))
+    styles: list[Style] = [*shown_styles(fits.values()), "point"]
+    formats = {name: fit.choose(styles) for name, fit in fits.items() if fit.mostly}
+    columns = (
+        replace(c, format=formats[c.name]) if c.name in formats else c for c in table.columns
+    )
+    return replace(table, columns=tuple(columns))

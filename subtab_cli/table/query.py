@@ -8,7 +8,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
 from subtab_cli.table.engine import Engine, blaming
 from subtab_cli.table.sql import ROW
-from subtab_cli.table.staging import stage
+from subtab_cli.table.staging import single_thread, stage
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
 
@@ -70,7 +70,6 @@ def _repeatable(engine: Engine, tree: Node, seed: int) -> Iterator[None]:
     if is_row_by_row(engine, tree):
         yield
         return
-    ((threads,),) = engine.run("SELECT current_setting('threads')")
-    engine.run(f"SET threads = 1; SELECT setseed({seed % 2**31 / 2**31})")
-    yield
-    engine.run(f"SET threads = {threads}")
+    with single_thread(engine):
+        engine.run(f"SELECT setseed({seed % 2**31 / 2**31})")
+        yield

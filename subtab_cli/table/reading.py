@@ -1,9 +1,10 @@
 """The options that say which table to read and how. Every public function takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias, TypedDict
 
-#: A path, a glob or a folder, or several; `-` for standard input; None for a query alone.
+#: A path, a glob, a folder or a binary stream, or several; `-` for standard input; a pandas or
+#: polars frame, an Arrow table or a DuckDB relation; None for a query alone.
 Data: TypeAlias = object
 
 
@@ -14,3 +15,19 @@ class Reading(TypedDict, total=False):
     exclude: str | Sequence[str] | None
     seed: int
     memory_limit: str | None
+    sheet: str | None
+    table: str | None
+    delimiter: str | None
+    encoding: str | None
+    no_header: bool
+    skip: int | None
+    null: str | Sequence[str] | None
+    decimal: str | None
+    date_format: str | None
+    #: Each column's type by its name, or entries such as `zip=text`.
+    types: Mapping[str, str] | str | Sequence[str] | None
+
+
+def listed(given: str | Sequence[str] | None) -> list[str]:
+    """The values of an option that may repeat."""
+    return [given] if isinstance(given, str) else list(given or ())

@@ -1,29 +1,132 @@
-"""CSV and its kin: read strictly as text, then typed from each column's distinct values."""
+"""CSV and its kin: made regular, read strictly as text, then typed."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
+from subtab_cli.notes import note, working
+from subtab_cli.table.column import Column
+from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.inference import best_formats
-from subtab_cli.table.sources.paths import file_list
-from subtab_cli.table.sql import literal
-from subtab_cli.table.staging import stage
-from subtab_cli.table.table import Table
+from subtab_cli.table.formats import FORMATS, Style
+from subtab_cli.table.reading import Reading
+from subtab_cli.table.sources.encoding import as_utf8
+from subtab_cli.table.sources.joining import joined_names, partition_cells
+from subtab_cli.table.sources.layout import find_layout
+from subtab_cli.table.sources.limits import check_width
+from subtab_cli.table.sources.paths import File, file_list
+from subtab_cli.table.sources.picking import Picker
+from subtab_cli.table.sources.tidying import Tidy, tidy
+from subtab_cli.table.sql import ROW, identifier, literal, unique_names
+from subtab_cli.table.storing import plan, store, store_sample, without_nulls
+from subtab_cli.table.table import Table, sample_size
+from subtab_cli.words import listing
 
-_FIXED = """quote = '"', escape = '"', comment = '', all_varchar = true, header = true"""
+_LEAST_LINE_SIZE = 1 << 20
 
 
-def read_delimited(engine: Engine, paths: list[Path], name: str) -> Table:
-    if not any(path.stat().st_size for path in paths):
-        raise InputError(f"{name} is empty")
-    first = file_list(paths[:1])[1:-1]
-    sniff = f"SELECT Delimiter FROM sniff_csv({first}, {_FIXED}, strict_mode = false)"
-    options = f"delim = {literal(engine.run(sniff)[0][0])}, skip = 0, hive_partitioning = false"
-    scan = f"FROM read_csv({file_list(paths)}, {_FIXED}, {options}, union_by_name = true)"
-    text = stage(engine, scan, name)
-    formats = {column: fit for column, (fit, share) in best_formats(text).items() if share == 1}
-    cells = (
-        formats[column.name].value(column.sql) if column.name in formats else column.sql
-        for column in text.columns
+def read_delimited(
+    engine: Engine, files: Sequence[File], name: str, reading: Reading, glance: bool
+) -> Table:
+    picker = Picker(engine, reading.get("seed", 0))
+    parts, total = [], 0
+    for file in files:
+        text_file = as_utf8(engine, file, reading.get("encoding"))
+        parts.append(tidy(engine, text_file, find_layout(text_file, reading), picker, total))
+        total += parts[-1].rows
+    names = joined_names([_cells(part) for part in parts])
+    check_width(len(names), name)
+    _note_renamed(parts)
+    columns = tuple(Column(own, "VARCHAR") for own in names)
+    source = _union([_scan(part) for part in parts], names)
+    text = without_nulls(Table(engine, name, source, total, len(names), columns), reading)
+    typing = plan(text, reading, dict.fromkeys(names, FORMATS), _habits(parts))
+    sample = None
+    if total > (size := sample_size(len(names))):
+        rows = picker.sample(total, size)
+        scans = [_scan(_excerpt(engine, part, rows), numbered=True) for part in parts]
+        sample = without_nulls(replace(text, source=_union(scans, names)), reading)
+    if sample is not None and glance:
+        table = replace(store_sample(sample, typing), glance=True)
+    else:
+        with working(f"typing {name}"):
+            table = store(text, typing, sample)
+    if table.size != total:
+        raise InputError(f"{name} changed while it was read")
+    return _without_padding(table, parts)
+
+
+def _habits(parts: Sequence[Tidy]) -> tuple[Style, ...]:
+    """Semicolons are for places that write decimal commas, so they leave 1,250 in doubt."""
+    return () if any(part.layout.dialect.delimiter == ";" for part in parts) else ("point",)
+
+
+def _cells(part: Tidy) -> dict[str, str]:
+    """SQL for each of a file's columns, by name."""
+    own = {name: f"c{at}" for at, name in enumerate(unique_names(part.names))}
+    return own | partition_cells(part.file, own)
+
+
+def _scan(part: Tidy, numbered: bool = False) -> tuple[str, dict[str, str]]:
+    """A relation with a file's fields, and SQL for its columns. Only an excerpt is `numbered`."""
+    types = ["n: 'BIGINT'"] * numbered + [f"c{at}: 'VARCHAR'" for at in range(len(part.names))]
+    line = max(_LEAST_LINE_SIZE, part.longest + 64)
+    # Strict mode is the default. Naming it makes DuckDB 2.0 misread CRLF.
+    options = (
+        f"columns = {{{', '.join(types)}}}, header = {part.headed}, "
+        f"delim = {literal(part.layout.dialect.delimiter)}, "
+        f"new_line = '{ascii(part.layout.newline)[1:-1]}', "
+        f"max_line_size = {line}, buffer_size = {4 * line}, "
+        """quote = '"', escape = '"', comment = '', auto_detect = false, """
+        "compression = 'none', hive_partitioning = false"
     )
-    return stage(engine, f"SELECT {', '.join(cells)} FROM ({text.sql})", name, text.names)
+    cells = {ROW: "n" if numbered else "0"} | _cells(part)
+    return f"read_csv({file_list([part.path])}, {options})", cells
+
+
+def _union(scans: Sequence[tuple[str, dict[str, str]]], names: Sequence[str]) -> str:
+    selects = []
+    for relation, cells in scans:
+        known = {name.lower(): sql for name, sql in cells.items()}
+        own = (
+            f"{known.get(name.lower(), 'NULL::VARCHAR')} AS {identifier(name)}" for name in names
+        )
+        selects.append(f"SELECT {cells[ROW]} AS {ROW}, {', '.join(own)} FROM {relation}")
+    return " UNION ALL ".join(selects)
+
+
+def _excerpt(engine: Engine, part: Tidy, rows: Array) -> Tidy:
+    """A file of those of the `rows` that a part holds, each with its number in front."""
+    path, mark = engine.scratch(), part.layout.dialect.delimiter.encode()
+    spans = part.picked[np.isin(part.picked[:, 0], rows, kind="sort")]
+    with part.path.open("rb", buffering=0) as stream, path.open("wb") as out:
+        for number, start, end in spans.tolist():
+            stream.seek(start)
+            out.write(b"%d%b%b" % (number, mark, stream.read(end - start)))
+    return replace(part, path=path, headed=False)
+
+
+def _note_renamed(parts: Sequence[Tidy]) -> None:
+    for part in parts:
+        pairs = zip(part.names, unique_names(part.names), strict=True)
+        if renamed := [f'"{new}"' for old, new in pairs if old and old != new]:
+            note(f"named columns {listing(renamed, most=3)}, since their names were taken")
+
+
+def _without_padding(table: Table, parts: Sequence[Tidy]) -> Table:
+    """Drop the columns with neither a name nor a cell, which spare delimiters leave."""
+    unnamed = {
+        new
+        for part in parts
+        for old, new in zip(part.names, unique_names(part.names), strict=True)
+        if not old and any(part.names)
+    }
+    suspects = [c for c in table.columns if c.name in unnamed and c.type == "VARCHAR"]
+    if not suspects:
+        return table
+    counts = count_where(table, [f"NOT {column.missing}" for column in suspects])
+    empty = {column for column, count in zip(suspects, counts, strict=True) if not count}
+    return replace(table, columns=tuple(c for c in table.columns if c not in empty))

@@ -1,0 +1,41 @@
+"""The notes that say how text columns were read, one for each kind of guess or doubt."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+
+from subtab_cli.notes import note
+from subtab_cli.table.column import kind_of
+from subtab_cli.table.formats import SHORT_YEAR, Format
+from subtab_cli.table.inference import Fit
+from subtab_cli.words import listing
+
+
+def report(
+    fits: Mapping[str, Fit], formats: Mapping[str, Format], declared: Container[str]
+) -> None:
+    """`formats` holds what each column was found to mean, where that was decided."""
+    said: dict[str, list[str]] = defaultdict(list)
+    for name, fit in fits.items():
+        format_ = formats.get(name)
+        if format_ is None:
+            if (name not in declared or fit.formats) and (doubt := _doubt(fit)):
+                said[doubt].append(f'"{name}"')
+        elif fit.misfits:
+            why = f'"{name}" ("{fit.misfit}" is no {kind_of(format_.type)})'
+            said["kept {} as text"].append(why)
+        elif not format_.exact:
+            said["kept {} as text, since a number would lose digits or a sign"].append(f'"{name}"')
+        elif not format_.usual:
+            said[f"read {{}} as {format_.name}"].append(f'"{name}"')
+    for message, names in said.items():
+        note(message.replace("{}", listing(names, most=3), 1))
+
+
+def _doubt(fit: Fit) -> str | None:
+    if fit.mostly and fit.formats[0].style in ("day", "month"):
+        return "kept {} as text: the day or the month may come first; give --date-format"
+    if fit.mostly:
+        return "kept {} as text: the decimal mark may be a point or a comma; give --decimal"
+    if fit.common and all(map(SHORT_YEAR.fullmatch, fit.common)):
+        return "kept {} as text: a date's year has only two digits; give --date-format"
+    return None

@@ -1,0 +1,153 @@
+"""JSON and JSON Lines: each record is a row, and each of its keys a column.
+
+DuckDB's own reader would round long integers and guess dates, so values are taken out as text and
+typed as those of a CSV file are. A string stays text unless it is a date or a time.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import duckdb
+
+from subtab_cli.errors import InputError, LimitError
+from subtab_cli.notes import note, working
+from subtab_cli.table.column import kind_of
+from subtab_cli.table.engine import Engine, first_line
+from subtab_cli.table.formats import FORMATS
+from subtab_cli.table.reading import Reading
+from subtab_cli.table.sources import limits
+from subtab_cli.table.sources.encoding import as_utf8
+from subtab_cli.table.sources.joining import partition_cells
+from subtab_cli.table.sources.paths import File, file_list
+from subtab_cli.table.sql import literal, literals, unique_names
+from subtab_cli.table.staging import single_thread, stage
+from subtab_cli.table.storing import retype
+from subtab_cli.table.table import Table
+
+#: What `json_group_structure` gives: a type's name, or a list or an object of structures.
+Structure = Any
+
+_MOMENTS = [format_ for format_ in FORMATS if kind_of(format_.type).temporal]
+_MOST_FIELDS = 200
+# A number with more digits than a double holds would be rounded as it is parsed; a string is not.
+_LONG_NUMBER = r'([^\\\s:,\[{]"\s*:\s*)(-?[0-9.]{17,}(?:[eE][-+]?[0-9]+)?)'
+
+
+def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading) -> Table:
+    texts = [_without_mark(engine, as_utf8(engine, f, reading.get("encoding"))) for f in files]
+    with working(f"reading {name}"):
+        records, structure = _records(engine, texts, name)
+        if not isinstance(structure, dict):
+            records = f"SELECT json_object('value', json) AS json, file FROM ({records})"
+            structure = {"value": structure}
+        limits.check_width(len(structure), name)
+        names = unique_names(structure)
+        cells = {
+            own: _cell(f"cells[{at}]", inner)
+            for at, (own, inner) in enumerate(zip(names, structure.values(), strict=True), 1)
+        }
+        choices = {
+            own: _MOMENTS if inner == "VARCHAR" else FORMATS
+            for own, inner in zip(names, structure.values(), strict=True)
+            if isinstance(inner, str)
+        }
+        for key, sql in _partitions(files, names).items():
+            cells[key], choices[key] = sql, FORMATS
+        query = f"SELECT {', '.join(cells.values())} FROM ({_split(records, structure)})"
+        return retype(stage(engine, query, name, list(cells)), reading, choices)
+
+
+def _without_mark(engine: Engine, file: File) -> File:
+    return as_utf8(engine, file, "utf-8-sig") if file.head(3) == b"\xef\xbb\xbf" else file
+
+
+def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Structure]:
+    """A query for each record and the number of its file, and the records' joint structure."""
+    # One object may be the whole file, with the records inside it.
+    size = min(max(file.path.stat().st_size for file in files) + 1024, limits.LONGEST_OBJECT)
+    scan = (
+        f"read_json_objects({file_list(file.path for file in files)}, format = 'auto', "
+        f"compression = 'uncompressed', hive_partitioning = false, maximum_object_size = {size})"
+    )
+    records = f"SELECT json, file_index AS file FROM {scan}"
+    count, structure = _structure(engine, records, name)
+    if count == len(files) and (path := _path_to_records(structure)):
+        note(f'read the records under "{".".join(path)}" in {name}')
+        inside = f"json_extract(json, {literal(_pointer(*path))})::JSON[]"
+        records = f"SELECT unnest({inside}) AS json, file FROM ({records})"
+        count, structure = _structure(engine, records, name)
+    if not count or not structure:
+        raise InputError(f"{name} is empty: it holds no records")
+    return records, structure
+
+
+def _structure(engine: Engine, records: str, name: str) -> tuple[int, Structure]:
+    # Keys come in the order in which they first appear only if one thread sees them all.
+    try:
+        with single_thread(engine):
+            ((count, text),) = engine.run(
+                f"SELECT count(*), json_group_structure(json) FROM ({records})"
+            )
+    except duckdb.InvalidInputException as error:
+        if "maximum_object_size" in str(error):
+            most = limits.size_text(limits.LONGEST_OBJECT)
+            raise LimitError(f"{name} has a JSON object over the limit of {most}") from error
+        reason = re.sub(r' in file ".*?"| Try .*', "", first_line(error))
+        raise InputError(f"cannot read {name}: {reason}") from error
+    try:
+        return count, json.loads(text or "null")
+    except RecursionError:
+        raise LimitError(f"{name} is nested too deeply") from None
+
+
+def _path_to_records(structure: Structure) -> list[str]:
+    """The keys that lead to the only list of objects in an object, if there is just one."""
+    if not isinstance(structure, dict):
+        return []
+    paths = [
+        [key, *_path_to_records(inner)]
+        for key, inner in structure.items()
+        if (isinstance(inner, list) and isinstance(inner[0], dict)) or _path_to_records(inner)
+    ]
+    return paths[0] if len(paths) == 1 else []
+
+
+def _pointer(*keys: str) -> str:
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
+
+
+def _split(records: str, structure: dict[str, Structure]) -> str:
+    """A query for the list `cells` of each record's values, as text."""
+    quoted = f"""regexp_replace(json::VARCHAR, {literal(_LONG_NUMBER)}, '\\1"\\2"', 'g')"""
+    pointers = literals(map(_pointer, structure))
+    return f"SELECT json_extract_string({quoted}, [{pointers}]) AS cells, file FROM ({records})"
+
+
+def _cell(text: str, structure: Structure) -> str:
+    """SQL for a column: text to be typed later, or a list or struct if its values allow one."""
+    if isinstance(structure, str) or not _has_type(structure):
+        return text
+    layout = (
+        json.dumps(structure).replace(': "NULL"', ': "VARCHAR"').replace('["NULL"]', '["VARCHAR"]')
+    )
+    return f"json_transform({text}, {literal(layout)})"
+
+
+def _has_type(structure: Structure, depth: int = 0) -> bool:
+    if isinstance(structure, str):
+        return True
+    inner = list(structure.values()) if isinstance(structure, dict) else structure
+    named = isinstance(structure, list) or unique_names(structure) == list(structure)
+    small = 0 < len(inner) <= _MOST_FIELDS and depth < 20
+    return named and small and all(_has_type(each, depth + 1) for each in inner)
+
+
+def _partitions(files: Sequence[File], own: list[str]) -> dict[str, str]:
+    added = [partition_cells(file, own) for file in files]
+    keys = dict.fromkeys(key for cells in added for key in cells)
+    return {
+        key: f"[{', '.join(cells.get(key, 'NULL') for cells in added)}][file::BIGINT + 1]"
+        for key in keys
+    }

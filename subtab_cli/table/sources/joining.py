@@ -1,0 +1,38 @@
+"""Several files as one table: columns match by name, and folders such as year=2024 add some."""
+
+from collections.abc import Iterable, Sequence
+
+from subtab_cli.notes import note
+from subtab_cli.table.sources.paths import File
+from subtab_cli.table.sql import ROW, literal, unique_names
+from subtab_cli.table.staging import stage
+from subtab_cli.table.table import Table
+from subtab_cli.words import listing
+
+
+def joined_names(headers: Sequence[Iterable[str]]) -> list[str]:
+    """Every column's name as it first appears. As in SQL, letter case does not matter."""
+    spelled: dict[str, str] = {}
+    for header in headers:
+        for name in header:
+            spelled.setdefault(name.lower(), name)
+    shared = set(spelled).intersection(*(map(str.lower, header) for header in headers))
+    if partial := [f'"{name}"' for key, name in spelled.items() if key not in shared]:
+        note(f"not every file has {listing(partial, most=3)}; those cells are missing")
+    return list(spelled.values())
+
+
+def partition_cells(file: File, own: Iterable[str]) -> dict[str, str]:
+    """SQL for the columns that a file's folders add. They never replace one of its `own`."""
+    taken = set(map(str.lower, own))
+    values = zip(unique_names(file.partitions), file.partitions.values(), strict=True)
+    return {key: f"{literal(value)}::VARCHAR" for key, value in values if key.lower() not in taken}
+
+
+def join(tables: Sequence[Table], name: str) -> Table:
+    """The rows of several tables, in order."""
+    if len(tables) == 1:
+        return tables[0]
+    joined_names([table.names for table in tables])
+    selects = (f"(SELECT * EXCLUDE ({ROW}) FROM ({table.sql}))" for table in tables)
+    return stage(tables[0].engine, " UNION ALL BY NAME ".join(selects), name)

@@ -1,0 +1,213 @@
+"""One pass over a delimited file that counts its rows, finds the sampled ones and mends the rest.
+
+DuckDB reads only regular files safely. A regular file is left where it is. Of any other a copy is
+made, in which the regular blocks pass unchanged and the others are written anew.
+"""
+
+import csv
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from subtab_cli.arrays import Array
+from subtab_cli.errors import InputError
+from subtab_cli.notes import note, working
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.sources.blocks import record_ends
+from subtab_cli.table.sources.layout import Layout
+from subtab_cli.table.sources.lines import Record, line_number, read_records, split_loosely
+from subtab_cli.table.sources.paths import File
+from subtab_cli.table.sources.picking import Picker
+from subtab_cli.words import plural
+
+BLOCK = 1 << 19
+
+_NOTES = {
+    "empty": "skipped {rows} with no cells, first on line {line}",
+    "short": "{rows} with too few cells, first on line {line}: the rest are missing",
+    "long": '{rows} with too many cells, first on line {line}: the rest are in the column "extra"',
+    "quote": "{rows} with a stray quote, first on line {line}: it is kept as text",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Tidy:
+    """A regular file of `rows` rows, after a header if `headed`, none over `longest` bytes.
+
+    `picked` has a row for each row that may be in the sample: its number, start and end.
+    """
+
+    file: File
+    layout: Layout
+    path: Path
+    names: tuple[str, ...]
+    headed: bool
+    rows: int
+    longest: int
+    picked: Array
+
+
+class _TooNarrowError(Exception):
+    """A row has cells that no column can hold."""
+
+
+@dataclass
+class _Mender:
+    """Writes irregular records as regular ones. With `extra`, a column holds surplus cells."""
+
+    file: File
+    layout: Layout
+    extra: bool
+    #: For each kind of fault, how many rows have it and where the first starts.
+    faults: dict[str, tuple[int, int]] = field(default_factory=dict)
+    _lines: list[str] = field(default_factory=list)
+
+    def mend(self, start: int, stop: int) -> tuple[bytes, Array, int]:
+        """The records that start before `stop`, where each ends, and where the next starts."""
+        # The writer quotes the characters of its own line end, so that must hold both.
+        writer = csv.writer(self, delimiter=self.layout.dialect.delimiter, lineterminator="\r\n")
+        self._lines.clear()
+        for record in read_records(self.file, start, self.layout.dialect):
+            if (fields := self._fields(record)) is not None:
+                writer.writerow(fields)
+            if (start := record.end) >= stop:
+                break
+        ends = np.cumsum(np.fromiter(map(len, self._lines), np.int64))
+        return "".join(self._lines).encode("latin-1"), ends, start
+
+    def write(self, line: str) -> None:
+        self._lines.append(line[:-2] + self.layout.newline)
+
+    def _fields(self, record: Record) -> list[str] | None:
+        fields, width, dialect = record.fields, self.layout.width, self.layout.dialect
+        bare = record.text.strip(dialect.delimiter + "\r\n")
+        if not bare or (
+            (len(fields) != width or dialect.spaced) and _is_blank(bare, dialect.delimiter)
+        ):
+            self._count("empty", record)
+            return None
+        if len(fields) != width and '"' in bare and not record.loose and "\n" not in bare:
+            loose = split_loosely(record.text, dialect)
+            fields = loose if len(loose) == width else fields
+        if record.loose:
+            self._check_quote(record)
+        if len(fields) < width:
+            self._count("short", record)
+        elif width == 1:
+            fields = [dialect.delimiter.join(fields)]
+        elif len(fields) > width and "".join(fields[width:]).strip(" \t"):
+            if not self.extra:
+                raise _TooNarrowError
+            self._count("long", record)
+            return [*fields[:width], dialect.delimiter.join(fields[width:])]
+        return [*fields[:width], *[""] * (width + self.extra - min(width, len(fields)))]
+
+    def _check_quote(self, record: Record) -> None:
+        if len(record.fields) != self.layout.width > 1:
+            line = line_number(self.file, record.start)
+            raise InputError(f"{self.file.name}: a quote on line {line:,} is not closed")
+        if any('"' in cell for cell in record.fields):
+            self._count("quote", record)
+
+    def _count(self, fault: str, record: Record) -> None:
+        count, first = self.faults.get(fault, (0, record.start))
+        self.faults[fault] = (count + 1, first)
+
+    def report(self) -> None:
+        for fault, (count, first) in self.faults.items():
+            line = f"{line_number(self.file, first):,} of {self.file.name}"
+            note(_NOTES[fault].format(rows=plural(count, "row"), line=line))
+
+
+def _is_blank(text: str, delimiter: str) -> bool:
+    return not text.strip(delimiter + " \t\x1a")
+
+
+def tidy(engine: Engine, file: File, layout: Layout, picker: Picker, before: int) -> Tidy:
+    """`before` is the number of rows in the source's earlier files."""
+    try:
+        return _tidy(engine, _Mender(file, layout, extra=False), picker, before)
+    except _TooNarrowError:
+        return _tidy(engine, _Mender(file, layout, extra=True), picker, before)
+
+
+def _tidy(engine: Engine, mender: _Mender, picker: Picker, before: int) -> Tidy:
+    file, layout = mender.file, mender.layout
+    path, copy = file.path, None
+    position, rows, longest, picked = layout.start, 0, layout.start, [np.empty((0, 3), np.int64)]
+    headed = layout.start > 0
+    with ExitStack() as stack:
+        stack.enter_context(working(f"reading {file.name}", lambda: position / max(layout.end, 1)))
+        if not _has_plain_margins(file, layout):
+            path, position, headed = engine.scratch(), 0, False
+            copy = stack.enter_context(path.open("wb"))
+        for block, ends, changed in _blocks(mender):
+            if changed and copy is None:
+                path = engine.scratch()
+                copy = stack.enter_context(path.open("wb"))
+                _copy(file, layout.start, position, copy)
+                picked = [spans - (0, layout.start, layout.start) for spans in picked]
+                position, headed = position - layout.start, False
+            if copy is not None:
+                copy.write(block)
+            if len(ends):
+                bounds = np.concatenate(([0], ends))
+                numbers = picker.between(before + rows, before + rows + len(ends))
+                at = numbers - (before + rows)
+                picked.append(
+                    np.array([numbers, position + bounds[at - 1], position + bounds[at]]).T
+                )
+                longest = max(longest, len(block) if len(block) <= BLOCK else np.diff(bounds).max())
+            position, rows = position + len(block), rows + len(ends)
+    mender.report()
+    names = (*layout.names, "extra") if mender.extra else layout.names
+    return Tidy(file, layout, path, names, headed, rows, int(longest), np.concatenate(picked))
+
+
+def _has_plain_margins(file: File, layout: Layout) -> bool:
+    """Whether nothing but one regular header stands around the rows."""
+    if layout.end < file.path.stat().st_size or layout.start > BLOCK:
+        return False
+    header = file.head(layout.start).removeprefix(b"\xef\xbb\xbf")
+    ends = record_ends(header, layout) if header else None
+    return layout.start == 0 or (ends is not None and ends.tolist() == [len(header)])
+
+
+def _blocks(mender: _Mender) -> Iterator[tuple[bytes | memoryview, Array, bool]]:
+    """Runs of regular records, where each ends, and whether they differ from the file's."""
+    layout, start = mender.layout, mender.layout.start
+    with mender.file.path.open("rb", buffering=0) as stream:
+        while start < layout.end:
+            stream.seek(start)
+            block = stream.read(min(BLOCK, layout.end - start))
+            stop = start + len(block)
+            if stop == start:
+                raise InputError(f"{mender.file.name} changed while it was read")
+            ends = None if layout.dialect.spaced else record_ends(block, layout)
+            if ends is None:
+                mended, ends, start = mender.mend(start, stop)
+                yield mended, ends, True
+                continue
+            start += int(ends[-1])
+            if mender.extra:
+                yield *_widened(block, ends, layout), True
+            else:
+                yield memoryview(block)[: ends[-1]], ends, False
+
+
+def _widened(block: bytes, ends: Array, layout: Layout) -> tuple[bytes, Array]:
+    """Regular records with one more, empty field."""
+    data = np.frombuffer(block, np.uint8)[: ends[-1]]
+    wider = np.insert(data, ends - len(layout.newline), ord(layout.dialect.delimiter))
+    return wider.tobytes(), ends + np.arange(1, len(ends) + 1)
+
+
+def _copy(file: File, start: int, end: int, out: BinaryIO) -> None:
+    with file.path.open("rb") as stream:
+        stream.seek(start)
+        for position in range(start, end, BLOCK):
+            out.write(stream.read(min(BLOCK, end - position)))

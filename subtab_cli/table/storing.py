@@ -1,0 +1,225 @@
+"""Storing text columns as the narrowest type that holds every value without loss."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import duckdb
+
+from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.table import guesses
+from subtab_cli.table.column import Column, Kind, kind_of
+from subtab_cli.table.engine import first_line
+from subtab_cli.table.formats import FORCED, FORMATS, Format, Style, date_format, spells_nothing
+from subtab_cli.table.inference import Fit, Settled, fit_formats, shown_styles
+from subtab_cli.table.reading import Reading, listed
+from subtab_cli.table.sql import ROW, literal, literals, unique_names
+from subtab_cli.table.staging import stage
+from subtab_cli.table.table import Table
+
+_KINDS = {
+    **dict.fromkeys(("text", "string", "str", "varchar"), Kind.TEXT),
+    **dict.fromkeys(("integer", "int", "bigint"), Kind.INTEGER),
+    **dict.fromkeys(("number", "num", "float", "double"), Kind.NUMBER),
+    **dict.fromkeys(("boolean", "bool"), Kind.BOOLEAN),
+    **dict.fromkeys(("timestamp", "datetime"), Kind.TIMESTAMP),
+    "date": Kind.DATE,
+    "time": Kind.TIME,
+}
+_STYLES: dict[str | None, Style] = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True)
+class Typing:
+    """The formats that each text column may have, and what settles a doubt between styles.
+
+    `declared` columns were named in `--type`. `habits` are the styles to assume when no column
+    proves one. `told` says that the options add to what the cells alone would show.
+    """
+
+    choices: Mapping[str, Sequence[Format]]
+    declared: Mapping[str, Kind]
+    habits: tuple[Style, ...]
+    told: bool
+
+    def formats(self, fits: Mapping[str, Fit]) -> dict[str, Format]:
+        """What each column means, where that is decided."""
+        shown = shown_styles(fits.values())
+        chosen = {
+            name: fit.choose([*shown, *self.habits])
+            for name, fit in fits.items()
+            if fit.mostly or (name in self.declared and fit.misfits < fit.present)
+        }
+        # Beside numbers with points, "1,2" is a list; and 192.168.100.200 alone proves no commas.
+        styles = {(f.style, f.type) for f in chosen.values() if f}
+        commas = ("comma", "DOUBLE") in styles or "point" not in self.habits
+        doubted = "point" in self.habits and (("point", "DOUBLE") in styles or not commas)
+        return {
+            name: format_
+            for name, format_ in chosen.items()
+            if format_ and not (format_.style == "comma" and doubted and name not in self.declared)
+        }
+
+
+def plan(
+    table: Table,
+    reading: Reading,
+    columns: Mapping[str, Sequence[Format]],
+    habits: tuple[Style, ...] = ("point",),
+) -> Typing:
+    """How to type `columns`, each by its formats, once the options have had their say."""
+    own = []
+    if layout := reading.get("date_format"):
+        own.append(date_format(layout))
+        try:
+            table.engine.run(f"SELECT {own[0].parse.replace('{}', literal(''))}")
+        except duckdb.Error as error:
+            raise UsageError(f"--date-format: {first_line(error)}") from error
+    declared = declared_kinds(table, reading)
+    choices = {name: [*own, *formats] for name, formats in columns.items()}
+    for name, kind in declared.items():
+        known = (*own, *(format_ for format_ in FORMATS if format_.exact), *FORCED)
+        choices[name] = [format_ for format_ in known if kind_of(format_.type) is kind]
+    if mark := reading.get("decimal"):
+        if mark not in _STYLES:
+            raise UsageError(f'--decimal takes "." or ",", not "{mark}"')
+        habits = (_STYLES[mark],)
+        other = _STYLES["." if mark == "," else ","]
+        choices = {name: [f for f in own if f.style != other] for name, own in choices.items()}
+    return Typing(choices, declared, habits, told=bool(layout or mark))
+
+
+def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
+    """The columns that `--type` names, with their kinds."""
+    given = reading.get("types") or ()
+    pairs = (
+        given.items()
+        if isinstance(given, Mapping)
+        else (entry.rpartition("=")[::2] for entry in listed(given))
+    )
+    kinds = {}
+    for name, type_ in pairs:
+        if not name:
+            raise UsageError(f'--type takes COLUMN=TYPE, such as zip=text, not "{type_}"')
+        if type_.lower() not in _KINDS:
+            known = dict.fromkeys(kind.value for kind in _KINDS.values())
+            hint = did_you_mean(type_, known) or f"; choose from {', '.join(known)}"
+            raise UsageError(f'--type: no type "{type_}"{hint}')
+        kinds[table.column(name).name] = _KINDS[type_.lower()]
+    return kinds
+
+
+def without_nulls(table: Table, reading: Reading) -> Table:
+    """A table whose text cells are NULL where they hold a word of `--null`."""
+    if not (words := listed(reading.get("null"))):
+        return table
+    cells = (
+        f"if(trim({c.text}) IN ({literals(words)}), NULL, {c.sql}) AS {c.sql}"
+        for c in table.columns
+    )
+    return replace(table, source=f"SELECT {ROW}, {', '.join(cells)} FROM ({table.source})")
+
+
+def store(text: Table, typing: Typing, sample: Table | None = None) -> Table:
+    """Stage a table with its text columns typed. Its rows are numbered anew.
+
+    Formats are guessed on `sample`, if there is one, and checked on every cell as it is written.
+    Only if a guess fails are those columns' values counted and the table written again.
+    """
+    fits = fit_formats(sample or text, typing.choices)
+    if sample is not None:
+        open_ = [
+            name
+            for name, fit in fits.items()
+            if not fit.present or (len(fit.formats) > 1 and not fit.misfits)
+        ]
+        fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
+    while True:
+        table, failed = _stage_checked(text, _stored(typing, fits), check=sample is not None)
+        if not failed:
+            return _conclude(table, typing, fits)
+        fits |= fit_formats(text, {name: typing.choices[name] for name in failed})
+
+
+def store_sample(sample: Table, typing: Typing) -> Table:
+    """Type a small table on its own cells, and keep its rows' numbers."""
+    fits = fit_formats(sample, typing.choices)
+    stored = _stored(typing, fits)
+    cells = (
+        f"{stored[c.name].value(c.sql) if c.name in stored else c.sql} AS {c.sql}"
+        for c in sample.columns
+    )
+    kept = sample.engine.keep(f"SELECT {ROW}, {', '.join(cells)} FROM ({sample.source})")
+    columns = (
+        Column(c.name, stored[c.name].type) if c.name in stored else c for c in sample.columns
+    )
+    table = replace(sample, source=f"FROM {kept}", columns=tuple(columns))
+    return _conclude(table, typing, fits)
+
+
+def retype(table: Table, reading: Reading, columns: Mapping[str, Sequence[Format]]) -> Table:
+    """Apply the options to a table that came with types, and type its text `columns`."""
+    table = without_nulls(table, reading)
+    if reading.get("date_format") or reading.get("decimal"):
+        rest = FORMATS if reading.get("decimal") else ()
+        columns = {**{c.name: rest for c in table.columns if c.type == "VARCHAR"}, **columns}
+    typing = plan(table, reading, columns)
+    if not typing.choices:
+        return table
+    texts = [Column(c.name, "VARCHAR") if c.name in typing.choices else c for c in table.columns]
+    cells = ", ".join(f"{c.sql}::{c.type} AS {c.sql}" for c in texts)
+    source = f"SELECT {ROW}, {cells} FROM ({table.source})"
+    text = replace(table, source=source, columns=tuple(texts))
+    return store(text, typing, text.sample.table if not text.sample.whole else None)
+
+
+def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
+    formats = typing.formats(fits).items()
+    return {name: format_ for name, format_ in formats if format_.exact and not fits[name].misfits}
+
+
+def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple[Table, list[str]]:
+    """The staged table, and the columns in which some cell did not fit its format."""
+    names = text.names
+    texts = ", ".join(f"{c.sql} AS t{at}" for at, c in enumerate(text.columns))
+    values = ", ".join(
+        f"{stored[name].value(f't{at}') if name in stored else f't{at}'} AS v{at}"
+        for at, name in enumerate(names)
+    )
+    query = f"SELECT *, {values} FROM (SELECT {texts} FROM ({text.source}))"
+    cells = ", ".join(f"v{at}" for at in range(len(names)))
+    if not (check and stored):
+        return stage(text.engine, f"SELECT {cells} FROM ({query})", text.name, names), []
+    flags = ", ".join(
+        f"CASE WHEN v{at} IS NULL AND t{at} IS NOT NULL THEN "
+        f"CASE WHEN NOT {spells_nothing(f't{at}')} THEN '{at} ' END END"
+        for at, name in enumerate(names)
+        if name in stored
+    )
+    query = f"SELECT {cells}, concat({flags}) FROM ({query})"
+    staged = stage(text.engine, query, text.name, unique_names([*names, "misfits"]))
+    flagged = staged.columns[-1].sql
+    found = text.engine.run(
+        f"SELECT DISTINCT unnest(split(trim({flagged}), ' ')) FROM ({staged.source}) "
+        f"WHERE {flagged} <> ''"
+    )
+    source = f"SELECT * EXCLUDE ({flagged}) FROM ({staged.source})"
+    table = replace(staged, source=source, width=len(names), columns=staged.columns[:-1])
+    return table, [names[int(at)] for (at,) in found]
+
+
+def _conclude(table: Table, typing: Typing, fits: Mapping[str, Fit]) -> Table:
+    """Say what was guessed, and let the columns that stay text remember what the user said."""
+    formats = typing.formats(fits)
+    for name, kind in typing.declared.items():
+        fit = fits[name]
+        if kind is not Kind.TEXT and fit.present and name not in formats and len(fit.formats) < 2:
+            raise UsageError(f'--type: "{name}" holds no {kind}, but cells like "{fit.common[0]}"')
+    guesses.report(fits, formats, typing.declared)
+    columns = (
+        Settled(c.name, c.type, formats.get(c.name))
+        if c.type == "VARCHAR"
+        and (c.name in typing.declared or (typing.told and c.name in formats))
+        else c
+        for c in table.columns
+    )
+    return replace(table, columns=tuple(columns))
