@@ -63,6 +63,12 @@ def test_a_rare_class_gets_rules_on_values_that_are_rare_too(subtab, parquet):
     assert sides(found) == [("fraud=true", "shop=odd")]
 
 
+def test_a_class_that_the_sample_missed_is_a_target(parquet):
+    path = parquet("SELECT range % 2 AS a, if(range = 7, 9, range % 3) AS y FROM range(300000)")
+    found = rules(path, target="y", itemsets="frequent", max_length=1)
+    assert {str(each): each.count for each in found}["y = 9"] == 1
+
+
 def test_values_that_the_sample_missed_are_counted(parquet):
     path = parquet("SELECT 'v' || if(range < 600, range // 2, range % 7) AS a FROM range(200000)")
     found = rules(path, itemsets="frequent", min_support=2)
@@ -136,7 +142,9 @@ def test_a_search_that_is_cut_short_says_so(subtab, monkeypatch):
     monkeypatch.setattr(digest, "_MOST_ITEMSETS", 10)
     result = subtab("rules", PENGUINS)
     assert "Gentoo" in result.out
-    assert "over 2 items" in result.err
+    assert "up to 2 items" in result.err
+    monkeypatch.setattr(digest, "_PAIRED_ITEMS", 8)
+    assert "8 commonest" in subtab("rules", PENGUINS).err
     for module in (binned, request):
         monkeypatch.setattr(module, "room", lambda rows: 12)
     assert "12 commonest" in subtab("rules", PENGUINS).err

@@ -36,6 +36,8 @@ def binned_items(
     idle = {} if len(flagged) == len(cells) else idle_columns(table)
     idle = {at: each for at, each in idle.items() if at not in flagged | aimed_at}
     own = [_flag_bins(cells[at]) if at in flagged else each for at, each in enumerate(bins)]
+    for at in aimed_at - flagged if widen else ():
+        own[at] = _with_rare_classes(table, cells[at], own[at])
     aimed = _aim(table, own, targets, flagged)
     least = _least(table, [own[at].holds(code) for at, code in aimed], thresholds)
     fewest = min(least.values(), default=table.size + 1)
@@ -98,10 +100,20 @@ def _widened(table: Table, cells: Cells, bins: ColumnBins, least: Mapping[str, i
     """Bins with every value that is frequent in all rows, and few that only seemed so."""
     if bins.ranged or (table.sample.whole and len(cells.values) <= FEW_VALUES):
         return bins
-    column = bins.column
-    value = column.number if cells.ordered else f"({column.value})::VARCHAR"
     common = replace(bins, bins=(*bins.bins[:-3][:FEW_VALUES], *bins.bins[-3:]))
-    return with_values(common, frequent_values(table, value, least, MOST_ITEMS + 1))
+    return with_values(common, frequent_values(table, _value(cells), least, MOST_ITEMS + 1))
+
+
+def _with_rare_classes(table: Table, cells: Cells, bins: ColumnBins) -> ColumnBins:
+    """A target's bins, with those of its few values that the sample missed."""
+    if bins.ranged or table.sample.whole or len(cells.values) > FEW_VALUES:
+        return bins
+    return with_values(bins, frequent_values(table, _value(cells), {"true": 1}, FEW_VALUES))
+
+
+def _value(cells: Cells) -> str:
+    """SQL for a cell in the form of `cells.values`."""
+    return cells.column.number if cells.ordered else f"({cells.column.value})::VARCHAR"
 
 
 def _coded(table: Table, sample: Coded) -> Iterator[Coded]:

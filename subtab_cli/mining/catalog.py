@@ -10,6 +10,7 @@ from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.items import Items, Thresholds
 
 MOST_ITEMS = 10_000
+_FEWEST_ITEMS = 80
 _BYTES = 200 << 20
 
 
@@ -60,7 +61,7 @@ class Catalog:
 
 def room(rows: int) -> int:
     """How many items of so many rows are held at most."""
-    return min(MOST_ITEMS, max(100, 8 * _BYTES // max(rows, 1)))
+    return min(MOST_ITEMS, max(_FEWEST_ITEMS, 8 * _BYTES // max(rows, 1)))
 
 
 def _reorder(bits: Bits, order: Ints) -> Bits:

@@ -12,6 +12,7 @@ from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.counting import Counter
 from subtab_cli.mining.frequent import Level, Miner, TooMany
 from subtab_cli.mining.splits import Splits, Supports, first_items
+from subtab_cli.notes import note
 
 LONGEST = 4
 #: A rule must beat its best shorter form by this much confidence,
@@ -21,6 +22,10 @@ LEAST_MENDED = 0.2
 #: Rules that share so much of their rows say the same.
 SAME_ROWS = 0.8
 _MOST_ITEMSETS = 500_000
+_PAIRED_ITEMS = 1500
+#: A rule is compared with every part of its premise, and those double with each item.
+_DEEPEST = 8
+_POOL = 50_000
 #: The search's budget, in passes over all rows, of which a table counts as having at least so many.
 _PASSES, _FEWEST_ROWS = 60_000, 300_000
 _RULES_PER_SUBJECTS = 2
@@ -29,19 +34,31 @@ _TRIES_PER_RULE = 100
 _FEW_ROWS = 100
 
 
-def search(counter: Counter, least: Ints, longest: int) -> tuple[list[Level], bool]:
-    """The frequent itemsets of as many lengths as a fixed budget allows, and if that is all."""
+def search(counter: Counter, least: Ints, longest: int) -> list[Level]:
+    """The frequent itemsets of as many lengths as a fixed budget allows. Notes what it left out."""
+    levels, whole = _within_budget(counter, least, longest)
+    if not whole and len(levels) < 2 and np.ptp(least) == 0:
+        note(f"only the {_PAIRED_ITEMS:,} commonest items were searched; raise --min-support")
+        rare = np.arange(len(least)) < len(least) - _PAIRED_ITEMS
+        least = np.where(rare, counter.items.size + 1, least)
+        levels, whole = _within_budget(counter, least, longest)
+    if not whole:
+        note(f"only rules of up to {len(levels)} items were searched; raise --min-support for more")
+    return levels
+
+
+def _within_budget(counter: Counter, least: Ints, longest: int) -> tuple[list[Level], bool]:
     budget = _PASSES * max(counter.items.size, _FEWEST_ROWS) / 64
-    # Pairs are always listed: their number is bounded by that of the items.
-    miner, levels = Miner(counter, least, len(least) ** 2), []
+    # There is no rule without pairs, so they are allowed more.
+    miner, levels = Miner(counter, least, _PAIRED_ITEMS * (_PAIRED_ITEMS + 1) // 2), []
     try:
-        for level in miner.levels(longest):
+        for level in miner.levels(min(longest, _DEEPEST)):
             levels.append(level)
             if len(levels) == 2:
                 miner.limit, miner.budget = _MOST_ITEMSETS, counter.work + budget
     except TooMany:
         return levels, False
-    return levels, True
+    return levels, not len(levels) == _DEEPEST < longest
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +110,13 @@ def _divergence(share: Floats, expected: Floats) -> Floats:
 
 def choose(candidates: Candidates, catalog: Catalog, family: Ints, most: int) -> Splits:
     """Up to `most` rules, the most telling first. A choice lowers the merit of its like."""
-    rules, items = candidates.rules, catalog.items
+    merit, items = _merits(candidates, catalog), catalog.items
+    pool = np.argsort(-merit, kind="stable")[: max(_POOL, most)]
+    rules, merit, chosen = candidates.rules.take(pool), merit[pool], _Chosen(catalog)
     members = np.column_stack([rules.premise, rules.conclusion])
     # Each target is a subject of its own, so that a rare class gets its turn.
     subject = np.where(catalog.is_target, family.max(initial=0) + 1 + np.arange(len(items)), family)
     subjects = np.append(subject, -1)[members]
-    merit, chosen = _merits(candidates, catalog), _Chosen(catalog)
     for _ in range(most * _TRIES_PER_RULE):
         if len(chosen.places) == most or not merit.any():
             break

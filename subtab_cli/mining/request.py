@@ -31,7 +31,6 @@ from subtab_cli.notes import note
 MOST_RULES = 5_000_000
 MOST_COUNTED_RULES = 50_000_000
 SCREENFUL = 15
-_LONGEST_DIGESTED = 8
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ class Mine:
             if exhaustive:
                 most = f"{room(self.size):,} items may be frequent"
                 raise LimitError(f"over {most}; raise --min-support or name fewer --columns")
-            note(f"only the {room(self.size):,} commonest items were searched")
+            note(f"only the {room(self.size):,} commonest items were searched; raise --min-support")
         if request.itemsets:
             return self._itemsets(request.itemsets)
         return self._all_rules() if exhaustive else self._digest()
@@ -146,11 +145,9 @@ class Mine:
         request = self.request
         longest = request.max_length or max(digest.LONGEST, request.min_length)
         if request.miner == "apriori":
-            levels, whole = self._levels(min(longest, _LONGEST_DIGESTED)), True
+            levels = self._levels(longest)
         else:
-            levels, whole = digest.search(self.counter, self.least, min(longest, _LONGEST_DIGESTED))
-        if not whole or len(levels) == _LONGEST_DIGESTED < longest:
-            note(f"rules of over {len(levels)} items are too many to search; raise --min-support")
+            levels = digest.search(self.counter, self.least, longest)
         supports = self._supports(levels)
         blocks = list(self._splits(supports, 1))
         candidates, family = digest.productive(blocks, supports), families(self.catalog)
