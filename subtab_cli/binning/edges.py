@@ -48,7 +48,7 @@ def _around(near: float, size: float, kind: Kind) -> Iterator[tuple[float, float
         for step in _SECONDS:
             yield near // step * step, near // step * step + step
         size = 1
-    top = math.ceil(math.log10(size))
+    top = math.ceil(math.log10(size or 1))
     for power in range(min(top, 307), max(top - 16, -300), -1):
         for digit in (10, 5):
             if kind is Kind.INTEGER and digit * 10.0**power < 1:

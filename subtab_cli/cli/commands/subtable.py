@@ -63,7 +63,8 @@ def subtable(
     from subtab_cli.api.subtable import subtable
     from subtab_cli.render.subtable import SubTableView
 
-    narrows = output.format() == "table" and l is None
+    format_ = output.format("html")
+    narrows = format_ == "table" and l is None
     result = subtable(
         source.data,
         k=k,
@@ -83,4 +84,9 @@ def subtable(
         else None,
         **source.reading,
     )
-    output.emit(SubTableView(result))
+    if format_ == "html":
+        from subtab_cli.render.subtable_html import SubTablePage
+
+        output.emit(SubTablePage(result), "html")
+    else:
+        output.emit(SubTableView(result))

@@ -1,0 +1,1 @@
+"""Sub-tables in IPython and Jupyter."""

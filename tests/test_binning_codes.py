@@ -1,0 +1,61 @@
+"""A cell has one bin, whether it is coded in the sample, in a scan or by `--where`."""
+
+import numpy as np
+import pytest
+
+import subtab_cli
+from subtab_cli.api.binning import bins_for
+from subtab_cli.binning.coded import code_sample
+from subtab_cli.table.batches import batches
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.records import first
+from subtab_cli.table.where import narrow
+
+#: Cells made from a whole number i. Each is tried with few values and with many.
+CELLS = {
+    "integer": "i * i - 40",
+    "past 2^53": "9007199254740990 + i * i",
+    "unsigned": "(18446744073709551615 - i::HUGEINT * 9999999999999)::UBIGINT",
+    "double": "CASE i WHEN 1 THEN 'inf' WHEN 2 THEN '-inf' WHEN 3 THEN 'nan' ELSE i / 7 END",
+    "float": "(i / 10)::FLOAT",
+    "decimal": "(i / 10)::DECIMAL(6, 2)",
+    "long decimal": "(i / 10)::DECIMAL(30, 10)",
+    "boolean": "i % 2 = 0",
+    "date": "DATE '1969-11-03' + (i * 9)::INT",
+    "timestamp": "TIMESTAMP '2020-01-01' + to_milliseconds(i * 60123)",
+    "zoned": "TIMESTAMPTZ '2020-01-01 00:00+02' + to_hours(i * 5)",
+    "nanoseconds": "make_timestamp_ns(1600000000000000000 + i * 1000000007)",
+    "time": "TIME '00:00' + to_minutes(i * 23)",
+    "text": "['it''s', 'other', ' ', 'missing', 'é\"', 'x' || i][least(i + 1, 6)]",
+    "spelled number": "CASE i WHEN 1 THEN 'oops' WHEN 2 THEN 'NA' ELSE (i / 4)::VARCHAR END",
+    "spelled date": "if(i = 1, 'soon', (DATE '2020-01-01' + i::INT)::VARCHAR)",
+    "spelled truth": "if(i = 1, 'maybe', (i % 2 = 0)::VARCHAR)",
+    "blob": "encode('é' || i)",
+    "list": "[i, 1]",
+    "struct": "{'a': i}",
+    "uuid": "md5(i::VARCHAR)::UUID",
+    "empty": "NULL::INT",
+}
+
+
+@pytest.mark.parametrize("cell", CELLS.values(), ids=CELLS)
+def test_sample_scan_where_and_file_agree(cell, parquet, tmp_path):
+    cells = [
+        f"(SELECT if(n = 7, NULL, {cell}) FROM (SELECT n % {distinct} AS i)) AS {name}"
+        for distinct, name in ((8, "few"), (60, '"many ""of"" them"'))
+    ]
+    path = parquet(f"SELECT {', '.join(cells)} FROM range(150) AS r(n) ORDER BY n")
+    subtab_cli.bin(path).save(tmp_path / "bins.json")
+    with open_table(path, {}) as table:
+        bins, read = bins_for(table, None, 5), bins_for(table, tmp_path / "bins.json", 5)
+        codes = code_sample(table.sample, bins).codes
+        assert np.array_equal(code_sample(table.sample, read).codes, codes)
+        assert [[b.label for b in c.bins] for c in read] == [
+            [b.label for b in c.bins] for c in bins
+        ]
+        scanned = np.hstack(list(batches(table, [c.sql for c in bins + read], "UTINYINT")))
+        assert np.array_equal(scanned, np.vstack([codes, codes]))
+        for each, own in zip(bins, codes, strict=True):
+            for code in np.unique(own).tolist():
+                rows = first(narrow(table, each.where(code)), 200).rows
+                assert list(rows) == (np.flatnonzero(own == code) + 1).tolist(), each.where(code)
