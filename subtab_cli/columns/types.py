@@ -165,11 +165,11 @@ def _plain_bits(text: str) -> float:
 
 
 def _length(type_: HigherType, texts: list[str], counts: np.ndarray, plain: np.ndarray) -> float:
-    """The bits that spell a column with a type: its members, its other cells, and which is which."""
+    """The bits that spell a column with a type: members, other cells, and which is which."""
     fits = np.array(list(map(type_.accepts, texts)))
     share = counts[fits].sum() / counts.sum()
     # A few short codes are on any list of places by chance.
-    chance = type_.folds and (fits.mean() < 0.6 or (fits.sum() < 3 and len(texts[0]) < 4))
+    chance = type_.folds and (fits.mean() < 0.6 or (fits.sum() < 5 and len(texts[0]) < 3))
     if share < _MOST or chance:
         return math.inf
     inside = np.array(list(map(type_.bits, texts))) - math.log2(share)

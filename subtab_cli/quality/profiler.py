@@ -23,6 +23,7 @@ from subtab_cli.table.table import Table
 #: How many rows or values one finding lists: for an overview, and where all rows are wanted.
 LISTED = 20_000
 ALL_LISTED = 1_000_000
+_CLOSE = 0.9
 
 
 def profile_table(table: Table) -> Profile:
@@ -58,9 +59,10 @@ class Profiler:
                 (subset, self._detect(self._survey(subset.table, subset.sample), only))
                 for subset in subsets(table, by)
             )
+        found = list(map(_weighed, self._related(found)))
         found.sort(key=lambda one: (-one.severity.rank, not one.suspects, -one.count))
         sampled = len(table.sample.rows)
-        return Profile(table.name, table.size, sampled, columns, self._related(found), by)
+        return Profile(table.name, table.size, sampled, columns, tuple(found), by)
 
     def _columns(self) -> tuple[ColumnProfile, ...]:
         typed = {name: type_ for name, type_ in self.types.items() if type_}
@@ -107,6 +109,14 @@ class Profiler:
             )
         related = dict(zip(map(id, whole), ranked, strict=True))
         return tuple(replace(one, related=related.get(id(one), ())) for one in findings)
+
+
+def _weighed(finding: Finding) -> Finding:
+    """Gaps that go with no other column bias nothing, so they are only worth knowing."""
+    explained = any(each.distance <= _CLOSE for each in finding.related)
+    if finding.kind == "missing" and len(finding.columns) == 1 and not explained:
+        return replace(finding, severity=Severity.INFO)
+    return finding
 
 
 def _counted(table: Table, findings: Iterable[Finding]) -> list[Finding]:

@@ -84,7 +84,7 @@ class Relations:
         chosen = ((self.groupings[at], round(float(distances[at]), 6)) for at in best)
         return tuple(Related(each.column, each.name, distance) for each, distance in chosen)
 
-    def primary(self, column: str, flagged: Ints) -> int:
+    def primary(self, column: str, flagged: Array) -> int:
         """The position of the column's grouping that best sets the flagged rows apart."""
         own = [at for at, grouping in enumerate(self.groupings) if grouping.column == column]
         joint = np.stack([flagged[own], np.maximum(self.totals[own] - flagged[own], 0)], axis=1)

@@ -25,6 +25,7 @@ class Field:
     """One column. Detectors run in turn, and each leaves alone what an earlier one `claimed`.
 
     `claimed` holds texts and numbers, and `blanks` the texts that stand for no value.
+    `blamed_gaps` is SQL for the gaps that a finding has explained.
     """
 
     cells: Cells
@@ -33,6 +34,7 @@ class Field:
     type: HigherType | None
     claimed: set[str | float] = field(default_factory=set)
     blanks: list[str] = field(default_factory=list)
+    blamed_gaps: str | None = None
 
     @property
     def column(self) -> Column:
@@ -47,6 +49,12 @@ class Field:
         return self.column.kind is Kind.TEXT
 
     @cached_property
+    def is_code(self) -> bool:
+        """Whether the column's numbers name things, as a higher type or leading zeros show."""
+        padded = [text for text in self.texts if text[0] == "0" and text[1:].isdigit()]
+        return self.type.bounds is None if self.type else self.rows_of(padded) > self.tallied / 20
+
+    @cached_property
     def texts(self) -> dict[str, int]:
         """The tally's count of each cell as typed, commonest first."""
         return dict(zip(self.tally.texts, self.tally.counts.tolist(), strict=False))
@@ -54,6 +62,9 @@ class Field:
     @cached_property
     def tallied(self) -> int:
         return int(self.tally.counts.sum())
+
+    def rows_of(self, texts: Iterable[str]) -> int:
+        return sum(map(self.texts.__getitem__, texts))
 
     def open_texts(self) -> dict[str, int]:
         if not self.claimed:
@@ -88,7 +99,7 @@ class Field:
         if rule and not self.tally.complete:
             taken = sorted(text for text in self.claimed if isinstance(text, str))
             where = f"({rule}) AND NOT {one_of(cell, taken)}" if taken else rule
-        count = sum(map(self.texts.__getitem__, texts)) if self.tally.complete else UNCOUNTED
+        count = self.rows_of(texts) if self.tally.complete else UNCOUNTED
         right = repair if isinstance(repair, Mapping) else {}
         examples = tuple(
             f"{quoted(text)} → {quoted(right[text])}" if text in right else quoted(text)
@@ -144,9 +155,7 @@ class Survey:
     @property
     def ordered_fields(self) -> Iterable[Field]:
         """The columns of measures and moments: those whose numbers are no codes."""
-        return (
-            own for own in self.fields if own.summary.spread and (not own.type or own.type.bounds)
-        )
+        return (own for own in self.fields if own.summary.spread and not own.is_code)
 
 
 def _within(number: str, low: float, high: float) -> str:

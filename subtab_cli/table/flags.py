@@ -8,6 +8,7 @@ import numpy as np
 from subtab_cli.arrays import Flags
 from subtab_cli.table.sample import Sample, lowest
 from subtab_cli.table.sql import ROW
+from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table
 
 #: Each long list in a condition is a join, and planning slows down with many joins in one query.
@@ -36,3 +37,10 @@ def sample_where(table: Table, condition: str, size: int, total: int = 0) -> Sam
     (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
     small = replace(table, source=f"FROM {kept}", source_rows=len(rows), conditions=())
     return Sample(small, rows, max(total, len(rows)))
+
+
+def collect(table: Table, work: str, names: Sequence[str], order: int = 1) -> Table:
+    """The rows that `work` gives for `t`, sorted by their first `order` columns, on disk."""
+    keys = ", ".join(str(at + 1) for at in range(order))
+    query = f"FROM {table.engine.gather(table, work)} ORDER BY {keys}"
+    return stage(table.engine, query, table.name, names)

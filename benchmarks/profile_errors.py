@@ -1,0 +1,105 @@
+"""Cell-level detection: on the published dirty tables, and on errors put into clean tables."""
+
+import csv
+import logging
+import random
+import string
+from collections import Counter
+
+import duckdb
+
+from subtab_cli.api.profile import profiling
+from subtab_cli.table.records import first
+
+logging.getLogger("subtab").setLevel(logging.ERROR)
+ROWS = 5000
+SHARE = 0.02
+
+
+def suspects(path):
+    """The suspect cells of a file, as pairs of a row number and a column's position."""
+    with profiling(str(path)) as found:
+        cells = first(found.cells(), 10**7).cells
+        return {(int(row), found.table.position(name)) for row, name, *_ in cells}
+
+
+def read(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def scores(found, wrong):
+    hits = len(found & wrong)
+    return hits / max(len(found), 1), hits / len(wrong), 2 * hits / (len(found) + len(wrong))
+
+
+def published(data):
+    """Precision, recall and F1 on each set of `dirty/`, and their mean."""
+    results = []
+    for folder in sorted((data / "dirty").iterdir()):
+        pairs = zip(read(folder / "dirty.csv"), read(folder / "clean.csv"), strict=True)
+        wrong = {
+            (row, at)
+            for row, (dirty, clean) in enumerate(pairs)
+            for at, (a, b) in enumerate(zip(dirty, clean, strict=True))
+            if row and a != b
+        }
+        results.append(scores(suspects(folder / "dirty.csv"), wrong))
+        yield folder.name, *(f"{score:.3f}" for score in results[-1])
+    yield "mean", *(f"{sum(each) / len(each):.3f}" for each in zip(*results, strict=True))
+
+
+def typo(cell, rng):
+    at, letter = rng.randrange(len(cell)), rng.choice(string.ascii_lowercase)
+    edits = (letter + cell[at + 1 :], cell[at + 1 :], letter + cell[at:])
+    return cell[:at] + rng.choice(edits)
+
+
+#: For each kind of error, whether it strikes numbers or text, and what it makes of a cell.
+ERRORS = {
+    "typo in text": (False, typo),
+    "letter case": (False, lambda cell, _: cell.lower() if cell.isupper() else cell.upper()),
+    "stray space": (False, lambda cell, _: cell + " "),
+    "letter in a number": (True, lambda cell, rng: cell + rng.choice("xoq") + "1"),
+    "unit text": (True, lambda cell, rng: cell + rng.choice([" kg", "kg", " lbs"])),
+    "-999": (True, lambda *_: "-999"),
+    "times 1,000": (True, lambda cell, _: f"{float(cell) * 1000:.0f}" if float(cell) else cell),
+    "times 10": (True, lambda cell, _: f"{float(cell) * 10:.10g}" if float(cell) else cell),
+}
+
+
+def is_number(cell):
+    return cell.lstrip("-").replace(".", "", 1).isdigit()
+
+
+def spoil(rows, rng):
+    """Give each column one kind of error in a few rows. Returns the kind of each wrong cell."""
+    wrong = {}
+    for at in range(len(rows[0])):
+        filled = [row for row in range(1, len(rows)) if rows[row][at]]
+        numeric = all(is_number(rows[row][at]) for row in filled)
+        kind = rng.choice([kind for kind, (numbers, _) in ERRORS.items() if numbers == numeric])
+        for row in rng.sample(filled, round(SHARE * len(filled))):
+            cell = ERRORS[kind][1](rows[row][at], rng)
+            if cell and cell != rows[row][at]:
+                rows[row][at], wrong[row, at] = cell, kind
+    return wrong
+
+
+def injected(data, work, seed):
+    """A line for each table of up to 100 columns, and the cells found and spoiled by kind."""
+    lines, found_by_kind, by_kind = [], Counter(), Counter()
+    for path in sorted((data / "tables").glob("*.parquet")):
+        copy, table = work / "spoiled.csv", duckdb.read_parquet(str(path))
+        if len(table.columns) > 100:
+            continue
+        table.limit(ROWS).write_csv(str(copy))
+        rows, untouched = read(copy), len(suspects(copy))
+        wrong = spoil(rows, random.Random(f"{seed} {path.stem}"))
+        with open(copy, "w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows)
+        found = suspects(copy)
+        by_kind.update(wrong.values())
+        found_by_kind.update(wrong[cell] for cell in found & wrong.keys())
+        lines.append((path.stem, untouched, *scores(found, set(wrong))))
+    return lines, {kind: found_by_kind[kind] / by_kind[kind] for kind in ERRORS}

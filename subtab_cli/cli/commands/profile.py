@@ -1,0 +1,121 @@
+"""Summarize each column, and find what is wrong and what goes with it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.output import TABULAR, Output
+from subtab_cli.cli.source import Source
+from subtab_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from subtab_cli.api.profile import Profiled
+
+app = new_app()
+
+
+@command(app)
+def profile(
+    source: Source,
+    output: Output,
+    explain: Annotated[
+        str | None,
+        Option(
+            "--explain",
+            metavar="FINDING",
+            help="Draw a finding's causes and rows. Give its number, a column or KIND:COLUMN.",
+        ),
+    ] = None,
+    cells: Annotated[
+        bool, Option("--cells", help="List the cells that are probably wrong.")
+    ] = False,
+    flagged: Annotated[
+        str | None,
+        Option(
+            "--flagged",
+            metavar="FINDING|all",
+            help="Write the rows of a finding, or of all warnings and errors.",
+        ),
+    ] = None,
+    clean: Annotated[bool, Option("--clean", help="Print a cleaning query for --sql.")] = False,
+    by: Annotated[
+        str | None,
+        Option(
+            "--by",
+            metavar="COLUMN",
+            help="Run the detectors within each group. A date may take :year, :month and so on.",
+        ),
+    ] = None,
+    detectors: Annotated[
+        list[str] | None, Option("--detectors", metavar="A,B", help="Run only these detectors.")
+    ] = None,
+    types: Annotated[
+        Path | None, Option("--types", metavar="FILE", help="A TOML file with types of your own.")
+    ] = None,
+    everything: Annotated[
+        bool, Option("--all", help="Show every column, finding or cell in the terminal.")
+    ] = False,
+) -> None:
+    """\b
+    Example: subtab profile flights.parquet --explain 1
+
+    Summarize each column exactly, and list what looks wrong, the worst first, each with its
+    likely cause. The table is scanned a column at a time; a sample and a bounded number of value
+    counts are held in memory. No file is ever changed.
+    """
+    from subtab_cli.api.profile import profiling
+    from subtab_cli.render.profile import ProfileView
+
+    modes = sum([explain is not None, cells, flagged is not None, clean])
+    if modes > 1:
+        raise UsageError("give only one of --explain, --cells, --flagged and --clean")
+    if clean and output.format_name is not None:
+        raise UsageError("--clean prints a query, which has no other format")
+    if not clean:
+        _ = output.format() if flagged is None else output.rows_format()
+    only = [name.strip() for given in detectors or () for name in given.split(",")]
+    with profiling(
+        source.data, by=by, types=types, detectors=only, all_rows=bool(modes), **source.reading
+    ) as found:
+        if explain is not None:
+            _explain(found, explain, output)
+        elif cells:
+            _cells(found, output, everything)
+        elif flagged is not None:
+            output.write_rows(found.rows(flagged))
+        elif clean:
+            _clean(found, output)
+        else:
+            output.emit(ProfileView(found.profile, everything))
+
+
+def _explain(found: "Profiled", name: str, output: Output) -> None:
+    from subtab_cli.render.explanation import ExplanationView
+    from subtab_cli.render.subtable import SubTableView
+
+    fits = (
+        (lambda shown: SubTableView(shown).columns_that_fit(output.width))
+        if output.format() == "table"
+        else None
+    )
+    output.emit(ExplanationView(found.explain(name, fits)))
+
+
+def _cells(found: "Profiled", output: Output, everything: bool) -> None:
+    if output.format() in TABULAR:
+        output.write_rows(found.cells())
+    else:
+        from subtab_cli.render.explanation import CellsView
+
+        output.emit(CellsView(found.profile, found.cells(), everything))
+
+
+def _clean(found: "Profiled", output: Output) -> None:
+    from subtab_cli.render.text import printable
+
+    lines = found.cleaning_query().split("\n")
+    with output.stream() as out:
+        # Only a column's name can still hold a control character, which a terminal must not get.
+        out.write("\n".join(map(printable, lines) if out.isatty() else lines).encode())

@@ -1,0 +1,51 @@
+"""Characters that do not belong: stray spaces, invisible ones, and text decoded wrongly."""
+
+import re
+from collections.abc import Iterator
+
+from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.survey import Survey
+from subtab_cli.table.sql import literal
+
+TURN = 40
+
+_INVISIBLE = "[\x01-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u2060\ufeff]"
+_GARBLED = "\ufffd|[ÃÂ][\x80-\xbf]|â€"
+_PADDED = "^[ \t\xa0]|[ \t\xa0\r\n]$"
+#: What to look for, what to call it, and what a repair removes.
+_FAULTS = (
+    (_GARBLED, "text that was decoded with the wrong encoding", None),
+    (_INVISIBLE, "invisible or control characters", _INVISIBLE),
+    (_PADDED, "spaces before or after the value", "^[ \t\xa0]+|[ \t\xa0\r\n]+$"),
+)
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    for field in survey.text_fields:
+        cell = field.column.text
+        odd = [
+            text
+            for text in field.open_texts()
+            if not (text.isascii() and text.isprintable() and text == text.strip())
+        ]
+        for pattern, message, removed in _FAULTS:
+            found = [t for t in filter(re.compile(pattern).search, odd) if t not in field.claimed]
+            # Padding in most cells is how the column was written.
+            usual = pattern == _PADDED and field.rows_of(found) > field.tallied / 2
+            if found or not field.tally.complete:
+                repair = (
+                    f"regexp_replace({cell}, {_escaped(removed)}, '', 'g')" if removed else None
+                )
+                yield field.flag_texts(
+                    "characters",
+                    Severity.INFO if usual else Severity.WARNING,
+                    message,
+                    found,
+                    rule=f"regexp_matches({cell}, {_escaped(pattern)})",
+                    repair=repair,
+                )
+
+
+def _escaped(pattern: str) -> str:
+    """A pattern as SQL that is safe to print."""
+    return literal(re.sub(r"[^ -~]", lambda char: f"\\x{{{ord(char[0]):x}}}", pattern))

@@ -1,0 +1,92 @@
+"""Rows that repeat an earlier row, and keys that are not unique."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from subtab_cli.columns.roles import Role, name_words, role_of
+from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
+from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.conflicts import count_repeats, one_of, repeating_rows
+from subtab_cli.table.sql import ROW
+
+TURN = 86
+
+#: The unique-value ratio from which a column that looks like an identifier is taken for a key.
+_KEY = 0.9
+_SURE_KEY = 0.98
+_FEWEST_ROWS = 20
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    table = survey.table
+    varied = [f.column for f in survey.fields if f.summary.distinct + bool(f.summary.missing) > 1]
+    unique = any(field.summary.distinct == table.size for field in survey.fields)
+    repeats = 0 if unique or not varied else count_repeats(table, varied)
+    if repeats:
+        severity = Severity.INFO if _by_chance(survey, repeats) else Severity.WARNING
+        finding = Finding("duplicate-rows", (), severity, repeats, "copies of an earlier row", "")
+        yield _with_rows(survey, finding, varied, "true")
+    for at, field in enumerate(survey.fields):
+        yield from _key(survey, field, at == 0, repeats)
+
+
+def _by_chance(survey: Survey, repeats: int) -> bool:
+    """Whether columns that vary independently would give a good part of these repeats."""
+    rows = survey.table.size
+    alike = [float(((f.tally.counts / f.tallied) ** 2).sum()) for f in survey.fields if f.tallied]
+    return bool(np.prod(alike) * rows * (rows - 1) / 2 >= repeats / 10)
+
+
+def _key(survey: Survey, field: Field, first: bool, copies: int) -> Iterator[Finding]:
+    summary = field.summary
+    present = summary.valid + summary.invalid
+    repeats = present - summary.distinct
+    if not repeats or present < _FEWEST_ROWS or summary.distinct < _KEY * (present - copies):
+        return
+    if field.blanks or not _identifies(field) or present < 0.9 * survey.table.size:
+        return
+    # A table that is copied many times over has its finding already.
+    if repeats <= copies and summary.distinct < _KEY * present:
+        return
+    sure = first or summary.distinct >= _SURE_KEY * present
+    tally = field.tally
+    common = [
+        at for at in np.argsort(-tally.counts, kind="stable")[:EXAMPLES] if tally.counts[at] > 1
+    ]
+    finding = Finding(
+        "key-violation",
+        (field.name,),
+        Severity.ERROR if sure and _names_key(field.name) else Severity.WARNING,
+        repeats,
+        "nearly a key, but these rows repeat the value of an earlier one",
+        "",
+        tuple(
+            quoted(tally.texts[at]) if tally.texts else field.column.spell(tally.numbers[at])
+            for at in common
+        ),
+        (field.name,) if sure and repeats > copies else (),
+    )
+    yield _with_rows(survey, finding, [field.column], f"NOT {field.column.missing}")
+
+
+def _identifies(field: Field) -> bool:
+    spread = field.summary.spread
+    if field.column.kind is Kind.INTEGER and spread is not None:
+        # So many distinct numbers in so narrow a range were handed out, not measured.
+        return _names_key(field.name) or spread.high - spread.low < 1.5 * field.summary.distinct
+    return field.is_text and (role_of(field.cells) is Role.IDENTIFIER or _names_key(field.name))
+
+
+def _with_rows(survey: Survey, finding: Finding, columns: Sequence[Column], among: str) -> Finding:
+    """The finding with its rows, or with those in the sample if there are too many to list."""
+    partial = finding.count > survey.listed and not survey.sample.whole
+    table = survey.sample.table if partial else survey.table
+    rows = repeating_rows(table.filter(among), columns)
+    return replace(finding, where=one_of(ROW, rows, "BIGINT"), partial=partial)
+
+
+def _names_key(name: str) -> bool:
+    return bool({"id", "key", "pk", "uuid", "guid"}.intersection(name_words(name)[-1:]))

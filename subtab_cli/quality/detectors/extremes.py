@@ -1,0 +1,139 @@
+"""Extreme numbers and dates: strays that stand apart from all the rest, and long tails."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from subtab_cli.arrays import Floats, Ints
+from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.robust import hampel
+from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.table.summaries import quantiles
+from subtab_cli.words import rounded
+
+TURN = 70
+
+_FEWEST_ROWS = 20
+_FEWEST_VALUES = 5
+#: Strays are at most this share of the rows, and their gap arises in a tail by at most this chance.
+_STRAYS = 0.1
+_CHANCE = 1e-4
+_Z_SCORE = 4
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    for field in survey.ordered_fields:
+        values, counts = field.open_numbers()
+        if len(values) >= _FEWEST_VALUES and counts.sum() >= _FEWEST_ROWS and not field.type:
+            yield from _strays(survey, field, values, counts)
+            yield from _tails(field, *field.open_numbers())
+
+
+def _strays(survey: Survey, field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:
+    complete = field.tally.complete
+    high = _fence(values, counts, complete)
+    low = -_fence(-values[::-1], counts[::-1], complete)
+    if field.column.kind.numeric and _wrong_sign(values, counts):
+        low = max(low, -math.ulp(0))
+    if field.column.kind.numeric and _odd_zeros(values, counts):
+        low = max(low, 0.0)
+    spread = field.summary.spread
+    assert spread is not None
+    ranges = [(-math.inf, low)] * (spread.low <= low) + [(high, math.inf)] * (spread.high >= high)
+    ranges = [each for each in ranges if not _a_population(survey, field, *each)]
+    if ranges:
+        rest = values[(values > low) & (values < high)]
+        message = f"far from all other values ({_say(field, rest[0])} to {_say(field, rest[-1])})"
+        yield field.flag_range("extreme", Severity.WARNING, message, ranges)
+
+
+def _a_population(survey: Survey, field: Field, low: float, high: float) -> bool:
+    """Whether the rows that share a far value also share something rare, as slips would not."""
+    numbers = field.cells.numbers
+    rows = np.flatnonzero((numbers >= low) & (numbers <= high) & (numbers != 0))
+    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    same = numbers[rows[1:]] == numbers[rows[:-1]]
+    if same.sum() < max(5, len(rows) / 2):
+        return False
+    for other in survey.fields:
+        cells = other.cells
+        first, second = cells.codes[rows[1:][same]], cells.codes[rows[:-1][same]]
+        if other is not field and (agree := (first == second) & (first >= 0)).mean() >= 0.85:
+            usual = cells.counts[first[agree]].mean() / len(numbers)
+            if usual < 0.3:
+                return True
+    return False
+
+
+def _fence(values: Floats, counts: Ints, complete: bool) -> float:
+    """The value from which the upper end stands apart, or infinity.
+
+    Beyond the median, a tail is taken to fall as a power, by Hill's estimate. A gap counts if such
+    a tail would hardly ever leave it with so many distinct values above.
+    """
+    (middle,) = quantiles(values, counts, [0.5])
+    upper = values > middle
+    logs, weights = np.log(values[upper] - middle), counts[upper]
+    if len(logs) < 3:
+        return math.inf
+    above = weights[::-1].cumsum()[::-1] - weights
+    gaps = np.diff(logs, append=logs[-1] if complete else math.inf)
+    for at in np.flatnonzero((gaps >= math.log(2)) & (above <= _STRAYS * counts.sum()))[:20]:
+        slope = _slope(logs[: at + 1], weights[: at + 1])
+        needed = max(math.log(2), -math.log(_CHANCE) * slope / min(max(len(logs) - 1 - at, 1), 4))
+        if gaps[at] >= needed:
+            return float(middle + np.exp(logs[at] + needed))
+    return math.inf
+
+
+def _slope(logs: Floats, weights: Ints) -> float:
+    """The mean excess of the top of a tail, on a log scale: 1 over its exponent."""
+    if len(logs) < 2:
+        return math.inf
+    above = weights[::-1].cumsum()
+    taken = min(len(logs) - 1, max(int(above.searchsorted(max(10, 0.02 * above[-1]))) + 1, 3))
+    excess = logs[-taken:] - logs[-taken - 1]
+    return float(np.average(excess, weights=weights[-taken:]))
+
+
+def _wrong_sign(values: Floats, counts: Ints) -> bool:
+    """Whether a few negative values lie apart from a column of positive ones, as if mirrored."""
+    negative = int(values.searchsorted(0))
+    if not 0 < counts[:negative].sum() <= 0.05 * counts.sum() or len(values) < 20:
+        return False
+    low, middle = quantiles(values[negative:], counts[negative:], [0.02, 0.5])
+    (typical,) = quantiles(values[:negative], counts[:negative], [0.5])
+    return bool(low > 0 and -values[negative - 1] >= low / 2 and -typical >= middle / 2)
+
+
+def _odd_zeros(values: Floats, counts: Ints) -> bool:
+    """Whether a few rows hold 0 in a column of sizes that otherwise stay well clear of it."""
+    if values[0] != 0 or len(values) < 20 or counts[0] > 0.05 * counts.sum():
+        return False
+    low, middle = quantiles(values[1:], counts[1:], [0.01, 0.5])
+    return bool(values[1] >= 0.25 * middle and low >= 0.5 * middle)
+
+
+def _tails(field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:
+    """What is extreme both by its z-score and by Hampel's X84, each at a cautious threshold."""
+    spread = field.summary.spread
+    if spread is None or len(values) <= 10:
+        return
+    middle, scale = hampel(values, counts)
+    # The largest of n normal values lies near sqrt(2 ln n) deviations.
+    reach = scale * max(5, math.sqrt(2 * math.log(field.summary.valid)) + 1)
+    low = min(middle - reach, spread.mean - _Z_SCORE * spread.deviation)
+    high = max(middle + reach, spread.mean + _Z_SCORE * spread.deviation)
+    least, most = (values[0], values[-1]) if field.tally.complete else (spread.low, spread.high)
+    sides = {f"below {_say(field, low)}": (-math.inf, low)} if least <= low else {}
+    sides |= {f"above {_say(field, high)}": (high, math.inf)} if most >= high else {}
+    if sides:
+        message = f"a long tail {' and '.join(sides)}; the median is {_say(field, middle)}"
+        yield field.flag_range("extreme", Severity.INFO, message, list(sides.values()))
+
+
+def _say(field: Field, value: float) -> str:
+    if field.column.kind.temporal:
+        return field.column.spell(value // 86400 * 86400 if abs(value) > 1e6 else value // 1)
+    return rounded(value)

@@ -1,0 +1,90 @@
+"""Rows that break the relation between two columns of numbers that otherwise move together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from subtab_cli.arrays import Floats
+from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.table.sql import literal
+
+TURN = 75
+
+_ROWS = 4000
+_FEWEST_ROWS = 50
+_MOST_FIELDS = 100
+_MOST_PAIRS = 3
+_CORRELATION = 0.85
+_DISTANCE = 8
+_TRIMMED = 0.02
+#: Where more rows than this are far out, the two columns are simply not jointly normal.
+_MOST_SHARE = 0.005
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    fields = [
+        field
+        for field in survey.ordered_fields
+        if field.column.kind.numeric and len(field.cells.values) > 20
+    ][:_MOST_FIELDS]
+    if len(fields) < 2 or len(survey.sample.rows) < _FEWEST_ROWS:
+        return
+    step = -(-len(survey.sample.rows) // _ROWS)
+    ranks = np.array([field.cells.codes[::step] for field in fields], dtype=float)
+    ranks = np.where(ranks < 0, np.nan, ranks)
+    ranks = np.nan_to_num(ranks - np.nansum(ranks, 1)[:, None] / (ranks >= 0).sum(1)[:, None])
+    strength = np.nan_to_num(np.triu(np.abs(np.corrcoef(ranks)), 1)).round(9)
+    for _ in range(_MOST_PAIRS):
+        a, b = np.unravel_index(np.argmax(strength), strength.shape)
+        if strength[a, b] < _CORRELATION:
+            return
+        strength[[a, b], :] = strength[:, [a, b]] = 0
+        yield from _apart(fields[a], fields[b], step)
+
+
+def _scaled(field: Field, step: int) -> tuple[Floats, str]:
+    """A column's numbers and their SQL: logarithms if they are positive and skewed."""
+    numbers, sql = field.cells.numbers[::step], field.column.number
+    assert field.summary.spread is not None
+    low, middle, high = field.summary.spread.quartiles
+    if low > 0 <= field.summary.spread.low and high - middle > 1.3 * (middle - low):
+        return np.log(numbers), f"ln(CASE WHEN {sql} > 0 THEN {sql} END)"
+    return numbers, sql
+
+
+def _apart(a: Field, b: Field, step: int) -> Iterator[Finding]:
+    (x, x_sql), (y, y_sql) = _scaled(a, step), _scaled(b, step)
+    points = np.stack([x, y])[:, np.isfinite(x) & np.isfinite(y)]
+    if points.shape[1] < _FEWEST_ROWS:
+        return
+    core = points
+    # Refitting without the farthest rows keeps them from hiding one another.
+    for _ in range(3):
+        (mean_x, mean_y), ((xx, xy), (_, yy)) = core.mean(axis=1), np.cov(core)
+        slope, rest = xy / xx, yy - xy * xy / xx
+        if not 1e-9 * yy < rest < np.inf:
+            return
+        along = (points[0] - mean_x) / np.sqrt(xx)
+        across = (points[1] - mean_y - slope * (points[0] - mean_x)) / np.sqrt(rest)
+        distances = np.hypot(along, across)
+        core = points[:, distances <= np.quantile(distances, 1 - _TRIMMED)]
+    if (distances > _DISTANCE).sum() > max(5, _MOST_SHARE * len(distances)):
+        return
+    mx, my, sx, sy, rise = (
+        literal(float(f"{value:.12g}")) for value in (mean_x, mean_y, xx**0.5, rest**0.5, slope)
+    )
+    first, second = (
+        f"(({x_sql}) - ({mx})) / {sx}",
+        f"(({y_sql}) - ({my}) - ({rise}) * (({x_sql}) - ({mx}))) / {sy}",
+    )
+    # A row that is far out along the line is in the columns' own tails.
+    off = f"abs({second}) BETWEEN {_DISTANCE * 0.75} AND 1e150"
+    yield Finding(
+        "joint-extreme",
+        (a.name, b.name),
+        Severity.INFO,
+        UNCOUNTED,
+        f"the two move together, but not here (Mahalanobis distance over {_DISTANCE})",
+        f"{off} AND pow({first}, 2) + pow({second}, 2) > {_DISTANCE**2}",
+    )

@@ -1,0 +1,107 @@
+"""Values in the wrong column: swapped with a neighbour's, or run into another cell."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
+from subtab_cli.table.conflicts import one_of
+from subtab_cli.table.sample import MISSING
+from subtab_cli.table.sql import literal
+
+TURN = 30
+
+_MOST_VALUES = 5000
+_MOST_FIELDS = 60
+_PROBED = 100
+_LAST_WORD = r"[ ,;]+([^ ,;]+)$"
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    fields = list(survey.text_fields)[:_MOST_FIELDS]
+    homes = [own for own in fields if own.tally.complete and len(own.texts) <= _MOST_VALUES]
+    yield from _swapped(homes)
+    for home in homes:
+        gaps = np.flatnonzero(home.cells.codes == MISSING)[:_PROBED]
+        for host in fields if len(gaps) >= 2 else ():
+            if host is not home and _ends_in(host, home, gaps) >= 0.5:
+                filled = np.flatnonzero(home.cells.codes >= 0)[: 5 * _PROBED]
+                if _ends_in(host, home, filled) <= 0.05:
+                    yield _run_together(host, home)
+
+
+def _ends_in(host: Field, home: Field, rows: np.ndarray) -> float:
+    """The share of some rows in which the last word of one column is a value of the other."""
+    codes = host.cells.codes[rows]
+    words = (
+        text.replace(",", " ").rpartition(" ") for text in host.cells.values[codes[codes >= 0]]
+    )
+    return sum(bool(head) and last in home.texts for head, _, last in words) / max(len(rows), 1)
+
+
+def _run_together(host: Field, home: Field) -> Finding:
+    last = f"regexp_extract({host.column.text}, {literal(_LAST_WORD)}, 1)"
+    codes = host.cells.codes[(home.cells.codes == MISSING) & (host.cells.codes >= 0)]
+    held = [t for t in host.cells.values[np.unique(codes)] if t.split(" ")[-1] in home.texts]
+    host.claimed.update(held)
+    home.blamed_gaps = f"{home.column.missing} AND {one_of(last, home.tally.texts)}"
+    return Finding(
+        "misfielded",
+        (host.name, home.name),
+        Severity.WARNING,
+        UNCOUNTED,
+        f"{home.name} is empty, and its value is at the end of {host.name}",
+        home.blamed_gaps,
+        tuple(map(quoted, held[:EXAMPLES])),
+        (host.name, home.name),
+        {
+            host.name: f"regexp_replace({host.column.text}, {literal(_LAST_WORD)}, '')",
+            home.name: last,
+        },
+    )
+
+
+def _swapped(fields: list[Field]) -> Iterator[Finding]:
+    holders = defaultdict(list)
+    for field in fields:
+        for text in field.open_texts():
+            holders[text].append(field)
+    strays: dict[tuple[Field, Field], list[str]] = defaultdict(list)
+    shared: Counter[tuple[Field, Field]] = Counter()
+    for text, own in holders.items():
+        home = max(own, key=lambda field: field.texts[text])
+        for host in own:
+            shared[host, home] += host.texts[text]
+            if host is not home and 2 * host.texts[text] <= home.texts[text]:
+                strays[host, home].append(text)
+    for (a, b), in_a in strays.items():
+        in_b = strays.get((b, a))
+        apart = shared[a, b] <= 0.15 * a.tallied and shared[b, a] <= 0.15 * b.tallied
+        if in_b and apart and fields.index(a) < fields.index(b):
+            yield from _swap(a, b, in_a, in_b)
+
+
+def _swap(a: Field, b: Field, in_a: list[str], in_b: list[str]) -> Iterator[Finding]:
+    """Two columns with values of their own, which hold each other's in the same rows."""
+    first, second = (
+        np.append([text in own for text in field.cells.values], [False, False])[field.cells.codes]
+        for field, own in ((a, set(in_a)), (b, set(in_b)))
+    )
+    if 2 * (first & second).sum() < max(min(first.sum(), second.sum()), 1):
+        return
+    a.claimed.update(in_a)
+    b.claimed.update(in_b)
+    strange = one_of(a.column.text, in_a), one_of(b.column.text, in_b)
+    yield Finding(
+        "misfielded",
+        (a.name, b.name),
+        Severity.WARNING,
+        UNCOUNTED,
+        "the two columns hold each other's values",
+        " OR ".join(strange),
+        tuple(f"{quoted(text)} in {a.name}" for text in in_a[:EXAMPLES]),
+        (a.name, b.name),
+        {a.name: b.column.text, b.name: a.column.text},
+    )

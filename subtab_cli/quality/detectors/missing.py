@@ -1,0 +1,73 @@
+"""Missing values. Gaps that fall in the same rows are one finding."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.table.counts import count_where
+from subtab_cli.table.sample import MISSING
+from subtab_cli.table.sql import all_of, any_of
+
+TURN = 95
+
+#: With more patterns of gaps than this, those that overlap by `_ALIKE` are joined.
+_MANY = 12
+_ALIKE = 0.8
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    groups = _same_rows(survey)
+    empty = [group for group in groups if group[0].summary.missing == survey.table.size]
+    rest = [group for group in groups if group not in empty]
+    for group in empty:
+        yield replace(_finding(group, "no value in any row"), kind="empty-column")
+    for cluster in _clusters(rest) if len(rest) > _MANY else ([group] for group in rest):
+        if len(cluster) == 1:
+            yield _finding(cluster[0], "missing together" if len(cluster[0]) > 1 else "missing")
+        else:
+            names = tuple(field.name for group in cluster for field in group)
+            where = any_of(group[0].column.missing for group in cluster)
+            message = "missing, mostly together"
+            yield Finding("missing", names, Severity.WARNING, UNCOUNTED, message, where)
+
+
+def _finding(group: Sequence[Field], message: str) -> Finding:
+    names, first = tuple(field.name for field in group), group[0]
+    count = first.summary.missing
+    return Finding("missing", names, Severity.WARNING, count, message, first.column.missing)
+
+
+def _same_rows(survey: Survey) -> list[list[Field]]:
+    """The columns that have gaps, grouped if all their gaps are in the same rows."""
+    alike = defaultdict(list)
+    for field in survey.fields:
+        if count := field.summary.missing:
+            alike[count, np.packbits(field.cells.codes == MISSING).tobytes()].append(field)
+    groups = list(alike.values())
+    if survey.sample.whole:
+        return groups
+    several = [group for group in groups if len(group) > 1]
+    together = count_where(survey.table, [all_of(f.column.missing for f in g) for g in several])
+    for group, count in zip(several, together, strict=True):
+        if count != group[0].summary.missing:
+            groups.remove(group)
+            groups += [[field] for field in group]
+    return groups
+
+
+def _clusters(groups: list[list[Field]]) -> Iterator[list[list[Field]]]:
+    """Groups around the one with the most gaps among those left, by the overlap of their rows."""
+    groups = sorted(groups, key=lambda group: -group[0].summary.missing)
+    gaps = np.array([np.packbits(group[0].cells.codes == MISSING) for group in groups])
+    left = np.arange(len(groups))
+    while len(left):
+        both = np.bitwise_count(gaps[left] & gaps[left[0]]).sum(axis=1)
+        either = np.bitwise_count(gaps[left] | gaps[left[0]]).sum(axis=1)
+        close = (both >= _ALIKE * either) & (both > 0)
+        close[0] = True
+        yield [groups[at] for at in left[close]]
+        left = left[~close]

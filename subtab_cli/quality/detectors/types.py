@@ -1,0 +1,80 @@
+"""Cells that fail the test of their column's type, and infinite numbers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
+
+from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
+from subtab_cli.table.column import Kind
+from subtab_cli.table.sql import literal
+
+TURN = 55
+
+#: With more invalid cells than this, a column holds two kinds of value rather than slips.
+_SLIPS = 0.2
+#: Invalid cells that are only written otherwise: the kinds of column, a pattern and a message.
+_NEAR_MISSES = (
+    ((Kind.DATE, Kind.TIMESTAMP), r"[12]\d{3}(-\d\d)?", "dates without a day or a month"),
+    ((Kind.INTEGER,), r"0\d+", "whole numbers with leading zeros, as codes have"),
+)
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    for field in survey.fields:
+        if field.type:
+            yield from _rejected(field)
+        elif field.summary.invalid:
+            yield from _invalid(field)
+        if count := field.summary.infinite:
+            where, names = f"isinf({field.column.number})", (field.name,)
+            yield Finding(
+                "infinite", names, Severity.WARNING, count, "infinite values", where, suspects=names
+            )
+
+
+def _invalid(field: Field) -> Iterator[Finding]:
+    column = field.column
+    texts = [t for t in compress(field.texts, field.tally.invalid) if t not in field.claimed]
+    rule = column.invalid
+    for kinds, pattern, message in _NEAR_MISSES:
+        if column.kind in kinds and (near := list(filter(re.compile(pattern).fullmatch, texts))):
+            fits = f"regexp_full_match({column.text}, {literal(pattern)})"
+            yield field.flag_texts(
+                "format", Severity.WARNING, message, near, rule=f"{rule} AND {fits}", suspect=False
+            )
+            rule, texts = f"{rule} AND NOT {fits}", [t for t in texts if t not in field.claimed]
+    slips = field.rows_of(texts) <= _SLIPS * field.tallied
+    yield field.flag_texts(
+        "type-error",
+        Severity.ERROR if slips else Severity.WARNING,
+        f"not a valid {column.kind}" if slips else f"many cells are no {column.kind}",
+        texts,
+        rule=rule,
+        repair="NULL" if slips else None,
+        suspect=slips,
+    )
+
+
+def _rejected(field: Field) -> Iterator[Finding]:
+    type_, column = field.type, field.column
+    assert type_ is not None
+    message, where = f"not a valid {type_.name}", type_.rejects(column)
+    severity = Severity.ERROR if type_.strict else Severity.WARNING
+    if field.texts:
+        texts = [text for text in field.open_texts() if not type_.accepts(text)]
+        # A name that many rows share is a convention that the reference list lacks.
+        usual = type_.folds and field.rows_of(texts) > 5 * len(texts)
+        yield field.flag_texts(
+            "type-error", severity, message, texts, rule=where, suspect=not usual
+        )
+        return
+    numbers = field.tally.numbers
+    # In a range only the ends can fail, and there may be very many numbers between them.
+    tried = (*numbers[:EXAMPLES], *numbers[-EXAMPLES:]) if type_.bounds else numbers
+    wrong = [text for text in dict.fromkeys(map(column.spell, tried)) if not type_.accepts(text)]
+    finding = Finding("type-error", (field.name,), severity, UNCOUNTED, message, where)
+    if type_.bounds:
+        field.claimed.update(numbers[(numbers < type_.bounds[0]) | (numbers > type_.bounds[1])])
+    yield replace(finding, examples=tuple(map(quoted, wrong[:EXAMPLES])), suspects=(field.name,))

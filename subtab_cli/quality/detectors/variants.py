@@ -1,0 +1,156 @@
+"""Several spellings of one value, with the one that is probably right."""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from subtab_cli.columns.places import countries, folded, us_states
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.spelling import differing, fingerprint, near, siblings, sound
+from subtab_cli.quality.structure import Level, shape
+from subtab_cli.quality.survey import Field, Survey
+
+TURN = 50
+
+#: Rare values are compared with common ones, never with each other, and only so many times.
+_COMMON = 1000
+_COMPARISONS = 2_000_000
+_EDITS = 20
+_FEW = 50
+_PROBED = 150
+_LONGEST = 300
+_SORTED = 5000
+
+
+def detect(survey: Survey) -> Iterator[Finding]:
+    for field in survey.text_fields:
+        texts = {text: n for text, n in field.open_texts().items() if len(text) <= _LONGEST}
+        role = role_of(field.cells)
+        if len(texts) < 2 or (role is Role.IDENTIFIER and len(texts) > field.tallied / 3):
+            continue
+        right, unsure = _by_tokens(texts)
+        right |= _by_form(field, texts)
+        rest = {text: n for text, n in texts.items() if text not in right}
+        right |= _by_edits(field, rest)
+        if right:
+            wrong = [text for text in texts if text in right]
+            message = "other spellings of a commoner value"
+            yield field.flag_texts("variants", Severity.WARNING, message, wrong, repair=right)
+        if role is Role.NAME and len(texts) <= _SORTED:
+            unsure |= _neighbours([text for text in texts if text not in right])
+        if alike := {text: other for text, other in unsure.items() if text not in right}:
+            message = "values that are nearly the same as another"
+            yield field.flag_texts(
+                "near-duplicates", Severity.INFO, message, [*alike], repair=alike
+            )
+
+
+def _by_tokens(texts: dict[str, int]) -> tuple[dict[str, str], dict[str, str]]:
+    """Spellings with the words of a commoner one: those that are wrong, and those that may be."""
+    first: dict[str, str] = {}
+    wrong, unsure = {}, {}
+    for text, count in texts.items():
+        usual = first.setdefault(fingerprint(text) or text, text)
+        if usual is text:
+            continue
+        # Case may be all that tells short codes apart, and order two routes.
+        telling = len(text) <= 2 or sorted(text.split()) == sorted(usual.split())
+        if texts[usual] >= count * (1 if len(texts) <= _FEW and not telling else 3):
+            wrong[text] = usual
+        elif not telling:
+            unsure[text] = usual
+    # Among names, many such pairs are different things, and then the uneven ones are too.
+    return ({}, unsure | wrong) if len(unsure) > 2 * len(wrong) + 5 else (wrong, unsure)
+
+
+def _by_form(field: Field, texts: dict[str, int]) -> dict[str, str]:
+    """Places in another form than the column's usual one, such as a name among codes."""
+    if not field.type or not field.type.folds:
+        return {}
+    for convert in field.type.conversions.values():
+        forms = {text: form for text in texts if (form := convert(text))}
+        other = {text: form for text, form in forms.items() if form != text}
+        if field.rows_of(other) < 0.3 * field.rows_of(forms):
+            return {text: form for text, form in other.items() if min(len(text), len(form)) <= 3}
+    return {}
+
+
+def _by_edits(field: Field, texts: dict[str, int]) -> dict[str, str]:
+    common = [text for text, count in islice(texts.items(), _COMMON) if count >= 4]
+    if not common:
+        return {}
+    rare = [text for text, count in texts.items() if 4 * count <= texts[common[0]]]
+    if field.type and field.type.members is not None:
+        rare = [text for text in rare if not field.type.accepts(text)]
+    if rare and _crowded(common):
+        # Among codes that lie close together, only a foreign shape shows a slip.
+        usual_shapes = {shape(text, Level.EXACT) for text in common}
+        rare = [text for text in rare if shape(text, Level.EXACT) not in usual_shapes]
+    rare = rare[-_COMPARISONS // len(common) :]
+    # Among many names only a single edit can count, and that is far quicker to look for.
+    names = len(rare) > _COMMON and field.rows_of(rare) > 0.3 * field.tallied
+    best: dict[str, tuple[int, int, str]] = {}
+    for text, usual, edits in near(rare, common, 1 if names else _EDITS):
+        choice = edits, -texts[usual], usual
+        if choice < best.get(text, (_EDITS + 1,)) and _misspells(text, usual, edits, texts):
+            best[text] = choice
+    return {text: best[text][2] for text in _credible(best, rare, common, texts)}
+
+
+def _credible(
+    best: dict[str, tuple[int, int, str]], rare: list[str], common: list[str], texts: dict[str, int]
+) -> list[str]:
+    """The likenesses that are no accident, given what the column's other rare values are like."""
+    others = [text for text in rare if text not in best and texts[text] <= 3]
+    plain = [text for text, (edits, _, usual) in best.items() if _plainly(text, usual, edits)]
+    if len(others) <= len(best):
+        # Slips scatter over many spellings. One that many rows share may be a value of its own.
+        scattered = 2 * sum(texts[text] <= 3 for text in best) >= len(best) or len(best) >= 4
+        return [text for text in best if texts[text] <= 3 or text in plain or scattered]
+    probe, pool = others[:: len(others) // _PROBED + 1], others[:: len(others) // _COMMON + 1]
+    twins = sum(_plainly(*pair) and not siblings(*pair[:2]) for pair in near(probe, pool, 1))
+    by_chance = twins / (len(probe) * len(pool)) * len(others) * len(common)
+    return plain if len(plain) > 3 * by_chance else []
+
+
+def _misspells(text: str, usual: str, edits: int, texts: dict[str, int]) -> bool:
+    # A slip is rare: a few rows, or a small share of those that hold the right spelling.
+    count, share = texts[text], 0.1 if edits == 1 else 0.02
+    if 4 * count > texts[usual] or count > max(3, share * texts[usual]):
+        return False
+    # Words that the two share are no sign that the other words are the same.
+    length = len(differing(usual, text))
+    allowed = max(1, (length + 1) // 4)
+    if edits > allowed + (length >= 6 and edits == allowed + 1 and sound(text) == sound(usual)):
+        return False
+    places = (us_states(), countries())
+    real = any(folded(text) in known and folded(usual) in known for known in places)
+    return len(usual) > 1 and not real and not siblings(text, usual)
+
+
+def _plainly(text: str, usual: str, edits: int) -> bool:
+    """Whether a text is a slip even among names: one edit in a long word, and not its start."""
+    ours, theirs = differing(text, usual), differing(usual, text)
+    return edits == 1 and len(theirs) >= 5 and len(usual) >= 7 and ours[:1] == theirs[:1]
+
+
+def _crowded(common: list[str]) -> bool:
+    """Whether many values that are surely right are one edit from another."""
+    probe = common[:_PROBED]
+    close = {text for text, other, _ in near(probe, common, 1) if shape(text) == shape(other)}
+    return len(close) > max(3, 0.3 * len(probe))
+
+
+def _neighbours(texts: list[str]) -> dict[str, str]:
+    """Long names one edit from their neighbour, when sorted from the front or from the back."""
+    from rapidfuzz.distance import OSA
+
+    long = [text for text in texts if len(text) >= 10]
+    rank = {text: at for at, text in enumerate(long)}
+    found = {}
+    for order in (sorted(long), sorted(long, key=lambda text: text[::-1])):
+        for a, b in pairwise(order):
+            if OSA.distance(a, b, score_cutoff=1) == 1 and not siblings(a, b):
+                usual, text = sorted((a, b), key=rank.__getitem__)
+                found[text] = usual
+    return found

@@ -1,0 +1,83 @@
+"""Telling when two texts are one value: by their tokens, their edits and their sound."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+_SEPARATORS = re.compile(r"[\s_,]+|(?<=[^\W\d])[-/](?=\w)|\.(?!\d)")
+_BREAKS = re.compile(r"[ _-]")
+_MARKS = re.compile("['’\u0300-\u036f]")
+_SOUNDS = str.maketrans("bfpvcgjkqsxzdtlmnraeiouy", "111122222222334556000000", "hw")
+#: What tells the members of a series apart: numbers, Roman numerals and single letters.
+_SERIAL = re.compile(r"\d+|\b(?:[ivx]{1,4}|[a-z])\b|[-+<>=#]")
+
+
+def tokens(text: str) -> list[str]:
+    """The words of a text without case, accents and the punctuation that carries no meaning.
+
+    >>> tokens("Café-au_Lait, Inc."), tokens("A-"), tokens("1.5")
+    (['cafe', 'au', 'lait', 'inc'], ['a-'], ['1.5'])
+    """
+    if not text.isascii() or "'" in text:
+        text = _MARKS.sub("", unicodedata.normalize("NFKD", text))
+    return _SEPARATORS.sub(" ", text.casefold()).split()
+
+
+def fingerprint(text: str) -> str:
+    """What texts share if they differ only in case, punctuation and the order of their words.
+
+    >>> fingerprint("Smith, John") == fingerprint("john smith")
+    True
+    """
+    words = tokens(text)
+    return "".join(sorted(words) if " " in text and "".join(words).isalpha() else words)
+
+
+def sound(text: str) -> str:
+    """Soundex, at full length.
+
+    >>> sound("Philips") == sound("Phillipps") != sound("Philemon")
+    True
+    """
+    letters = "".join(tokens(text))
+    return letters[:1] + "".join(c for c, _ in groupby(letters[1:].translate(_SOUNDS)) if c != "0")
+
+
+def differing(text: str, other: str) -> str:
+    """The words of a text that another lacks, or all of it if there are none.
+
+    >>> differing("Hugh Wilson", "Luke Wilson")
+    'Hugh'
+    """
+    shared = _BREAKS.split(other)
+    return " ".join(word for word in _BREAKS.split(text) if word not in shared) or text
+
+
+def siblings(a: str, b: str) -> bool:
+    """Whether two texts differ only as the members of a series do, or as opposites.
+
+    >>> siblings("Rocky II", "Rocky 3"), siblings("paid", "unpaid"), siblings("Rocky", "Rokcy")
+    (True, True, False)
+    """
+    a, b = sorted((a.lower(), b.lower()), key=len)
+    if b.removesuffix(a) in ("un", "in", "non", "non-", "ir", "im", "dis", "ab", "fe", "no "):
+        return True
+    return _SERIAL.sub("", a).split() == _SERIAL.sub("", b).split()
+
+
+def near(texts: Sequence[str], choices: Sequence[str], most: int) -> Iterator[tuple[str, str, int]]:
+    """Each text with each choice that is 1 to `most` edits away, and a third of it at most.
+
+    A transposition is one edit.
+    """
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import cdist
+
+    if texts and choices:
+        edits = cdist(texts, choices, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
+        reach = np.minimum([(len(choice) + 4) // 3 for choice in choices], most).astype(np.uint8)
+        for row, column in np.argwhere((edits <= reach) & (edits > 0)).tolist():
+            yield texts[row], choices[column], int(edits[row, column])

@@ -1,0 +1,147 @@
+"""One finding with its views, in which the flagged rows are picked out; and the suspect cells."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from typing import Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from subtab_cli.api.profile import Explanation
+from subtab_cli.errors import LimitError
+from subtab_cli.quality.results import Profile
+from subtab_cli.quality.views import Chart
+from subtab_cli.render.grid import GridColumn, grid
+from subtab_cli.render.overview import shares
+from subtab_cli.render.profile import ProfileView, finding_json, finding_lines
+from subtab_cli.render.subtable import SubTableView
+from subtab_cli.render.text import markdown_text, plain
+from subtab_cli.render.view import View, records_grid
+from subtab_cli.table.records import Records, first
+from subtab_cli.table.table import Table
+from subtab_cli.words import plural
+
+_CHART_WIDTH = 56
+_SHOWN_CELLS = 200
+_MOST_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class ExplanationView(View):
+    kind = "explanation"
+    result: Explanation
+
+    def json(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "rows": result.rows,
+            "finding": finding_json(result.number, result.finding),
+            "views": asdict(result.views),
+            "subtable": SubTableView(result.subtable).json(),
+        }
+
+    def records(self) -> Records:
+        views = self.result.views
+        roles = {"primary": views.primary, "anomaly": views.anomaly, "values": views.values}
+        rows = (
+            (role, chart.column, chart.grouping, *group)
+            for role, charts in roles.items()
+            for chart in charts
+            for group in zip(chart.labels, chart.rows, chart.flagged, strict=True)
+        )
+        types: dict[str, type] = dict.fromkeys(("view", "column", "grouping", "group"), str)
+        return Records.of(types | {"rows": int, "flagged": int}, rows)
+
+    def markdown(self) -> str:
+        finding = self.result.finding
+        title = markdown_text(f"{', '.join(finding.columns) or finding.kind}: {finding.message}")
+        return f"{title}\n\n{super().markdown()}\n{SubTableView(self.result.subtable).markdown()}"
+
+    def terminal(self, width: int) -> Iterator[RenderableType]:
+        result, views = self.result, self.result.views
+        yield from finding_lines(result.number, result.finding, result.rows, width)
+        own = views.primary[0].column if views.primary else ""
+        sections = {
+            "Where the flagged rows (█) are": views.primary,
+            "What goes with the flagged rows": views.anomaly[:2],
+            f"What goes with the values of {own}": views.values[:2],
+        }
+        for title, charts in sections.items():
+            if charts:
+                yield Text()
+                yield plain(title, "bold underline")
+                yield from _side_by_side(charts, width)
+        if not views.anomaly:
+            yield Text("\nNo other column goes with the flagged rows by more than chance.", "dim")
+        if not views.exact:
+            yield Text("\nThe counts in these views are estimated from samples.", "dim")
+        yield Text()
+        before = result.finding.kind == "missing-records"
+        yield Text("Rows just before a gap" if before else "Some flagged rows", "bold underline")
+        yield from SubTableView(result.subtable).table(width)
+
+
+def _side_by_side(charts: Sequence[Chart], width: int) -> Iterator[Text]:
+    across = 2 if width >= 2 * _CHART_WIDTH + 4 else 1
+    room = min((width + 4) // across - 4, 76)
+    for at in range(0, len(charts), across):
+        if at:
+            yield Text()
+        drawn = [list(_chart(chart, room)) for chart in charts[at : at + across]]
+        for left, *right in zip_longest(*drawn, fillvalue=Text()):
+            line = Text.assemble(left, " " * (room + 4 - left.cell_len), *right)
+            line.rstrip()
+            yield line
+
+
+def _chart(chart: Chart, width: int) -> Iterator[Text]:
+    longest, top = max(width - 42, 8), max(chart.rows)
+    bars = []
+    for rows, flagged in zip(chart.rows, chart.flagged, strict=True):
+        length = max(round(longest * rows / top), 1 + (0 < flagged < rows))
+        marked, rest = shares([flagged, rows - flagged], length)
+        bars.append(Text.assemble(("█" * marked, "dark_orange"), ("░" * rest, "dim")))
+    distance = "" if chart.distance is None else f"distance {chart.distance:.2f}"
+    by = "" if chart.grouping == "value" else f" by {chart.grouping}"
+    yield Text.assemble(plain(chart.column + by, "bold", width - 15), "  ", (distance, "dim"))
+    columns = [
+        GridColumn("", [plain(label, width=28) for label in chart.labels], least=10),
+        GridColumn("", bars),
+        GridColumn("flagged", [Text(f"{n:,}" if n else "") for n in chart.flagged], right=True),
+        GridColumn("rows", [Text(f"{n:,}") for n in chart.rows], right=True),
+    ]
+    head, _, *lines = grid(columns, width)
+    yield Text(head.plain, "dim")
+    yield from lines
+
+
+@dataclass(frozen=True)
+class CellsView(View):
+    """The suspect cells of a profile whose table is still open."""
+
+    kind = "profile"
+    profile: Profile
+    cells: Table
+    everything: bool = False
+
+    def json(self) -> dict[str, Any]:
+        records = self.records()
+        cells = [dict(zip(records.names, row, strict=True)) for row in records.values()]
+        return ProfileView(self.profile).json() | {"cells": cells}
+
+    def records(self) -> Records:
+        if self.cells.size > _MOST_CELLS:
+            raise LimitError(f"{self.cells.size:,} suspect cells are too many; write them as CSV")
+        return first(self.cells, _MOST_CELLS)
+
+    def terminal(self, width: int) -> Iterator[RenderableType]:
+        total = self.cells.size
+        shown = self.records() if self.everything else first(self.cells, _SHOWN_CELLS)
+        if total:
+            yield from records_grid(shown, width, frozen=2)
+            yield Text()
+        rest = f"; the first {len(shown.cells)} are shown, and --all or -f csv gives them all"
+        yield Text(
+            plural(total, "suspect cell") + (rest if len(shown.cells) < total else ""), "dim"
+        )

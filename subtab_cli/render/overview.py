@@ -1,0 +1,165 @@
+"""One line for each column: its type, quality, distinct values and distribution."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from subtab_cli.quality.results import ColumnProfile
+from subtab_cli.render.grid import GridColumn, grid, needed_width
+from subtab_cli.render.text import plain
+from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.records import Records
+from subtab_cli.words import percent, rounded
+
+_LEVELS = " ▁▂▃▄▅▆▇█"
+_QUALITY = (("█", "green"), ("▒", "red"), ("░", "dim"))
+_BAR = 8
+_FIGURES = ("min", "q1", "median", "q3", "max", "mean")
+
+
+def sparkline(counts: Sequence[int]) -> str:
+    """Bars in which only an empty bin is blank.
+
+    >>> sparkline([1000, 500, 0, 1])
+    '█▄ ▁'
+    """
+    top = max(counts, default=0) or 1
+    return "".join(_LEVELS[math.ceil(8 * count / top)] for count in counts)
+
+
+def shares(counts: Sequence[int], width: int) -> list[int]:
+    """Parts of a width in proportion, with at least one for each count that is not zero.
+
+    >>> shares([998, 1, 1], 8)
+    [6, 1, 1]
+    """
+    parts = [count and max(1, round(width * count / sum(counts))) for count in counts]
+    if any(parts):
+        parts[parts.index(max(parts))] += width - sum(parts)
+    return parts
+
+
+def overview(columns: Sequence[ColumnProfile], rows: int, width: int) -> Iterator[Text]:
+    """The lines. Where the width is short, the quartiles go first and then the mean."""
+
+    def counted(name: str, counts: list[int]) -> list[GridColumn]:
+        cells = [Text(percent(count / rows) if count else "") for count in counts]
+        return [GridColumn(name, cells, right=True)] if any(counts) else []
+
+    fixed = [
+        GridColumn("column", [plain(own.name, width=32) for own in columns], least=16),
+        GridColumn("type", [plain(own.type, "dim", 12) for own in columns]),
+        GridColumn("quality", [_quality(own, _BAR if width >= 100 else 5) for own in columns]),
+        *counted("invalid", [own.invalid for own in columns if width >= 100]),
+        *counted("missing", [own.summary.missing for own in columns]),
+        GridColumn("distinct", [Text(f"{own.summary.distinct:,}") for own in columns], right=True),
+        GridColumn("histogram", [Text(_histogram(own, width < 100), "blue") for own in columns]),
+    ]
+    room = max(width - needed_width(fixed) - 2 - (fixed[0].widest - fixed[0].narrowest), 20)
+    values = [plain(_values(own, rows, room), width=room) for own in columns]
+    name = "min [quartiles] max, or top values" if room >= 34 else "values"
+    return grid([*fixed, GridColumn(name, values, least=12)], width, frozen=1)
+
+
+def _quality(own: ColumnProfile, width: int) -> Text:
+    parts = shares([own.valid, own.invalid, own.summary.missing], width)
+    return Text.assemble(*((c * n, style) for (c, style), n in zip(_QUALITY, parts, strict=True)))
+
+
+def _histogram(own: ColumnProfile, narrow: bool) -> str:
+    spread = own.summary.spread
+    counts = spread.histogram if spread else [count for _, count in own.summary.top]
+    if narrow and len(counts) > 9:
+        pairs = [sum(counts[at : at + 2]) for at in range(0, len(counts), 2)]
+        counts = pairs if spread else counts[:9]
+    return sparkline(counts)
+
+
+def _values(own: ColumnProfile, rows: int, room: int) -> str:
+    summary, column = own.summary, own.summary.column
+    if summary.spread is None:
+        top = [
+            (text if len(text) <= 24 else text[:23] + "…")
+            + (
+                f" {percent(count / rows)}"
+                if count >= rows / 1000 and count > 1
+                else f" ×{count:,}" * (count > 1)
+            )
+            for text, count in summary.top
+        ]
+        forms = [", ".join(top[:count]) for count in range(min(len(top), 5), 0, -1)]
+    else:
+        plain_digits = not column.kind.temporal and own.type.endswith("code")
+        low, q1, median, q3, high, mean = (
+            column.spell(x) if plain_digits else _short(column, x) for x in _figures(own).values()
+        )
+        forms = [
+            f"{low} [{q1} {median} {q3}] {high}",
+            f"{low} [{median}] {high}",
+            f"{low} to {high}",
+        ]
+        forms.insert(0, f"{forms[0]}, mean {mean}")
+        forms = [low] if summary.spread.low == summary.spread.high else forms
+    infinite = f" and {summary.infinite:,} infinite" if summary.infinite else ""
+    forms = [form + infinite for form in forms] or [infinite.removeprefix(" and ")]
+    return next((form for form in forms if len(form) <= room), forms[-1])
+
+
+def _short(column: Column, number: float) -> str:
+    """
+    >>> [_short(Column("x", "DOUBLE"), x) for x in (2013, 0.123456, 54321.5, 2767891499)]
+    ['2013', '0.1235', '54,322', '2.77B']
+    """
+    if column.kind.temporal:
+        spelled = column.spell(number // 1)
+        return spelled if column.kind is Kind.TIME else spelled[:10]
+    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if size <= abs(number) < 1e15:
+            return f"{number / size:.{3 if abs(number) < 999 * size else 4}g}{letter}"
+    return rounded(number)
+
+
+def _figures(own: ColumnProfile) -> dict[str, float]:
+    spread = own.summary.spread
+    numbers = (spread.low, *spread.quartiles, spread.high, spread.mean) if spread else ()
+    return dict(zip(_FIGURES, numbers, strict=False))
+
+
+def column_json(own: ColumnProfile) -> dict[str, Any]:
+    summary, column = own.summary, own.summary.column
+    found: dict[str, Any] = {
+        "name": own.name,
+        "type": own.type,
+        "stored": column.type,
+        "valid": own.valid,
+        "invalid": own.invalid,
+        "missing": summary.missing,
+        "infinite": summary.infinite,
+        "distinct": summary.distinct,
+    }
+    if summary.spread is None:
+        return found | {"top": [{"value": text, "count": count} for text, count in summary.top]}
+    figures = {name: _json_number(column, x) for name, x in _figures(own).items()}
+    return found | figures | {"histogram": summary.spread.histogram}
+
+
+def _json_number(column: Column, number: float) -> str | float:
+    if column.kind.temporal:
+        return column.spell(number)
+    whole = column.kind is Kind.INTEGER and number.is_integer() and abs(number) < 2**53
+    return int(number) if whole else number
+
+
+def overview_records(columns: Sequence[ColumnProfile]) -> Records:
+    types = {"column": str, "type": str, "invalid": int, "missing": int, "distinct": int}
+    rows = (
+        (
+            *(own.name, own.type, own.invalid, own.summary.missing, own.summary.distinct),
+            _histogram(own, narrow=False),
+            _values(own, own.valid + own.invalid + own.summary.missing, 80),
+        )
+        for own in columns
+    )
+    return Records.of(types | {"histogram": str, "values": str}, rows)

@@ -1,0 +1,168 @@
+"""A profile: one line for each column, then the findings."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from subtab_cli.quality.results import ColumnProfile, Finding, Profile, Related, Severity
+from subtab_cli.render.overview import column_json, overview, overview_records
+from subtab_cli.render.text import hanging, markdown_text, plain
+from subtab_cli.render.view import View, markdown_table
+from subtab_cli.table.records import Records
+from subtab_cli.words import listing, percent, plural
+
+STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
+_FINDINGS = 12
+_COLUMNS = 60
+#: Beyond this distance a column is too weak a cause for the overview, unless its group is telling.
+_NEAR = 0.9
+
+
+@dataclass(frozen=True)
+class ProfileView(View):
+    """The terminal shows the worst findings and, of a very wide table, some columns, unless
+    `everything` is wanted."""
+
+    kind = "profile"
+    result: Profile
+    everything: bool = False
+
+    def json(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "rows": result.rows,
+            "sampled_rows": result.sampled_rows,
+            "by": result.by,
+            "columns": list(map(column_json, result.columns)),
+            "findings": [finding_json(n, one) for n, one in enumerate(result.findings, 1)],
+        }
+
+    def records(self) -> Records:
+        types = {"finding": int, "severity": str, "kind": str, "columns": str, "count": int}
+        rows = (
+            (
+                *(number, one.severity.value, one.kind, ", ".join(one.columns), one.count),
+                *(one.message, "; ".join(one.examples), ", ".join(r.column for r in one.related)),
+            )
+            for number, one in enumerate(self.result.findings, 1)
+        )
+        return Records.of(types | {"message": str, "examples": str, "related": str}, rows)
+
+    def markdown(self) -> str:
+        columns = markdown_table(overview_records(self.result.columns))
+        findings = markdown_table(self.records()) if self.result.findings else "No findings.\n"
+        return f"{markdown_text(self._title())}\n\n{columns}\n{findings}"
+
+    def terminal(self, width: int) -> Iterator[RenderableType]:
+        result = self.result
+        yield plain(self._title(), "bold")
+        yield Text()
+        columns = self._columns()
+        yield from overview(columns, result.rows, width)
+        if hidden := len(result.columns) - len(columns):
+            yield Text(f"and {plural(hidden, 'more column')}; --all shows them", "dim")
+        yield Text()
+        shown = dict(enumerate(result.findings, 1)) if self.everything else self._worst()
+        for number, one in shown.items():
+            yield from finding_lines(number, one, result.rows, width, len(str(max(shown))))
+        if shown:
+            yield Text()
+        yield from (plain(line, "dim") for line in self._footer(shown))
+
+    def _title(self) -> str:
+        result = self.result
+        size = f"{plural(result.rows, 'row')} × {plural(len(result.columns), 'column')}"
+        return f"{result.name}: {size}" + (f", by {result.by}" if result.by else "")
+
+    def _worst(self) -> dict[int, Finding]:
+        """By number: all errors, then the first few of each kind while there is room."""
+        shown: dict[int, Finding] = {}
+        seen: Counter[tuple[str, Severity]] = Counter()
+        for number, one in enumerate(self.result.findings, 1):
+            seen[one.kind, one.severity] += 1
+            fresh = seen[one.kind, one.severity] <= (2 if one.severity is Severity.INFO else 5)
+            if one.severity is Severity.ERROR or (fresh and len(shown) < _FINDINGS):
+                shown[number] = one
+        return shown
+
+    def _columns(self) -> Sequence[ColumnProfile]:
+        columns = self.result.columns
+        if self.everything or len(columns) <= 2 * _COLUMNS:
+            return columns
+        named = {name for one in self._worst().values() for name in one.columns[:2]}
+        kept = {own.name for own in sorted(columns, key=lambda c: c.name not in named)[:_COLUMNS]}
+        return [own for own in columns if own.name in kept]
+
+    def _footer(self, shown: dict[int, Finding]) -> Iterator[str]:
+        result = self.result
+        if not result.findings:
+            yield "No findings."
+            return
+        if rest := Counter(one.kind for n, one in enumerate(result.findings, 1) if n not in shown):
+            kinds = listing([f"{count} {kind}" for kind, count in rest.most_common()], 4)
+            yield f"{rest.total()} more, which --all shows: {kinds}."
+        if result.sampled_rows < result.rows and any(map(_cause, shown.values())):
+            yield "Counts are exact; what goes with a finding comes from a sample."
+        yield "--explain N shows a finding's rows and causes; --cells lists the suspect cells."
+
+
+def finding_json(number: int, finding: Finding) -> dict[str, Any]:
+    return {
+        "id": number,
+        "kind": finding.kind,
+        "columns": finding.columns,
+        "severity": finding.severity,
+        "count": finding.count,
+        "message": finding.message,
+        "examples": finding.examples,
+        "suspects": finding.suspects,
+        "related": [each.column for each in finding.related],
+        "causes": [asdict(each) for each in finding.related],
+    }
+
+
+def finding_lines(
+    number: int, finding: Finding, rows: int, width: int, digits: int = 1
+) -> Iterator[Text]:
+    """What is wrong and in how many rows; then examples, and the likely cause."""
+    lead = Text.assemble(
+        f"{number:>{digits}} ", (f"{finding.severity:7}", STYLES[finding.severity])
+    )
+    size = f"{plural(finding.count, 'row')} ({percent(finding.count / rows)})"
+    body = Text.assemble(
+        plain(f"{listing(finding.columns, 4)}: " if finding.columns else "", "bold"),
+        "" if finding.kind == "missing-records" else f"{size}, ",
+        plain(finding.message),
+    )
+    yield from hanging(lead, body, width)
+    indent = Text(" " * lead.cell_len)
+    if finding.examples and (finding.kind, finding.severity) != ("extreme", Severity.INFO):
+        forms = [", ".join(finding.examples[:n]) for n in range(len(finding.examples), 0, -1)]
+        fitting = next((f for f in forms if len(f) <= width - lead.cell_len - 2), forms[-1])
+        yield from hanging(indent, plain(fitting, "dim"), width)
+    if cause := _cause(finding):
+        yield from hanging(indent, plain(cause_text(cause), "cyan"), width)
+
+
+def _cause(finding: Finding) -> Related | None:
+    telling = (
+        each
+        for each in finding.related
+        if each.flagged_share >= 1.5 * each.share
+        and (each.distance <= _NEAR or each.flagged_share >= max(0.3, 3 * each.share))
+    )
+    return next(telling, None)
+
+
+def cause_text(related: Related) -> str:
+    grouping = related.grouping
+    by = "" if grouping in ("value", "range", "quantile") else f" (by {grouping})"
+    group = related.group if len(related.group) <= 40 else related.group[:39] + "…"
+    return (
+        f"goes with {related.column}{by} {group if group[0] in '<>' else f'= {group}'}: "
+        f"{percent(related.flagged_share)} of these rows, {percent(related.share)} of all"
+    )
