@@ -79,16 +79,18 @@ def profile(
     data: Data,
     *,
     by: str | None = None,
-    types: str | Path | None = None,
+    type_file: str | Path | None = None,
     detectors: Sequence[str] = (),
     **reading: Unpack[Reading],
 ) -> Profile:
     """Summarize each column exactly, and find what looks wrong, the worst first.
 
-    `by` runs the detectors within each group of a column. `types` is a TOML file of further
+    `by` runs the detectors within each group of a column. `type_file` is a TOML file of further
     types. `detectors` names the only ones to run.
     """
-    with profiling(data, by=by, types=types, detectors=detectors, all_rows=False, **reading) as it:
+    with profiling(
+        data, by=by, type_file=type_file, detectors=detectors, all_rows=False, **reading
+    ) as it:
         return it.profile
 
 
@@ -97,7 +99,7 @@ def profiling(
     data: Data,
     *,
     by: str | None = None,
-    types: str | Path | None = None,
+    type_file: str | Path | None = None,
     detectors: Sequence[str] = (),
     all_rows: bool = True,
     **reading: Unpack[Reading],
@@ -108,7 +110,7 @@ def profiling(
     """
     find_detectors(detectors)  # a wrong name fails before the table is read
     with files.guarding_inputs():
-        own = read_types(Path(types)) if types else ()
+        own = read_types(Path(type_file)) if type_file else ()
         with open_table(data, reading) as table:
             profiler = Profiler(table, own, ALL_LISTED if all_rows else LISTED)
             yield Profiled(profiler, profiler.profile(by, detectors), reading.get("sql"))

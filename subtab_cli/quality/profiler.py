@@ -66,7 +66,7 @@ class Profiler:
 
     def _columns(self) -> tuple[ColumnProfile, ...]:
         typed = {name: type_ for name, type_ in self.types.items() if type_}
-        with blaming("--types"):
+        with blaming("--type-file"):
             tests = [type_.rejects(self.table.column(name)) for name, type_ in typed.items()]
             rejected = dict(zip(typed, count_where(self.table, tests), strict=True))
         return tuple(

@@ -51,8 +51,9 @@ def profile(
     detectors: Annotated[
         list[str] | None, Option("--detectors", metavar="A,B", help="Run only these detectors.")
     ] = None,
-    types: Annotated[
-        Path | None, Option("--types", metavar="FILE", help="A TOML file with types of your own.")
+    type_file: Annotated[
+        Path | None,
+        Option("--type-file", metavar="FILE", help="A TOML file with types of your own."),
     ] = None,
     everything: Annotated[
         bool, Option("--all", help="Show every column, finding or cell in the terminal.")
@@ -77,7 +78,12 @@ def profile(
         _ = output.format() if flagged is None else output.rows_format()
     only = [name.strip() for given in detectors or () for name in given.split(",")]
     with profiling(
-        source.data, by=by, types=types, detectors=only, all_rows=bool(modes), **source.reading
+        source.data,
+        by=by,
+        type_file=type_file,
+        detectors=only,
+        all_rows=bool(modes),
+        **source.reading,
     ) as found:
         if explain is not None:
             _explain(found, explain, output)
