@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pyarrow
 
     from subtab_cli.arrays import Array
+    from subtab_cli.table.sources.paths import File
     from subtab_cli.table.table import Table
 
 BATCH_ROWS = 1 << 17
@@ -37,6 +38,7 @@ class Engine:
     def __init__(self, memory_limit: str | None = None) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="subtab-")
         self._serial = itertools.count()
+        self.protocols: dict[str, Any] = {}
         self.connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -57,6 +59,30 @@ class Engine:
     def scratch(self, suffix: str = "") -> Path:
         """A new path in the private folder, which goes when the engine closes."""
         return Path(self._folder.name, f"{next(self._serial)}{suffix}")
+
+    def is_scratch(self, path: str | Path) -> bool:
+        return Path(path).is_relative_to(self._folder.name)
+
+    def mount(self, protocol: str) -> Any:
+        """Let queries read URLs of a protocol through fsspec, and return its file system."""
+        if protocol not in self.protocols:
+            try:
+                import fsspec
+
+                self.protocols[protocol] = fsspec.filesystem(protocol)
+            except (ImportError, ValueError) as error:
+                raise UsageError(
+                    f"cannot read {protocol}:// ({error}); s3 and https need the extra `remote`"
+                ) from error
+            self.connection.register_filesystem(self.protocols[protocol])
+        return self.protocols[protocol]
+
+    def split(self, table: "Table", files: Sequence["File"]) -> None:
+        """Learn that a table's source is these Parquet files. Here it stays one part."""
+
+    def query(self, table: "Table | None", tree: dict[str, Any]) -> "Table | None":
+        """The result of a user's query on `t`, if it is to be had without storing it here."""
+        return None
 
     def keep(self, query: str) -> str:
         """Store a query's result, which may spill, and return the name to select from."""
@@ -92,7 +118,7 @@ class Engine:
 
     def gather(self, table: "Table", work: str) -> str:
         """A relation with the rows that `work`, a query on `t`, gives for each part."""
-        return f"(WITH t AS NOT MATERIALIZED ({table.sql}) FROM ({work}))"
+        return scan_query(table.sql, work)
 
     def counted(self, table: "Table", keys: str, then: str, together: Sequence[str] = ()) -> str:
         """Count the distinct rows of `keys`, a row-by-row query on `t`, and reduce the counts.
@@ -115,6 +141,22 @@ class Engine:
                 yield from result.to_arrow_reader(BATCH_ROWS)
         except OSError as error:  # Arrow passes on DuckDB's errors as this
             raise InputError(first_line(error)) from error
+
+
+def start_engine(scheduler: str | None, memory_limit: str | None) -> Engine:
+    if scheduler is None:
+        return Engine(memory_limit)
+    try:
+        from subtab_cli.table.cluster.engine import ClusterEngine
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            "--scheduler needs Dask; install subtab with its extra `cluster`"
+        ) from error
+    return ClusterEngine(scheduler, memory_limit)
+
+
+def scan_query(rows: str, work: str) -> str:
+    return f"(WITH t AS NOT MATERIALIZED ({rows}) FROM ({work}))"
 
 
 def first_line(error: Exception) -> str:

@@ -30,11 +30,14 @@ def parse_expression(engine: Engine, expression: str, option: str) -> Node:
     return query["where_clause"]
 
 
+def unparse_query(engine: Engine, query: Node) -> str:
+    document = json.dumps({"error": False, "statements": [{"node": query}]})
+    return engine.run(f"SELECT json_deserialize_sql({literal(document)})")[0][0]
+
+
 def unparse(engine: Engine, expression: Node) -> str:
     query = parse_query(engine, "SELECT 1", "") | {"select_list": [expression]}
-    document = json.dumps({"error": False, "statements": [{"node": query}]})
-    text = engine.run(f"SELECT json_deserialize_sql({literal(document)})")[0][0]
-    return text.removeprefix("SELECT ")
+    return unparse_query(engine, query).removeprefix("SELECT ")
 
 
 def walk(tree: object) -> Iterator[Node]:

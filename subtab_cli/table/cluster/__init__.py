@@ -1,0 +1,1 @@
+"""Running scans on a Dask cluster. This needs the `cluster` extra."""
