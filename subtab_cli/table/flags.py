@@ -8,7 +8,6 @@ import numpy as np
 from subtab_cli.arrays import Flags
 from subtab_cli.table.sample import Sample, lowest
 from subtab_cli.table.sql import ROW
-from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table
 
 #: Each long list in a condition is a join, and planning slows down with many joins in one query.
@@ -41,6 +40,8 @@ def sample_where(table: Table, condition: str, size: int, total: int = 0) -> Sam
 
 def collect(table: Table, work: str, names: Sequence[str], order: int = 1) -> Table:
     """The rows that `work` gives for `t`, sorted by their first `order` columns, on disk."""
+    from subtab_cli.table.staging import stage
+
     keys = ", ".join(str(at + 1) for at in range(order))
     query = f"FROM {table.engine.gather(table, work)} ORDER BY {keys}"
     return stage(table.engine, query, table.name, names)
