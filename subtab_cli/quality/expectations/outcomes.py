@@ -1,0 +1,116 @@
+"""Outcomes, in words, from a file's checks or from the profile's findings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from subtab_cli.errors import did_you_mean
+from subtab_cli.quality.expectations.cells import HasType
+from subtab_cli.quality.expectations.check import fine_percent
+from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
+from subtab_cli.quality.expectations.report import Outcome
+from subtab_cli.quality.expectations.suite import Suite
+from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.table.breaches import Rows
+from subtab_cli.table.table import Table
+from subtab_cli.words import listing, plural
+
+
+@dataclass(frozen=True)
+class Result:
+    """An outcome that names no value, with the fuller words for columns that are not personal."""
+
+    outcome: Outcome[Any]
+    rows: Rows | None = None
+    expected: str | None = None
+    found: str | None = None
+
+    def told(self, masked: Sequence[str], *, trusted: bool) -> Outcome[Any]:
+        """The outcome in the fullest words that the `masked` columns allow.
+
+        The engine's message about a cell is only for a `trusted` reader: nobody judged that cell.
+        """
+        outcome = self.outcome
+        private = any(name in masked for name in outcome.columns)
+        if not trusted and (private or outcome.status == "not run"):
+            return outcome
+        return replace(
+            outcome, expected=self.expected or outcome.expected, found=self.found or outcome.found
+        )
+
+
+def of_empty(table: Table, suite: Suite | None, *, allowed: bool) -> list[Result]:
+    """A table with no rows fails, or if that is allowed, need only have the columns."""
+    if not allowed:
+        return [_emptiness(table)]
+    schema = tuple(c for c in suite.checks if isinstance(c, HasType)) if suite else ()
+    return of_suite(table, Suite(schema))
+
+
+def _emptiness(table: Table) -> Result:
+    outcome: Outcome[Any] = Outcome(
+        name="table: not_empty",
+        kind="not_empty",
+        columns=(),
+        severity=Severity.ERROR,
+        status="passed" if table.size else "failed",
+        expected="at least 1 row",
+        found=plural(table.size, "row") if table.size else "no rows; --allow-empty accepts that",
+    )
+    return Result(outcome)
+
+
+def of_suite(table: Table, suite: Suite) -> list[Result]:
+    batch = prepare(table, suite.checks)
+    unlisted = [name for name in table.names if name.lower() not in batch.listed]
+    results = []
+    for verdict in enforce(batch, suite.checks):
+        spelled = {name: batch.find(name) for name in verdict.check.reads}
+        names = tuple(column.name if column else name for name, column in spelled.items())
+        absent = [name for name, column in spelled.items() if column is None]
+        hint = did_you_mean(absent[0], unlisted) if absent else ""
+        results.append(_of_verdict(verdict, names, hint))
+    return results
+
+
+def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> Result:
+    check, measure = verdict.check, verdict.measure
+    slack = f" ({fine_percent(check.tolerate)} tolerated)" if 0 < check.tolerate < 1 else ""
+    outcome: Outcome[Any] = Outcome(
+        name=check.title,
+        kind=check.key,
+        columns=columns,
+        severity=check.severity,
+        status="passed" if verdict.passed else "failed" if verdict.ran else "not run",
+        expected=check.discreetly() + slack,
+        found=measure.found + hint,
+        count=measure.count,
+        share=measure.share,
+        tolerate=check.tolerate,
+    )
+    if verdict.passed:
+        return Result(outcome)
+    found = f"{measure.found}: {measure.detail}" if measure.detail else None
+    return Result(outcome, measure.rows if measure.count else None, check.expected() + slack, found)
+
+
+def of_profile(table: Table, *, all_rows: bool) -> list[Result]:
+    from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
+
+    profile = Profiler(table, listed=ALL_LISTED if all_rows else LISTED).profile()
+    return [_emptiness(table), *(_of_finding(each, table.size) for each in profile.findings)]
+
+
+def _of_finding(finding: Finding, size: int) -> Result:
+    outcome: Outcome[Any] = Outcome(
+        name=f"{listing(finding.columns, 3) or 'table'}: {finding.kind}",
+        kind=finding.kind,
+        columns=finding.columns,
+        severity=finding.severity,
+        status="failed",
+        expected="no such finding in the profile",
+        found=f"{finding.kind} in {plural(finding.count, 'row')}",
+        count=finding.count,
+        share=min(1.0, finding.count / size),
+    )
+    return Result(outcome, finding.where, found=finding.message)

@@ -1,0 +1,252 @@
+"""The checks that might suit one column, with room for a next batch to differ."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+import numpy as np
+
+from subtab_cli.arrays import Floats
+from subtab_cli.binning.edges import roundest
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.expectations.cells import (
+    Category,
+    Decimals,
+    HasType,
+    InCase,
+    InRange,
+    InSet,
+    Matches,
+    NotMissing,
+    TypeName,
+    type_name,
+)
+from subtab_cli.quality.expectations.moving import calendar_span, far_from_zero
+from subtab_cli.quality.expectations.personal import EMAIL
+from subtab_cli.quality.expectations.proposal import Proposal, Subject
+from subtab_cli.quality.expectations.relations import Unique
+from subtab_cli.quality.expectations.wholes import Distribution, TopShare
+from subtab_cli.quality.structure import Level, pattern, shapes
+from subtab_cli.table.column import Kind
+from subtab_cli.table.sample import FEW_VALUES, Cells
+
+#: From fewer values than this, nothing is learned about what they are like.
+FEWEST = 20
+MOST_CATEGORIES = 120
+_YEAR = 365.2425 * 86400
+
+
+def propose_type(subject: Subject, batches: Sequence[Cells]) -> Proposal:
+    """The type that fits every batch. A handful of values, or none, prove little about it."""
+    seen = [cells.column for cells in batches if len(cells.values)]
+    names = {type_name(column.kind) for column in seen}
+    cells, of = subject.cells, names.pop() if len(names) == 1 else None
+    few = cells.counts.sum() < FEWEST
+    if cells.column.kind.numeric and (of is None or few or _seldom_fractional(cells)):
+        of = "number"
+    chosen: TypeName = "any" if of is None or (few and of == "text" and subject.filled < 1) else of
+    as_text = chosen != "any" and any(column.format for column in seen)
+    check = HasType(columns=(subject.name,), of=chosen, as_text=as_text)
+    return Proposal(check, subject.filled, settled=not as_text)
+
+
+def _seldom_fractional(cells: Cells) -> bool:
+    """Whether a next file might hold only whole numbers, and so be read as integers."""
+    if cells.column.kind is not Kind.NUMBER or not cells.ordered:
+        return False
+    return bool(cells.counts[cells.values != np.floor(cells.values)].sum() < FEWEST)
+
+
+def propose_column(subject: Subject) -> Iterator[Proposal]:
+    cells, columns = subject.cells, (subject.name,)
+    values = int(cells.counts.sum())
+    role = role_of(cells) if values else Role.PLAIN
+    distinct = values >= FEWEST and len(cells.values) >= 0.98 * values
+    key = role in (Role.COUNTER, Role.IDENTIFIER) and len(cells.values) == len(cells.codes)
+    if key:
+        yield Proposal(NotMissing(columns=columns), settled=True)
+        yield Proposal(Unique(columns=columns), settled=True)
+    if values:
+        yield Proposal(NotMissing(columns=columns))
+    if values < FEWEST or cells.column.kind in (Kind.NESTED, Kind.BINARY):
+        return
+    if distinct and (role in (Role.COUNTER, Role.IDENTIFIER) or cells.column.kind is Kind.DATE):
+        yield Proposal(Unique(columns=columns), subject.filled)
+    yield from _content(subject)
+    if not key:
+        yield from _shape(subject)
+
+
+def _content(subject: Subject) -> Iterator[Proposal]:
+    """What single cells are like."""
+    cells, columns = subject.cells, (subject.name,)
+    # A change of unit leaves zeros as they are.
+    zeros = cells.counts[cells.values == 0].sum() / cells.counts.sum() if cells.ordered else 0
+    scope = subject.filled * max(1 - float(zeros), 0.1)
+    if allowed := _categories(subject):
+        yield Proposal(InSet(columns=columns, allowed=allowed), scope, novelty=0.03)
+    elif cells.ordered and not subject.personal and (bounds := _bounds(subject)):
+        yield Proposal(bounds, scope, novelty=0.005)
+    if cells.column.kind is Kind.TEXT:
+        yield from _formats(subject, listed=bool(allowed))
+    elif cells.column.kind is Kind.NUMBER and cells.ordered and not allowed:
+        places = _places(cells)
+        yield from [Proposal(Decimals(columns=columns, max=places), scope)] if places < 7 else []
+
+
+def _shape(subject: Subject) -> Iterator[Proposal]:
+    """How the values are spread."""
+    cells, columns = subject.cells, (subject.name,)
+    top = float(cells.counts.max() / cells.counts.sum())
+    if subject.moving:
+        if top < 0.6 and len(cells.values) > 2:
+            most = min(0.95, round(0.3 + 3 * top, 1))
+            yield Proposal(TopShare(columns=columns, max=most), settled=True)
+        return
+    if len(cells.values) == 1:
+        if not _categories(subject):
+            yield Proposal(TopShare(columns=columns, min=1.0), subject.filled)
+        return
+    yield Proposal(TopShare(columns=columns))
+    if subject.steady and top < 0.98 and (distribution := _distribution(subject)):
+        yield Proposal(distribution)
+
+
+def _category(cells: Cells, value: float | str) -> Category:
+    if cells.column.kind is Kind.BOOLEAN:
+        return value == "true"
+    return value if isinstance(value, str) else _plainly(value)
+
+
+def _plainly(number: float) -> float:
+    return int(number) if abs(number) < 2**53 and number == int(number) else float(number)
+
+
+def _categories(subject: Subject) -> tuple[Category, ...]:
+    """The values seen more than once, if they are few and account for nearly every cell."""
+    cells = subject.cells
+    if not subject.steady or cells.column.kind is Kind.BOOLEAN:
+        return ()
+    if len(cells.values) == 1 and re.search(
+        "[2-9]|[01]{2}", str(_category(cells, cells.values[0]))
+    ):
+        return ()  # a constant with a number in it may well be the batch's label
+    repeated = cells.counts > 1
+    if cells.ordered and (len(cells.values) > FEW_VALUES or not repeated.all()):
+        return ()
+    if repeated.sum() > MOST_CATEGORIES or (~repeated).sum() > 0.05 * cells.counts.sum():
+        return ()
+    allowed = tuple(_category(cells, value) for value in cells.values[repeated].tolist())
+    return allowed if max(len(str(value)) for value in allowed) <= 80 else ()
+
+
+def _bounds(subject: Subject) -> InRange | None:
+    cells, columns = subject.cells, (subject.name,)
+    numbers = cells.numbers[np.isfinite(cells.numbers)]
+    if len(numbers) < FEWEST or cells.column.kind is Kind.TIME or np.abs(numbers).max() > 1e300:
+        return None
+    if cells.column.kind.temporal:
+        # Dates move on and old ones get loaded again, but 1970 or 0001 stands for none.
+        low, high = np.quantile(numbers, [0.01, 0.99]) / _YEAR + 1970
+        year = int(low - max(10, (high - low) / 2)) // 5 * 5
+        return InRange(columns=columns, min=date(year, 1, 1)) if 1 < year < 9999 else None
+    if span := calendar_span(cells):
+        return InRange(columns=columns, min=span[0], max=span[1])
+    if far_from_zero(cells):
+        digits = len(str(int(numbers.min())))
+        return InRange(columns=columns, min=10 ** (digits - 1) // 2, max=10 ** (digits + 1))
+    if subject.moving or len(cells.values) == 1:
+        return None
+    return InRange(columns=columns, **_with_room(numbers, cells))  # type: ignore[arg-type]
+
+
+def _with_room(numbers: Floats, cells: Cells) -> dict[str, float]:
+    """Round bounds well past all but the last percent at each end, which no outlier can stretch."""
+    mode = cells.values[cells.counts.argmax()]
+    others = numbers[numbers != mode]
+    body = others if 0 < len(others) < len(numbers) / 2 else numbers
+    low, middle, high = np.quantile(body, [0.01, 0.5, 0.99]).tolist()
+    if body is others and np.isfinite(mode):
+        low, high = min(low, mode), max(high, mode)
+    least = (high - low) / 4 or abs(high) or 1.0
+    down, up = max(middle - low, least), max(high - middle, least)
+    bottom = _round(low - down, low - 0.6 * down, cells)
+    if low > 0 and bottom < low / 3:
+        bottom = _round(low / 4, low / 2, cells)
+    top = _round(high + 0.6 * up, high + up, cells)
+    return {"min": max(bottom, 0) if low >= 0 else bottom, "max": top}
+
+
+def _round(low: float, high: float, cells: Cells) -> float:
+    if cells.column.kind is Kind.INTEGER:
+        low, high = np.floor(low) - 0.5, np.ceil(high)
+    near = (low + high) / 2
+    return _plainly(roundest(low, near, high, cells.column.kind) if low < high else near)
+
+
+def _places(cells: Cells) -> int:
+    """The decimal places that nearly all values make do with, or 7 if they take more."""
+    finite = np.abs(cells.values) < 1e15
+    for places in range(7):
+        scaled = cells.values[finite] * 10.0**places
+        off = np.abs(scaled - scaled.round()) > 1e-6
+        if cells.counts[finite][off].sum() <= 0.005 * cells.counts.sum():
+            return places
+    return 7
+
+
+def _distribution(subject: Subject) -> Distribution | None:
+    cells, bins, columns = subject.cells, subject.bins, (subject.name,)
+    counts = np.bincount(bins.code(cells), minlength=len(bins))[:-2]
+    shares = counts / counts.sum()
+    if bins.ranged:
+        edges = tuple(map(_plainly, bins.edges))
+        rounded = tuple(shares.round(2).tolist())
+        return Distribution(columns=columns, edges=edges, shares=rounded) if edges else None
+    common = [at for at in np.argsort(-shares[:-1], kind="stable")[:6] if shares[at] >= 0.03]
+    values = tuple(_category(cells, bins.bins[at].values[0]) for at in common)
+    if shares[common].sum() < 0.3 or max(len(str(value)) for value in values) > 80:
+        return None
+    rest = round(float(1 - shares[common].sum()), 2)
+    rounded = (*shares[common].round(2).tolist(), *([rest] if rest else []))
+    return Distribution(columns=columns, values=values, shares=rounded)
+
+
+def _formats(subject: Subject, listed: bool) -> Iterator[Proposal]:
+    cells, columns = subject.cells, (subject.name,)
+    step = len(cells.values) // 3000 + 1
+    texts, counts = cells.values[::step].tolist(), cells.counts[::step]
+    # With many rows to go by, the list of values is as strict as a format would be.
+    if listed and cells.counts.sum() >= 1000:
+        return
+    regex = None if listed else _pattern(texts, counts.tolist(), grows=subject.moving)
+    if regex:
+        yield Proposal(Matches(columns=columns, regex=regex), subject.filled, novelty=0.02)
+    upper = np.array([text == text.upper() for text in texts])
+    lower = np.array([text == text.lower() for text in texts])
+    wrong = {"upper": ~upper, "lower": ~lower, "mixed": upper != lower}
+    case = min(wrong, key=lambda case: counts[wrong[case]].sum())
+    by_letter = regex is not None and regex != EMAIL and not ("A-Z" in regex and "a-z" in regex)
+    if not (upper & lower).all() and not by_letter:
+        yield Proposal(InCase(columns=columns, of=case), subject.filled, novelty=0.02)  # type: ignore[arg-type]
+
+
+def _pattern(texts: list[str], counts: list[int], grows: bool) -> str | None:
+    """A pattern of character classes and punctuation alone, which gives no value away."""
+    total = sum(counts)
+    if sum(n for text, n in zip(texts, counts, strict=True) if re.fullmatch(EMAIL, text)) > (
+        0.9 * total
+    ):
+        return EMAIL
+    for level, longest in [(Level.EXACT, 12), (Level.RUNS, 12)][grows:]:
+        found = shapes(texts, counts, level).most_common(3)
+        forms = [form for form, n in found if re.fullmatch(f"[!-~]{{1,{longest}}}", form) and n > 1]
+        if sum(n for form, n in found if form in forms) >= 0.99 * total:
+            return pattern(forms, level)
+    used = set("".join(shapes(texts, counts)))
+    if not used <= set("9Aa-_.:/") or "9" not in used:
+        return None
+    parts = {"9": "0-9", "A": "A-Z", "a": "a-z", **{mark: mark for mark in "_.:/-"}}
+    lengths = set(map(len, texts))
+    length = f"{{{min(lengths)}}}" if len(lengths) == 1 and min(lengths) >= 16 else "+"
+    return f"[{''.join(part for mark, part in parts.items() if mark in used)}]{length}"

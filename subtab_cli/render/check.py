@@ -1,0 +1,218 @@
+"""The outcome of a gate for people, for a job's summary, for test reporters and for GitHub."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from subtab_cli.quality.expectations.report import Outcome, Report
+from subtab_cli.quality.results import Related, Severity
+from subtab_cli.render.grid import GridColumn, grid
+from subtab_cli.render.text import hanging, markdown_text, plain, printable, xml_text
+from subtab_cli.render.view import View, markdown_table
+from subtab_cli.table.records import Records
+from subtab_cli.words import listing, percent, plural
+
+if TYPE_CHECKING:
+    from subtab_cli.preview.result import SubTable
+
+    Failure = Outcome[SubTable]
+
+_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.INFO: "bold blue"}
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
+#: A run of up to so many checks lists those that passed too; and of failures, so many are listed.
+_FEW, _MOST = 12, 30
+_MASK_NOTE = "*** hides a column that looks personal; --show-values shows it."
+
+
+@dataclass(frozen=True)
+class CheckView(View):
+    kind = "check"
+    report: "Report[SubTable]"
+
+    def json(self) -> dict[str, Any]:
+        report = self.report
+        return {
+            "passed": report.passed,
+            "source": report.name,
+            "rows": report.rows,
+            "fail_on": report.fail_on,
+            "checks": list(map(_json, report.checks)),
+        }
+
+    def records(self) -> Records:
+        types = dict.fromkeys(("name", "columns", "severity", "status", "expected", "found"), str)
+        return Records.of(
+            {**types, "count": int, "related": str},
+            (
+                (
+                    *(each.name, ", ".join(each.columns), each.severity, each.status),
+                    *(each.expected, each.found, each.count),
+                    ", ".join(related.column for related in each.related),
+                )
+                for each in self.report.checks
+            ),
+        )
+
+    def terminal(self, width: int) -> Iterator[RenderableType]:
+        detailed, listed, unlisted = self._parts()
+        for each in detailed:
+            yield Text.assemble(
+                (_status(each), _STYLES[each.severity]), "  ", plain(each.name, "bold")
+            )
+            for label, text in _facts(each):
+                yield from hanging(Text(f"  {label:<9}", "dim"), plain(text), width)
+            yield from (Text.assemble("  ", line) for line in _rows(each, width - 2))
+            yield Text()
+        if listed:
+            statuses = [
+                Text(_status(e), "green" if e.passed else _STYLES[e.severity]) for e in listed
+            ]
+            columns = [
+                GridColumn("status", statuses),
+                GridColumn("check", [plain(each.name) for each in listed], least=20),
+                GridColumn("found", [plain(each.found) for each in listed], least=20),
+            ]
+            yield from grid(columns, width)
+            yield Text()
+        yield from (plain(sentence, "dim") for sentence in self._remarks(unlisted))
+        yield plain(self._verdict(), "bold green" if self.report.passed else "bold red")
+
+    def markdown(self) -> str:
+        detailed, listed, unlisted = self._parts()
+        blocks = [f"### {'✅' if self.report.passed else '❌'} {markdown_text(self._verdict())}\n"]
+        for each in detailed:
+            blocks.append(f"#### {_status(each)}: {markdown_text(each.name)}\n")
+            blocks.append("".join(f"- **{k}** {markdown_text(text)}\n" for k, text in _facts(each)))
+            blocks += [markdown_table(each.subtable.records.numbered())] if each.subtable else []
+        if listed:
+            types = dict.fromkeys(("status", "check", "expected", "found"), str)
+            rows = ((_status(each), each.name, each.expected, each.found) for each in listed)
+            blocks.append(markdown_table(Records.of(types, rows)))
+        return "\n".join([*blocks, *(f"{markdown_text(s)}\n" for s in self._remarks(unlisted))])
+
+    def junit(self) -> str:
+        """A check that fails the gate is a failure, and one that could not run an error."""
+        report = self.report
+        counts = Counter(each.status for each in report.checks if each.blocks(report.fail_on))
+        failures, errors = counts["failed"], counts["not run"]
+        totals = f'tests="{len(report.checks)}" failures="{failures}" errors="{errors}"'
+        cases = "".join(f"    {self._case(each)}\n" for each in report.checks)
+        return (
+            f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="subtab check" {totals}>\n'
+            f'  <testsuite name="{xml_text(report.name)}" {totals}>\n{cases}'
+            "  </testsuite>\n</testsuites>\n"
+        )
+
+    def github(self) -> str:
+        """Workflow commands, which GitHub shows as annotations."""
+        lines = []
+        for each in self.report.failures:
+            blocks = each.blocks(self.report.fail_on)
+            place = f"file={_escaped(self.report.expect, ':,')}," if self.report.expect else ""
+            title = _escaped(printable(each.name), ":,")
+            level = "error" if blocks else _LEVELS[each.severity]
+            lines.append(f"::{level} {place}title={title}::{_escaped(_story(each))}\n")
+        return "".join(lines) + _escaped(printable(self._verdict())) + "\n"
+
+    def _case(self, each: "Failure") -> str:
+        opening = f'<testcase classname="{xml_text(self.report.name)}" name="{xml_text(each.name)}"'
+        if each.passed:
+            return f"{opening}/>"
+        story = xml_text(_story(each))
+        if not each.blocks(self.report.fail_on):
+            return f"{opening}><system-out>{each.severity}&#10;{story}</system-out></testcase>"
+        tag = "error" if each.status == "not run" else "failure"
+        details = f'type="{each.severity}" message="{xml_text(each.found)}"'
+        return f"{opening}><{tag} {details}>{story}</{tag}></testcase>"
+
+    def _parts(self) -> "tuple[list[Failure], list[Failure], int]":
+        """The failures to tell in full, the checks to list, and how many failures are left."""
+        report, failures = self.report, self.report.failures
+        told = [
+            each for each in failures if each.blocks(report.fail_on) and each.status == "failed"
+        ]
+        told = [each for at, each in enumerate(told) if at < _FEW or each.subtable]
+        rest = [each for each in failures if not any(each is other for other in told)]
+        few = report.expect and len(report.checks) <= _FEW
+        passed = [each for each in report.checks if each.passed and few]
+        return told, rest[:_MOST] + passed, max(0, len(rest) - _MOST)
+
+    def _remarks(self, unlisted: int) -> Iterator[str]:
+        if unlisted:
+            yield f"{unlisted:,} more did not pass; -f json lists them all."
+        if any(each.masked for each in self.report.checks):
+            yield _MASK_NOTE
+        if any(each.related for each in self.report.checks):
+            yield "What goes with a failure is estimated from a sample."
+
+    def _verdict(self) -> str:
+        report = self.report
+        counts = Counter(map(_status, report.failures))
+        parts = [
+            f"{n:,} {status}" if status in ("info", "not run") else plural(n, status)
+            for status, n in counts.items()
+        ]
+        found = listing(parts) or "no fault"
+        where = f"in {plural(len(report.checks), 'check')}" if report.expect else "in the profile"
+        subject = f"{report.name} ({plural(report.rows, 'row')})"
+        return f"{'Passed' if report.passed else 'Failed'}: {found} {where} of {subject}."
+
+
+def _status(each: "Failure") -> str:
+    return each.severity.value if each.status == "failed" else each.status
+
+
+def _facts(each: "Failure") -> Iterator[tuple[str, str]]:
+    yield "expected", each.expected
+    yield "found", each.found
+    if each.related:
+        yield "goes with", "; ".join(map(_related_text, each.related))
+
+
+def _related_text(related: Related) -> str:
+    if not related.group:
+        return related.column
+    shares = f"{percent(related.flagged_share)} of these, {percent(related.share)} of all"
+    return f"{related.column} {related.group} ({shares})"
+
+
+def _rows(each: "Failure", width: int) -> Iterator[Text]:
+    """The sub-table, without the last columns if they do not fit."""
+    if each.subtable is not None:
+        from subtab_cli.render.subtable import SubTableView
+
+        yield Text()
+        for line in SubTableView(each.subtable).table(width):
+            if not line.plain:
+                return
+            yield line
+
+
+def _story(each: "Failure") -> str:
+    """A failure as lines of plain text."""
+    facts = [f"{label} {printable(text)}" for label, text in _facts(each)]
+    return "\n".join([*facts, *(line.plain for line in _rows(each, 120))])
+
+
+def _escaped(text: str, also: str = "") -> str:
+    """
+    >>> _escaped("5%\\n##[x], y", ",")
+    '5%25%0A## [x]%2C y'
+    """
+    # The runner obeys its older form of command anywhere in a line.
+    text = text.replace("##[", "## [")
+    return "".join(f"%{ord(char):02X}" if char in f"%\r\n{also}" else char for char in text)
+
+
+def _json(each: "Failure") -> dict[str, Any]:
+    plain_keys = ("name", "kind", "columns", "passed", "status", "severity", "expected", "found")
+    document = {key: getattr(each, key) for key in (*plain_keys, "count", "share", "tolerate")}
+    if shown := each.subtable:
+        document["related"] = list(map(asdict, each.related))
+        document["subtable"] = {"rows": shown.rows, "columns": shown.columns, "cells": shown.cells}
+        document["masked"] = each.masked
+    return document

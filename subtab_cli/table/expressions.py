@@ -1,0 +1,105 @@
+"""Conditions from a file that someone else may have written, which may read only the row."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import duckdb
+
+from subtab_cli.errors import UsageError
+from subtab_cli.table import syntax
+from subtab_cli.table.engine import QUERY_FAULTS, Engine, first_line
+from subtab_cli.table.sql import literal
+from subtab_cli.table.syntax import Node
+from subtab_cli.table.table import Table
+from subtab_cli.table.where import _Reader
+
+#: What an expression may raise because of a column's type or a cell's value.
+EXPRESSION_FAULTS = (
+    *QUERY_FAULTS,
+    duckdb.InvalidInputException,
+    duckdb.NotImplementedException,
+    duckdb.TypeMismatchException,
+)
+
+_CLASSES = {
+    *("BETWEEN", "CASE", "CAST", "COLLATE", "COLUMN_REF", "COMPARISON", "CONJUNCTION"),
+    *("CONSTANT", "FUNCTION", "LAMBDA", "OPERATOR", "TYPE"),
+}
+_REFUSED_CLASSES = {"SUBQUERY": "a subquery", "WINDOW": "a window function", "STAR": "*"}
+# Functions that are steady, yet read the session, the catalog or SQL given as text.
+_OUTSIDE = re.compile(
+    r"(current_(?!date|local)|get(env|variable|_block)|in_search|txid_|pg_|has_|inet_|duckdb_|__"
+    r"|index_key|write_log|(session_)?user$|version$|.*_description$|.*serialize_)"
+)
+_CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+
+
+def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
+    """The names of the columns that an expression reads. It may read nothing else but the clock.
+
+    Nothing is bound or run here, because binding alone can open a file.
+    """
+    tree = syntax.parse_expression(engine, expression, place)
+    nodes = [node for node in syntax.walk(tree) if "class" in node]
+    for node in nodes:
+        if what := _refusal(node):
+            raise UsageError(f"{place} may read only the row, so it cannot use {what}")
+    bound = {name for node in nodes if node["class"] == "LAMBDA" for name in _names(node["lhs"])}
+    return tuple(dict.fromkeys(name for name in _names(tree) if name not in bound))
+
+
+def condition_on(table: Table, expression: str, place: str) -> str:
+    """A vetted condition as SQL. It reads an understood table's columns as `--where` does."""
+    tree = syntax.parse_expression(table.engine, expression, place)
+    no_rows = replace(table, source=f"FROM ({table.source}) LIMIT 0", source_rows=0, conditions=())
+    plain = tuple(c for c in table.columns if c.type != "VARCHAR" or c.format)
+    reader = _Reader(replace(no_rows, columns=plain), tree, place)
+    reader.table = no_rows
+    reader.columns |= {column.name.lower(): column for column in table.columns}
+    return syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
+
+
+def vet_pattern(engine: Engine, pattern: str, place: str) -> None:
+    try:
+        engine.run(f"SELECT regexp_full_match('', {literal(pattern)})")
+    except EXPRESSION_FAULTS as error:
+        raise UsageError(f"{place} is no regular expression: {first_line(error)}") from error
+
+
+def _names(tree: Node) -> Iterator[str]:
+    for node in syntax.walk(tree):
+        if node.get("class") == "COLUMN_REF" and node["column_names"][0].lower() not in _CLOCK:
+            yield node["column_names"][0]
+        elif node.get("class") == "FUNCTION" and node["schema"] not in ("", "main"):
+            yield node["catalog"] or node["schema"]  # the subject of a call such as name.lower()
+
+
+def _refusal(node: Node) -> str | None:
+    if node["class"] not in _CLASSES:
+        return _REFUSED_CLASSES.get(node["class"], "a parameter or a position")
+    if node["class"] != "FUNCTION" or node["is_operator"]:
+        return None
+    name = node["function_name"].lower()
+    return None if name in _row_functions() else f"{name}()"
+
+
+@cache
+def _row_functions() -> frozenset[str]:
+    """The built-in functions of their arguments, and the macros that call only those."""
+    with duckdb.connect() as connection:
+        listed = connection.execute(
+            "SELECT lower(function_name), function_type, stability, macro_definition "
+            "FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro', 'aggregate')"
+        ).fetchall()
+    refused = {
+        name
+        for name, type_, stability, _ in listed
+        if type_ == "aggregate" or stability == "VOLATILE" or _OUTSIDE.match(name)
+    }
+    refused |= {"select", "unnest"}
+    for name, _, _, body in listed:
+        if body and refused & set(re.findall(r"\w+", re.sub("'[^']*'", "", body.lower()))):
+            refused.add(name)
+    return frozenset({name for name, *_ in listed} - refused | {"date"})
