@@ -41,7 +41,7 @@ def beside_pyfim(options):
             {
                 "pyfim": [peer(options, "python"), "-c", PYFIM, path, support, "r"],
                 "default": ours,
-                "--all -f json": [*ours, "--all", "-f", "json"],
+                "the same rules, as JSON": [*ours, "--all", "--max-then", 1, "-f", "json"],
             },
             options.runs,
         )

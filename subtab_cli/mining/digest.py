@@ -150,7 +150,7 @@ def _novelty(subjects: Ints, members: Ints, places: list[int], catalog: Catalog)
     # About the same subjects, only other bins of the very same columns are another fact.
     columns = np.append(catalog.items.column, -1)[members]
     reworded = ~np.isin(columns, [*columns[chosen], -1]).all(axis=1)
-    spent = len(own) == 1 or same[places].sum() >= _RULES_PER_SUBJECTS
+    spent = len(own) == 1 or np.take(same, places).sum() >= _RULES_PER_SUBJECTS
     left[same & (reworded | spent)] = 0
     left[np.isin(members, [*members[chosen], -1]).all(axis=1)] = 0
     return left
