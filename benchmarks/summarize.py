@@ -24,15 +24,15 @@ FEATURES = [
 def enlarged(options, rows, columns):
     """`spotify` repeated, with noise of up to 5% of a deviation in each cell."""
     cells = ", ".join(
-        f"{name} + (hash(i, '{name}') % 2001 / 1000 - 1) * 0.05"
+        f"{name} + (hash(hash(i, '{name}')) % 2001 / 1000 - 1) * 0.05"
         f" * (SELECT stddev({name}) FROM songs) AS {name}"
         for name in FEATURES[:columns]
     )
     query = f"""
-        WITH songs AS (SELECT *, row_number() OVER () - 1 AS song
+        WITH songs AS (SELECT *, row_number() OVER () - 1 AS song, count(*) OVER () AS total
             FROM '{options.data}/tables/spotify.parquet')
-        SELECT {cells} FROM range({rows}) AS copies(i)
-        JOIN songs ON song = i % (SELECT count(*) FROM songs) ORDER BY i"""
+        SELECT {cells} FROM (SELECT *, unnest(range(song, {rows}, total)) AS i FROM songs)
+        ORDER BY i"""
     return common.made(options, f"spotify{rows}x{columns}.parquet", query)
 
 

@@ -66,12 +66,11 @@ def test_operators_can_be_limited():
 
 def test_the_picture_shows_what_sets_a_segment_apart(parquet):
     path = parquet("SELECT i % 2 AS a, i % 2 * 50 + i // 2 % 50 AS b FROM range(1000) AS rows(i)")
-    tour = summarize(path, operator="superset", min_size=60, k=1, method="top1")
-    segments = {each.description: each for step in tour.steps for each in step.sets}
-    (segment,) = tour.steps[0].sets
+    steps = summarize(path, operator="superset", min_size=60, k=1).steps
+    (segment,), (whole,) = (step.sets for step in steps)
     (contrast,) = segment.contrasts
     assert (contrast.column, contrast.share, contrast.overall) == ("a", 1, 0.5)
-    assert segments["all rows"].contrasts == ()
+    assert (whole.description, whole.count, whole.contrasts) == ("all rows", 1000, ())
 
 
 @pytest.mark.parametrize("method", ["top1", "random"])
@@ -193,6 +192,15 @@ def test_every_form_holds_every_segment(subtab, monkeypatch):
     shown = subtab(*command).out
     assert shown.count("--where") == len(sets)
     assert max(map(len, shown.splitlines())) <= 70
+
+
+def test_a_facet_says_how_many_rows_it_leaves_out(subtab):
+    command = "summarize", FLIGHTS, "-k", 2, "--operator", "facet", "--attribute", "flight"
+    first, facet = subtab(*command, "-f", "json").json["steps"]
+    rest = first["sets"][facet["origin"] - 1]["count"] - sum(
+        each["count"] for each in facet["sets"]
+    )
+    assert f"Not shown: {rest} rows" in subtab(*command).out
 
 
 def test_a_trained_policy_beats_chance_and_runs_without_autograd(subtab, tmp_path, monkeypatch):

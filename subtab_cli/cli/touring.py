@@ -78,7 +78,7 @@ class Touring:
         self.session.save()
         self._show("")
         prompt.show(self._view.footer)
-        print("\nPress Enter for the next step, or name one, such as: 3 facet. Type help for more.")
+        print("\nEnter takes the next step. To steer, type 3 facet or the like, or help.")
         prompt.converse("tour> ", self._answer, HELP)
 
     @property

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from subtab_cli.explore.tour.result import Contrast, Segment, Tour, TourStep
+from subtab_cli.explore.tour.settings import FACET
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View
 from subtab_cli.table.records import Records
@@ -65,6 +66,8 @@ class TourView(View):
         yield Text()
         for place, segment in enumerate(step.sets, 1):
             yield from self._segment_lines(place, segment, width)
+        if remainder := self._remainder(step):
+            yield Text(_INDENT + remainder, "dim")
         if step.sets:
             yield Text()
 
@@ -86,8 +89,8 @@ class TourView(View):
             parts.append(f"## Step {step.number}: {markdown_text(self._title(step))}")
             if step.sets:
                 entries = (self._entry(*pair) for pair in enumerate(step.sets, 1))
-                parts += [self._figures(step), "\n".join(entries)]
-        return "\n\n".join(parts) + "\n"
+                parts += [self._figures(step), "\n".join(entries), self._remainder(step)]
+        return "\n\n".join(filter(None, parts)) + "\n"
 
     def _entry(self, place: int, segment: Segment) -> str:
         size = f"{plural(segment.count, 'row')}, {percent(segment.count / self.tour.rows)}"
@@ -121,9 +124,19 @@ class TourView(View):
         if step.origin is None:
             kind = "uniform and different segments" if step.sets else "no segments"
             return f"{kind} of {self.tour.source}"
-        origin = self.tour.steps[step.number - 2].sets[step.origin - 1]
         on = "" if step.attribute is None else f" on {step.attribute}"
-        return f"{step.operator}{on} of segment {step.origin} ({origin.description})"
+        return f"{step.operator}{on} of segment {step.origin} ({self._origin(step).description})"
+
+    def _origin(self, step: TourStep) -> Segment:
+        assert step.origin is not None
+        return self.tour.steps[step.number - 2].sets[step.origin - 1]
+
+    def _remainder(self, step: TourStep) -> str:
+        """What a facet leaves out of the segment that it splits, if anything."""
+        if step.operator != FACET:
+            return ""
+        rest = self._origin(step).count - sum(segment.count for segment in step.sets)
+        return f"Not shown: {plural(rest, 'row')} in small or mixed bins." if rest else ""
 
     def _figures(self, step: TourStep) -> str:
         figures = [
