@@ -12,7 +12,8 @@ from subtab_cli.arrays import Bits, Flags, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.lattice import Lattice
 
-_CHUNK_FLAGS = 1 << 16
+_CHUNK_FLAGS = 1 << 15
+_COMMONEST = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,44 +34,64 @@ def described(lattice: Lattice, groups: Flags, budget: int) -> tuple[Bits, bool]
     A group is a line of flags over the items. Also returns whether the answer is complete: the
     search gives up after `budget` frequent itemsets.
     """
-    bits = lattice.items.bits
-    found = np.zeros_like(bits)
-    missed = lattice.items.count.copy()
-    frontier = _pairs(lattice, groups)
-    step = max(1, _CHUNK_FLAGS // max(len(bits), 1))
-    while len(frontier.sets):
-        grown = []
+    search = _Search(lattice, groups, budget)
+    # In a wide table the commonest partners describe nearly all, and leave little to the rest.
+    if len(lattice.items) > 2 * _COMMONEST:
+        search.run(partners=_COMMONEST)
+    search.run(partners=len(lattice.items))
+    return search.found, search.budget >= 0
+
+
+class _Search:
+    def __init__(self, lattice: Lattice, groups: Flags, budget: int) -> None:
+        self.lattice, self.groups, self.budget = lattice, groups, budget
+        self.found = np.zeros_like(lattice.items.bits)
+        #: Whether each item still has rows in which it is not described.
+        self.open = np.ones(len(lattice.items), bool)
+
+    def run(self, partners: int) -> None:
+        """Try the rules of each item with the first so many items, a level at a time."""
+        frontier = self._pairs(partners)
+        step = max(1, _CHUNK_FLAGS // max(partners, 1))
         while len(frontier.sets):
-            chunk, frontier = frontier.take(slice(step)), frontier.take(slice(step, None))
-            chunk = chunk.take(_can_add(chunk.sets, bits, found))
-            allowed = groups[chunk.group] & (np.arange(len(bits)) > chunk.after[:, None])
-            parent, sets, counts = lattice.extend(chunk.sets, allowed)
-            is_rule = lattice.confident(sets, counts)
-            rules = sets[is_rule]
-            rules = rules[rules[:, 0].argsort(kind="stable")]
-            bitsets.unite(found, rules[:, 0], bits, rules)
-            grown.append(_Frontier(sets, chunk.group[parent], sets[:, -1]).take(~is_rule))
-            if (budget := budget - len(sets)) < 0:
-                return found, False
-            owners = np.flatnonzero(np.bincount(rules[:, 0]))
-            missed[owners] = lattice.items.count[owners] - bitsets.count(found[owners])
-            if not missed[owners].all():
-                frontier = frontier.take(missed[frontier.sets[:, 0]] > 0)
-        frontier = _join(grown)
-    return found, True
+            grown, open_ = [], self.open.sum()
+            while len(frontier.sets):
+                if self.budget < 0:
+                    return
+                chunk, frontier = frontier.take(slice(step)), frontier.take(slice(step, None))
+                grown.append(self._grow(chunk, partners))
+                if self.open.sum() <= 0.8 * open_:
+                    frontier, open_ = frontier.take(self.open[frontier.sets[:, 0]]), self.open.sum()
+            frontier = _join(grown)
 
+    def _grow(self, chunk: _Frontier, partners: int) -> _Frontier:
+        """Note the rules that one more item makes, and return the itemsets that are none yet."""
+        lattice, items = self.lattice, self.lattice.items
+        chunk = chunk.take(_can_add(chunk.sets, items.bits, self.found))
+        allowed = self.groups[chunk.group, :partners] & (np.arange(partners) > chunk.after[:, None])
+        parent, sets, counts = lattice.extend(chunk.sets, allowed)
+        self.budget -= len(sets)
+        is_rule = lattice.confident(sets, counts)
+        rules = sets[is_rule]
+        rules = rules[rules[:, 0].argsort(kind="stable")]
+        bitsets.unite(self.found, rules[:, 0], items.bits, rules)
+        owners = np.flatnonzero(np.bincount(rules[:, 0]))
+        self.open[owners] = bitsets.count(self.found[owners]) < items.count[owners]
+        return _Frontier(sets, chunk.group[parent], sets[:, -1]).take(~is_rule)
 
-def _pairs(lattice: Lattice, groups: Flags) -> _Frontier:
-    """Each item with each partner, the commonest partners first, since they describe the most."""
-    parts = []
-    for group, among in enumerate(groups):
-        pairs = lattice.frequent_pairs(among)
-        led = _Frontier(pairs, np.full(len(pairs), group), pairs[:, 1])
-        # An item that is no target's needs one as its partner, and may then take any third.
-        after = np.full(len(pairs), -1) if lattice.thresholds.targets else pairs[:, 0]
-        parts += [led, _Frontier(pairs[:, ::-1], led.group, after)]
-    frontier = _join(parts)
-    return frontier.take(frontier.sets[:, 1].argsort(kind="stable"))
+    def _pairs(self, partners: int) -> _Frontier:
+        """Each open item with each partner, the commonest first, since they describe the most."""
+        lattice = self.lattice
+        frequent = lattice.frequent()
+        frequent = (frequent | frequent.T)[:partners] & self.open
+        parts = []
+        for group, among in enumerate(self.groups):
+            partner, item = np.nonzero(frequent & among[:partners, None] & among)
+            # Where the partner is the target that qualifies the pair, any third item may follow.
+            follows = lattice.least(partner[:, None]) < lattice.least(item[:, None])
+            after = np.where(follows, -1, partner)
+            parts.append(_Frontier(np.stack([item, partner], 1), np.full(len(item), group), after))
+        return _join(parts)
 
 
 def _can_add(sets: Ints, bits: Bits, found: Bits) -> Flags:

@@ -15,7 +15,7 @@ from subtab_cli.mining.lattice import Lattice
 #: The frequent itemsets that an exact score may look at.
 EXACT_BUDGET = 50_000_000
 #: The words of bitsets that an estimate may look at.
-_ESTIMATE_WORDS = 100_000_000
+_ESTIMATE_WORDS = 60_000_000
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cache
 
 from subtab_cli import words
 from subtab_cli.table.formats import Format
@@ -47,6 +48,7 @@ _KIND_BY_PREFIX = (
 )
 
 
+@cache
 def kind_of(type_: str) -> Kind:
     if type_.endswith("]"):
         return Kind.NESTED
