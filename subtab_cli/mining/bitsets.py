@@ -49,6 +49,17 @@ def supports(bits: Bits, sets: Ints) -> Ints:
     return counts
 
 
+def pair_supports(bits: Bits) -> Ints:
+    """The number of rows in each two sets. As a product of matrices, it runs on BLAS."""
+    pairs = np.zeros((len(bits), len(bits)), np.int64)
+    words = 64 if len(bits) > 256 else 16  # a block that stays in the cache
+    for start in range(0, bits.shape[1], words):
+        block = bits[:, start : start + words]
+        flags = unpack(block, 64 * block.shape[1]).astype(np.float32)
+        np.add(pairs, flags @ flags.T, out=pairs, casting="unsafe")
+    return pairs
+
+
 def unite(into: Bits, keys: Ints, bits: Bits, sets: Ints) -> None:
     """Add the rows of each itemset to the line of `into` that its key names. Keys are sorted."""
     for block, rows in intersections(bits, sets):

@@ -20,9 +20,8 @@ class Lattice:
         least = np.array([thresholds.least(rows) for rows in bases], np.int64)
         self._least = np.where(self.anchor, least, items.size + 1)
         #: The support of each pair of items; 0 within a column.
-        self.pairs = np.zeros((len(items), len(items)), np.int64)
-        a, b = np.nonzero(np.triu(items.column[:, None] != items.column))
-        self.pairs[a, b] = self.pairs[b, a] = bitsets.supports(items.bits, np.stack([a, b], 1))
+        self.pairs = bitsets.pair_supports(items.bits)
+        self.pairs[items.column[:, None] == items.column] = 0
 
     def least(self, sets: Ints) -> Ints:
         """The support that each itemset needs."""

@@ -76,11 +76,13 @@ class Sample:
 def draw(table: Table, size: int | None = None) -> Sample:
     """Sample a table. `Table.sample` keeps the one of the usual size."""
     engine, size = table.engine, size or sample_size(table.width)
-    rows = engine.gather(table, "FROM t")
+    # The likely rows arrive in their order, so only their hashes need sorting.
+    likely = engine.gather(table, f"FROM t WHERE {_likely(size, table.seed, table.size)}")
+    kept = engine.keep(f"FROM {likely}")
     if table.size > size:
-        parts = engine.gather(table, lowest("t", size, table.seed, total=table.size))
-        rows = f"({lowest(parts, size, table.seed)})"
-    kept = engine.keep(f"FROM {rows} ORDER BY {ROW}")
+        key = _key(table.seed)
+        last = f"SELECT max({key}) FROM ({lowest(f'(SELECT {ROW} FROM {kept})', size, table.seed)})"
+        engine.run(f"DELETE FROM {kept} WHERE {key} > ({last})")
     (numbers,) = engine.arrays(f"SELECT {ROW} FROM {kept}")
     small = replace(
         table, source=f"FROM {kept}", source_rows=len(numbers), conditions=(), glance=False
@@ -90,12 +92,19 @@ def draw(table: Table, size: int | None = None) -> Sample:
 
 def lowest(relation: str, size: int, seed: int, total: int = 0) -> str:
     """A query for the `size` sampled rows of a relation, or of a part, of `total` rows."""
+    where = _likely(size, seed, total)
+    return f"FROM {relation} WHERE {where} ORDER BY {_key(seed)}, {ROW} LIMIT {size}"
+
+
+def _key(seed: int) -> str:
     # With one hash, the samples of different seeds would overlap.
-    key = f"hash(hash({ROW}, {seed}))"
-    # Ten deviations above the expected cut-off: it spares the sort nearly all rows.
+    return f"hash(hash({ROW}, {seed}))"
+
+
+def _likely(size: int, seed: int, total: int) -> str:
+    """SQL for the rows that may be sampled: those up to ten deviations past the expected last."""
     share = (size + 10 * math.sqrt(size) + 100) / max(total, 1)
-    where = f"WHERE {key} < {int(share * 2**64)}::UBIGINT" if share < 1 else ""
-    return f"FROM {relation} {where} ORDER BY {key}, {ROW} LIMIT {size}"
+    return f"{_key(seed)} < {int(share * 2**64)}::UBIGINT" if share < 1 else "true"
 
 
 def _blurred(cells: Cells) -> bool:
