@@ -37,7 +37,7 @@ def suspect_cells(table: Table, findings: Sequence[Finding]) -> Table:
     cases = defaultdict(list)
     for number, one in enumerate(findings, 1):
         for name in one.suspects:
-            right = f"({one.repairs.get(name, 'NULL')})::VARCHAR"
+            right = f"nullif(({one.repairs.get(name, 'NULL')})::VARCHAR, {table.column(name).text})"
             cell = (
                 f"{{'name': {literal(name)}, 'value': {table.column(name).text}, 'right': {right}"
             )

@@ -83,7 +83,7 @@ class Profiler:
             Field(cells, tally, summary, self.types[tally.column.name])
             for cells, tally, summary in zip(sample.cells, counted, summed, strict=True)
         )
-        return Survey(table, sample, fields, self._listed)
+        return Survey(sample.table if sample.whole else table, sample, fields, self._listed)
 
     def _detect(self, survey: Survey, only: Sequence[str]) -> list[Finding]:
         chosen = detectors(only)

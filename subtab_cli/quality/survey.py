@@ -25,7 +25,8 @@ class Field:
     """One column. Detectors run in turn, and each leaves alone what an earlier one `claimed`.
 
     `claimed` holds texts and numbers, and `blanks` the texts that stand for no value.
-    `blamed_gaps` is SQL for the gaps that a finding has explained.
+    `blamed_gaps` is SQL for the gaps that a finding has explained. A column is `implied` if
+    another, which is not, fixes it in every row.
     """
 
     cells: Cells
@@ -35,6 +36,7 @@ class Field:
     claimed: set[str | float] = field(default_factory=set)
     blanks: list[str] = field(default_factory=list)
     blamed_gaps: str | None = None
+    implied: bool = False
 
     @property
     def column(self) -> Column:
@@ -171,6 +173,8 @@ def quoted(text: str, longest: int = 40) -> str:
 
 def lookup(key: str, answers: Mapping[str, str], otherwise: str) -> str:
     """SQL for the text that `answers` has for the text `key`."""
+    if not answers:
+        return otherwise
     if len(answers) <= 20:
         cases = " ".join(f"WHEN {literal(k)} THEN {literal(v)}" for k, v in answers.items())
         return f"CASE {key} {cases} ELSE {otherwise} END"

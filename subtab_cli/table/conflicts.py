@@ -1,7 +1,10 @@
 """Rows that repeat one another, and rows that disagree with others of their group."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from subtab_cli.table.column import Column
 from subtab_cli.table.sql import ROW, literal, literals
@@ -72,32 +75,47 @@ class Agreement:
     complete: bool
 
 
-def agreement(
-    table: Table, key: Column, value: Column, most: int, blanks: Sequence[str] = ()
-) -> Agreement:
-    """How well one column fixes another, with at most `most` of the exceptions.
+def agreement(table: Table, key: Column, value: Column, most: int) -> Agreement:
+    """How well one column fixes another, with at most `most` of the exceptions."""
+    return agreements(table, key, {value: ()}, most)[0]
 
-    `blanks` are further spellings of a gap in the second column.
-    """
-    a, b = Column("a", key.type, key.format), Column("b", value.type, value.format)
-    shards = table.engine.counted(
-        table,
-        f"SELECT {key.sql} AS a, {value.sql} AS b FROM t",
-        f"""WITH pairs AS MATERIALIZED (
-                SELECT a, CASE WHEN NOT ({b.missing} OR {one_of(b.text, blanks)}) THEN b END AS b,
-                    sum(n)::BIGINT AS n
-                FROM counts WHERE NOT {a.missing} GROUP BY 1, 2),
-            usual AS MATERIALIZED (
-                SELECT a, arg_min(b, (-n, b)) AS usual, max(n) AS top, sum(n)::BIGINT AS size
-                FROM pairs WHERE b IS NOT NULL GROUP BY a)
-            SELECT NULL, NULL, 0, NULL, sum(top), sum(size) FROM usual WHERE size > 1
-            UNION ALL (SELECT {a.text}, {b.text}, n, usual::VARCHAR, top, size
-                FROM pairs JOIN usual USING (a) WHERE b IS DISTINCT FROM usual
-                ORDER BY 1, 2 LIMIT {most + 1})""",
-        together=["a"],
+
+def agreements(
+    table: Table, key: Column, values: Mapping[Column, Sequence[str]], most: int
+) -> list[Agreement]:
+    """As `agreement` for several columns in one scan, each with further spellings of a gap."""
+    cells = ", ".join(f"{value.sql} AS b{at}" for at, value in enumerate(values))
+    each = (
+        _disagreeing(at, replace(key, name="a"), replace(value, name=f"b{at}"), blanks, most)
+        for at, (value, blanks) in enumerate(values.items())
     )
-    found = table.engine.run(f"FROM {shards} ORDER BY 1, 2")
-    totals = [(top or 0, size or 0) for name, *_, top, size in found if name is None]
+    shards = table.engine.counted(
+        table, f"SELECT {key.sql} AS a, {cells} FROM t", " UNION ALL ".join(each), together=["a"]
+    )
+    found = table.engine.run(f"FROM {shards} ORDER BY 1, 2, 3")
+    return [_merge([row[1:] for row in own], most) for _, own in groupby(found, itemgetter(0))]
+
+
+def _disagreeing(at: int, a: Column, b: Column, blanks: Sequence[str], most: int) -> str:
+    """A query on `counts` for a row of totals, and a row for each exception."""
+    return f"""(
+        WITH pairs AS MATERIALIZED (
+            SELECT a, CASE WHEN NOT ({b.missing} OR {one_of(b.text, blanks)}) THEN {b.sql} END AS b,
+                sum(n)::BIGINT AS n
+            FROM counts WHERE NOT {a.missing} GROUP BY 1, 2),
+        usual AS MATERIALIZED (
+            SELECT a, arg_min(b, (-n, b)) AS usual, max(n) AS top, sum(n)::BIGINT AS size
+            FROM pairs WHERE b IS NOT NULL GROUP BY a)
+        SELECT {at} AS at_, NULL AS a, NULL AS b, 0 AS n, NULL AS usual, sum(top) AS top,
+            sum(size) AS size
+        FROM usual WHERE size > 1
+        UNION ALL (SELECT {at}, {a.text}, b::VARCHAR, n, usual::VARCHAR, top, size
+            FROM pairs JOIN usual USING (a) WHERE b IS DISTINCT FROM usual
+            ORDER BY 2, 3 LIMIT {most + 1}))"""
+
+
+def _merge(found: list[tuple[Any, ...]], most: int) -> Agreement:
+    totals = [(top or 0, size or 0) for key, *_, top, size in found if key is None]
     agreeing, rows = map(sum, zip(*totals, strict=True))
     dissents = [Dissent(*row) for row in found if row[0] is not None]
     return Agreement(rows, rows - agreeing, tuple(dissents[:most]), len(dissents) <= most)

@@ -10,8 +10,9 @@ import numpy as np
 from subtab_cli.quality.dependencies import Dependency, dependencies
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, lookup, quoted
-from subtab_cli.table.conflicts import Agreement, Dissent, agreement, one_of
+from subtab_cli.table.conflicts import Agreement, Dissent, agreements, one_of
 from subtab_cli.table.sample import MISSING, Cells
+from subtab_cli.table.table import Table
 from subtab_cli.words import percent
 
 TURN = 90
@@ -20,6 +21,8 @@ _FIRM = 0.8
 #: Records of one thing from several sources may agree this little, if they do so in most columns.
 _LOOSE = 0.3
 _MOST = 30
+#: Exceptions that are no slips are worth knowing if they are at most this share of the rows.
+_NOTABLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ def detect(survey: Survey) -> Iterator[Finding]:
     loose = loose if covered else set()
     chosen = _best([each for each in found if each in loose] + firm, survey)
     breaches = [
-        breach for each in chosen[:_MOST] for breach in _breaches(survey, each, each in loose)
+        breach
+        for each, measured in _measured(survey, chosen[:_MOST], loose)
+        for breach in _breaches(survey, each, measured, each in loose)
     ]
     wrong = {b.value: b for b in breaches if b.severity is Severity.WARNING}
     for breach in breaches:
@@ -113,9 +118,38 @@ def _holds(dependency: Dependency, fields: Sequence[Field]) -> bool:
     return bool(((seen[key.codes] == value.codes) | (key.codes < 0)).all())
 
 
-def _breaches(survey: Survey, dependency: Dependency, loose: bool) -> Iterator[_Breach]:
+def _measured(
+    survey: Survey, chosen: list[Dependency], loose: set[Dependency]
+) -> Iterator[tuple[Dependency, Agreement]]:
+    """The exact agreement of each dependency, in a scan for each key."""
+
+    def measure(table: Table, own: list[Dependency]) -> Iterator[tuple[Dependency, Agreement]]:
+        values = {fields[each.value].column: fields[each.value].blanks for each in own}
+        found = agreements(table, fields[own[0].key].column, values, survey.listed) if own else []
+        return zip(own, found, strict=True)
+
+    fields, by_key = survey.fields, defaultdict(list)
+    for each in chosen:
+        by_key[each.key].append(each)
+    for own in by_key.values():
+        rough = [each for each in own if each.agreement < 0.98 and each not in loose]
+        # Many exceptions that are no slips show in the sample, and are not worth a scan.
+        for each, found in measure(survey.sample.table, [] if survey.sample.whole else rough):
+            if found.dissenting > _NOTABLE * found.rows and not any(
+                _breaches(survey, each, found, loose=False)
+            ):
+                own.remove(each)
+        for each, found in measure(survey.table, own):
+            key, value = fields[each.key], fields[each.value]
+            gaps = key.summary.missing or value.summary.missing or value.blanks
+            value.implied = not (found.dissents or gaps or key.implied)
+            yield each, found
+
+
+def _breaches(
+    survey: Survey, dependency: Dependency, found: Agreement, loose: bool
+) -> Iterator[_Breach]:
     key, value = survey.fields[dependency.key], survey.fields[dependency.value]
-    found = agreement(survey.table, key.column, value.column, survey.listed, value.blanks)
     taken = {text for text in value.claimed if isinstance(text, str)}
     taken |= {value.column.spell(x) for x in value.claimed if isinstance(x, float)}
     dissents = [
@@ -126,9 +160,11 @@ def _breaches(survey: Survey, dependency: Dependency, loose: bool) -> Iterator[_
     rate = found.dissenting / max(found.rows, 1)
     others = [each for each in dissents if each.value is not None]
     slips = others + _contested(others) if loose else _slips(others, rate, dependency)
+    if not loose and value.column.kind.numeric and _one_sided(slips):
+        slips = []
     gaps = [each for each in dissents if each.value is None]
     if not loose:
-        gaps = [each for each in gaps if rate <= 0.1 and _fills(each, dependency)]
+        gaps = [each for each in gaps if _firm(rate, dependency) and _fills(each, dependency)]
         # Where the key fills few of a column's gaps, or there are very many, they are by design.
         absent = value.summary.missing + value.rows_of(value.blanks)
         filled = sum(each.count for each in gaps)
@@ -136,7 +172,7 @@ def _breaches(survey: Survey, dependency: Dependency, loose: bool) -> Iterator[_
             gaps = []
     if slips or gaps:
         yield _Breach(key, value, Severity.WARNING, slips + gaps, found)
-    elif others and rate <= 0.01:
+    elif others and rate <= _NOTABLE:
         yield _Breach(key, value, Severity.INFO, others, found)
 
 
@@ -157,13 +193,23 @@ def _slips(dissents: list[Dissent], rate: float, dependency: Dependency) -> list
         return against[each.key] <= 1.5 + expected + 3 * math.sqrt(expected)
 
     even = list(filter(scattered, dissents))
-    # A column with one usual value is often right by luck, so it must agree all the more.
-    if (
-        sum(each.count for each in even) < 0.7 * against.total()
-        or rate > 0.12 * (1 - dependency.chance) ** 3
-    ):
+    if sum(each.count for each in even) < 0.7 * against.total() or not _firm(rate, dependency):
         return []
     return [each for each in even if each.agreeing >= max(2, 2 * against[each.key])]
+
+
+def _firm(rate: float, dependency: Dependency) -> bool:
+    # A column with one usual value is often right by luck, so it must agree all the more.
+    return rate <= 0.12 * (1 - dependency.chance) ** 3
+
+
+def _one_sided(slips: list[Dissent]) -> bool:
+    """Whether many numbers all miss their usual value on one side, as parts of a total do."""
+    try:
+        above = [float(each.value or 0) > float(each.usual) for each in slips]
+    except ValueError:
+        return False
+    return len(above) >= 20 and not 0.1 <= sum(above) / len(above) <= 0.9
 
 
 def _fills(gap: Dissent, dependency: Dependency) -> bool:
@@ -176,7 +222,7 @@ def _finding(breach: _Breach, doubt: _Breach | None) -> Finding:
     clearest = sorted(
         breach.dissents, key=lambda each: (each.value is None, each.count / each.agreeing)
     )
-    usual = lookup(key.column.text, {each.key: each.usual for each in breach.dissents}, "NULL")
+    usual = lookup(key.column.text, _majorities(breach.dissents), value.column.text)
     held = percent(1 - found.dissenting / max(found.rows, 1))
     wrong = breach.severity is Severity.WARNING
     gaps = sum(each.value is None for each in breach.dissents)
@@ -190,11 +236,17 @@ def _finding(breach: _Breach, doubt: _Breach | None) -> Finding:
         UNCOUNTED if doubt else sum(each.count for each in breach.dissents),
         f"{key.name} fixes {value.name} in {held} of rows; these {fault} the usual value",
         f"{breach.where} AND NOT ({doubt.where})" if doubt else breach.where,
-        tuple(
-            f"{quoted(each.key)} has {quoted(each.value) if each.value else 'a gap'} → {quoted(each.usual)}"
-            for each in clearest[:EXAMPLES]
-        ),
+        tuple(map(_example, clearest[:EXAMPLES])),
         (value.name,) if wrong else (),
         {value.name: usual} if wrong else {},
         partial=not found.complete,
     )
+
+
+def _majorities(dissents: Sequence[Dissent]) -> dict[str, str]:
+    return {each.key: each.usual for each in dissents if 2 * each.agreeing >= each.size}
+
+
+def _example(each: Dissent) -> str:
+    held = quoted(each.value) if each.value else "a gap"
+    return f"{quoted(each.key)} has {held} → {quoted(each.usual)}"

@@ -12,7 +12,7 @@ from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.conflicts import count_repeats, one_of, repeating_rows
 from subtab_cli.table.sql import ROW
 
-TURN = 86
+TURN = 92
 
 #: The unique-value ratio from which a column that looks like an identifier is taken for a key.
 _KEY = 0.9
@@ -22,15 +22,19 @@ _FEWEST_ROWS = 20
 
 def detect(survey: Survey) -> Iterator[Finding]:
     table = survey.table
-    varied = [f.column for f in survey.fields if f.summary.distinct + bool(f.summary.missing) > 1]
+    varied = [f.column for f in survey.fields if _tells_rows_apart(f)]
     unique = any(field.summary.distinct == table.size for field in survey.fields)
     repeats = 0 if unique or not varied else count_repeats(table, varied)
     if repeats:
         severity = Severity.INFO if _by_chance(survey, repeats) else Severity.WARNING
         finding = Finding("duplicate-rows", (), severity, repeats, "copies of an earlier row", "")
         yield _with_rows(survey, finding, varied, "true")
-    for at, field in enumerate(survey.fields):
-        yield from _key(survey, field, at == 0, repeats)
+    for field in survey.fields:
+        yield from _key(survey, field, repeats)
+
+
+def _tells_rows_apart(field: Field) -> bool:
+    return field.summary.distinct + bool(field.summary.missing) > 1 and not field.implied
 
 
 def _by_chance(survey: Survey, repeats: int) -> bool:
@@ -40,7 +44,7 @@ def _by_chance(survey: Survey, repeats: int) -> bool:
     return bool(np.prod(alike) * rows * (rows - 1) / 2 >= repeats / 10)
 
 
-def _key(survey: Survey, field: Field, first: bool, copies: int) -> Iterator[Finding]:
+def _key(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
     summary = field.summary
     present = summary.valid + summary.invalid
     repeats = present - summary.distinct
@@ -51,7 +55,7 @@ def _key(survey: Survey, field: Field, first: bool, copies: int) -> Iterator[Fin
     # A table that is copied many times over has its finding already.
     if repeats <= copies and summary.distinct < _KEY * present:
         return
-    sure = first or summary.distinct >= _SURE_KEY * present
+    sure = summary.distinct >= _SURE_KEY * (present - min(copies, repeats))
     tally = field.tally
     common = [
         at for at in np.argsort(-tally.counts, kind="stable")[:EXAMPLES] if tally.counts[at] > 1

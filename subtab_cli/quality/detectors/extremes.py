@@ -15,24 +15,24 @@ from subtab_cli.words import rounded
 TURN = 70
 
 _FEWEST_ROWS = 20
-_FEWEST_VALUES = 5
 #: Strays are at most this share of the rows, and their gap arises in a tail by at most this chance.
 _STRAYS = 0.1
 _CHANCE = 1e-4
+_DWARFS = 50
 _Z_SCORE = 4
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
     for field in survey.ordered_fields:
         values, counts = field.open_numbers()
-        if len(values) >= _FEWEST_VALUES and counts.sum() >= _FEWEST_ROWS and not field.type:
+        if len(values) >= 2 and counts.sum() >= _FEWEST_ROWS and not field.type:
             yield from _strays(survey, field, values, counts)
             yield from _tails(field, *field.open_numbers())
 
 
 def _strays(survey: Survey, field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:
     complete = field.tally.complete
-    high = _fence(values, counts, complete)
+    high = min(_fence(values, counts, complete), _second_hump(values, counts))
     low = -_fence(-values[::-1], counts[::-1], complete)
     if field.column.kind.numeric and _wrong_sign(values, counts):
         low = max(low, -math.ulp(0))
@@ -75,6 +75,8 @@ def _fence(values: Floats, counts: Ints, complete: bool) -> float:
     (middle,) = quantiles(values, counts, [0.5])
     upper = values > middle
     logs, weights = np.log(values[upper] - middle), counts[upper]
+    if len(logs) < 6 and (leap := _leap(values, counts)) < math.inf:
+        return leap
     if len(logs) < 3:
         return math.inf
     above = weights[::-1].cumsum()[::-1] - weights
@@ -85,6 +87,27 @@ def _fence(values: Floats, counts: Ints, complete: bool) -> float:
         if gaps[at] >= needed:
             return float(middle + np.exp(logs[at] + needed))
     return math.inf
+
+
+def _leap(values: Floats, counts: Ints) -> float:
+    """Where a column has too few values to show a tail: the first that dwarfs all below it."""
+    sizes = np.maximum(np.maximum.accumulate(np.abs(values)), values - values[0])[:-1]
+    few = counts[::-1].cumsum()[::-1][1:] <= _STRAYS * counts.sum()
+    far = np.flatnonzero(few & (sizes > 0) & (values[1:] >= _DWARFS * sizes))
+    return float(values[far[0] + 1]) if len(far) else math.inf
+
+
+def _second_hump(values: Floats, counts: Ints) -> float:
+    """On a log scale, the start of a hump of many values far beyond the end of a skewed tail."""
+    values, counts = values[values > 0], counts[values > 0]
+    if counts.sum() < 200 or len(values) < 50:
+        return math.inf
+    low, high = quantiles(np.log(values), counts, [0.88, 0.94])
+    # A tail that falls as a power halves with each such step, and most fall faster.
+    valley, start = np.exp(high + max(high - low, 0.2) * np.array([4, 7]))
+    between, beyond = counts[(values >= valley) & (values < start)].sum(), counts[values >= start]
+    ample = len(beyond) >= 8 and beyond.sum() >= max(0.005 * counts.sum(), 2 * between)
+    return float(start) if ample else math.inf
 
 
 def _slope(logs: Floats, weights: Ints) -> float:

@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(r"[\W_]")
 def detect(survey: Survey) -> Iterator[Finding]:
     for field in survey.text_fields:
         texts = field.open_texts()
-        if not field.type and len(texts) >= _FEWEST_VALUES and field.tallied >= _FEWEST_ROWS:
+        if texts and not field.type and field.tallied >= _FEWEST_ROWS:
             yield from _deviants(field, texts)
 
 
@@ -32,7 +32,8 @@ def _deviants(field: Field, texts: dict[str, int]) -> Iterator[Finding]:
     """The odd cells at the most detailed level at which the column has a format."""
     probe = list(texts)[:: max(1, len(texts) // _PROBED)]
     coded = sum(
-        (text.isupper() and len(text) <= 4) or any(map(str.isdigit, text)) for text in probe
+        (text.isupper() and len(text) <= 4) or len(text) <= 2 or any(map(str.isdigit, text))
+        for text in probe
     )
     for level in Level if coded >= 0.7 * len(probe) else ():
         if not _usual(shapes(probe, map(texts.__getitem__, probe), level), level, 0.75):
@@ -42,10 +43,12 @@ def _deviants(field: Field, texts: dict[str, int]) -> Iterator[Finding]:
         for text, form in forms.items():
             rows[form] += texts[text]
         usual = _usual(rows, level, _COVER)
-        # A shape that few values have is a category, and says nothing of the others.
-        if not usual or sum(form in usual for form in forms.values()) < 5 * len(usual):
-            continue
         odd = [text for text, form in forms.items() if form not in usual]
+        # Among a few categories, a value of another shape is one more, unless it is very rare.
+        varied = len(texts) - len(odd) >= max(_FEWEST_VALUES, 5 * len(usual))
+        rare = level is Level.EXACT and field.rows_of(odd) <= min(3 * len(odd), field.tallied / 30)
+        if not usual or not (varied or rare):
+            continue
         fits = f"regexp_full_match({field.column.text}, {literal(pattern(usual, level))})"
         example = next(text for text, form in forms.items() if form == usual[0])
         sure = level is not Level.RUNS or len(usual) == 1 or _foreign(odd, usual)

@@ -1,4 +1,4 @@
-"""Values that far more rows hold than any other, as a default or a stuck sensor leaves."""
+"""Frequency outliers: a default that swamps a column, and stray values among a few categories."""
 
 from collections.abc import Iterator
 
@@ -6,16 +6,20 @@ import numpy as np
 
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.robust import hampel
-from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.survey import Field, Survey
 
 TURN = 82
 
 _FEWEST_VALUES = 30
 _TIMES = 8
+_CATEGORIES = 30
+_DROP = 15
 _MESSAGE = "one value that is far commoner than any other"
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
+    for field in survey.text_fields:
+        yield from _rare(field)
     for field in survey.fields:
         counts = field.tally.counts
         if len(counts) < _FEWEST_VALUES or not (field.is_text or field.column.kind.ordered):
@@ -32,3 +36,17 @@ def detect(survey: Survey) -> Iterator[Finding]:
             yield field.flag_texts("frequency", Severity.INFO, _MESSAGE, [value])
         elif np.isfinite(value):
             yield field.flag_range("frequency", Severity.INFO, _MESSAGE, [(value, value)])
+
+
+def _rare(field: Field) -> Iterator[Finding]:
+    """Values far rarer than a few categories, with nothing in between as a long tail would have."""
+    texts = field.open_texts()
+    counts = np.fromiter(texts.values(), int, len(texts))
+    drops = counts[:-1][:_CATEGORIES] / counts[1:][:_CATEGORIES]
+    if not field.tally.complete or field.type or not len(drops) or drops.max() < _DROP:
+        return
+    rare = list(texts)[int(np.argmax(drops)) + 1 :]
+    if field.rows_of(rare) <= min(0.05 * field.tallied, max(5, field.tallied / 1000) * len(rare)):
+        severity = Severity.WARNING if len(rare) >= 8 else Severity.INFO
+        message = "rare values in a column of a few common ones"
+        yield field.flag_texts("frequency", severity, message, rare)

@@ -23,11 +23,10 @@ def detect(survey: Survey) -> Iterator[Finding]:
         least, most = math.ceil(math.exp(middle - reach)), math.floor(math.exp(middle + reach))
         odd = [text for text in texts if not least <= len(text) <= most]
         if odd and field.rows_of(odd) <= 0.02 * field.tallied:
-            column = field.column
             yield field.flag_texts(
                 "length",
                 Severity.INFO,
                 f"far longer or shorter than the usual {math.exp(middle):.0f} characters",
                 odd,
-                rule=f"NOT {column.missing} AND length({column.text}) NOT BETWEEN {least} AND {most}",
+                rule=f"length({field.column.value}) NOT BETWEEN {least} AND {most}",
             )

@@ -31,7 +31,7 @@ _MESSAGE = "a placeholder that probably stands for no value"
 def detect(survey: Survey) -> Iterator[Finding]:
     for field in survey.text_fields:
         yield from _words(field)
-    for field in survey.ordered_fields:
+    for field in survey.fields:
         yield from _sentinels(field)
 
 
@@ -59,7 +59,7 @@ def _words(field: Field) -> Iterator[Finding]:
 def _sentinels(field: Field) -> Iterator[Finding]:
     values, counts = field.open_numbers()
     spread = field.summary.spread
-    if spread is None or len(values) < 4:
+    if spread is None or len(values) < 2 or spread.low == spread.high:
         return
     found = []
     for end in (spread.low, spread.high):
@@ -91,8 +91,8 @@ def _stands_apart(field: Field, end: float, count: int, values: Floats, counts: 
         return text[:10] in (*_DAYS, *_LAST_DAYS) and gap > max(abs(nearest - middle) / 2, 3e7)
     if end == -1:
         return nearest >= 0 and len(values) > 10 and (nearest > 0 or count > 2 * counts[0])
-    if not _NINES.fullmatch(text):
+    if not _NINES.fullmatch(text) or (end > 0 and (field.is_code or len(values) < 2)):
         return False
     if end < 0 <= nearest:
-        return True
+        return len(values) > 1 or end < -9
     return bool(gap > (1 if count > 1 else 3) * max(abs(nearest - middle), 1))

@@ -37,7 +37,13 @@ def _mixed(field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:
     fewer = min(counts[:cut].sum(), counts[cut:].sum())
     fits = abs(math.log(factor) - shift) <= min(wide * (0.05 + 1.5 / math.sqrt(fewer)), 0.5)
     alike = wide <= narrow * (1.3 + 4 / math.sqrt(fewer))
-    if not fits or not alike or fewer < 10 or gaps[cut - 1] < 0.4 * wide or shift < 2 * wide:
+    if (
+        not fits
+        or not alike
+        or fewer < 10
+        or gaps[cut - 1] < 0.4 * wide
+        or shift < (2 if factor >= 10 else 4) * wide
+    ):
         return
     larger = through[cut - 1] > 0.5
     middle = float(math.sqrt(values[cut - 1]) * math.sqrt(values[cut]))

@@ -1,7 +1,7 @@
 """Several spellings of one value, with the one that is probably right."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from subtab_cli.columns.places import countries, folded, us_states
 from subtab_cli.columns.roles import Role, role_of
@@ -31,7 +31,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
         right, unsure = _by_tokens(texts)
         right |= _by_form(field, texts)
         rest = {text: n for text, n in texts.items() if text not in right}
-        right |= _by_edits(field, rest)
+        right |= _by_edits(field, rest | {text: field.texts[text] for text in field.blanks})
         if right:
             wrong = [text for text in texts if text in right]
             message = "other spellings of a commoner value"
@@ -76,10 +76,11 @@ def _by_form(field: Field, texts: dict[str, int]) -> dict[str, str]:
 
 
 def _by_edits(field: Field, texts: dict[str, int]) -> dict[str, str]:
-    common = [text for text, count in islice(texts.items(), _COMMON) if count >= 4]
+    ranked = sorted(texts, key=lambda text: -texts[text])
+    common = [text for text in ranked[:_COMMON] if texts[text] >= (2 if len(text) >= 10 else 4)]
     if not common:
         return {}
-    rare = [text for text, count in texts.items() if 4 * count <= texts[common[0]]]
+    rare = [t for t in ranked if 2 * texts[t] <= texts[common[0]] and t not in field.blanks]
     if field.type and field.type.members is not None:
         rare = [text for text in rare if not field.type.accepts(text)]
     if rare and _crowded(common):
@@ -110,13 +111,14 @@ def _credible(
     probe, pool = others[:: len(others) // _PROBED + 1], others[:: len(others) // _COMMON + 1]
     twins = sum(_plainly(*pair) and not siblings(*pair[:2]) for pair in near(probe, pool, 1))
     by_chance = twins / (len(probe) * len(pool)) * len(others) * len(common)
-    return plain if len(plain) > 3 * by_chance else []
+    return plain if len(plain) > 6 * by_chance else []
 
 
 def _misspells(text: str, usual: str, edits: int, texts: dict[str, int]) -> bool:
     # A slip is rare: a few rows, or a small share of those that hold the right spelling.
     count, share = texts[text], 0.1 if edits == 1 else 0.02
-    if 4 * count > texts[usual] or count > max(3, share * texts[usual]):
+    times = 2 if count == 1 and _plainly(text, usual, edits) else 4
+    if times * count > texts[usual] or count > max(3, share * texts[usual]):
         return False
     # Words that the two share are no sign that the other words are the same.
     length = len(differing(usual, text))
