@@ -14,7 +14,8 @@ from subtab_cli.hierarchy.requests import Request
 from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.table.column import Column
-from subtab_cli.table.sql import literal, literals
+from subtab_cli.table.sql import literal
+from subtab_cli.table.tallies import looked_up
 
 #: No distance counts for more, so that sums of distances stay finite.
 FARTHEST = 1e9
@@ -135,10 +136,5 @@ def _gap(column: Column, span: Span) -> str:
 
 def _category_distance(column: Column, domain: Categories, members: list[int]) -> str:
     distances = domain.distances(np.array(members, dtype=int))
-    near = [at for at in np.flatnonzero(distances < 1).tolist() if "\0" not in domain.values[at]]
-    if not near:
-        return "1"
-    # A cast to an ENUM is a hash look-up, where CASE would try thousands of values in turn.
-    type_ = f"ENUM({literals(domain.values[at] for at in near)})"
-    place = f"enum_code(try_cast(({column.value})::VARCHAR AS {type_}))::INTEGER + 1"
-    return f"coalesce(([{literals(distances[near].tolist())}]::DOUBLE[])[{place}], 1)"
+    near = {domain.values[at]: float(distances[at]) for at in np.flatnonzero(distances < 1)}
+    return looked_up(column, near, 1)

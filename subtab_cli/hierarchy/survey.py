@@ -23,7 +23,7 @@ from subtab_cli.words import listing
 MOST_VALUES = 100_000
 #: So many categories, the commonest, are clustered.
 MOST_CLUSTERED = 5_000
-#: A category with fewer rows in the sample gets a sample of its own, of about as many.
+#: A category with fewer rows in the sample gets a sample of its own, of about half as many again.
 _ENOUGH_ROWS = 8
 #: An attribute's commonest values count as evidence, as far as all rules fit in `_MOST_RULES`.
 _MOST_CONSEQUENCES = 500
@@ -78,7 +78,7 @@ class Survey:
         scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
         if len(scarce):
             wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
-            extra = tallies.strata(self.table, column, wanted, _ENOUGH_ROWS)
+            extra = tallies.strata(self.table, column, wanted, 3 * _ENOUGH_ROWS // 2)
             seen[scarce], together[scarce] = _count_rules(extra, column, list(wanted), evidence)
         examined = np.zeros(len(values), dtype=np.int64)
         examined[known] = seen

@@ -6,7 +6,7 @@ from dataclasses import replace
 from subtab_cli.arrays import Array
 from subtab_cli.table.column import Column
 from subtab_cli.table.sample import Sample
-from subtab_cli.table.sql import ROW, all_of, any_of, literals
+from subtab_cli.table.sql import ROW, all_of, literal, literals
 from subtab_cli.table.table import Table
 
 #: In the `work` of `_on_counts`, the number of rows that one row stands for.
@@ -38,17 +38,20 @@ def extent(table: Table, numbers: Sequence[str], keep: str) -> tuple[int, list[f
     return sum(part[0] for part in parts), least, greatest
 
 
+def looked_up(column: Column, numbers: Mapping[str, float], default: float) -> str:
+    """SQL for the number that goes with a row's category."""
+    if not numbers:
+        return literal(default)
+    # This runs as a hash join, where CASE would try thousands of values in turn.
+    found = f'(SELECT "#number" FROM {_pairs(numbers)} WHERE "#value" = {_category(column)})'
+    return f"coalesce({found}, {literal(default)})"
+
+
 def strata(table: Table, column: Column, counts: Mapping[str, int], each: int) -> Sample:
-    """A seeded sample with about `each` to twice as many rows of every value in `counts`."""
-    by_halvings: dict[int, list[str]] = {}
-    for value, count in counts.items():
-        by_halvings.setdefault(max((count // each).bit_length() - 1, 0), []).append(value)
-    key = f"hash(hash({ROW}, {table.seed}))"
-    wanted = any_of(
-        f"{key} <= {2 ** (64 - halvings) - 1}::UBIGINT AND {column.text} IN ({literals(values)})"
-        for halvings, values in by_halvings.items()
-    )
-    parts = table.engine.gather(table, f"FROM t WHERE {wanted}")
+    """A seeded sample with about `each` rows of every value in `counts`, or all if it has fewer."""
+    bounds = {value: each / count * 2.0**64 for value, count in counts.items()}
+    drawn = f'"#value" = {_category(column)} AND hash(hash({ROW}, {table.seed})) < "#number"'
+    parts = table.engine.gather(table, f"FROM t SEMI JOIN {_pairs(bounds)} ON {drawn}")
     kept = table.engine.keep(f"FROM {parts} ORDER BY {ROW}")
     (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
     small = replace(table, source=f"FROM {kept}", source_rows=len(rows), conditions=())
@@ -83,6 +86,16 @@ def least(table: Table, order: Sequence[str], limit: int) -> list[int]:
     top = f"ORDER BY ALL LIMIT {limit}"
     parts = table.engine.gather(table, f"SELECT {named} FROM t {top}")
     return [row[-1] for row in table.engine.run(f"FROM {parts} {top}")]
+
+
+def _category(column: Column) -> str:
+    return f"({column.value})::VARCHAR" if column.format else column.text
+
+
+def _pairs(numbers: Mapping[str, float]) -> str:
+    listed = literal(f"[{', '.join(map(repr, numbers.values()))}]")
+    values = f'unnest([{literals(numbers)}]) AS "#value"'
+    return f'(SELECT {values}, unnest({listed}::DOUBLE[]) AS "#number")'
 
 
 def _on_counts(table: Table, columns: Sequence[Column], work: str) -> str:
