@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from subtab_cli import artifacts
+from subtab_cli import files
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import BIN_COUNT, MOST_BINS
 from subtab_cli.errors import UsageError, did_you_mean
@@ -27,9 +27,13 @@ from subtab_cli.words import listing
 class Hierarchies:
     hierarchies: tuple[Hierarchy, ...]
 
+    def to_json(self) -> str:
+        return document.dumps(self.hierarchies)
+
     def save(self, path: str | Path) -> None:
         """Write the file that `tah show`, `tah edit`, `relax` and `bin` read."""
-        artifacts.save(Path(path), document.KIND, document.to_document(self.hierarchies))
+        with files.replacing(Path(path)) as draft:
+            draft.write_text(self.to_json(), encoding="utf-8")
 
 
 def tah_build(

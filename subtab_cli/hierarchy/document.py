@@ -4,6 +4,7 @@ A file holds each tree's `evidence`, so that it can be edited without the table.
 only that, the names and the leaves: every other figure is computed again.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,19 +13,25 @@ from typing import Any
 import numpy as np
 
 from subtab_cli import artifacts
-from subtab_cli.arrays import Floats
+from subtab_cli.arrays import Floats, Ints
 from subtab_cli.artifacts import Document
 from subtab_cli.hierarchy.domains import Attribute, Categories, Domain, Points
 from subtab_cli.hierarchy.soundness import flaw
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node
 from subtab_cli.table.column import Column
-from subtab_cli.words import exact
 
 KIND = "hierarchies"
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_document(hierarchies: Iterable[Hierarchy]) -> Document:
     return {KIND: [_write_hierarchy(hierarchy) for hierarchy in hierarchies]}
+
+
+def dumps(hierarchies: Iterable[Hierarchy]) -> str:
+    """The file's text. With a line for every key, a deep tree would be mostly indentation."""
+    return _laid_out({"kind": KIND, "version": 1, **to_document(hierarchies)}) + "\n"
 
 
 def load(path: Path, *, updating: bool = False) -> list[Hierarchy]:
@@ -64,22 +71,35 @@ def _steady(figure: float | None) -> float | None:
 
 
 def _write_evidence(domain: Domain) -> Document:
-    """Long lists of numbers are written as text, which keeps each on one line."""
-    counts = " ".join(map(str, domain.counts.tolist()))
+    counts = domain.counts.tolist()
     if isinstance(domain, Points):
-        lines = [" ".join(map(exact, values)) for values in domain.values.T.tolist()]
-        return {"values": lines, "counts": counts}
-    rules = []
-    for line in domain.together:
-        places = np.flatnonzero(line)
-        rules.append(" ".join(map("{}:{}".format, places.tolist(), line[places].tolist())))
+        return {"values": domain.values.T.tolist(), "counts": counts}
+    places = map(np.flatnonzero, domain.together)
     return {
         "values": list(domain.values),
         "counts": counts,
         "attributes": [asdict(attribute) for attribute in domain.attributes],
-        "seen": " ".join(map(str, domain.seen.tolist())),
-        "together": rules,
+        "seen": domain.seen.tolist(),
+        "together": [
+            {"at": at.tolist(), "rows": line[at].tolist()}
+            for at, line in zip(places, domain.together, strict=True)
+        ],
     }
+
+
+def _laid_out(value: Any, indent: str = "") -> str:
+    """JSON with a line for each node and for each list of plain values."""
+    inner = indent + "  "
+    if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        items = ",\n".join(inner + _laid_out(item, inner) for item in value)
+        return f"[\n{items}\n{indent}]"
+    if isinstance(value, dict) and value.get("children"):
+        own = _encode({key: item for key, item in value.items() if key != "children"})
+        return f'{own[:-1]}, "children": {_laid_out(value["children"], indent)}}}'
+    if isinstance(value, dict) and not value.keys().isdisjoint((KIND, "root", "counts")):
+        items = ",\n".join(f'{inner}"{k}": {_laid_out(v, inner)}' for k, v in value.items())
+        return f"{{\n{items}\n{indent}}}"
+    return _encode(value)
 
 
 def _read_hierarchy(entry: Document) -> Hierarchy:
@@ -102,7 +122,7 @@ def _read_hierarchy(entry: Document) -> Hierarchy:
 
 
 def _read_points(columns: Sequence[Column], evidence: Document, sampled: bool) -> Points:
-    values = np.array([line.split() for line in evidence["values"]], dtype=float).T
+    values = np.array(evidence["values"], dtype=float).T
     if values.shape[1] != len(columns) or not np.isfinite(values).all():
         raise ValueError("its values do not fit its columns")
     return Points(tuple(columns), values, _whole(evidence["counts"]), sampled)
@@ -120,8 +140,7 @@ def _read_categories(column: Column, evidence: Document) -> Categories:
         raise ValueError("its rules do not fit its values")
     together = np.zeros((len(lines), sum(each.width for each in attributes)), dtype=np.int32)
     for at, line in enumerate(lines):
-        numbers = _whole(line.replace(":", " "))
-        together[at, numbers[::2]] = numbers[1::2]
+        together[at, _whole(line["at"])] = line["rows"]
     values = tuple(map(_text, evidence["values"]))
     return Categories(column, values, counts, attributes, seen, together)
 
@@ -143,8 +162,8 @@ def _corner(numbers: Any) -> Floats:
     return np.array(numbers, dtype=float).reshape(-1)
 
 
-def _whole(text: str) -> np.ndarray[Any, np.dtype[np.int64]]:
-    return np.array(text.split(), dtype=np.int64)
+def _whole(numbers: list[int]) -> Ints:
+    return np.array(numbers, dtype=np.int64).reshape(-1)
 
 
 def _text(value: object) -> str:

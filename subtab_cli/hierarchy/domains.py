@@ -89,6 +89,8 @@ class Points:
         return ", ".join(f"{self.columns[at].name} {spans[at]}" for at in axes or range(len(spans)))
 
     def _errors(self, members: Ints) -> Floats:
+        if len(members) == 1:
+            return np.zeros(len(self.columns))
         counts = self.counts[members]
         errors = []
         for values in self.scaled[members].T:
@@ -150,15 +152,11 @@ class Categories:
 
     def profile(self, members: Ints) -> Floats:
         """The profile of the joint value that replaces a set of values."""
+        if len(members) == 1 and self.seen[members[0]]:
+            return self.profiles[self.known.searchsorted(members[0])]
         members = members[self.seen[members] > 0]
         counts = self.counts[members]
         return counts @ self.profiles[self.known.searchsorted(members)] / max(counts.sum(), 1)
-
-    def correlation(self, parts: list[Ints]) -> float:
-        """The mean correlation between two of several sets of values."""
-        profiles = np.array([self.profile(members) for members in parts])
-        pairs = (profiles.sum(axis=0) ** 2).sum() - (profiles**2).sum()
-        return max(float(pairs) / (len(parts) * (len(parts) - 1)), 0.0)
 
     def distances(self, members: Ints) -> Floats:
         """For every value, 1 minus its normalised correlation with the closest of `members`."""
@@ -171,6 +169,8 @@ class Categories:
         return distances
 
     def label(self, members: Ints) -> str:
+        if len(members) == 1:
+            return self.values[members[0]]
         commonest = members[np.argsort(-self.counts[members], kind="stable")].tolist()
         return listing([self.values[at] for at in commonest], most=4 if len(members) > 5 else 5)
 

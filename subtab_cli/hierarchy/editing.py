@@ -10,7 +10,7 @@ import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.hierarchy.domains import Categories, Points
+from subtab_cli.hierarchy.domains import Categories, Domain, Points
 from subtab_cli.hierarchy.soundness import flaw
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.table.column import Column, Kind
@@ -78,16 +78,9 @@ def _add(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
         if ranged and shared.any() and not shared.all() and node not in path:
             raise UsageError(f'refused: "{name}" would overlap "{node.name}" ({node.content})')
     parent = path[-1]
-    if len(parent.members) > len(added.members) or len(path) == 1 or parent.name:
-        return (
-            _graft(hierarchy.root, [added], parent) if parent not in nodes else _wrap(path, added)
-        )
-    return _wrap(path, added)
-
-
-def _wrap(path: Sequence[Node], added: Node) -> Node:
-    """Put a node in the place of the last of a path, which holds the same values."""
-    return _rebuild(path[0], lambda old, new: [added if old is path[-1] else new])
+    if len(parent.members) == len(added.members) and (parent in nodes or not parent.name):
+        return _rebuild(hierarchy.root, lambda old, new: [added if old is parent else new])
+    return _graft(hierarchy.root, [added], parent)
 
 
 def _move(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
@@ -142,7 +135,7 @@ def _graft(root: Node, nodes: Sequence[Node], parent: Node) -> Node:
         rest = node.members[~moved[node.members]]
         below = [new for child in node.children if (new := visit(child))]
         if node is parent:
-            own = [Node(node.domain, rest)] if len(rest) and not node.children else []
+            own = [] if node.children else _leaves(node.domain, rest)
             return Node.over([*below, *own, *nodes], node.name)
         if below:
             return below[0] if len(below) == 1 and not node.name else Node.over(below, node.name)
@@ -151,6 +144,13 @@ def _graft(root: Node, nodes: Sequence[Node], parent: Node) -> Node:
         return Node(node.domain, rest, name=node.name) if len(rest) else None
 
     return visit(root) or root
+
+
+def _leaves(domain: Domain, members: Ints) -> list[Node]:
+    """What is left of a leaf: one leaf, or one on each side of a range that was taken out."""
+    ranged = isinstance(domain, Points) and not domain.joint
+    runs = np.split(members, np.flatnonzero(np.diff(members) > 1) + 1) if ranged else [members]
+    return [Node(domain, run) for run in runs if len(run)]
 
 
 def _part(node: Node, members: Ints) -> Node:
@@ -183,7 +183,7 @@ def _checked(name: str) -> str | None:
     return name.strip() or None
 
 
-def _members(domain: Points | Categories, word: str) -> Ints | None:
+def _members(domain: Domain, word: str) -> Ints | None:
     """The members that a value or a range stands for, or None if the word is neither."""
     if isinstance(domain, Categories):
         return np.array([domain.positions[word]]) if word in domain.positions else None

@@ -48,8 +48,8 @@ class Wish:
         if isinstance(self.domain, Categories):
             return _category_distance(self.column, self.domain, self._members(self.domain))
         gaps = [_gap(self.column, span.closed(self.column)) for span in self.request.spans]
-        scale = literal(self.domain.scale(self.axis))
-        return f"least(least({', '.join(gaps)}) / {scale}, {literal(FARTHEST)})"
+        gap = gaps[0] if len(gaps) == 1 else f"least({', '.join(gaps)})"
+        return f"{gap} / {literal(self.domain.scale(self.axis))}"
 
     @property
     def present(self) -> str:
@@ -112,7 +112,8 @@ def mean_distance(wishes: Sequence[Wish]) -> str:
     total = sum(wish.weight for wish in wishes)
     if not total:
         raise UsageError("--weight leaves no column with a weight above 0")
-    return " + ".join(f"{literal(wish.weight / total)} * {wish.distance}" for wish in wishes)
+    terms = (f"{literal(w.weight / total)} * ({w.distance})" for w in wishes if w.weight)
+    return f"least({' + '.join(terms)}, {literal(FARTHEST)})"
 
 
 def _levels(paths: Sequence[Sequence[Node]]) -> Iterator[tuple[Node | None, ...]]:
@@ -129,6 +130,8 @@ def _hull(span: Span, node: Node) -> Span:
 
 
 def _gap(column: Column, span: Span) -> str:
+    if span.low == span.high:
+        return f"abs({column.number} - {literal(span.low)}::DOUBLE)"
     below = [f"{literal(span.low)}::DOUBLE - {column.number}"] if span.low > -math.inf else []
     above = [f"{column.number} - {literal(span.high)}::DOUBLE"] if span.high < math.inf else []
     return f"greatest({', '.join([*below, *above, '0'])})"

@@ -31,7 +31,11 @@ def mdisc_cut(points: Points, members: Ints) -> list[Ints]:
     width, judged = len(points.columns), members
     if len(members) > _FEW and (width > _MOST_COLUMNS or len(members) * width**2 > _MOST_WORK):
         judged = members[np.linspace(0, len(members) - 1, _FEW).astype(int)]
-    return _split(points, members, *min(_best_cuts(points, judged))[1:])
+    _, axis, low, high = min(_best_cuts(points, judged))
+    # Points that were not judged may lie between the two; the widest gap parts them.
+    values = points.scaled[members, axis]
+    between = np.sort(values[(low <= values) & (values <= high)])
+    return _split(points, members, axis, between[np.diff(between).argmax() + 1])
 
 
 def _split(points: Points, members: Ints, axis: int, edge: float) -> list[Ints]:
@@ -39,8 +43,8 @@ def _split(points: Points, members: Ints, axis: int, edge: float) -> list[Ints]:
     return [members[below], members[~below]]
 
 
-def _best_cuts(points: Points, members: Ints) -> Iterator[tuple[float, int, float]]:
-    """For each column that varies: the error its best cut leaves, its axis, and the edge."""
+def _best_cuts(points: Points, members: Ints) -> Iterator[tuple[float, int, float, float]]:
+    """For each column that varies: the error its best cut leaves, its axis, the values beside it."""
     scaled, counts = points.scaled[members], points.counts[members].astype(float)
     values = (scaled - scaled.min(axis=0)) / points.spreads
     few = len(members) <= _FEW
@@ -61,7 +65,7 @@ def _best_cuts(points: Points, members: Ints) -> Iterator[tuple[float, int, floa
         right = (rows * (to_all[order] - earlier))[::-1].cumsum() / rows[::-1].cumsum()
         errors = np.where(edges[:-1] < edges[1:], left[:-1] + right[-2::-1], np.inf)
         if np.isfinite(errors[best := int(errors.argmin())]):
-            yield float(errors[best]), axis, float(edges[best + 1])
+            yield float(errors[best]), axis, float(edges[best]), float(edges[best + 1])
 
 
 def _distances_to_all(values: Floats, counts: Floats) -> Floats:

@@ -105,7 +105,8 @@ def rank(table: Table, wishes: Sequence[Wish], limit: int) -> Answers:
     distance = mean_distance(wishes) if wishes else "0"
     differs = [f"({wish.request.test}) IS NOT TRUE" for wish in wishes]
     # A row on an open bound is at distance 0, and still comes after those that match.
-    unmet = " + ".join(f"({sql})::INTEGER" for sql in differs) or "0"
+    ties = (sql for sql, wish in zip(differs, wishes, strict=True) if not wish.request.is_point)
+    unmet = " + ".join(f"({sql})::INTEGER" for sql in ties) or "0"
     rows = least(table, [distance, unmet], limit)
     texts = [column.text for column in table.columns]
     found = select_rows(table, rows, [*texts, distance, *differs])

@@ -12,8 +12,11 @@ from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.engine import blaming
-from subtab_cli.table.sql import all_of
+from subtab_cli.table.sql import all_of, literals
 from subtab_cli.table.where import interpret
+
+#: Within a larger expression DuckDB tries a list's values in turn. A subquery is a hash join.
+_MOST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Request:
         subject = column.sql if column.kind is Kind.BOOLEAN else column.text
         text = _among(column, subject, values)
         test = _among(column, column.value, values) if column.format else text
+        if len(values) > _MOST_COMPARED:
+            test = f"{subject} IN (SELECT unnest([{literals(values)}]))"
         return cls(text, test, column, values=tuple(values))
 
     @classmethod

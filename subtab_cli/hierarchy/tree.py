@@ -25,8 +25,10 @@ class Node:
         """The parent of some nodes: ranges ascending, and categories the commonest first."""
         nodes = list(children)
         domain = nodes[0].domain
-        ranged = isinstance(domain, Points)
-        nodes.sort(key=lambda node: (0 if ranged else -node.count, node.members[0]))
+        if isinstance(domain, Categories):
+            nodes.sort(key=lambda node: (-node.count, node.members[0]))
+        elif not domain.joint:
+            nodes.sort(key=lambda node: node.members[0])
         members = np.sort(np.concatenate([node.members for node in nodes]))
         return cls(domain, members, tuple(nodes), name)
 
@@ -51,12 +53,21 @@ class Node:
 
     @property
     def correlation(self) -> float | None:
-        """For categories, that between the children. For numbers, 1 minus the relative error."""
+        """For categories, the mean between two children. For numbers, 1 - the relative error."""
         domain = self.domain
         if isinstance(domain, Categories):
-            parts = [child.members for child in self.children]
-            return domain.correlation(parts) if len(parts) > 1 else None
+            if (parts := len(self.children)) < 2:
+                return None
+            profiles = [child.profile for child in self.children]
+            total = sum(profiles[1:], profiles[0])
+            pairs = total @ total - sum(each @ each for each in profiles)
+            return max(float(pairs) / (parts * (parts - 1)), 0.0)
         return 1 - (self.error or 0) / (1 if domain.joint else domain.scale(0))
+
+    @cached_property
+    def profile(self) -> Floats:
+        assert isinstance(self.domain, Categories)
+        return self.domain.profile(self.members)
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:

@@ -19,9 +19,11 @@ from subtab_cli.notes import note
 from subtab_cli.table.records import select_rows
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
-from subtab_cli.table.tallies import least, sum_by
+from subtab_cli.table.tallies import least, looked_up, sum_by
 
 MOST_WIDENINGS = 1 << 20
+#: Up to so many possible combinations of values, counting them first is faster.
+_MOST_COMBINATIONS = 10_000_000
 #: Distances are summed as whole numbers of this many parts.
 _PARTS = 10**9
 
@@ -61,15 +63,25 @@ def widen(
 
 
 def _lowest_rung(ladder: Ladder) -> str:
-    cases = (f"WHEN {rung.request.test} THEN {at}" for at, rung in enumerate(ladder))
-    return f"CASE {' '.join(cases)} END"
+    """SQL for the place of the first rung that takes a row."""
+    requests = [rung.request for rung in ladder]
+    listed = {
+        value: at for at, each in reversed(list(enumerate(requests))) for value in each.values
+    }
+    cases = " ".join(
+        f"WHEN {each.test} THEN {at}" for at, each in enumerate(requests) if not each.values
+    )
+    tested = f"CASE {cases} END" if cases else "NULL"
+    if not listed or (column := requests[0].column) is None:
+        return tested
+    return f"coalesce({looked_up(column, listed, None)}, {tested})::INTEGER"
 
 
 def _rate(table: Table, wishes: Sequence[Wish], ladders: Sequence[Ladder]) -> tuple[Ints, Floats]:
     """For each combination of rungs, its rows and their mean distance."""
     variety = math.prod(len(wish.domain.counts) for wish in wishes)
     estimated = any(isinstance(w.domain, Points) and w.domain.sampled for w in wishes)
-    repeating = [] if estimated or variety > MOST_WIDENINGS else [w.column for w in wishes]
+    repeating = [] if estimated or variety > _MOST_COMBINATIONS else [w.column for w in wishes]
     amount = f"round(({mean_distance(wishes)}) * {_PARTS})::BIGINT"
     *places, rows, amounts = sum_by(table, list(map(_lowest_rung, ladders)), amount, repeating)
     shape = tuple(map(len, ladders))

@@ -38,7 +38,7 @@ def extent(table: Table, numbers: Sequence[str], keep: str) -> tuple[int, list[f
     return sum(part[0] for part in parts), least, greatest
 
 
-def looked_up(column: Column, numbers: Mapping[str, float], default: float) -> str:
+def looked_up(column: Column, numbers: Mapping[str, float], default: float | None) -> str:
     """SQL for the number that goes with a row's category."""
     if not numbers:
         return literal(default)

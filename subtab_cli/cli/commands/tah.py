@@ -163,5 +163,9 @@ def edit(
 def _emit(result: "Hierarchies", output: Output, depth: int | None) -> None:
     from subtab_cli.render.tah import HierarchiesView
 
+    if output.format("mermaid") == "json":
+        with output.stream() as out:
+            out.write(result.to_json().encode())
+        return
     drawn = output.format("mermaid") in ("table", "markdown", "mermaid")
     output.emit(HierarchiesView(result, 3 * drawn if depth is None else depth), "mermaid")

@@ -1,0 +1,193 @@
+"""Hierarchies and relaxation: their time beside a preview's, and the quality of the trees."""
+
+import numpy as np
+from common import SUBTAB, arguments, flights, made, print_table, side_by_side
+
+SKEWED = [
+    ("flights", "dep_delay"),
+    ("flights", "distance"),
+    ("diamonds", "carat"),
+    ("taxis", "fare"),
+    ("titanic", "fare"),
+    ("movies", "Production Budget"),
+    ("adult", "capital_gain"),
+]
+PARTS = (3, 5)
+QUERIES = 500
+
+
+def timing(options):
+    big = flights(options)
+    keys = made(
+        options,
+        "million_keys.parquet",
+        "SELECT 'k' || i AS key, hash(i) / 1e15 AS x, i % 7 AS kind FROM range(1000000) AS t(i)",
+    )
+    relax, build = [SUBTAB, "relax", big], [SUBTAB, "tah", "build"]
+    cases = {
+        "preview": ("", [SUBTAB, big]),
+        "trees for all columns, as JSON": ("5x, 600 MB", [*build, big, "-f", "json"]),
+        "relax, categories": ("2x, 600 MB", [*relax, "--where", "origin = 'LGA' AND dest = 'SFO'"]),
+        "relax, mixed": (
+            "2x, 600 MB",
+            [*relax, "--where", "dep_delay > 900 AND carrier = 'WN' AND month = 2"],
+        ),
+        "relax, a point": ("2x, 600 MB", [*relax, "--near", "distance=3000,air_time=100"]),
+        "relax, a row on 17 columns": ("", [*relax, "--like", "77"]),
+        "4,043 categories": ("seconds", [*build, big, "--columns", "tailnum"]),
+        "a million numbers": ("quick", [*build, keys, "--columns", "x"]),
+        "a million categories (refused)": ("quick", [*build, keys, "--columns", "key"]),
+    }
+    commands = {name: command for name, (_, command) in cases.items()}
+    times = side_by_side(commands, options.runs, codes=(0, 3))
+    base = times["preview"]
+    print_table(
+        ["Job", "Time, memory", "Previews", "Previews (CPU)", "Target"],
+        (
+            [
+                name,
+                t,
+                f"{t.seconds / base.seconds:.1f}x",
+                f"{t.cpu / base.cpu:.1f}x",
+                cases[name][0],
+            ]
+            for name, t in times.items()
+        ),
+    )
+
+
+def tree_cuts(root, parts):
+    """The cuts of a DISC tree, with the node that saves the most error opened each time."""
+
+    def saved(node):
+        return node.count * node.error - sum(c.count * c.error for c in node.children)
+
+    nodes = [root]
+    while len(nodes) < parts:
+        nodes.remove(best := max((node for node in nodes if node.children), key=saved))
+        nodes += best.children
+    return sorted(int(node.members[0]) for node in nodes)[1:]
+
+
+def least_partition(size, parts, costs):
+    """The cuts with the least sum of costs. `costs(start)` rates each cluster from there."""
+    best, starts = np.full((parts + 1, size + 1), np.inf), np.zeros((parts + 1, size + 1), int)
+    best[0, 0] = 0
+    for start in range(size):
+        offers = best[:-1, start, None] + costs(start)
+        better = offers < best[1:, start + 1 :]
+        best[1:, start + 1 :][better], starts[1:, start + 1 :][better] = offers[better], start
+    cuts = [size]
+    for part in range(parts, 1, -1):
+        cuts.insert(0, int(starts[part, cuts[0]]))
+    return cuts[:-1]
+
+
+def cut_errors(root, parts):
+    from subtab_cli.binning.disc import prefix_errors, relaxation_error
+
+    values, counts = root.domain.values[:, 0], root.domain.counts
+
+    def negative_entropies(start):
+        shares = counts[start:].cumsum() / counts.sum()
+        return shares * np.log(shares)
+
+    methods = [
+        least_partition(len(values), parts, lambda at: prefix_errors(values[at:], counts[at:])),
+        tree_cuts(root, parts),
+        least_partition(len(values), parts, negative_entropies),
+        sorted((np.argsort(-np.diff(values), kind="stable")[: parts - 1] + 1).tolist()),
+    ]
+    return [relaxation_error(values, counts, cuts) for cuts in methods]
+
+
+def cuts(options):
+    from subtab_cli.api.tah import tah_build
+
+    def rows():
+        for table, column in SKEWED:
+            path = options.data / "tables" / f"{table}.parquet"
+            root = tah_build(path, columns=[column]).hierarchies[0].root
+            for parts in PARTS:
+                optimum, *others = cut_errors(root, parts)
+                ratios = (f"{error / optimum:.2f}" for error in others)
+                yield [f"{table}: {column}", parts, f"{optimum:.4g}", *ratios]
+
+    print_table(["Column", "Parts", "Optimum", "DISC", "Maximum entropy", "Biggest gap"], rows())
+
+
+def median_tree(points, members, axis=0):
+    """A 2-d tree: the columns take turns, and each cut halves the rows."""
+    from subtab_cli.hierarchy.tree import Node
+
+    if len(members) == 1:
+        return Node(points, members)
+    halves = np.array_split(members[points.values[members, axis].argsort(kind="stable")], 2)
+    return Node.over(median_tree(points, np.sort(half), 1 - axis) for half in halves)
+
+
+def climb(root, point, wanted):
+    """The members of the lowest node with enough rows on the way down to a point."""
+
+    def gap(node):
+        low, high = node.box
+        return (np.maximum(np.maximum(low - point, point - high), 0) / scales).sum()
+
+    node, scales = root, [root.domain.scale(axis) for axis in range(len(point))]
+    while node.children and (below := min(node.children, key=gap)).count >= wanted:
+        node = below
+    return node.members
+
+
+def neighbours(options):
+    """Accuracy is the share of the true nearest that are retrieved, and efficiency the share of
+    the retrieved that are among them."""
+    from subtab_cli.api.relax import relax
+    from subtab_cli.api.tah import tah_build
+    from subtab_cli.table.opening import open_table
+
+    path, columns = options.data / "tables" / "airports.parquet", ["longitude", "latitude"]
+    roots = {
+        name: tah_build(path, columns=columns, joint=True, greedy=greedy, leaf_size=1)
+        .hierarchies[0]
+        .root
+        for name, greedy in [("M-DISC", False), ("Greedy M-DISC", True)]
+    }
+    points = roots["M-DISC"].domain
+    everything = np.arange(len(points.counts))
+    roots["2-d tree"] = median_tree(points, everything)
+    with open_table(path, {}) as table:
+        read = f"SELECT {', '.join(columns)} FROM ({table.sql})"
+        places = np.column_stack(table.engine.arrays(read))
+    scales = [np.abs(values[:, None] - values).mean() for values in places.T]
+    rng = np.random.default_rng(0)
+    scores = {name: [] for name in [*roots, "Exhaustive search"]}
+    exact = 0
+    for _ in range(QUERIES):
+        point = np.array([rng.choice(values) for values in places.T])
+        wanted = int(rng.integers(1, 21))
+        distances = (np.abs(places - point) / scales).mean(axis=1)
+        least = np.sort(distances)[:wanted]
+        near = (np.abs(points.values - point) / scales).mean(axis=1) <= least[-1]
+        for name, own in scores.items():
+            members = climb(roots[name], point, wanted) if name in roots else everything
+            hits = min(points.counts[members[near[members]]].sum(), wanted)
+            own.append((hits / wanted, hits / points.counts[members].sum()))
+        rows = relax(path, near=dict(zip(columns, point, strict=True)), at_least=wanted).rows
+        exact += np.allclose(distances[np.array(rows) - 1], least, rtol=1e-12, atol=0)
+    print_table(
+        ["Method", "Accuracy", "Efficiency"],
+        ([name, *(f"{mean:.3f}" for mean in np.mean(own, axis=0))] for name, own in scores.items()),
+    )
+    print(f"relax returned the true nearest n in {exact} of {QUERIES} queries.")
+
+
+if __name__ == "__main__":
+    options = arguments(
+        __doc__,
+        cuts="compare DISC with other cuts and with the optimum, in place of the timing",
+        neighbours="run the nearest-n queries on the airports, in place of the timing",
+    )
+    chosen = [run for run in (cuts, neighbours) if getattr(options, run.__name__)]
+    for run in chosen or [timing]:
+        run(options)

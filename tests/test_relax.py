@@ -1,0 +1,229 @@
+"""`relax`, against brute force and as users run it."""
+
+import shlex
+from itertools import product
+
+import duckdb
+import numpy as np
+import pytest
+from helpers import AIRPORTS, FLIGHTS, PENGUINS
+
+from subtab_cli.hierarchy import widening
+
+NO_FLIGHT = "origin = 'LGA' AND dest = 'SFO'"
+PLAYERS = """name,position,height,team
+a,guard,70,red
+b,guard,72,red
+c,guard,77,blue
+d,center,81,blue
+e,center,86,green
+f,center,,green
+"""
+
+
+@pytest.fixture
+def relax(subtab):
+    def call(source, *options, stdin=b""):
+        return subtab("relax", source, *options, "-f", "json", stdin=stdin).json
+
+    return call
+
+
+@pytest.fixture
+def players(tmp_path):
+    (path := tmp_path / "players.csv").write_text(PLAYERS)
+    return path
+
+
+def count(path, where):
+    return duckdb.sql(f"SELECT count(*) FROM '{path}' WHERE {where}").fetchall()[0][0]
+
+
+def spread(values):
+    return np.abs(values[:, None] - values).mean()
+
+
+def test_no_flight_from_lga_to_sfo(subtab, relax):
+    found = relax(FLIGHTS, "--where", NO_FLIGHT)
+    assert found["blame"].startswith("dest = 'SFO' leaves none")
+    assert [step["column"] for step in found["steps"]] == ["origin"]
+    assert count(FLIGHTS, found["where"]) == found["count"] > 0
+    assert found["differing"][0] == ["origin"]
+    assert "EWR*" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT).out
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_widening_has_the_least_error_of_all(subtab, relax, tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    rows, target = rng.integers(0, 40, (60, 2)), rng.integers(-5, 45, 2)
+    table, trees = tmp_path / "t.csv", tmp_path / "t.json"
+    np.savetxt(table, rows, "%d", ",", header="x,y", comments="")
+    subtab("tah", "build", table, "-o", trees)
+
+    def climbs(node, values, wanted):
+        start = min(sorted(values), key=lambda value: abs(value - wanted))
+        while node:
+            yield (min(node["low"], wanted) <= values) & (values <= max(node["high"], wanted))
+            node = next((c for c in node["children"] if c["low"] <= start <= c["high"]), None)
+        yield values == wanted
+
+    roots = [t["root"] for t in subtab("tah", "show", trees, "-f", "json").json["hierarchies"]]
+    distances = (np.abs(rows - target) / [spread(values) for values in rows.T]).mean(axis=1)
+    masks = [a & b for a, b in product(*map(climbs, roots, rows.T, target))]
+    where = f"x = {target[0]} AND y = {target[1]}"
+    found = relax(table, "--where", where, "--at-least", 5, "--tah", trees)
+    assert found["error"] == pytest.approx(min(distances[m].mean() for m in masks if m.sum() >= 5))
+    assert found["distances"] == pytest.approx(sorted(distances[np.array(found["rows"]) - 1]))
+    assert count(table, found["where"]) == found["count"]
+
+
+def test_the_error_between_categories_is_one_minus_their_cosine(relax):
+    table = "a,b,c\nx,p,1\nx,q,1\ny,p,2\nz,r,3\n"
+    found = relax("-", "--where", "a = 'x' AND c + 0 = 2", stdin=table)
+    assert (found["rows"], found["error"]) == ([3], pytest.approx(1 - 0.5 / (1.5 * 2) ** 0.5))
+
+
+@pytest.mark.parametrize(
+    ("where", "expected", "rows"),
+    [
+        ("height = 76", "height BETWEEN 76 AND 77", [3]),
+        ("height > 100", "height >= 86", [5]),
+        ("60 > height", "height <= 70", [1]),
+        ("height IN (0, 99)", "(height BETWEEN 0 AND 70 OR height BETWEEN 86 AND 99)", [5, 1]),
+        ("height > 72 AND height < 75", "height BETWEEN 72 AND 74", [2]),
+        (
+            "height = 75 and position = 'guard'",
+            "height BETWEEN 75 AND 77 AND position = 'guard'",
+            [3],
+        ),
+        ("height = 70", "height = 70", [1]),
+        ("height = 71 AND (name LIKE 'a%' OR false)", None, [1]),
+    ],
+)
+def test_numbers_start_from_the_nearest_leaf(relax, players, where, expected, rows):
+    found = relax(players, "--where", where)
+    assert (found["where"], found["rows"]) == (expected or found["where"], rows)
+    assert count(players, found["where"]) == len(rows)
+
+
+def test_dates_and_numbers_with_bad_cells(relax):
+    table = "day,price\n2024-01-01,5\n2024-03-01,oops\n2024-03-09,7\n2024-09-01,9\n"
+    assert relax("-", "--where", "day = DATE '2024-03-07'", stdin=table)["rows"] == [3]
+    assert relax("-", "--where", "price = 20", "--at-least", 4, stdin=table)["rows"] == [4, 3, 1]
+
+
+def test_a_missing_value_is_never_near(subtab, players):
+    result = subtab("relax", players, "--where", "height = 90", "--at-least", 6, "-f", "json")
+    assert result.fails(1, "found 5 rows of the 6")
+    assert 6 not in result.json["rows"]
+
+
+def test_controls(relax, players):
+    def widened(*options):
+        found = relax(players, "--where", "position = 'guard' AND height = 81", *options)
+        return [step["column"] for step in found["steps"]], found["rows"][0]
+
+    assert widened() == (["height"], 3)
+    for options in [["--keep", "height"], ["--order", "position"], ["--weight", "height=9"]]:
+        assert widened(*options) == (["position"], 4)
+    assert widened("--keep", "position", "--reject", "height=77") == (["height"], 2)
+
+
+def test_rejected_categories_are_left_out(relax):
+    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--keep", "dest", "--reject", "origin=EWR")
+    assert found["count"] == count(FLIGHTS, "origin = 'JFK' AND dest = 'SFO'")
+    assert count(FLIGHTS, found["where"]) == found["count"]
+
+
+@pytest.mark.parametrize("cap", [["--max-level", "1"], ["--max-error", "0.2"]])
+def test_a_cap_gives_what_is_within_it_and_says_so(subtab, players, cap):
+    result = subtab("relax", players, "--where", "height = 76", "--at-least", 4, *cap, "-f", "json")
+    assert result.fails(1, "found 1 row of the 4", *cap)
+    assert result.json["rows"] == [3]
+
+
+def test_a_name_is_a_value_in_its_context(subtab, relax, players, tmp_path):
+    trees = tmp_path / "trees.json"
+    subtab("tah", "build", players, "--columns", "height", "--by", "position", "-o", trees)
+    for context in ("guard", "center"):
+        subtab("tah", "edit", trees, "--context", context, "name", "@3", "tall")
+    options = ["--tah", trees, "--keep", "position", "--where"]
+    assert relax(players, *options, "position = 'guard' AND height = 'tall'")["rows"] == [3]
+    assert relax(players, *options, "position = 'center' AND height = 'tall'")["rows"] == [5]
+    assert relax(players, *options, "position = 'guard' AND height < 'tall'")["rows"] == [1, 2]
+    assert subtab("relax", players, *options, "height = 'tall'").fails(2, "where position =")
+
+
+def test_names_of_groups_and_of_joint_nodes(subtab, relax, players, tmp_path):
+    trees = tmp_path / "trees.json"
+    subtab("tah", "build", players, "--columns", "team", "-o", trees)
+    subtab("tah", "edit", trees, "add", "cool", "blue", "green")
+    assert relax(players, "--tah", trees, "--where", "team = 'cool'")["rows"] == [3, 4, 5, 6]
+    subtab("tah", "build", AIRPORTS, "--columns", "lat,lon", "--joint", "-o", trees, "--force")
+    subtab("tah", "edit", trees, "name", "@3", "north")
+    found = relax(AIRPORTS, "--tah", trees, "--where", "lat = 'north'")
+    assert found["count"] == count(AIRPORTS, "lat > 50")
+
+
+def test_points_and_rows_get_the_true_nearest(subtab, relax, tmp_path):
+    places = np.array(duckdb.sql(f"SELECT lat, lon FROM '{AIRPORTS}'").fetchall())
+    scales = [spread(values) for values in places.T]
+
+    def truth(point):
+        return (
+            np.argsort((np.abs(places - point) / scales).sum(axis=1), kind="stable") + 1
+        ).tolist()
+
+    trees = tmp_path / "map.json"
+    subtab("tah", "build", AIRPORTS, "--columns", "lat,lon", "--joint", "-o", trees)
+    for options in [["--near", "lat=49,lon=-100"], ["--where", "lat = 49 AND lon = -100"]]:
+        assert relax(AIRPORTS, *options, "--at-least", 12)["rows"] == truth([49, -100])[:12]
+    for options in [["--on", "lat,lon"], ["--tah", trees]]:
+        found = relax(AIRPORTS, "--like", 700, *options)
+        assert found["rows"] == truth(places[699])[1:11]
+    assert found["expected_error"] == found["neighbourhoods"][0]["error"] > 0
+    capped = relax(AIRPORTS, "--like", 700, "--tah", trees, "--max-level", 0, "--at-least", 50)
+    assert 0 < capped["count"] < 50
+
+
+def test_like_mixes_numbers_and_categories_and_obeys_the_controls(relax):
+    found = relax(PENGUINS, "--like", 1, "--keep", "island", "--where", "year = 2009")
+    assert {(line[1], line[7]) for line in found["cells"]} == {("Torgersen", 2009)}
+    assert found["distances"] == sorted(found["distances"])
+
+
+def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
+    monkeypatch.setattr(widening, "MOST_WIDENINGS", 16)
+    where = "bill_length_mm > 60 AND body_mass_g < 3000 AND flipper_length_mm > 230"
+    result = subtab("relax", PENGUINS, "--where", where, "--at-least", 7, "-f", "json")
+    assert result.fails(0, "too many widenings") and result.json["count"] >= 7
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--where", "team = 'gren'"], 'never holds "gren"; did you mean "green"?'),
+        (["--where", "name LIKE 'z%'"], "name LIKE 'z%' cannot be widened"),
+        (["--where", "height = 1", "--keep", "height"], "--keep leaves no condition"),
+        (["--where", "height > 80 AND height < 70"], "contradict"),
+        (["--where", "height = 'tall'"], "names no node"),
+        (["--where", "hieght = 1"], 'did you mean "height"'),
+        (["--where", "height ="], "syntax error"),
+        (["--where", "height = 1", "--at-least", "0"], "at least 1"),
+        (["--like", "7"], "no row 7"),
+        (["--like", "6", "--on", "height"], "no value to compare"),
+        ([], "nothing to relax"),
+    ],
+)
+def test_bad_input_gets_one_line(subtab, players, options, message):
+    assert subtab("relax", players, *options).fails(2, message)
+
+
+def test_an_empty_preview_prints_a_command_that_runs(subtab, tmp_path):
+    (path := tmp_path / "it's $x.csv").write_text(PLAYERS)
+    where = """position = 'guard' AND "height" BETWEEN 80 AND 90"""
+    notes = subtab(path, "--where", where, "--columns", "name").err
+    assert '"height" BETWEEN 80 AND 90 leaves none of the 3 rows' in notes
+    (command,) = (line.split("run: ")[1] for line in notes.splitlines() if "run: " in line)
+    assert shlex.split(command) == ["subtab", "relax", str(path), "--where", where]
+    assert subtab(*shlex.split(command)[1:]).code == 0

@@ -1,0 +1,226 @@
+"""`tah build`, `show` and `edit`, and `bin --tah`."""
+
+import json
+
+import duckdb
+import pytest
+from helpers import AIRPORTS, FLIGHTS, PENGUINS
+
+from subtab_cli.hierarchy import survey
+
+PETS = "pet,legs,skin,home\n" + "".join(
+    f"{pet},{traits}\n" * rows
+    for pet, traits, rows in [
+        ("cat", "4,fur,sofa", 5),
+        ("dog", "4,fur,yard", 4),
+        ("hen", "2,down,yard", 3),
+        ("jay", "2,down,sofa", 2),
+        ("fox", "4,fur,den", 1),
+    ]
+)
+
+
+def nodes(node):
+    yield node
+    for child in node["children"]:
+        yield from nodes(child)
+
+
+def shape(node):
+    return [shape(child) for child in node["children"]] or node["label"]
+
+
+@pytest.fixture
+def build(subtab):
+    def call(*arguments, stdin=b""):
+        return subtab("tah", "build", *arguments, "-f", "json", stdin=stdin).json["hierarchies"]
+
+    return call
+
+
+@pytest.fixture
+def trees(subtab, tmp_path):
+    path = tmp_path / "trees.json"
+    table = "x,pet\n" + "".join(
+        f"{x},{pet}\n" for x, pet in zip([1, 2, 10, 11, 50, 52], "aabcdd", strict=True)
+    )
+    assert subtab("tah", "build", "-", "-o", path, stdin=table).code == 0
+    return path
+
+
+def root(path, at=0):
+    return json.loads(path.read_text())["hierarchies"][at]["root"]
+
+
+def test_every_column_gets_a_tree_whose_counts_add_up(build):
+    found = build(PENGUINS)
+    assert len(found) == 8
+    for tree in found:
+        for node in nodes(tree["root"]):
+            assert not node["children"] or node["count"] == sum(
+                c["count"] for c in node["children"]
+            )
+    assert found[2]["root"]["count"] == 342
+
+
+def test_weights_and_exclusions_steer_the_clusters(build):
+    def pairs(*options):
+        (tree,) = build("-", "--columns", "pet", *options, stdin=PETS)
+        return {node["label"] for node in nodes(tree["root"])}
+
+    assert {"cat and dog", "hen and jay"} <= pairs()
+    assert {"cat and jay", "dog and hen"} <= pairs("--weight", "home=10")
+    assert {"cat and jay", "dog and hen"} <= pairs("--exclude", "legs,skin")
+
+
+def test_nary_clusters_and_the_popularity_threshold(build):
+    (tree,) = build("-", "--columns", "pet", "--exclude", "home", "--nary", stdin=PETS)
+    assert shape(tree["root"]) == [["cat", "dog", "fox"], ["hen", "jay"]]
+    (tree,) = build("-", "--columns", "pet", "--popularity", 3, stdin=PETS)
+    assert tree["root"]["children"][-1]["values"] == ["fox", "jay"]
+
+
+def test_by_builds_a_tree_for_each_context(build):
+    found = build(PENGUINS, "--columns", "body_mass_g", "--by", "species")
+    sizes = {tree["context"]["value"]: tree["root"]["count"] for tree in found}
+    assert sizes == {"Adelie": 151, "Chinstrap": 68, "Gentoo": 123}
+
+
+def test_counts_are_exact_past_the_sample_and_rare_values_get_evidence(build, parquet):
+    path = parquet(
+        "SELECT i % 100 AS x, CASE WHEN i % 40000 = 7 THEN 'rare' ELSE 'k' || i % 4 END AS kind, "
+        "i % 2 AS odd FROM range(120000) AS t(i)"
+    )
+    numbers, kinds = build(path, "--columns", "x,kind")
+    assert (numbers["sampled"], numbers["root"]["count"]) == (False, 120000)
+    assert numbers["root"]["error"] == pytest.approx(33.33)
+    assert (kinds["sampled"], kinds["evidence"]["seen"][-1]) == (True, 3)
+
+
+def test_too_many_values_are_sampled_or_refused(subtab, build, parquet, monkeypatch):
+    monkeypatch.setattr(survey, "MOST_VALUES", 1000)
+    path = parquet("SELECT i / 7 AS x, 'k' || i AS key FROM range(50000) AS t(i)")
+    (tree,) = build(path, "--leaf-size", 10000)
+    assert (tree["sampled"], tree["root"]["count"], tree["root"]["high"]) == (
+        True,
+        50000,
+        49999 / 7,
+    )
+    assert subtab("tah", "build", path, "--columns", "key").fails(3, "over 1,000 distinct")
+
+
+def test_show_draws_to_a_depth_and_exports_mermaid(subtab, trees):
+    drawn = subtab("tah", "show", trees, "--columns", "x", "--depth", 1).out
+    assert "├─ 1 to 11" in drawn and "1 to 2 " not in drawn
+    mermaid = subtab("tah", "show", trees, "--columns", "x", "-f", "mermaid").out
+    assert 't1n1 --> t1n3["50 to 52 (2 rows, error 1)"]' in mermaid
+    assert subtab("tah", "show", trees, "-f", "json").out == trees.read_text()
+
+
+def test_users_text_stays_text(subtab):
+    table = 'a,b\n"x""] --> <b>\x1b",1\ny,1\n'
+    assert '"]' not in subtab("tah", "build", "-", "-f", "mermaid", stdin=table).out.replace(
+        '"]\n', ""
+    )
+    assert "\x1b" not in subtab("tah", "build", "-", stdin=table).out
+
+
+def test_a_file_is_rebuilt_only_with_force(subtab, trees):
+    assert subtab("tah", "build", PENGUINS, "-o", trees).fails(2, "--force")
+    assert subtab("tah", "build", PENGUINS, "-o", trees, "--force").code == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["move", "10..11", "@3"], [["1", "2"], [["10", "11"], "50", "52"]]),
+        (["add", "mid", "2..10"], [["1", ["2", "10"], "11"], ["50", "52"]]),
+        (["delete", "@2"], [["1", "2"], ["10", "11"], ["50", "52"]]),
+        (["prune", "1 to 11"], ["1 to 11", ["50", "52"]]),
+        (["add", "all", "@2", "@3"], [[["1", "2"], ["10", "11"]], ["50", "52"]]),
+    ],
+)
+def test_edits_reshape_the_tree(subtab, trees, words, expected):
+    other = root(trees, 1)
+    assert subtab("tah", "edit", trees, "--columns", "x", *words).code == 0
+    assert (shape(root(trees)), root(trees, 1)) == (expected, other)
+
+
+def test_edits_compute_the_figures_again(subtab, trees):
+    subtab("tah", "edit", trees, "--columns", "x", "move", "11", "@3")
+    right = root(trees)["children"][1]
+    assert (right["count"], right["error"]) == (3, pytest.approx(2 * (39 + 41 + 2) / 9))
+    subtab("tah", "edit", trees, "--columns", "pet", "add", "ends", "a", "d")
+    (ends,) = (node for node in nodes(root(trees, 1)) if node["name"] == "ends")
+    assert (ends["count"], ends["correlation"]) == (4, 0)
+
+
+def test_a_range_can_be_carved_out_of_a_leaf(subtab, trees):
+    subtab("tah", "edit", trees, "--columns", "x", "prune", "@2")
+    assert subtab("tah", "edit", trees, "--columns", "x", "add", "mid", "2..10").code == 0
+    assert shape(root(trees)["children"][0]) == ["1", "mid", "11"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["x", "delete", "50"], "lose 50"),
+        (["x", "delete", "@1"], "root"),
+        (["x", "move", "1", "@3"], "overlap"),
+        (["x", "move", "@2", "@4"], "into itself"),
+        (["x", "add", "ends", "1", "52"], "overlap"),
+        (["x", "add", "mid", "2..10"], 'overlap "low"'),
+        (["x", "name", "@3", "low"], "two nodes"),
+        (["x", "name", "lwo", "tiny"], 'did you mean "low"'),
+        (["x", "name", "@3"], "NODE NAME"),
+        (["x", "rename", "@3", "a"], 'did you mean "name"'),
+        (["pet", "name", "@1", "a"], "both a name and a value"),
+        (["x,pet", "name", "@1", "all"], "choose one with --columns"),
+    ],
+)
+def test_a_refused_edit_leaves_the_file_as_it_was(subtab, trees, words, message):
+    subtab("tah", "edit", trees, "--columns", "x", "name", "@4", "low")
+    before = trees.read_bytes()
+    assert subtab("tah", "edit", trees, "--columns", *words).fails(2, message)
+    assert trees.read_bytes() == before
+
+
+def test_a_joint_tree_survives_its_file(subtab, tmp_path):
+    path = tmp_path / "map.json"
+    subtab("tah", "build", AIRPORTS, "--columns", "lat,lon", "--joint", "--greedy", "-o", path)
+    assert subtab("tah", "show", path, "-f", "json").out == path.read_text()
+    assert subtab("tah", "edit", path, "move", "@4", "@3").fails(2, "overlap")
+
+
+def test_a_file_that_lost_a_leaf_is_damaged(subtab, trees):
+    document = json.loads(trees.read_text())
+    del document["hierarchies"][0]["root"]["children"][1]
+    trees.write_text(json.dumps(document))
+    assert subtab("tah", "show", trees).fails(3, "damaged", "no leaf holds 50 to 52")
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        (["--joint", "--columns", "species,year"], 2, '"species"'),
+        (["--by", "bill_length_mm"], 3, "at most 100"),
+        (["--weight", "sex"], 2, "COLUMN=NUMBER"),
+        (["--weight", "sex=-1"], 2, "0 or more"),
+        (["--where", "year = 0"], 2, "no row has a value"),
+    ],
+)
+def test_bad_options_get_one_line(subtab, options, code, message):
+    assert subtab("tah", "build", PENGUINS, *options).fails(code, message)
+
+
+def test_bins_speak_of_named_nodes(subtab, tmp_path):
+    path = tmp_path / "trees.json"
+    subtab("tah", "build", FLIGHTS, "--columns", "distance,carrier,air_time", "-o", path)
+    subtab("tah", "edit", path, "--columns", "distance", "add", "long", "2000..")
+    subtab("tah", "edit", path, "--columns", "carrier", "add", "legacy", "AA", "DL", "UA")
+    columns = subtab("bin", FLIGHTS, "--tah", path, "-f", "json").json["columns"]
+    counts = {c["name"]: {b["label"]: b["count"] for b in c["bins"]} for c in columns}
+    query = "SELECT countif(distance >= 2000), countif(carrier IN ('AA', 'DL', 'UA')) FROM"
+    expected = duckdb.sql(f"{query} '{FLIGHTS}'").fetchall()[0]
+    assert (counts["distance"]["long"], counts["carrier"]["legacy"]) == expected
+    assert len(counts["air_time"].keys() - {"missing", "invalid"}) == 5
