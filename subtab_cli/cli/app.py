@@ -19,9 +19,13 @@ _HELP = """\b
 Example: subtab flights.parquet
 
 Preview, profile, check and explore tables too big to read. SOURCE is a file, a glob, a folder or
-standard input. Run `subtab COMMAND --help` for a command's options, and `subtab --version` for
-the version.
+standard input. Run `subtab COMMAND --help` for a command's options.
 """
+_OPTIONS = [
+    ("--completion SHELL", "Print the completion script for bash, zsh or fish."),
+    ("--version", "Show the version."),
+    ("-h, --help", "Show this message."),
+]
 
 
 class _Commands(Group):
@@ -38,10 +42,8 @@ class _Commands(Group):
             formatter.write_dl([(name, _module(name).__doc__) for name in COMMANDS])
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if args[:1] == ["--version"]:
-            from importlib.metadata import version
-
-            print(f"subtab {version('subtab')}")
+        if args and args[0] in ("--version", "--completion", "--complete"):
+            print(self._about(args[0], args[1:]).rstrip("\n"))
             raise typer.Exit
         if not args and sys.stdin.isatty():
             args = ["--help"]
@@ -49,6 +51,24 @@ class _Commands(Group):
             _refuse_mistyped(args)
             args = [DEFAULT, *args]
         return super().parse_args(ctx, args)
+
+    def _about(self, option: str, rest: list[str]) -> str:
+        if option == "--version":
+            from importlib.metadata import version
+
+            return f"subtab {version('subtab')}"
+        from subtab_cli.cli.completion import SCRIPTS, complete
+
+        if option == "--complete":
+            return complete(self, DEFAULT, rest)
+        if len(rest) != 1 or rest[0] not in SCRIPTS:
+            raise UsageError(f"--completion takes a shell: {', '.join(SCRIPTS)}")
+        return SCRIPTS[rest[0]]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        self.format_commands(ctx, formatter)
+        with formatter.section("Options"):
+            formatter.write_dl(_OPTIONS)
 
 
 def _module(name: str) -> ModuleType:

@@ -23,10 +23,14 @@ def echoes(sample: Sample, among: Sequence[int]) -> list[int]:
     for line, at in zip(ranks, ranged, strict=True):
         counts = cells[at].counts
         centred = counts.cumsum() - counts / 2 - counts.sum() / 2
-        # A missing cell gets the middle rank, so columns with different gaps correlate less.
-        line[:] = np.append(centred, [0, 0])[cells[at].codes[::step]]
-    ranks /= np.maximum(np.sqrt((ranks**2).sum(axis=1, keepdims=True)), 1e-12)
-    alike = np.abs(ranks @ ranks.T) >= _ECHO
+        line[:] = np.append(centred, [np.nan, np.nan])[cells[at].codes[::step]]
+    present = np.isfinite(ranks).astype(float)
+    ranks = np.nan_to_num(ranks)
+    # Two columns are compared in the rows that have both, which must be nearly all of either's.
+    spread, shared = ranks**2 @ present.T, present @ present.T
+    alike = np.abs(ranks @ ranks.T) > _ECHO * np.sqrt(spread * spread.T)
+    either = shared.diagonal() + shared.diagonal()[:, None] - shared
+    alike &= shared >= np.maximum(0.9 * either, _FEWEST_ROWS)
     original = np.zeros(len(ranged), bool)
     for at in range(len(ranged)):
         original[at] = not (alike[at] & original).any()

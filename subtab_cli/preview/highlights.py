@@ -80,6 +80,9 @@ def highlights(
         used = items.column[list(rule.items)].tolist()
         return any(restate(*sorted(pair)) for pair in combinations(used, 2))
 
+    def retells(used: set[int], old: set[int]) -> bool:
+        return sum(any(a == b or restate(*sorted((a, b))) for b in old) for a in used) >= 2
+
     def term(item: int) -> Term:
         bins, code = coded.bins[items.column[item]], int(items.code[item])
         return Term(bins.column.name, bins.bins[code].label, bins.describe(code))
@@ -92,7 +95,9 @@ def highlights(
     for rule in [rule for rule in likely if not echoes(rule)] or likely[:1]:
         used = set(items.column[list(rule.items)].tolist())
         holds = held[list(rule.items)].all(axis=0) & free
-        if len(found) < _MOST_RULES and holds.any() and all(len(used & old) < 2 for old in told):
+        if len(found) == _MOST_RULES:
+            break
+        if holds.any() and not any(retells(used, old) for old in told):
             *premise, conclusion = map(term, rule.items)
             where = np.flatnonzero(holds)[: max(1, len(rows) // _MOST_RULES)]
             figures = (rule.count / items.size, rule.confidence, rule.lift)

@@ -21,7 +21,7 @@ from subtab_cli.words import listing, percent, plural
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue")
 _LABEL_WIDTH = 20
-_KEYS = {"missing": f"{MISSING} missing", "invalid": "! invalid", "rare": f"° rare (<{RARE:.0%})"}
+_KEYS = {"missing": f"{MISSING} missing", "invalid": "! invalid", "rare": f"† rare (<{RARE:.0%})"}
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def _tag(rule: int | None, mark: Mark) -> Text | None:
     """A sign beside a cell says what its colour does, also where there is no colour."""
     if rule is not None:
         return Text("ᵃᵇᶜᵈᵉ"[rule], f"bold {_COLOURS[rule]}")
-    return {"invalid": Text("!", "red"), "rare": Text("°")}.get(mark)
+    return {"invalid": Text("!", "red"), "rare": Text("†")}.get(mark)
 
 
 def rule_text(rule: Highlight) -> str:

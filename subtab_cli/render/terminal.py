@@ -13,7 +13,7 @@ from rich.console import Console, RenderableType
 PIPE_WIDTH = 120
 
 #: What stands in for subtab's own marks where the locale cannot write them.
-_ASCII = dict(zip("─│├└…→×∅·°ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.^*****_.:-=+*#.:#", strict=True))
+_ASCII = dict(zip("─│├└…→×∅·†ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.^*****_.:-=+*#.:#", strict=True))
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:
