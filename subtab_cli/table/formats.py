@@ -23,6 +23,7 @@ class Format:
 
     Reading a `usual` format takes no guess worth a note. One that is not `exact` may lose
     something, such as digits, so it says what a column means but does not change how it is stored.
+    A `canonical` one includes the text that DuckDB itself writes for a value.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Format:
     style: Style | None = None
     usual: bool = False
     exact: bool = True
+    canonical: bool = False
 
     def value(self, text: str) -> str:
         """SQL for the value that `text` spells, or NULL if it spells none in this format."""
@@ -62,7 +64,7 @@ def _cast(type_: str, text: str = "{}") -> str:
 
 
 def _usual(name: str, type_: str, pattern: str, text: str = "{}") -> Format:
-    return Format(name, type_, pattern, _cast(type_, text), usual=True)
+    return Format(name, type_, pattern, _cast(type_, text), usual=True, canonical=True)
 
 
 def _digits(text: str) -> str:
@@ -104,11 +106,11 @@ def _written(style: Style, mark: str, group: str) -> tuple[Format, Format]:
     whole = f"(?:{_WHOLE}|{grouped}|{_SPACED})"
     fraction = rf"(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}})+)[{mark}]\d+"
     scientific = rf"\d(?:[{mark}]\d+)?[eE][-+]\d+"
-    owed = f"(?:{grouped}|{fraction})"
+    owed = f"(?:{whole}|{fraction})"
     sign = "if(regexp_matches({}, '^[ \t]*[-−(]|-[ \t]*$'), '-', '')"
     bare = f"regexp_replace({{}}, '([eE][-+])|[^0-9{mark}]', '\\1', 'g')"
     text = f"({sign} || replace({bare}, ',', '.'))"
-    integer = rf"[-−]?{whole}|\((?:{grouped})\)|(?:{grouped})-"
+    integer = rf"[-−]?{whole}|\({whole}\)|{whole}-"
     number = rf"[-−]?(?:{whole}|{scientific})|[-−+]?{fraction}|\({owed}\)|{owed}-"
     name = f"numbers like 1{group}234"
     return (
@@ -147,7 +149,9 @@ def _dates(
 
 
 _YEAR_LAST = r"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.)[12]\d{3}"
-_PLAIN_NUMBER = Format("numbers", "DOUBLE", _NUMBER, _double("{}"), "point", usual=True)
+_PLAIN_NUMBER = Format(
+    "numbers", "DOUBLE", _NUMBER, _double("{}"), "point", usual=True, canonical=True
+)
 
 #: Narrowest first.
 FORMATS = (
@@ -210,6 +214,21 @@ FORCED = (
         style="point",
     ),
     Format("dates like 20240131", "DATE", r"\d{8}", "try_strptime({}, '%Y%m%d')::DATE"),
+)
+
+#: A cheap test that every cell in any of the `FORMATS` passes.
+MAY_FIT = (
+    r"(?i)^[ \t]*(?:[-+−(.0-9]|true|false|inf|mon|tue|wed|thu|fri|sat|sun"
+    "|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+)
+
+#: Among other numbers these are negative, but a column of nothing else holds marks such as (1).
+MARK = re.compile(r"\s*(?:\(\d+\)|\d+-)\s*")
+
+#: Reading such an amount as a number would lose its currency or its unit.
+AMOUNT = re.compile(
+    r"[-(]?(?:[$€£¥₹]|USD|EUR|GBP|CHF) ?-?[\d.,]+\)?"
+    r"|-?[\d.,]+\s?(?:[%$€£]|USD|EUR|GBP|CHF|[kcm]?m|[km]?g|m?l|lbs?|oz|°[CF])"
 )
 
 #: Neither the century nor the order of such a date can be told.

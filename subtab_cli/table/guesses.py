@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 
 from subtab_cli.notes import note
 from subtab_cli.table.column import kind_of
-from subtab_cli.table.formats import SHORT_YEAR, Format
+from subtab_cli.table.formats import AMOUNT, MARK, SHORT_YEAR, Format
 from subtab_cli.table.inference import Fit
 from subtab_cli.words import listing
 
@@ -38,4 +38,6 @@ def _doubt(fit: Fit) -> str | None:
         return "kept {} as text: the decimal mark may be a point or a comma; give --decimal"
     if fit.common and all(map(SHORT_YEAR.fullmatch, fit.common)):
         return "kept {} as text: a date's year has only two digits; give --date-format"
+    if fit.common and all(AMOUNT.fullmatch(cell) or MARK.fullmatch(cell) for cell in fit.common):
+        return "kept {} as text: the numbers carry a unit or a mark"
     return None

@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.formats import FORMATS, Format, Style, spells_nothing
-from subtab_cli.table.sql import literals
+from subtab_cli.table.formats import FORMATS, MARK, MAY_FIT, Format, Style, spells_nothing
+from subtab_cli.table.sql import ROW, literal, literals
 from subtab_cli.table.table import Table
 
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
 
 _PROBES = 12
+_LOOK_ROWS = 500
 _LONGEST_PROBE = 400
 
 
@@ -84,6 +85,8 @@ def _probe(engine: Engine, counts: str) -> dict[int, Fit]:
 def _like(
     formats: Sequence[Format], fit: Fit, how_many: Callable[[Iterable[bool]], bool]
 ) -> list[Format]:
+    if all(map(MARK.fullmatch, fit.common)):
+        return []
     return [format_ for format_ in formats if how_many(map(format_.resembles, fit.common))]
 
 
@@ -136,10 +139,25 @@ def shown_styles(fits: Iterable[Fit]) -> list[Style]:
     ]
 
 
+def _hopeful(table: Table, texts: list[Column]) -> list[Column]:
+    """The columns that a look at some of a small table's rows does not show to be plain text."""
+    if not texts or table.source_rows < 4 * _LOOK_ROWS:
+        return texts
+    tests = ", ".join(
+        f"[count(CASE WHEN NOT {spells_nothing(c.sql)} THEN 1 END), "
+        f"count(CASE WHEN regexp_matches({c.sql}, {literal(MAY_FIT)}) THEN 1 END)]"
+        for c in texts
+    )
+    some = f"hash({ROW}) % {table.source_rows // _LOOK_ROWS} = 0"
+    (counts,) = table.engine.run(f"SELECT {tests} FROM ({table.source}) WHERE {some}")
+    pairs = zip(texts, counts, strict=True)
+    return [column for column, (present, fit) in pairs if present < 50 or fit > present * MOST / 3]
+
+
 def with_meanings(table: Table) -> Table:
     """A small table whose text columns know the format of most of their cells."""
-    texts = [c.name for c in table.columns if c.type == "VARCHAR" and not isinstance(c, Settled)]
-    fits = fit_formats(table, dict.fromkeys(texts, FORMATS))
+    texts = [c for c in table.columns if c.type == "VARCHAR" and not isinstance(c, Settled)]
+    fits = fit_formats(table, {column.name: FORMATS for column in _hopeful(table, texts)})
     styles: list[Style] = [*shown_styles(fits.values()), "point"]
     formats = {name: fit.choose(styles) for name, fit in fits.items() if fit.mostly}
     columns = (

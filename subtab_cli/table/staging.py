@@ -38,7 +38,8 @@ def write_parquet(
     group = min(122_880, max(2048, _GROUP_CELLS // len(columns)))
     engine.run(
         f"COPY (SELECT {cells} FROM ({query}) AS q({', '.join(c.sql for c in columns)})) "
-        f"TO {literal(str(path))} (FORMAT parquet, ROW_GROUP_SIZE {group})"
+        f"TO {literal(str(path))} (FORMAT parquet, ROW_GROUP_SIZE {group}, "
+        "COMPRESSION lz4, WRITE_BLOOM_FILTER false)"
     )
     return path, columns
 

@@ -25,6 +25,7 @@ _KINDS = {
     "date": Kind.DATE,
     "time": Kind.TIME,
 }
+_QUICK = ("BIGINT", "DOUBLE", "DATE", "TIMESTAMP")
 _STYLES: dict[str | None, Style] = {".": "point", ",": "comma"}
 
 
@@ -177,15 +178,27 @@ def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
     return {name: format_ for name, format_ in formats if format_.exact and not fits[name].misfits}
 
 
+def _parsed(text: Table, stored: dict[str, Format]) -> str:
+    """A query for each column's text and value, as t0 and v0, t1 and v1, and so on."""
+    texts, values = [], []
+    for at, column in enumerate(text.columns):
+        texts.append(f"{column.sql} AS t{at}")
+        value = (
+            f"t{at}" if (format_ := stored.get(column.name)) is None else format_.value(f"t{at}")
+        )
+        if format_ and format_.canonical and format_.type in _QUICK:
+            # A cast that gives the same text back lost nothing, and is quicker than a pattern.
+            texts.append(f"try_cast({column.sql} AS {format_.type}) AS q{at}")
+            finite = "" if format_.type == "BIGINT" else f" AND isfinite(q{at})"
+            value = f"CASE WHEN q{at}::VARCHAR = t{at}{finite} THEN q{at} ELSE {value} END"
+        values.append(f"{value} AS v{at}")
+    return f"SELECT *, {', '.join(values)} FROM (SELECT {', '.join(texts)} FROM ({text.source}))"
+
+
 def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple[Table, list[str]]:
     """The staged table, and the columns in which some cell did not fit its format."""
     names = text.names
-    texts = ", ".join(f"{c.sql} AS t{at}" for at, c in enumerate(text.columns))
-    values = ", ".join(
-        f"{stored[name].value(f't{at}') if name in stored else f't{at}'} AS v{at}"
-        for at, name in enumerate(names)
-    )
-    query = f"SELECT *, {values} FROM (SELECT {texts} FROM ({text.source}))"
+    query = _parsed(text, stored)
     cells = ", ".join(f"v{at}" for at in range(len(names)))
     if not (check and stored):
         return stage(text.engine, f"SELECT {cells} FROM ({query})", text.name, names), []

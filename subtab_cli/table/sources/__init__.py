@@ -9,10 +9,11 @@ from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.sources.joining import join
+from subtab_cli.table.sources.joining import joined_names
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.parquet import read_parquet
 from subtab_cli.table.sources.paths import File, locate, name_of
+from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
@@ -65,7 +66,7 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, glance: bool) -
     runs = [(kind, list(run)) for kind, run in groupby(files, _format_of)]
     _refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
     glance = glance and len(runs) == 1
-    table = join([_read(engine, kind, run, name, reading, glance) for kind, run in runs], name)
+    table = _join([_read(engine, kind, run, name, reading, glance) for kind, run in runs], name)
     check_width(table.width, name)
     return table
 
@@ -83,7 +84,7 @@ def _read(
         from subtab_cli.table.sources.database import read_database
 
         tables = [read_database(engine, file, reading.get("table")) for file in files]
-        return _retyped(join(tables, name), reading)
+        return _retyped(_join(tables, name), reading)
     if kind == "json":
         from subtab_cli.table.sources.documents import read_json
 
@@ -96,6 +97,17 @@ def _read(
         files = [sheet_as_csv(engine, file, reading.get("sheet")) for file in files]
         reading = {**reading, "delimiter": ",", "encoding": None}
     return read_delimited(engine, files, name, reading, glance)
+
+
+def _join(tables: Sequence[Table], name: str) -> Table:
+    """The rows of several tables, in order."""
+    if len(tables) == 1:
+        return tables[0]
+    from subtab_cli.table.staging import stage
+
+    joined_names([table.names for table in tables])
+    selects = (f"(SELECT * EXCLUDE ({ROW}) FROM ({table.sql}))" for table in tables)
+    return stage(tables[0].engine, " UNION ALL BY NAME ".join(selects), name)
 
 
 def _retyped(table: Table, reading: Reading) -> Table:

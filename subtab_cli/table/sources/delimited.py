@@ -26,6 +26,7 @@ from subtab_cli.table.table import Table, sample_size
 from subtab_cli.words import listing
 
 _LEAST_LINE_SIZE = 1 << 20
+_FEWEST_GUESS_ROWS = 2000
 
 
 def read_delimited(
@@ -45,7 +46,12 @@ def read_delimited(
     text = without_nulls(Table(engine, name, source, total, len(names), columns), reading)
     typing = plan(text, reading, dict.fromkeys(names, FORMATS), _habits(parts))
     sample = None
-    if total > (size := sample_size(len(names))):
+    size = sample_size(len(names))
+    glance = glance and total > size
+    if not glance:
+        # Every cell will be checked, so the sample need only make a second pass unlikely.
+        size = min(size, max(_FEWEST_GUESS_ROWS, total // 50))
+    if total > size:
         rows = picker.sample(total, size)
         scans = [_scan(_excerpt(engine, part, rows), numbered=True) for part in parts]
         sample = without_nulls(replace(text, source=_union(scans, names)), reading)

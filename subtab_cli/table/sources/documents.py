@@ -31,6 +31,7 @@ Structure = Any
 
 _MOMENTS = [format_ for format_ in FORMATS if kind_of(format_.type).temporal]
 _MOST_FIELDS = 200
+_LONGEST_EXPLAINED = 16 << 20
 # A number with more digits than a double holds would be rounded as it is parsed; a string is not.
 _LONG_NUMBER = r'([^\\\s:,\[{]"\s*:\s*)(-?[0-9.]{17,}(?:[eE][-+]?[0-9]+)?)'
 
@@ -72,18 +73,20 @@ def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Str
         f"compression = 'uncompressed', hive_partitioning = false, maximum_object_size = {size})"
     )
     records = f"SELECT json, file_index AS file FROM {scan}"
-    count, structure = _structure(engine, records, name)
+    count, structure = _structure(engine, records, files, name)
     if count == len(files) and (path := _path_to_records(structure)):
         note(f'read the records under "{".".join(path)}" in {name}')
         inside = f"json_extract(json, {literal(_pointer(*path))})::JSON[]"
         records = f"SELECT unnest({inside}) AS json, file FROM ({records})"
-        count, structure = _structure(engine, records, name)
+        count, structure = _structure(engine, records, files, name)
     if not count or not structure:
         raise InputError(f"{name} is empty: it holds no records")
     return records, structure
 
 
-def _structure(engine: Engine, records: str, name: str) -> tuple[int, Structure]:
+def _structure(
+    engine: Engine, records: str, files: Sequence[File], name: str
+) -> tuple[int, Structure]:
     # Keys come in the order in which they first appear only if one thread sees them all.
     try:
         with single_thread(engine):
@@ -94,12 +97,30 @@ def _structure(engine: Engine, records: str, name: str) -> tuple[int, Structure]
         if "maximum_object_size" in str(error):
             most = limits.size_text(limits.LONGEST_OBJECT)
             raise LimitError(f"{name} has a JSON object over the limit of {most}") from error
+        for file in files:
+            _refuse_malformed(file)
         reason = re.sub(r' in file ".*?"| Try .*', "", first_line(error))
         raise InputError(f"cannot read {name}: {reason}") from error
     try:
         return count, json.loads(text or "null")
     except RecursionError:
         raise LimitError(f"{name} is nested too deeply") from None
+
+
+def _refuse_malformed(file: File) -> None:
+    """Name the line at which a small file stops being JSON, which DuckDB does not."""
+    if file.path.stat().st_size > _LONGEST_EXPLAINED:
+        return
+    text, position = file.path.read_text(encoding="utf-8"), 0
+    try:
+        while start := re.compile(r"\S").search(text, position):
+            position = json.JSONDecoder().raw_decode(text, start.start())[1]
+    except json.JSONDecodeError as error:
+        found = text[error.pos : error.pos + 30].partition("\n")[0]
+        where = f'line {error.lineno:,}, at "{found}"' if found else f"line {error.lineno:,}"
+        raise InputError(f"{file.name} is not valid JSON: {where}: {error.msg.lower()}") from error
+    except RecursionError:
+        raise LimitError(f"{file.name} is nested too deeply") from None
 
 
 def _path_to_records(structure: Structure) -> list[str]:

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from subtab_cli.notes import note
 from subtab_cli.table.sources.paths import File
-from subtab_cli.table.sql import ROW, literal, unique_names
-from subtab_cli.table.staging import stage
-from subtab_cli.table.table import Table
+from subtab_cli.table.sql import literal, unique_names
 from subtab_cli.words import listing
 
 
@@ -27,12 +25,3 @@ def partition_cells(file: File, own: Iterable[str]) -> dict[str, str]:
     taken = set(map(str.lower, own))
     values = zip(unique_names(file.partitions), file.partitions.values(), strict=True)
     return {key: f"{literal(value)}::VARCHAR" for key, value in values if key.lower() not in taken}
-
-
-def join(tables: Sequence[Table], name: str) -> Table:
-    """The rows of several tables, in order."""
-    if len(tables) == 1:
-        return tables[0]
-    joined_names([table.names for table in tables])
-    selects = (f"(SELECT * EXCLUDE ({ROW}) FROM ({table.sql}))" for table in tables)
-    return stage(tables[0].engine, " UNION ALL BY NAME ".join(selects), name)

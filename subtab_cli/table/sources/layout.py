@@ -145,6 +145,8 @@ def _score(head: Sequence[Record], mark: str) -> float:
 def _is_one_column(head: Sequence[Record], mark: str) -> bool:
     """Whether the delimiter is only punctuation in some cells, under a header that has none."""
     rows = [record.cells for record in head]
+    while rows and len(rows[0]) == 1 and rows[0][0].startswith(("# ", "```")):
+        rows, head = rows[1:], head[1:]
     filled = [row for row in rows if any(row)]
     width = _usual_width(filled)
     if not filled or width == 1:

@@ -25,11 +25,12 @@ from subtab_cli.table.sources import limits
 from subtab_cli.table.sources.paths import File, pick
 from subtab_cli.words import listing
 
+_COVER_ROWS = 20
 _FILLED_CELL = re.compile(rb'\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def sheet_as_csv(engine: Engine, file: File, wanted: str | None) -> File:
-    """The `wanted` sheet, by name or number, or else the first visible one that has cells."""
+    """The `wanted` sheet, by name or number, or else the first visible one with a table."""
     path = engine.scratch()
     try:
         _check_size(file)
@@ -55,12 +56,20 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None, file: File) -> Calam
         for sheet in workbook.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
     ]
-    for at, name in enumerate(shown):
-        if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height:
-            if others := [f'"{other}"' for other in shown[at + 1 :]]:
-                note(f'read the sheet "{name}", not {listing(others, most=3)}; --sheet overrides')
-            return sheet
-    raise InputError(f"{file.name} is empty")
+    sheet = None
+    for name in shown:
+        candidate = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        # A few lines in one column are a cover, if another sheet holds a table.
+        table = candidate.width > 1 or candidate.height > _COVER_ROWS
+        if table or (sheet is None and candidate.height):
+            sheet = candidate
+        if table:
+            break
+    if sheet is None:
+        raise InputError(f"{file.name} is empty")
+    if others := [f'"{name}"' for name in shown if name != sheet.name]:
+        note(f'read the sheet "{sheet.name}", not {listing(others, most=3)}; --sheet overrides')
+    return sheet
 
 
 def _text(cell: object) -> object:
