@@ -40,6 +40,14 @@ class Source:
         Option("--memory-limit", metavar="SIZE", help="Spill to disk past this, such as 500MB."),
     ] = None
 
+    scheduler: Annotated[
+        str | None,
+        Option(
+            "--scheduler",
+            metavar="ADDRESS|local",
+            help="Run the scans on a Dask cluster; local starts one here.",
+        ),
+    ] = None
     sheet: Annotated[
         str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number.")
     ] = None

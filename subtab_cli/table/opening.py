@@ -5,10 +5,11 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 
 from subtab_cli import files
-from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.table.engine import Engine, blaming, translating
+from subtab_cli.errors import InputError, UsageError, did_you_mean
+from subtab_cli.table.engine import Engine, blaming, start_engine, translating
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources import read_source, source_name
+from subtab_cli.table.sources.paths import without_secrets
 from subtab_cli.table.table import Table
 
 
@@ -24,11 +25,22 @@ def open_table(data: Data, reading: Reading, *, glance: bool = False) -> Iterato
     guard = blaming("--where") if reading.get("where") else nullcontext()
     with (
         files.guarding_inputs(),
-        closing(Engine(reading.get("memory_limit"))) as engine,
+        closing(start_engine(reading.get("scheduler"), reading.get("memory_limit"))) as engine,
+        _hiding_secrets(),
         translating(source_name(data)),
         guard,
     ):
         yield _narrow(_read(engine, data, reading, glance), reading)
+
+
+@contextmanager
+def _hiding_secrets() -> Iterator[None]:
+    """DuckDB quotes a URL whole when a scan of it fails."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (without_secrets(str(error)),)
+        raise
 
 
 def _read(engine: Engine, data: Data, reading: Reading, glance: bool) -> Table:

@@ -21,8 +21,11 @@ def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Ta
             files.protect(path)
     if source is not None:
         engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
-    elif _reads_source(tree):
+    elif reads_source(tree):
         raise UsageError("--sql reads t, but there is no SOURCE; name a file or pipe one in")
+    with blaming("--sql", source):
+        if (kept := engine.query(source, tree)) is not None:
+            return kept
     with blaming("--sql", source), _repeatable(engine, tree, seed):
         # The view takes the query as typed, with any final semicolon or comment.
         engine.run(f"CREATE TEMP VIEW query AS {query}")
@@ -34,10 +37,10 @@ def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Ta
 def needs_source(query: str) -> bool:
     """Whether a query reads `t`, rather than only files of its own."""
     with closing(Engine()) as engine:
-        return _reads_source(syntax.parse_query(engine, query, "--sql"))
+        return reads_source(syntax.parse_query(engine, query, "--sql"))
 
 
-def _reads_source(tree: Node) -> bool:
+def reads_source(tree: Node) -> bool:
     """Whether a query names the table `t` without defining it."""
     nodes = list(syntax.walk(tree))
     named = any(str(node.get("table_name")).lower() == "t" for node in nodes)

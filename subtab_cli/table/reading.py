@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias, TypedDict
 
-#: A path, a glob, a folder or a binary stream, or several; `-` for standard input; a pandas or
+#: A path, a URL, a glob, a folder or a stream, or several; `-` for standard input; a pandas or
 #: polars frame, an Arrow table or a DuckDB relation; None for a query alone.
 Data: TypeAlias = object
 
@@ -15,6 +15,7 @@ class Reading(TypedDict, total=False):
     exclude: str | Sequence[str] | None
     seed: int
     memory_limit: str | None
+    scheduler: str | None
     sheet: str | None
     table: str | None
     delimiter: str | None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -134,16 +135,19 @@ def _sources(data: Data) -> list[Any]:
 
 
 def _with_content(files: list[File], name: str) -> list[File]:
-    empty = [file.name for file in files if not file.path.stat().st_size]
+    filled = [file for file in files if file.url or file.path.stat().st_size]
+    empty = [file.name for file in files if not (file.url or file.path.stat().st_size)]
     if len(empty) == len(files):
         raise InputError(f"{name} is empty")
     if empty:
         note(f"skipped {listing(empty, most=3)}, with no bytes")
-    return [file for file in files if file.path.stat().st_size]
+    return filled
 
 
 def _format_of(file: File) -> str:
     """A file's format, by its first bytes, since a pipe has no suffix and a suffix may lie."""
+    if file.url:
+        return "parquet"
     head = file.head(4096)
     for kind, magic in _MAGIC.items():
         if magic.match(head):

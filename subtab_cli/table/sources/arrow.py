@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow
@@ -24,7 +25,7 @@ def read_arrow(engine: Engine, files: Sequence[File], name: str) -> Table:
 
 def read_through_arrow(engine: Engine, files: Sequence[File], name: str) -> Table:
     """Parquet files with a type that DuckDB cannot read exactly."""
-    return _read_files(engine, files, name, _open_parquet)
+    return _read_files(engine, files, name, partial(_open_parquet, engine))
 
 
 def read_frame(engine: Engine, frame: Any, name: str) -> Table:
@@ -60,10 +61,11 @@ def _open_ipc(file: File) -> Any:
     return pyarrow.RecordBatchReader.from_batches(reader.schema, batches)
 
 
-def _open_parquet(file: File) -> Any:
+def _open_parquet(engine: Engine, file: File) -> Any:
     from pyarrow import parquet
 
-    reader = parquet.ParquetFile(file.path)
+    protocol = (file.url or "").partition("://")[0].lower().replace("https", "http")
+    reader = parquet.ParquetFile(engine.mount(protocol).open(file.url) if file.url else file.path)
     return pyarrow.RecordBatchReader.from_batches(reader.schema_arrow, reader.iter_batches())
 
 
@@ -75,7 +77,7 @@ def _read_files(
         with _refusing(file.name), _registered(engine, open_(file), file.name) as query:
             if len(files) == 1 and not file.partitions:
                 return stage(engine, query, name)
-            copies.append(replace(file, path=write_parquet(engine, query)[0]))
+            copies.append(replace(file, url=None, path=write_parquet(engine, query)[0]))
     return scan_parquet(engine, copies, name)
 
 

@@ -18,7 +18,7 @@ _LONGEST_DECIMAL = 38
 def read_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
     """A user's files, with the columns that their folders add."""
     table = scan_parquet(engine, files, name)
-    schema = f"parquet_schema({file_list(file.path for file in files)})"
+    schema = f"parquet_schema({file_list(file.location for file in files)})"
     long = f"FROM {schema} WHERE precision > {_LONGEST_DECIMAL}"
     if "DOUBLE" in str([c.type for c in table.columns]) and engine.run(
         f"SELECT name {long} LIMIT 1"
@@ -27,11 +27,12 @@ def read_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
         from subtab_cli.table.sources.arrow import read_through_arrow
 
         return read_through_arrow(engine, files, name)
+    engine.split(table, files)
     return table
 
 
 def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
-    listed = file_list(file.path for file in files)
+    listed = file_list(file.location for file in files)
     scan = f"read_parquet({listed}, union_by_name = {len(files) > 1}, hive_partitioning = false)"
     described = engine.describe(f"FROM {scan}")
     check_width(len(described), name)

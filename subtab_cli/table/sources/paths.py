@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,22 +19,36 @@ from subtab_cli.table.sources.streams import spool, unpacked
 from subtab_cli.table.sql import literals
 from subtab_cli.words import listing
 
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
 _PACKED = {".gz", ".zst", ".zstd", ".bz2", ".xz", ".zip"}
 _TABLES = {
     *(".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".json", ".jsonl", ".ndjson"),
     *(".arrow", ".arrows", ".feather", ".ipc", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 }
 # Their folders hold deleted rows too, and only a log says which.
-_VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+_VERSIONED = {
+    "_delta_log/*": "Delta Lake",
+    ".hoodie/*": "Hudi",
+    "metadata/*.metadata.json": "Iceberg",
+}
 
 
 @dataclass(frozen=True)
 class File:
-    """`name` is for messages. `partitions` are the KEY=VALUE folders on the way to the file."""
+    """`name` is for messages. `partitions` are the KEY=VALUE folders on the way to the file.
+
+    Remote Parquet stays at its `url`, and then `path` cannot be opened.
+    """
 
     path: Path
     name: str
     partitions: dict[str, str | None] = field(default_factory=dict)
+    url: str | None = None
+
+    @property
+    def location(self) -> Path | str:
+        """What to give `file_list`."""
+        return self.url or self.path
 
     def head(self, size: int) -> bytes:
         with self.path.open("rb") as stream:
@@ -47,7 +62,17 @@ class File:
 def name_of(source: Any) -> str:
     if hasattr(source, "read"):
         return name if isinstance(name := getattr(source, "name", None), str) else "the stream"
-    return "standard input" if source == "-" else os.fspath(source)
+    return "standard input" if source == "-" else without_secrets(os.fspath(source))
+
+
+def without_secrets(text: str) -> str:
+    """Text whose URLs show no user, password or query string.
+
+    >>> without_secrets("cannot open 'https://me:pw@host/a.csv?token=1'")
+    "cannot open 'https://host/a.csv'"
+    """
+    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    return re.sub(r"""(?i)(https?://[^?\s]*)\?[^\s'"]*""", r"\1", text)
 
 
 def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
@@ -56,8 +81,8 @@ def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
     if len(sources) > 1 and all(str(file.path) == file.name for file in found):
         # The shell may have expanded the glob.
         root = os.path.commonpath([file.path.absolute().parent for file in found])
-        found = [replace(f, partitions=_partitions(f.path, root) | f.partitions) for f in found]
-    return [replace(file, path=unpacked(engine, file.path, file.name)) for file in found]
+        found = [replace(f, partitions=partitions(f.path, root) | f.partitions) for f in found]
+    return [f if f.url else replace(f, path=unpacked(engine, f.path, f.name)) for f in found]
 
 
 def _locate(engine: Engine, source: Any) -> list[File]:
@@ -67,7 +92,15 @@ def _locate(engine: Engine, source: Any) -> list[File]:
         source = sys.stdin
     if hasattr(source, "read"):
         return [File(spool(engine, getattr(source, "buffer", source), name), name)]
-    path = Path(name).expanduser() if not os.path.lexists(name) else Path(name)
+    if (scheme := _URL.match(name)) and scheme[1] != "file":
+        from subtab_cli.table.sources.remote import locate_remote
+
+        return locate_remote(engine, source)
+    return _locate_path(engine, unquote(name[scheme.end() :]) if scheme else name)
+
+
+def _locate_path(engine: Engine, name: str) -> list[File]:
+    path = Path(name if os.path.lexists(name) else os.path.expanduser(name))
     if name and path.is_dir():
         return _found(_in_folder(path), path)
     if path.is_file():
@@ -88,28 +121,30 @@ def _locate(engine: Engine, source: Any) -> list[File]:
 
 
 def _found(paths: Iterable[Path], root: Path) -> list[File]:
-    found = [File(path, str(path), _partitions(path, root)) for path in paths]
+    found = [File(path, str(path), partitions(path, root)) for path in paths]
     for file in found:
         files.protect(file.path)
     return found
 
 
 def _in_folder(folder: Path) -> list[Path]:
+    return tables_among(filter(Path.is_file, folder.rglob("*")), folder, str(folder))
+
+
+def tables_among(paths: Iterable[Path], folder: Path, name: str) -> list[Path]:
+    """Those of all the files in a folder that hold its rows, in order."""
+    inside = {path: path.relative_to(folder) for path in sorted(paths)}
     for marker, kind in _VERSIONED.items():
-        if any(folder.glob(marker)):
-            raise InputError(f"{folder} is a {kind} table, which subtab cannot read; export it")
-    visible = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(map(_hidden, path.relative_to(folder).parts))
-    ]
+        if any(relative.match(marker) for relative in inside.values()):
+            raise InputError(f"{name} is a {kind} table, which subtab cannot read; export it")
+    visible = [path for path, relative in inside.items() if not any(map(_hidden, relative.parts))]
     tables = [path for path in visible if _suffix(path) in _TABLES]
     # Hive and Spark may write parts with no suffix.
     tables = tables or [path for path in visible if _suffix(path) in ("", ".txt")]
     if not tables:
-        raise InputError(f"{folder} holds no tables")
+        raise InputError(f"{name} holds no tables")
     if others := sorted(path.name for path in set(visible) - set(tables)):
-        note(f"skipped {listing(others, most=3)} in {folder}")
+        note(f"skipped {listing(others, most=3)} in {name}")
     return tables
 
 
@@ -121,16 +156,17 @@ def _suffix(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in _PACKED else path).suffix.lower()
 
 
-def _partitions(path: Path, root: str | Path) -> dict[str, str | None]:
+def partitions(path: Path, root: str | Path) -> dict[str, str | None]:
     folders = Path(os.path.relpath(path.parent, root)).parts
     pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:])
     nothing = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
     return {key: None if value in nothing else value for key, value in pairs}
 
 
-def file_list(paths: Iterable[Path]) -> str:
-    """Paths as a SQL list in which DuckDB expands no glob."""
-    return f"[{literals(glob.escape(str(path.absolute())) for path in paths)}]"
+def file_list(places: Iterable[Path | str]) -> str:
+    """Paths and URLs as a SQL list in which DuckDB expands no glob."""
+    texts = (place if isinstance(place, str) else str(place.absolute()) for place in places)
+    return f"[{literals(t if t.startswith('http') else glob.escape(t) for t in texts)}]"
 
 
 def pick(wanted: str, names: Sequence[str], what: str, file: File) -> str:
