@@ -89,8 +89,9 @@ def _double(text: str) -> str:
 
 _WHOLE = r"(?:0|[1-9]\d*)"
 # Longer runs of bare digits are identifiers, and so is 12E3.
+_SHORT = r"(?:0|[1-9]\d{0,14})"
 _NUMBER = (
-    rf"-?(?:0|[1-9]\d{{0,14}})|[-+]?{_WHOLE}?\.\d+(?:[eE][-+]?\d+)?"
+    rf"-?{_SHORT}|[-+]?{_WHOLE}?\.\d+(?:[eE][-+]?\d+)?"
     rf"|[-+]?{_WHOLE}(?:e[-+]?|E[-+])\d+|[-+]?(?i:inf|infinity)"
 )
 _GAP = "['’\u00a0\u202f\u2009]"
@@ -103,7 +104,7 @@ def _written(style: Style, mark: str, group: str) -> tuple[Format, Format]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+"
     if group == ",":
         grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
-    whole = f"(?:{_WHOLE}|{grouped}|{_SPACED})"
+    whole = f"(?:{_SHORT}|{grouped}|{_SPACED})"
     fraction = rf"(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}})+)[{mark}]\d+"
     scientific = rf"\d(?:[{mark}]\d+)?[eE][-+]\d+"
     owed = f"(?:{whole}|{fraction})"

@@ -22,7 +22,7 @@ _MAGIC = {
     "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
     "arrow": re.compile(rb"ARROW1\0|\xff\xff\xff\xff"),
     "workbook": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    "database": re.compile(rb".{8}DUCK.\0", re.DOTALL),
+    "database": re.compile(rb".{8}DUCK.{4}\0\0", re.DOTALL),
 }
 _UNREAD = {
     b"SQLite format 3\0": "a SQLite database",

@@ -1,0 +1,193 @@
+"""Layouts, types and options of delimited text."""
+
+import pytest
+
+from subtab_cli.errors import InputError, LimitError, UsageError
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.records import first
+from subtab_cli.table.sources import lines
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The names and then the rows of a file with this content."""
+
+    def call(content, **reading):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_table(path, reading) as table:
+            return [table.names, *first(table, 10).values()]
+
+    return call
+
+
+CLEAN = [["name", "n"], ["Ann", 1], ["Bob", 2]]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("name,n\rAnn,1\rBob,2", ""),
+        ("name, n\nAnn, 1\nBob, 2\n", ""),
+        (" name ,n \nAnn, 1 \nBob,2\n\n\n", ""),
+        ("name,n,\nAnn,1,\nBob,2,\n", ""),
+        ("name,n\nAnn,1,\nBob,2,\n", ""),
+        ("sep=|\nname|n\nAnn|1\nBob|2\n", ""),
+        ("Sales, 2024\n\nname;n\nAnn;1\nBob;2\n", "1 line above"),
+        ("# made today\n# by me\nname,n\nAnn,1\nBob,2\n", "2 lines above"),
+        ("Account,12\nOwner,Cy\n\nname,n\nAnn,1\nBob,2\n", "2 lines above"),
+        ("name,n\n,(kg)\nAnn,1\nBob,2\n", "as units"),
+        ("name,n\nAnn,1\n,\nBob,2\n", "no cells, first on line 3"),
+        ("name,n\nAnn,1\nBob,2\nTotal,3\n", '"Total, 3"'),
+        ("name,n\nAnn,1\nBob,2\n(2 rows)\n", "1 line below"),
+        ("```csv\nname,n\nAnn,1\nBob,2\n```\n", "1 line below"),
+        ("name,n\nAnn,1\nBob,2\n".encode("utf-16-le"), "utf-16"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_a_clean_one(read, caplog, content, said):
+    assert read(content) == CLEAN
+    assert said in caplog.text if said else not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("name,n\nAnn,1\nTotal,7\n", [["Ann", 1], ["Total", 7]]),
+        ("name,n\nAnn,1\nBob Ray\n", [["Ann", 1], ["Bob Ray", None]]),
+        ("name,n\nAnn,\nBob,2\nCy,3\n", [["Ann", None], ["Bob", 2], ["Cy", 3]]),
+        ("name,n\nAnn,1\n\nBob,2\n", CLEAN[1:]),
+        ('name,n\nAnn,1\n"",\n', [["Ann", 1], [None, None]]),
+        ('n,name\n1,"a\n\nSource: b"\n', [[1, "a\n\nSource: b"]]),
+        ('name,n\n"Weird" Al,1\n"a \\"b\\"",2\n', [['"Weird" Al', 1], ['a "b"', 2]]),
+        (
+            "name,n\nAnn,1,x,y\nBob,2\nCy,3\n",
+            [["Ann", 1, "x,y"], ["Bob", 2, None], ["Cy", 3, None]],
+        ),
+        ("name\nLee, Ann\nRay, Bob\n", [["Lee, Ann"], ["Ray, Bob"]]),
+        ("price\n1,5\n2,25\n", [[1.5], [2.25]]),
+        ("a,b\nr1,1,2\nr2,3,4\n", [["r1", 1, 2], ["r2", 3, 4]]),
+        (",a,b\n0,x,y\n1,z,w\n", [[0, "x", "y"], [1, "z", "w"]]),
+        ("0,1\n5,9\n7,3\n", [[5, 9], [7, 3]]),
+        ("1,2\n3,4\n5,6\n", [[1, 2], [3, 4], [5, 6]]),
+        ("x  y\n1  2.5\n3 14.5\n", [[1, 2.5], [3, 14.5]]),
+    ],
+)
+def test_no_row_is_taken_for_a_margin(read, content, rows):
+    assert read(content)[1:] == rows
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["0.1", "0.10000000000000001", "1.000000000000000056e-01"], [0.1] * 3),
+        (["1", "1e3", "-2.5E-1", "NA"], [1, 1000, -0.25, None]),
+        (["1,250", "(3.50)", "−7", "12-"], [1250, -3.5, -7, -12]),
+        (["1\u00a0250", "1'000'000"], [1250, 10**6]),
+        (["1/31/2024 2:30 PM", "2/1/2024"], ["2024-01-31 14:30:00", "2024-02-01 00:00:00"]),
+        (["Wed, 31 Jan 2024", "1st March 2024"], ["2024-01-31", "2024-03-01"]),
+        (["2024-01-31 10:00:00 +0200"], ["2024-01-31 08:00:00+00"]),
+        (["2024-01-31T10:00:00.123456789"], ["2024-01-31 10:00:00.123456789"]),
+        (["9:05", "23:59:01"], ["09:05:00", "23:59:01"]),
+        # The rest would change as numbers or dates.
+        (["1.5", "12345678901234567.89"], None),
+        (["1.5", "9007199254740993"], None),
+        (["1.5", "1e999"], None),
+        (["1.5", "1e-999"], None),
+        (["1", "9223372036854775808"], None),
+        (["+44", "+4915112345678"], None),
+        (["12E3", "14E2"], None),
+        (["192.168.100.200", "172.116.254.100"], None),
+        (["555 123 456", "555 987 654"], None),
+        (["(1)", "(2)"], None),
+        (["2024-02-30", "2024-01-31"], None),
+        (["31/01/2024", "01/31/2024"], None),
+        (["2024-01-31 10:00:00", "2024-01-31 10:00:00+02"], None),
+        (["NA", "NA"], None),
+    ],
+)
+def test_a_column_is_typed_only_without_loss(read, cells, values):
+    rows = read("id\tx\n" + "".join(f"1\t{cell}\n" for cell in cells))
+    assert [x for _, x in rows[1:]] == (values or cells)
+
+
+def test_what_cannot_be_decided_stays_text_until_an_option_or_a_neighbour_says(read, caplog):
+    content = "day;n\n01/02/2024;1,250\n"
+    assert read(content)[1] == ["01/02/2024", "1,250"]
+    assert "--date-format" in caplog.text and "--decimal" in caplog.text
+    assert read(content, date_format="%m/%d/%Y", decimal=",")[1] == ["2024-01-02", 1.25]
+    settled = read("a;b;c;d\n01/02/2024;31/01/2024;1,250;0.5\n")
+    assert settled[1] == ["2024-02-01", "2024-01-31", 1250, 0.5]
+
+
+def test_options_override_guesses(read):
+    assert read("a:b\n1:2\n", delimiter=":") == [["a", "b"], [1, 2]]
+    assert read("a,b\nc,d\n", no_header=True) == [["column1", "column2"], ["a", "b"], ["c", "d"]]
+    assert read("x,y\n1,2\n3,4\n", skip=1) == [["1", "2"], [3, 4]]
+    assert read("a,b\n-999,NA\n1,x\n", null=["-999", "NA"])[1:] == [[None, None], [1, "x"]]
+    assert read("a\nŁ\n".encode("cp1250"), encoding="cp1250") == [["a"], ["Ł"]]
+    typed = read("a,b,c\n1,007,20240131\n", types=["a=text", "b=int", "c=date"])
+    assert typed[1] == ["1", 7, "2024-01-31"]
+
+
+def test_a_declared_type_is_also_the_meaning(tmp_path):
+    (path := tmp_path / "t.csv").write_text("zip,n\n10001,1\n10002,x\n10003,y\n")
+    with open_table(path, {"types": {"zip": "text", "n": "integer"}}) as table:
+        assert [c.kind for c in table.understood().columns] == ["text", "integer"]
+        assert first(table, 3).values()[1] == ["10002", "x"]
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"types": "b=date"},
+        {"types": "a=real number"},
+        {"types": "c=text"},
+        {"types": "text"},
+        {"date_format": "%Q"},
+        {"delimiter": "||"},
+        {"decimal": ";"},
+        {"encoding": "klingon"},
+        {"sheet": "1"},
+        {"skip": -1},
+    ],
+    ids=str,
+)
+def test_a_wrong_option_is_wrong_usage(read, reading):
+    with pytest.raises(UsageError):
+        read("a,b\n1,x\n", **reading)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('a,b,c\n1,2,3\n4,"5,6,7,8\n9,9,9\n', "quote on line 3"),
+        ("a\nZoë Müller Renée\n".encode() + b"Jos\xe9\n", "mixed with another encoding"),
+        ("\n \n", "empty"),
+        ("<!DOCTYPE html><p>Sign in", "web page"),
+        (bytes(5000), "not a table"),
+        ("," * 10_001 + "a\n", "limit is 10,000"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(read, content, words):
+    with pytest.raises(InputError, match=words):
+        read(content)
+
+
+def test_a_row_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(lines, "LONGEST_ROW", 1000)
+    with pytest.raises(LimitError, match="row over the limit"):
+        read("a,b\n1," + "x" * 2000)
+
+
+@pytest.mark.parametrize(
+    ("usual", "late", "type_"),
+    [("7", "2.7", "DOUBLE"), ("7", "07", "VARCHAR"), ("", "3", "BIGINT"), ("1.5", "x", "VARCHAR")],
+)
+def test_one_late_cell_decides_a_type(tmp_path, usual, late, type_):
+    rows = [f"{n},{usual}\r\n" for n in range(20_000)]
+    rows[19_000] = f"19000,{late}\r\n"
+    (path := tmp_path / "t.csv").write_text("n,x\r\n" + "".join(rows), newline="")
+    with open_table(path, {"where": "n = 19000"}) as table:
+        assert table.columns[1].type == type_
+        assert first(table, 2).cells == (("19000", late),)
