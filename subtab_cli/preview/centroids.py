@@ -1,7 +1,6 @@
 """The methods that cluster: SubTab's algorithm 2, and its naive baseline NC."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -49,12 +48,9 @@ def embedded(problem: Problem, embedding: Embedding) -> Choice:
     for at in used:
         rows += tables[at][coded.codes[at, : len(rows)]]
     columns = [np.average(tables[at], axis=0, weights=coded.counts[at]) for at in problem.free]
-    return by_centroids(problem, rows / len(used), _directions(columns))
-
-
-def _directions(vectors: Sequence[Floats]) -> Floats:
-    """Unit vectors. Word2Vec's meaning is in the direction, and a mean's length is arbitrary."""
-    return np.array([vector / max(float(np.linalg.norm(vector)), 1e-12) for vector in vectors])
+    # A column's direction tells what it goes with. Its length only tells how even its bins are.
+    directions = [mean / max(float(np.linalg.norm(mean)), 1e-12) for mean in columns]
+    return by_centroids(problem, rows / len(used), np.array(directions))
 
 
 def naive_clustering(problem: Problem) -> Choice:

@@ -16,9 +16,9 @@ from subtab_cli.notes import working
 
 DIMENSIONS = 32
 #: The cells of the row sentences. A larger table trains no longer.
-CORPUS_CELLS = 150_000
-#: Column sentences for each row sentence. They draw a column's bins together.
-_COLUMN_SHARE = 0.05
+CORPUS_CELLS = 100_000
+#: Column sentences for each row sentence. More would make all bins of a column look alike.
+_COLUMN_SHARE = 0.02
 _EPOCHS = range(2, 21)
 
 
@@ -132,18 +132,26 @@ def train(coded: Coded, total_rows: int, seed: int) -> Embedding:
         model = Word2Vec(
             list(sentences(cells, np.random.default_rng(seed))),
             vector_size=DIMENSIONS,
-            window=10,
+            # The mean of a row, which CBOW predicts from, blurs which of its cells go together.
+            sg=1,
+            window=2,
             min_count=1,
-            ns_exponent=1,
+            # Among a few hundred words, the default of 0.001 would drop most cells as too common.
+            sample=0.01,
+            ns_exponent=0,
+            alpha=0.05,
             epochs=epochs,
             workers=1,
             seed=seed,
         )
     numbers, counts = np.unique(cells, return_counts=True)
     every = [(each.column.name, bin_.label) for each in coded.bins for bin_ in each.bins]
-    words = (Word(*every[at], n) for at, n in zip(numbers.tolist(), counts.tolist(), strict=True))
-    vectors = model.wv.vectors[[model.wv.key_to_index[at] for at in numbers.tolist()]]
-    return Embedding(coded.bins, tuple(words), vectors, cells.shape[1], total_rows)
+    words = tuple(Word(*every[int(at)], int(n)) for at, n in zip(numbers, counts, strict=True))
+    # Input vectors alone are near if two bins can replace each other. With the output vectors
+    # added they are also near if the bins occur together, which is what a rule says.
+    both = model.wv.vectors + model.syn1neg
+    vectors = both[[model.wv.key_to_index[at] for at in numbers.tolist()]]
+    return Embedding(coded.bins, words, vectors, cells.shape[1], total_rows)
 
 
 def sentences(cells: Ints, random: np.random.Generator) -> Iterator[list[int]]:
