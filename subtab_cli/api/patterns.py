@@ -1,0 +1,184 @@
+"""Patterns that are learned from the order in which an analyst puts them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from subtab_cli import files, notes
+from subtab_cli.api.items import items_for
+from subtab_cli.errors import UsageError
+from subtab_cli.explore.patterns import insight
+from subtab_cli.explore.patterns.emulation import MEASURES, Analyst
+from subtab_cli.explore.patterns.ground import Ground, workable_support
+from subtab_cli.explore.patterns.results import Learned, RankedRules, Regrets, Round
+from subtab_cli.explore.patterns.session import Session
+from subtab_cli.explore.patterns.settings import Settings
+from subtab_cli.explore.patterns.state import State, save_state
+from subtab_cli.mining.catalog import Catalog
+from subtab_cli.mining.items import Thresholds
+from subtab_cli.table.fingerprint import fingerprint, refuse_other_data
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.reading import Data, Reading
+from subtab_cli.table.table import Table
+from subtab_cli.words import plural
+
+#: The lowest support that is picked unasked, for rows and for baskets.
+_LOWEST, _LOWEST_FOR_BASKETS = 0.01, 0.001
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """An open session. With a state file, each change is saved at once."""
+
+    session: Session
+    fingerprint: str
+
+    def round(self) -> Round:
+        """The round that waits for its ranking."""
+        return self.session.round()
+
+    def rank(self, positions: Sequence[int]) -> Round:
+        """Learn from positions in the open round, from 1 and best first; give the next round."""
+        return self.session.rank(positions)
+
+    def skip(self) -> Round:
+        """Give another round, and learn nothing from this one."""
+        return self.session.skip()
+
+    def best(self, count: int = 10) -> Round:
+        """The patterns shown so far that score highest now."""
+        return self.session.best(count)
+
+    def learned(self) -> Learned:
+        return insight.learned(self.session)
+
+    def save_to(self, path: str | Path) -> None:
+        """Save the session here, now and after each change."""
+        save_state(Path(path), self.fingerprint, self.session)
+        self.session.save = partial(save_state, Path(path), self.fingerprint)
+
+
+def patterns(
+    data: Data, *, state: str | Path | None = None, bins: str | Path | None = None, **options: Any
+) -> Exploration:
+    """Start to explore a table's frequent patterns, or go on from the file `state`.
+
+    `options` are the fields of `Settings`, such as `min_support`, `target` and `flags`, and those
+    for reading a table. A resumed session has the settings that it began with.
+    """
+    return _open(data, state, bins, options)
+
+
+def rank_rules(
+    data: Data,
+    rules: str | Path,
+    *,
+    state: str | Path,
+    bins: str | Path | None = None,
+    **options: Any,
+) -> RankedRules:
+    """Order the output of `rules -f json` by the interest that the file `state` has learned."""
+    listed = insight.RulesFile.load(Path(rules))
+    return insight.rank_rules(_open(data, state, bins, options, listed.least).session, listed)
+
+
+def emulate(
+    data: Data, measure: str, *, rounds: int = 30, bins: str | Path | None = None, **options: Any
+) -> Regrets:
+    """Let an analyst who likes `freq`, `chi2` or `surprise` rank some rounds."""
+    if measure not in MEASURES:
+        raise UsageError(f"--emulate must be one of {', '.join(MEASURES)}")
+    if not 1 <= rounds <= 1000:
+        raise UsageError("--rounds must be from 1 to 1,000")
+    session = _open(data, None, bins, options).session
+    return Analyst(session.ground, measure, MEASURES[measure]).play(session, rounds)
+
+
+def _open(
+    data: Data,
+    state: str | Path | None,
+    bins: str | Path | None,
+    options: dict[str, Any],
+    rarest: int | None = None,
+) -> Exploration:
+    """Items down to the count `rarest` are known, even if they are too rare for a pattern."""
+    path = None if state is None else Path(state)
+    if path is not None and (str(path) == "-" or (path.exists() and not path.is_file())):
+        raise UsageError("--state takes a file that can be read and written again")
+    saved = State.load(path) if path is not None and path.exists() else None
+    settings, reading = _settings(options, saved)
+    with open_table(data, reading) as table:
+        digest = fingerprint(table)
+        if path is not None:
+            files.refuse_input(path)
+        if saved is not None:
+            refuse_other_data(saved.path, saved.fingerprint, digest)
+        catalog = _catalog(table, settings, bins, rarest)
+        key = table.names[table.positions(settings.basket)[0]] if settings.basket else None
+    ground = Ground(catalog, saved.least if saved else _least(catalog, settings), settings.seed)
+    session = Session(ground, settings, saved.turns(ground) if saved else (), key)
+    if path is not None:
+        session.save = partial(save_state, path, digest)
+    return Exploration(session, digest)
+
+
+def _settings(options: dict[str, Any], saved: State | None) -> tuple[Settings, Reading]:
+    """Split the options. One that is None counts as not given."""
+    names = {field.name for field in fields(Settings)}
+    given = {name: value for name, value in options.items() if name in names and value is not None}
+    if "target" in given:
+        target = given["target"]
+        given["target"] = (target,) if isinstance(target, str) else tuple(target)
+    if not isinstance(given.get("basket", ""), str):
+        given["basket"] = ",".join(given["basket"])
+    if saved is not None:
+        saved.refuse_changes(given)
+    settings = replace(saved.settings if saved else Settings(), **given)
+    if settings.method != "letsip" and not saved and given.keys() & {"features", "range", "cell"}:
+        raise UsageError("--features, --range and --cell need --method letsip")
+    reading = {name: value for name, value in options.items() if name not in names}
+    return settings, cast(Reading, reading | {"seed": settings.seed})
+
+
+def _lowest(settings: Settings) -> float:
+    return settings.min_support or (_LOWEST_FOR_BASKETS if settings.basket else _LOWEST)
+
+
+def _catalog(
+    table: Table, settings: Settings, bins: str | Path | None, rarest: int | None
+) -> Catalog:
+    read = partial(
+        items_for,
+        table,
+        target=settings.target,
+        flags=settings.flags,
+        basket=settings.basket,
+        bins=bins,
+        bin_count=settings.bin_count,
+    )
+    support = _lowest(settings)
+    if not settings.basket:  # with a target, a share would be taken of its rarest bin
+        support = _as_support(Thresholds(support).least(table.size))
+    catalog = read(support=support)
+    if rarest is not None and rarest < Thresholds(support).least(catalog.items.size):
+        catalog = read(support=_as_support(rarest))
+    if not catalog.complete:
+        notes.note(f"only the {len(catalog.names):,} commonest items are used, to bound memory")
+    return catalog
+
+
+def _as_support(count: int) -> float:
+    """A count as a support, in which 1 would mean all rows."""
+    return count if count > 1 else 1e-12
+
+
+def _least(catalog: Catalog, settings: Settings) -> int:
+    size = catalog.items.size
+    if settings.min_support is not None:
+        return Thresholds(settings.min_support).least(size)
+    share = workable_support(catalog, _lowest(settings), settings.seed)
+    least = Thresholds(share).least(size)
+    notes.note(f"using --min-support {share:g} ({plural(least, catalog.unit)})")
+    return least

@@ -1,0 +1,67 @@
+"""Ranking patterns at a prompt."""
+
+from pathlib import Path
+
+from subtab_cli.api.patterns import Exploration
+from subtab_cli.cli.options import whole_numbers
+from subtab_cli.cli.prompt import converse, show
+from subtab_cli.errors import UsageError
+from subtab_cli.render.patterns import LearnedView, RoundView
+from subtab_cli.render.view import View
+
+_HINT = "Order them, best first, such as 3 1 2. Those left out count as worse. ? for help."
+_HELP = """
+3 1 2 5 4   order this round, best first, and get the next
+3 1         name only the best; the others count as worse
+skip        get other patterns without ranking these
+show        show this round again
+learned     what your rankings have taught so far
+best [N]    the best patterns so far
+save FILE   keep the session in a new file; --state FILE goes on from it
+quit        leave
+"""
+
+
+def explore(session: Exploration) -> None:
+    first = session.round()
+    show(RoundView(first).terminal)
+    if len(first.patterns) < 2:
+        return
+
+    def answer(line: str) -> None:
+        if view := _obey(session, line):
+            print()
+            show(view.terminal)
+            print()
+
+    print(f"\n{_HINT}")
+    converse("patterns> ", answer, _HELP)
+
+
+def _obey(session: Exploration, line: str) -> View | None:
+    word, _, rest = line.partition(" ")
+    match word.lower(), rest.strip():
+        case "", _:
+            print(_HINT)
+        case "skip", "":
+            return RoundView(session.skip())
+        case "show", "":
+            return RoundView(session.round())
+        case "learned", "":
+            return LearnedView(session.learned())
+        case "best", count:
+            return RoundView(session.best(*whole_numbers(count, "best")[:1]))
+        case "save", name if name:
+            _save(session, Path(name).expanduser())
+        case _ if word[0].isdigit():
+            return RoundView(session.rank(whole_numbers(line, "a ranking")))
+        case _:
+            raise UsageError(f'cannot follow "{line}"; give an order such as 3 1 2, or ? for help')
+    return None
+
+
+def _save(session: Exploration, path: Path) -> None:
+    if path.exists():
+        raise UsageError(f"{path} exists; name a new file")
+    session.save_to(path)
+    print("Saved. Each further round is saved there too.")

@@ -1,0 +1,1 @@
+"""Patterns that are learned from the order in which an analyst puts them."""

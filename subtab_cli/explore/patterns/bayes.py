@@ -1,0 +1,93 @@
+"""The default method: search for what the model expects the analyst to like, and vary it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from subtab_cli.arrays import Floats
+from subtab_cli.explore.patterns import variety
+from subtab_cli.explore.patterns.feedback import Ranking
+from subtab_cli.explore.patterns.ground import Ground
+from subtab_cli.explore.patterns.interest import Interest
+from subtab_cli.explore.patterns.kernels import Kernels
+from subtab_cli.explore.patterns.pool import draw_pool
+from subtab_cli.explore.patterns.space import Pattern, Patterns, joined
+
+#: Patterns of each length in the pool, and typical ones that set the model's scale.
+BREADTH, TYPICAL = 400, 400
+#: A round scores some of the pool, and then climbs from the best to their neighbours.
+STARTS, CLIMBS, PARENTS, NEIGHBOURS = 1000, 2, 30, 500
+#: What a bit of joint entropy is worth, in the summed scores of a round.
+VARIETY = 0.25
+#: Until feedback says more, patterns whose rows differ from the rest get up to this bonus,
+#: and single items, which say little, lose as much.
+HUNCH = 0.3
+#: Of two patterns that are otherwise as good, the shorter is easier to read.
+BREVITY = 0.001
+_TRIES = 30
+
+
+class Bayes:
+    def __init__(self, ground: Ground) -> None:
+        self._ground, self._space = ground, ground.space
+        self._pool = draw_pool(ground.space, BREADTH, ground.rng(1))
+        self._typical = self._pool.typical(TYPICAL, ground.rng(2))
+        self._kernels = Kernels(ground.space, self._typical)
+
+    def learn(self, rankings: Sequence[Ranking]) -> Interest:
+        return Interest(self._kernels, self._typical, rankings)
+
+    def propose(
+        self,
+        rankings: Sequence[Ranking],
+        kept: Sequence[Pattern],
+        seen: Sequence[Pattern],
+        count: int,
+        rng: np.random.Generator,
+    ) -> list[Pattern]:
+        """Up to `count` frequent patterns to show beside the `kept` ones; none was `seen`."""
+        space, appeal = self._space, self._appeal(rankings)
+        known = space.keys(space.of(seen).sets)
+        found = space.unseen(self._pool.patterns, known)
+        found = found[rng.permutation(len(found))[:STARTS]]
+        scores = appeal(found)
+        liked = [ranking.best[0] for ranking in rankings[-5:]]
+        for _ in range(CLIMBS):
+            chosen = self._choose(found, scores, kept, count)
+            best = rng.permutation(np.argsort(-scores, kind="stable")[: 5 * PARENTS])[:PARENTS]
+            parents = joined([space.of([*chosen, *liked]), found[best]])
+            near = space.neighbours(parents, NEIGHBOURS, rng)
+            near = space.unseen(near, np.concatenate([known, space.keys(found.sets)]))
+            found, scores = joined([found, near]), np.append(scores, appeal(near))
+        return self._confirmed(found, scores, kept, count)
+
+    def _appeal(self, rankings: Sequence[Ranking]) -> Callable[[Patterns], Floats]:
+        interest, hunch = self.learn(rankings), HUNCH / (1 + len(rankings)) ** 1.5
+
+        def appeal(patterns: Patterns) -> Floats:
+            features = self._kernels.features(patterns)
+            bonus = hunch * np.tanh(features.distinctness / 1.5) - BREVITY * patterns.lengths
+            return interest.expected(features) + bonus - hunch * (patterns.lengths == 1)
+
+        return appeal
+
+    def _choose(
+        self, found: Patterns, scores: Floats, kept: Sequence[Pattern], count: int
+    ) -> list[Pattern]:
+        given, rows = self._space.of(kept).covers, self._space.rows
+        return found[variety.choose(found.covers, scores, given, count, rows, VARIETY)].tuples()
+
+    def _confirmed(
+        self, found: Patterns, scores: Floats, kept: Sequence[Pattern], count: int
+    ) -> list[Pattern]:
+        """Choose again in place of patterns that were frequent only in the searched rows."""
+        good: list[Pattern] = []
+        for _ in range(_TRIES):
+            if not (chosen := self._choose(found, scores, [*kept, *good], count - len(good))):
+                break
+            good += filter(self._ground.holds, chosen)
+            left = np.ones(len(found), bool)
+            for cover in self._space.of(chosen).covers:
+                left &= (found.covers != cover).any(axis=1)
+            found, scores = found[left], scores[left]
+        return good

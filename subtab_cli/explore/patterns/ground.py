@@ -1,0 +1,108 @@
+"""What a session works on: exact items, and the smaller space in which it searches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from subtab_cli.arrays import Bits
+from subtab_cli.errors import InputError
+from subtab_cli.explore.patterns.pool import draw_pool
+from subtab_cli.explore.patterns.space import Pattern, Space
+from subtab_cli.mining import bitsets
+from subtab_cli.mining.catalog import Catalog, Item
+from subtab_cli.mining.frequent import Level, TooMany, frequent_itemsets
+from subtab_cli.mining.items import Items, Thresholds
+
+#: Rows to search on: at least, at most, and how many of them a barely frequent pattern should have.
+_FEWEST_ROWS, _MOST_ROWS, _HELD = 2048, 16384, 20
+_SUPPORTS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
+_ENOUGH_PATTERNS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """Patterns are made of the items that are no target's, and hold in at least `least` rows."""
+
+    catalog: Catalog
+    least: int
+    seed: int
+
+    @cached_property
+    def _targets(self) -> int:
+        return int(self.catalog.is_target.sum())
+
+    @cached_property
+    def items(self) -> Items:
+        own, rest = self.catalog.items, slice(self._targets, None)
+        return Items(own.column[rest], own.code[rest], own.count[rest], own.bits[rest], own.size)
+
+    @cached_property
+    def names(self) -> tuple[Item, ...]:
+        return self.catalog.names[self._targets :]
+
+    @cached_property
+    def targets(self) -> dict[Item, Bits]:
+        return dict(zip(self.catalog.names[: self._targets], self.catalog.items.bits, strict=False))
+
+    @cached_property
+    def space(self) -> Space:
+        """The patterns of all rows if those are few, else of a seeded sample."""
+        size, bits = self.items.size, self.items.bits
+        rows = min(max(_FEWEST_ROWS, math.ceil(_HELD * size / self.least)), _MOST_ROWS)
+        if rows >= size:
+            return Space(bits, size, self.least)
+        chosen = np.sort(self.rng(0).choice(size, rows, replace=False))
+        held = bits.view(np.uint8)[:, chosen >> 3] >> (chosen & 7).astype(np.uint8) & 1
+        least = max(1, round(self.least * rows / size))
+        return Space(bitsets.pack(held.view(bool)), rows, least, self.items.count >= self.least)
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed % 2**64, *purpose])
+
+    def cover(self, pattern: Pattern) -> Bits:
+        """The rows of the whole table that hold a pattern."""
+        return np.bitwise_and.reduce(self.items.bits[list(pattern)])
+
+    def holds(self, pattern: Pattern) -> bool:
+        """Whether a pattern is frequent in the whole table."""
+        return int(bitsets.count(self.cover(pattern))) >= self.least
+
+    def listed(self, limit: int) -> list[Level] | None:
+        """All frequent patterns, or None if there are more than `limit`."""
+        try:
+            return frequent_itemsets(self.items, self.least, limit=limit)
+        except TooMany:
+            return None
+
+    def spell(self, pattern: Pattern) -> list[dict[str, str]]:
+        return [{"column": self.names[at].column, "bin": self.names[at].bin} for at in pattern]
+
+    def read(self, items: Sequence[dict[str, str]], origin: object) -> Pattern:
+        """The pattern that `spell` wrote in the file `origin`. A target's items are passed over."""
+        aimed = {item.column for item in self.targets if self.catalog.unit == "row"}
+        named = [(item["column"], item["bin"]) for item in items if item["column"] not in aimed]
+        for column, bin_ in (name for name in named if name not in self._numbers):
+            raise InputError(
+                f'{origin} has the bin "{bin_}" of "{column}", which is no item here; '
+                "use the same data and bins"
+            )
+        return tuple(sorted({self._numbers[name] for name in named if self._numbers[name] >= 0}))
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[str, str], int]:
+        numbered = enumerate(self.catalog.names, -self._targets)
+        return {(item.column, item.bin): at for at, item in numbered}
+
+
+def workable_support(catalog: Catalog, lowest: float, seed: int) -> float:
+    """The highest round share, down to `lowest`, that leaves thousands of patterns to learn on."""
+    size = catalog.items.size
+    shares = [each for each in _SUPPORTS if each >= lowest and each * size >= 3] or [_SUPPORTS[0]]
+    for share in shares[:-1]:
+        ground = Ground(catalog, Thresholds(share).least(size), seed)
+        if draw_pool(ground.space, 100, ground.rng(1)).total >= _ENOUGH_PATTERNS:
+            return share
+    return shares[-1]

@@ -1,0 +1,51 @@
+"""The choices that a session is started with, and keeps."""
+
+import re
+from dataclasses import dataclass
+
+from subtab_cli.errors import UsageError
+from subtab_cli.mining.items import Thresholds
+
+METHODS = ("bayes", "letsip")
+MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is the option of its name. `features`, `range` and `cell` are LetSIP's."""
+
+    k: int = 5
+    keep: int = 1
+    method: str = "bayes"
+    min_support: float | None = None
+    target: tuple[str, ...] = ()
+    flags: bool = False
+    basket: str | None = None
+    bin_count: int = 5
+    features: str = "ILFT"
+    range: float = 0.1
+    cell: str = "top1"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.min_support is not None:
+            Thresholds(self.min_support)
+        whole = all(type(n) is int for n in (self.k, self.keep, self.bin_count, self.seed))
+        demands = {
+            "-k, --keep, --bin-count and --seed take whole numbers": whole,
+            f"-k must be from 2 to {MOST_SHOWN}": 2 <= self.k <= MOST_SHOWN,
+            "--keep must be from 0 to one less than -k": 0 <= self.keep < self.k,
+            f"--method must be {' or '.join(METHODS)}": self.method in METHODS,
+            "--features takes some of the letters ILFT": re.fullmatch("[ILFT]+", self.features),
+            "--range must be from 0.01 to below 1": 0.01 <= self.range < 1,
+            "--cell must be random, or top1, top2, ...": re.fullmatch(
+                r"random|top[1-9]\d?", self.cell
+            ),
+        }
+        for demand in (demand for demand, met in demands.items() if not met):
+            raise UsageError(demand)
+
+    @property
+    def top(self) -> int | None:
+        """How many of a cell's best patterns LetSIP takes, or None to draw one by weight."""
+        return None if self.cell == "random" else int(self.cell.removeprefix("top"))

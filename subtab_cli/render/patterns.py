@@ -1,0 +1,211 @@
+"""A round of patterns, what was learned from the rounds, ranked rules, and regrets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rich.text import Text
+
+from subtab_cli.explore.patterns.results import (
+    Contrast,
+    Found,
+    Learned,
+    RankedRules,
+    Regrets,
+    Round,
+)
+from subtab_cli.mining.catalog import Item
+from subtab_cli.render.text import hanging, plain
+from subtab_cli.render.view import View
+from subtab_cli.table.records import Records
+from subtab_cli.words import percent, plural
+
+_SHOWN_ITEMS = 5
+_SHOWN_RULES = 20
+#: What it means when the score falls, and when it rises, with a trait.
+_LEANINGS = {
+    "frequency": ("patterns that hold in few rows", "patterns that hold in many rows"),
+    "length": ("short patterns", "long patterns"),
+    "mean item": ("patterns of rare items", "patterns of common items"),
+    "distinctness": ("rows that look like the rest", "rows that differ from the rest"),
+}
+
+
+@dataclass(frozen=True)
+class RoundView(View):
+    kind = "patterns"
+    result: Round
+
+    def json(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "round": result.number,
+            "rows": result.rows,
+            "unit": result.unit,
+            "min_count": result.min_count,
+            "patterns": list(map(_pattern, result.patterns)),
+        }
+
+    def records(self) -> Records:
+        types = {"position": int, "pattern": str, "count": int, "share": float}
+        types |= {"interest": float, "target": str, "where": str}
+        rows = (
+            (at, _words(p.items), p.count, p.share, p.interest, _contrasts(p) or None, p.where)
+            for at, p in enumerate(self.result.patterns, 1)
+        )
+        return Records.of(types, rows)
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        result = self.result
+        title = "Best patterns so far" if result.best else f"Round {result.number}"
+        scope = f"patterns in at least {result.min_count:,} of {plural(result.rows, result.unit)}"
+        yield Text.assemble((title, "bold"), (f" · {scope}", "dim"))
+        for at, found in enumerate(result.patterns, 1):
+            lead = Text(f"{at:>{len(str(len(result.patterns)))}}", "bold cyan")
+            blank = Text(" " * len(lead))
+            yield Text()
+            yield from hanging(lead, plain(_words(found.items), "bold"), width)
+            yield from hanging(blank, plain(_figures(found, result.unit)), width)
+            yield from hanging(blank, plain(f"WHERE {found.where}", "dim"), width)
+
+
+def _pattern(found: Found) -> dict[str, Any]:
+    target = [_item(c.item) | {"share": c.share, "overall": c.overall} for c in found.target]
+    return {
+        "items": list(map(_item, found.items)),
+        "description": _words(found.items),
+        "count": found.count,
+        "share": found.share,
+        "where": found.where,
+        "kept": found.kept,
+        **({"target": target} if target else {}),
+        **({} if found.interest is None else {"interest": found.interest}),
+    }
+
+
+def _item(item: Item) -> dict[str, Any]:
+    return {"column": item.column, "bin": item.bin}
+
+
+def _words(items: Iterable[Item]) -> str:
+    return ", ".join(item.words for item in items)
+
+
+def _figures(found: Found, unit: str) -> str:
+    parts = [
+        f"{percent(found.share)} of {unit}s ({found.count:,})",
+        _contrasts(found),
+        "" if found.interest is None else f"interest {found.interest:.2f}",
+        "kept from your last ranking" if found.kept else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _contrasts(found: Found) -> str:
+    """For each target column, the bin that gains the most in the pattern's rows."""
+    by_gain = sorted(found.target, key=lambda each: each.share - each.overall)
+    strongest: dict[str, Contrast] = {each.item.column: each for each in by_gain}
+    return " · ".join(
+        f"{each.item.words}: {percent(each.share)} here, {percent(each.overall)} overall"
+        for each in strongest.values()
+    )
+
+
+@dataclass(frozen=True)
+class LearnedView(View):
+    kind = "patterns-learned"
+    result: Learned
+
+    def json(self) -> dict[str, Any]:
+        items = [_item(item) | {"effect": effect} for item, effect in self.result.items]
+        return {"rankings": self.result.rankings, "traits": self.result.traits, "items": items}
+
+    def records(self) -> Records:
+        traits = [("trait", name, value) for name, value in self.result.traits.items()]
+        items = [("item", item.words, effect) for item, effect in self.result.items]
+        return Records.of({"kind": str, "name": str, "value": float}, traits + items)
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        result = self.result
+        yield Text(f"Learned from {plural(result.rankings, 'ranking')}", "bold")
+        traits = sorted(result.traits.items(), key=lambda trait: -abs(trait[1]))
+        leanings = [(_LEANINGS[name][r > 0], abs(r)) for name, r in traits if abs(r) >= 0.2]
+        items = [(item.words, effect) for item, effect in result.items]
+        liked = [each for each in items[:_SHOWN_ITEMS] if each[1] >= 0.005]
+        disliked = [each for each in items[::-1][:_SHOWN_ITEMS] if each[1] <= -0.005]
+        yield from _section("You lean to (correlation with interest)", leanings, width)
+        yield from _section("Items that raise interest, which runs from 0 to 1", liked, width)
+        yield from _section("Items that lower it", disliked, width)
+
+
+def _section(title: str, lines: Sequence[tuple[str, float]], width: int) -> Iterator[Text]:
+    if lines:
+        yield Text()
+        yield Text(title, "dim")
+    for words, value in lines:
+        yield from hanging(Text(f"{value:+.2f}", "cyan"), plain(words), width)
+
+
+@dataclass(frozen=True)
+class RankedRulesView(View):
+    kind = "rules"
+    result: RankedRules
+
+    def json(self) -> dict[str, Any]:
+        pairs = zip(self.result.entries, self.result.interests, strict=True)
+        entries = [entry | {"interest": interest} for entry, interest in pairs]
+        return {"count": len(entries), self.result.key: entries}
+
+    def records(self) -> Records:
+        result = self.result
+        counts = (int(entry["count"]) for entry in result.entries)
+        types = {"interest": float, "count": int, result.key.removesuffix("s"): str}
+        return Records.of(types, zip(result.interests, counts, result.words, strict=True))
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        result = self.result
+        noun = result.key.removesuffix("s")
+        yield Text(f"{plural(len(result.entries), noun)} by learned interest", "bold")
+        shown = zip(result.entries[:_SHOWN_RULES], result.words, result.interests, strict=False)
+        for entry, words, interest in shown:
+            body = Text.assemble(plain(words), (f" ({int(entry['count']):,})", "dim"))
+            yield from hanging(Text(f"{interest:.2f}", "cyan"), body, width)
+        if (more := len(result.entries) - _SHOWN_RULES) > 0:
+            yield Text(f"{more:,} more; -f csv or -f json gives all", "dim")
+
+
+@dataclass(frozen=True)
+class RegretsView(View):
+    kind = "patterns-regret"
+    result: Regrets
+
+    @property
+    def _series(self) -> dict[str, tuple[float, ...]]:
+        names = ("mean_quality", "max_quality", "joint_entropy")
+        return {name: getattr(self.result, name) for name in names}
+
+    def json(self) -> dict[str, Any]:
+        result, series = self.result, self._series
+        return {
+            "measure": result.measure,
+            "method": result.method,
+            "frequent": result.frequent,
+            "regret": {name: sum(values) for name, values in series.items()},
+            "rounds": [
+                dict(zip(series, row, strict=True)) for row in zip(*series.values(), strict=True)
+            ],
+        }
+
+    def records(self) -> Records:
+        rows = enumerate(zip(*self._series.values(), strict=True), 1)
+        types = {"round": int, **dict.fromkeys(self._series, float)}
+        return Records.of(types, ((at, *row) for at, row in rows))
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        result = self.result
+        rounds = plural(len(result.mean_quality), "round")
+        yield Text(f"Regret of {result.method} over {rounds} ranked by {result.measure}", "bold")
+        for name, values in self._series.items():
+            yield Text(f"{name.replace('_', ' '):<14}{sum(values):6.2f}")
+        among = plural(result.frequent, "frequent pattern")
+        yield Text(f"Lower is better. Quality is the percentile rank among {among}.", "dim")
