@@ -69,12 +69,12 @@ class Gate:
         return path
 
     def objections(self, frame):
-        from subtab_cli.quality.expectations.outcomes import of_suite
+        from subtab_cli.quality.expectations.outcomes import judge
         from subtab_cli.quality.results import Severity
         from subtab_cli.table.opening import open_table
 
         with open_table(self._save(frame, "new"), {}) as table:
-            outcomes = [result.outcome for result in of_suite(table, self.suite)]
+            outcomes = [result.outcome for result in judge(table, self.suite)[1]]
         return [f"{o.name} ({o.found})" for o in outcomes if o.blocks(Severity.ERROR)]
 
 
@@ -122,7 +122,8 @@ def series(options, folder):
                 Gate(folder, *batches[at - known : at]).objections(batches[at])
                 for at in range(known, len(batches))
             ]
-            tell(name, known, *filter(None, found), sep="\n  ")
+            for objections in filter(None, found):
+                tell(name, known, "false alarm:", objections)
             cells.append(f"{sum(map(bool, found))} of {len(found)}")
         rows.append([name, *cells])
     common.print_table(["Real next batches that fail", "Learned on one", "On three"], rows)

@@ -80,19 +80,19 @@ def retyped(frame, rng):
 
 
 def broken_dependency(frame, rng):
-    """A tenth of a column is shuffled, where another column fixed it in 99% of the rows."""
+    """A tenth of the rows get another row's value, where a second column fixed it in 99%."""
     names = list(frame.columns)
     pairs = [(a, b) for a in names[:60] for b in names[:60] if a != b]
     few = frame.sample(min(len(frame), 20_000), random_state=rng)
     codes = {name: pd.factorize(few[name])[0] for name in names[:60]}
     for key, value in rng.permutation(pairs):
         if _fixes(codes[key], codes[value]):
-
-            def shuffled(column):
-                return column.sample(frac=1, random_state=rng).set_axis(column.index)
-
-            if found := _one_column(frame[[value]], rng, lambda _: True, shuffled):
-                return frame.assign(**{value: found[0][value]}), f"{key} fixes {value}"
+            old = frame[value]
+            others = old.sample(frac=1, random_state=rng).set_axis(old.index)
+            rows = rng.permutation(np.flatnonzero(_differing(old, others) & others.notna()))
+            if len(rows := rows[: round(SHARE * len(old))]) >= LEAST * len(old):
+                new = old.mask(np.isin(np.arange(len(old)), rows), others)
+                return frame.assign(**{value: new}), f"{key} fixes {value}"
     return None
 
 
@@ -117,6 +117,6 @@ FAULTS = {
     "column dropped": dropped,
     "column retyped": retyped,
     "loaded twice": lambda frame, rng: (pd.concat([frame, frame]), ""),
-    "cut short": lambda frame, rng: (frame.head(int(len(frame) * rng.uniform(0.2, 0.65))), ""),
+    "cut short": lambda frame, rng: (frame.head(int(len(frame) * rng.uniform(0.2, 0.7))), ""),
     "broken dependency": broken_dependency,
 }

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import working
-from subtab_cli.quality.expectations import outcomes
-from subtab_cli.quality.expectations.outcomes import Result
+from subtab_cli.quality.expectations.outcomes import Result, judge
 from subtab_cli.quality.expectations.report import Outcome, Report, worst_first
 from subtab_cli.quality.expectations.suite import read_suite
 from subtab_cli.quality.results import Severity
@@ -56,14 +55,8 @@ def check(
         table_format(Path(rows_to))
     with files.guarding_inputs():
         suite = None if expect is None else read_suite(Path(expect))
-        with open_table(data, reading) as table:
-            if not table.size:
-                allowed = allow_empty or (suite is not None and suite.allow_empty)
-                results = outcomes.of_empty(table, suite, allowed=allowed)
-            elif suite is None:
-                results = outcomes.of_profile(table, all_rows=rows_to is not None)
-            else:
-                results = outcomes.of_suite(table, suite)
+        with open_table(data, reading) as opened:
+            table, results = judge(opened, suite, allow_empty=allow_empty, all_rows=bool(rows_to))
             level = Severity(fail_on)
             if rows_to is not None:
                 write_table(

@@ -174,8 +174,6 @@ def _facts(each: "Failure") -> Iterator[tuple[str, str]]:
 
 
 def _related_text(related: Related) -> str:
-    if not related.group:
-        return related.column
     shares = f"{percent(related.flagged_share)} of these, {percent(related.share)} of all"
     return f"{related.column} {related.group} ({shares})"
 

@@ -1,6 +1,7 @@
 """Fetching the rows that break conditions, keys and dependencies."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from subtab_cli.table.breaches import Grouping, Rows
 from subtab_cli.table.conflicts import one_of
@@ -9,6 +10,9 @@ from subtab_cli.table.sample import Sample, lowest
 from subtab_cli.table.sql import ROW, any_of, identifier, literal, unique_names
 from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table
+
+#: A table of `_LONG` rows may be judged by so many stretches, if they hold enough of each set.
+STRETCHES, _STRETCH, _LONG, _ENOUGH = 5, 8192, 1_000_000, 100
 
 
 def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Rows, Sample]:
@@ -25,6 +29,30 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
             thinned.append(f"({rows}) AND hash(hash({ROW}, {table.seed})) <= {bound}::UBIGINT")
     fetched = sample_where(table, any_of(thinned), 3 * size * len(counts)).table
     return {rows: sample_where(fetched, own, size) for rows, own in conditions.items()}
+
+
+def sample_stretches(
+    table: Table, counts: Mapping[Rows, int], size: int
+) -> dict[Rows, Sample] | None:
+    """As `sample_each`, but from a few stretches of a long table, which spares decoding the rest.
+
+    None if they cannot stand for it, since some set is not spread over the whole table.
+    """
+    if table.size < _LONG or table.conditions or not all(isinstance(r, str) for r in counts):
+        return None
+    starts = (int((at + 0.5) * table.size / STRETCHES) for at in range(STRETCHES))
+    # Only a bare range of rows lets the reader skip row groups.
+    work = (f"FROM t WHERE {ROW} BETWEEN {start} AND {start + _STRETCH - 1}" for start in starts)
+    kept = table.engine.keep(f"FROM {table.engine.gather(table, ' UNION ALL '.join(work))}")
+    few = replace(table, source=f"FROM {kept}", source_rows=STRETCHES * _STRETCH)
+    samples: dict[Rows, Sample] = {}
+    for rows, count in counts.items():
+        rare = count * few.size < _ENOUGH * table.size
+        samples[rows] = sample_where(table if rare else few, str(rows), size, count * rare)
+        places = set((samples[rows].rows * STRETCHES // (table.size + 1)).tolist())
+        if len(places) < STRETCHES:
+            return None
+    return samples
 
 
 def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Table:

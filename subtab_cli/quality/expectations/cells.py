@@ -164,7 +164,8 @@ class InSet(Check):
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
-        return [f"({among(column, self.allowed)}) IS NOT true AND NOT {column.missing}"]
+        other = f"NOT ({among(column, self.allowed)}) AND NOT {column.missing}"
+        return [f"({other}) IS NOT false" if column.format else other]
 
     def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
         measure = super().measure(batch, questions, answers)

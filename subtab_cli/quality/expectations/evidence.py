@@ -9,8 +9,7 @@ from subtab_cli.quality.related import Relations, count_codes
 from subtab_cli.quality.results import Related
 from subtab_cli.table.breaches import Rows
 from subtab_cli.table.column import Kind
-from subtab_cli.table.inference import with_meanings
-from subtab_cli.table.offenders import sample_each
+from subtab_cli.table.offenders import STRETCHES, sample_each, sample_stretches
 from subtab_cli.table.records import select_rows
 from subtab_cli.table.sample import INVALID, Cells, Sample
 from subtab_cli.table.table import Table
@@ -30,12 +29,20 @@ class Evidence:
         self, table: Table, counts: Mapping[Rows, int], personal: Mapping[str, bool] | None
     ) -> None:
         self._total, self._counts, self._personal = table.size, counts, personal
-        drawn = sample_each(table, {**counts, _ALL: table.size}, _SAMPLED)
-        columns = with_meanings(drawn[_ALL].table).columns
-        self._samples = {
-            rows: replace(own, table=replace(own.table, columns=columns))
-            for rows, own in drawn.items()
-        }
+        wanted = {**counts, _ALL: table.size}
+        self._stretches = sample_stretches(table, wanted, _SAMPLED)
+        self._samples = self._stretches or sample_each(table, wanted, _SAMPLED)
+
+    @cached_property
+    def _placed(self) -> set[str]:
+        """The columns that follow a row's place in the table, which stretches misrepresent."""
+        if not self._stretches:
+            return set()
+        places = self._samples[_ALL].rows * STRETCHES // (self._total + 1)
+        parts = (self._relations.counts(places == at) for at in range(STRETCHES))
+        every = len(self._relations.groupings)
+        found = (self._relations.to_rows(part, 1 / STRETCHES, most=every) for part in parts)
+        return {related.column for each in found for related in each if related.distance < 0.9}
 
     @cached_property
     def _relations(self) -> Relations:
@@ -62,8 +69,11 @@ class Evidence:
 
     def related(self, rows: Rows, exclude: Sequence[str], masked: Sequence[str]) -> list[Related]:
         flagged = count_codes(self._relations.coded(self._samples[rows]))
-        found = self._relations.to_rows(flagged, self._counts[rows] / self._total, exclude)
-        return [replace(each, group="") if each.column in masked else each for each in found]
+        share = self._counts[rows] / self._total
+        found = self._relations.to_rows(flagged, share, {*exclude, *self._placed})
+        # That a personal value is missing gives nothing away; any other group of them might.
+        told = [each for each in found if each.column not in masked or each.group == "missing"]
+        return sorted(told, key=lambda each: round(each.share - each.flagged_share, 1))
 
     def offenders(self, rows: Rows, names: Sequence[str]) -> Table:
         """The sampled rows of a set, in some columns."""

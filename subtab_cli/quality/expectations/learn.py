@@ -8,7 +8,7 @@ from subtab_cli.binning.fit import fit_bins
 from subtab_cli.errors import InputError
 from subtab_cli.notes import note, track
 from subtab_cli.quality.expectations import tolerance
-from subtab_cli.quality.expectations.cells import HasType
+from subtab_cli.quality.expectations.cells import HasType, NotMissing
 from subtab_cli.quality.expectations.check import Batch, Check
 from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.expectations.moving import moves_on
@@ -32,6 +32,7 @@ _STRETCHES = 8
 _RISK = 0.001
 #: Guesses of drift, as angles: in a rate of offenders, and in the share of the commonest value.
 _DRIFT, _TOP_DRIFT = 0.1, 0.4
+_BURST = 0.15
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,12 @@ def _propose(pooled: Table, tables: Sequence[Table]) -> tuple[list[Subject], lis
     if pooled.size < FEWEST:
         note(f"with fewer than {FEWEST} rows, little more than the schema is learned")
         return subjects, proposals
-    return subjects, proposals + propose_relations(subjects)
+    relations = propose_relations(subjects)
+    # Gaps that a rule accounts for, such as those of cancelled orders, come in bursts. The rule
+    # catches any other gap, so their rate need not.
+    explained = {NotMissing(columns=each.check.columns[:1]) for each in relations if each.explains}
+    relaxed = [replace(p, novelty=_BURST) if p.check in explained else p for p in proposals]
+    return subjects, relaxed + relations
 
 
 def _stretches(pooled: Table, checks: Sequence[Check]) -> list[list[tuple[int, list[int]]]]:

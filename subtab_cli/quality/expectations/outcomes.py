@@ -6,7 +6,7 @@ from typing import Any
 
 from subtab_cli.errors import did_you_mean
 from subtab_cli.quality.expectations.cells import HasType
-from subtab_cli.quality.expectations.check import fine_percent
+from subtab_cli.quality.expectations.check import Batch, Check, fine_percent
 from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.expectations.report import Outcome
 from subtab_cli.quality.expectations.suite import Suite
@@ -39,12 +39,22 @@ class Result:
         )
 
 
-def of_empty(table: Table, suite: Suite | None, *, allowed: bool) -> list[Result]:
-    """A table with no rows fails, or if that is allowed, need only have the columns."""
-    if not allowed:
-        return [_emptiness(table)]
-    schema = tuple(c for c in suite.checks if isinstance(c, HasType)) if suite else ()
-    return of_suite(table, Suite(schema))
+def judge(
+    table: Table, suite: Suite | None, *, allow_empty: bool = False, all_rows: bool = False
+) -> tuple[Table, list[Result]]:
+    """The results of a suite or else of the profile, and the table with the meanings they found.
+
+    A table with no rows fails, or if that is allowed, need only have the columns.
+    """
+    checks = suite.checks if suite else ()
+    if not table.size:
+        if not (allow_empty or (suite and suite.allow_empty)):
+            return table, [_emptiness(table)]
+        checks = tuple(check for check in checks if isinstance(check, HasType))
+    elif suite is None:
+        return table.understood(), _of_profile(table, all_rows)
+    batch = prepare(table, checks)
+    return batch.table, _of_checks(batch, checks)
 
 
 def _emptiness(table: Table) -> Result:
@@ -60,11 +70,10 @@ def _emptiness(table: Table) -> Result:
     return Result(outcome)
 
 
-def of_suite(table: Table, suite: Suite) -> list[Result]:
-    batch = prepare(table, suite.checks)
-    unlisted = [name for name in table.names if name.lower() not in batch.listed]
+def _of_checks(batch: Batch, checks: Sequence[Check]) -> list[Result]:
+    unlisted = [name for name in batch.table.names if name.lower() not in batch.listed]
     results = []
-    for verdict in enforce(batch, suite.checks):
+    for verdict in enforce(batch, checks):
         spelled = {name: batch.find(name) for name in verdict.check.reads}
         names = tuple(column.name if column else name for name, column in spelled.items())
         absent = [name for name, column in spelled.items() if column is None]
@@ -94,7 +103,7 @@ def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> Result
     return Result(outcome, measure.rows if measure.count else None, check.expected() + slack, found)
 
 
-def of_profile(table: Table, *, all_rows: bool) -> list[Result]:
+def _of_profile(table: Table, all_rows: bool) -> list[Result]:
     from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
 
     profile = Profiler(table, listed=ALL_LISTED if all_rows else LISTED).profile()

@@ -37,7 +37,8 @@ class Proposal:
 
     Within it, a `novelty` of offenders is ordinary even if the good batches had none. A check that
     was `picked` as the best of many looks better on them than it is. One that is `settled` has its
-    limits already, and is kept if every good batch passes it.
+    limits already, and is kept if every good batch passes it. A rule `explains` the gaps of its
+    column if it leaves hardly any other row where one may be.
     """
 
     check: Check
@@ -45,3 +46,4 @@ class Proposal:
     novelty: float = 0.01
     picked: bool = False
     settled: bool = False
+    explains: bool = False

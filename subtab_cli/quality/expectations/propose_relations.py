@@ -4,7 +4,7 @@ Each column gets the one of each kind that would best show damage to it.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -164,7 +164,8 @@ def _gap_rule(items: _Items, column: int) -> tuple[float, Proposal] | None:
     best = int(reach.argmax())
     if reach[best] < 0.3 * (~missing).sum() or not reach[best]:
         return None
-    return float(reach[best]), items.rule(best, column, f"{subject.cells.column.sql} IS NOT NULL")
+    rule = items.rule(best, column, f"{subject.cells.column.sql} IS NOT NULL")
+    return float(reach[best]), replace(rule, explains=bool(rows[best] >= 0.9 * (~missing).sum()))
 
 
 def _orders(subjects: Sequence[Subject]) -> Iterator[tuple[float, Proposal]]:

@@ -1,10 +1,11 @@
 """A checks file, read strictly: whatever it does not understand is an error that names it."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import MISSING, dataclass, field, fields, replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -54,7 +55,8 @@ def parse_suite(text: str, path: Path) -> Suite:
         known = ("kind", "version", "allow_empty", "table", "columns", "check")
         _refuse_unknown(document, known, "the file")
         personal: dict[str, bool] = {}
-        with closing(Engine()) as engine:
+        with ExitStack() as stack:
+            engine = cache(lambda: stack.enter_context(closing(Engine())))
             checks = tuple(
                 _vetted(engine, check, place)
                 for place, section, columns in _sections(document, personal)
@@ -127,11 +129,13 @@ def _checks(
         raise UsageError(f"{place} {error}") from error
 
 
-def _vetted(engine: Engine, check: Check, place: str) -> Check:
+def _vetted(engine: Callable[[], Engine], check: Check, place: str) -> Check:
     if isinstance(check, cells.Matches):
-        vet_pattern(engine, check.regex, f"pattern in {place}")
+        vet_pattern(engine(), check.regex, f"pattern in {place}")
     if isinstance(check, relations.Holds):
-        read = (name for each in check.expressions for name in vet(engine, each, f"sql in {place}"))
+        read = (
+            name for each in check.expressions for name in vet(engine(), each, f"sql in {place}")
+        )
         return replace(check, columns=tuple(dict.fromkeys([*check.columns, *read])))
     return check
 

@@ -1,0 +1,143 @@
+"""Learning a checks file."""
+
+import tomllib
+
+import duckdb
+import pytest
+from helpers import FLIGHTS, PENGUINS
+
+from subtab_cli.api.check import check, learn_checks
+from subtab_cli.quality.expectations.tolerance import Rate, rate_limit
+from subtab_cli.table.engine import Engine
+
+
+def orders(month, rows=2000):
+    """A month of orders. Its dates, counter and identifiers follow those of the month before."""
+    return f"""
+        SELECT i AS order_no, 'ORD-' || i AS reference, {month} AS mes,
+            DATE '2024-01-01' + ({month} * 30 + j * 28 // {rows})::INTEGER AS placed,
+            'Zorblat' || chr(97 + (h % 5)::INTEGER) AS customer_name,
+            'zorblat' || h % 900 || '@example.com' AS c5,
+            ['Rome', 'Bern', 'Oslo', 'Graz'][(h % 40 % 4)::INTEGER + 1] AS city,
+            'S' || h % 40 AS shop,
+            CASE WHEN j % 200 = 0 THEN 'new{month}' WHEN hash(h) % 3 = 0 THEN 'card' ELSE 'cash' END
+                AS payment,
+            round(10 + {month} / 4 + hash(h, 1) % 9000 / 100, 2) AS price,
+            CASE WHEN hash(h, 2) % 100 >= 3 + {month} / 4 THEN (hash(h, 3) % 30)::INTEGER END AS days
+        FROM (SELECT j, {month * rows * 2} + j AS i, hash(i) AS h FROM range({rows}) r(j))"""
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learned")
+    duckdb.sql(orders(2)).write_parquet(str(folder / "good.parquet"))
+    learn_checks(folder / "good.parquet", to=folder / "checks.toml")
+    return folder / "checks.toml"
+
+
+@pytest.mark.parametrize("month", [2, 3, 7])
+def test_later_batches_pass_though_they_moved_on(learned, parquet, month):
+    report = check(parquet(orders(month, 2000 + 30 * month)), expect=learned)
+    assert [each.name for each in report.failures] == []
+
+
+def tenth(column, spoiled):
+    return f"SELECT * REPLACE (if(order_no % 10 = 3, {spoiled}, {column}) AS {column}) FROM t"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "caught_by"),
+    [
+        (tenth("price", "price * 100"), "price: range"),
+        (tenth("price", "price * 0.4536"), "price: decimals"),
+        (tenth("payment", "upper(payment)"), "payment: values"),
+        (tenth("customer_name", "lower(customer_name)"), "customer_name: pattern"),
+        (tenth("days", "NULL"), "days: not_missing"),
+        (tenth("city", "'Rome'"), "city: fixed_by shop"),
+        (tenth("reference", "'ORD-1'"), "reference: unique"),
+        (tenth("placed", "DATE '1970-01-01'"), "placed: range"),
+        ("SELECT * REPLACE (50.25::DOUBLE AS price) FROM t", "price: top_share"),
+        ("SELECT * REPLACE (days // 4 AS days) FROM t", "days: distribution"),
+        ("SELECT * REPLACE (days::VARCHAR AS days) FROM t", "days: type"),
+        ("SELECT * EXCLUDE (shop) FROM t", "shop: type"),
+        ("FROM t UNION ALL FROM t", "table: unique"),
+        ("FROM t LIMIT 1000", "table: rows"),
+    ],
+)
+def test_spoiled_batches_fail(learned, parquet, spoil, caught_by):
+    report = check(parquet(f"WITH t AS ({orders(3)}) {spoil}"), expect=learned)
+    assert not report.passed
+    assert caught_by in [each.name for each in report.failures]
+
+
+def test_no_personal_or_unique_value_is_stored(learned):
+    text = learned.read_text()
+    assert "zorblat" not in text.lower()
+    assert "ORD" not in text
+    for name in ("order_no", "reference", "customer_name", "c5"):
+        assert not {"values", "range", "distribution"} & set(tomllib.loads(text)["columns"][name])
+
+
+def test_a_learned_file_runs_in_a_few_scans(learned, parquet, monkeypatch):
+    data, scans, gather = parquet(orders(3)), [], Engine.gather
+
+    def counting(self, table, work):
+        scans.extend([work] * (data.name in table.source))
+        return gather(self, table, work)
+
+    monkeypatch.setattr(Engine, "gather", counting)
+    assert len(check(data, expect=learned).checks) > 40
+    assert 0 < len(scans) <= 4
+
+
+def test_several_batches_sharpen_the_tolerances(learned, parquet):
+    batches = [parquet(orders(month), f"{month}.parquet") for month in range(1, 6)]
+    one, many = tomllib.loads(learned.read_text()), tomllib.loads(learn_checks(*batches))
+    assert many["table"]["rows"]["min"] > one["table"]["rows"]["min"]
+    for key in ("not_missing", "distribution"):
+        assert many["columns"]["city"][key]["tolerate"] < one["columns"]["city"][key]["tolerate"]
+
+
+def test_batches_that_differ_widen_them():
+    steady, varied = [Rate(500, 10_000)] * 3, [Rate(n, 10_000) for n in (100, 400, 1000)]
+    assert rate_limit(steady, 4, 0.1) < 0.08 < 0.1 < rate_limit(varied, 4, 0.1)
+
+
+def test_batches_with_other_columns_and_types_all_pass(subtab, tmp_path):
+    texts = ["a,b,c\n" + "1,,x\n" * 30, "a,b\n" + "1.5,2\n2.5,3\n" * 20, "b,a\n" + "4,1\n" * 25]
+    paths = [tmp_path / f"{at}.csv" for at in range(3)]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    assert "some batches lack" in subtab("check", *paths, "--learn", "-o", tmp_path / "c.toml").err
+    assert [subtab("check", p, "--expect", tmp_path / "c.toml").code for p in paths] == [0, 0, 0]
+
+
+def test_odd_names_and_values_survive_the_file(subtab, parquet, tmp_path):
+    values = r"""['it''s', 'a"b\e', 'x' || chr(27), 'l' || chr(10) || '#', 'é ß']"""
+    data = parquet(
+        f'SELECT {values}[i % 5 + 1] AS "a.b ""c""", i % 5 AS "select", [i] AS list, '
+        "if(i = 3, 'inf'::DOUBLE, i * 7 % 50) AS x, NULL AS nothing FROM range(400) r(i)"
+    )
+    assert subtab("check", data, "--learn", "-o", tmp_path / "c.toml").code == 0
+    stored = tomllib.loads((tmp_path / "c.toml").read_text())["columns"]['a.b "c"']
+    assert {'a"b\\e', "x\x1b", "l\n#"} < set(stored["values"]["allowed"])
+    assert subtab("check", data, "--expect", tmp_path / "c.toml").code == 0
+
+
+def test_real_flights_pass_in_other_months(subtab, tmp_path):
+    file = tmp_path / "c.toml"
+    assert subtab("check", FLIGHTS, "--where", "month = 3", "--learn", "-o", file).code == 0
+    for month in (4, 10):
+        assert subtab("check", FLIGHTS, "--where", f"month = {month}", "--expect", file).code == 0
+
+
+def test_edits_are_kept_unless_forced(subtab, tmp_path):
+    (file := tmp_path / "c.toml").write_text("# mine")
+    assert subtab("check", PENGUINS, "--learn", "-o", file).fails(2, "--force")
+    assert file.read_text() == "# mine"
+    assert subtab("check", PENGUINS, "--learn", "-o", file, "--force").code == 0
+    assert file.read_text() == subtab("check", PENGUINS, "--learn").out
+
+
+def test_nothing_is_learned_from_no_rows(subtab):
+    assert subtab("check", "-", "--learn", stdin="a,b\n").fails(3, "no rows")
