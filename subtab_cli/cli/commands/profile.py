@@ -64,7 +64,8 @@ def profile(
 
     Summarize each column exactly, and list what looks wrong, the worst first, each with its
     likely cause. The table is scanned a column at a time; a sample and a bounded number of value
-    counts are held in memory. No file is ever changed.
+    counts are held in memory. No file is ever changed. With -o report.html you get one page with
+    linked charts, which opens offline.
     """
     from subtab_cli.api.profile import profiling
     from subtab_cli.render.profile import ProfileView
@@ -74,7 +75,8 @@ def profile(
         raise UsageError("give only one of --explain, --cells, --flagged and --clean")
     if clean and output.format_name is not None:
         raise UsageError("--clean prints a query, which has no other format")
-    if not clean:
+    page = not modes and output.format("html") == "html"
+    if modes and not clean:
         _ = output.format() if flagged is None else output.rows_format()
     only = [name.strip() for given in detectors or () for name in given.split(",")]
     with profiling(
@@ -82,7 +84,7 @@ def profile(
         by=by,
         type_file=type_file,
         detectors=only,
-        all_rows=bool(modes),
+        all_rows=bool(modes) or page,
         **source.reading,
     ) as found:
         if explain is not None:
@@ -93,8 +95,19 @@ def profile(
             output.write_rows(found.rows(flagged))
         elif clean:
             _clean(found, output)
+        elif page:
+            _report(found, output)
         else:
             output.emit(ProfileView(found.profile, everything))
+
+
+def _report(found: "Profiled", output: Output) -> None:
+    from subtab_cli.api.report import report_of
+    from subtab_cli.render.report.page import report_page
+
+    page = report_page(report_of(found))
+    with output.stream() as out:
+        out.write(page.encode())
 
 
 def _explain(found: "Profiled", name: str, output: Output) -> None:

@@ -1,0 +1,1 @@
+"""What the HTML report shows: axes, the views made of them, and their exact counts."""

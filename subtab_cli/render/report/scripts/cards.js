@@ -1,0 +1,91 @@
+// A card holds one view: its title, a quality bar, the chart and a caption.
+
+function chartOf(view, totals, width) {
+  const [axis] = axesOf(view);
+  if (view.chart === "map") return (view.axes.length > 1 ? dotMap : choropleth)(view, totals, width);
+  if (view.chart !== "single") {
+    const draw = view.chart === "scatter" ? scatter : multiples;
+    return filledCells(view, totals).length ? draw(view, totals, width) : null;
+  }
+  if (!sum(totals.subarray(0, binCount(axis)))) return null;
+  return (axis.shape === "names" ? bars : histogram)(view, totals, width);
+}
+
+const columnLink = (at) => element("a", { href: `#column-${at + 1}` }, report.columns[at].name);
+
+function titleOf(view) {
+  const [first, second] = axesOf(view);
+  if (!second) return [columnLink(first.column)];
+  const [across, other] = [columnLink(first.column), columnLink(second.column)];
+  if (view.chart === "multiples") return [across, " for each ", other];
+  return view.chart === "map" ? [other, " and ", across] : [other, " ↑ against ", across, " →"];
+}
+
+function noteOf(view) {
+  const axes = axesOf(view);
+  const notes = [...new Set(axes.map((axis) => axis.note))].filter(Boolean);
+  if (view.distance !== null) notes.push(`distance ${view.distance.toFixed(2)}`);
+  if (view.chart === "multiples") notes.push("each to its own height");
+  return notes.join(" · ") || (view.chart === "single" ? report.columns[axes[0].column].type : "");
+}
+
+/** A bar of parts, each [name, count], in which no part is too small to see. */
+function qualityBar(parts, tag = "span") {
+  const shown = parts.filter(([, count]) => count);
+  const pieces = shown.map(([name, count]) => {
+    const label = `${name}: ${plural(count, "row")} (${percent(count / report.rows)})`;
+    const style = `flex-grow:${(100 * count) / report.rows}`;
+    return element(`${tag}.${name}`, { title: label, "aria-label": label, style });
+  });
+  return element("span.quality", {}, pieces);
+}
+
+class Card {
+  constructor(view) {
+    this.view = view;
+    this.totals = countsOf(view);
+    this.counts = null;
+    this.parts = this.#parts();
+    const sizes = this.parts.map(({ name, cells }) => [name, sum(cells.map((c) => this.totals[c]))]);
+    this.quality = this.parts.length ? qualityBar(sizes, "button") : null;
+    this.stage = element("div.stage", { tabindex: 0, role: "img" });
+    this.caption = element("figcaption");
+    const title = element("h3", {}, titleOf(view));
+    this.stage.setAttribute("aria-label", `${title.textContent}; arrow keys select`);
+    const head = element("header", {}, title, element("span.note", {}, noteOf(view)));
+    const kind = view.chart === "single" ? "figure.card" : `figure.card.large.${view.chart}`;
+    this.node = element(kind, {}, head, this.quality, this.stage, this.caption);
+  }
+
+  /** What the quality bar tells apart. */
+  #parts() {
+    if (this.view.axes.length > 1) return [];
+    const [axis] = axesOf(this.view);
+    const extras = axis.extras.map((name, at) => ({ name, cells: [binCount(axis) + at] }));
+    return [{ name: "valid", cells: range(binCount(axis)) }, ...extras];
+  }
+
+  draw(width) {
+    this.chart = chartOf(this.view, this.totals, width);
+    this.frame = element("div.frame", { hidden: "" });
+    this.stage.replaceChildren(this.chart?.svg ?? element("p.note", {}, "No values to draw"), this.frame);
+  }
+
+  /** Pick out `counts` rows in each cell, or with null none. */
+  show(counts, enlarge) {
+    this.counts = counts;
+    const factor = this.chart?.paint(counts ?? new Float64Array(this.totals.length), enlarge);
+    const notes = this.#undrawn(counts ?? this.totals).filter(([, count]) => count);
+    const texts = notes.map(([name, count]) => `${whole(count)} ${name}`);
+    if (factor > 1) texts.push(`drawn ×${whole(factor)}`);
+    this.caption.textContent = texts.join(" · ");
+  }
+
+  /** The rows that the chart has no mark for, as [why, count]. */
+  #undrawn(counts) {
+    const extras = this.parts.slice(1).map(({ name, cells }) => [name, counts[cells[0]]]);
+    const drawn = sum((this.chart?.spots ?? []).map((spot) => counts[spot.cell]));
+    const rest = sum(counts) - drawn - sum(extras.map(([, count]) => count));
+    return [...extras, [this.view.chart === "map" ? "not on the map" : "lack a value", rest]];
+  }
+}

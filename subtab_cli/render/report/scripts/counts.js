@@ -1,0 +1,49 @@
+// The exact counts: cubes over a few axes each, of all rows or of one finding's rows.
+
+const cubes = new Map();
+const cellCount = (axes) => axes.reduce((cells, axis) => cells * report.axes[axis].size, 1);
+const cubeAxes = (...views) =>
+  [...new Set(views.flatMap((view) => view.axes))].sort((a, b) => a - b);
+
+/** Undo `packed` of content.py. */
+async function loadCubes() {
+  const packed = Uint8Array.from(atob(report.counts), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const counts = new Float64Array(sum(report.cubes.map(([axes]) => cellCount(axes))));
+  for (let plane = 0, weight = 1; plane < bytes.length; plane += counts.length, weight *= 256) {
+    for (let at = 0; at < counts.length; at++) counts[at] += bytes[plane + at] * weight;
+  }
+  let start = 0;
+  for (const [axes, within] of report.cubes) {
+    cubes.set(`${axes}/${within}`, counts.subarray(start, (start += cellCount(axes))));
+  }
+}
+
+/** A function from a cell of a cube over `axes` to the cell of a view that holds it. */
+function projection(axes, view) {
+  const sizes = view.axes.map((axis) => report.axes[axis].size);
+  const strides = view.axes.map((axis) => cellCount(axes.slice(axes.indexOf(axis) + 1)));
+  return (cell) => {
+    let own = 0;
+    for (let at = 0; at < sizes.length; at++) {
+      own = own * sizes[at] + (Math.floor(cell / strides[at]) % sizes[at]);
+    }
+    return own;
+  };
+}
+
+/** The rows in each cell of `view`, of those in the cells of `source` that `chosen` marks. */
+function countsAmong(view, source, chosen, finding = null) {
+  const axes = cubeAxes(view, source);
+  const cube = cubes.get(`${axes}/${finding}`);
+  const [toSource, toView] = [projection(axes, source), projection(axes, view)];
+  const counts = new Float64Array(cellCount(view.axes));
+  for (let cell = 0; cell < cube.length; cell++) {
+    if (cube[cell] && (!chosen || chosen[toSource(cell)])) counts[toView(cell)] += cube[cell];
+  }
+  return counts;
+}
+
+/** The rows in each cell of a view: all, or those of the finding at a position. */
+const countsOf = (view, finding = null) => countsAmong(view, view, null, finding);

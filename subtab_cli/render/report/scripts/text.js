@@ -1,0 +1,69 @@
+// The report's content, and how it is put into words and elements.
+
+const report = JSON.parse(document.getElementById("content").textContent);
+
+/** An element. Strings among its children become text nodes, so nothing is ever markup. */
+function element(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const made = document.createElement(tag);
+  made.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children.flat(2).filter(Boolean));
+  return made;
+}
+
+const range = (length) => Array.from({ length }, (_, at) => at);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, number), 0);
+
+const whole = new Intl.NumberFormat("en-US").format;
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 })
+  .format;
+const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+/** A share that never looks like none or all unless it is. */
+function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  const fine = (share > 0 && share < 0.0095) || (share > 0.99 && share < 1);
+  return `${(100 * share).toFixed(fine ? 1 : 0)}%`;
+}
+
+/** A figure of a column. Dates and times come as text. */
+function figure(value) {
+  if (typeof value === "string") return value.replace(/\.\d+$/, "");
+  const size = Math.abs(value);
+  return size >= 1e4 && size < 1e15 ? whole(Math.round(value)) : `${+value.toPrecision(4)}`;
+}
+
+const hasEdges = (axis) => axis.shape === "ranges" || axis.shape === "moments";
+const binCount = (axis) => axis.size - axis.extras.length;
+const columnName = (axis) => report.columns[axis.column].name;
+
+/** The bins from `first` to `last` of an axis, in words. */
+function binsText(axis, first, last = first) {
+  const spell = (mark) =>
+    axis.shape === "ranges" && /^-?\d{5,15}$/.test(mark) ? whole(mark) : mark;
+  if (!hasEdges(axis)) {
+    if (first === last) return axis.marks[first];
+    const ends = [axis.marks[first], axis.marks[last]];
+    return axis.shape === "steps" ? ends.join(" to ") : axis.marks.slice(first, last + 1).join(", ");
+  }
+  const [low, high] = [axis.marks[first], axis.marks[last + 1]].map(spell);
+  if (low && high) return `${low} to under ${high}`;
+  return low ? `${low} or more` : high ? `under ${high}` : "any value";
+}
+
+/** The marks of an axis, as short as they can be while they stay apart. */
+function shortMarks({ shape, marks }) {
+  const given = marks.filter(Boolean);
+  if (shape === "moments") {
+    const ending = [/-01-01$/, /(?<=^\d+-\d+)-01$/].find((end) => given.every((m) => end.test(m)));
+    return marks.map((mark) => mark.replace(ending ?? "", ""));
+  }
+  const size = largest(given.map(Math.abs));
+  if (!(size >= 1e4 && size < 1e15)) return marks;
+  const short = marks.map((mark) => mark && compact(mark));
+  return new Set(short.filter(Boolean)).size === given.length ? short : marks;
+}
