@@ -137,8 +137,9 @@ def thirds(options, folder, seed=0, names=None):
     by_kind, by_table = defaultdict(list), defaultdict(lambda: ([], []))
     for name in names or sorted(path.stem for path in options.data.glob("tables/*.parquet")):
         frame = load(options, name)
-        for split in range(seed, seed + options.runs):
-            rng = np.random.default_rng([split, len(frame)])
+        # Chance matters most in small tables, so they get further splits, with clean batches alone.
+        for split in range(options.runs * (4 if frame.size < 100_000 else 1)):
+            rng = np.random.default_rng([seed, split, len(frame)])
             third = rng.permutation(len(frame)) % 3
             good, *clean = (frame[third == at].reset_index(drop=True) for at in range(3))
             gate = Gate(folder, good)
@@ -147,7 +148,7 @@ def thirds(options, folder, seed=0, names=None):
                     tell(name, "false alarm:", objections)
                 by_kind["clean"].append(bool(objections))
                 by_table[name][0].append(bool(objections))
-            for kind, spoil in FAULTS.items():
+            for kind, spoil in FAULTS.items() if split < options.runs else ():
                 if spoiled := spoil(clean[0], rng):
                     if not (caught := bool(gate.objections(spoiled[0]))):
                         tell(name, "missed:", kind, spoiled[1])

@@ -23,7 +23,7 @@ def orders(month, rows=2000):
             CASE WHEN j % 200 = 0 THEN 'new{month}' WHEN hash(h) % 3 = 0 THEN 'card' ELSE 'cash' END
                 AS payment,
             round(10 + {month} / 4 + hash(h, 1) % 9000 / 100, 2) AS price,
-            CASE WHEN hash(h, 2) % 100 >= 3 + {month} / 4 THEN (hash(h, 3) % 30)::INTEGER END AS days
+            CASE WHEN hash(h, 2) % 100 >= 3 + {month} / 4 THEN (hash(h, 3) % 30)::INT END AS days
         FROM (SELECT j, {month * rows * 2} + j AS i, hash(i) AS h FROM range({rows}) r(j))"""
 
 

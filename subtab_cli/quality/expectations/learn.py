@@ -1,5 +1,6 @@
 """Learning checks from good batches: propose on their samples, then try on all of their rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -54,11 +55,12 @@ class _Trial:
     sizes: Sequence[int]
     stretches: Sequence[tuple[int, Sequence[int]]]
     columns: int
+    clustering: float
 
     def z(self, seen: bool) -> float:
         """Most rates that are 0 in the good batches are always 0, and take no part of the risk."""
         risk = _RISK / self.columns * (1 if seen else 10) / (100 if self.proposal.picked else 1)
-        return tolerance.deviations(risk)
+        return tolerance.deviations(risk) * math.sqrt(self.clustering)
 
 
 def learn(tables: Sequence[Table]) -> Learned:
@@ -72,11 +74,12 @@ def learn(tables: Sequence[Table]) -> Learned:
     sizes = [table.size for table in tables]
     steps = track(tables, "Learning", len(tables))
     verdicts = zip(*(enforce(prepare(table, checks), checks) for table in steps), strict=True)
+    clustering = tolerance.clustering([subject.cells for subject in subjects], min(sizes))
     kept: dict[tuple[str, tuple[str, ...], str], tuple[Check, float]] = {}
     for proposal, own, stretches in zip(
         proposals, verdicts, _stretches(pooled, checks), strict=True
     ):
-        if settled := _settle(_Trial(proposal, own, sizes, stretches, len(names))):
+        if settled := _settle(_Trial(proposal, own, sizes, stretches, len(names), clustering)):
             # Of two proposals for one thing, the stricter comes first.
             kept.setdefault((settled[0].key, settled[0].columns, settled[0].title), settled)
     low, high = tolerance.size_limits(sizes)

@@ -89,6 +89,11 @@ def _content(subject: Subject) -> Iterator[Proposal]:
         yield Proposal(bounds, scope, novelty=0.005)
     if cells.column.kind is Kind.TEXT:
         yield from _formats(subject, listed=bool(allowed))
+    elif cells.column.kind is Kind.INTEGER and subject.personal and cells.ordered:
+        # Long codes keep their length, but for one more digit when they run out.
+        low, high = (len(str(int(value))) for value in cells.values[[0, -1]])
+        if cells.values[0] >= 10_000 and high - low <= 1:
+            yield Proposal(Matches(columns=columns, regex=f"[0-9]{{{low},{high + 1}}}"), scope)
     elif cells.column.kind is Kind.NUMBER and cells.ordered and not allowed:
         places = _places(cells)
         yield from [Proposal(Decimals(columns=columns, max=places), scope)] if places < 7 else []
@@ -132,12 +137,20 @@ def _categories(subject: Subject) -> tuple[Category, ...]:
     ):
         return ()  # a constant with a number in it may well be the batch's label
     repeated = cells.counts > 1
-    if cells.ordered and (len(cells.values) > FEW_VALUES or not repeated.all()):
+    if cells.ordered and not _are_codes(cells):
         return ()
     if repeated.sum() > MOST_CATEGORIES or (~repeated).sum() > 0.05 * cells.counts.sum():
         return ()
     allowed = tuple(_category(cells, value) for value in cells.values[repeated].tolist())
     return allowed if max(len(str(value)) for value in allowed) <= 80 else ()
+
+
+def _are_codes(cells: Cells) -> bool:
+    """Whether a few numbers are all that there are, rather than the few seen of a sparse measure."""
+    if len(cells.values) > FEW_VALUES or cells.counts.min() < 2:
+        return False
+    dense = cells.values[-1] - cells.values[0] <= 2 * len(cells.values)
+    return bool(dense or cells.counts.max() < 0.7 * cells.counts.sum())
 
 
 def _bounds(subject: Subject) -> InRange | None:

@@ -10,8 +10,13 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from subtab_cli.table.sample import INVALID, Cells
+
 #: The guess counts for as much as this many batches.
 _GUESS_WEIGHT = 2
+_FEWEST_GROUPS = 500
 #: Drift in a distribution's total variation, and in the logarithm of a batch's size.
 _SHIFT, _GROWTH = 0.2, math.log(1.4)
 
@@ -33,6 +38,23 @@ def share_at(angle_: float) -> float:
 def deviations(risk: float) -> float:
     """How far out a normal variable lies with this probability."""
     return -statistics.NormalDist().inv_cdf(risk)
+
+
+def clustering(columns: Sequence[Cells], size: int) -> float:
+    """By how much rows that come in identical groups, such as a party's bookings, widen variances.
+
+    It is the size of the average row's group, unless chance would repeat rows as well.
+    """
+    rows = len(columns[0].codes)
+    by_chance = rows * math.prod(
+        float(((np.bincount(cells.codes - INVALID) / rows) ** 2).sum()) for cells in columns
+    )
+    hashes = np.zeros(rows, np.int64)
+    for cells in columns:
+        hashes = hashes * 1_000_003 + cells.codes
+    groups = np.unique(hashes, return_counts=True)[1]
+    seen = float((groups**2).sum() / rows) if by_chance < 0.001 else 1.0
+    return max(1.0, min(seen, size / _FEWEST_GROUPS))
 
 
 def unsteadiness(rates: Sequence[Rate], scope: float = 1.0) -> float:
