@@ -64,7 +64,7 @@ def check(
                 )
             personal = None if show_values else suite.personal if suite else {}
             explained = _explain(table, results, level, personal)
-            return Report(table.name, table.size, explained, level, suite and suite.path)
+            return Report(table.name, table.size, explained, level, suite.path if suite else None)
 
 
 def learn_checks(

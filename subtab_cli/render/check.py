@@ -89,7 +89,7 @@ class CheckView(View):
             blocks.append("".join(f"- **{k}** {markdown_text(text)}\n" for k, text in _facts(each)))
             blocks += [markdown_table(each.subtable.records.numbered())] if each.subtable else []
         if listed:
-            types = dict.fromkeys(("status", "check", "expected", "found"), str)
+            types: dict[str, type] = dict.fromkeys(("status", "check", "expected", "found"), str)
             rows = ((_status(each), each.name, each.expected, each.found) for each in listed)
             blocks.append(markdown_table(Records.of(types, rows)))
         return "\n".join([*blocks, *(f"{markdown_text(s)}\n" for s in self._remarks(unlisted))])

@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import cache
 
 import duckdb
+import numpy as np
 
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
 from subtab_cli.table.engine import QUERY_FAULTS, Engine, first_line
+from subtab_cli.table.sample import Sample
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
-from subtab_cli.table.where import _Reader
+from subtab_cli.table.where import rewrite
 
 #: What an expression may raise because of a column's type or a cell's value.
 EXPRESSION_FAULTS = (
@@ -52,13 +54,10 @@ def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
 
 def condition_on(table: Table, expression: str, place: str) -> str:
     """A vetted condition as SQL. It reads an understood table's columns as `--where` does."""
-    tree = syntax.parse_expression(table.engine, expression, place)
-    no_rows = replace(table, source=f"FROM ({table.source}) LIMIT 0", source_rows=0, conditions=())
-    plain = tuple(c for c in table.columns if c.type != "VARCHAR" or c.format)
-    reader = _Reader(replace(no_rows, columns=plain), tree, place)
-    reader.table = no_rows
-    reader.columns |= {column.name.lower(): column for column in table.columns}
-    return syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
+    # The columns know their formats, so a sample of no rows spares a scan for each condition.
+    known = replace(table)
+    vars(known)["sample"] = Sample(table, np.empty(0, np.int64), table.source_rows)
+    return rewrite(known, expression, place)[0]
 
 
 def vet_pattern(engine: Engine, pattern: str, place: str) -> None:

@@ -17,7 +17,8 @@ STRETCHES, _STRETCH, _LONG, _ENOUGH = 5, 8192, 1_000_000, 100
 
 def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Rows, Sample]:
     """Up to `size` rows of each set, whose `counts` are known. One scan fetches them all."""
-    conditions, thinned = {}, []
+    conditions: dict[Rows, str] = {}
+    thinned = []
     for rows, count in counts.items():
         if isinstance(rows, Grouping):
             found = table.engine.run(lowest(_strays(table, rows), size, table.seed))

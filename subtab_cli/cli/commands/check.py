@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -88,9 +89,8 @@ def _learn(source: Source, output: Output, force: bool) -> None:
 
     if output.format_name not in (None, "toml"):
         raise UsageError("--learn writes TOML; leave --format out")
-    text = learn_checks(
-        *(source.sources or [source.data]), to=output.file, force=force, **source.reading
-    )
+    batches: Sequence[object] = [*(source.sources or ())] or [source.data]
+    text = learn_checks(*batches, to=output.file, force=force, **source.reading)
     if output.file is None:
         with output.stream() as out:
             out.write(text.encode())

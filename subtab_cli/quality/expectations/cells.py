@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, cast
 
 from subtab_cli.quality.expectations.check import Batch, Check, Measure, Unfit, offenders
 from subtab_cli.table.breaches import Rows
@@ -62,7 +62,7 @@ class HasType(Check):
 
 
 def type_name(kind: Kind) -> TypeName:
-    return "float" if kind is Kind.NUMBER else kind.value
+    return "float" if kind is Kind.NUMBER else cast(TypeName, kind.value)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -111,6 +111,7 @@ def _of_profile(table: Table, all_rows: bool) -> list[Result]:
 
 
 def _of_finding(finding: Finding, size: int) -> Result:
+    rows = plural(finding.count, "row")
     outcome: Outcome[Any] = Outcome(
         name=f"{listing(finding.columns, 3) or 'table'}: {finding.kind}",
         kind=finding.kind,
@@ -118,8 +119,8 @@ def _of_finding(finding: Finding, size: int) -> Result:
         severity=finding.severity,
         status="failed",
         expected="no such finding in the profile",
-        found=f"{finding.kind} in {plural(finding.count, 'row')}",
+        found=rows,
         count=finding.count,
         share=min(1.0, finding.count / size),
     )
-    return Result(outcome, finding.where, found=finding.message)
+    return Result(outcome, finding.where, found=f"{rows}: {finding.message}")

@@ -67,7 +67,9 @@ def looks_personal(cells: Cells) -> bool:
     if column.kind is not Kind.TEXT:
         return False
     unrepeated = len(cells.values) > 1 and cells.counts.max() == 1
-    return bool(unrepeated) or holds_personal(cells.values[:: len(cells.values) // _JUDGED + 1])
+    return bool(unrepeated) or holds_personal(
+        cells.values[:: len(cells.values) // _JUDGED + 1].tolist()
+    )
 
 
 def holds_personal(texts: Sequence[str]) -> bool:

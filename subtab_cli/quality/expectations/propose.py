@@ -146,7 +146,7 @@ def _categories(subject: Subject) -> tuple[Category, ...]:
 
 
 def _are_codes(cells: Cells) -> bool:
-    """Whether a few numbers are all that there are, rather than the few seen of a sparse measure."""
+    """Whether a few numbers are all there are, rather than the few seen of a sparse measure."""
     if len(cells.values) > FEW_VALUES or cells.counts.min() < 2:
         return False
     dense = cells.values[-1] - cells.values[0] <= 2 * len(cells.values)

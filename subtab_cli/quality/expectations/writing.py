@@ -92,4 +92,4 @@ def _value(value: object) -> str:
         # tomlkit writes ESC as \e, which only TOML 1.1 knows.
         parts = tomlkit.string(str(value), literal=literal).as_string().split("\\\\")
         return "\\\\".join(part if literal else part.replace("\\e", "\\u001b") for part in parts)
-    return tomlkit.item(value).as_string()  # type: ignore[call-overload]
+    return tomlkit.item(value).as_string()
