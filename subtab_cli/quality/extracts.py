@@ -102,14 +102,14 @@ def _spelled_out(sql: str) -> str:
     r"""SQL whose text literals hold no character that a terminal would obey.
 
     >>> print(_spelled_out("x = 'a\x1bb'"))
-    x = ('a' || chr(27) || 'b')
+    x = concat('a', chr(27), 'b')
     """
 
     def safe(token: re.Match[str]) -> str:
         text = token[0]
         if text[0] != "'" or text.isprintable():
             return text
-        spelled = (c if c.isprintable() else f"' || chr({ord(c)}) || '" for c in text)
-        return f"({''.join(spelled)})"
+        spelled = (c if c.isprintable() else f"', chr({ord(c)}), '" for c in text)
+        return f"concat({''.join(spelled)})"
 
     return re.sub(r"""--.*|"[^"]*"|'(?:[^']|'')*'""", safe, sql)

@@ -24,7 +24,8 @@ EXAMPLES = 3
 class Field:
     """One column. Detectors run in turn, and each leaves alone what an earlier one `claimed`.
 
-    `claimed` holds texts and numbers, and `blanks` the texts that stand for no value.
+    `claimed` holds texts and numbers, `claimed_ranges` SQL for those numbers, and
+    `blanks` the texts that stand for no value.
     `blamed_gaps` is SQL for the gaps that a finding has explained. A column is `implied` if
     another, which is not, fixes it in every row.
     """
@@ -34,6 +35,7 @@ class Field:
     summary: Summary
     type: HigherType | None
     claimed: set[str | float] = field(default_factory=set)
+    claimed_ranges: list[str] = field(default_factory=list)
     blanks: list[str] = field(default_factory=list)
     blamed_gaps: str | None = None
     implied: bool = False
@@ -124,13 +126,8 @@ class Field:
         inside = np.any([(values >= low) & (values <= high) for low, high in ranges], axis=0)
         number = self.column.number
         where = " OR ".join(_within(number, low, high) for low, high in ranges)
-        taken = sorted(
-            value
-            for value in self.claimed
-            if isinstance(value, float) and any(low <= value <= high for low, high in ranges)
-        )
-        if taken:
-            where = f"({where}) AND {number} NOT IN ({', '.join(map(literal, taken))})"
+        if self.claimed_ranges:
+            where = f"({where}) AND NOT ({' OR '.join(self.claimed_ranges)})"
         count = int(counts[inside].sum()) if self.tally.complete else UNCOUNTED
         flagged = values[inside]
         farthest = flagged[np.argsort(-np.abs(flagged / 2 - np.median(values) / 2), kind="stable")]
@@ -138,6 +135,7 @@ class Field:
         suspects = () if severity is Severity.INFO else (self.name,)
         if suspects:
             self.claimed.update(flagged.tolist())
+            self.claimed_ranges += (_within(number, low, high) for low, high in ranges)
         return Finding(kind, (self.name,), severity, count, message, where, examples, suspects)
 
 

@@ -10,7 +10,7 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.sql import ROW, literal, literals
 from subtab_cli.table.table import Table
 
-_APART = "\x1f"
+_SEPARATORS = "|¦‖\x1f"
 _FEW = 30
 
 
@@ -22,10 +22,13 @@ def one_of(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHA
     """
     if not len(values):
         return "false"
-    joined = _APART.join(map(str, values))
-    if len(values) <= _FEW or joined.count(_APART) >= len(values):
+    texts = list(map(str, values)) if len(values) > _FEW else []
+    together = "".join(texts)
+    apart = next((mark for mark in _SEPARATORS if mark not in together), None)
+    if not texts or apart is None:
         return f"{sql} IN ({literals(values)})"
-    return f"{sql} IN (SELECT unnest(string_split({literal(joined)}, chr(31)))::{type_})"
+    split = f"string_split({literal(apart.join(texts))}, {literal(apart)})"
+    return f"{sql} IN (SELECT unnest({split})::{type_})"
 
 
 def count_repeats(table: Table, columns: Sequence[Column]) -> int:

@@ -1,0 +1,120 @@
+"""The profile's scans and measures against naive code."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+
+from subtab_cli.mining.information import cross_counts, mutual_information
+from subtab_cli.quality.dependencies import dependencies
+from subtab_cli.quality.related import Relations
+from subtab_cli.quality.structure import Level, pattern, shape
+from subtab_cli.table import frequencies
+from subtab_cli.table.conflicts import agreement, count_repeats, one_of, repeating_rows
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.series import holes
+from subtab_cli.table.summaries import summaries
+
+MIXED = """
+    SELECT CASE WHEN i % 97 = 0 THEN NULL WHEN i % 1001 = 0 THEN 'inf' WHEN i % 1003 = 0 THEN 'nan'
+            ELSE exp(hash(i) % 100000 / 9999) - 50 END::DOUBLE AS x,
+        (hash(i, 1) % 700)::INTEGER AS k,
+        CASE WHEN i % 50 = 0 THEN ' ' ELSE 'v' || (hash(i, 2) % 900) // (1 + i % 3) END AS s,
+        CASE i % 200 WHEN 0 THEN 'oops' WHEN 1 THEN 'NA' ELSE (hash(i, 3) % 999)::VARCHAR END AS t
+    FROM range(40001) AS r(i)
+"""
+
+
+def cells(table, *expressions):
+    return table.engine.run(f"SELECT {', '.join(expressions)} FROM ({table.sql})")
+
+
+@pytest.mark.parametrize("most", [100, 10**6], ids=["by scans", "from tallies"])
+def test_summaries_are_exact(parquet, monkeypatch, most):
+    monkeypatch.setattr(frequencies, "MOST_NUMBERS", most)
+    monkeypatch.setattr(frequencies, "MOST_TEXTS", most)
+    with open_table(parquet(MIXED), {}) as opened:
+        table = opened.understood()
+        tallies = frequencies.tallies(table, table.sample)
+        x, k, s, t = summaries(table, tallies)
+        xs, ks, ss, ts = zip(*cells(table, "x", "k", "s", "t"), strict=True)
+    assert {tally.complete for tally in tallies} == {most > 100}
+    xs = np.array(xs, dtype=float)
+    typed = np.array([int(cell) for cell in ts if cell.isdigit()])
+    for summary, values in ((x, xs[np.isfinite(xs)]), (k, np.array(ks)), (t, typed)):
+        spread = summary.spread
+        assert (spread.low, spread.high) == (values.min(), values.max())
+        assert spread.quartiles == pytest.approx(np.quantile(values, [0.25, 0.5, 0.75]), rel=1e-12)
+        assert (spread.mean, spread.deviation) == pytest.approx((values.mean(), values.std(ddof=1)))
+        assert list(spread.histogram) == np.histogram(values, 12)[0].tolist()
+    assert (x.missing, x.infinite) == (np.isnan(xs).sum(), np.isinf(xs).sum())
+    assert x.distinct == len(set(xs[~np.isnan(xs)]))
+    assert (t.invalid, t.missing) == (ts.count("oops"), ts.count("NA"))
+    texts = Counter(cell for cell in ss if cell.strip())
+    assert (s.distinct, s.missing) == (len(texts), ss.count(" "))
+    assert list(s.top) == sorted(texts.items(), key=lambda item: (-item[1], item[0]))[:10]
+
+
+def test_repeats_and_agreement_match_a_loop(parquet):
+    query = """SELECT (hash(i) % 40)::INT AS a, CASE WHEN i % 31 > 0 THEN a // 4
+        + (i % 17 = 0)::INTEGER END AS b FROM range(600) AS r(i)"""
+    with open_table(parquet(query), {}) as table:
+        rows = cells(table, "a::VARCHAR", "b::VARCHAR")
+        later = [at + 1 for at, row in enumerate(rows) if row in rows[:at]]
+        assert repeating_rows(table, table.columns) == later
+        assert count_repeats(table, table.columns) == len(later)
+        found = agreement(table, *table.columns, most=1000)
+        assert not agreement(table, *table.columns, most=2).complete
+    groups = defaultdict(Counter)
+    for a, b in rows:
+        groups[a].update([b] if b else [])
+    usual = {a: min(own, key=lambda b: (-own[b], int(b))) for a, own in groups.items()}
+    odd = Counter((a, b) for a, b in rows if b != usual[a])
+    assert {(each.key, each.value): each.count for each in found.dissents} == odd
+    assert found.dissenting == sum(count for (_, b), count in odd.items() if b)
+
+
+def test_holes_are_found_across_blocks(parquet):
+    query = "FROM range(140000) AS r(i) WHERE i NOT IN (5, 65535, 65536, 131072)"
+    with open_table(parquet(query), {}) as table:
+        assert holes(table, "i", 1.0, 10) == [(4, 6), (65534, 65537), (131071, 131073)]
+
+
+def test_long_lists_hold_any_text(parquet):
+    texts = [f"it's |¦ {at}" for at in range(40)]
+    with open_table(parquet("SELECT 'it''s |¦ ' || i AS s FROM range(90) AS r(i)"), {}) as table:
+        assert table.filter(one_of("s", texts)).size == 40
+        assert table.filter(one_of("s", [*texts, "‖\x1f"])).size == 40
+
+
+def test_distance_is_the_papers(parquet):
+    query = (
+        "SELECT i % 6 AS a, i % 6 // 2 + (i % 35 = 0)::INT AS b, i % 7 AS c FROM range(2100) r(i)"
+    )
+    with open_table(parquet(query), {}) as table:
+        relations = Relations(table.sample)
+        a, b, _ = (own.codes for own in table.sample.cells)
+    for found, own in (
+        (relations.to_values(0), a),
+        (relations.to_rows(relations.counts(a == 0), 1 / 6, ["a"]), (a == 0).astype(int)),
+    ):
+        shared, *entropies = mutual_information(cross_counts(own, b))
+        assert [each.column for each in found] == ["b"]
+        assert found[0].distance == pytest.approx(1 - shared / max(entropies), abs=1e-5)
+
+
+def test_dependencies_go_one_way_and_ignore_chance(parquet):
+    query = """SELECT i % 50 AS zip, i % 50 // 5 AS city, hash(i) % 9 AS noise,
+        i = 7 AS rare, i AS id FROM range(2000) AS r(i)"""
+    with open_table(parquet(query), {}) as table:
+        assert [(d.key, d.value) for d in dependencies(table.sample.cells)] == [(0, 1)]
+
+
+@pytest.mark.parametrize("level", Level)
+def test_a_pattern_matches_just_the_texts_of_its_shape(level):
+    rng = np.random.default_rng(3)
+    texts = ["".join(rng.choice(list("Aab79.(\\- é"), rng.integers(1, 4))) for _ in range(120)]
+    for text in texts:
+        matches = re.compile(pattern([shape(text, level)], level)).fullmatch
+        assert all(bool(matches(t)) == (shape(t, level) == shape(text, level)) for t in texts)
