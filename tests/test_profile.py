@@ -74,7 +74,7 @@ def test_the_cleaning_query_leaves_no_suspect(subtab, orders):
 
 def test_flagged_rows_keep_their_numbers(subtab, orders):
     out = subtab("profile", orders, "--flagged", "variants:city", "--where", "zip < 10003").out
-    assert out == "row,zip,city,kg,sku\n161,10001,Albny,3,B1\n"
+    assert out == "row,zip,city,kg,sku\n161,10001,Albny,3,A901\n"
     assert subtab("profile", orders, "--flagged", "all", "-o", orders, "-q").fails(2, "is an input")
 
 

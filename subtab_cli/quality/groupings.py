@@ -2,6 +2,7 @@
 
 import calendar
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -95,10 +96,18 @@ def _by_range(cells: Cells) -> Iterator[Grouping]:
 
 
 def _ranges(column: Column, name: str, edges: Sequence[float]) -> Grouping:
-    ends = list(map(column.spell, edges))
+    ends = [_brief(column.spell(edge)) for edge in edges]
     inner = (f"{low} to <{high}" for low, high in pairwise(ends))
     groups = [f"<{ends[0]}", *inner, f">={ends[-1]}"] if ends else ["all"]
     return Grouping(column.name, name, groups, lambda x: np.searchsorted(edges, x, "right"))
+
+
+def _brief(number: str) -> str:
+    """
+    >>> [_brief(text) for text in ("1500000000", "300000000", "2500000", "20000")]
+    ['1500M', '300M', '2500000', '20000']
+    """
+    return re.sub(r"^(-?\d+)000000$", r"\1M", number)
 
 
 def _whole(seconds: Floats) -> Ints:

@@ -23,7 +23,6 @@ from subtab_cli.table.table import Table
 #: How many rows or values one finding lists: for an overview, and where all rows are wanted.
 LISTED = 20_000
 ALL_LISTED = 1_000_000
-_CLOSE = 0.9
 
 
 def profile_table(table: Table) -> Profile:
@@ -113,7 +112,7 @@ class Profiler:
 
 def _weighed(finding: Finding) -> Finding:
     """Gaps that go with no other column bias nothing, so they are only worth knowing."""
-    explained = any(each.distance <= _CLOSE for each in finding.related)
+    explained = any(each.close for each in finding.related)
     if finding.kind == "missing" and len(finding.columns) == 1 and not explained:
         return replace(finding, severity=Severity.INFO)
     return finding

@@ -68,7 +68,7 @@ class Relations:
             grouping = self.groupings[at]
             lift = np.log((inside[at] + 1e-9) / (overall[at] + 1 / rows))
             top = int(np.argmax(inside[at] * lift))
-            shares = float(inside[at, top]), float(overall[at, top])
+            shares = float(inside[at, top]), float(max(overall[at, top], inside[at, top] * share))
             distance = round(float(distances[at]), 6)
             return Related(grouping.column, grouping.name, distance, grouping.labels[top], *shares)
 

@@ -33,6 +33,11 @@ class Related:
     flagged_share: float = 0.0
     share: float = 0.0
 
+    @property
+    def close(self) -> bool:
+        """Whether the column goes far to predict the rows, which its group is rich in."""
+        return self.distance <= 0.9 and self.flagged_share >= 1.5 * self.share
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -57,6 +62,12 @@ class Finding:
     repairs: Mapping[str, str] = field(default_factory=dict, hash=False)
     partial: bool = False
     related: tuple[Related, ...] = ()
+
+    @property
+    def cause(self) -> Related | None:
+        """The first related column that is worth naming as a likely cause."""
+        telling = (r for r in self.related if r.close or r.flagged_share >= max(0.3, 3 * r.share))
+        return next(telling, None)
 
 
 #: The count of a finding that the profiler has yet to count on all rows.

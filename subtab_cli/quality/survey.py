@@ -55,13 +55,16 @@ class Field:
     @cached_property
     def is_code(self) -> bool:
         """Whether the column's numbers name things, as a higher type or leading zeros show."""
+        if not self.column.format and not self.type:
+            return False
         padded = [text for text in self.texts if text[0] == "0" and text[1:].isdigit()]
         return self.type.bounds is None if self.type else self.rows_of(padded) > self.tallied / 20
 
     @cached_property
     def texts(self) -> dict[str, int]:
         """The tally's count of each cell as typed, commonest first."""
-        return dict(zip(self.tally.texts, self.tally.counts.tolist(), strict=False))
+        texts = self.tally.texts
+        return dict(zip(texts, self.tally.counts[: len(texts)].tolist(), strict=True))
 
     @cached_property
     def tallied(self) -> int:

@@ -1,7 +1,7 @@
 """One finding with its views, in which the flagged rows are picked out; and the suspect cells."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -67,11 +67,17 @@ class ExplanationView(View):
             "What goes with the flagged rows": views.anomaly[:2],
             f"What goes with the values of {own}": views.values[:2],
         }
+        drawn: set[tuple[str, str]] = set()
         for title, charts in sections.items():
             if charts:
                 yield Text()
                 yield plain(title, "bold underline")
-                yield from _side_by_side(charts, width)
+            for chart in (c for c in charts if (c.column, c.grouping) in drawn):
+                yield Text.assemble(_heading(chart, width), (", drawn above", "dim"))
+            yield from _side_by_side(
+                [c for c in charts if (c.column, c.grouping) not in drawn], width
+            )
+            drawn.update((chart.column, chart.grouping) for chart in charts)
         if not views.anomaly:
             yield Text("\nNo other column goes with the flagged rows by more than chance.", "dim")
         if not views.exact:
@@ -79,7 +85,7 @@ class ExplanationView(View):
         yield Text()
         before = result.finding.kind == "missing-records"
         yield Text("Rows just before a gap" if before else "Some flagged rows", "bold underline")
-        yield from SubTableView(result.subtable).table(width)
+        yield from SubTableView(replace(result.subtable, highlights=())).table(width)
 
 
 def _side_by_side(charts: Sequence[Chart], width: int) -> Iterator[Text]:
@@ -95,6 +101,12 @@ def _side_by_side(charts: Sequence[Chart], width: int) -> Iterator[Text]:
             yield line
 
 
+def _heading(chart: Chart, width: int) -> Text:
+    distance = "" if chart.distance is None else f"distance {chart.distance:.2f}"
+    by = "" if chart.grouping == "value" else f" by {chart.grouping}"
+    return Text.assemble(plain(chart.column + by, "bold", width - 15), "  ", (distance, "dim"))
+
+
 def _chart(chart: Chart, width: int) -> Iterator[Text]:
     longest, top = max(width - 42, 8), max(chart.rows)
     bars = []
@@ -102,9 +114,7 @@ def _chart(chart: Chart, width: int) -> Iterator[Text]:
         length = max(round(longest * rows / top), 1 + (0 < flagged < rows))
         marked, rest = shares([flagged, rows - flagged], length)
         bars.append(Text.assemble(("█" * marked, "dark_orange"), ("░" * rest, "dim")))
-    distance = "" if chart.distance is None else f"distance {chart.distance:.2f}"
-    by = "" if chart.grouping == "value" else f" by {chart.grouping}"
-    yield Text.assemble(plain(chart.column + by, "bold", width - 15), "  ", (distance, "dim"))
+    yield _heading(chart, width)
     columns = [
         GridColumn("", [plain(label, width=28) for label in chart.labels], least=10),
         GridColumn("", bars),

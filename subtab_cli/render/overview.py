@@ -55,9 +55,13 @@ def overview(columns: Sequence[ColumnProfile], rows: int, width: int) -> Iterato
         *counted("invalid", [own.invalid for own in columns if width >= 100]),
         *counted("missing", [own.summary.missing for own in columns]),
         GridColumn("distinct", [Text(f"{own.summary.distinct:,}") for own in columns], right=True),
-        GridColumn("histogram", [Text(_histogram(own, width < 100), "blue") for own in columns]),
+        GridColumn(
+            "histogram" if width >= 100 else "shape",
+            [Text(_histogram(own, width < 100), "blue") for own in columns],
+        ),
     ]
-    room = max(width - needed_width(fixed) - 2 - (fixed[0].widest - fixed[0].narrowest), 20)
+    spare = width - needed_width(fixed) - 2
+    room = max(spare - min(fixed[0].widest - fixed[0].narrowest, max(spare - 24, 0)), 12)
     values = [plain(_values(own, rows, room), width=room) for own in columns]
     name = "min [quartiles] max, or top values" if room >= 34 else "values"
     return grid([*fixed, GridColumn(name, values, least=12)], width, frozen=1)
@@ -71,17 +75,18 @@ def _quality(own: ColumnProfile, width: int) -> Text:
 def _histogram(own: ColumnProfile, narrow: bool) -> str:
     spread = own.summary.spread
     counts = spread.histogram if spread else [count for _, count in own.summary.top]
-    if narrow and len(counts) > 9:
+    if narrow and len(counts) > 6:
         pairs = [sum(counts[at : at + 2]) for at in range(0, len(counts), 2)]
-        counts = pairs if spread else counts[:9]
+        counts = pairs if spread else counts[:6]
     return sparkline(counts)
 
 
 def _values(own: ColumnProfile, rows: int, room: int) -> str:
     summary, column = own.summary, own.summary.column
     if summary.spread is None:
+        longest = min(24, room - 5)
         top = [
-            (text if len(text) <= 24 else text[:23] + "…")
+            (text if len(text) <= longest else text[: longest - 1] + "…")
             + (
                 f" {percent(count / rows)}"
                 if count >= rows / 1000 and count > 1

@@ -18,8 +18,6 @@ from subtab_cli.words import listing, percent, plural
 STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
 _FINDINGS = 12
 _COLUMNS = 60
-#: Beyond this distance a column is too weak a cause for the overview, unless its group is telling.
-_NEAR = 0.9
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,7 @@ class ProfileView(View):
         if rest := Counter(one.kind for n, one in enumerate(result.findings, 1) if n not in shown):
             kinds = listing([f"{count} {kind}" for kind, count in rest.most_common()], 4)
             yield f"{rest.total()} more, which --all shows: {kinds}."
-        if result.sampled_rows < result.rows and any(map(_cause, shown.values())):
+        if result.sampled_rows < result.rows and any(one.cause for one in shown.values()):
             yield "Counts are exact; what goes with a finding comes from a sample."
         yield "--explain N shows a finding's rows and causes; --cells lists the suspect cells."
 
@@ -144,18 +142,8 @@ def finding_lines(
         forms = [", ".join(finding.examples[:n]) for n in range(len(finding.examples), 0, -1)]
         fitting = next((f for f in forms if len(f) <= width - lead.cell_len - 2), forms[-1])
         yield from hanging(indent, plain(fitting, "dim"), width)
-    if cause := _cause(finding):
+    if cause := finding.cause:
         yield from hanging(indent, plain(cause_text(cause), "cyan"), width)
-
-
-def _cause(finding: Finding) -> Related | None:
-    telling = (
-        each
-        for each in finding.related
-        if each.flagged_share >= 1.5 * each.share
-        and (each.distance <= _NEAR or each.flagged_share >= max(0.3, 3 * each.share))
-    )
-    return next(telling, None)
 
 
 def cause_text(related: Related) -> str:

@@ -39,7 +39,8 @@ class Tally:
     def ascending(self) -> tuple[Floats, Ints]:
         """The distinct finite values of an ordered column, and their counts."""
         finite = np.isfinite(self.numbers)
-        numbers, counts = self.numbers[finite], self.counts[finite]
+        kept = slice(None) if finite.all() else finite
+        numbers, counts = self.numbers[kept], self.counts[kept]
         if not self.texts:
             return numbers, counts
         values, at = np.unique(numbers, return_inverse=True)

@@ -19,6 +19,7 @@ _EDITS = 20
 _FEW = 50
 _PROBED = 150
 _LONGEST = 300
+_ALL_PAIRS = 300
 _SORTED = 5000
 
 
@@ -144,15 +145,16 @@ def _crowded(common: list[str]) -> bool:
 
 
 def _neighbours(texts: list[str]) -> dict[str, str]:
-    """Long names one edit from their neighbour, when sorted from the front or from the back."""
+    """Long names a few edits apart: any two of a few, and of many those that sort side by side."""
     from rapidfuzz.distance import OSA
 
     long = [text for text in texts if len(text) >= 10]
+    if len(long) <= _ALL_PAIRS:
+        pairs = [(a, b) for a, b, edits in near(long, long, 3) if 4 * edits <= len(a)]
+    else:
+        orders = sorted(long), sorted(long, key=lambda text: text[::-1])
+        beside = (pair for order in orders for pair in pairwise(order))
+        pairs = [(a, b) for a, b in beside if OSA.distance(a, b, score_cutoff=2) <= 2]
     rank = {text: at for at, text in enumerate(long)}
-    found = {}
-    for order in (sorted(long), sorted(long, key=lambda text: text[::-1])):
-        for a, b in pairwise(order):
-            if OSA.distance(a, b, score_cutoff=1) == 1 and not siblings(a, b):
-                usual, text = sorted((a, b), key=rank.__getitem__)
-                found[text] = usual
-    return found
+    ranked = (sorted(pair, key=rank.__getitem__) for pair in pairs if not siblings(*pair))
+    return {text: usual for usual, text in ranked}
