@@ -10,6 +10,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,8 @@ class Engine:
                 raise UsageError(
                     f"cannot read {protocol}:// ({error}); s3 and https need the extra `remote`"
                 ) from error
+            if protocol == "http":  # DuckDB asks when a file changed, which fsspec does not tell
+                self.protocols[protocol].modified = lambda _: datetime.fromtimestamp(0, UTC)
             self.connection.register_filesystem(self.protocols[protocol])
         return self.protocols[protocol]
 

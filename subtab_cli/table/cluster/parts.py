@@ -38,7 +38,7 @@ def _runs(table: Table, file: File, size: int) -> Iterator[tuple[int, int]]:
     """The first and last row of each run of whole row groups."""
     groups = table.engine.run(
         "SELECT DISTINCT row_group_id, row_group_num_rows "
-        f"FROM parquet_metadata({file_list([file.path])}) ORDER BY row_group_id"
+        f"FROM parquet_metadata({file_list([file.location])}) ORDER BY row_group_id"
     )
     ends, done = list(accumulate(rows for _, rows in groups)), 0
     for end in ends:

@@ -3,7 +3,6 @@
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -21,8 +20,6 @@ def locate_remote(engine: Engine, url: str) -> list[File]:
     system = engine.mount("http" if web else protocol)
     with _refusing(name):
         if web:
-            # DuckDB asks when a file changed, which fsspec does not tell for HTTP.
-            system.modified = lambda _: datetime.fromtimestamp(0, UTC)
             return [_fetch(engine, system, url, name, {})]
         root, keys = _keys(system, url.partition("://")[2].rstrip("/"), name)
         urls = (f"{protocol}://{key}" for key in keys)
