@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from subtab_cli.arrays import Floats
+from subtab_cli.arrays import Array, Floats
 from subtab_cli.explore.patterns import variety
 from subtab_cli.explore.patterns.feedback import Ranking
 from subtab_cli.explore.patterns.ground import Ground
@@ -12,6 +12,7 @@ from subtab_cli.explore.patterns.interest import Interest
 from subtab_cli.explore.patterns.kernels import Kernels
 from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.space import Pattern, Patterns, joined
+from subtab_cli.mining import bitsets
 
 #: Patterns of each length in the pool, and typical ones that set the model's scale.
 BREADTH, TYPICAL = 400, 400
@@ -24,7 +25,7 @@ VARIETY = 0.25
 HUNCH = 0.3
 #: Of two patterns that are otherwise as good, the shorter is easier to read.
 BREVITY = 0.001
-_TRIES = 30
+_TRIES = 12
 
 
 class Bayes:
@@ -47,12 +48,13 @@ class Bayes:
     ) -> list[Pattern]:
         """Up to `count` frequent patterns to show beside the `kept` ones; none was `seen`."""
         space, appeal = self._space, self._appeal(rankings)
-        known = space.keys(space.of(seen).sets)
-        found = space.unseen(self._pool.patterns, known)
+        known = self._keys(seen)
+        # Starting among typical patterns tells the model what an ordinary one is worth.
+        found = space.unseen(self._pool.patterns if rankings else self._typical, known)
         found = found[rng.permutation(len(found))[:STARTS]]
         scores = appeal(found)
         liked = [ranking.best[0] for ranking in rankings[-5:]]
-        for _ in range(CLIMBS):
+        for _ in range(CLIMBS if rankings else 0):
             chosen = self._choose(found, scores, kept, count)
             best = rng.permutation(np.argsort(-scores, kind="stable")[: 5 * PARENTS])[:PARENTS]
             parents = joined([space.of([*chosen, *liked]), found[best]])
@@ -80,14 +82,22 @@ class Bayes:
     def _confirmed(
         self, found: Patterns, scores: Floats, kept: Sequence[Pattern], count: int
     ) -> list[Pattern]:
-        """Choose again in place of patterns that were frequent only in the searched rows."""
+        """Choose again in place of patterns that were frequent only in the searched rows.
+
+        Each try asks for half a standard deviation more of those rows, so few tries are needed.
+        """
         good: list[Pattern] = []
-        for _ in range(_TRIES):
-            if not (chosen := self._choose(found, scores, [*kept, *good], count - len(good))):
-                break
+        counts, least = bitsets.count(found.covers), self._space.least
+        left = np.ones(len(found), bool)
+        for tries in range(1, _TRIES + 1):
+            chosen = self._choose(found[left], scores[left], [*kept, *good], count - len(good))
             good += filter(self._ground.holds, chosen)
-            left = np.ones(len(found), bool)
-            for cover in self._space.of(chosen).covers:
-                left &= (found.covers != cover).any(axis=1)
-            found, scores = found[left], scores[left]
+            if len(good) == count or not chosen:
+                break
+            left &= ~np.isin(self._space.keys(found.sets), self._keys(chosen))
+            if (surer := left & (counts >= least + tries * least**0.5 / 2)).sum() >= count:
+                left = surer
         return good
+
+    def _keys(self, patterns: Sequence[Pattern]) -> Array:
+        return self._space.keys(self._space.of(patterns).sets)

@@ -9,6 +9,7 @@ from subtab_cli.mining.information import entropy
 
 #: Joint entropy is taken with at most this many other patterns, since its cost doubles with each.
 _MOST_OTHERS = 6
+_BLOCK = 384
 
 
 def joint_entropy(covers: Bits, rows: int) -> float:
@@ -25,13 +26,24 @@ def choose(covers: Bits, scores: Floats, given: Bits, count: int, rows: int, wor
     They have a high sum of scores plus `worth` times their joint entropy: greedily, then by swaps.
     """
     chosen: list[int] = []
-    count = min(count, len(scores))
+    if not (count := min(count, len(scores))):
+        return np.zeros(0, int)
+    # No pattern adds more entropy than it has alone, so most need not be tried.
+    bounds = scores + worth * _entropies(_cells(covers[:0], rows), covers, rows)
+    order = np.argsort(-bounds, kind="stable")
     for _ in range(3 * count):
         chosen = chosen[1:] if len(chosen) == count else chosen
-        others = np.vstack([given, covers[chosen]])[-_MOST_OTHERS:]
-        gains = scores + worth * _entropies(_cells(others, rows), covers, rows)
-        gains[chosen] = -np.inf
-        chosen.append(int(gains.argmax()))
+        cells = _cells(np.vstack([given, covers[chosen]])[-_MOST_OTHERS:], rows)
+        before, free = entropy(bitsets.count(cells)), order[~np.isin(order, chosen)]
+        best, gain = -1, -np.inf
+        for start in range(0, len(free), _BLOCK):
+            block = free[start : start + _BLOCK]
+            if bounds[block[0]] <= gain:
+                break
+            gains = scores[block] + worth * (_entropies(cells, covers[block], rows) - before)
+            if gains.max() > gain:
+                best, gain = int(block[gains.argmax()]), gains.max()
+        chosen.append(best)
     return np.array(chosen, int)
 
 

@@ -1,0 +1,134 @@
+import json
+
+import duckdb
+import pytest
+from helpers import COMMAND, FLIGHTS, PENGUINS
+
+from subtab_cli.api.patterns import patterns
+
+
+def counts(result):
+    return [pattern["count"] for pattern in result.json["patterns"]]
+
+
+@pytest.fixture
+def state(subtab, tmp_path):
+    """A session on the penguins with its first round open."""
+    assert subtab("patterns", PENGUINS, "--state", tmp_path / "state.json").code == 0
+    return tmp_path / "state.json"
+
+
+@pytest.mark.parametrize("method", ["bayes", "letsip"])
+def test_counts_and_target_shares_are_exact_though_the_search_is_on_a_sample(method):
+    session = patterns(FLIGHTS, target="origin=JFK", min_support=0.05, method=method)
+    assert session.session.ground.space.rows < session.round().rows
+    for _ in range(3):
+        rarest_first = sorted(range(5), key=lambda at: session.round().patterns[at].count)
+        shown = session.rank([at + 1 for at in rarest_first])
+        assert len({found.items for found in shown.patterns}) == 5
+        for found in shown.patterns:
+            query = f"SELECT count(*), avg((origin = 'JFK')::INT) FROM '{FLIGHTS}'"
+            ((count, share),) = duckdb.sql(f"{query} WHERE {found.where}").fetchall()
+            assert found.count == count >= 0.05 * shown.rows
+            assert found.target[0].share == pytest.approx(share)
+
+
+@pytest.mark.parametrize("method", ["bayes", "letsip"])
+def test_a_resumed_session_gives_the_rounds_of_an_unbroken_one(method, tmp_path):
+    unbroken = patterns(PENGUINS, method=method, seed=3)
+    state = tmp_path / "state.json"
+    assert patterns(PENGUINS, state=state, method=method, seed=3).round() == unbroken.round()
+    for rank in ([3, 1, 2, 5, 4], [2], [5, 1]):
+        assert patterns(PENGUINS, state=state).rank(rank) == unbroken.rank(rank)
+    assert patterns(PENGUINS, state=state).round() == unbroken.round()
+
+
+def test_the_best_is_kept_and_the_others_are_new():
+    session = patterns(PENGUINS)
+    first = [found.items for found in session.round().patterns]
+    kept, *others = session.rank([4, 2]).patterns
+    assert (kept.items, kept.kept) == (first[3], True)
+    assert not {found.items for found in others} & set(first)
+
+
+def test_the_support_that_was_picked_is_named(subtab):
+    result = subtab("patterns", PENGUINS, "-f", "json")
+    assert "using --min-support" in result.err
+    assert f"({result.json['min_count']} rows)" in result.err
+
+
+@pytest.mark.parametrize("rank", ["1,1,2", "6", "0,1", "a", ""])
+def test_a_bad_ranking_changes_nothing(subtab, state, rank):
+    before = state.read_bytes()
+    assert subtab("patterns", PENGUINS, "--state", state, "--rank", rank).fails(2)
+    assert state.read_bytes() == before
+
+
+def test_state_is_refused_for_other_data_or_settings_or_when_damaged(subtab, state):
+    command = ("patterns", PENGUINS, "--state", state)
+    assert subtab(*command, "--where", "year > 2007").fails(3, "other data")
+    assert subtab(*command, "-k", 4).fails(2, "-k")
+    assert subtab(*command, "-o", state).fails(2, "replace the state")
+    assert subtab(*command, "--learned").fails(2, "nothing is learned")
+    document = json.loads(state.read_text())
+    document["rounds"][0]["rank"] = [9]
+    state.write_text(json.dumps(document))
+    assert subtab(*command).fails(3, "damaged")
+
+
+@pytest.mark.parametrize("method", ["bayes", "letsip"])
+@pytest.mark.parametrize(("support", "expected"), [(2, [2, 2, 3]), (3, [3]), (4, [])])
+def test_too_few_patterns_are_all_given(subtab, parquet, method, support, expected):
+    table = parquet("FROM (VALUES (1, 1), (1, 1), (1, 0), (0, 0)) t(a, b)")
+    options = ("--flags", "--min-support", support, "--method", method, "-f", "json")
+    result = subtab("patterns", table, *options)
+    assert sorted(counts(result)) == expected
+    assert "a lower --min-support" in result.err
+
+
+def test_a_basket_pattern_counts_baskets(subtab, parquet):
+    lines = parquet("SELECT i // 5 AS id, 'p' || hash(i) % 7 AS item FROM range(600) t(i)")
+    found = subtab("patterns", lines, "--basket", "id,item", "-f", "json").json["patterns"]
+    assert len(found) == 5
+    for pattern in found:
+        query = f"WITH t AS (FROM '{lines}') SELECT count(DISTINCT id) FROM t"
+        assert duckdb.sql(f"{query} WHERE {pattern['where']}").fetchall() == [(pattern["count"],)]
+
+
+def test_what_was_learned_shows_in_words_in_the_best_and_in_rules(subtab, tmp_path):
+    state = tmp_path / "state.json"
+    session = patterns(PENGUINS, state=state)
+    for _ in range(8):
+        sizes = [found.count for found in session.round().patterns]
+        session.rank(sorted(range(1, 6), key=lambda at: -sizes[at - 1]))
+    command = ("patterns", PENGUINS, "--state", state)
+    assert "hold in many rows" in subtab(*command, "--learned").out
+    assert min(counts(subtab(*command, "--best", 3, "-f", "json"))) > 100
+    rules = subtab("rules", PENGUINS, "--all", "-f", "json")
+    ranked = subtab(*command, "--rules", "-", "-f", "json", stdin=rules.data).json["rules"]
+    assert len(ranked) == len(rules.json["rules"])
+    assert min(rule["count"] for rule in ranked[:5]) > max(rule["count"] for rule in ranked[-5:])
+
+
+@pytest.mark.parametrize("measure", ["freq", "chi2", "surprise"])
+def test_an_emulated_user_gets_better_patterns(subtab, measure):
+    options = ("--target", "species", "--emulate", measure, "--rounds", 10, "-f", "json")
+    rounds = subtab("patterns", PENGUINS, *options).json["rounds"]
+    assert len(rounds) == 10
+    # Patterns drawn at random would fall short by 0.5.
+    assert sum(each["mean_quality"] for each in rounds[5:]) / 5 < 0.2
+
+
+def test_a_ranking_at_the_prompt_survives_an_interrupt(tmp_path):
+    pexpect = pytest.importorskip("pexpect")
+    state = tmp_path / "state.json"
+    arguments = [*COMMAND[1:], "patterns", str(PENGUINS), "--state", str(state)]
+    child = pexpect.spawn(COMMAND[0], arguments, timeout=120)
+    for line, reply in [("2 2", "twice"), ("3 1", "Round 2"), ("learned", "1 ranking")]:
+        child.expect("patterns> ")
+        child.sendline(line)
+        child.expect(reply)
+    child.expect("patterns> ")
+    child.sendintr()
+    child.expect(pexpect.EOF)
+    assert [each["rank"] for each in json.loads(state.read_text())["rounds"]] == [[3, 1], []]
