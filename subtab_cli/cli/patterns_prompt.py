@@ -9,7 +9,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.render.patterns import LearnedView, RoundView
 from subtab_cli.render.view import View
 
-_HINT = "Order them, best first, such as 3 1 2. Those left out count as worse. ? for help."
+_HINT = "Order them, best first, such as 3 1 2; the rest count as worse. ? for help."
 _HELP = """
 3 1 2 5 4   order this round, best first, and get the next
 3 1         name only the best; the others count as worse

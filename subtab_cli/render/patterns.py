@@ -96,7 +96,7 @@ def _figures(found: Found, unit: str) -> str:
         f"{percent(found.share)} of {unit}s ({found.count:,})",
         _contrasts(found),
         "" if found.interest is None else f"interest {found.interest:.2f}",
-        "kept from your last ranking" if found.kept else "",
+        "kept" if found.kept else "",
     ]
     return " · ".join(filter(None, parts))
 

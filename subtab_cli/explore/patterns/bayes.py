@@ -1,10 +1,11 @@
 """The default method: search for what the model expects the analyst to like, and vary it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from subtab_cli.arrays import Array, Floats
+from subtab_cli.arrays import Array, Bits, Floats, Ints
 from subtab_cli.explore.patterns import variety
 from subtab_cli.explore.patterns.feedback import Ranking
 from subtab_cli.explore.patterns.ground import Ground
@@ -19,12 +20,14 @@ BREADTH, TYPICAL = 400, 400
 #: A round scores some of the pool, and then climbs from the best to their neighbours.
 STARTS, CLIMBS, PARENTS, NEIGHBOURS = 1000, 2, 30, 500
 #: What a bit of joint entropy is worth, in the summed scores of a round.
-VARIETY = 0.25
+VARIETY = 0.28
 #: Until feedback says more, patterns whose rows differ from the rest get up to this bonus,
 #: and single items, which say little, lose as much.
-HUNCH = 0.3
+HUNCH = 0.6
 #: Of two patterns that are otherwise as good, the shorter is easier to read.
 BREVITY = 0.001
+#: The cost of each earlier pattern with the same rows. They teach little, and bore.
+STALE = 0.03
 _TRIES = 12
 
 
@@ -47,7 +50,7 @@ class Bayes:
         rng: np.random.Generator,
     ) -> list[Pattern]:
         """Up to `count` frequent patterns to show beside the `kept` ones; none was `seen`."""
-        space, appeal = self._space, self._appeal(rankings)
+        space, appeal = self._space, self._appeal(rankings, seen)
         known = self._keys(seen)
         # Starting among typical patterns tells the model what an ordinary one is worth.
         found = space.unseen(self._pool.patterns if rankings else self._typical, known)
@@ -63,13 +66,17 @@ class Bayes:
             found, scores = joined([found, near]), np.append(scores, appeal(near))
         return self._confirmed(found, scores, kept, count)
 
-    def _appeal(self, rankings: Sequence[Ranking]) -> Callable[[Patterns], Floats]:
+    def _appeal(
+        self, rankings: Sequence[Ranking], seen: Sequence[Pattern]
+    ) -> Callable[[Patterns], Floats]:
         interest, hunch = self.learn(rankings), HUNCH / (1 + len(rankings)) ** 1.5
+        shown = self._space.of(seen).covers
 
         def appeal(patterns: Patterns) -> Floats:
             features = self._kernels.features(patterns)
             bonus = hunch * np.tanh(features.distinctness / 1.5) - BREVITY * patterns.lengths
-            return interest.expected(features) + bonus - hunch * (patterns.lengths == 1)
+            bonus -= hunch * (patterns.lengths == 1) + STALE * _repeats(patterns.covers, shown)
+            return interest.expected(features) + bonus
 
         return appeal
 
@@ -101,3 +108,9 @@ class Bayes:
 
     def _keys(self, patterns: Sequence[Pattern]) -> Array:
         return self._space.keys(self._space.of(patterns).sets)
+
+
+def _repeats(covers: Bits, shown: Bits) -> Ints:
+    """How many of the `shown` sets of rows equal each cover."""
+    times = Counter(map(bytes, shown))
+    return np.array([times[bytes(cover)] for cover in covers], int)

@@ -14,13 +14,13 @@ from subtab_cli.mining import bitsets
 STATISTICS = ("frequency", "length", "rarest item", "mean item", "commonest item", "distinctness")
 #: The kernels, each with its weight before any feedback.
 ASPECTS = {
-    "shared items": 1.0,
+    "shared items": 0.7,
     "correlation of rows": 0.3,
-    "its square": 0.5,
-    "nearly the same rows": 0.3,
+    "squared correlation of rows": 0.5,
+    "nearly the same rows": 0.1,
     "product of profiles": 0.3,
-    "its square, too": 2.0,
-    "near in all statistics": 1.0,
+    "squared product of profiles": 3.0,
+    "near in all statistics": 2.0,
     **dict.fromkeys(STATISTICS, 0.3),
 }
 #: A profile has at most this many items: those that split the rows most evenly.
