@@ -227,3 +227,8 @@ def test_an_empty_preview_prints_a_command_that_runs(subtab, tmp_path):
     (command,) = (line.split("run: ")[1] for line in notes.splitlines() if "run: " in line)
     assert shlex.split(command) == ["subtab", "relax", str(path), "--where", where]
     assert subtab(*shlex.split(command)[1:]).code == 0
+
+
+def test_a_condition_may_use_a_column_that_is_not_selected(relax, players):
+    found = relax(players, "--where", "height = 76", "--columns", "name")
+    assert found["cells"] == [["c", 77]]

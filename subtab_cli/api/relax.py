@@ -10,7 +10,7 @@ from typing import Unpack
 from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy import document
 from subtab_cli.hierarchy.blame import blame
-from subtab_cli.hierarchy.conditions import Condition, split
+from subtab_cli.hierarchy.conditions import Condition, mentioned, split
 from subtab_cli.hierarchy.fitting import weights_by_name
 from subtab_cli.hierarchy.library import Library
 from subtab_cli.hierarchy.questions import like_row, near_point, relax_conditions, within_conditions
@@ -22,7 +22,6 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.engine import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
 from subtab_cli.table.where import interpret
 
@@ -62,7 +61,7 @@ def relax(
     _check(where, like, near, on, order)
     hierarchies = document.load(Path(tah)) if tah else []
     with open_table(data, reading) as opened, blaming("--where"), working("relaxing"):
-        table = opened.understood()
+        table = _with_columns(opened, mentioned(opened, where) if where else set()).understood()
         library = Library.of(table, hierarchies)
         if tah and not library.given and not library.dormant:
             raise UsageError(f"{tah} has no tree of the columns of {table.name}")
@@ -117,7 +116,7 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
     where = reading.get("where")
     if not where or not table.source_rows:
         return
-    whole = _unfiltered(table)
+    whole = _with_columns(replace(table, conditions=()), mentioned(table, where))
     conditions = split(whole, where)
     texts = [condition.text for condition in conditions]
     _, reason = blame(whole, texts, [interpret(whole, text) for text in texts])
@@ -127,10 +126,13 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
         note(f"for the nearest rows, run: {line}")
 
 
-def _unfiltered(table: Table) -> Table:
-    """The table with all of its rows, and the columns that `columns` and `exclude` took away."""
-    described = table.engine.describe(f"SELECT * EXCLUDE ({ROW}) FROM ({table.source})")
-    return replace(table, conditions=(), columns=tuple(Column(*pair) for pair in described))
+def _with_columns(table: Table, names: set[str]) -> Table:
+    """The table with those of some columns, in lower case, that its reading had left out."""
+    if not (absent := names.difference(map(str.lower, table.names))):
+        return table
+    described = table.engine.describe(table.source)
+    added = (Column(name, type_) for name, type_ in described if name.lower() in absent)
+    return replace(table, columns=(*table.columns, *added))
 
 
 def _command(data: Data, reading: Reading) -> str | None:

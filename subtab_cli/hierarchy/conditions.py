@@ -61,6 +61,12 @@ def split(table: Table, where: str, option: str = "--where") -> list[Condition]:
     return [_read(table, node, typed) for node in _conjuncts(tree)]
 
 
+def mentioned(table: Table, where: str) -> set[str]:
+    """The names of the columns in a condition, in lower case."""
+    nodes = syntax.walk(syntax.parse_expression(table.engine, where, "--where"))
+    return {name.lower() for node in nodes for name in node.get("column_names", ())}
+
+
 def _as_typed(table: Table, where: str) -> dict[str, str]:
     """The user's own words for each part, by DuckDB's, which turns `LIKE` into `~~`.
 

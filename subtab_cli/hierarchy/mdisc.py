@@ -44,7 +44,7 @@ def _split(points: Points, members: Ints, axis: int, edge: float) -> list[Ints]:
 
 
 def _best_cuts(points: Points, members: Ints) -> Iterator[tuple[float, int, float, float]]:
-    """For each column that varies: the error its best cut leaves, its axis, the values beside it."""
+    """For each column that varies: the error its best cut leaves, the axis, and both sides."""
     scaled, counts = points.scaled[members], points.counts[members].astype(float)
     values = (scaled - scaled.min(axis=0)) / points.spreads
     few = len(members) <= _FEW

@@ -43,13 +43,14 @@ def usual_columns(library: Library) -> list[Column]:
     table = library.table
     if library.given:
         return [table.columns[at] for at in table.positions(_columns(library.given))]
-    return [
+    describing = [
         cells.column
         for cells in table.sample.cells
         if role_of(cells) is Role.PLAIN
         and len(cells.values) > 1
         and 2 * cells.counts.sum() >= len(cells.codes)
     ]
+    return describing or list(table.columns)
 
 
 def template(columns: Sequence[Column], cells: dict[str, Cell], row: int) -> list[Request]:
@@ -86,7 +87,7 @@ def nearest(
     reach = [] if controls.max_level is None else list(_reach(relaxer, trees, more, point))
     others = [wish.present for wish in wishes] + ([f"{ROW} <> {like}"] if like else [])
     table = relaxer.meeting([*fixed, *reach]).filter(all_of(others))
-    ranked = rank(table, wishes, controls.at_least)
+    ranked = rank(table, wishes, controls.at_least, relaxer.label)
     means = [total / count for count, total in enumerate(accumulate(ranked.distances), 1)]
     count = sum(controls.max_error is None or mean <= controls.max_error for mean in means)
     cells = cells_of(table, ranked.records.rows[:count], [wish.column for wish in wishes])
@@ -102,6 +103,7 @@ def nearest(
         shortfall=relaxer.shortfall(count, count < len(means), fixed),
         sampled=any(wish.domain.sampled for wish in wishes),
         nearest=True,
+        like=like,
         neighbourhoods=tuple(_neighbourhoods(relaxer.library, wishes, cells)),
     )
 
@@ -183,4 +185,4 @@ def _around(wish: Wish, cells: Sequence[Cell]) -> Request:
 def _first(answers: Answers, count: int) -> Answers:
     records = answers.records
     records = replace(records, cells=records.cells[:count], rows=records.rows[:count])
-    return Answers(records, answers.distances[:count], answers.differing[:count])
+    return Answers(records, answers.distances[:count], answers.differing[:count], answers.label)

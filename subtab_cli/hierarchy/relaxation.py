@@ -59,11 +59,15 @@ class Neighbourhood:
 
 @dataclass(frozen=True)
 class Answers:
-    """Rows, best first, each with its distance and the columns in which it is not as asked."""
+    """Rows, best first, each with its distance and the columns in which it is not as asked.
+
+    `label` is the column that names the rows, if one does.
+    """
 
     records: Records
     distances: tuple[float, ...]
     differing: tuple[tuple[str, ...], ...]
+    label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ class Relaxation:
     shortfall: str | None = None
     sampled: bool = False
     nearest: bool = False
+    like: int | None = None
     neighbourhoods: tuple[Neighbourhood, ...] = ()
 
     @property
@@ -100,7 +105,7 @@ class Relaxation:
         return sum(errors) / len(errors) if errors else None
 
 
-def rank(table: Table, wishes: Sequence[Wish], limit: int) -> Answers:
+def rank(table: Table, wishes: Sequence[Wish], limit: int, label: str | None) -> Answers:
     """The rows of a table that are nearest to the wishes."""
     distance = mean_distance(wishes) if wishes else "0"
     differs = [f"({wish.request.test}) IS NOT TRUE" for wish in wishes]
@@ -118,6 +123,7 @@ def rank(table: Table, wishes: Sequence[Wish], limit: int) -> Answers:
             tuple(w.column.name for w, off in zip(wishes, line[width + 1 :], strict=True) if off)
             for line in lines
         ),
+        label,
     )
 
 

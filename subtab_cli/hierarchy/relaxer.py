@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from subtab_cli.columns.roles import label_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.blame import blame
 from subtab_cli.hierarchy.domains import Categories
@@ -30,6 +31,11 @@ class Relaxer:
         return self.library.table
 
     @property
+    def label(self) -> str | None:
+        at = label_column(self.table.sample)
+        return None if at is None else self.table.names[at]
+
+    @property
     def barred(self) -> list[Request]:
         """The conditions that keep unacceptable values out."""
         return [request.negated() for request in self.controls.rejected]
@@ -44,7 +50,7 @@ class Relaxer:
 
     def as_asked(self, requests: Sequence[Request], count: int) -> Relaxation:
         """The result of conditions that need no widening."""
-        answers = rank(self.meeting(requests), [], self.controls.limit)
+        answers = rank(self.meeting(requests), [], self.controls.limit, self.label)
         where = joined([*requests, *self.barred])
         return Relaxation(joined(requests), where, count, 0.0, answers, _names(requests))
 
@@ -59,7 +65,7 @@ class Relaxer:
             joined([*widened, *self.barred]),
             found.count,
             found.error,
-            rank(self.meeting(widened), wishes, controls.limit),
+            rank(self.meeting(widened), wishes, controls.limit, self.label),
             _names(requests),
             reason,
             found.steps,
@@ -111,7 +117,7 @@ class Relaxer:
         """The wish for a request, or why it can have none."""
         column = request.column
         if column is None:
-            return "only =, IN and ranges of numbers or dates can be"
+            return request.obstacle
         try:
             domain = self.library.domain(column)
         except (EmptyColumnError, LimitError) as error:

@@ -33,6 +33,8 @@ class Request:
     spans: tuple[Span, ...] = ()
     values: tuple[str, ...] = ()
     nodes: tuple[Node | None, ...] = ()
+    #: Why it cannot be widened, if it has no column.
+    obstacle: str = "only =, IN and ranges of numbers or dates can be"
 
     @classmethod
     def of_spans(
@@ -162,7 +164,7 @@ def _ordered(
     # Past 2^53, doubles cannot tell a whole number from its neighbours.
     most = 2**53 if column.kind is Kind.INTEGER else math.inf
     if not all(abs(span.low) < most for span in given):
-        return Request(condition.text, test)
+        return Request(condition.text, test, obstacle="its number is too large to measure from")
     return Request(condition.text, test, column, tuple(spans))
 
 

@@ -56,9 +56,9 @@ class Node:
         """For categories, the mean between two children. For numbers, 1 - the relative error."""
         domain = self.domain
         if isinstance(domain, Categories):
-            if (parts := len(self.children)) < 2:
+            profiles = [c.profile for c in self.children if domain.seen[c.members].any()]
+            if (parts := len(profiles)) < 2:
                 return None
-            profiles = [child.profile for child in self.children]
             total = sum(profiles[1:], profiles[0])
             pairs = total @ total - sum(each @ each for each in profiles)
             return max(float(pairs) / (parts * (parts - 1)), 0.0)

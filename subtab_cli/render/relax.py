@@ -87,9 +87,10 @@ class RelaxationView(View):
         result = self.result
         if result.blame:
             yield "Empty", result.blame
-        if result.nearest:
-            like = result.asked.startswith("row ") and result.asked[4:].isdigit()
-            yield "Near", result.asked + (f", by {listing(result.compared, 8)}" if like else "")
+        if result.like:
+            yield "Like", f"{result.asked}, by {listing(result.compared, 8)}"
+        elif result.nearest:
+            yield "Near", result.asked
         for step in result.steps:
             yield "Widen", _step(step)
         for each in result.neighbourhoods:
@@ -113,8 +114,9 @@ class RelaxationView(View):
         return f"{rows}. Relaxation error {rounded(result.error, 3)}{aside}."
 
     def _fitting(self, width: int) -> tuple[list[GridColumn], list[str]]:
-        """The columns compared and as many others as fit, and the names of the rest."""
-        answers, compared = self.result.answers, self.result.compared
+        """The label, the columns compared and as many others as fit, and the names of the rest."""
+        answers = self.result.answers
+        first = [*([answers.label] if answers.label else []), *self.result.compared]
         records = answers.records
         every = {
             column.name: replace(
@@ -128,7 +130,7 @@ class RelaxationView(View):
             GridColumn(
                 "error", [Text(rounded(d, 3), "dim") for d in answers.distances], right=True
             ),
-            *(every.pop(name) for name in dict.fromkeys(compared)),
+            *(every.pop(name) for name in dict.fromkeys(first)),
         ]
         # Text says more about a row than one more number does.
         for name in sorted(every, key=lambda name: every[name].least is None):

@@ -16,6 +16,7 @@ from subtab_cli.render.view import View
 from subtab_cli.table.records import Records
 from subtab_cli.words import plural, rounded
 
+_DEPTH = 3
 #: A drawing lists at most so many children of one node, unless it is asked for all levels.
 _MOST_CHILDREN = 20
 _DURATIONS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
@@ -31,11 +32,14 @@ class _Line:
 
 @dataclass(frozen=True)
 class HierarchiesView(View):
-    """`depth` is the number of levels below the root; 0 for all. JSON is always whole."""
+    """`depth` is the number of levels below the root, or 0 for all. JSON is always whole.
+
+    By default a drawing has three levels and the way to every named node.
+    """
 
     kind = document.KIND
     result: Hierarchies
-    depth: int = 0
+    depth: int | None = None
 
     def json(self) -> dict[str, Any]:
         return document.to_document(self.result.hierarchies)
@@ -91,8 +95,10 @@ class HierarchiesView(View):
 
     def _lines(self, root: Node) -> Iterator[_Line]:
         def below(node: Node, level: int, indent: str) -> Iterator[_Line]:
-            shown = node.children[: _MOST_CHILDREN if self.depth else None]
-            for child in shown if not self.depth or level <= self.depth else ():
+            wanted = self.depth is None and any(each.name for each in list(node.walk())[1:])
+            whole = wanted or self.depth == 0
+            shown = node.children[: None if whole else _MOST_CHILDREN]
+            for child in shown if whole or level <= (self.depth or _DEPTH) else ():
                 last = child is shown[-1]
                 yield _Line(child, node, level, indent + ("└─ " if last else "├─ "))
                 yield from below(child, level + 1, indent + ("   " if last else "│  "))

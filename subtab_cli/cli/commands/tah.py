@@ -168,4 +168,4 @@ def _emit(result: "Hierarchies", output: Output, depth: int | None) -> None:
             out.write(result.to_json().encode())
         return
     drawn = output.format("mermaid") in ("table", "markdown", "mermaid")
-    output.emit(HierarchiesView(result, 3 * drawn if depth is None else depth), "mermaid")
+    output.emit(HierarchiesView(result, depth if drawn else depth or 0), "mermaid")
