@@ -27,6 +27,6 @@ def hampel(values: Floats, counts: Ints | None = None) -> tuple[float, float]:
 
 
 def moving_median(series: Floats, reach: int) -> Floats:
-    """The median of each point and of `reach` on either side, with the trend carried past the ends."""
+    """The median of each point and of `reach` on either side. The trend goes on past the ends."""
     padded = np.pad(series, reach, mode="reflect", reflect_type="odd")
     return np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), axis=1)

@@ -14,7 +14,7 @@ from subtab_cli.quality.report.axes import Axis
 from subtab_cli.quality.report.boards import Board
 from subtab_cli.quality.results import ColumnProfile, Finding
 from subtab_cli.render.overview import column_json
-from subtab_cli.render.profile import _cause, cause_text
+from subtab_cli.render.profile import cause_text
 from subtab_cli.render.text import printable
 
 _LONGEST = 120
@@ -77,7 +77,7 @@ def _column(own: ColumnProfile) -> dict[str, Any]:
 
 
 def _finding(finding: Finding, place: dict[str, int]) -> dict[str, Any]:
-    cause = _cause(finding)
+    cause = finding.cause
     return {
         "kind": finding.kind,
         "columns": [place[name] for name in finding.columns],
