@@ -60,9 +60,9 @@ def test_columnar_formats_keep_types(odd, format_, rows):
     assert rows == 0 or back["huge"][1].as_py() == str(2**126 + 1)
 
 
-def test_a_row_of_one_missing_cell_is_not_an_empty_line():
-    with open_table(None, {"sql": "FROM (VALUES (1), (NULL)) v(a)"}) as table:
-        assert written(table, "csv") == written(first(table, 5), "csv") == b'a\n1\n""\n'
+def test_a_row_of_missing_cells_is_not_an_empty_line():
+    with open_table(None, {"sql": "FROM (VALUES (1, 'x'), (NULL, NULL)) v(a, b)"}) as table:
+        assert written(table, "csv") == written(first(table, 5), "csv") == b'a,b\n1,x\n"",\n'
 
 
 def test_a_long_table_keeps_its_order(tmp_path):

@@ -16,7 +16,7 @@ from subtab_cli.table.reading import Data, Reading
 class Source:
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="[SOURCE]...", help="Files, a glob, a folder, or - for standard input."),
+        Argument(metavar="SOURCE", help="Files, a glob, a folder, or - for standard input."),
     ] = None
     sql: Annotated[
         str | None,

@@ -12,7 +12,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.table.column import Column, Kind, kind_of
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.records import Records, json_value
-from subtab_cli.table.sql import ROW, literal, unique_names
+from subtab_cli.table.sql import ROW, all_of, literal, unique_names
 from subtab_cli.table.staging import portable
 from subtab_cli.table.table import Table
 
@@ -66,8 +66,9 @@ def export(
 
 
 def _csv_line(cells: Iterable[str]) -> bytes:
-    # Readers skip an empty line, which would lose a row of one missing cell.
-    return (",".join(cells) or '""').encode(errors="backslashreplace") + b"\n"
+    line = ",".join(cells)
+    # Readers skip a line with no cells, which would lose a row whose cells are all missing.
+    return (line if line.strip(",") else f'""{line}').encode(errors="backslashreplace") + b"\n"
 
 
 def _csv_cell(text: str, escape: bool) -> str:
@@ -91,9 +92,11 @@ def _csv_sql(column: Column, escape: bool) -> str:
 def _csv_lines(content: Table | Records, escape: bool) -> Iterable[bytes]:
     if isinstance(content, Table):
         cells = ", ',', ".join(_csv_sql(column, escape) for column in content.columns)
-        if len(content.columns) == 1:
-            cells = f"""coalesce(nullif({cells}, ''), '""')"""
-        return _lines(content, cells)
+        empty = all_of(
+            f"coalesce({c.sql}, '') = ''" if c.type == "VARCHAR" else f"{c.sql} IS NULL"
+            for c in content.columns
+        )
+        return _lines(content, f"""if({empty}, '""', ''), {cells}""")
     escapes = [escape and not kind_of(column.type).ordered for column in content.columns]
     return (
         _csv_line(_csv_cell(cell or "", own) for cell, own in zip(row, escapes, strict=True))

@@ -145,11 +145,7 @@ def store_sample(sample: Table, typing: Typing) -> Table:
     """Type a small table on its own cells, and keep its rows' numbers."""
     fits = fit_formats(sample, typing.choices)
     stored = _stored(typing, fits)
-    cells = (
-        f"{stored[c.name].value(c.sql) if c.name in stored else c.sql} AS {c.sql}"
-        for c in sample.columns
-    )
-    kept = sample.engine.keep(f"SELECT {ROW}, {', '.join(cells)} FROM ({sample.source})")
+    kept = sample.engine.keep(f"SELECT {ROW}, {_converted(sample, stored)} FROM ({sample.source})")
     columns = (
         Column(c.name, stored[c.name].type) if c.name in stored else c for c in sample.columns
     )
@@ -178,6 +174,21 @@ def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
     return {name: format_ for name, format_ in formats if format_.exact and not fits[name].misfits}
 
 
+def _converted(text: Table, stored: dict[str, Format]) -> str:
+    """SQL for all columns, where each cell is known to fit its format or to be missing."""
+
+    def value(column: Column) -> str:
+        if (format_ := stored.get(column.name)) is None:
+            return column.sql
+        if format_.canonical and format_.type in _QUICK:
+            # DuckDB 2.0 would move a bare `try_cast` into the CSV scan, where NA is an error.
+            cast = f"try_cast(nullif({column.sql}, '') AS {format_.type})"
+            return f"nullif({cast}, 'nan')" if format_.type == "DOUBLE" else cast
+        return format_.value(column.sql)
+
+    return ", ".join(f"{value(column)} AS {column.sql}" for column in text.columns)
+
+
 def _parsed(text: Table, stored: dict[str, Format]) -> str:
     """A query for each column's text and value, as t0 and v0, t1 and v1, and so on."""
     texts, values = [], []
@@ -198,17 +209,17 @@ def _parsed(text: Table, stored: dict[str, Format]) -> str:
 def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple[Table, list[str]]:
     """The staged table, and the columns in which some cell did not fit its format."""
     names = text.names
-    query = _parsed(text, stored)
-    cells = ", ".join(f"v{at}" for at in range(len(names)))
     if not (check and stored):
-        return stage(text.engine, f"SELECT {cells} FROM ({query})", text.name, names), []
+        query = f"SELECT {_converted(text, stored)} FROM ({text.source})"
+        return stage(text.engine, query, text.name, names), []
+    cells = ", ".join(f"v{at}" for at in range(len(names)))
     flags = ", ".join(
         f"CASE WHEN v{at} IS NULL AND t{at} IS NOT NULL THEN "
         f"CASE WHEN NOT {spells_nothing(f't{at}')} THEN '{at} ' END END"
         for at, name in enumerate(names)
         if name in stored
     )
-    query = f"SELECT {cells}, concat({flags}) FROM ({query})"
+    query = f"SELECT {cells}, concat({flags}) FROM ({_parsed(text, stored)})"
     staged = stage(text.engine, query, text.name, unique_names([*names, "misfits"]))
     flagged = staged.columns[-1].sql
     found = text.engine.run(

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from itertools import groupby
 
 from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
@@ -42,7 +41,7 @@ def read_delimited(
     check_width(len(names), name)
     _note_renamed(parts)
     columns = tuple(Column(own, "VARCHAR") for own in names)
-    source = _union([_scan(part) for part in parts], names)
+    source = _union(parts, names, numbered=False)
     text = without_nulls(Table(engine, name, source, total, len(names), columns), reading)
     typing = plan(text, reading, dict.fromkeys(names, FORMATS), _habits(parts))
     sample = None
@@ -53,8 +52,10 @@ def read_delimited(
         size = min(size, max(_FEWEST_GUESS_ROWS, total // 50))
     if total > size:
         rows = picker.sample(total, size)
-        scans = [_scan(_excerpt(engine, part, rows), numbered=True) for part in parts]
-        sample = without_nulls(replace(text, source=_union(scans, names)), reading)
+        excerpts = [_excerpt(engine, run, rows) for run in _alike(parts)]
+        sample = without_nulls(
+            replace(text, source=_union(excerpts, names, numbered=True)), reading
+        )
     if sample is not None and glance:
         table = replace(store_sample(sample, typing), glance=True)
     else:
@@ -76,10 +77,26 @@ def _cells(part: Tidy) -> dict[str, str]:
     return own | partition_cells(part.file, own)
 
 
-def _scan(part: Tidy, numbered: bool = False) -> tuple[str, dict[str, str]]:
-    """A relation with a file's fields, and SQL for its columns. Only an excerpt is `numbered`."""
+def _alike(parts: Sequence[Tidy]) -> list[list[Tidy]]:
+    """The runs of files that one scan can read."""
+
+    def form(part: Tidy) -> object:
+        return (
+            part.names,
+            part.headed,
+            part.layout.dialect,
+            part.layout.newline,
+            part.file.partitions,
+        )
+
+    return [list(run) for _, run in groupby(parts, form)]
+
+
+def _scan(run: Sequence[Tidy], numbered: bool) -> str:
+    """A relation with the files' fields. Only excerpts are `numbered`."""
+    part = run[0]
     types = ["n: 'BIGINT'"] * numbered + [f"c{at}: 'VARCHAR'" for at in range(len(part.names))]
-    line = max(_LEAST_LINE_SIZE, part.longest + 64)
+    line = max(_LEAST_LINE_SIZE, *(each.longest + 64 for each in run))
     # Strict mode is the default. Naming it makes DuckDB 2.0 misread CRLF.
     options = (
         f"columns = {{{', '.join(types)}}}, header = {part.headed}, "
@@ -89,30 +106,34 @@ def _scan(part: Tidy, numbered: bool = False) -> tuple[str, dict[str, str]]:
         """quote = '"', escape = '"', comment = '', auto_detect = false, """
         "compression = 'none', hive_partitioning = false"
     )
-    cells = {ROW: "n" if numbered else "0"} | _cells(part)
-    return f"read_csv({file_list([part.path])}, {options})", cells
+    return f"read_csv({file_list(each.path for each in run)}, {options})"
 
 
-def _union(scans: Sequence[tuple[str, dict[str, str]]], names: Sequence[str]) -> str:
+def _union(parts: Sequence[Tidy], names: Sequence[str], numbered: bool) -> str:
+    """A query for all the files' text, by name."""
     selects = []
-    for relation, cells in scans:
-        known = {name.lower(): sql for name, sql in cells.items()}
+    for run in _alike(parts):
+        known = {name.lower(): sql for name, sql in _cells(run[0]).items()}
         own = (
             f"{known.get(name.lower(), 'NULL::VARCHAR')} AS {identifier(name)}" for name in names
         )
-        selects.append(f"SELECT {cells[ROW]} AS {ROW}, {', '.join(own)} FROM {relation}")
+        row = "n" if numbered else "0"
+        selects.append(f"SELECT {row} AS {ROW}, {', '.join(own)} FROM {_scan(run, numbered)}")
     return " UNION ALL ".join(selects)
 
 
-def _excerpt(engine: Engine, part: Tidy, rows: Array) -> Tidy:
-    """A file of those of the `rows` that a part holds, each with its number in front."""
-    path, mark = engine.scratch(), part.layout.dialect.delimiter.encode()
-    spans = part.picked[np.isin(part.picked[:, 0], rows, kind="sort")]
-    with part.path.open("rb", buffering=0) as stream, path.open("wb") as out:
-        for number, start, end in spans.tolist():
-            stream.seek(start)
-            out.write(b"%d%b%b" % (number, mark, stream.read(end - start)))
-    return replace(part, path=path, headed=False)
+def _excerpt(engine: Engine, run: Sequence[Tidy], rows: Array) -> Tidy:
+    """A file of those of the `rows` that some files hold, each with its number in front."""
+    path, mark = engine.scratch(), run[0].layout.dialect.delimiter.encode()
+    with path.open("wb") as out:
+        for part in run:
+            numbers = part.picked[:, 0]
+            sampled = rows.take(rows.searchsorted(numbers), mode="clip") == numbers
+            with part.path.open("rb", buffering=0) as stream:
+                for number, start, end in part.picked[sampled].tolist():
+                    stream.seek(start)
+                    out.write(b"%d%b%b" % (number, mark, stream.read(end - start)))
+    return replace(run[0], path=path, headed=False, longest=max(part.longest for part in run))
 
 
 def _note_renamed(parts: Sequence[Tidy]) -> None:

@@ -66,8 +66,7 @@ def _without_mark(engine: Engine, file: File) -> File:
 
 def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Structure]:
     """A query for each record and the number of its file, and the records' joint structure."""
-    # One object may be the whole file, with the records inside it.
-    size = min(max(file.path.stat().st_size for file in files) + 1024, limits.LONGEST_OBJECT)
+    size = max(map(_longest_object, files))
     scan = (
         f"read_json_objects({file_list(file.path for file in files)}, format = 'auto', "
         f"compression = 'uncompressed', hive_partitioning = false, maximum_object_size = {size})"
@@ -84,6 +83,15 @@ def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Str
     return records, structure
 
 
+def _longest_object(file: File) -> int:
+    """The room that DuckDB must set aside. One object may be the whole file, records and all."""
+    head = file.head(1 << 16).lstrip()
+    line = head.partition(b"\n")[0].rstrip()
+    listed = head.startswith(b"[") or (line.endswith(b"}") and len(line) < len(head) - 2)
+    most = limits.LONGEST_ROW if listed else limits.LONGEST_OBJECT
+    return min(file.path.stat().st_size + 1024, most)
+
+
 def _structure(
     engine: Engine, records: str, files: Sequence[File], name: str
 ) -> tuple[int, Structure]:
@@ -95,7 +103,7 @@ def _structure(
             )
     except duckdb.InvalidInputException as error:
         if "maximum_object_size" in str(error):
-            most = limits.size_text(limits.LONGEST_OBJECT)
+            most = limits.size_text(max(map(_longest_object, files)))
             raise LimitError(f"{name} has a JSON object over the limit of {most}") from error
         for file in files:
             _refuse_malformed(file)

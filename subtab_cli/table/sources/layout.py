@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
@@ -19,6 +19,7 @@ from subtab_cli.words import plural
 #: The first wins a tie: commas are common inside cells, and the others are not.
 _DELIMITERS = "\t\x01\x1f;|,"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_LINE_ENDS = frozenset(("\n", "\r\n", "\r"))
 _HEAD_RECORDS = 120
 _HEAD_BYTES = 1 << 18
 _TAIL_BYTES = 1 << 13
@@ -75,6 +76,7 @@ def _start(file: File, reading: Reading) -> tuple[int, str | None]:
             raise UsageError(f'--delimiter takes one ASCII character or "tab", not "{told}"')
     start = len(codecs.BOM_UTF8) if file.head(3) == codecs.BOM_UTF8 else 0
     start += sum(map(len, islice(read_lines(file, start), skip)))
+    start += sum(map(len, takewhile(_LINE_ENDS.__contains__, read_lines(file, start))))
     line = next(read_lines(file, start), "")
     if for_excel := re.fullmatch(r'"?sep=([ !#-~\t])"?\1*[\r\n]+', line):
         return start + len(line), told or for_excel[1]
@@ -83,7 +85,7 @@ def _start(file: File, reading: Reading) -> tuple[int, str | None]:
 
 def _head(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
     filled = 0
-    for record in read_records(file, start, dialect):
+    for record in islice(read_records(file, start, dialect), 20 * _HEAD_RECORDS):
         yield record
         filled += bool(record.fields)
         if filled == _HEAD_RECORDS or (filled > 4 and record.end > start + _HEAD_BYTES):
