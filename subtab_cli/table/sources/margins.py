@@ -66,13 +66,14 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
     if not any(map(any, below)) or width == 1:
         return row[0].startswith("```")
     filled, following = _filled(row), next(filter(any, below))
-    if row[0].startswith("#") and (len(row) != width or following[0].startswith("#")):
+    comments = row[0].startswith("# ") and following[0].startswith("# ")
+    if comments or (row[0].startswith("#") and len(row) != width):
         return True
     if len(row) == 1 or (filled == 1 and row[0]):
         return True
     gap = next((at for at, other in enumerate(below[:12]) if not any(other)), None)
     block = [row, *below[: gap or 0]]
-    if gap is not None and (rest := [other for other in below[gap:] if any(other)]):
+    if row[0] and gap is not None and (rest := [other for other in below[gap:] if any(other)]):
         # Details of an export, such as "Account,123", which a blank line sets off from the table.
         narrow = max(map(_filled, block)) < _filled(rest[0]) and set(map(shape, rest[0])) == {
             "text"
@@ -92,7 +93,7 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
 def _is_sparse_start(titles: Sequence[Row], row: Row, below: Sequence[Row], width: int) -> bool:
     """Whether what looked like titles is the table's own start, since data and no header follow."""
     full = bool(titles) and all(len(title) == width for title in titles)
-    return full and not is_header(row, below)
+    return full and (_filled(row) == 1 or not is_header(row, below))
 
 
 def is_header(row: Row, below: Sequence[Row]) -> bool:
