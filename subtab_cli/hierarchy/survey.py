@@ -12,6 +12,7 @@ from subtab_cli.binning.fit import BIN_COUNT, fit_column
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import Attribute, Categories, Points
+from subtab_cli.notes import note
 from subtab_cli.table import tallies
 from subtab_cli.table.column import Column
 from subtab_cli.table.sample import Cells, Sample
@@ -28,6 +29,9 @@ _ENOUGH_ROWS = 8
 #: An attribute's commonest values count as evidence, as far as all rules fit in `_MOST_RULES`.
 _MOST_CONSEQUENCES = 500
 _MOST_RULES = 4_000_000
+#: In a very wide table, only so many pairs of a column of categories and an attribute are read.
+_MOST_PAIRS = 10_000
+_FEWEST_ATTRIBUTES = 20
 
 
 class EmptyColumnError(UsageError):
@@ -78,7 +82,9 @@ class Survey:
         scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
         if len(scarce):
             wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
-            extra = tallies.strata(self.table, column, wanted, 3 * _ENOUGH_ROWS // 2)
+            read = {column.name, *(bins.column.name for bins in evidence)}
+            table = self.table.select([at for at, n in enumerate(self.table.names) if n in read])
+            extra = tallies.strata(table, column, wanted, 3 * _ENOUGH_ROWS // 2)
             seen[scarce], together[scarce] = _count_rules(extra, column, list(wanted), evidence)
         examined = np.zeros(len(values), dtype=np.int64)
         examined[known] = seen
@@ -140,21 +146,31 @@ class Survey:
     def _evidence(self, column: Column, premises: int) -> list[ColumnBins]:
         """The other columns that describe rows, in the bins that rules conclude."""
         others = [cells for cells in self._describing if cells.column.name != column.name]
+        others = others[: self._most_attributes]
+        if len(self._describing) > self._most_attributes + 1:
+            note(f"categories are compared on {len(others)} columns; --weight chooses which")
         texts = sum(not cells.ordered for cells in others)
         most = min(_MOST_CONSEQUENCES, max(10, _MOST_RULES // max(premises * texts, 1)))
         return [self._ranges.get(cells.column.name) or _commonest(cells, most) for cells in others]
 
     @cached_property
+    def _most_attributes(self) -> int:
+        premises = sum(not cells.ordered for cells in self._cells.values())
+        return max(_FEWEST_ATTRIBUTES, len(self.weights) + 1, _MOST_PAIRS // max(premises, 1))
+
+    @cached_property
     def _describing(self) -> list[Cells]:
-        return [
+        """Those that were given a weight come first."""
+        describing = [
             cells
             for name, cells in self._cells.items()
             if len(cells.values) and self.weights.get(name, role_of(cells) is Role.PLAIN)
         ]
+        return sorted(describing, key=lambda cells: cells.column.name not in self.weights)
 
     @cached_property
     def _ranges(self) -> dict[str, ColumnBins]:
-        ordered = (cells for cells in self._describing if cells.ordered)
+        ordered = (c for c in self._describing[: self._most_attributes + 1] if c.ordered)
         return {cells.column.name: fit_column(cells, self.bin_count) for cells in ordered}
 
 
