@@ -63,7 +63,9 @@ def comparison(options):
     from subtab_cli.preview.methods import NAMES
 
     def scores(path, size):
-        return [trial.evaluation.score.combined for trial in compare(path, **size).trials]
+        # With tries in place of seconds, the scores do not depend on the machine.
+        trials = compare(path, budget=None, **size).trials
+        return [trial.evaluation.score.combined for trial in trials]
 
     print_scores(NAMES, ((name, scores(path, size)) for name, path, size, _ in cases(options)))
 

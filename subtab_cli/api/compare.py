@@ -30,7 +30,7 @@ def compare(
     *,
     methods: str | Sequence[str] = (),
     sweep: Sweep = (),
-    budget: float = BUDGET,
+    budget: float | None = BUDGET,
     k: int = 10,
     l: int = 10,
     target: str | Sequence[str] = (),
@@ -44,8 +44,9 @@ def compare(
 ) -> Comparison:
     """Score and time `methods`, exactly and on the same bins and rules.
 
-    Each slow method gets `budget` seconds. `sweep` varies `bins`, `support` or `confidence`, one
-    at a time. By default all methods take part, or in a sweep the quick ones.
+    Each slow method gets `budget` seconds, or with None a fixed number of tries, which repeats.
+    `sweep` varies `bins`, `support` or `confidence`, one at a time. By default all methods take
+    part, or in a sweep the quick ones.
     """
     check_budget(budget)
     names = method_names(methods) or (QUICK if sweep else NAMES)

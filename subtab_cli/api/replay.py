@@ -54,7 +54,7 @@ def replay(
     queries: str | Path | Sequence[str],
     *,
     methods: str | Sequence[str] = (),
-    budget: float = BUDGET,
+    budget: float | None = BUDGET,
     k: int = 10,
     l: int = 10,
     target: str | Sequence[str] = (),

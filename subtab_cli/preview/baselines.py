@@ -32,7 +32,7 @@ def random_search(problem: Problem, budget: float | None) -> Choice:
     random = Random(problem.seed)
     drawn = (
         Choice(tuple(random.sample(range(problem.coded.size), problem.k)), _draw(problem, random))
-        for _ in tries(budget, 200)
+        for _ in tries(budget, 500)
     )
     return max(drawn, key=lambda choice: problem.score(choice).combined)
 
@@ -55,7 +55,7 @@ def bandit(problem: Problem, budget: float | None) -> Choice:
         rewards[arms] += score.coverage
         return score.combined, choice
 
-    return max(map(play, tries(budget, 200)), key=lambda played: played[0])[1]
+    return max(map(play, tries(budget, 500)), key=lambda played: played[0])[1]
 
 
 def greedy(problem: Problem, budget: float | None) -> Choice:

@@ -36,14 +36,14 @@ class Trial:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`budget` is the seconds that each slow method had."""
+    """`budget` is the seconds that each slow method had, unless it had a number of tries."""
 
     trials: tuple[Trial, ...]
-    budget: float
+    budget: float | None
 
 
 def run_methods(
-    setup: Setup, names: Sequence[str], k: int, l: int, budget: float
+    setup: Setup, names: Sequence[str], k: int, l: int, budget: float | None
 ) -> Iterator[tuple[str, Evaluation, float]]:
     """Each method's exact score and its seconds."""
     usual = setup.previewer()
@@ -56,7 +56,7 @@ def run_methods(
 
 
 def _timed(
-    name: str, previewer: Previewer, k: int, l: int, budget: float
+    name: str, previewer: Previewer, k: int, l: int, budget: float | None
 ) -> tuple[list[int], list[int], float]:
     # No method should pay for being the first to need a library or the count of described cells.
     for library in _LIBRARIES.get(name, ()):

@@ -52,7 +52,8 @@ class ComparisonView(View):
         size = f"{plural(len(first.rows), 'row')} × {plural(len(first.columns), 'column')}"
         what = "Combined score (coverage)" if trials[0].swept else "Scores"
         closing = f"{what} of {size}, exact over {plural(first.total_rows, 'row')}."
-        if slow := list(dict.fromkeys(trial.method for trial in trials if trial.method in SLOW)):
+        slow = list(dict.fromkeys(trial.method for trial in trials if trial.method in SLOW))
+        if slow and self.result.budget:
             closing += f" Time budget for {listing(slow)}: {exact(self.result.budget)} s."
         yield plain(closing, "dim")
 
