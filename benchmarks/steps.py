@@ -67,14 +67,15 @@ def comparison(options):
         trials = compare(path, budget=None, **size).trials
         return [trial.evaluation.score.combined for trial in trials]
 
-    print_scores(NAMES, ((name, scores(path, size)) for name, path, size, _ in cases(options)))
+    rows = ((name, scores(path, size)) for name, path, size, _ in cases(options) if size["k"] == 10)
+    print_scores(NAMES, rows)
 
 
 if __name__ == "__main__":
     given = arguments(
         __doc__,
         embedding="score the embedding method against the reference, on three seeds",
-        compare="score every method on the binned tables, which takes five minutes",
+        compare="score every method on the binned tables, which takes a few minutes",
     )
     if given.embedding:
         embedding_scores(given)

@@ -5,6 +5,7 @@ import pytest
 
 import subtab_cli
 from subtab_cli.api.binning import bins_for
+from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import code_sample
 from subtab_cli.table.batches import batches
 from subtab_cli.table.opening import open_table
@@ -59,3 +60,13 @@ def test_sample_scan_where_and_file_agree(cell, parquet, tmp_path):
             for code in np.unique(own).tolist():
                 rows = first(narrow(table, each.where(code)), 200).rows
                 assert list(rows) == (np.flatnonzero(own == code) + 1).tolist(), each.where(code)
+
+
+@pytest.mark.parametrize("name", ["integer", "float", "decimal", "date", "zoned", "uuid", "blob"])
+def test_a_large_group_is_coded_alike(name, parquet):
+    with open_table(parquet(f"SELECT {CELLS[name]} AS x FROM range(60) r(i)"), {}) as table:
+        (cells,) = table.sample.cells
+        bins = ColumnBins.of_groups(cells.column, [cells.values[::2].tolist()])
+        (scanned,) = np.hstack(list(batches(table, [bins.sql], "UTINYINT")))
+    assert np.array_equal(scanned, bins.code(cells))
+    assert (scanned == 0).sum() == 30

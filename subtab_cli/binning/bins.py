@@ -104,7 +104,7 @@ class ColumnBins:
         if self.ranged:
             tests = [f"{value} < {column.literal(edge)}" for edge in self.edges]
         else:
-            tests = [self._among(value, bin_.values) for bin_ in self.bins[:last]]
+            tests = [self._scan_among(value, bin_.values) for bin_ in self.bins[:last]]
         cases = [f"WHEN {test} THEN {results[at]}" for at, test in enumerate(tests)]
         cases.append(f"WHEN {column.missing} THEN {results[-1]}")
         if column.format:
@@ -151,7 +151,21 @@ class ColumnBins:
         spelled = ", ".join(map(self.column.literal, values))
         return f"{subject} = {spelled}" if len(values) == 1 else f"{subject} IN ({spelled})"
 
+    def _scan_among(self, subject: str, values: Sequence[float | str]) -> str:
+        """A binary search in SQL, since within CASE DuckDB tries a list's values in turn.
 
+        A subquery would be quicker still, but its join loses the order of the rows.
+        """
+        spelled = self.column.kind.ordered and any(isinstance(value, str) for value in values)
+        if len(values) <= _SHORT_LIST or spelled:  # text would not sort as its numbers do
+            return self._among(subject, values)
+        ordered, half = sorted(values), len(values) // 2
+        below, above = (self._scan_among(subject, v) for v in (ordered[:half], ordered[half:]))
+        middle = self.column.literal(ordered[half])
+        return f"CASE WHEN {subject} < {middle} THEN {below} ELSE {above} END"
+
+
+_SHORT_LIST = 12
 _LAST = (Bin("invalid", "invalid"), Bin("missing", "missing"))
 
 

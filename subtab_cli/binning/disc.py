@@ -5,7 +5,9 @@ the first value on its right.
 """
 
 import math
-from itertools import pairwise
+from bisect import insort
+from functools import cache
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -35,7 +37,11 @@ def binary_cut(values: Floats, counts: Array) -> tuple[int, float]:
     """The best single cut and the error times rows that it saves, in linear time."""
     if len(values) < 2:
         return 0, 0.0
-    left, right = prefix_errors(values, counts), prefix_errors(values[::-1], counts[::-1])
+    return _best_cut(prefix_errors(values, counts), prefix_errors(values[::-1], counts[::-1]))
+
+
+def _best_cut(left: Floats, right: Floats) -> tuple[int, float]:
+    """The same, from the errors of a cluster's prefixes and of its suffixes."""
     errors = left[:-1] + right[-2::-1]
     best = int(errors.argmin())
     return best + 1, float(left[-1] - errors[best])
@@ -47,18 +53,28 @@ def disc_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
     The cluster that gains most is cut in two each time. Then each cut is placed again between
     its neighbours, which the early cuts could not know.
     """
+    counts = counts.astype(float)
+    known: dict[tuple[int, int], Floats] = {}
 
-    def best(start: int, stop: int) -> tuple[float, int, int, int]:
-        cut, gain = binary_cut(values[start:stop], counts[start:stop])
-        return gain, start, start + cut, stop
+    def errors(start: int, stop: int, step: int) -> Floats:
+        """A cluster shares each end with others, and with it the errors from that end."""
+        end = (start if step > 0 else stop, step)
+        if len(known.get(end, ())) < stop - start:
+            known[end] = prefix_errors(values[start:stop][::step], counts[start:stop][::step])
+        return known[end][: stop - start]
 
-    clusters = [best(0, len(values))]
-    while len(clusters) < parts and (chosen := max(clusters))[0] > 0:
-        clusters.remove(chosen)
-        clusters += [best(*chosen[1:3]), best(*chosen[2:])]
-    bounds = [*sorted(start for _, start, _, _ in clusters), len(values)]
+    @cache
+    def best(start: int, stop: int) -> tuple[float, int]:
+        if stop - start < 2:
+            return 0.0, start
+        cut, gain = _best_cut(errors(start, stop, 1), errors(start, stop, -1))
+        return gain, start + cut
+
+    bounds = [0, len(values)]
+    while len(bounds) <= parts and (chosen := max(starmap(best, pairwise(bounds))))[0] > 0:
+        insort(bounds, chosen[1])
     for at in [*range(1, len(bounds) - 1), *range(len(bounds) - 3, 0, -1)]:
-        bounds[at] = best(bounds[at - 1], bounds[at + 1])[2]
+        bounds[at] = best(bounds[at - 1], bounds[at + 1])[1]
     return bounds[1:-1]
 
 

@@ -94,7 +94,7 @@ def _errors(column: BinnedColumn, error: float, width: int) -> Iterator[Text]:
 
 def _error_text(column: BinnedColumn, error: float) -> str:
     if not column.bins.column.kind.temporal:
-        return rounded(error, 3)
+        return f"{rounded(error / 1e6, 3)}M" if 1e6 <= error < 1e12 else rounded(error, 3)
     unit, seconds = next((pair for pair in _UNITS if error >= pair[1]), ("s", 1))
     return f"{rounded(error / seconds, 3)} {unit}"
 
