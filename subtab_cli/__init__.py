@@ -15,10 +15,16 @@ from subtab_cli.errors import UsageError as UsageError
 if TYPE_CHECKING:
     from subtab_cli.api.bin import apply_bins as apply_bins
     from subtab_cli.api.bin import bin as bin
+    from subtab_cli.api.check import check as check
+    from subtab_cli.api.check import learn_checks as learn_checks
     from subtab_cli.api.compare import compare as compare
     from subtab_cli.api.embed import embed as embed
     from subtab_cli.api.embed import load_embedding as load_embedding
     from subtab_cli.api.evaluate import evaluate as evaluate
+    from subtab_cli.api.patterns import emulate as emulate
+    from subtab_cli.api.patterns import patterns as patterns
+    from subtab_cli.api.patterns import rank_rules as rank_rules
+    from subtab_cli.api.profile import profile as profile
     from subtab_cli.api.relax import relax as relax
     from subtab_cli.api.replay import replay as replay
     from subtab_cli.api.rules import rules as rules
@@ -32,10 +38,16 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "apply_bins": "api.bin",
     "bin": "api.bin",
+    "check": "api.check",
     "compare": "api.compare",
     "embed": "api.embed",
+    "emulate": "api.patterns",
     "evaluate": "api.evaluate",
+    "learn_checks": "api.check",
     "load_embedding": "api.embed",
+    "patterns": "api.patterns",
+    "profile": "api.profile",
+    "rank_rules": "api.patterns",
     "relax": "api.relax",
     "replay": "api.replay",
     "rules": "api.rules",

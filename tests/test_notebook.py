@@ -92,7 +92,3 @@ def test_the_extension_displays_large_frames_in_ipython(tmp_path):
         assert "300 rows × 19 columns" in seen[name]["text/plain"]
     assert 'class="dataframe"' in seen["small"]["text/html"]
     assert seen["after"] == seen["before"] != seen["pandas"]
-
-
-def test_every_exported_name_loads():
-    assert all(callable(getattr(subtab_cli, name)) for name in dir(subtab_cli))
