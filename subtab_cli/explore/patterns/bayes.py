@@ -20,14 +20,16 @@ BREADTH, TYPICAL = 400, 400
 #: A round scores some of the pool, and then climbs from the best to their neighbours.
 STARTS, CLIMBS, PARENTS, NEIGHBOURS = 1000, 2, 30, 500
 #: What a bit of joint entropy is worth, in the summed scores of a round.
-VARIETY = 0.28
+VARIETY = 0.24
 #: Until feedback says more, patterns whose rows differ from the rest get up to this bonus,
 #: and single items, which say little, lose as much.
 HUNCH = 0.6
 #: Of two patterns that are otherwise as good, the shorter is easier to read.
 BREVITY = 0.001
 #: The cost of each earlier pattern with the same rows. They teach little, and bore.
-STALE = 0.03
+STALE = 0.05
+#: The share of the first round that is pairs of items.
+PAIRS = 0.4
 _TRIES = 12
 
 
@@ -52,12 +54,13 @@ class Bayes:
         """Up to `count` frequent patterns to show beside the `kept` ones; none was `seen`."""
         space, appeal = self._space, self._appeal(rankings, seen)
         known = self._keys(seen)
-        # Starting among typical patterns tells the model what an ordinary one is worth.
-        found = space.unseen(self._pool.patterns if rankings else self._typical, known)
+        if not rankings:
+            return self._opening(appeal, known, count)
+        found = space.unseen(self._pool.patterns, known)
         found = found[rng.permutation(len(found))[:STARTS]]
         scores = appeal(found)
         liked = [ranking.best[0] for ranking in rankings[-5:]]
-        for _ in range(CLIMBS if rankings else 0):
+        for _ in range(CLIMBS):
             chosen = self._choose(found, scores, kept, count)
             best = rng.permutation(np.argsort(-scores, kind="stable")[: 5 * PARENTS])[:PARENTS]
             parents = joined([space.of([*chosen, *liked]), found[best]])
@@ -65,6 +68,22 @@ class Bayes:
             near = space.unseen(near, np.concatenate([known, space.keys(found.sets)]))
             found, scores = joined([found, near]), np.append(scores, appeal(near))
         return self._confirmed(found, scores, kept, count)
+
+    def _opening(
+        self, appeal: Callable[[Patterns], Floats], known: Array, count: int
+    ) -> list[Pattern]:
+        """Typical patterns, which set the scale, and some pairs, which isolate their items."""
+        pool, chosen = self._pool.patterns, list[Pattern]()
+        typical = count - round(PAIRS * count)
+        for source, upto in (
+            (self._typical, typical),
+            (pool[pool.lengths == 2], count),
+            (pool, count),
+        ):
+            if len(chosen) < upto:
+                found = self._space.unseen(source, np.concatenate([known, self._keys(chosen)]))
+                chosen += self._confirmed(found, appeal(found), chosen, upto - len(chosen))
+        return chosen
 
     def _appeal(
         self, rankings: Sequence[Ranking], seen: Sequence[Pattern]

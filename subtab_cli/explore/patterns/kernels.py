@@ -19,7 +19,7 @@ ASPECTS = {
     "squared correlation of rows": 0.5,
     "nearly the same rows": 0.1,
     "product of profiles": 0.3,
-    "squared product of profiles": 3.0,
+    "squared product of profiles": 4.0,
     "near in all statistics": 2.0,
     **dict.fromkeys(STATISTICS, 0.3),
 }
