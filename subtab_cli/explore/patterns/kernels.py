@@ -55,7 +55,7 @@ class Kernels:
         self._probes, self._probed = space.bits[probes], shares[probes]
         self._norm = 1.0
         self._centre, self._spread = np.zeros(len(STATISTICS)), np.ones(len(STATISTICS))
-        self._scales = np.ones(len(ASPECTS), np.float32)
+        self._scales: Floats = np.ones(len(ASPECTS), np.float32)
         if len(typical):
             self._calibrate(typical)
 

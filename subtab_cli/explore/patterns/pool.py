@@ -40,7 +40,8 @@ def draw_pool(space: Space, breadth: int, rng: np.random.Generator) -> Pool:
     """Up to `breadth` patterns of each length. The pool is complete if no length has more."""
     words = len(space.frequent) * space.bits.shape[1]
     breadth = min(breadth, max(_NARROWEST, _WORK * breadth // max(words, 1)))
-    level, weights = space.of([()]), np.ones(1)
+    level = space.of([()])
+    weights: Floats = np.ones(1)
     levels, all_weights = [space.of([])], [weights[:0]]
     for length in range(1, LONGEST + 1):
         parent, item, keys = space.extensions(level)

@@ -111,9 +111,9 @@ class Space:
         shorter = self.covered(sets[rng.permutation(len(sets))[: most // 3]])
         found = [shorter[shorter.lengths > 0]]
         for bases in (patterns, shorter[: 2 * len(patterns)]):
-            parent, item, _ = self.extensions(bases)
+            base, item, _ = self.extensions(bases)
             some = rng.permutation(len(item))[: most // 3]
-            found.append(self.extended(bases[parent[some]], item[some]))
+            found.append(self.extended(bases[base[some]], item[some]))
         near = joined(found)
         sets = -np.sort(-near.sets, axis=1)[:, : near.lengths.max(initial=1)]
         return Patterns(sets, near.covers)[bitsets.count(near.covers) >= self.least]
