@@ -101,7 +101,7 @@ def _read(condition: Condition, library: Library, option: str) -> Iterator[Reque
     column = condition.column
     texts = condition.constants(library.table, option)
     if column is None or None in texts or not (column.kind.ordered or condition.operator == "="):
-        yield Request(condition.text, _test(condition, library, option))
+        yield Request(condition.text, interpret(library.table, condition.text, option))
         return
     words = [text for text in texts if text is not None]
     nodes = [library.named(column, word) for word in words]
@@ -113,7 +113,7 @@ def _read(condition: Condition, library: Library, option: str) -> Iterator[Reque
         values = (_values(node) if node else [w] for w, node in zip(words, nodes, strict=True))
         yield Request.of_values(column, list(dict.fromkeys(v for each in values for v in each)))
     else:
-        test = _test(condition, library, option)
+        test = interpret(library.table, condition.text, option)
         if column.kind is Kind.BOOLEAN:
             words = [_cast(library, f"({sql})::BOOLEAN::VARCHAR") for sql in condition.operands]
         yield Request(condition.text, test, column, values=tuple(words))
@@ -160,7 +160,7 @@ def _ordered(
         raise UsageError(f"{condition.text} cannot be widened: its range is empty")
     if any(nodes):
         return Request.of_spans(column, spans, nodes if condition.operator == "=" else ())
-    test = _test(condition, library, option)
+    test = interpret(library.table, condition.text, option)
     # Past 2^53, doubles cannot tell a whole number from its neighbours.
     most = 2**53 if column.kind is Kind.INTEGER else math.inf
     if not all(abs(span.low) < most for span in given):
@@ -185,10 +185,3 @@ def _number(column: Column, word: str, library: Library, option: str) -> float:
 def _cast(library: Library, sql: str) -> str:
     with blaming("--where"):
         return library.table.engine.run(f"SELECT {sql}")[0][0]
-
-
-def _test(condition: Condition, library: Library, option: str) -> str:
-    # Only a column with invalid cells needs all rows, to count them.
-    table, column = library.table, condition.column
-    plain = column is not None and not column.format
-    return interpret(table.sample.table if plain else table, condition.text, option)
