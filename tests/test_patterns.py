@@ -57,6 +57,15 @@ def test_the_support_that_was_picked_is_named(subtab):
     assert f"({result.json['min_count']} rows)" in result.err
 
 
+@pytest.mark.parametrize("method", ["bayes", "letsip"])
+def test_patterns_stay_within_the_length_though_the_user_likes_long_ones(method):
+    session = patterns(PENGUINS, max_length=3, method=method)
+    for _ in range(4):
+        lengths = [len(found.items) for found in session.round().patterns]
+        assert max(lengths) <= 3
+        session.rank(sorted(range(1, 6), key=lambda at: -lengths[at - 1]))
+
+
 @pytest.mark.parametrize("rank", ["1,1,2", "6", "0,1", "a", ""])
 def test_a_bad_ranking_changes_nothing(subtab, state, rank):
     before = state.read_bytes()

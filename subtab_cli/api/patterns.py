@@ -117,7 +117,8 @@ def _open(
             refuse_other_data(saved.path, saved.fingerprint, digest)
         catalog = _catalog(table, settings, bins, rarest)
         key = table.names[table.positions(settings.basket)[0]] if settings.basket else None
-    ground = Ground(catalog, saved.least if saved else _least(catalog, settings), settings.seed)
+    least = saved.least if saved else _least(catalog, settings)
+    ground = Ground(catalog, least, settings.seed, settings.longest)
     session = Session(ground, settings, saved.turns(ground) if saved else (), key)
     if path is not None:
         session.save = partial(save_state, path, digest)
@@ -178,7 +179,8 @@ def _least(catalog: Catalog, settings: Settings) -> int:
     size = catalog.items.size
     if settings.min_support is not None:
         return Thresholds(settings.min_support).least(size)
-    share = workable_support(catalog, _lowest(settings), settings.seed)
+    share = workable_support(catalog, _lowest(settings), settings.seed, settings.longest)
     least = Thresholds(share).least(size)
-    notes.note(f"using --min-support {share:g} ({plural(least, catalog.unit)})")
+    rows = plural(least, catalog.unit)
+    notes.note(f"using --min-support {share:g} ({rows}) and --max-length {settings.longest}")
     return least

@@ -38,6 +38,12 @@ class Setup:
             "[default: picked to suit the table]",
         ),
     ] = None
+    max_length: Annotated[
+        int | None,
+        _option(
+            "--max-length", "N", "The most items in a pattern. [default: 5; 40 with a support]"
+        ),
+    ] = None
     target: Annotated[
         list[str] | None,
         _option("--target", "COLUMN[=VALUE]", "Show how this differs in each pattern's rows."),

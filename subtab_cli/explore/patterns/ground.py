@@ -24,11 +24,12 @@ _ENOUGH_PATTERNS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """Patterns are made of the items that are no target's, and hold in at least `least` rows."""
+    """Patterns hold in at least `least` rows, and have up to `longest` items, none a target's."""
 
     catalog: Catalog
     least: int
     seed: int
+    longest: int
 
     @cached_property
     def _targets(self) -> int:
@@ -53,11 +54,12 @@ class Ground:
         size, bits = self.items.size, self.items.bits
         rows = min(max(_FEWEST_ROWS, math.ceil(_HELD * size / self.least)), _MOST_ROWS)
         if rows >= size:
-            return Space(bits, size, self.least)
+            return Space(bits, size, self.least, longest=self.longest)
         chosen = np.sort(self.rng(0).choice(size, rows, replace=False))
         held = bits.view(np.uint8)[:, chosen >> 3] >> (chosen & 7).astype(np.uint8) & 1
         least = max(1, round(self.least * rows / size))
-        return Space(bitsets.pack(held.view(bool)), rows, least, self.items.count >= self.least)
+        usable = self.items.count >= self.least
+        return Space(bitsets.pack(held.view(bool)), rows, least, usable, self.longest)
 
     def rng(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed % 2**64, *purpose])
@@ -73,7 +75,7 @@ class Ground:
     def listed(self, limit: int) -> list[Level] | None:
         """All frequent patterns, or None if there are more than `limit`."""
         try:
-            return frequent_itemsets(self.items, self.least, limit=limit)
+            return frequent_itemsets(self.items, self.least, longest=self.longest, limit=limit)
         except TooMany:
             return None
 
@@ -97,12 +99,12 @@ class Ground:
         return {(item.column, item.bin): at for at, item in numbered}
 
 
-def workable_support(catalog: Catalog, lowest: float, seed: int) -> float:
+def workable_support(catalog: Catalog, lowest: float, seed: int, longest: int) -> float:
     """The highest round share, down to `lowest`, that leaves thousands of patterns to learn on."""
     size = catalog.items.size
     shares = [each for each in _SUPPORTS if each >= lowest and each * size >= 3] or [_SUPPORTS[0]]
     for share in shares[:-1]:
-        ground = Ground(catalog, Thresholds(share).least(size), seed)
+        ground = Ground(catalog, Thresholds(share).least(size), seed, longest)
         if draw_pool(ground.space, 100, ground.rng(1)).total >= _ENOUGH_PATTERNS:
             return share
     return shares[-1]

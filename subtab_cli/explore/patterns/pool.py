@@ -11,8 +11,6 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.explore.patterns.space import Patterns, Space, joined
 
-#: Longer patterns are not looked for.
-LONGEST = 40
 #: Where the items' rows take more words than this, fewer patterns are kept, to cost the same.
 _WORK, _NARROWEST = 6000, 50
 
@@ -43,7 +41,7 @@ def draw_pool(space: Space, breadth: int, rng: np.random.Generator) -> Pool:
     level = space.of([()])
     weights: Floats = np.ones(1)
     levels, all_weights = [space.of([])], [weights[:0]]
-    for length in range(1, LONGEST + 1):
+    for length in range(1, space.longest + 1):
         parent, item, keys = space.extensions(level)
         if not len(keys):
             break

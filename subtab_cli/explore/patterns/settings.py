@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass
 
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.patterns.space import LONGEST
 from subtab_cli.mining.items import Thresholds
 
 METHODS = ("bayes", "letsip")
 MOST_SHOWN = 20
+#: In a wide table, a typical frequent pattern has dozens of items, which nobody can read.
+READABLE = 5
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Settings:
     keep: int = 1
     method: str = "bayes"
     min_support: float | None = None
+    max_length: int | None = None
     target: tuple[str, ...] = ()
     flags: bool = False
     basket: str | None = None
@@ -34,6 +38,7 @@ class Settings:
         demands = {
             "-k, --keep, --bin-count and --seed take whole numbers": whole,
             f"-k must be from 2 to {MOST_SHOWN}": 2 <= self.k <= MOST_SHOWN,
+            f"--max-length must be from 1 to {LONGEST}": self.longest in range(1, LONGEST + 1),
             "--keep must be from 0 to one less than -k": 0 <= self.keep < self.k,
             f"--method must be {' or '.join(METHODS)}": self.method in METHODS,
             "--features takes some of the letters ILFT": re.fullmatch("[ILFT]+", self.features),
@@ -44,6 +49,13 @@ class Settings:
         }
         for demand in (demand for demand, met in demands.items() if not met):
             raise UsageError(demand)
+
+    @property
+    def longest(self) -> int:
+        """Whoever names a support asks for all its patterns. Otherwise they are kept readable."""
+        if self.max_length is not None:
+            return self.max_length
+        return READABLE if self.min_support is None else LONGEST
 
     @property
     def top(self) -> int | None:

@@ -12,6 +12,8 @@ from subtab_cli.mining import bitsets
 Pattern = tuple[int, ...]
 #: Fills the lines of an array of patterns. As an index it picks a line that is kept for it.
 PAD = -1
+#: Longer patterns are never looked for.
+LONGEST = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +65,14 @@ def overlaps(a: Bits, b: Bits) -> Ints:
 class Space:
     """The patterns that hold in at least `least` of `rows` rows, given each item's rows.
 
-    Only `usable` items are added to patterns.
+    Only `usable` items are added to patterns, until those have the `longest` number.
     """
 
-    def __init__(self, bits: Bits, rows: int, least: int, usable: Flags | bool = True) -> None:
+    def __init__(
+        self, bits: Bits, rows: int, least: int, usable: Flags | bool = True, longest: int = LONGEST
+    ) -> None:
         self.items, self.rows, self.least = len(bits), rows, least
+        self.longest = longest
         self.bits = np.vstack([bits, bitsets.pack(np.ones(rows, bool))])
         self.counts = bitsets.count(self.bits)
         self.frequent = np.flatnonzero((self.counts[:PAD] >= least) & usable)
@@ -96,6 +101,7 @@ class Space:
     def extensions(self, patterns: Patterns) -> tuple[Ints, Ints, Array]:
         """Every way to add an item and stay frequent: the pattern, the item, the result's key."""
         fits = overlaps(patterns.covers, self.bits[self.frequent]) >= self.least
+        fits[patterns.lengths >= self.longest] = False
         parent, at = np.nonzero(fits & ~self.flags(patterns.sets)[:, self.frequent])
         item = self.frequent[at]
         return parent, item, self.keys(patterns.sets)[parent] ^ self._keys[item]
