@@ -142,6 +142,7 @@ def test_wrong_options_are_one_line(subtab, options, code, words):
     "query",
     [
         "SELECT 1 AS n WHERE false",
+        "SELECT (1::BIGINT << 62) + i AS big, i * 6.0 AS x, i AS n FROM range(60) r(i)",
         "SELECT NULL AS n, [1] AS v, {'a': 1} AS x, 'a'::BLOB AS k",
         "SELECT (i - 20) * 8e306 x, 'infinity'::DATE k, 'inf'::DOUBLE n FROM range(40) r(i)",
         "SELECT if(i = 3, e'a\\x1b[31m', 'abc') AS c, i::HUGEINT << 90 AS r FROM range(40) r(i)",

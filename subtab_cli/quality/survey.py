@@ -157,8 +157,12 @@ class Survey:
 
     @property
     def ordered_fields(self) -> Iterable[Field]:
-        """The columns of measures and moments: those whose numbers are no codes."""
-        return (own for own in self.fields if own.summary.spread and not own.is_code)
+        """The columns of measures and moments: no codes, and none that doubles blur."""
+        return (
+            own
+            for own in self.fields
+            if own.summary.spread and own.cells.ordered and not own.is_code
+        )
 
 
 def _within(number: str, low: float, high: float) -> str:
