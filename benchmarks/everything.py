@@ -1,0 +1,138 @@
+"""Every command and method, through the command line and from Python, on tables of every shape.
+
+With no flag it times the commands on small, long, wide and high-cardinality tables.
+"""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from common import SUBTAB, arguments, flights, made, print_table, run_once, side_by_side
+
+FEATURES = ["preview", "reading", "steps", "rules", "profiling", "report", "check", "tah"]
+FEATURES += ["summarize", "patterns"]
+#: The methods beside the defaults. Those that search until their time is up get one second.
+METHODS = {
+    "subtable": ["head-tail", "nc", "embedding", "embdi", "ran", "mab", "greedy", "semi-greedy"],
+    "bin": ["kde", "quantile", "width", "gap"],
+    "summarize": ["swap", "random"],
+    "patterns": ["letsip"],
+}
+#: A check may fail; that is an answer too.
+CODES = (0, 1)
+
+
+def commands(options):
+    """For each job, its arguments before the source, and the same call from Python."""
+    vectors = options.work / "vectors.parquet"
+    return {
+        "subtable": ([], "subtable(path)"),
+        "evaluate": (["evaluate", "--rows", "1,2,3"], "evaluate(path, rows=[1, 2, 3])"),
+        "bin": (["bin"], "bin(path)"),
+        "embed": (["embed", "-o", vectors], "embed(path)"),
+        "rules": (["rules"], "rules(path)"),
+        "profile": (["profile"], "profile(path)"),
+        "check": (["check"], "check(path)"),
+        "check --learn": (["check", "--learn"], "learn_checks(path)"),
+        "tah build": (["tah", "build"], "tah_build(path)"),
+        "relax": (["relax", "--like", "1"], "relax(path, like=1)"),
+        "summarize": (["summarize", "--steps", "5"], "summarize(path, steps=5)"),
+        "patterns": (["patterns"], "patterns(path)"),
+    }
+
+
+def orders(options, rows, columns=12, suffix="parquet"):
+    """Made-up orders: skewed amounts, categories and days that follow a hidden class."""
+    kinds = [
+        "round(exp((hash(i % 11, {0}) % 30 + hash(i, {0}) % 40) / 10), 2)",
+        "'kind ' || floor(sqrt(hash(i % 11, {0}) % 40 + hash(i, {0}) % 40))::INT",
+        "hash(i % 5, {0}) % 9 + hash(i, {0}) % 20",
+        "DATE '2020-01-01' + (hash(i, {0}) % 1000)::INT",
+    ]
+    cells = ", ".join(f"{kinds[at % 4].format(at)} AS c{at}" for at in range(columns))
+    query = f"SELECT {cells} FROM range({rows}) t(i)"
+    return made(options, f"orders{rows}x{columns}.{suffix}", query)
+
+
+def distinct(options, rows):
+    """Keys and floats that hardly ever repeat."""
+    query = (
+        "SELECT i AS id, md5(i::VARCHAR) AS token, hash(i, 1) / 2e19 AS x, "
+        f"ln(hash(i, 2)) + i % 3 AS y, 'g' || i % 3 AS kind FROM range({rows}) t(i)"
+    )
+    return made(options, f"distinct{rows}.parquet", query)
+
+
+def timed(options, command):
+    return side_by_side({0: command}, options.runs, CODES)[0]
+
+
+def shapes(options):
+    tables = [orders(options, 1000), orders(options, 300_000), orders(options, 3_000_000)]
+    tables += [orders(options, 20_000, 30), orders(options, 20_000, 300)]
+    tables += [distinct(options, 1_000_000)]
+    for name, (words, _) in commands(options).items():
+        times = [timed(options, [SUBTAB, *words, path]).seconds for path in tables]
+        growth = (f"{times[2] / times[1]:.1f}", f"{times[4] / times[3]:.1f}")
+        yield name, *(f"{seconds:.2f}" for seconds in times), *growth
+
+
+def interfaces(options):
+    parquet, csv = (orders(options, 300_000, suffix=suffix) for suffix in ("parquet", "csv"))
+    for name, (words, call) in commands(options).items():
+        script = f"import subtab_cli, sys; path = sys.argv[1]; subtab_cli.{call}"
+        piped = f"cat {shlex.quote(str(csv))} | {shlex.join(map(str, [SUBTAB, *words]))}"
+        ways = [[SUBTAB, *words, parquet], [SUBTAB, *words, csv], piped]
+        ways += [[sys.executable, "-c", script, parquet]]
+        yield name, *(f"{timed(options, way).seconds:.2f}" for way in ways)
+
+
+def methods(options):
+    tables = [orders(options, 1000), orders(options, 300_000)]
+    lines = [[name, "--method", each] for name, own in METHODS.items() for each in own]
+    lines += [["rules", "--miner", "apriori"], ["tah", "build", "--joint", "--columns", "c0,c2"]]
+    for words in lines:
+        budget = ["--budget", "1"] if words[0] == "subtable" else []
+        times = (timed(options, [SUBTAB, *words, *budget, path]).seconds for path in tables)
+        yield " ".join(words), *(f"{seconds:.2f}" for seconds in times)
+
+
+def under_a_limit(options, copies=10):
+    """The 60M rows are one file of 6M named ten times."""
+    tables = [[distinct(options, 20_000_000)], [flights(options)] * copies]
+    for name, (words, _) in commands(options).items():
+        limited = ([SUBTAB, *words, *paths, "--memory-limit", "500MB"] for paths in tables)
+        yield name, *map(outcome, limited)
+
+
+def outcome(command):
+    try:
+        return run_once(command, CODES)
+    except RuntimeError as error:
+        return str(error).rpartition("subtab: ")[2].strip()
+
+
+if __name__ == "__main__":
+    options = arguments(
+        __doc__,
+        interfaces="time Parquet, CSV, a pipe and the Python API instead",
+        methods="time the other methods instead",
+        memory="measure peak memory under --memory-limit 500MB instead",
+        targets="run each feature's own benchmark, beside its peers, instead",
+    )
+    if options.interfaces:
+        print_table(["Seconds", "Parquet", "CSV", "Pipe", "Python"], interfaces(options))
+    elif options.methods:
+        print_table(["Seconds", "1,000 x 12", "300,000 x 12"], methods(options))
+    elif options.memory:
+        print_table(["Command", "20M x 5, distinct", "60M x 19"], under_a_limit(options))
+    elif options.targets:
+        rest = [word for word in sys.argv[1:] if word != "--targets"]
+        for feature in FEATURES:
+            print(f"## {feature}\n", flush=True)
+            subprocess.run([sys.executable, Path(__file__).with_name(f"{feature}.py"), *rest])
+    else:
+        sizes = ["1,000 x 12", "300,000 x 12", "3M x 12", "20,000 x 30", "20,000 x 300"]
+        header = ["Seconds", *sizes, "1M distinct", "10x rows", "10x columns"]
+        print_table(header, shapes(options))
