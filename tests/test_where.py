@@ -1,6 +1,7 @@
 """`--where`, `--sql` and `--columns`."""
 
 import duckdb
+import pyarrow.parquet
 import pytest
 from helpers import FLIGHTS
 
@@ -34,8 +35,10 @@ def test_a_note_counts_the_cells_that_cannot_match(subtab):
     assert subtab("-", "--where", "price > 5", "-q", stdin=MIXED).err == ""
 
 
-def test_nan_meets_no_comparison(parquet):
-    table = parquet("SELECT unnest(['1', 'nan', '9', NULL]::DOUBLE[]) AS x")
+def test_nan_meets_no_comparison(tmp_path):
+    # pyarrow leaves NaN out of the statistics by which DuckDB skips rows.
+    table = tmp_path / "nan.parquet"
+    pyarrow.parquet.write_table(pyarrow.table({"x": [1, float("nan"), 9, None]}), table)
     assert subtab_cli.subtable(table, where="x > 5").rows == [3]
     assert subtab_cli.subtable(table, where="x IS NULL").rows == [2, 4]
     assert subtab_cli.subtable(table, where="isnan(x)").rows == [2]

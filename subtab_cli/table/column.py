@@ -96,7 +96,8 @@ class Column:
         if self.format:
             return self.format.value(self.sql)
         if self.floating:
-            return f"nullif({self.sql}, 'nan')"
+            # Not a comparison with NaN, which Parquet's statistics would rule out unseen.
+            return f"CASE WHEN NOT isnan({self.sql}) THEN {self.sql} END"
         if self.kind.ordered or self.kind is Kind.BOOLEAN:
             return self.sql
         return f"CASE WHEN NOT {self.missing} THEN {self.text} END"
@@ -106,6 +107,8 @@ class Column:
         """SQL for whether a cell is NULL, NaN, blank or, among numbers and dates, NA."""
         if self.format:
             return self.format.missing(self.sql)
+        if self.floating:
+            return f"({self.sql} IS NULL OR isnan({self.sql}))"
         if self.kind.ordered or self.kind is Kind.BOOLEAN:
             return f"({self.value} IS NULL)"
         # The comparison spares most cells the slower pattern.
