@@ -27,7 +27,7 @@ def report_of(found: Profiled) -> Report:
     profile, first = found.profile, found.profile.findings[:PREVIEWED_FINDINGS]
     steps = notes.track(first, "Choosing rows to show", len(first))
     flagged = tuple(_rows_of(found, finding) for finding in steps)
-    whole = subtable_of(found.table, k=10, l=10) if profile.rows else None
+    whole = subtable_of(found.table, k=10) if profile.rows else None
     return Report(profile, boards_of(found.profiler, profile), whole, flagged)
 
 

@@ -79,10 +79,10 @@ class Charted:
         bin_ = f"coalesce({sql.format(self.cells.column.value)}, 0)"
         return self._axis("steps", marks, bin_, f"by {name}")
 
-    def degrees(self) -> Axis:
-        """A latitude or longitude in the fine steps of a map, between two open ends."""
-        assert self.profile.summary.spread is not None
-        marks = cuts.even(*self._core(self.profile.summary.spread), _DEGREES)
+    def degrees(self, other: "Charted") -> Axis:
+        """A latitude or longitude between two open ends, in the same steps as the `other`."""
+        (low, high), (start, end) = self._core(), other._core()
+        marks = cuts.multiples(low, high, cuts.step(max(high - low, end - start, 1e-3) / _DEGREES))
         return self._between(self.cells.column.number, marks, True, True)
 
     def places(self) -> Axis | None:
@@ -90,7 +90,7 @@ class Charted:
         name, text = self.profile.type, self.cells.column.text
         if name == "FIPS code":
             ids = {f"{code:02}": f"{code:02}" for code in range(1, 79)}
-            key = f"lpad(CASE WHEN length({text}) > 3 THEN {text}[:-4] ELSE {text} END, 2, '0')"
+            key = f"lpad(CASE WHEN length({text}) > 3 THEN left({text}, -3) ELSE {text} END, 2, '0')"
         elif name in ("US state", "country"):
             ids = _state_names() if name == "US state" else _country_numbers()
             key = f"replace(lower({text}), '-', ' ')"
@@ -114,7 +114,7 @@ class Charted:
 
     def _ranges(self, spread: Spread) -> Axis:
         column = self.cells.column
-        (low, high), note = self._core(spread), ""
+        (low, high), note = self._core(), ""
         if column.kind.temporal:
             marks = cuts.calendar(low, high, _MOMENTS, 86400 if column.kind is Kind.DATE else 1)
         elif (least := self._least_if_skewed(spread)) is not None:
@@ -126,8 +126,10 @@ class Charted:
         below, above = spread.low < marks[0], spread.high >= marks[-1]
         return self._between(column.number, marks, below, above, note, column.spell)
 
-    def _core(self, spread: Spread) -> tuple[float, float]:
+    def _core(self) -> tuple[float, float]:
         """The range, without an end so far out that it would squeeze the rest into a few bars."""
+        spread = self.profile.summary.spread
+        assert spread is not None
         if not self.cells.ordered or not len(self.cells.values):
             return spread.low, spread.high
         values = np.clip(self.cells.values, spread.low, spread.high)
@@ -154,7 +156,7 @@ class Charted:
         low, high = np.quantile(sampled, [0, 0.99]).tolist()
         marks = cuts.even(low, high, _BARS, whole=True)
         length = f"length({self.cells.column.text})"
-        return self._between(length, marks, marks[0] > 1, True, "length in characters")
+        return self._between(length, marks, marks[0] > 1, True, "length")
 
     def _between(
         self,

@@ -171,7 +171,8 @@ class _Planner:
 
     def _pair(self, name: str, other: str) -> View | None:
         """A scatter plot of two ordered columns, or one in a panel for each value of the other."""
-        first, second = sorted(map(self._usual, (other, name)), key=lambda axis: not axis.ordered)
+        both = map(self._usual, (other, name))
+        first, second = sorted(both, key=lambda axis: (not axis.ordered, axis.shape != "moments"))
         if not first.ordered or min(len(first.marks), len(second.marks)) < 2:
             return None
         if not second.ordered:
@@ -189,8 +190,8 @@ class _Planner:
             # The first longitude belongs to the first latitude, and so on.
             for pair in zip(east, north, strict=False):
                 if name in pair:
-                    axes = (self._at(self._charted[each].degrees()) for each in pair)
-                    yield View("map", tuple(axes), "pair")
+                    x, y = (self._charted[each] for each in pair)
+                    yield View("map", (self._at(x.degrees(y)), self._at(y.degrees(x))), "pair")
         elif self._spread_out(name) and (axis := own.places()):
             yield View("map", (self._at(axis),), "pair")
 

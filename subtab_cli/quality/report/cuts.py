@@ -20,10 +20,18 @@ def even(low: float, high: float, most: int, whole: bool = False) -> list[float]
     ([0.1, 0.2, 0.3, 0.4, 0.5, 0.6], [0.0, 10.0, 20.0, 30.0, 40.0, 50.0])
     """
     least = max(high / most - low / most, 1 if whole else 1e-300, abs(high) * 1e-14)
+    return multiples(low, high, step(least, whole))
+
+
+def step(least: float, whole: bool = False) -> float:
+    """The smallest round step of at least this size."""
     power = 10.0 ** math.floor(math.log10(least))
     factors = (1, 2, 5, 10) if whole else (1, 2, 2.5, 5, 10)
-    step = next(factor * power for factor in factors if factor * power >= least * (1 - 1e-9))
-    return _tidy(at * step for at in range(math.floor(low / step), math.floor(high / step) + 2))
+    return next(factor * power for factor in factors if factor * power >= least * (1 - 1e-9))
+
+
+def multiples(low: float, high: float, unit: float) -> list[float]:
+    return _tidy(at * unit for at in range(math.floor(low / unit), math.floor(high / unit) + 2))
 
 
 def growing(low: float, high: float, most: int) -> list[float]:
@@ -43,10 +51,11 @@ def growing(low: float, high: float, most: int) -> list[float]:
 
 def calendar(low: float, high: float, most: int, finest: int = 1) -> list[float]:
     """The starts of hours, days, weeks, months or years, as seconds since 1970."""
-    for step in _SECONDS:
-        if step >= finest and high - low <= step * most:
-            start = low - (low - _FIRST_MONDAY) % step
-            return np.arange(start, high + step + 0.5, step).tolist()
+    low, high = math.floor(low), math.floor(high)
+    for unit in _SECONDS:
+        if unit >= finest and high - low <= unit * most:
+            shifted = multiples(low - _FIRST_MONDAY, high - _FIRST_MONDAY, unit)
+            return [mark + _FIRST_MONDAY for mark in shifted]
     months = next((n for n in _MONTHS if high - low <= n * _MONTH * most), None)
     if months is None or max(-low, high) > 1e13:
         return even(low, high, most)

@@ -4,6 +4,7 @@ import base64
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def content(report: Report) -> dict[str, Any]:
     place = {own.name: at for at, own in enumerate(profile.columns)}
     undrawn = [()] * (len(profile.findings) - len(boards.findings))
     return {
-        "name": printable(profile.name),
+        "name": printable(short_name(profile.name)),
         "rows": profile.rows,
         "sampledRows": profile.sampled_rows,
         "by": profile.by and printable(profile.by),
@@ -42,6 +43,15 @@ def content(report: Report) -> dict[str, Any]:
         "cubes": list(boards.cubes),
         "counts": packed(boards.cubes.values()),
     }
+
+
+def short_name(name: str) -> str:
+    """A source without its folders, which a page that is passed on should not give away.
+
+    >>> short_name("/home/ann/sales.csv"), short_name("exports/2026/")
+    ('sales.csv', '2026')
+    """
+    return PurePath(name).name or name
 
 
 def packed(cubes: Iterable[Ints]) -> str:

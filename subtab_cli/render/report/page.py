@@ -9,12 +9,23 @@ from typing import Any
 
 from subtab_cli.api.report import Report
 from subtab_cli.preview.result import SubTable
-from subtab_cli.render.report.content import content
+from subtab_cli.render.report.content import content, short_name
 from subtab_cli.render.subtable_html import SubTablePage
 from subtab_cli.render.text import html_text
 
 #: They share one scope, and the last one starts the page.
-_SCRIPTS = ("text", "counts", "charts", "maps", "cards", "linking", "pages", "main")
+_SCRIPTS = (
+    "text",
+    "counts",
+    "drawing",
+    "charts",
+    "pairs",
+    "maps",
+    "cards",
+    "linking",
+    "pages",
+    "main",
+)
 _OUTLINES = {"countries": "vendor/countries-110m.json", "states": "vendor/states-10m.json"}
 
 
@@ -26,7 +37,7 @@ def report_page(report: Report) -> str:
         f"finding-{number}": rows for number, rows in enumerate(report.flagged, 1)
     }
     return Template(_asset("page.html")).substitute(
-        title=html_text(report.profile.name),
+        title=html_text(short_name(report.profile.name)),
         hashes=f"{_hash(library)} {_hash(script)}",
         style=_asset("page.css"),
         previews="\n".join(_template(name, rows) for name, rows in previews.items() if rows),

@@ -1,14 +1,16 @@
 // A card holds one view: its title, a quality bar, the chart and a caption.
 
-function chartOf(view, totals, width) {
+function chartOf(view, totals, ...size) {
   const [axis] = axesOf(view);
-  if (view.chart === "map") return (view.axes.length > 1 ? dotMap : choropleth)(view, totals, width);
+  if (view.chart === "map")
+    return (view.axes.length > 1 ? dotMap : choropleth)(view, totals, ...size);
   if (view.chart !== "single") {
     const draw = view.chart === "scatter" ? scatter : multiples;
-    return filledCells(view, totals).length ? draw(view, totals, width) : null;
+    return filledCells(view, totals).length ? draw(view, totals, ...size) : null;
   }
+  const isListed = axis.shape === "names" || (axis.shape === "steps" && binCount(axis) <= 3);
   if (!sum(totals.subarray(0, binCount(axis)))) return null;
-  return (axis.shape === "names" ? bars : histogram)(view, totals, width);
+  return (isListed ? bars : histogram)(view, totals, ...size);
 }
 
 const columnLink = (at) => element("a", { href: `#column-${at + 1}` }, report.columns[at].name);
@@ -46,7 +48,10 @@ class Card {
     this.totals = countsOf(view);
     this.counts = null;
     this.parts = this.#parts();
-    const sizes = this.parts.map(({ name, cells }) => [name, sum(cells.map((c) => this.totals[c]))]);
+    const sizes = this.parts.map(({ name, cells }) => [
+      name,
+      sum(cells.map((c) => this.totals[c])),
+    ]);
     this.quality = this.parts.length ? qualityBar(sizes, "button") : null;
     this.stage = element("div.stage", { tabindex: 0, role: "img" });
     this.caption = element("figcaption");
@@ -65,10 +70,13 @@ class Card {
     return [{ name: "valid", cells: range(binCount(axis)) }, ...extras];
   }
 
-  draw(width) {
-    this.chart = chartOf(this.view, this.totals, width);
+  draw(...size) {
+    this.chart = chartOf(this.view, this.totals, ...size);
     this.frame = element("div.frame", { hidden: "" });
-    this.stage.replaceChildren(this.chart?.svg ?? element("p.note", {}, "No values to draw"), this.frame);
+    this.stage.replaceChildren(
+      this.chart?.svg ?? element("p.note", {}, "No values to draw"),
+      this.frame,
+    );
   }
 
   /** Pick out `counts` rows in each cell, or with null none. */
@@ -77,8 +85,13 @@ class Card {
     const factor = this.chart?.paint(counts ?? new Float64Array(this.totals.length), enlarge);
     const notes = this.#undrawn(counts ?? this.totals).filter(([, count]) => count);
     const texts = notes.map(([name, count]) => `${whole(count)} ${name}`);
+    if (this.chart?.key) texts.unshift(this.chart.key(counts ?? this.totals));
     if (factor > 1) texts.push(`drawn ×${whole(factor)}`);
-    this.caption.textContent = texts.join(" · ");
+    this.caption.textContent = texts.filter(Boolean).join(" · ");
+    for (const { name, cells } of this.parts.slice(1)) {
+      const share = counts ? counts[cells[0]] / this.totals[cells[0]] : 0;
+      this.quality.querySelector(`.${name}`)?.style.setProperty("--share", `${100 * share}%`);
+    }
   }
 
   /** The rows that the chart has no mark for, as [why, count]. */

@@ -23,8 +23,8 @@ class Board {
 
   /** Draw the cards, which must be in the page by now. */
   draw() {
-    const widths = this.cards.map((card) => card.stage.clientWidth);
-    this.cards.forEach((card, at) => card.draw(widths[at]));
+    const sizes = this.cards.map(({ stage }) => [stage.clientWidth, stage.clientHeight]);
+    this.cards.forEach((card, at) => card.draw(...sizes[at]));
     this.show();
   }
 
@@ -56,13 +56,18 @@ class Board {
   }
 
   #status(rows) {
-    if (rows === null) return ["Click or drag in a chart or its quality bar to see those rows in all charts."];
+    if (rows === null)
+      return ["Click or drag in a chart or its quality bar to see those rows in all charts."];
     const size = element("b", {}, `${plural(rows, "row")} (${percent(rows / report.rows)})`);
-    if (!this.selection) return [size, ` ${this.#flaggedText(rows)}. Click or drag in a chart to select others.`];
+    if (!this.selection)
+      return [size, ` ${this.#flaggedText(rows)}. Click or drag in a chart to select others.`];
     const { card, cells, text } = this.selection;
     if (this.finding === null) return [size, ` with ${text}`];
     const flagged = countsOf(card.view, this.finding);
-    return [size, `, ${whole(sum(cells.map((cell) => flagged[cell])))} of them flagged, with ${text}`];
+    return [
+      size,
+      `, ${whole(sum(cells.map((cell) => flagged[cell])))} of them flagged, with ${text}`,
+    ];
   }
 
   #flaggedText(rows) {
@@ -102,12 +107,15 @@ function listen(board, card) {
     if (!step || !card.chart) return;
     event.preventDefault();
     const { spots } = card.chart;
-    const at = board.selection?.card === card ? spots.findIndex((s) => board.selection.chosen[s.cell]) : -1;
+    const at =
+      board.selection?.card === card ? spots.findIndex((s) => board.selection.chosen[s.cell]) : -1;
     choose(spots.slice(Math.max(0, Math.min(at + step, spots.length - 1))).slice(0, 1));
   };
   for (const { name, cells } of card.parts) {
     const text = `${columnName(axesOf(card.view)[0])}: ${name}`;
-    card.quality.querySelector(`.${name}`)?.addEventListener("click", () => board.select(card, cells, text));
+    card.quality
+      .querySelector(`.${name}`)
+      ?.addEventListener("click", () => board.select(card, cells, text));
   }
 }
 
@@ -125,10 +133,16 @@ function spotsUnder(card, [x1, y1], [x2, y2], target) {
 
 function selectSpots(board, card, spots) {
   if (!spots.length) return board.select(null);
-  board.select(card, spots.map((spot) => spot.cell), card.chart.describe(spots));
+  board.select(
+    card,
+    spots.map((spot) => spot.cell),
+    card.chart.describe(spots),
+  );
   if (spots[0].shape) return;
   const [left, top] = ["left", "top"].map((side) => Math.min(...spots.map((spot) => spot[side])));
-  const [right, bottom] = ["right", "bottom"].map((side) => largest(spots.map((spot) => spot[side])));
+  const [right, bottom] = ["right", "bottom"].map((side) =>
+    largest(spots.map((spot) => spot[side])),
+  );
   card.frame.style = `left:${left}px;top:${top}px;width:${right - left}px;height:${bottom - top}px`;
   card.frame.hidden = false;
 }
@@ -140,7 +154,9 @@ function showTip(card, spot, { clientX, clientY }) {
   tip.replaceChildren(
     element("b", {}, card.chart.describe([spot])),
     element("div", {}, `${plural(rows, "row")} (${percent(rows / report.rows)})`),
-    picked ? element("div.chosen", {}, `${whole(picked)} selected (${percent(picked / rows)} of these)`) : "",
+    picked
+      ? element("div.chosen", {}, `${whole(picked)} selected (${percent(picked / rows)} of these)`)
+      : "",
   );
   const left = Math.min(clientX + 14, innerWidth - tip.offsetWidth - 20);
   const top = Math.min(clientY + 18, innerHeight - tip.offsetHeight - 8);

@@ -8,13 +8,32 @@ function sideBar() {
   const findings = report.findings.map((finding, at) => {
     const name = findingColumns(finding);
     const kind = element("span.note", {}, finding.kind.replaceAll("-", " "));
-    const dot = element(`i.dot.${finding.severity}`, { role: "img", "aria-label": finding.severity });
-    return entry(`#finding-${at + 1}`, `${name}: ${findingText(finding)}`, dot, element("span.name", {}, name), kind);
+    const dot = element(`i.dot.${finding.severity}`, {
+      role: "img",
+      "aria-label": finding.severity,
+    });
+    return entry(
+      `#finding-${at + 1}`,
+      `${name}: ${findingText(finding)}`,
+      dot,
+      element("span.name", {}, name),
+      kind,
+    );
   });
   const columns = report.columns.map((own, at) =>
-    entry(`#column-${at + 1}`, own.name, element("span.name", {}, own.name), element("span.note", {}, own.type), columnQuality(own)),
+    entry(
+      `#column-${at + 1}`,
+      own.name,
+      element("span.name", {}, own.name),
+      element("span.note", {}, own.type),
+      columnQuality(own),
+    ),
   );
-  const search = element("input", { type: "search", placeholder: "Filter columns and findings", "aria-label": "Filter" });
+  const search = element("input", {
+    type: "search",
+    placeholder: "Filter columns and findings",
+    "aria-label": "Filter",
+  });
   search.oninput = () => {
     const wanted = search.value.toLowerCase();
     for (const link of [...findings, ...columns]) {

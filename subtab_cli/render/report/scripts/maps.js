@@ -1,4 +1,4 @@
-// Maps, as charts like those of charts.js.
+// Charts of places.
 
 function outlines(name) {
   const atlas = report.outlines[name];
@@ -6,17 +6,21 @@ function outlines(name) {
 }
 
 /** States or countries, tinted by their rows. */
-function choropleth(view, totals, width) {
+function choropleth(view, totals, width, height) {
   const [axis] = axesOf(view);
   const land = outlines(axis.shape).filter((place) => place.properties.name !== "Antarctica");
-  const binOf = (place) => axis.marks.findIndex((m) => m === place.id || m === place.properties.name);
+  const binOf = (place) =>
+    axis.marks.findIndex((m) => m === place.id || m === place.properties.name);
   // The projection of the United States has no room for its territories, whose codes start at 60.
   const isShown = (place) => axis.shape === "countries" || place.id < "60";
   const held = land.filter((place) => isShown(place) && totals[binOf(place)]);
-  const most = largest(held.map((place) => totals[binOf(place)]));
+  const ends = extent(
+    held.map((place) => ({ cell: binOf(place) })),
+    totals,
+  );
   const svg = Plot.plot({
     width,
-    height: TALL,
+    height,
     margin: 2,
     projection:
       axis.shape === "states"
@@ -25,7 +29,7 @@ function choropleth(view, totals, width) {
     opacity: { type: "identity" },
     marks: [
       Plot.geo(land, { className: "land" }),
-      Plot.geo(held, { fillOpacity: (p) => tint(totals[binOf(p)], most), className: "tinted" }),
+      Plot.geo(held, { fillOpacity: (p) => tint(totals[binOf(p)], ends), className: "tinted" }),
       Plot.geo(held, { className: "picked" }),
     ],
   });
@@ -33,11 +37,11 @@ function choropleth(view, totals, width) {
   const spots = held.map((place, at) => ({ cell: binOf(place), shape: shapes[at], place }));
   const names = (some) => some.map((spot) => spot.place.properties.name).join(", ");
   const describe = (some) => `${columnName(axis)}: ${names(some)}`;
-  return { svg, spots, paint: tintingPaint(svg, spots), describe };
+  return { svg, spots, ...tinting(svg, spots), describe };
 }
 
 /** Longitudes and latitudes on a grid, with a dot in each cell that holds rows. */
-function dotMap(view, totals, width) {
+function dotMap(view, totals, width, height) {
   const axes = axesOf(view);
   const [east, north] = axes.map((axis) => axis.marks.slice(1, -1).map(Number));
   const corner = (x, y) => [east[x], Math.max(-85, Math.min(85, north[y]))];
@@ -45,10 +49,19 @@ function dotMap(view, totals, width) {
   // Just inside the ends, which would wrap around on a map of the whole world.
   const reach = Math.min((east.at(-1) - east[0]) / 2, 179.99);
   const ends = [corner(0, 0)[1], corner(0, north.length - 1)[1]];
-  const coordinates = [[middle - reach, ends[0]], [middle + reach, ends[1]]];
+  const coordinates = [
+    [middle - reach, ends[0]],
+    [middle + reach, ends[1]],
+  ];
   const projection = Plot.geoMercator()
     .rotate([-middle, 0])
-    .fitExtent([[8, 8], [width - 8, TALL - 8]], { type: "MultiPoint", coordinates });
+    .fitExtent(
+      [
+        [8, 8],
+        [width - 8, height - 8],
+      ],
+      { type: "MultiPoint", coordinates },
+    );
   const inside = (bin, at) => bin > 0 && bin < binCount(axes[at]) - 1;
   const side = (projection(coordinates[1])[0] - projection(coordinates[0])[0]) / (east.length - 1);
   const spots = filledCells(view, totals)
@@ -60,25 +73,33 @@ function dotMap(view, totals, width) {
       return { cell, bins: [x, y], left, right: left + side, top, bottom, place };
     });
   const most = largest(spots.map(({ cell }) => totals[cell]));
-  const radius = (count, of) => count && Math.max(1.3, Math.min(0.62 * side, 12) * Math.sqrt(count / of));
+  const radius = (count, of) =>
+    count && Math.max(1.3, Math.min(0.62 * side, 12) * Math.sqrt(count / of));
   const places = spots.map((spot) => spot.place);
   const svg = Plot.plot({
     width,
-    height: TALL,
+    height,
     margin: 0,
     projection: { type: () => projection },
     r: { type: "identity" },
     marks: [
       Plot.geo([...outlines("countries"), ...outlines("states")], { className: "land" }),
-      Plot.dot(places, { r: (_, at) => radius(totals[spots[at].cell], most), sort: null, fill: "currentColor", className: "tinted" }),
+      Plot.dot(places, {
+        r: (_, at) => radius(totals[spots[at].cell], most),
+        sort: null,
+        fill: "currentColor",
+        className: "tinted",
+      }),
       Plot.dot(places, { r: 1, sort: null, fill: "currentColor", className: "picked" }),
     ],
   });
   const marks = pickedMarks(svg);
   function paint(counts, enlarge) {
     const factor = enlarge ? enlargement(most, largest(spots.map(({ cell }) => counts[cell]))) : 1;
-    spots.forEach(({ cell }, at) => marks[at].setAttribute("r", radius(counts[cell] * factor, most)));
+    spots.forEach(({ cell }, at) =>
+      marks[at].setAttribute("r", radius(counts[cell] * factor, most)),
+    );
     return factor;
   }
-  return { svg, spots, paint, describe: spansText(axes) };
+  return { svg, spots, paint, key: keyOf(spots, "small to large"), describe: spansText(axes) };
 }

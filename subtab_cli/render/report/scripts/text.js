@@ -31,8 +31,8 @@ function percent(share) {
 }
 
 /** A figure of a column. Dates and times come as text. */
-function figure(value) {
-  if (typeof value === "string") return value.replace(/\.\d+$/, "");
+function figure(value, type) {
+  if (typeof value === "string") return value.replace(type === "date" ? / .*/ : /\.\d+$/, "");
   const size = Math.abs(value);
   return size >= 1e4 && size < 1e15 ? whole(Math.round(value)) : `${+value.toPrecision(4)}`;
 }
@@ -48,9 +48,15 @@ function binsText(axis, first, last = first) {
   if (!hasEdges(axis)) {
     if (first === last) return axis.marks[first];
     const ends = [axis.marks[first], axis.marks[last]];
-    return axis.shape === "steps" ? ends.join(" to ") : axis.marks.slice(first, last + 1).join(", ");
+    return axis.shape === "steps"
+      ? ends.join(" to ")
+      : axis.marks.slice(first, last + 1).join(", ");
   }
   const [low, high] = [axis.marks[first], axis.marks[last + 1]].map(spell);
+  const counting = axis.note === "length" || report.columns[axis.column].type === "integer";
+  if (low && high && counting && Number.isSafeInteger(+axis.marks[last + 1])) {
+    return [...new Set([low, spell(`${axis.marks[last + 1] - 1}`)])].join(" to ");
+  }
   if (low && high) return `${low} to under ${high}`;
   return low ? `${low} or more` : high ? `under ${high}` : "any value";
 }

@@ -1,0 +1,70 @@
+"""The size of the HTML report of a million rows, and how quickly it answers a brush."""
+
+import statistics
+import sys
+from pathlib import Path
+
+from common import SUBTAB, arguments, flights, made, print_table, run_once
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+import browser
+
+# Columns that go together a little fill the most cells, and so make the largest page.
+NOISE = ", ".join(f"(hash(i) / 1e19 + hash(hash(i, {at})) / 5e18) AS x{at}" for at in range(31))
+PAGES = ("overview", "finding-1", "column-6")
+STEPS = 5
+
+# From the pointer's event until the frame that shows its result has been painted. The event
+# is handled at the start of a frame, so this holds no idle wait for one.
+STOPWATCH = """
+    window.delays = [];
+    addEventListener("pointermove", (event) => {
+      if (!event.buttons) return;
+      const start = performance.now(), channel = new MessageChannel();
+      channel.port1.onmessage = () => delays.push(performance.now() - start);
+      requestAnimationFrame(() => channel.port2.postMessage(null));
+    }, true);
+"""
+
+
+def brush(driver, page, name):
+    """Drag across the first and the last charts of a page, and give each step's milliseconds."""
+    from selenium.webdriver import ActionChains
+
+    driver.get("about:blank")
+    browser.visit(driver, page, name)
+    driver.execute_script(STOPWATCH)
+    stages = driver.find_elements("css selector", ".stage")
+    for stage in dict.fromkeys(stages[:3] + stages[-2:]):
+        driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", stage)
+        x, y = stage.rect["width"] // 16, stage.rect["height"] // 16
+        drag = ActionChains(driver, duration=0)
+        drag.move_to_element_with_offset(stage, -2 * x, -3 * y).click_and_hold()
+        for _ in range(STEPS):
+            drag.move_by_offset(x, y)
+        drag.release().perform()
+    return driver.execute_script("return delays")
+
+
+def measured(options):
+    tables = {
+        "flights, 1,010,328 x 19": flights(options, copies=3),
+        "floats, 1,000,000 x 31": made(
+            options, "related_floats.parquet", f"SELECT {NOISE} FROM range(1000000) AS r(i)"
+        ),
+    }
+    for name, path in tables.items():
+        page = options.work / f"{path.stem}.html"
+        timing = run_once([SUBTAB, "profile", path, "-o", page])
+        with browser.chromium() as driver:
+            delays = [delay for each in PAGES for delay in brush(driver, page, each)]
+        figures = statistics.median(delays), statistics.quantiles(delays, n=20)[-1], max(delays)
+        size = f"{page.stat().st_size / 1e6:.2f} MB"
+        yield name, timing, size, len(delays), *(f"{each:.0f} ms" for each in figures)
+
+
+if __name__ == "__main__":
+    if not browser.INSTALLED:
+        sys.exit("chromium and chromedriver must be on PATH")
+    header = ["Table", "Writing", "Page", "Brushes", "Median", "95th percentile", "Slowest"]
+    print_table(header, measured(arguments(__doc__)))
