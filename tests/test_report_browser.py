@@ -179,7 +179,7 @@ def test_odd_tables_draw(driver, parquet, tmp_path, rows):
     source = parquet(f"""
         SELECT NULL::INTEGER AS nothing, [i] AS list, {{'a': i}} AS struct, i % 2 = 0 AS flag,
             (i - 30) * 5e306 AS huge, i * 1e-310 AS tiny, 'inf'::DOUBLE AS infinite,
-            (2 ** 62)::BIGINT + i AS big, TIME '01:00' + INTERVAL (i) MINUTE AS clock,
+            (2 ** 62)::BIGINT + 4096 * i AS big, TIME '01:00' + INTERVAL (i) MINUTE AS clock,
             CASE i WHEN 5 THEN 'infinity' ELSE DATE '2020-01-01' + i::INTEGER END AS day,
             10.5::DOUBLE AS lat, i * 6.0::DOUBLE AS lon
         FROM range({rows}) AS r(i)""")

@@ -64,9 +64,8 @@ class Charted:
         summary = self.profile.summary
         if summary.spread is not None:
             return self._values(summary.spread) or self._ranges(summary.spread)
-        if sum(count for _, count in summary.top) < _TELLING * summary.valid:
-            return self._lengths()
-        return self.names(TOP)
+        common = sum(count for _, count in summary.top)
+        return self._lengths() if 0 < common < _TELLING * summary.valid else self.names(TOP)
 
     def names(self, most: int) -> Axis:
         summary = self.profile.summary
@@ -90,7 +89,9 @@ class Charted:
         name, text = self.profile.type, self.cells.column.text
         if name == "FIPS code":
             ids = {f"{code:02}": f"{code:02}" for code in range(1, 79)}
-            key = f"lpad(CASE WHEN length({text}) > 3 THEN left({text}, -3) ELSE {text} END, 2, '0')"
+            key = (
+                f"lpad(CASE WHEN length({text}) > 3 THEN left({text}, -3) ELSE {text} END, 2, '0')"
+            )
         elif name in ("US state", "country"):
             ids = _state_names() if name == "US state" else _country_numbers()
             key = f"replace(lower({text}), '-', ' ')"

@@ -189,7 +189,7 @@ class _Planner:
             east, north = self._of_type("longitude"), self._of_type("latitude")
             # The first longitude belongs to the first latitude, and so on.
             for pair in zip(east, north, strict=False):
-                if name in pair:
+                if name in pair and any(map(self._spread_out, pair)):
                     x, y = (self._charted[each] for each in pair)
                     yield View("map", (self._at(x.degrees(y)), self._at(y.degrees(x))), "pair")
         elif self._spread_out(name) and (axis := own.places()):

@@ -54,6 +54,7 @@ function dotMap(view, totals, width, height) {
     [middle + reach, ends[1]],
   ];
   const projection = Plot.geoMercator()
+    .precision(0)
     .rotate([-middle, 0])
     .fitExtent(
       [
@@ -62,6 +63,11 @@ function dotMap(view, totals, width, height) {
       ],
       { type: "MultiPoint", coordinates },
     );
+  // Without this, the outlines around one town would be millions of pixels wide.
+  projection.clipExtent([
+    [-1, -1],
+    [width + 1, height + 1],
+  ]);
   const inside = (bin, at) => bin > 0 && bin < binCount(axes[at]) - 1;
   const side = (projection(coordinates[1])[0] - projection(coordinates[0])[0]) / (east.length - 1);
   const spots = filledCells(view, totals)
