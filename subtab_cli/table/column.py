@@ -96,7 +96,6 @@ class Column:
         if self.format:
             return self.format.value(self.sql)
         if self.floating:
-            # Not a comparison with NaN, which Parquet's statistics would rule out unseen.
             return f"CASE WHEN NOT isnan({self.sql}) THEN {self.sql} END"
         if self.kind.ordered or self.kind is Kind.BOOLEAN:
             return self.sql

@@ -33,7 +33,9 @@ def read_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
 
 def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
     listed = file_list(file.location for file in files)
-    scan = f"read_parquet({listed}, union_by_name = {len(files) > 1}, hive_partitioning = false)"
+    # Most writers leave NaN out of their statistics, by which DuckDB would then skip such rows.
+    fixed = "hive_partitioning = false, can_have_nan = true"
+    scan = f"read_parquet({listed}, union_by_name = {len(files) > 1}, {fixed})"
     described = engine.describe(f"FROM {scan}")
     check_width(len(described), name)
     names = unique_names(given for given, _ in described)
