@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from subtab_cli.columns.roles import Role, name_words, role_of
 from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import FEW_VALUES, Cells
 
 EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
 
@@ -76,8 +76,18 @@ def holds_personal(texts: Sequence[str]) -> bool:
     """Whether any of some distinct texts is a contact or an account, or many are people's names."""
     if any(_TRACES.search(text[:300]) for text in texts):
         return True
+    if len(texts) > FEW_VALUES and sum(map(_is_full_name, texts)) >= 0.9 * len(texts):
+        return True
     words = (re.findall(r"[^\W\d]+", text[:80].lower())[:3] for text in texts)
     return sum(not _GIVEN_NAMES.isdisjoint(each) for each in words) > 0.1 * len(texts)
+
+
+def _is_full_name(text: str) -> bool:
+    """
+    >>> [_is_full_name(text) for text in ("Ngozi Okoro", "Okoro, Ngozi", "Upper East Side")]
+    [True, True, False]
+    """
+    return text.istitle() and re.fullmatch(r"[^\W\d]+\.?,? (\w\.? )?[^\s\d]+", text) is not None
 
 
 def _named_so(name: str, text: bool) -> bool:
