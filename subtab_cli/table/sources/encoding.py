@@ -69,15 +69,16 @@ def _detect(file: File) -> str:
 
 
 def _evidence(file: File) -> bytes:
-    """The start of a file, or if that is plain ASCII, the lines that are not, however late."""
+    """The cells that are not plain ASCII, however late: digits and delimiters mislead chardet."""
     head = file.head(_EVIDENCE)
     if 0 in head:
         return head
-    found = bytearray(head[: head.find(b"\n", 0, 1000) + 1])
+    found = bytearray()
     with file.path.open("rb") as stream:
         for line in iter(partial(stream.readline, _EVIDENCE), b""):
             if not line.isascii():
-                found += line
+                cells = re.split(rb'[,;\t"\r\n]', line)
+                found += b"".join(cell + b" " for cell in cells if not cell.isascii())
                 if len(found) > _EVIDENCE:
                     break
     return bytes(found)
