@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from subtab_cli.render.grid import GridColumn
-from subtab_cli.render.subtable import SubTableView, figures_text, footer, rule_text
+from subtab_cli.render.subtable import SubTableView, _legend, figures_text, footer, rule_text
 from subtab_cli.render.text import html_text
 
 _TINTS = ("0,170,220", "240,190,0", "210,70,200", "40,180,80", "80,110,255")
 _FAINT = "opacity:.65;font-weight:normal"
 _CELL = "padding:.25em .6em;white-space:pre"
-_MARGIN_HINTS = {"row": "its number, from 1", "share": "the rows that are most like this one"}
 
 
 class SubTablePage(SubTableView):
@@ -30,16 +29,19 @@ class SubTablePage(SubTableView):
             f'<span style="{_FAINT}">{html_text(figures_text(rule))}</span></div>'
             for at, rule in enumerate(self.result.highlights)
         )
-        closing = (f'<div style="{_FAINT}">{html_text(s)}</div>' for s in footer(self.result, 120))
+        remarks = filter(None, [_legend(self.result), *footer(self.result, 120)])
+        closing = (
+            f'<div style="{_FAINT};white-space:pre-wrap">{html_text(remark)}</div>'
+            for remark in remarks
+        )
         # These classes keep a notebook from reading dollar signs as mathematics.
         opening = '<div class="subtab tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
         return "\n".join([opening, *self._table(), *rules, *closing, "</div>"])
 
     def _table(self) -> Iterator[str]:
         margin, columns, rule_at = self._margin(), self._columns(), self.highlighted()
-        heads = [_head(column, _MARGIN_HINTS.get(column.name, "")) for column in margin]
         yield '<table style="border-collapse:collapse;margin-bottom:.6em">'
-        yield f"<thead><tr>{''.join(heads + list(map(_head, columns)))}</tr></thead><tbody>"
+        yield f"<thead><tr>{''.join(map(_head, margin + columns))}</tr></thead><tbody>"
         for row, marks in enumerate(self.result.marks):
             cells = [_cell(column, row, _FAINT) for column in margin]
             for at, (column, mark) in enumerate(zip(columns, marks, strict=True)):
@@ -56,9 +58,9 @@ def _tint(rule: int) -> str:
     return f"background:rgba({_TINTS[rule]},.3)"
 
 
-def _head(column: GridColumn, hint: str = "") -> str:
+def _head(column: GridColumn) -> str:
     note = f'<br><span style="{_FAINT}">{html_text(column.note) or "&nbsp;"}</span>'
-    attributes = _attributes(column, "border-bottom:1px solid gray", hint)
+    attributes = _attributes(column, "border-bottom:1px solid gray", "")
     return f"<th {attributes}>{html_text(column.name)}{note}</th>"
 
 
