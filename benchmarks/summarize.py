@@ -6,6 +6,9 @@ import time
 import common
 
 STEPS = 50
+#: The targets are set for the paper's number of bins, which is twice the default.
+BIN_COUNT = 10
+SUMMARIZE = [common.SUBTAB, "summarize", "--bin-count", BIN_COUNT]
 FEATURES = [
     "track_popularity",
     "danceability",
@@ -39,7 +42,7 @@ def enlarged(options, rows, columns):
 def whole_tours(options, tables):
     commands = {"preview of flights": [common.SUBTAB, options.data / "tables/flights.parquet"]}
     for name, path in tables.items():
-        commands[f"{STEPS} steps, {name}"] = [common.SUBTAB, "summarize", path, "--steps", STEPS]
+        commands[f"{STEPS} steps, {name}"] = [*SUMMARIZE, path, "--steps", STEPS]
     timings = common.side_by_side(commands, options.runs)
     preview = timings["preview of flights"]
     for name, timing in timings.items():
@@ -47,7 +50,7 @@ def whole_tours(options, tables):
 
 
 def training(options, name, path):
-    command = [common.SUBTAB, "summarize", path, "--train", "-o", options.work / "policy.json"]
+    command = [*SUMMARIZE, path, "--train", "-o", options.work / "policy.json"]
     timing = common.run_once(command)
     return name, timing, f"{timing.cpu:.1f} s"
 
@@ -57,7 +60,7 @@ def single_steps(name, path):
     from subtab_cli.api.summarize import open_tour
 
     times, cpu = [], time.process_time
-    with open_tour(path) as session:
+    with open_tour(path, bin_count=BIN_COUNT) as session:
         session.tour()
         for _ in range(STEPS - 1):
             start = time.perf_counter(), cpu()
@@ -72,7 +75,7 @@ def single_steps(name, path):
 def tour(path, **settings):
     from subtab_cli.api.summarize import summarize
 
-    return summarize(path, steps=STEPS, **settings)
+    return summarize(path, steps=STEPS, bin_count=BIN_COUNT, **settings)
 
 
 def methods(name, path, seeds, **settings):

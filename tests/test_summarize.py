@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from itertools import pairwise
@@ -28,6 +29,13 @@ def counts_of(path, conditions):
         return count_where(table, [meant[each] for each in conditions])
 
 
+def as_pasted(shown, shell):
+    """What a shell makes of each printed `--where`, with its wrapped lines joined."""
+    quoted = " ".join(re.findall(r"--where (.*(?:\n +AND .*)*)", shown))
+    printed = subprocess.check_output([shell, "-c", f"printf '%s\\0' {quoted}"]).decode()
+    return re.sub(r"\n +AND ", " AND ", printed).split("\0")[:-1]
+
+
 @pytest.mark.parametrize(("rows", "extra"), [(900, []), (70_000, ["--where", "id > 5 OR flag"])])
 def test_every_condition_selects_exactly_the_counted_rows(subtab, parquet, rows, extra):
     path = parquet(MIXED.format(rows))
@@ -41,10 +49,29 @@ def test_every_condition_selects_exactly_the_counted_rows(subtab, parquet, rows,
 def test_printed_conditions_survive_the_shell(subtab, parquet):
     path = parquet(MIXED.format(900))
     shown = subtab("summarize", path, "--steps", 3).out
-    quoted = " ".join(line.partition("--where")[2] for line in shown.splitlines())
-    printed = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {quoted}"], text=True)
     exact = [each.where for step in summarize(path, steps=3).steps for each in step.sets]
-    assert printed.splitlines() == exact
+    assert as_pasted(shown, "sh") == exact
+
+
+def test_printed_conditions_keep_control_characters(subtab, parquet):
+    words = r"['a' || chr(10) || 'b', 'c' || chr(9) || '\d', chr(27) || chr(133) || '''!']"
+    path = parquet(f'SELECT {words}[i % 3 + 1] AS "a\tb", i % 2 AS n FROM range(120) AS rows(i)')
+    command = "summarize", path, "--steps", 1, "--where", "n < 5 -- all"
+    exact = [each["where"] for each in subtab(*command, "-f", "json").json["steps"][0]["sets"]]
+    assert len(exact) == 10
+    for form in ("table", "markdown"):
+        shown = subtab(*command, "-f", form).out
+        assert not set(shown) & set("\t\x1b\x85")
+        assert as_pasted(shown.replace("`", ""), "bash") == exact
+
+
+def test_the_default_bins_are_those_of_every_command(subtab):
+    columns = subtab("bin", PENGUINS, "-f", "json").json["columns"]
+    bins = {(column["name"], each["label"]) for column in columns for each in column["bins"]}
+    steps = summarize(PENGUINS, steps=4).steps
+    used = {item for step in steps for each in step.sets for item in each.items}
+    assert used <= bins
+    assert any(column.endswith("_mm") for column, _ in used)
 
 
 def test_a_default_tour_fills_the_screen_with_linked_steps():
@@ -114,6 +141,7 @@ def test_scripts_steer_and_undo(subtab, tmp_path):
         (["--operator", "drill"], 2, "by-facet, by-superset"),
         (["--weights", "1,-1,1"], 2, "three numbers"),
         (["--steps", 0], 2, "--steps"),
+        (["--episodes", 5], 2, "--train"),
         (["-k", 3], 2, "another -k"),
         (["--undo"], 2, "no step to undo"),
         (["--where", "year > 2007"], 3, "other data"),
@@ -163,6 +191,12 @@ def test_truth_counts_the_groups_that_segments_single_out():
             assert (each.group == name) == (count / each.count >= (1 + total / 344) / 2)
     assert "species" not in tour.attributes
     assert tour.steps[-1].discovered == len({each.group for each in sets} - {None}) >= 2
+
+
+@pytest.mark.parametrize("truth", ["code", "word"])
+def test_a_recoding_of_the_truth_is_hidden_too(parquet, truth):
+    query = "SELECT i % 2 AS code, ['no', 'yes'][i % 2 + 1] AS word, i % 3 AS n FROM range(90) r(i)"
+    assert summarize(parquet(query), steps=1, truth=truth).attributes == ("n",)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A tour: its steps, and for each segment its words, size, picture and condition."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -96,7 +97,10 @@ class TourView(View):
         size = f"{plural(segment.count, 'row')}, {percent(segment.count / self.tour.rows)}"
         title = f"**{markdown_text(segment.description.strip())}**: {size}"
         differences = "; ".join(_contrast(each).plain for each in segment.contrasts)
-        details = markdown_text(differences or _ALIKE), _code(segment.where)
+        where = segment.where
+        if printable(where) != where:
+            where = f"--where {_escaped_word([where])}"
+        details = markdown_text(differences or _ALIKE), _code(where)
         head = f"{place}. {title}{markdown_text(self._remarks(segment))}"
         return f"\n{_INDENT}- ".join([head, *details])
 
@@ -213,7 +217,10 @@ def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
     >>> _where_lines(["a = 'x'", "b < 2"], 80), _where_lines(['"a b" = 1'], 80)
     (['--where "a = \\'x\\' AND b < 2"'], ['--where \\'"a b" = 1\\''])
     """
-    quoted = _shell_word("\n".join(map(printable, conditions or ["true"])))
+    if all(printable(each) == each for each in conditions):
+        quoted = _shell_word("\n".join(conditions or ["true"]))
+    else:
+        quoted = _escaped_word(conditions)
     option = "--where "
     first, *rest = _packed(quoted.split("\n"), " AND ", width - len(option) - len(" AND "))
     return [option + first, *(f"{' ' * len(option)} AND {line}" for line in rest)]
@@ -237,8 +244,23 @@ def _shell_word(text: str) -> str:
     return '"' + re.sub(r'["$`\\]', r"\\\g<0>", text) + '"'
 
 
+def _escaped_word(lines: Sequence[str]) -> str:
+    r"""The shell's quoting for characters that must not reach a terminal as they are.
+
+    >>> print(_escaped_word(["a = 'x\ty'"]))
+    $'a = \'x\x09y\''
+    """
+
+    def spelled(character: str) -> str:
+        if printable(character) != character:
+            return "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
+        return "\\" + character if character in "\\'" else character
+
+    return "$'" + "\n".join("".join(map(spelled, line)) for line in lines) + "'"
+
+
 def _code(text: str) -> str:
     """Markdown for literal text, in more backticks than it holds in a row."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     pad = " " if len(fence) > 1 else ""
-    return f"{fence}{pad}{printable(text)}{pad}{fence}"
+    return f"{fence}{pad}{text}{pad}{fence}"

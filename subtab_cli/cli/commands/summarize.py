@@ -106,7 +106,7 @@ class Choices:
         Option(
             "--bin-count",
             metavar="N",
-            help="Ranges for each column of numbers or dates. [default: 10]",
+            help="Ranges for each column of numbers or dates. [default: 5]",
         ),
     ] = None
 
@@ -150,6 +150,8 @@ def summarize(
             raise UsageError("--train takes one of --policy and -o, and no --state or action")
         _train(source, choices.policy or output.file, episodes, steps, given | {"policy": None})
         return
+    if episodes is not None:
+        raise UsageError("--episodes goes with --train")
     if (steering.undo or steering.next_) and steering.state is None:
         raise UsageError("--undo and --next need --state FILE")
     refuse_as_output(steering.state, output.file)

@@ -65,6 +65,8 @@ def _attributes(table: Table, bins: Bins, truth: str | None) -> Bins:
     sample, idle = table.sample, idle_columns(table)
     counts = code_sample(sample, bins).counts
     hidden = None if truth is None else table.position(truth)
+    # Of columns that recode each other the first is not idle, and would give the truth away.
+    twin = idle[hidden].detail if hidden in idle and idle[hidden].reason == "recoding" else None
     left_out: dict[str, list[str]] = defaultdict(list)
     kept = []
     for at, cells in enumerate(sample.cells):
@@ -72,6 +74,8 @@ def _attributes(table: Table, bins: Bins, truth: str | None) -> Bins:
             continue
         if at in idle:
             left_out[_IDLE[idle[at].reason]].append(cells.column.name)
+        elif cells.column.name == twin:
+            left_out[_IDLE["recoding"]].append(twin)
         elif (role := role_of(cells)) is not Role.PLAIN:
             left_out[role].append(cells.column.name)
         elif np.count_nonzero(counts[at]) < 2:

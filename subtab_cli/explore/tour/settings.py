@@ -40,7 +40,8 @@ class Settings:
     utility: str = "screen"
     min_size: float | int | None = None
     min_uniformity: float | int | None = None
-    bin_count: int = 10
+    #: As in every command. `--help` loads this module, so it cannot import that from `binning`.
+    bin_count: int = 5
     bins: str | None = None
     truth: str | None = None
     policy: str | None = None
