@@ -132,7 +132,6 @@ def regrets(folder, measures, seeds, sets=SETS, **changes):
 
 
 def regret_table(options, measures):
-    # The default's constants were chosen on seeds below 100.
     seeds = range(100, 100 + options.runs)
 
     def row(measure, method):

@@ -18,9 +18,9 @@ from subtab_cli.mining import bitsets
 #: Patterns of each length in the pool, and typical ones that set the model's scale.
 BREADTH, TYPICAL = 400, 400
 #: A round scores some of the pool, and then climbs from the best to their neighbours.
-STARTS, CLIMBS, PARENTS, NEIGHBOURS = 1000, 2, 30, 500
+STARTS, CLIMBS, PARENTS, NEIGHBOURS = 1000, 3, 30, 450
 #: What a bit of joint entropy is worth, in the summed scores of a round.
-VARIETY = 0.24
+VARIETY = 0.26
 #: Until feedback says more, patterns whose rows differ from the rest get up to this bonus,
 #: and single items, which say little, lose as much.
 HUNCH = 0.6
