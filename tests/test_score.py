@@ -72,7 +72,9 @@ def test_items_do_not_depend_on_how_rows_are_batched():
     coded = coded_from(random_codes(np.random.default_rng(1), columns=3, rows=200))
     wanted = list(itertools.product(range(3), range(2)))
     batches = [coded.take(np.arange(*span)) for span in itertools.pairwise([0, 3, 5, 64, 77, 200])]
-    assert (gather_items(batches, wanted, 200).bits == gather_items([coded], wanted, 200).bits).all()
+    assert (
+        gather_items(batches, wanted, 200).bits == gather_items([coded], wanted, 200).bits
+    ).all()
 
 
 def test_evaluate_counts_rows_beyond_the_sample(parquet):

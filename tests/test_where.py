@@ -1,11 +1,14 @@
 """`--where`, `--sql` and `--columns`."""
 
 import duckdb
+import numpy as np
 import pyarrow.parquet
 import pytest
 from helpers import FLIGHTS
 
 import subtab_cli
+from subtab_cli.table.batches import batches
+from subtab_cli.table.opening import open_table
 from subtab_cli.table.sql import identifier, literal
 
 MIXED = "id,price,name\n1,3,a\n2,12,b\n3,oops,a\n4,NA, \n5,7,c\n6,40,d\n"
@@ -33,6 +36,29 @@ def test_conditions_read_what_a_column_means(subtab, condition, rows):
 def test_a_note_counts_the_cells_that_cannot_match(subtab):
     assert '1 cell of "price"' in subtab("-", "--where", "price > 5", stdin=MIXED).err
     assert subtab("-", "--where", "price > 5", "-q", stdin=MIXED).err == ""
+
+
+def test_a_fraction_that_the_sample_missed_still_matches(parquet):
+    cells = "CASE i WHEN 7 THEN '90.5' WHEN 8 THEN 'oops' ELSE (i % 50)::VARCHAR END"
+    table = parquet(f"SELECT {cells} AS v FROM range(600000) t(i)")
+    assert subtab_cli.subtable(table, where="v > 85").rows == [8]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--where", "k IN (1, 2, 3, 5, 8, 13, 21) OR i < 0"],
+        ["--where", "k IN (SELECT unnest([1, 2, 3, 5, 8, 13, 21]))"],
+        ["--sql", "FROM t WHERE k IN (1, 2, 3, 5, 8, 13, 21) OR i < 0"],
+    ],
+)
+def test_rows_keep_their_order_through_a_list_or_a_subquery(parquet, options):
+    path = parquet("SELECT i, i % 40 AS k FROM range(1500000) t(i)")
+    with open_table(path, {options[0][2:]: options[1]}) as table:
+        streamed = np.concatenate([batch[0] for batch in batches(table, ["i"], "BIGINT")])
+        assert len(streamed) == 262_500
+        assert (np.diff(streamed) > 0).all()
+        assert (np.diff(table.sample.rows) > 0).all()
 
 
 def test_nan_meets_no_comparison(tmp_path):

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from subtab_cli.cli.output import FORMATS
@@ -63,7 +64,8 @@ _NAMES_COLUMNS = re.compile(r"COLUMN|^A,B$|^A=|^ID,")
 def complete(root: Any, default: str, typed: list[str]) -> str:
     """The answer for the last of the words typed after `subtab`."""
     *before, word = [_unquoted(each) for each in typed if each != "="] or [""]
-    command, choices = root, []
+    command = root
+    choices: list[str] = []
     while hasattr(command, "list_commands"):
         names = command.list_commands(None)
         if before and before[0] in names:
@@ -99,13 +101,13 @@ def _columns(before: list[str], valued: set[str]) -> list[str]:
     from subtab_cli.table.opening import open_table
 
     be_quiet()
-    given = {name: value for name, value in zip(before, before[1:], strict=False) if name in valued}
+    given = {name: value for name, value in pairwise(before) if name in valued}
     reading: Any = {
         key: given[f"--{key}"]
         for key in ("sheet", "table", "delimiter", "encoding")
         if f"--{key}" in given
     }
-    for earlier, word in zip(["", *before], before, strict=False):
+    for earlier, word in pairwise(["", *before]):
         path = next(iter(sorted(glob.glob(os.path.expanduser(word)))), word)
         if earlier not in valued and (os.path.isfile(path) or os.path.isdir(path)):
             with suppress(SubtabError), open_table(path, reading, glance=True) as table:

@@ -9,7 +9,7 @@ import itertools
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from subtab_cli.table.table import Table
 
 BATCH_ROWS = 1 << 17
+_SUBQUERY = re.compile(r"\b(IN|EXISTS|ANY|ALL) ?\(+(SELECT|FROM|WITH)\b")
 
 # DuckDB measures its progress only with its own bar on, which would print on stdout.
 _SETTINGS = """
@@ -115,6 +116,26 @@ class Engine:
 
         return working("Scanning", done, cancel)
 
+    @contextmanager
+    def single_thread(self) -> Iterator[None]:
+        """For a query whose result would otherwise depend on how threads share the work."""
+        ((threads,),) = self.run("SELECT current_setting('threads')")
+        self.run("SET threads = 1")
+        yield
+        self.run(f"SET threads = {threads}")
+
+    @contextmanager
+    def in_order(self, query: str) -> Iterator[None]:
+        """For a row-by-row query that must give its rows in the order of its source.
+
+        On several threads DuckDB loses the order at any join, and it makes a join of a subquery
+        and, unless told not to, of a long list after IN.
+        """
+        self.run("SET disabled_optimizers = 'in_clause'")
+        with self.single_thread() if _SUBQUERY.search(query) else nullcontext():
+            yield
+        self.run("RESET disabled_optimizers")
+
     def describe(self, query: str) -> list[tuple[str, str]]:
         """The names and types of a query's columns."""
         return [(name, type_) for name, type_, *_ in self.run(f"DESCRIBE {query}")]
@@ -138,10 +159,10 @@ class Engine:
 
         Run nothing else on the engine until the stream ends.
         """
-        result = self.connection.sql(f"FROM {self.gather(table, work)}")
+        query = f"FROM {self.gather(table, work)}"
         try:
-            with self._working():
-                yield from result.to_arrow_reader(BATCH_ROWS)
+            with self.in_order(query), self._working():
+                yield from self.connection.sql(query).to_arrow_reader(BATCH_ROWS)
         except OSError as error:  # Arrow passes on DuckDB's errors as this
             raise InputError(first_line(error)) from error
 

@@ -8,7 +8,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
 from subtab_cli.table.engine import Engine, blaming
 from subtab_cli.table.sql import ROW
-from subtab_cli.table.staging import single_thread, stage
+from subtab_cli.table.staging import stage
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
 
@@ -73,6 +73,6 @@ def _repeatable(engine: Engine, tree: Node, seed: int) -> Iterator[None]:
     if is_row_by_row(engine, tree):
         yield
         return
-    with single_thread(engine):
+    with engine.single_thread():
         engine.run(f"SELECT setseed({seed % 2**31 / 2**31})")
         yield

@@ -76,9 +76,8 @@ class Sample:
 def draw(table: Table, size: int | None = None) -> Sample:
     """Sample a table. `Table.sample` keeps the one of the usual size."""
     engine, size = table.engine, size or sample_size(table.width)
-    # The likely rows arrive in their order, so only their hashes need sorting.
     likely = engine.gather(table, f"FROM t WHERE {_likely(size, table.seed, table.size)}")
-    kept = engine.keep(f"FROM {likely}")
+    kept = engine.keep(f"FROM {likely} ORDER BY {ROW}")
     if table.size > size:
         key = _key(table.seed)
         last = f"SELECT max({key}) FROM ({lowest(f'(SELECT {ROW} FROM {kept})', size, table.seed)})"

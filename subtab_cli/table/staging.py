@@ -1,8 +1,7 @@
 """Keeping the result of a query as a table that is quick to scan again."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,11 +35,12 @@ def write_parquet(
     cells = ", ".join(f"{portable(column)} AS {column.sql}" for column in columns)
     path = engine.scratch(".parquet")
     group = min(122_880, max(2048, _GROUP_CELLS // len(columns)))
-    engine.run(
-        f"COPY (SELECT {cells} FROM ({query}) AS q({', '.join(c.sql for c in columns)})) "
-        f"TO {literal(str(path))} (FORMAT parquet, ROW_GROUP_SIZE {group}, "
-        "COMPRESSION lz4, WRITE_BLOOM_FILTER false)"
-    )
+    with engine.in_order(query):
+        engine.run(
+            f"COPY (SELECT {cells} FROM ({query}) AS q({', '.join(c.sql for c in columns)})) "
+            f"TO {literal(str(path))} (FORMAT parquet, ROW_GROUP_SIZE {group}, "
+            "COMPRESSION lz4, WRITE_BLOOM_FILTER false)"
+        )
     return path, columns
 
 
@@ -52,12 +52,3 @@ def stage(engine: Engine, query: str, name: str, names: Sequence[str] | None = N
         return table
     cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)
     return replace(table, source=f"SELECT {ROW}, {cells} FROM ({table.source})", columns=columns)
-
-
-@contextmanager
-def single_thread(engine: Engine) -> Iterator[None]:
-    """For a query whose result would otherwise depend on how threads share the work."""
-    ((threads,),) = engine.run("SELECT current_setting('threads')")
-    engine.run("SET threads = 1")
-    yield
-    engine.run(f"SET threads = {threads}")

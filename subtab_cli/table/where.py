@@ -11,12 +11,14 @@ from subtab_cli.table import syntax
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import QUERY_FAULTS, blaming
+from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
 _CONNECTIVES = ("CONJUNCTION_AND", "CONJUNCTION_OR", "OPERATOR_NOT")
+_WIDER = {"BIGINT": "DOUBLE", "DATE": "TIMESTAMP"}
 _NULL_TESTS = ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
 
 
@@ -43,7 +45,26 @@ def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column
     tree = syntax.parse_expression(table.engine, condition, option)
     reader = _Reader(table, tree, option)
     meant = syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
+    if any(node.get("class") == "SUBQUERY" for node in syntax.walk(tree)):
+        meant = f"coalesce({meant}, false)"  # a plain filter could be joined in another order
     return meant, list(reader.parsed.values())
+
+
+def _widened(table: Table, column: Column) -> Column:
+    """A column that reads 2.5 as a number even if its sample held only integers."""
+    if column.format is None or column.format.type not in _WIDER:
+        return column
+    styles = [column.format.style] if column.format.style else [None, "point"]
+    wider = (f for f in FORMATS if f.type == _WIDER[column.format.type] and f.style in styles)
+    choices = [column, *(replace(column, format=format_) for format_ in wider)]
+    rescued = count_where(
+        table.filter(column.invalid), [f"{each.value} IS NOT NULL" for each in choices]
+    )
+    best = choices[rescued.index(max(rescued))]
+    if best is column:
+        return column
+    lost = f"{column.value} IS NOT NULL AND {best.value} IS NULL"
+    return column if count_where(table, [lost])[0] else best
 
 
 class _Reader:
@@ -58,7 +79,8 @@ class _Reader:
         if texts:
             sampled = table if "sample" in vars(table) else replace(table, columns=texts)
             used += [each for each in sampled.sample.table.columns if each.name.lower() in named]
-        self.columns = {column.name.lower(): column for column in used}
+        by_name = {column.name.lower(): column for column in used}
+        self.columns = {name: _widened(table, column) for name, column in by_name.items()}
 
     def read_test(self, node: Node) -> Node | None:
         if node.get("type") in _CONNECTIVES:

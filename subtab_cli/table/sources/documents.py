@@ -22,7 +22,7 @@ from subtab_cli.table.sources.encoding import as_utf8
 from subtab_cli.table.sources.joining import partition_cells
 from subtab_cli.table.sources.paths import File, file_list
 from subtab_cli.table.sql import literal, literals, unique_names
-from subtab_cli.table.staging import single_thread, stage
+from subtab_cli.table.staging import stage
 from subtab_cli.table.storing import retype
 from subtab_cli.table.table import Table
 
@@ -97,7 +97,7 @@ def _structure(
 ) -> tuple[int, Structure]:
     # Keys come in the order in which they first appear only if one thread sees them all.
     try:
-        with single_thread(engine):
+        with engine.single_thread():
             ((count, text),) = engine.run(
                 f"SELECT count(*), json_group_structure(json) FROM ({records})"
             )
