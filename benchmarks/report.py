@@ -27,23 +27,34 @@ STOPWATCH = """
 """
 
 
+def busy(driver):
+    """The CPU milliseconds of the page's thread so far, which other load does not stretch."""
+    metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return next(1000 * each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+
 def brush(driver, page, name):
-    """Drag across the first and the last charts of a page, and give each step's milliseconds."""
+    """Drag across a page's first and last charts. Gives the steps' delays, and their CPU time."""
     from selenium.webdriver import ActionChains
 
     driver.get("about:blank")
     browser.visit(driver, page, name)
     driver.execute_script(STOPWATCH)
+    driver.execute_cdp_cmd("Performance.disable", {})
+    driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
+    cpu = 0
     stages = driver.find_elements("css selector", ".stage")
     for stage in dict.fromkeys(stages[:3] + stages[-2:]):
         driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", stage)
         x, y = stage.rect["width"] // 16, stage.rect["height"] // 16
         drag = ActionChains(driver, duration=0)
-        drag.move_to_element_with_offset(stage, -2 * x, -3 * y).click_and_hold()
+        drag.move_to_element_with_offset(stage, -2 * x, -3 * y).click_and_hold().perform()
+        before = busy(driver)
         for _ in range(STEPS):
             drag.move_by_offset(x, y)
         drag.release().perform()
-    return driver.execute_script("return delays")
+        cpu += busy(driver) - before
+    return driver.execute_script("return delays"), cpu
 
 
 def measured(options):
@@ -57,14 +68,16 @@ def measured(options):
         page = options.work / f"{path.stem}.html"
         timing = run_once([SUBTAB, "profile", path, "-o", page])
         with browser.chromium() as driver:
-            delays = [delay for each in PAGES for delay in brush(driver, page, each)]
+            brushed = [brush(driver, page, each) for each in PAGES]
+        delays = [delay for own, _ in brushed for delay in own]
+        cpu = max(spent / len(own) for own, spent in brushed)
         figures = statistics.median(delays), statistics.quantiles(delays, n=20)[-1], max(delays)
         size = f"{page.stat().st_size / 1e6:.2f} MB"
-        yield name, timing, size, len(delays), *(f"{each:.0f} ms" for each in figures)
+        yield name, timing, size, len(delays), *(f"{each:.0f} ms" for each in (*figures, cpu))
 
 
 if __name__ == "__main__":
     if not browser.INSTALLED:
         sys.exit("chromium and chromedriver must be on PATH")
     header = ["Table", "Writing", "Page", "Brushes", "Median", "95th percentile", "Slowest"]
-    print_table(header, measured(arguments(__doc__)))
+    print_table([*header, "CPU per brush, worst page"], measured(arguments(__doc__)))

@@ -32,7 +32,7 @@ def count_cubes(
 ) -> list[Ints]:
     """Each cube's counts, flat, with the last axis running fastest."""
     sizes = [[codings[axis].size for axis in cube.axes] for cube in cubes]
-    counts = [np.zeros(np.prod(shape), np.int64) for shape in sizes]
+    counts: list[Ints] = [np.zeros(np.prod(shape), np.int64) for shape in sizes]
     flags = [f"coalesce({condition}, false)" for condition in conditions]
     for batch in batches(table, [*(coding.sql for coding in codings), *flags], "UTINYINT"):
         meeting = [np.flatnonzero(flag) for flag in batch[len(codings) :]]

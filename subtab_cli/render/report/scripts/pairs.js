@@ -16,8 +16,8 @@ function extent(cells, counts) {
 
 /** How strongly to tint a count: on a log scale, and never too faint to see. */
 function tint(count, [least, most]) {
-  if (!count || least === most) return count && 0.8;
-  return 0.2 + (0.8 * Math.log(count / least)) / Math.log(most / least);
+  // The scale spans a factor of ten at least, or it would make a pattern of mere noise.
+  return count && 1 + (0.8 * Math.log(count / most)) / Math.log(Math.max(most / least, 10));
 }
 
 /** A key that says what the weakest and the strongest mark stand for. */
@@ -37,7 +37,7 @@ function tinting(svg, spots) {
     });
     return 1;
   }
-  return { paint, key: keyOf(spots, "light to full, on a log scale") };
+  return { paint, key: keyOf(spots, "lightest to fullest") };
 }
 
 function scatter(view, totals, width, height) {
