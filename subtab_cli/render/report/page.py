@@ -26,6 +26,7 @@ _SCRIPTS = (
     "pages",
     "main",
 )
+_STYLES = ("page", "lists", "boards", "media")
 _OUTLINES = {"countries": "vendor/countries-110m.json", "states": "vendor/states-10m.json"}
 
 
@@ -39,7 +40,7 @@ def report_page(report: Report) -> str:
     return Template(_asset("page.html")).substitute(
         title=html_text(short_name(report.profile.name)),
         hashes=f"{_hash(library)} {_hash(script)}",
-        style=_asset("page.css"),
+        style="".join(_asset(f"styles/{name}.css") for name in _STYLES),
         previews="\n".join(_template(name, rows) for name, rows in previews.items() if rows),
         content=_script_json(content(report) | {"outlines": _outlines(report)}),
         library=library,

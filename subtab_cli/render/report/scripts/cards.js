@@ -96,9 +96,10 @@ class Card {
 
   /** The rows that the chart has no mark for, as [why, count]. */
   #undrawn(counts) {
-    const extras = this.parts.slice(1).map(({ name, cells }) => [name, counts[cells[0]]]);
-    const drawn = sum((this.chart?.spots ?? []).map((spot) => counts[spot.cell]));
-    const rest = sum(counts) - drawn - sum(extras.map(([, count]) => count));
-    return [...extras, [this.view.chart === "map" ? "not on the map" : "lack a value", rest]];
+    const rest = counts.slice();
+    for (const { cell } of this.chart?.spots ?? []) rest[cell] = 0;
+    const extras = this.parts.slice(1).map(({ name, cells }) => [name, rest[cells[0]]]);
+    const others = sum(rest) - sum(extras.map(([, count]) => count));
+    return [...extras, [this.view.chart === "map" ? "not on the map" : "lack a value", others]];
   }
 }

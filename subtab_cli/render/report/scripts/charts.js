@@ -55,11 +55,12 @@ function histogram(view, totals, width, height) {
   return { ...drawn, spots, paint: risingPaint(drawn.svg, spots), describe: spansText([axis]) };
 }
 
-/** Bars of the commonest values. The bar of all others is cut off where it would dwarf them. */
+/** Bars of the commonest values. Those of the other cells are cut off where they would dwarf them. */
 function bars(view, totals, width, height) {
   const [axis] = axesOf(view);
-  const bins = range(binCount(axis)).filter((bin) => totals[bin]);
-  const isNamed = (bin) => axis.shape !== "names" || bin < binCount(axis) - 1;
+  const bins = range(axis.size).filter((bin) => totals[bin]);
+  const names = [...axis.marks, ...axis.extras.map((name) => `(${name})`)];
+  const isNamed = (bin) => bin < binCount(axis) - (axis.shape === "names");
   const longest = (some) => largest(some.map((bin) => totals[bin]));
   const most = Math.min(longest(bins), 2 * longest(bins.filter(isNamed)) || Infinity);
   const figure = (bin) => (totals[bin] < 1e5 ? whole : compact)(totals[bin]);
@@ -83,7 +84,7 @@ function bars(view, totals, width, height) {
       Plot.text(bins, {
         ...words,
         x: 5,
-        text: (bin) => clipped(axis.marks[bin], Math.floor(room / LETTER) - 2),
+        text: (bin) => clipped(names[bin], Math.floor(room / LETTER) - 2),
         textAnchor: "start",
         className: "names",
       }),
@@ -91,9 +92,7 @@ function bars(view, totals, width, height) {
       Plot.text(bins, { ...words, x: room - 6, text: (bin) => (totals[bin] > most ? "»" : "") }),
     ],
   });
-  const spots = bins.map((bin, row) =>
-    boxed(drawn, bin, [0, width], [row, row + 1], { bins: [bin] }),
-  );
+  const spots = bins.map((bin, row) => boxed(drawn, bin, [0, width], [row, row + 1]));
   const marks = pickedMarks(drawn.svg);
   function paint(counts, enlarge) {
     const factor = enlarge ? enlargement(most, largest(bins.map((bin) => counts[bin]))) : 1;
@@ -105,5 +104,7 @@ function bars(view, totals, width, height) {
     });
     return factor;
   }
-  return { ...drawn, spots, paint, describe: spansText([axis]) };
+  const describe = (some) =>
+    `${columnName(axis)}: ${some.map(({ cell }) => names[cell]).join(", ")}`;
+  return { ...drawn, spots, paint, describe };
 }

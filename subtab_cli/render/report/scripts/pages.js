@@ -61,9 +61,7 @@ function findingList(positions) {
 
 function previewOf(name, title) {
   const rows = document.getElementById(`rows-${name}`)?.content.cloneNode(true);
-  const legend =
-    rows?.querySelector("[title=rare]") && element("p.note", {}, "† marks a rare value.");
-  return rows && section(title, element("div.panel.rows", {}, rows), legend);
+  return rows && section(title, element("div.panel.rows", {}, rows));
 }
 
 /** A board's cards under a heading for each reason, or, given a `title`, all under that. */
