@@ -168,8 +168,9 @@ def _length(type_: HigherType, texts: list[str], counts: np.ndarray, plain: np.n
     """The bits that spell a column with a type: members, other cells, and which is which."""
     fits = np.array(list(map(type_.accepts, texts)))
     share = counts[fits].sum() / counts.sum()
-    # A few short codes are on any list of places by chance.
-    chance = type_.folds and (fits.mean() < 0.6 or (fits.sum() < 5 and len(texts[0]) < 3))
+    # A few short codes, or a few names among other regions, are on a list of places by chance.
+    few = fits.sum() < 5 and (len(texts[0]) < 3 or share < 0.95)
+    chance = type_.folds and (fits.mean() < 0.6 or few)
     if share < _MOST or chance:
         return math.inf
     inside = np.array(list(map(type_.bits, texts))) - math.log2(share)

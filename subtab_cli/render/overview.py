@@ -147,6 +147,8 @@ def column_json(own: ColumnProfile) -> dict[str, Any]:
     if summary.spread is None:
         return found | {"top": [{"value": text, "count": count} for text, count in summary.top]}
     figures = {name: _json_number(column, x) for name, x in _figures(own).items()}
+    for name, end in zip(("min", "max"), summary.ends, strict=False):
+        figures[name] = end if abs(end) <= 2**53 else str(end)
     return found | figures | {"histogram": summary.spread.histogram}
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,7 +38,8 @@ class Spread:
 class Summary:
     """Counts of cells. `valid` includes `infinite`, and `distinct` leaves missing values out.
 
-    `top` holds the commonest cells of a column that is not ordered.
+    `top` holds the commonest cells of a column that is not ordered. `ends` are the least and the
+    greatest of whole numbers that are too large for the doubles of `spread`.
     """
 
     column: Column
@@ -49,13 +50,26 @@ class Summary:
     distinct: int
     spread: Spread | None
     top: tuple[tuple[str, int], ...]
+    ends: tuple[int, ...] = ()
 
 
 def summaries(table: Table, tallies: Sequence[Tally]) -> list[Summary]:
-    return [
+    found = (
         _from_tally(tally, table.size) if tally.complete else _from_scans(table, tally)
         for tally in notes.track(tallies, "Summarizing columns", len(tallies))
-    ]
+    )
+    return [_with_ends(table, summary) for summary in found]
+
+
+def _with_ends(table: Table, summary: Summary) -> Summary:
+    column, spread = summary.column, summary.spread
+    if column.kind is not Kind.INTEGER or not spread or max(-spread.low, spread.high) < 2**53:
+        return summary
+    parts = table.engine.gather(
+        table, f"SELECT min({column.value}) AS low, max({column.value}) AS high FROM t"
+    )
+    (ends,) = table.engine.run(f"SELECT min(low), max(high) FROM {parts}")
+    return replace(summary, ends=tuple(map(int, ends)))
 
 
 def quantiles(values: Floats, counts: Ints, shares: Sequence[float]) -> Floats:

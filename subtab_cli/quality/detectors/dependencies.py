@@ -9,7 +9,9 @@ import numpy as np
 
 from subtab_cli.quality.dependencies import Dependency, dependencies
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.quality.sources import has_source
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, lookup, quoted
+from subtab_cli.table.column import Kind
 from subtab_cli.table.conflicts import Agreement, Dissent, agreements, one_of
 from subtab_cli.table.sample import MISSING, Cells
 from subtab_cli.table.table import Table
@@ -77,7 +79,7 @@ def _unclaimed(field: Field) -> Cells:
 
 
 def _records_of_one_thing(found: list[Dependency], fields: Sequence[Field]) -> set[Dependency]:
-    """The dependencies on a key that many rows share, and that goes far to fix most columns."""
+    """The dependencies on a key that several sources report on, and that fixes most columns."""
     by_key = defaultdict(list)
     for each in found:
         counts = fields[each.key].cells.counts
@@ -85,7 +87,12 @@ def _records_of_one_thing(found: list[Dependency], fields: Sequence[Field]) -> s
             by_key[each.key].append(each)
     repeating = sum(1 < len(f.cells.values) < 0.9 * f.cells.counts.sum() for f in fields)
     ample = [own for own in by_key.values() if len(own) >= max(3, 0.6 * (repeating - 1))]
-    return set(max(ample, key=lambda own: sum(d.strength * d.reach for d in own), default=()))
+    best = max(ample, key=lambda own: sum(d.strength * d.reach for d in own), default=None)
+    if best is None:
+        return set()
+    key, values = fields[best[0].key], [fields[each.value] for each in best]
+    others = [field.cells for field in fields if field is not key and field not in values]
+    return set(best) if has_source(key.cells, [own.cells for own in values], others) else set()
 
 
 def _best(found: list[Dependency], survey: Survey) -> list[Dependency]:
@@ -160,7 +167,9 @@ def _breaches(
     rate = found.dissenting / max(found.rows, 1)
     others = [each for each in dissents if each.value is not None]
     slips = others + _contested(others) if loose else _slips(others, rate, dependency)
-    if not loose and value.column.kind.numeric and _one_sided(slips):
+    # A measure names nothing, so two different things may well share one.
+    measured = key.column.kind is Kind.NUMBER and not key.type
+    if not loose and (measured or (value.column.kind.numeric and _one_sided(slips))):
         slips = []
     gaps = [each for each in dissents if each.value is None]
     if not loose:

@@ -52,8 +52,9 @@ def _key(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
         return
     if field.blanks or not _identifies(field) or present < 0.9 * survey.table.size:
         return
-    # A table that is copied many times over has its finding already.
-    if repeats <= copies and summary.distinct < _KEY * present:
+    # A table that is copied many times over has its finding already, and in a narrow one any
+    # column of categories is nearly unique among the different rows.
+    if summary.distinct < _KEY * present and (repeats <= copies or not _names_key(field.name)):
         return
     sure = summary.distinct >= _SURE_KEY * (present - min(copies, repeats))
     tally = field.tally

@@ -32,7 +32,8 @@ def detect(survey: Survey) -> Iterator[Finding]:
 
 def _strays(survey: Survey, field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:
     complete = field.tally.complete
-    high = min(_fence(values, counts, complete), _second_hump(values, counts))
+    high = _fence(values, counts, complete)
+    high = min(high, _second_hump(values, counts), _off_the_scale(values, counts))
     low = -_fence(-values[::-1], counts[::-1], complete)
     if field.column.kind.numeric and _wrong_sign(values, counts):
         low = max(low, -math.ulp(0))
@@ -97,6 +98,16 @@ def _leap(values: Floats, counts: Ints) -> float:
     return float(values[far[0] + 1]) if len(far) else math.inf
 
 
+def _off_the_scale(values: Floats, counts: Ints) -> float:
+    """The first of a few values far past a short scale, such as 1 to 5, that ends abruptly."""
+    steps = int(np.argmax(np.diff(values) != 1))
+    beyond, last = counts[steps + 1 :].sum(), counts[steps]
+    scale = values[0] in (0, 1) and 2 <= steps <= 12 and last >= 0.02 * counts.sum()
+    far = values[steps + 1] - values[steps] > steps
+    few = beyond <= min(last / 4, 0.03 * counts.sum())
+    return float(values[steps + 1]) if scale and far and few else math.inf
+
+
 def _second_hump(values: Floats, counts: Ints) -> float:
     """On a log scale, the start of a hump of many values far beyond the end of a skewed tail."""
     values, counts = values[values > 0], counts[values > 0]
@@ -127,7 +138,9 @@ def _wrong_sign(values: Floats, counts: Ints) -> bool:
         return False
     low, middle = quantiles(values[negative:], counts[negative:], [0.02, 0.5])
     (typical,) = quantiles(values[:negative], counts[:negative], [0.5])
-    return bool(low > 0 and -values[negative - 1] >= low / 2 and -typical >= middle / 2)
+    # Where the values thin out through zero, as rates of change do, both signs are real.
+    apart = values[negative] > 0 or low >= middle / 10
+    return bool(apart and -values[negative - 1] >= low / 2 > 0 and -typical >= middle / 2)
 
 
 def _odd_zeros(values: Floats, counts: Ints) -> bool:

@@ -54,7 +54,7 @@ def _deviants(field: Field, texts: dict[str, int]) -> Iterator[Finding]:
         sure = level is not Level.RUNS or len(usual) == 1 or _foreign(odd, usual)
         finding = field.flag_texts(
             "format",
-            Severity.WARNING if sure else Severity.INFO,
+            Severity.WARNING if sure and not _one_alphabet(field, texts, odd) else Severity.INFO,
             "not in the column's usual format",
             odd,
             rule=f"NOT {field.column.missing} AND NOT {fits}",
@@ -80,6 +80,12 @@ def _usual(rows: Counter[str], level: Level, cover: float) -> list[str]:
     if sum(rows[form] for form in usual) < cover * total:
         return []
     return usual if rows[top] < 0.8 * total else [form for form in usual if form not in recast]
+
+
+def _one_alphabet(field: Field, texts: dict[str, int], odd: list[str]) -> bool:
+    """Whether codes of one length mix capitals and digits too freely for that to be slips."""
+    code = re.compile(f"[A-Z0-9]{{{len(next(iter(texts)))}}}")
+    return field.rows_of(odd) > 0.05 * field.tallied and all(map(code.fullmatch, texts))
 
 
 def _bare(form: str) -> str:

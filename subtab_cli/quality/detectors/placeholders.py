@@ -37,7 +37,9 @@ def detect(survey: Survey) -> Iterator[Finding]:
 
 def _words(field: Field) -> Iterator[Finding]:
     found = list(filter(re.compile(_WORDS).fullmatch, field.texts))
-    if not field.type and np.median(list(map(len, field.tally.texts[:50]))) > 3:
+    if field.type:
+        found += [t for t in _DOUBTFUL if t in field.texts and not field.type.accepts(t)]
+    elif np.median(list(map(len, field.tally.texts[:50]))) > 3:
         found += [text for text in _DOUBTFUL if text in field.texts]
     # Among thousands of titles, one may well be "Unknown".
     if len(field.texts) > max(field.tallied / 4, 50):
@@ -90,7 +92,9 @@ def _stands_apart(field: Field, end: float, count: int, values: Floats, counts: 
     if field.column.kind in (Kind.DATE, Kind.TIMESTAMP):
         return text[:10] in (*_DAYS, *_LAST_DAYS) and gap > max(abs(nearest - middle) / 2, 3e7)
     if end == -1:
-        return nearest >= 0 and len(values) > 10 and (nearest > 0 or count > 2 * counts[0])
+        if nearest > 0:
+            return len(values) > 2
+        return nearest == 0 and len(values) > 10 and count > 2 * counts[0]
     if not _NINES.fullmatch(text) or (end > 0 and (field.is_code or len(values) < 2)):
         return False
     if end < 0 <= nearest:

@@ -62,7 +62,9 @@ def _spikes(
     apart = np.abs(peaks - level)
     noise = hampel(np.diff(middles))[1]
     bar = max(_DEVIATIONS * noise, 3 * float(np.quantile(apart, 0.97)))
-    at = np.flatnonzero(apart > bar)
+    # A series may be far rougher in some years than in others.
+    rough = moving_median(np.abs(np.diff(middles, prepend=middles[0])), 2 * _REACH)
+    at = np.flatnonzero(apart > np.maximum(bar, _DEVIATIONS * rough))
     if not bar or not 0 < len(at) <= _MOST_SPIKES or (middles == np.median(middles)).mean() > 0.3:
         return
     at = at[np.argsort(-apart[at], kind="stable")]
@@ -98,6 +100,9 @@ def _shift(time: Field, field: Field, starts: Floats, series: Floats) -> Iterato
         return
     before, after = levels[best], levels[best + window]
     near = series[best : best + 2 * window]
+    # A decline over many periods is a trend, however steep.
+    if np.abs(np.diff(near)).max() < steps[best] / 2:
+        return
     cut = best + 1 + int(np.argmin(np.cumsum(np.abs(near - before) - np.abs(near - after))))
     start = float(starts[min(cut, len(starts) - 1)])
     yield Finding(

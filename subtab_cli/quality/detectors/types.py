@@ -14,6 +14,8 @@ TURN = 55
 
 #: With more invalid cells than this, a column holds two kinds of value rather than slips.
 _SLIPS = 0.2
+_STRAYS = 0.05
+_NUMBER = r"-?[0-9]+(\.[0-9]+)?"
 #: Invalid cells that are only written otherwise: the kinds of column, a pattern and a message.
 _NEAR_MISSES = (
     ((Kind.DATE, Kind.TIMESTAMP), r"[12]\d{3}(-\d\d)?", "dates without a day or a month"),
@@ -27,6 +29,8 @@ def detect(survey: Survey) -> Iterator[Finding]:
             yield from _rejected(field)
         elif field.summary.invalid:
             yield from _invalid(field)
+        elif field.is_text:
+            yield from _numbers_among_words(field)
         if count := field.summary.infinite:
             where, names = f"isinf({field.column.number})", (field.name,)
             yield Finding(
@@ -57,6 +61,19 @@ def _invalid(field: Field) -> Iterator[Finding]:
     )
 
 
+def _numbers_among_words(field: Field) -> Iterator[Finding]:
+    """A few bare numbers, in a column whose other cells have hardly any digits."""
+    with_digits = list(filter(re.compile("[0-9]").search, field.open_texts()))
+    numbers = list(filter(re.compile(_NUMBER).fullmatch, with_digits))
+    rows = field.rows_of(numbers)
+    # A number that many rows share is one of the column's categories.
+    few = 0 < rows <= min(_STRAYS * field.tallied, 3 * len(numbers))
+    if few and len(numbers) >= 0.8 * len(with_digits):
+        rule = f"regexp_full_match({field.column.text}, {literal(_NUMBER)})"
+        message = "numbers in a column of words"
+        yield field.flag_texts("type-error", Severity.WARNING, message, numbers, rule=rule)
+
+
 def _rejected(field: Field) -> Iterator[Finding]:
     type_, column = field.type, field.column
     assert type_ is not None
@@ -69,6 +86,8 @@ def _rejected(field: Field) -> Iterator[Finding]:
         yield field.flag_texts(
             "type-error", severity, message, texts, rule=where, suspect=not usual
         )
+        if usual:  # Another column may yet show that these cells are wrong.
+            field.claimed.difference_update(texts)
         return
     numbers = field.tally.numbers
     # In a range only the ends can fail, and there may be very many numbers between them.

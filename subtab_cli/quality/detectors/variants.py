@@ -17,6 +17,7 @@ _COMMON = 1000
 _COMPARISONS = 2_000_000
 _EDITS = 20
 _FEW = 50
+_PLACES = 10
 _PROBED = 150
 _LONGEST = 300
 _ALL_PAIRS = 300
@@ -30,7 +31,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
         if len(texts) < 2 or (role is Role.IDENTIFIER and len(texts) > field.tallied / 3):
             continue
         right, unsure = _by_tokens(texts)
-        right |= _by_form(field, texts)
+        right |= _by_form(field, texts) if field.type else _by_abbreviation(texts)
         rest = {text: n for text, n in texts.items() if text not in right}
         right |= _by_edits(field, rest | {text: field.texts[text] for text in field.blanks})
         if right:
@@ -72,8 +73,34 @@ def _by_form(field: Field, texts: dict[str, int]) -> dict[str, str]:
         forms = {text: form for text in texts if (form := convert(text))}
         other = {text: form for text, form in forms.items() if form != text}
         if field.rows_of(other) < 0.3 * field.rows_of(forms):
-            return {text: form for text, form in other.items() if min(len(text), len(form)) <= 3}
+            # A few values that happen to be codes do not make a column one of codes.
+            settled = len(forms) - len(other) >= _PLACES
+            return {
+                text: form
+                for text, form in other.items()
+                if min(len(text), len(form)) <= 3 and (settled or form in texts)
+            }
     return {}
+
+
+def _by_abbreviation(texts: dict[str, int]) -> dict[str, str]:
+    """Among a few categories, rare words that cut a common one short or spell it out."""
+    words = {text: text.casefold().removesuffix(".") for text in texts if len(texts) <= _FEW}
+    words = {text: word for text, word in words.items() if word.isalpha()}
+    total, right = sum(texts.values()), {}
+    common = {text: word for text, word in words.items() if texts[text] >= 0.05 * total}
+    for text, word in words.items():
+        fits = [
+            usual
+            for usual, own in common.items()
+            if own != word and (own.startswith(word) or word.startswith(own))
+        ]
+        # Codes such as A and AB differ by a capital, as a word and its short form do not.
+        worded = len(fits) == 1 and len(long := max(text, *fits, key=len)) > 1
+        if worded and (long[1:].islower() or len(long) > 3) and 10 * texts[text] <= texts[fits[0]]:
+            right[text] = fits[0]
+    # One such pair may be chance, but a second way of writing touches several categories.
+    return right if len(set(right.values())) >= max(2, len(common) / 2) else {}
 
 
 def _by_edits(field: Field, texts: dict[str, int]) -> dict[str, str]:

@@ -1,0 +1,97 @@
+"""Where a detector must tell a fault from a fact that looks like one."""
+
+import random
+from datetime import date, timedelta
+
+import duckdb
+import pytest
+
+from subtab_cli.api.profile import profile
+from subtab_cli.render.profile import ProfileView
+
+DAYS = [date(2020, 1, 1) + timedelta(at) for at in range(200)]
+
+
+@pytest.fixture
+def alarms(tmp_path):
+    """The kinds and counts of the warnings and errors on a table, given by its columns."""
+
+    def found(**columns):
+        rows = [columns, *zip(*columns.values(), strict=True)]
+        path = tmp_path / "t.csv"
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+        findings = profile(path).findings
+        serious = (f for f in findings if f.severity != "info" and f.kind != "duplicate-rows")
+        return [(f.kind, f.count) for f in serious]
+
+    return found
+
+
+def reports(wrong):
+    """Ten reports on each of 60 things. `wrong(source, rng)` says whether a cell is off."""
+    rng = random.Random(1)
+    rows = [(thing, source) for thing in range(60) for source in range(10)]
+    columns = {"thing": [100 + 3 * t for t, _ in rows], "source": [s for _, s in rows]}
+    for name in "abcd":
+        right = [rng.randrange(500) for _ in range(60)]
+        columns[name] = [rng.randrange(500) if wrong(s, rng) else right[t] for t, s in rows]
+    return columns
+
+
+def test_a_vote_needs_sources_of_unlike_quality(alarms):
+    unreliable = alarms(**reports(lambda source, rng: source > 6 and rng.random() < 0.8))
+    assert [kind for kind, _ in unreliable] == ["broken-dependency"] * 4
+    assert not alarms(**reports(lambda _, rng: rng.random() < 0.25))
+
+
+def test_a_measure_that_things_share_blames_no_cell(alarms):
+    sizes = [at % 20 for at in range(400)]
+    cylinders = [size // 5 + 3 for size in sizes]
+    cylinders[0] = cylinders[41] = 6
+    assert not alarms(litres=[1 + size / 4 for size in sizes], cylinders=cylinders)
+    assert alarms(model=sizes, cylinders=cylinders) == [("broken-dependency", 2)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["USA"] * 250 + ["Japan"] * 50 + ["Europe"] * 50, []),
+        (["USA"] * 250 + ["Thailand", "Palau"], []),
+        (["M", "F"] * 200 + ["Male", "Female"] * 8, [("variants", 16)]),
+        (["open", "closed"] * 200 + ["op", "clo"] * 8, [("variants", 16)]),
+        (["A", "B", "O"] * 200 + ["AB", "BC"] * 8, []),
+        (["red", "green"] * 200 + ["17", "4.5"], [("type-error", 2)]),
+        (["none", "some"] * 200 + ["0"] * 12, []),
+        ([1, 2, 3, 4, 5] * 80 + [11, 22, 33, 44], [("extreme", 4)]),
+        ([0] * 300 + [1] * 90 + [2] * 20 + [3] * 3 + [8], []),
+        ([1, 2, 3, 4, 5] * 80 + [-1] * 4, [("disguised-missing", 4)]),
+        ([at / 20 for at in range(150)] + [-0.4, -0.8, -2.1, -3.2, -4.4], []),
+        (["OR", "WA", "CA", "TX", "NY", "FL"] * 50 + ["NA"] * 3, [("disguised-missing", 3)]),
+    ],
+)
+def test_one_column(alarms, cells, expected):
+    assert alarms(value=cells) == expected
+
+
+def test_codes_may_mix_letters_and_digits(alarms):
+    rng = random.Random(2)
+    letters = ["".join(rng.choices("ABCDEFGHIJKLMNOPQRSTUVWXYZ", k=3)) for _ in range(460)]
+    assert not alarms(code=sorted({*letters, *(f"{at:02}G" for at in range(40))}))
+
+
+def test_a_decline_is_no_level_shift(alarms):
+    rng = random.Random(3)
+
+    def falling(days):
+        drops = (min(max(at - 100, 0) / days, 1) for at in range(200))
+        return [round(900 - 100 * drop + rng.gauss(0, 1), 2) for drop in drops]
+
+    assert not alarms(day=DAYS, jobs=falling(12))
+    assert alarms(day=DAYS, jobs=falling(1)) == [("level-shift", 99)]
+
+
+def test_the_ends_of_huge_integers_are_exact(tmp_path):
+    path = tmp_path / "t.parquet"
+    duckdb.sql(f"SELECT {2**62} + i AS id FROM range(1, 60) r(i)").write_parquet(str(path))
+    (column,) = ProfileView(profile(path)).json()["columns"]
+    assert (column["min"], column["max"]) == (str(2**62 + 1), str(2**62 + 59))
