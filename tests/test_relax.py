@@ -114,7 +114,7 @@ def test_dates_and_numbers_with_bad_cells(relax):
 
 def test_a_missing_value_is_never_near(subtab, players):
     result = subtab("relax", players, "--where", "height = 90", "--at-least", 6, "-f", "json")
-    assert result.fails(1, "found 5 rows of the 6")
+    assert result.fails(0, "found 5 rows of the 6")
     assert 6 not in result.json["rows"]
 
 
@@ -138,8 +138,9 @@ def test_rejected_categories_are_left_out(relax):
 @pytest.mark.parametrize("cap", [["--max-level", "1"], ["--max-error", "0.2"]])
 def test_a_cap_gives_what_is_within_it_and_says_so(subtab, players, cap):
     result = subtab("relax", players, "--where", "height = 76", "--at-least", 4, *cap, "-f", "json")
-    assert result.fails(1, "found 1 row of the 4", *cap)
+    assert result.fails(0, "found 1 row of the 4", *cap)
     assert result.json["rows"] == [3]
+    assert result.json["shortfall"] in result.err
 
 
 def test_a_name_is_a_value_in_its_context(subtab, relax, players, tmp_path):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from subtab_cli.cli import pairs
 from subtab_cli.cli.command import command, new_app
@@ -74,8 +74,8 @@ def relax(
 
     Widen a condition along hierarchies of values until it finds enough rows, with the least error.
     Here --where is the condition to widen; filter with --sql. With --like or --near it only
-    filters. Exits with 1 if too few rows are within reach. It holds value counts and a sample in
-    memory.
+    filters. If too few rows are within reach, it prints those and says why. It holds value counts
+    and a sample in memory.
     """
     from subtab_cli.api.relax import relax
     from subtab_cli.render.relax import RelaxationView
@@ -100,4 +100,3 @@ def relax(
     output.emit(RelaxationView(result))
     if result.shortfall:
         say(result.shortfall)
-        raise Exit(1)
