@@ -14,6 +14,7 @@ SKEWED = [
 ]
 PARTS = (3, 5)
 QUERIES = 500
+REFUSED = "a million categories (refused)"
 
 
 def timing(options):
@@ -33,13 +34,18 @@ def timing(options):
             [*relax, "--where", "dep_delay > 900 AND carrier = 'WN' AND month = 2"],
         ),
         "relax, a point": ("2x, 600 MB", [*relax, "--near", "distance=3000,air_time=100"]),
-        "relax, a row on 17 columns": ("", [*relax, "--like", "77"]),
+        "relax, 4,043 categories": (
+            "2x, 600 MB",
+            [*relax, "--where", "tailnum = 'N14228' AND dest = 'HNL'"],
+        ),
+        "relax, a row on all columns": ("2x, 600 MB", [*relax, "--like", "77"]),
         "4,043 categories": ("seconds", [*build, big, "--columns", "tailnum"]),
         "a million numbers": ("quick", [*build, keys, "--columns", "x"]),
-        "a million categories (refused)": ("quick", [*build, keys, "--columns", "key"]),
+        REFUSED: ("quick", [*build, keys, "--columns", "key"]),
     }
     commands = {name: command for name, (_, command) in cases.items()}
-    times = side_by_side(commands, options.runs, codes=(0, 3))
+    refused = {REFUSED: commands.pop(REFUSED)}
+    times = side_by_side(commands, options.runs) | side_by_side(refused, options.runs, codes=(3,))
     base = times["preview"]
     print_table(
         ["Job", "Time, memory", "Previews", "Previews (CPU)", "Target"],

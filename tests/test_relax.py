@@ -193,6 +193,19 @@ def test_like_mixes_numbers_and_categories_and_obeys_the_controls(relax):
     assert found["distances"] == sorted(found["distances"])
 
 
+def test_like_on_a_wide_table_with_gaps_everywhere(subtab, tmp_path):
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, 9, (100, 120)).astype(str)
+    cells[1:][rng.random((99, 120)) < 0.04] = ""
+    header = ",".join(f"c{at}" for at in range(120))
+    np.savetxt(path := tmp_path / "t.csv", cells, "%s", ",", header=header, comments="")
+    found = subtab("relax", path, "--like", 1, "-f", "json").json
+    compared = [found["columns"].index(name) for name in found["compared"]]
+    assert len(found["rows"]) == 10 and len(compared) > 20
+    assert all(line[at] is not None for line in found["cells"] for at in compared)
+    assert len(subtab("relax", path, "--like", 1).out.splitlines()) < 40
+
+
 def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
     monkeypatch.setattr(widening, "MOST_WIDENINGS", 16)
     where = "bill_length_mm > 60 AND body_mass_g < 3000 AND flipper_length_mm > 230"
@@ -204,6 +217,8 @@ def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
     ("options", "message"),
     [
         (["--where", "team = 'gren'"], 'never holds "gren"; did you mean "green"?'),
+        (["--where", "team = 'gren' AND height = 1", "--keep", "team"], 'did you mean "green"?'),
+        (["--where", "height = 1", "--reject", "team=gren"], 'did you mean "green"?'),
         (["--where", "name LIKE 'z%'"], "name LIKE 'z%' cannot be widened"),
         (["--where", "height = 1", "--keep", "height"], "--keep leaves no condition"),
         (["--where", "height > 80 AND height < 70"], "contradict"),

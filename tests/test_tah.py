@@ -224,3 +224,19 @@ def test_bins_speak_of_named_nodes(subtab, tmp_path):
     expected = duckdb.sql(f"{query} '{FLIGHTS}'").fetchall()[0]
     assert (counts["distance"]["long"], counts["carrier"]["legacy"]) == expected
     assert len(counts["air_time"].keys() - {"missing", "invalid"}) == 5
+
+
+def test_counting_in_bulk_gives_the_same_trees(subtab, monkeypatch, tmp_path):
+    path = tmp_path / "t.parquet"
+    duckdb.sql(
+        """SELECT i % 3 = 0 AS flag, ['é', 'Z', 'a', ' ', NULL][i % 5 + 1] AS word, [i % 2] AS list,
+            if(i % 9 = 0, 'nan'::FLOAT, (i % 7 / 10)::FLOAT) AS share,
+            2::BIGINT << 60 | i % 300 AS big,
+            if(i % 50 = 0, 'oops', i % 4 || ['', '.0'][i % 3 % 2 + 1]) AS price,
+            DATE '2024-01-01' + (i % 6)::INTEGER AS day, NULL::INTEGER AS nothing
+        FROM range(31000) AS t(i)"""
+    ).write_parquet(str(path))
+    singly = subtab("tah", "build", path, "-f", "json").json
+    monkeypatch.setattr("subtab_cli.api.tah._MANY_COLUMNS", 0)
+    monkeypatch.setattr("subtab_cli.table.tallies.tally", None)
+    assert subtab("tah", "build", path, "-f", "json").json == singly

@@ -79,6 +79,7 @@ def relax(
             max_error,
         )
         relaxer = Relaxer(library, controls)
+        relaxer.check_rejected()
         if like is not None:
             return like_row(relaxer, like, _names(table, on), conditions)
         if point:

@@ -57,12 +57,16 @@ class Points:
 
     def error(self, members: Ints) -> float:
         """The mean distance between two of a set's rows: relative only for several columns."""
+        if len(members) == 1:
+            return 0.0
         if self.joint:
             return self.relative_error(members)
         return min(float(self._errors(members)[0]) * float(self.units[0]), sys.float_info.max)
 
     def box(self, members: Ints) -> tuple[Floats, Floats]:
         """A set's least and greatest value in each column."""
+        if not self.joint:
+            return self.values[members[0]], self.values[members[-1]]
         values = self.values[members]
         return values.min(axis=0), values.max(axis=0)
 
@@ -80,17 +84,16 @@ class Points:
 
     def label(self, members: Ints, axes: Sequence[int] = ()) -> str:
         """A set's range in all columns, or in those at `axes`."""
+        lows, highs = (end.tolist() for end in self.box(members))
         spans = [
             " to ".join(dict.fromkeys([column.spell(low), column.spell(high)]))
-            for column, low, high in zip(self.columns, *self.box(members), strict=True)
+            for column, low, high in zip(self.columns, lows, highs, strict=True)
         ]
         if not self.joint:
             return spans[0]
         return ", ".join(f"{self.columns[at].name} {spans[at]}" for at in axes or range(len(spans)))
 
     def _errors(self, members: Ints) -> Floats:
-        if len(members) == 1:
-            return np.zeros(len(self.columns))
         counts = self.counts[members]
         errors = []
         for values in self.scaled[members].T:

@@ -54,6 +54,12 @@ class Library:
     def names(self, column: Column) -> list[str]:
         return [name for each in _over(self.given, column) for name in each.named]
 
+    def seen(self, column: Column) -> set[str]:
+        """The categories that the sample or the file's hierarchies hold."""
+        domains = [each.domain for each in _over(self.given, column)]
+        filed = (v for domain in domains if isinstance(domain, Categories) for v in domain.values)
+        return {*self.survey.cells(column).values.tolist(), *filed}
+
     def context_hint(self, column: Column, name: str) -> str:
         """The end of a message about a name that only a tree of another context has."""
         contexts = (each.context for each in _over(self.dormant, column) if name in each.named)

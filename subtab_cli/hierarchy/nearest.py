@@ -15,27 +15,14 @@ from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.ladders import Wish
 from subtab_cli.hierarchy.library import Library
-from subtab_cli.hierarchy.relaxation import Answers, Neighbourhood, Relaxation, joined, rank
+from subtab_cli.hierarchy.relaxation import Answers, Cell, Neighbourhood, Relaxation, joined, rank
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import Request, box_requests
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.notes import note
 from subtab_cli.table.column import Column
-from subtab_cli.table.records import select_rows
 from subtab_cli.table.sql import ROW, all_of
-from subtab_cli.table.table import Table
 from subtab_cli.words import listing
-
-Cell = float | str | None
-
-
-def cells_of(
-    table: Table, rows: Sequence[int], columns: Sequence[Column]
-) -> list[tuple[Cell, ...]]:
-    """What some rows hold: numbers in ordered columns, else text, and None for no value."""
-    reads = [c.number if c.kind.ordered else f"({c.value})::VARCHAR" for c in columns]
-    found = select_rows(table, rows, reads)
-    return [found[row] for row in rows if row in found]
 
 
 def usual_columns(library: Library) -> list[Column]:
@@ -43,14 +30,14 @@ def usual_columns(library: Library) -> list[Column]:
     table = library.table
     if library.given:
         return [table.columns[at] for at in table.positions(_columns(library.given))]
-    describing = [
-        cells.column
-        for cells in table.sample.cells
-        if role_of(cells) is Role.PLAIN
-        and len(cells.values) > 1
-        and 2 * cells.counts.sum() >= len(cells.codes)
-    ]
-    return describing or list(table.columns)
+    describing = [c for c in table.sample.cells if role_of(c) is Role.PLAIN and len(c.values) > 1]
+    # An answer needs a value in every column compared, so gaps must leave half of the rows.
+    whole, kept = np.ones(len(table.sample.rows), dtype=bool), set()
+    for cells in sorted(describing, key=lambda cells: -cells.counts.sum()):
+        if 2 * (still := whole & (cells.codes >= 0)).sum() >= len(whole):
+            whole = still
+            kept.add(cells.column.name)
+    return [column for column in table.columns if column.name in kept] or list(table.columns)
 
 
 def template(columns: Sequence[Column], cells: dict[str, Cell], row: int) -> list[Request]:
@@ -90,7 +77,7 @@ def nearest(
     ranked = rank(table, wishes, controls.at_least, relaxer.label)
     means = [total / count for count, total in enumerate(accumulate(ranked.distances), 1)]
     count = sum(controls.max_error is None or mean <= controls.max_error for mean in means)
-    cells = cells_of(table, ranked.records.rows[:count], [wish.column for wish in wishes])
+    cells = ranked.points[:count]
     box = [_around(wish, [line[at] for line in cells]) for at, wish in enumerate(wishes)]
     return Relaxation(
         f"row {like}" if like else joined(point),
@@ -185,4 +172,10 @@ def _around(wish: Wish, cells: Sequence[Cell]) -> Request:
 def _first(answers: Answers, count: int) -> Answers:
     records = answers.records
     records = replace(records, cells=records.cells[:count], rows=records.rows[:count])
-    return Answers(records, answers.distances[:count], answers.differing[:count], answers.label)
+    return Answers(
+        records,
+        answers.distances[:count],
+        answers.differing[:count],
+        answers.points[:count],
+        answers.label,
+    )

@@ -29,7 +29,10 @@ def cluster(categories: Categories, *, nary: bool = False) -> Node:
             groups = pairs(correlations)
         del correlations
         counts = np.array([node.count for node in nodes])
-        profiles = np.array([counts[g] @ profiles[g] / counts[g].sum() for g in groups])
+        order = [at for group in groups for at in group]
+        starts = np.cumsum([0, *map(len, groups[:-1])])
+        sums = np.add.reduceat(counts[order, None] * profiles[order], starts)
+        profiles = sums / np.add.reduceat(counts[order], starts)[:, None]
         nodes = [Node.over(nodes[at] for at in g) if len(g) > 1 else nodes[g[0]] for g in groups]
         rounds += 1
     if len(rare := np.flatnonzero(categories.seen == 0)):

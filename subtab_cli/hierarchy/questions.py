@@ -6,11 +6,12 @@ from dataclasses import replace
 from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.conditions import Condition
 from subtab_cli.hierarchy.library import Library
-from subtab_cli.hierarchy.nearest import cells_of, nearest, template, usual_columns
-from subtab_cli.hierarchy.relaxation import Relaxation
+from subtab_cli.hierarchy.nearest import nearest, template, usual_columns
+from subtab_cli.hierarchy.relaxation import Relaxation, cell_sql
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import Request, read_requests
 from subtab_cli.hierarchy.tree import Context
+from subtab_cli.table.records import select_rows
 
 
 def within_conditions(library: Library, conditions: Sequence[Condition]) -> Library:
@@ -45,10 +46,11 @@ def like_row(
     relaxer: Relaxer, row: int, on: Sequence[str], conditions: Sequence[Condition]
 ) -> Relaxation:
     table = relaxer.table
-    found = cells_of(table, [row], table.columns) if 0 < row <= table.source_rows else []
+    reads = list(map(cell_sql, table.columns))
+    found = select_rows(table, [row], reads) if 0 < row <= table.source_rows else {}
     if not found:
         raise UsageError(f"no row {row} in {table.name}, which has {table.size:,}")
-    cells = dict(zip(table.names, found[0], strict=True))
+    cells = dict(zip(table.names, found[row], strict=True))
     contexts = {
         Context(column.name, column.spell(cell) if isinstance(cell, float) else cell)
         for column in table.columns

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.ladders import Wish, mean_distance
 from subtab_cli.hierarchy.requests import Request
+from subtab_cli.table.column import Column
 from subtab_cli.table.records import Records, select_rows
 from subtab_cli.table.table import Table
 from subtab_cli.table.tallies import least
 
 MOST_ROWS = 100_000
+
+Cell = float | str | None
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,14 @@ class Neighbourhood:
 class Answers:
     """Rows, best first, each with its distance and the columns in which it is not as asked.
 
-    `label` is the column that names the rows, if one does.
+    `points` are the rows' values in the columns compared. `label` is the column that names the
+    rows, if one does.
     """
 
     records: Records
     distances: tuple[float, ...]
     differing: tuple[tuple[str, ...], ...]
+    points: tuple[tuple[Cell, ...], ...]
     label: str | None = None
 
 
@@ -114,17 +119,25 @@ def rank(table: Table, wishes: Sequence[Wish], limit: int, label: str | None) ->
     unmet = " + ".join(f"({sql})::INTEGER" for sql in ties) or "0"
     rows = least(table, [distance, unmet], limit)
     texts = [column.text for column in table.columns]
-    found = select_rows(table, rows, [*texts, distance, *differs])
+    values = [cell_sql(wish.column) for wish in wishes]
+    found = select_rows(table, rows, [*texts, distance, *differs, *values])
     lines, width = [found[row] for row in rows], len(texts)
+    flags = slice(width + 1, width + 1 + len(wishes))
     return Answers(
         Records(table.columns, tuple(line[:width] for line in lines), tuple(rows)),
         tuple(round(float(line[width]), 9) for line in lines),
         tuple(
-            tuple(w.column.name for w, off in zip(wishes, line[width + 1 :], strict=True) if off)
+            tuple(w.column.name for w, off in zip(wishes, line[flags], strict=True) if off)
             for line in lines
         ),
+        tuple(line[flags.stop :] for line in lines),
         label,
     )
+
+
+def cell_sql(column: Column) -> str:
+    """SQL for a `Cell`: a number in an ordered column, else text, and NULL for no value."""
+    return column.number if column.kind.ordered else f"({column.value})::VARCHAR"
 
 
 def joined(requests: Sequence[Request]) -> str:

@@ -40,6 +40,12 @@ class Relaxer:
         """The conditions that keep unacceptable values out."""
         return [request.negated() for request in self.controls.rejected]
 
+    def check_rejected(self) -> None:
+        """Refuse a mistyped category, which would let in the very rows meant to stay out."""
+        for request in self.controls.rejected:
+            if request.column:
+                self.refuse_unknown(request.column, request.values)
+
     def meeting(self, requests: Sequence[Request]) -> Table:
         """The acceptable rows that meet some requests."""
         return self.table.filter(all_of(each.test for each in [*requests, *self.barred]))
@@ -80,6 +86,7 @@ class Relaxer:
         wishes, fixed, obstacles = [], [], []
         for request in requests:
             if request.column and request.column.name in self.controls.keep:
+                self.refuse_unknown(request.column, request.values)
                 fixed.append(request)
             elif isinstance(found := self._wish(request), Wish):
                 wishes.append(found)
@@ -121,7 +128,7 @@ class Relaxer:
         try:
             domain = self.library.domain(column)
         except (EmptyColumnError, LimitError) as error:
-            self.refuse_unknown(column, request.values, ())
+            self.refuse_unknown(column, request.values)
             return str(error)
         if isinstance(domain, Categories):
             strays = [value for value in request.values if value not in domain.positions]
@@ -130,12 +137,16 @@ class Relaxer:
                 return "its hierarchy does not hold the value"
         return Wish(request, column, domain, self.controls.weights.get(column.name, 1.0))
 
-    def refuse_unknown(self, column: Column, values: Sequence[str], known: Sequence[str]) -> None:
+    def refuse_unknown(
+        self, column: Column, values: Sequence[str], known: Sequence[str] = ()
+    ) -> None:
         """Raise for a category that the column never holds, with the nearest spelling."""
+        held = self.library.seen(column) if values else set()
+        values = [value for value in values if value not in held]
         tests = [Request.of_values(column, [value]).test for value in values]
         for value, count in zip(values, count_where(self.table, tests), strict=True):
             if not count:
-                spellings = [*(known or self.library.survey.cells(column).values.tolist())]
+                spellings = list(known or sorted(held))
                 hint = self.library.context_hint(column, value) or _nearest_spelling(
                     value, spellings + self.library.names(column)
                 )

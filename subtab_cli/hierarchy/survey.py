@@ -1,8 +1,8 @@
 """Reading the domains of hierarchies from a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import Attribute, Categories, Points
 from subtab_cli.notes import note
-from subtab_cli.table import tallies
+from subtab_cli.table import frequencies, tallies
 from subtab_cli.table.column import Column
-from subtab_cli.table.sample import Cells, Sample
+from subtab_cli.table.sample import Cells
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -38,18 +38,41 @@ class EmptyColumnError(UsageError):
     """There is no value to arrange."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """A column of the sample, in the bins that rules conclude."""
+
+    cells: Cells
+    bins: ColumnBins
+
+    @property
+    def name(self) -> str:
+        return self.cells.column.name
+
+    @cached_property
+    def codes(self) -> Ints:
+        return self.bins.code(self.cells)
+
+    @cached_property
+    def width(self) -> int:
+        """How many bins are evidence. Sharing a missing, invalid or `other` cell is none."""
+        return sum(each.kind in ("range", "values") for each in self.bins.bins)
+
+
 @dataclass(frozen=True)
 class Survey:
     """`table` knows its columns' meanings. The rest says how categories are correlated.
 
     `weights` are the attributes' by name. `popularity` is the least rows, or share of rows, of
-    a value that has rules. Numbers are evidence in `bin_count` ranges.
+    a value that has rules. Numbers are evidence in `bin_count` ranges. With `in_bulk`, all
+    columns are counted at once, which pays if most of a wide table's will be read.
     """
 
     table: Table
     weights: Mapping[str, float] = field(default_factory=dict)
     popularity: float = 0
     bin_count: int = BIN_COUNT
+    in_bulk: bool = False
 
     def points(self, columns: Sequence[Column]) -> Points:
         """The values of ordered columns, in the rows where all of them are finite."""
@@ -78,19 +101,20 @@ class Survey:
         known = np.sort(commonest[counts[commonest] >= least - 1e-9])
         evidence = self._evidence(column, len(known))
         names = [values[at] for at in known.tolist()]
-        seen, together = _count_rules(self.table.sample, column, names, evidence)
+        seen, together = _count_rules(self.cells(column), names, evidence)
         scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
         if len(scarce):
             wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
-            read = {column.name, *(bins.column.name for bins in evidence)}
+            read = {column.name, *(each.name for each in evidence)}
             table = self.table.select([at for at, n in enumerate(self.table.names) if n in read])
             extra = tallies.strata(table, column, wanted, 3 * _ENOUGH_ROWS // 2)
-            seen[scarce], together[scarce] = _count_rules(extra, column, list(wanted), evidence)
+            cells = {each.column.name: each for each in extra.cells}
+            more = [_Evidence(cells[each.name], each.bins) for each in evidence]
+            seen[scarce], together[scarce] = _count_rules(cells[column.name], list(wanted), more)
         examined = np.zeros(len(values), dtype=np.int64)
         examined[known] = seen
         attributes = tuple(
-            Attribute(bins.column.name, self.weights.get(bins.column.name, 1.0), _width(bins))
-            for bins in evidence
+            Attribute(each.name, self.weights.get(each.name, 1.0), each.width) for each in evidence
         )
         return Categories(column, values, counts, attributes, examined, together[seen > 0])
 
@@ -129,7 +153,20 @@ class Survey:
         unseen = once**2 / (2 * twice + once * share / (1 - share) + 1)
         if len(drawn) + unseen > 1.5 * limit:
             return None
+        if len(columns) == 1 and (counted := self._counted.get(columns[0].name)):
+            found = _ascending(counted)
+            return found if len(found[-1]) <= limit else None
         return tallies.tally(self.table, columns, keys, keep, limit)
+
+    @cached_property
+    def _counted(self) -> dict[str, frequencies.Tally]:
+        """The exact counts that were taken in bulk, of columns whose cells are their values."""
+        every = frequencies.tallies(self.table, self.table.sample) if self.in_bulk else []
+        return {
+            each.column.name: each
+            for each in every
+            if each.complete and (each.column.kind.ordered or not each.column.format)
+        }
 
     def _scale_up(
         self, values: Array, counts: Ints, numbers: Sequence[str], keep: str
@@ -143,15 +180,25 @@ class Survey:
             np.round(counts.cumsum() * (total / counts.sum())), prepend=0
         ).astype(np.int64)
 
-    def _evidence(self, column: Column, premises: int) -> list[ColumnBins]:
-        """The other columns that describe rows, in the bins that rules conclude."""
+    def _evidence(self, column: Column, premises: int) -> list[_Evidence]:
+        """The other columns that describe rows."""
         others = [cells for cells in self._describing if cells.column.name != column.name]
         others = others[: self._most_attributes]
         if len(self._describing) > self._most_attributes + 1:
             note(f"categories are compared on {len(others)} columns; --weight chooses which")
         texts = sum(not cells.ordered for cells in others)
         most = min(_MOST_CONSEQUENCES, max(10, _MOST_RULES // max(premises * texts, 1)))
-        return [self._ranges.get(cells.column.name) or _commonest(cells, most) for cells in others]
+        return [self._binned(c, 0 if c.ordered else min(most, len(c.values))) for c in others]
+
+    @cached_property
+    def _binned(self) -> Callable[[Cells, int], _Evidence]:
+        """Numbers in ranges, or so many commonest values. Many trees share each."""
+
+        def binned(cells: Cells, most: int) -> _Evidence:
+            bins = _commonest(cells, most) if most else fit_column(cells, self.bin_count)
+            return _Evidence(cells, bins)
+
+        return cache(binned)
 
     @cached_property
     def _most_attributes(self) -> int:
@@ -168,11 +215,6 @@ class Survey:
         ]
         return sorted(describing, key=lambda cells: cells.column.name not in self.weights)
 
-    @cached_property
-    def _ranges(self) -> dict[str, ColumnBins]:
-        ordered = (c for c in self._describing[: self._most_attributes + 1] if c.ordered)
-        return {cells.column.name: fit_column(cells, self.bin_count) for cells in ordered}
-
 
 def _distinct(rows: Array) -> tuple[Array, Ints]:
     if rows.shape[1] > 1:
@@ -181,29 +223,33 @@ def _distinct(rows: Array) -> tuple[Array, Ints]:
     return values[:, None], counts
 
 
+def _ascending(counted: frequencies.Tally) -> list[Array]:
+    """A column's distinct values, and their counts."""
+    values: Array
+    if counted.column.kind.ordered:
+        values, counts = counted.ascending()
+    else:
+        values, counts = np.array(counted.texts, dtype=object), counted.counts
+    distinct, at = np.unique(values, return_inverse=True)
+    return [distinct, np.bincount(at, counts, len(distinct)).astype(np.int64)]
+
+
 def _commonest(cells: Cells, most: int) -> ColumnBins:
     kept = np.argsort(-cells.counts, kind="stable")[:most]
     return ColumnBins.of_values(cells.column, cells.values[kept].tolist())
 
 
-def _width(bins: ColumnBins) -> int:
-    """How many bins are evidence. Sharing a missing, invalid or `other` cell is none."""
-    return sum(each.kind in ("range", "values") for each in bins.bins)
-
-
 def _count_rules(
-    sample: Sample, column: Column, premises: Sequence[str], evidence: Sequence[ColumnBins]
+    own: Cells, premises: Sequence[str], evidence: Sequence[_Evidence]
 ) -> tuple[Ints, Ints]:
     """For each premise, its rows in a sample, and how many of them are in each bin."""
-    cells = {each.column.name: each for each in sample.cells}
     size = len(premises)
     line = {value: at for at, value in enumerate(premises)}
-    own = cells[column.name]
     lines = np.array([*(line.get(value, size) for value in own.values.tolist()), size, size])
     lines = lines[own.codes]
     blocks = [np.zeros((size, 0), dtype=np.int32)]
-    for bins in evidence:
-        pairs = lines * len(bins) + bins.code(cells[bins.column.name])
-        counts = np.bincount(pairs, minlength=(size + 1) * len(bins)).reshape(size + 1, -1)
-        blocks.append(counts[:size, : _width(bins)].astype(np.int32))
+    for each in evidence:
+        bins = len(each.bins)
+        counts = np.bincount(lines * bins + each.codes, minlength=(size + 1) * bins)
+        blocks.append(counts.reshape(-1, bins)[:size, : each.width].astype(np.int32))
     return np.bincount(lines, minlength=size + 1)[:size], np.hstack(blocks)

@@ -18,6 +18,8 @@ from subtab_cli.words import listing, plural, rounded
 _MARK = Text("*", "bold yellow")
 #: A step's new condition is cut to this length. The whole of it follows in the widened one.
 _LONGEST_STEP = 70
+#: Of more columns compared, the rest are shown if they fit, and their box is only in the JSON.
+_MOST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,8 @@ class RelaxationView(View):
         for each in result.neighbourhoods:
             column = f"{each.columns[0]} " if len(each.columns) == 1 else ""
             yield "Node", f"{column}{each.label} (error {rounded(each.error, 3)})"
-        yield "Where", result.where
+        if not result.nearest or len(result.compared) <= _MOST_COMPARED:
+            yield "Where", result.where
 
     def _summary(self) -> str:
         result = self.result
@@ -115,8 +118,8 @@ class RelaxationView(View):
 
     def _fitting(self, width: int) -> tuple[list[GridColumn], list[str]]:
         """The label, the columns compared and as many others as fit, and the names of the rest."""
-        answers = self.result.answers
-        first = [*([answers.label] if answers.label else []), *self.result.compared]
+        answers, compared = self.result.answers, self.result.compared[:_MOST_COMPARED]
+        first = [*([answers.label] if answers.label else []), *compared]
         records = answers.records
         every = {
             column.name: replace(
