@@ -15,7 +15,7 @@ _USUAL_ROW_WORTH = 0.01
 
 
 def polish(problem: Problem, search: RowSearch, rows: list[int], columns: list[int]) -> list[int]:
-    """Improve on `rows`, which may be none. `columns` are the search's, as the table's positions."""
+    """Improve on `rows`, which may be none. `columns` are the search's, by table position."""
     k, random = problem.k, Random(problem.seed)
     value, rows = search.improve(search.start(k, rows), rounds=4)
     for _ in range(_RESTARTS):

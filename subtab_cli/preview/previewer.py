@@ -150,7 +150,8 @@ class Previewer:
     ) -> tuple[list[int], list[float]]:
         """The rows in the order to show them, and their shares."""
         described = [at for at in columns if at != self.label] or columns
-        share = dict(zip(rows, shares(self.coded, rows, described).tolist(), strict=True))
+        parts = shares(self.coded, rows, described, self.targets)
+        share = dict(zip(rows, parts.tolist(), strict=True))
 
         def place(row: int) -> tuple[float, ...]:
             source = int(self.order[row])

@@ -9,6 +9,9 @@ from subtab_cli.table.column import Column, Kind
 MISSING = "∅"
 
 _DIGITS = 4
+_MOST_DECIMALS = 6
+#: DECIMAL cells up to this length, such as sums of money, are shown exactly.
+_LONGEST_EXACT = 16
 _TYPE_NAMES = {
     Kind.BOOLEAN: "bool",
     Kind.INTEGER: "int",
@@ -22,34 +25,51 @@ def type_name(column: Column) -> str:
 
 
 def readable(column: Column, cells: Sequence[str | None]) -> list[str | None]:
-    """Numbers share their decimals, and times lose what is zero in all. Text stays as typed."""
+    """Numbers share their decimals, and text stays as typed.
+
+    Times lose what is zero in all, and fractions of a second unless they tell two apart.
+    """
     present = [cell for cell in cells if cell is not None]
     if column.format or not present:
         return list(cells)
-    if column.kind is Kind.NUMBER and column.floating:
+    longest = max(map(len, present))
+    if column.kind is Kind.NUMBER and (column.floating or longest > _LONGEST_EXACT):
         present = _numbers([float(cell) for cell in present])
-    elif column.kind is Kind.INTEGER and max(len(cell.lstrip("-")) for cell in present) > 4:
-        present = [f"{int(cell):,}" if len(cell) < 14 else cell for cell in present]
+    elif column.kind is Kind.INTEGER and _grouped([abs(int(cell)) for cell in present]):
+        present = [f"{int(cell):,}" for cell in present]
     elif column.kind in (Kind.TIMESTAMP, Kind.TIME):
         present = _moments(present)
     shown = iter(present)
     return [None if cell is None else next(shown) for cell in cells]
 
 
+def _grouped(sizes: Sequence[float]) -> bool:
+    """Whether to separate thousands. Years, ZIP codes and the like are all of one length.
+
+    >>> _grouped([950, 12000]), _grouped([10001, 94110]), _grouped([12, 2013])
+    (True, False, False)
+    """
+    lengths = {len(str(int(size))) for size in sizes}
+    return len(lengths) > 1 and 4 < max(lengths) < 16
+
+
 def _numbers(numbers: list[float]) -> list[str]:
     """
     >>> _numbers([1.5, 20.25, 3.0]), _numbers([1234.567, 0.001]), _numbers([0.123456, 1e-9])
-    (['1.50', '20.25', '3.00'], ['1,234.57', '1e-03'], ['0.1235', '1e-09'])
+    (['1.50', '20.25', '3.00'], ['1234.57', '0.001'], ['0.1235', '1e-09'])
     """
     sizes = sorted(abs(number) for number in numbers if number and math.isfinite(number))
     typical = max(sizes[len(sizes) // 2], sizes[-1] / 5) if sizes else 1
-    most = min(6, max(2 if typical < 1e4 else 0, _DIGITS - 1 - math.floor(math.log10(typical))))
+    most = max(2 if typical < 1e4 else 0, _DIGITS - 1 - math.floor(math.log10(typical)))
+    if sizes and (spread := sizes[-1] - sizes[0]):  # such as the latitudes of one town
+        most = max(most, 1 - math.floor(math.log10(spread)))
+    most = min(most, _MOST_DECIMALS)
     decimals = next((d for d in range(most) if all(round(x, d) == x for x in sizes)), most)
-    comma = "," if sizes and sizes[-1] >= 1000 else ""
+    comma = "," if _grouped(sizes) else ""
 
     def spell(number: float) -> str:
-        if abs(number) >= 1e15 or (number and not round(number, decimals)):
-            return re.sub(r"\.?0+e", "e", f"{number:.2e}")
+        if abs(number) >= 1e15 or (number and (typical < 1e-4 or not round(number, decimals))):
+            return f"{number:.3g}"
         return f"{number:{comma}.{decimals}f}"
 
     return list(map(spell, numbers))
@@ -62,6 +82,9 @@ def _moments(cells: list[str]) -> list[str]:
     """
     zone = "Z" if all(cell.endswith("+00") for cell in cells) else ""
     bare = [cell.removesuffix("+00") for cell in cells] if zone else cells
+    seconds = [re.sub(r"(?<=:\d\d)\.\d+", "", cell) for cell in bare]
+    if seconds != bare and len(set(seconds)) == len(set(bare)) > 1:
+        return [cell + zone for cell in seconds]
     for zero in [":00"] if zone else [" 00:00:00", ":00"]:
         if all(cell.endswith(zero) for cell in bare):
             return [cell.removesuffix(zero) + zone for cell in bare]

@@ -37,8 +37,11 @@ class GridColumn:
     @property
     def narrowest(self) -> int:
         cells = min(self.cells_width, self.least or self.cells_width)
-        name = max(map(cell_len, _halves(printable(self.name))))
-        return max(cells, min(name, 16), len(self.note))
+        return max(cells, min(self.halved_name_width, 16), len(self.note))
+
+    @property
+    def halved_name_width(self) -> int:
+        return max(map(cell_len, _halves(printable(self.name))))
 
     @property
     def cells_width(self) -> int:
@@ -65,8 +68,7 @@ def grid(columns: Sequence[GridColumn], width: int, frozen: int = 0) -> Iterator
 def _block(columns: list[GridColumn], width: int) -> Iterator[Text]:
     widths = _widths(columns, width)
     names = [
-        [name] if cell_len(name := printable(column.name)) <= room else _halves(name)
-        for column, room in zip(columns, widths, strict=True)
+        _heading(printable(column.name), room) for column, room in zip(columns, widths, strict=True)
     ]
     height = max(map(len, names))
 
@@ -99,15 +101,32 @@ def _widths(columns: list[GridColumn], width: int) -> list[int]:
     spare = width - needed_width(columns)
     if spare < 0:
         widths[-1] = max(1, widths[-1] + spare)
-    cut = [at for at, column in enumerate(columns) if column.cells_width > widths[at]]
-    cut.sort(key=lambda at: columns[at].cells_width - widths[at])
-    for done, at in enumerate(cut):
-        given = min(columns[at].cells_width - widths[at], max(spare, 0) // (len(cut) - done))
-        widths[at], spare = widths[at] + given, spare - given
+    for wanted in ([c.cells_width for c in columns], [c.halved_name_width for c in columns]):
+        cut = sorted((whole - widths[at], at) for at, whole in enumerate(wanted))
+        for done, (lack, at) in enumerate(cut):
+            given = max(0, min(lack, spare // (len(cut) - done)))
+            widths[at], spare = widths[at] + given, spare - given
     for at in sorted(range(len(columns)), key=lambda at: columns[at].widest - widths[at]):
         if 0 < (lack := columns[at].widest - widths[at]) <= spare:
             widths[at], spare = widths[at] + lack, spare - lack
     return widths
+
+
+def _heading(name: str, room: int) -> list[str]:
+    """A name on one line or two. One too long keeps its end, where names often differ.
+
+    >>> _heading("sched_dep_time", 8), _heading("satisfactionlastyear2021", 8)
+    (['sched_', 'dep_time'], ['satisfa…', 'year2021'])
+    """
+    if cell_len(name) <= room:
+        return [name]
+    if max(map(cell_len, halves := _halves(name))) <= room:
+        return halves
+    end = name[-room:]
+    while cell_len(end) > room:
+        end = end[1:]
+    end = end.partition(" ")[2] or end
+    return [plain(name.removesuffix(end).rstrip(), width=room).plain, end]
 
 
 def _halves(name: str) -> list[str]:

@@ -15,7 +15,7 @@ from subtab_cli.preview.shares import RARE
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GAP, GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
-from subtab_cli.render.view import View, grid_column, markdown_table
+from subtab_cli.render.view import LONGEST_CELL, View, grid_column, markdown_table
 from subtab_cli.table.records import Records
 from subtab_cli.words import listing, percent, plural
 
@@ -55,8 +55,8 @@ class SubTableView(View):
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
         yield from self.table(width)
-        if legend := _legend(self.result):
-            yield plain(legend, "dim")
+        if keys := legend(self.result):
+            yield plain(keys, "dim")
         yield Text()
         for at, rule in enumerate(self.result.highlights):
             letter = Text(ascii_lowercase[at], f"bold {_COLOURS[at]}")
@@ -69,8 +69,8 @@ class SubTableView(View):
 
     def table(self, width: int) -> Iterator[Text]:
         """The rows alone, without the rules and the footer."""
-        margin = self._margin()
-        return grid(margin + self._columns(), width, frozen=len(margin))
+        margin = self.margin()
+        return grid(margin + self.columns(), width, frozen=len(margin))
 
     def markdown(self) -> str:
         result, numbered = self.result, self.result.records.numbered()
@@ -94,20 +94,22 @@ class SubTableView(View):
 
     def columns_that_fit(self, width: int) -> int:
         """How many columns of the sub-table's average width there is room for."""
-        columns, labels = self._columns(), int(self.result.label == self.result.columns[0])
-        room = width - needed_width(self._margin() + columns[:labels])
+        columns, labels = self.columns(), int(self.result.label == self.result.columns[0])
+        room = width - needed_width(self.margin() + columns[:labels])
         needed = max(needed_width(columns[labels:]) + GAP, 1)
         return min(len(columns), labels + len(columns[labels:]) * max(room, 0) // needed)
 
-    def _margin(self) -> list[GridColumn]:
+    def margin(self) -> list[GridColumn]:
+        """The rows' numbers and shares."""
         result = self.result
         margin = [GridColumn("row", [plain(str(row), "dim") for row in result.rows], right=True)]
-        if len(result.rows) < result.total_rows:
+        if _has_shares(result):
             shares = [plain(percent(share), "dim") for share in result.shares]
             margin.append(GridColumn("share", shares, right=True))
         return margin
 
-    def _columns(self) -> list[GridColumn]:
+    def columns(self) -> list[GridColumn]:
+        """The cells as they are shown, with their signs."""
         result, rule_at = self.result, self.highlighted()
         columns = []
         for at, column in enumerate(result.records.columns):
@@ -145,7 +147,15 @@ def _tag(rule: int | None, mark: Mark) -> Text | None:
 
 
 def rule_text(rule: Highlight) -> str:
-    return f"{' and '.join(term.text for term in rule.premise)} → {rule.conclusion.text}"
+    *premise, conclusion = (
+        term.text.removesuffix(term.bin) + _short(term.bin)
+        for term in (*rule.premise, rule.conclusion)
+    )
+    return f"{' and '.join(premise)} → {conclusion}"
+
+
+def _short(value: str) -> str:
+    return value if len(value) <= LONGEST_CELL else f"{value[: LONGEST_CELL - 1]}…"
 
 
 def figures_text(rule: Highlight) -> str:
@@ -168,9 +178,15 @@ def footer(result: SubTable, width: int) -> Iterator[str]:
         yield _fitting("Not shown: ", list(result.omitted), width)
 
 
-def _legend(result: SubTable) -> str:
+def _has_shares(result: SubTable) -> bool:
+    """A lone row would stand for all, whatever it is like."""
+    return 1 < len(result.rows) < result.total_rows
+
+
+def legend(result: SubTable) -> str:
+    """What the signs in the table mean."""
     marks = {mark for row in result.marks for mark in row}
-    keys = ["share: rows most like this one"] if len(result.rows) < result.total_rows else []
+    keys = ["share: rows most like this one"] if _has_shares(result) else []
     return "   ".join(keys + [key for mark, key in _KEYS.items() if mark in marks])
 
 
@@ -184,7 +200,7 @@ def _fitting(lead: str, parts: list[str], width: int) -> str:
 
 def _idle_text(idle: Idle) -> str:
     if idle.reason == "constant":
-        value = str(idle.detail) if len(str(idle.detail)) <= 40 else f"{str(idle.detail)[:39]}…"
+        value = _short(str(idle.detail))
         claim = f"is always {value}" if idle.confirmed else f"is {value}"
     else:
         claim = "is empty" if idle.reason == "empty" else f"recodes {idle.detail}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from subtab_cli.render.grid import GridColumn
-from subtab_cli.render.subtable import SubTableView, _legend, figures_text, footer, rule_text
+from subtab_cli.render.subtable import SubTableView, figures_text, footer, legend, rule_text
 from subtab_cli.render.text import html_text
 
 _TINTS = ("0,170,220", "240,190,0", "210,70,200", "40,180,80", "80,110,255")
@@ -29,7 +29,7 @@ class SubTablePage(SubTableView):
             f'<span style="{_FAINT}">{html_text(figures_text(rule))}</span></div>'
             for at, rule in enumerate(self.result.highlights)
         )
-        remarks = filter(None, [_legend(self.result), *footer(self.result, 120)])
+        remarks = filter(None, [legend(self.result), *footer(self.result, 120)])
         closing = (
             f'<div style="{_FAINT};white-space:pre-wrap">{html_text(remark)}</div>'
             for remark in remarks
@@ -39,7 +39,7 @@ class SubTablePage(SubTableView):
         return "\n".join([opening, *self._table(), *rules, *closing, "</div>"])
 
     def _table(self) -> Iterator[str]:
-        margin, columns, rule_at = self._margin(), self._columns(), self.highlighted()
+        margin, columns, rule_at = self.margin(), self.columns(), self.highlighted()
         yield '<table style="border-collapse:collapse;margin-bottom:.6em">'
         yield f"<thead><tr>{''.join(map(_head, margin + columns))}</tr></thead><tbody>"
         for row, marks in enumerate(self.result.marks):
