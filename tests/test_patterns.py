@@ -5,6 +5,7 @@ import pytest
 from helpers import COMMAND, FLIGHTS, PENGUINS
 
 from subtab_cli.api.patterns import patterns
+from subtab_cli.errors import InputError
 
 
 def counts(result):
@@ -73,16 +74,53 @@ def test_a_bad_ranking_changes_nothing(subtab, state, rank):
     assert state.read_bytes() == before
 
 
+def test_a_ranking_whose_result_cannot_be_written_changes_nothing(subtab, state, tmp_path):
+    before = state.read_bytes()
+    command = ("patterns", PENGUINS, "--state", state, "--rank", "2,1")
+    assert subtab(*command, "-o", tmp_path / "absent" / "round.json").fails(3, "cannot write")
+    assert state.read_bytes() == before
+
+
+def test_a_round_that_cannot_be_saved_does_not_open(tmp_path):
+    (folder := tmp_path / "folder").mkdir()
+    session = patterns(PENGUINS, state=folder / "state.json")
+    shown = session.round()
+    folder.rename(tmp_path / "moved")
+    with pytest.raises(InputError, match="cannot write"):
+        session.rank([2, 1])
+    assert session.round() == shown
+
+
+def test_the_rounds_do_not_depend_on_the_target(parquet):
+    def third_round(label):
+        table = parquet(f"SELECT * EXCLUDE species, {label} AS label FROM '{PENGUINS}'")
+        session = patterns(table, target="label")
+        session.round()
+        session.rank([3, 1, 2, 5, 4])
+        return [found.items for found in session.rank([2, 5]).patterns]
+
+    assert third_round("species") == third_round("hash(body_mass_g) % 2")
+
+
 def test_state_is_refused_for_other_data_or_settings_or_when_damaged(subtab, state):
     command = ("patterns", PENGUINS, "--state", state)
     assert subtab(*command, "--where", "year > 2007").fails(3, "other data")
     assert subtab(*command, "-k", 4).fails(2, "-k")
+    assert subtab(*command, "--min-support", 0.01).fails(2, "without --min-support")
     assert subtab(*command, "-o", state).fails(2, "replace the state")
     assert subtab(*command, "--learned").fails(2, "nothing is learned")
     document = json.loads(state.read_text())
     document["rounds"][0]["rank"] = [9]
     state.write_text(json.dumps(document))
     assert subtab(*command).fails(3, "damaged")
+
+
+@pytest.mark.parametrize("setting", [{"max_length": 3.0}, {"basket": [1]}])
+def test_a_setting_of_the_wrong_type_is_damage(subtab, state, setting):
+    document = json.loads(state.read_text())
+    document["settings"] |= setting
+    state.write_text(json.dumps(document))
+    assert subtab("patterns", PENGUINS, "--state", state, "--rank", 1).fails(3, "damaged")
 
 
 @pytest.mark.parametrize("method", ["bayes", "letsip"])

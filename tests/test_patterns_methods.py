@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -70,6 +71,25 @@ def test_one_comparison_gives_the_moments_of_a_half_normal():
     posterior = preference.fit(np.ones((1, 1, 1)), np.ones(1))
     assert posterior.pull[0] == pytest.approx(np.sqrt(2 / np.pi), abs=0.01)
     assert 1 - posterior.precision[0, 0] == pytest.approx(1 - 2 / np.pi, abs=0.01)
+
+
+@pytest.mark.parametrize("longest", [None, 3])
+def test_regrets_are_ranks_among_all_frequent_patterns(parquet, longest):
+    rows = ", ".join(str(tuple(row)) for row in HELD.T.astype(int).tolist())
+    table = parquet(f"FROM (VALUES {rows}) t({', '.join(f'c{at}' for at in range(9))})")
+    session = patterns(table, flags=True, min_support=16, max_length=longest).session
+    result = emulation.Analyst(session.ground, "freq", emulation.frequency).play(session, 3)
+    counts = np.array(
+        [HELD[list(p)].all(axis=0).sum() for p in FREQUENT if len(p) <= (longest or 9)]
+    )
+    assert (result.frequent, result.max_length) == (len(counts), longest)
+    for at, turn in enumerate(session.turns):
+        items = [[int(session.ground.names[i].column[1:]) for i in p] for p in turn.shown]
+        covers = np.array([HELD[each].all(axis=0) for each in items])
+        ranks = [(counts < n).mean() + (counts == n).mean() / 2 for n in covers.sum(axis=1)]
+        shares = np.array(list(Counter(map(tuple, covers.T)).values())) / 70
+        assert result.mean_quality[at] == pytest.approx(1 - np.mean(ranks))
+        assert result.joint_entropy[at] == pytest.approx(1 + shares @ np.log2(shares) / 5)
 
 
 def test_the_measures_match_their_definitions():

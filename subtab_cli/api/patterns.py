@@ -56,8 +56,9 @@ class Exploration:
 
     def save_to(self, path: str | Path) -> None:
         """Save the session here, now and after each change."""
-        save_state(Path(path), self.fingerprint, self.session)
-        self.session.save = partial(save_state, Path(path), self.fingerprint)
+        save = partial(save_state, Path(path), self.fingerprint, self.session)
+        save(self.session.turns)
+        self.session.save = save
 
 
 def patterns(
@@ -121,7 +122,7 @@ def _open(
     ground = Ground(catalog, least, settings.seed, settings.longest)
     session = Session(ground, settings, saved.turns(ground) if saved else (), key)
     if path is not None:
-        session.save = partial(save_state, path, digest)
+        session.save = partial(save_state, path, digest, session)
     return Exploration(session, digest)
 
 

@@ -190,6 +190,8 @@ class RegretsView(View):
             "measure": result.measure,
             "method": result.method,
             "frequent": result.frequent,
+            "min_count": result.min_count,
+            "max_length": result.max_length,
             "regret": {name: sum(values) for name, values in series.items()},
             "rounds": [
                 dict(zip(series, row, strict=True)) for row in zip(*series.values(), strict=True)
@@ -208,4 +210,6 @@ class RegretsView(View):
         for name, values in self._series.items():
             yield Text(f"{name.replace('_', ' '):<14}{sum(values):6.2f}")
         among = plural(result.frequent, "frequent pattern")
+        if result.max_length is not None:
+            among += f" of at most {plural(result.max_length, 'item')}"
         yield Text(f"Lower is better. Quality is the percentile rank among {among}.", "dim")

@@ -124,7 +124,8 @@ def patterns(
     elif best is not None:
         output.emit(views.RoundView(session.best(best)))
     elif positions is not None:
-        output.emit(views.RoundView(session.rank(positions)))
+        with session.session.undoing_on_error():  # or a retry would rank a round that nobody saw
+            output.emit(views.RoundView(session.rank(positions)))
     elif output.format() == "table" and output.file is None and at_terminal():
         explore(session)
     else:

@@ -59,6 +59,7 @@ class Analyst:
         if not levels:
             raise UsageError("no pattern is frequent; lower --min-support")
         self._name, self._measure = name, measure
+        self._longest = ground.longest if len(levels) == ground.longest else None
         values = [measure(ground, level.sets, level.counts) for level in levels]
         self._all = np.sort(np.concatenate(values).round(10))
 
@@ -76,8 +77,8 @@ class Analyst:
             shortfalls.append((1 - float(ranks.mean()), 1 - float(ranks.max()), 1 - entropy))
             if done < rounds:
                 session.rank((np.argsort(-ranks, kind="stable") + 1).tolist())
-        method = session.settings.method
-        return Regrets(self._name, method, len(self._all), *zip(*shortfalls, strict=True))
+        among = len(self._all), ground.least, self._longest
+        return Regrets(self._name, session.settings.method, *among, *zip(*shortfalls, strict=True))
 
     def _percentiles(self, values: Floats) -> Floats:
         """The share of frequent patterns with a lower value. Those with the same count half."""

@@ -68,6 +68,9 @@ class Regrets:
     measure: str
     method: str
     frequent: int
+    min_count: int
+    #: The limit on a pattern's items, if any pattern reaches it.
+    max_length: int | None
     mean_quality: tuple[float, ...]
     max_quality: tuple[float, ...]
     joint_entropy: tuple[float, ...]

@@ -4,14 +4,15 @@ A round depends only on the data, the settings and the rounds before it, so a se
 resumed from a file goes on as if it had never stopped.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from subtab_cli.arrays import Floats
-from subtab_cli.errors import UsageError
+from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.explore.patterns.bayes import Bayes
 from subtab_cli.explore.patterns.feedback import Ranking
 from subtab_cli.explore.patterns.ground import Ground
@@ -36,13 +37,13 @@ class Turn:
 
 
 class Session:
-    """`save` is called with the session after each change. `key` names a basket's column."""
+    """`save` is called with the turns at each change. `key` names a basket's column."""
 
     def __init__(
         self, ground: Ground, settings: Settings, turns: Sequence[Turn] = (), key: str | None = None
     ) -> None:
         self.ground, self.settings, self.turns, self._key = ground, settings, list(turns), key
-        self.save: Callable[[Session], None] = lambda _: None
+        self.save: Callable[[Sequence[Turn]], None] = lambda _: None
 
     @cached_property
     def _method(self) -> Bayes | LetSip:
@@ -61,7 +62,8 @@ class Session:
         if len(shown) < self.settings.k:
             some = f"only {plural(len(shown), 'pattern')}" if shown else "no pattern"
             least = plural(self.ground.least, self.ground.catalog.unit)
-            note(f"found {some} in at least {least}; a lower --min-support may give more")
+            advice = "; a lower --min-support may give more" if self.ground.least > 1 else ""
+            note(f"found {some} in at least {least}{advice}")
         return self._result([replace(self._found(each), kept=each in kept) for each in shown])
 
     def rank(self, positions: Sequence[int]) -> Round:
@@ -79,6 +81,17 @@ class Session:
         """Give another round, and learn nothing from this one."""
         self._advance(self.turns)
         return self.round()
+
+    @contextmanager
+    def undoing_on_error(self) -> Iterator[None]:
+        """Take back the block's changes if it fails, so that it can be tried again."""
+        before = self.turns
+        try:
+            yield
+        except SubtabError:
+            if self.turns is not before:
+                self._store(before)
+            raise
 
     def best(self, count: int = 10) -> Round:
         """The patterns shown so far that score highest now."""
@@ -102,8 +115,12 @@ class Session:
         shown = [*kept, *self._method.propose(_rankings(past), kept, seen, count, rng)]
         if len(shown) < self.settings.k:
             shown += self._leftovers(shown, seen)[: self.settings.k - len(shown)]
-        self.turns = [*past, Turn(tuple(shown))]
-        self.save(self)
+        self._store([*past, Turn(tuple(shown))])
+
+    def _store(self, turns: list[Turn]) -> None:
+        """Save first: a round that cannot be saved is never shown, so it must not be open."""
+        self.save(turns)
+        self.turns = turns
 
     def _leftovers(self, shown: list[Pattern], seen: list[Pattern]) -> list[Pattern]:
         """What a search that ran dry may have missed, and then what was seen, the latest last."""

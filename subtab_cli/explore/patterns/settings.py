@@ -34,9 +34,11 @@ class Settings:
     def __post_init__(self) -> None:
         if self.min_support is not None:
             Thresholds(self.min_support)
-        whole = all(type(n) is int for n in (self.k, self.keep, self.bin_count, self.seed))
+        numbers = (self.k, self.keep, self.longest, self.bin_count, self.seed)
+        whole = all(type(n) is int for n in numbers)
         demands = {
-            "-k, --keep, --bin-count and --seed take whole numbers": whole,
+            "-k, --keep, --max-length, --bin-count and --seed take whole numbers": whole,
+            "--basket takes ID,ITEM": isinstance(self.basket, str | None),
             f"-k must be from 2 to {MOST_SHOWN}": 2 <= self.k <= MOST_SHOWN,
             f"--max-length must be from 1 to {LONGEST}": self.longest in range(1, LONGEST + 1),
             "--keep must be from 0 to one less than -k": 0 <= self.keep < self.k,

@@ -18,7 +18,7 @@ LONGEST = 40
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """Each line of `sets` has a pattern's items, in any order, and `PAD` A cover is its rows."""
+    """Each line of `sets` has a pattern's items, in any order, and `PAD`. A cover is its rows."""
 
     sets: Ints
     covers: Bits

@@ -1,6 +1,6 @@
 """The file in which a session lives between runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -39,10 +39,13 @@ class State:
     def refuse_changes(self, given: Mapping[str, Any]) -> None:
         """Raise if an option that was given differs from the one that the session began with."""
         for name, value in given.items():
-            if value != getattr(self.settings, name):
+            if value != (saved := getattr(self.settings, name)):
                 option = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+                how = (
+                    "without" if saved is None or saved is False or saved == () else "with another"
+                )
                 raise UsageError(
-                    f"{self.path} was begun with another {option}; leave it out, or use a new file"
+                    f"{self.path} was begun {how} {option}; leave it out, or use a new file"
                 )
 
     def turns(self, ground: Ground) -> list[Turn]:
@@ -62,10 +65,10 @@ class State:
         return turn
 
 
-def save_state(path: Path, fingerprint: str, session: Session) -> None:
+def save_state(path: Path, fingerprint: str, session: Session, turns: Sequence[Turn]) -> None:
     rounds = [
         {"patterns": list(map(session.ground.spell, turn.shown)), "rank": turn.rank}
-        for turn in session.turns
+        for turn in turns
     ]
     body = {
         "fingerprint": fingerprint,
