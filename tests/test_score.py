@@ -51,6 +51,7 @@ def test_the_search_finds_the_papers_optimum(subtab):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_score_equals_brute_force(seed, monkeypatch):
+    monkeypatch.setattr(described, "_FOUND_WORDS", [5, 1 << 22][seed % 5 > 1])
     monkeypatch.setattr(described, "_COMMONEST", [3, 40][seed % 3 == 0])
     random = np.random.default_rng(seed)
     codes = random_codes(random, columns=6, rows=int(random.integers(5, 150)))

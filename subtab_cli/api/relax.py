@@ -1,7 +1,6 @@
 """Near answers for a condition that finds too few rows, for a point, or for a row."""
 
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from subtab_cli.hierarchy.relaxation import Controls, Relaxation
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import read_requests
 from subtab_cli.notes import note, working
+from subtab_cli.shell import quoted
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import blaming
 from subtab_cli.table.opening import open_table
@@ -149,22 +149,4 @@ def _command(data: Data, reading: Reading) -> str | None:
             continue
         for each in value if isinstance(value, list | tuple) else [value]:
             words += [option] if each is True else [option, str(each)]
-    return " ".join(["subtab relax", *map(_quoted, words)])
-
-
-def _quoted(word: str) -> str:
-    r"""A word for the shell, on one line, in double quotes where that is safe and reads better.
-
-    >>> print(_quoted("a = 'x'"), _quoted("a = '$x'"), _quoted("a\n= 'x'"))
-    "a = 'x'" 'a = '"'"'$x'"'"'' $'a\x0a= \x27x\x27'
-    """
-    if not word.isprintable():
-        escaped = (
-            char if char.isprintable() and char not in "'\\" else _escaped(char) for char in word
-        )
-        return f"$'{''.join(escaped)}'"
-    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
-
-
-def _escaped(char: str) -> str:
-    return "".join(f"\\x{byte:02x}" for byte in os.fsencode(char))
+    return " ".join(["subtab relax", *map(quoted, words)])

@@ -14,6 +14,8 @@ from subtab_cli.mining.lattice import Lattice
 
 _CHUNK_FLAGS = 1 << 15
 _COMMONEST = 40
+#: A long table's items are described a few at a time, in about so many words.
+_FOUND_WORDS = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +30,34 @@ class _Frontier:
         return _Frontier(self.sets[chosen], self.group[chosen], self.after[chosen])
 
 
-def described(lattice: Lattice, groups: Flags, budget: int) -> tuple[Bits, bool]:
-    """For each item, the rows in which it is part of a rule whose items lie within one group.
+def described(lattice: Lattice, groups: Flags, budget: int) -> tuple[Ints, bool]:
+    """For each item, the number of rows in which it is part of a rule that lies within a group.
 
     A group is a line of flags over the items. Also returns whether the answer is complete: the
     search gives up after `budget` frequent itemsets.
     """
-    search = _Search(lattice, groups, budget)
-    # In a wide table the commonest partners describe nearly all, and leave little to the rest.
-    if len(lattice.items) > 2 * _COMMONEST:
-        search.run(partners=_COMMONEST)
-    search.run(partners=len(lattice.items))
-    return search.found, search.budget >= 0
+    items = len(lattice.items)
+    counts = np.zeros(items, np.int64)
+    step = max(1, _FOUND_WORDS // max(lattice.items.bits.shape[1], 1))
+    for start in range(0, items, step):
+        owners = slice(start, start + step)
+        search = _Search(lattice, groups, owners, budget)
+        # In a wide table the commonest partners describe nearly all, and leave little to the rest.
+        if items > 2 * _COMMONEST:
+            search.run(partners=_COMMONEST)
+        search.run(partners=items)
+        counts[owners], budget = bitsets.count(search.found[owners]), search.budget
+    return counts, budget >= 0
 
 
 class _Search:
-    def __init__(self, lattice: Lattice, groups: Flags, budget: int) -> None:
+    def __init__(self, lattice: Lattice, groups: Flags, owners: slice, budget: int) -> None:
         self.lattice, self.groups, self.budget = lattice, groups, budget
-        self.found = np.zeros_like(lattice.items.bits)
+        # Only the owners' lines are touched, and the others take no memory.
+        self.found = np.zeros(lattice.items.bits.shape, np.uint64)
         #: Whether each item still has rows in which it is not described.
-        self.open = np.ones(len(lattice.items), bool)
+        self.open = np.zeros(len(lattice.items), bool)
+        self.open[owners] = True
 
     def run(self, partners: int) -> None:
         """Try the rules of each item with the first so many items, a level at a time."""

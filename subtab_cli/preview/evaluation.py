@@ -32,8 +32,6 @@ def exact_scorer(table: Table, bins: Bins, thresholds: Thresholds, alpha: float)
     coded = code_sample(table.sample, bins)
     wanted = likely_items(coded, table.size, thresholds, idle_columns(table))
     items = gather_items(code_table(table, bins), wanted, table.size)
-    if not items.count.all():
-        items = items.take(np.flatnonzero(items.count))
     return Scorer(Lattice(items, thresholds), alpha, exact=True)
 
 

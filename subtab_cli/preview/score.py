@@ -8,7 +8,6 @@ import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.mining import bitsets
 from subtab_cli.mining.described import described
 from subtab_cli.mining.lattice import Lattice
 
@@ -64,7 +63,7 @@ class Scorer:
                 "raise --min-support, lower --min-confidence or choose fewer --columns"
             )
         self.complete &= complete
-        return bitsets.count(found)
+        return found
 
 
 def diversity(codes: Ints) -> float:

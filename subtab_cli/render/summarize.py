@@ -1,8 +1,6 @@
 """A tour: its steps, and for each segment its words, size, picture and condition."""
 
-import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -14,6 +12,7 @@ from subtab_cli.explore.tour.result import Contrast, Segment, Tour, TourStep
 from subtab_cli.explore.tour.settings import FACET
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View
+from subtab_cli.shell import quoted
 from subtab_cli.table.records import Records
 from subtab_cli.words import listing, percent, plural
 
@@ -99,7 +98,7 @@ class TourView(View):
         differences = "; ".join(_contrast(each).plain for each in segment.contrasts)
         where = segment.where
         if printable(where) != where:
-            where = f"--where {_escaped_word([where])}"
+            where = f"--where {quoted(where)}"
         details = markdown_text(differences or _ALIKE), _code(where)
         head = f"{place}. {title}{markdown_text(self._remarks(segment))}"
         return f"\n{_INDENT}- ".join([head, *details])
@@ -217,12 +216,9 @@ def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
     >>> _where_lines(["a = 'x'", "b < 2"], 80), _where_lines(['"a b" = 1'], 80)
     (['--where "a = \\'x\\' AND b < 2"'], ['--where \\'"a b" = 1\\''])
     """
-    if all(printable(each) == each for each in conditions):
-        quoted = _shell_word("\n".join(conditions or ["true"]))
-    else:
-        quoted = _escaped_word(conditions)
+    word = quoted(*conditions or ["true"])
     option = "--where "
-    first, *rest = _packed(quoted.split("\n"), " AND ", width - len(option) - len(" AND "))
+    first, *rest = _packed(word.split("\n"), " AND ", width - len(option) - len(" AND "))
     return [option + first, *(f"{' ' * len(option)} AND {line}" for line in rest)]
 
 
@@ -235,28 +231,6 @@ def _packed(parts: Sequence[str], joint: str, width: int) -> list[str]:
         else:
             lines.append(part)
     return lines
-
-
-def _shell_word(text: str) -> str:
-    """The quoting that is easiest to read."""
-    if "!" in text or ("'" not in text and re.search(r'["$`\\]', text)):
-        return shlex.quote(text)
-    return '"' + re.sub(r'["$`\\]', r"\\\g<0>", text) + '"'
-
-
-def _escaped_word(lines: Sequence[str]) -> str:
-    r"""The shell's quoting for characters that must not reach a terminal as they are.
-
-    >>> print(_escaped_word(["a = 'x\ty'"]))
-    $'a = \'x\x09y\''
-    """
-
-    def spelled(character: str) -> str:
-        if printable(character) != character:
-            return "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
-        return "\\" + character if character in "\\'" else character
-
-    return "$'" + "\n".join("".join(map(spelled, line)) for line in lines) + "'"
 
 
 def _code(text: str) -> str:
