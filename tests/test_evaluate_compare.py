@@ -134,3 +134,19 @@ def test_wrong_options(subtab, arguments, words):
 def test_a_sub_table_of_other_columns_is_refused(subtab):
     document = json.dumps({"kind": "subtable", "version": 1, "rows": [1], "columns": ["dest"]})
     assert subtab("evaluate", PENGUINS, "--subtable", "-", stdin=document).fails(3, "other columns")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"rows": [1.7, 2]}, "damaged"),
+        ({"rows": "123"}, "damaged"),
+        ({"rows": [1, 1]}, "damaged"),
+        ({"columns": []}, "damaged"),
+        ({"rows": [1, 345]}, "another table"),
+        ({"targets": ["delay"]}, "other columns"),
+    ],
+)
+def test_a_faulty_sub_table_file_is_refused(subtab, change, words):
+    saved = {"kind": "subtable", "version": 1, "rows": [1, 344], "columns": ["sex"]} | change
+    assert subtab("evaluate", PENGUINS, "--subtable", "-", stdin=json.dumps(saved)).fails(3, words)

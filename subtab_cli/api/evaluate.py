@@ -38,25 +38,30 @@ def evaluate(
     """
     if (subtable is None) == (rows is None) or (subtable is not None and show):
         raise UsageError("give --subtable FILE, or --rows 1,5,7 with --show a,b, or --compare")
+    own_targets: list[str] = []
     if subtable is not None:
         rows, show, own_targets = _parts(subtable)
-        target = target or own_targets
     with open_table(data, reading) as table:
         if isinstance(subtable, str | Path):
-            _refuse_other_columns(subtable, show or (), table)
-        thresholds = Thresholds(min_support, min_confidence, tuple(table.positions(target)))
+            _refuse_other_table(subtable, rows or (), [*(show or ()), *own_targets], table)
+        targets = tuple(table.positions(target or own_targets))
+        thresholds = Thresholds(min_support, min_confidence, targets)
         columns = table.positions(show or table.names)
         chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
         scorer = exact_scorer(table, chosen, thresholds, alpha)
         return evaluate_rows(table, chosen, scorer, list(rows or ()), columns)
 
 
-def _refuse_other_columns(path: str | Path, columns: Sequence[str], table: Table) -> None:
+def _refuse_other_table(
+    path: str | Path, rows: Sequence[int], columns: Sequence[str], table: Table
+) -> None:
     known = {name.lower() for name in table.names}
-    if lacking := [name for name in columns if name.lower() not in known]:
+    if lacking := [name for name in dict.fromkeys(columns) if name.lower() not in known]:
         raise InputError(
             f"{path} was made for other columns: {table.name} has no {listing(lacking, 3)}"
         )
+    if (last := max(rows, default=0)) > table.source_rows:
+        raise InputError(f"{path} was made for another table: {table.name} has no row {last}")
 
 
 def _parts(subtable: SubTable | str | Path) -> tuple[list[int], list[str], list[str]]:
@@ -64,5 +69,13 @@ def _parts(subtable: SubTable | str | Path) -> tuple[list[int], list[str], list[
     if isinstance(subtable, SubTable):
         return subtable.rows, subtable.columns, list(subtable.targets)
     with artifacts.opened(Path(subtable), "subtable") as document:
-        rows = [int(row) for row in document["rows"]]
-        return rows, list(map(str, document["columns"])), list(document.get("targets", ()))
+        rows, columns, targets = document["rows"], document["columns"], document.get("targets", [])
+        if not _is_list_of(int, rows) or len(set(rows)) < len(rows) or min(rows, default=1) < 1:
+            raise ValueError('"rows" must list different row numbers, from 1')
+        if not (columns and _is_list_of(str, columns) and _is_list_of(str, targets)):
+            raise ValueError('"columns" and "targets" must list names')
+        return rows, columns, targets
+
+
+def _is_list_of(type_: type, value: object) -> bool:
+    return isinstance(value, list) and all(type(each) is type_ for each in value)
