@@ -13,6 +13,7 @@ import pytest
 from helpers import FLIGHTS, PENGUINS
 
 import subtab_cli
+from subtab_cli.notebook.extension import _bundle
 
 SESSION = f"""
 import json, pandas as pd, polars as pl, pyarrow.parquet as pq, subtab_cli
@@ -76,6 +77,15 @@ def test_users_text_stays_text_in_html():
     assert not {tag for tag, _ in page.tags} & {"img", "script"}
     assert name in page.texts
     assert any(text.startswith(cell) for text in page.texts)
+
+
+def test_a_frame_that_cannot_be_previewed_keeps_its_own_display(monkeypatch, caplog):
+    def failing(_frame):
+        raise duckdb.InternalException("reason\nstack")
+
+    monkeypatch.setattr("subtab_cli.notebook.display.subtable", failing)
+    assert _bundle(None, pd.DataFrame({"x": range(100)})) is None
+    assert caplog.messages == ["no sub-table for this frame: reason"]
 
 
 def test_the_extension_displays_large_frames_in_ipython(tmp_path):

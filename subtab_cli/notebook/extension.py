@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from subtab_cli.errors import SubtabError
 from subtab_cli.notes import note
 
 #: A frame with no more rows and columns than this is left to its own library.
@@ -45,8 +44,9 @@ def _bundle(display: Any, frame: Any) -> dict[str, str] | None:
 
     try:
         shown = subtable(frame)
-    except SubtabError as error:
-        note(f"no sub-table for this frame: {error}")
+    except Exception as error:  # whatever fails here, the frame must still be shown
+        reason = str(error).partition("\n")[0]
+        note(f"no sub-table for this frame: {reason}")
         return None
     forms = {"text/plain": repr(shown), "text/html": shown._repr_html_()}
     return {type_: form for type_, form in forms.items() if type_ in display.active_types}
