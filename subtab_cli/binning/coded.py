@@ -7,10 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Ints
+from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins
 from subtab_cli.table.batches import batches
+from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import Sample
+from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
+
+_LONG_CASE = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,5 +51,16 @@ def code_table(table: Table, bins: Bins) -> Iterator[Coded]:
         yield code_sample(table.sample, bins)
         return
     type_ = "UTINYINT" if max(map(len, bins)) < 256 else "USMALLINT"
-    for codes in batches(table, [each.sql for each in bins], type_):
+    for codes in batches(table, list(map(_code_sql, bins)), type_):
         yield Coded(bins, codes)
+
+
+def _code_sql(bins: ColumnBins) -> str:
+    """SQL for a row's code. Among many categories, a lookup is far quicker than a CASE."""
+    column, other = bins.column, len(bins) - 3
+    values = [each.values[0] for each in bins.bins if len(each.values) == 1]
+    plain = column.kind is Kind.TEXT and not any("\0" in str(value) for value in values)
+    if not plain or not _LONG_CASE < len(values) == other:
+        return bins.sql
+    found = f"enum_code(try_cast({column.text} AS ENUM({literals(values)})))"
+    return f"coalesce({found}, CASE WHEN {column.missing} THEN {other + 2} ELSE {other} END)"

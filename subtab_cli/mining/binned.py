@@ -1,28 +1,25 @@
 """The items of a table's rows: the bins of its columns, or its flags."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from subtab_cli import notes
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.coded import Coded, code_sample
+from subtab_cli.binning.coded import code_sample, code_table
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.catalog import MOST_ITEMS, Catalog, Item, room
 from subtab_cli.mining.items import Thresholds, gather_items, likely_items
 from subtab_cli.mining.targets import Targets, named_bin, with_values
-from subtab_cli.table.batches import batches
 from subtab_cli.table.column import Kind
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.frequent import frequent_values
 from subtab_cli.table.sample import FEW_VALUES, Cells
-from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
 
 #: A value that is expected in fewer rows of the sample than this may be missing from it.
 _SURELY_SAMPLED = 25
-_LONG_CASE = 40
 
 
 def binned_items(
@@ -51,7 +48,7 @@ def binned_items(
     likely = [(at, code) for at, code in likely if at not in flagged or code == 0]
     wanted = aimed + likely[: (most := room(table.size))]
     with notes.working("Reading the rows of each item"):
-        items = gather_items(_coded(table, sample), wanted, table.size)
+        items = gather_items(code_table(table, sample.bins), wanted, table.size)
     names = [_item(own[at], code, at in flagged) for at, code in wanted]
     catalog = Catalog.of(items, names, len(aimed), fewest)
     return replace(catalog, idle=tuple(idle.values()), complete=len(likely) <= most)
@@ -114,26 +111,6 @@ def _with_rare_classes(table: Table, cells: Cells, bins: ColumnBins) -> ColumnBi
 def _value(cells: Cells) -> str:
     """SQL for a cell in the form of `cells.values`."""
     return cells.column.number if cells.ordered else f"({cells.column.value})::VARCHAR"
-
-
-def _coded(table: Table, sample: Coded) -> Iterator[Coded]:
-    if table.sample.whole:
-        yield sample
-        return
-    type_ = "UTINYINT" if max(map(len, sample.bins)) < 256 else "USMALLINT"
-    for codes in batches(table, list(map(_code_sql, sample.bins)), type_):
-        yield Coded(sample.bins, codes)
-
-
-def _code_sql(bins: ColumnBins) -> str:
-    """SQL for a row's code. Among many categories, a lookup is far quicker than a CASE."""
-    column, other = bins.column, len(bins) - 3
-    values = [each.values[0] for each in bins.bins if len(each.values) == 1]
-    plain = column.kind is Kind.TEXT and not any("\0" in str(value) for value in values)
-    if not plain or not _LONG_CASE < len(values) == other:
-        return bins.sql
-    found = f"enum_code(try_cast({column.text} AS ENUM({literals(values)})))"
-    return f"coalesce({found}, CASE WHEN {column.missing} THEN {other + 2} ELSE {other} END)"
 
 
 def _item(bins: ColumnBins, code: int, flag: bool) -> Item:
