@@ -116,11 +116,38 @@ def test_bins_apply_to_a_column_of_a_related_type(
         ([{"label": "missing", "values": [1]}], "twice"),
         ([{"values": [None]}], "null"),
         ([{"label": "x"}], "just one of"),
-        ([3], 'column "x"'),
+        ([3], 'column "x", a bin cannot be 3'),
+        ([{"takes": "other", "label": "a"}, {"takes": "other", "label": "b"}], "twice"),
     ],
 )
 def test_a_faulty_edit_is_named(subtab, bins_file, bins, words):
     assert subtab(PENGUINS, "--bins", bins_file("integer", *bins)).fails(3, "damaged", words)
+
+
+@pytest.mark.parametrize(
+    ("type_", "edge", "words"),
+    [("date", 2020, "no date"), ("timestamp", "2020", "no timestamp"), ("int", 1, "integer")],
+)
+def test_a_year_is_no_edge_and_types_are_listed(subtab, bins_file, type_, edge, words):
+    path = bins_file(type_, {"below": edge}, {"below": None})
+    assert subtab(PENGUINS, "--bins", path).fails(3, "damaged", words)
+
+
+def test_a_label_does_not_name_a_value_that_was_taken_out(subtab, parquet, bins_file):
+    path = bins_file("integer", {"label": "1", "values": [2]}, {"label": "3, 4", "values": [3]})
+    result = subtab("bin", parquet("SELECT i AS x FROM range(5) r(i)"), "--bins", path, "-fjson")
+    assert counts(result) == {"x": {"2": 1, "3": 1, "other": 3}}
+
+
+def test_a_file_that_suits_the_source_suits_any_part_of_it(subtab, parquet, tmp_path):
+    table = parquet("SELECT if(i < 3, 'oops', i::VARCHAR) AS x, i % 2 AS y, i FROM range(40) r(i)")
+    path = tmp_path / "bins.json"
+    subtab("bin", table, "--columns", "x,y", "-o", path)
+    using = ("bin", table, "--bins", path, "-f", "json")
+    assert counts(subtab(*using, "--exclude", "x"))["y"] == {"0": 20, "1": 20}
+    assert counts(subtab(*using, "--where", "i < 3"))["x"] == {"oops": 3}
+    words = parquet("SELECT 'a' AS x, 1 AS y", "words.parquet")
+    assert subtab("bin", words, "--bins", path, "--where", "y = 1").fails(3, "other columns")
 
 
 def test_other_files_are_refused_for_what_they_are(subtab, parquet, bins_file, tmp_path):

@@ -22,11 +22,9 @@ def bins_for(table: Table, bins: str | Path | None, count: int, support: float =
 def saved_bins(table: Table, path: Path) -> dict[str, ColumnBins]:
     """The bins that a file has for a table's columns, by name."""
     from subtab_cli.binning.document import read_bins
-    from subtab_cli.binning.reuse import refuse_other_columns, reuse
+    from subtab_cli.binning.reuse import reuse
 
-    saved = read_bins(path)
-    refuse_other_columns(saved, table.sample, path)
-    given = reuse(saved, table.sample, path)
+    given = reuse(read_bins(path), table, path)
     if lacking := [name for name in table.names if name not in given]:
         note(f"{path} has no bins for {listing(lacking, 3)}; using new ones")
     return given

@@ -6,7 +6,7 @@ from typing import Unpack
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import BIN_COUNT, Bins
-from subtab_cli.binning.reuse import refuse_other_columns, reuse
+from subtab_cli.binning.reuse import reuse
 from subtab_cli.errors import InputError
 from subtab_cli.preview import vectorfile
 from subtab_cli.preview.embedding import Embedding, train
@@ -41,8 +41,7 @@ def embedding_for(table: Table, given: Embedding | str | Path) -> tuple[Embeddin
     """An embedding, and its bins for a table whose columns must all be among its own."""
     embedding = given if isinstance(given, Embedding) else load_embedding(given)
     path = Path("the embedding" if isinstance(given, Embedding) else given)
-    refuse_other_columns(embedding.bins, table.sample, path)
-    bins = reuse(embedding.bins, table.sample, path)
+    bins = reuse(embedding.bins, table, path)
     if lacking := [name for name in table.names if name not in bins]:
         raise InputError(
             f"{path} was made for other columns: it has no vectors for {listing(lacking, 3)}; "

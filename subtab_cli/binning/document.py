@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from subtab_cli import artifacts
+from subtab_cli import artifacts, words
 from subtab_cli.artifacts import Document
 from subtab_cli.binning.bins import Bin, ColumnBins, edge_text, value_label
 from subtab_cli.binning.fit import Bins
@@ -35,6 +35,8 @@ _STORED = {
     Kind.NESTED: "VARCHAR[]",
 }
 _REST = ("other", "invalid", "missing")
+_FORMS: dict[type, str] = {str: "text in quotes", list: "a list", dict: "an object"}
+_NUMBER = r"-?\d+(\.\d+)?"
 _EDGE = r"-?\d[\d.,:e+ -]*"
 _SPAN = re.compile(rf"any|(<|>=) {_EDGE}|{_EDGE} to <?{_EDGE}")
 
@@ -82,7 +84,9 @@ def parse_columns(entries: Iterable[Document]) -> Bins:
     for entry in entries:
         name = _expect(entry["name"], str, "a column's name")
         try:
-            found.append(_parse_column(Column(name, _STORED[Kind(entry["type"])]), entry["bins"]))
+            if (stored := _STORED.get(entry.get("type", ""))) is None:
+                raise ValueError(f'"type" must be one of {", ".join(_STORED)}')
+            found.append(_parse_column(Column(name, stored), entry["bins"]))
         except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f'in column "{name}", {error}') from error
     _refuse_repeats((bins.column.name.lower() for bins in found), "the column")
@@ -94,6 +98,8 @@ def parse_columns(entries: Iterable[Document]) -> Bins:
 def _parse_column(column: Column, entries: list[Document]) -> ColumnBins:
     if len(_expect(entries, list, '"bins"')) > MOST_IN_A_COLUMN:
         raise ValueError(f"there are more than {MOST_IN_A_COLUMN:,} bins")
+    for entry in entries:
+        _expect(entry, dict, "a bin")
     ranges, sets, rest = (
         [entry for entry in entries if key in entry] for key in ("below", "values", "takes")
     )
@@ -103,6 +109,7 @@ def _parse_column(column: Column, entries: list[Document]) -> ColumnBins:
         raise ValueError("ranges and values cannot be mixed")
     if any(entry["takes"] not in _REST for entry in rest):
         raise ValueError('"takes" must be other, invalid or missing')
+    _refuse_repeats((entry["takes"] for entry in rest), '"takes" with')
     plain = _ranges(column, ranges) if ranges else _sets(column, sets)
     given = dict(enumerate(ranges or sets))
     by_kind = {entry["takes"]: entry for entry in rest}
@@ -120,17 +127,15 @@ def _ranges(column: Column, entries: list[Document]) -> ColumnBins:
     *tops, last = (entry["below"] for entry in entries)
     if last is not None or None in tops:
         raise ValueError('the last range, and no other, must have "below": null')
-    edges = [number_of(column, _scalar(top)) for top in tops]
+    edges = [number_of(column, _scalar(column, top)) for top in tops]
     if not all(map(math.isfinite, edges)) or any(a >= b for a, b in pairwise(edges)):
         raise ValueError("the edges must be finite and must rise")
     return ColumnBins.of_ranges(column, edges)
 
 
 def _sets(column: Column, entries: list[Document]) -> ColumnBins:
-    groups = [
-        [held(column, _scalar(value)) for value in _expect(entry["values"], list, '"values"')]
-        for entry in entries
-    ]
+    lists = (_expect(entry["values"], list, '"values"') for entry in entries)
+    groups = [[held(column, _scalar(column, value)) for value in values] for values in lists]
     if not all(groups):
         raise ValueError('"values" is empty')
     _refuse_repeats((typed(column, value) for group in groups for value in group), "the value")
@@ -145,12 +150,22 @@ def _labelled(column: Column, bin_: Bin, entry: Document) -> Bin:
         ends = {edge_text(column, edge - step) for edge in bounds for step in (0, 1, 86400)}
         stale = bool(_SPAN.fullmatch(label)) or label in ends
     else:
-        own = {value_label(column, value) for value in bin_.values}
-        stale = label in own or own.issuperset(label.split(", "))
+        own, listed = {value_label(column, value) for value in bin_.values}, set(label.split(", "))
+        stale = label in own or own >= listed or own <= listed or _is_other_number(label, bin_)
     return bin_ if stale else replace(bin_, label=label)
 
 
-def _scalar(value: object) -> float | str:
+def _is_other_number(label: str, bin_: Bin) -> bool:
+    """Whether a bin of one number is labelled with another."""
+    single = len(bin_.values) == 1 and isinstance(bin_.values[0], float)
+    return single and bool(re.fullmatch(_NUMBER, label)) and float(label) != bin_.values[0]
+
+
+def _scalar(column: Column, value: object) -> float | str:
+    # The year 2020 would be read as seconds, which stand only for years that have no ISO form.
+    bare = column.kind.temporal and re.fullmatch(_NUMBER, str(value))
+    if bare and column.spell(seconds := float(str(value))) != words.exact(seconds):
+        raise ValueError(f'{value} is no {column.kind}; write it like "{column.spell(0)}"')
     if isinstance(value, bool) or (isinstance(value, int) and abs(value) >= 2**53):
         return str(value).lower()
     if isinstance(value, int | float):
@@ -160,7 +175,7 @@ def _scalar(value: object) -> float | str:
 
 def _expect(value: Any, type_: type, what: str) -> Any:
     if not isinstance(value, type_):
-        raise TypeError(f"{what} cannot be {json.dumps(value)[:40]}")
+        raise TypeError(f"{what} cannot be {json.dumps(value)[:40]}; write {_FORMS[type_]}")
     if isinstance(value, str):
         value.encode()  # JSON can spell half a character, which nothing else takes
     return value

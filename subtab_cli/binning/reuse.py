@@ -1,42 +1,67 @@
 """Applying bins that were made on one table to another."""
 
 import math
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from subtab_cli.binning.bins import Bin, ColumnBins
-from subtab_cli.binning.fit import Bins
+from subtab_cli.binning.fit import Bins, fit_column
 from subtab_cli.binning.values import held, typed
 from subtab_cli.errors import InputError
+from subtab_cli.notes import note
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import Cells, Sample
+from subtab_cli.table.sample import Cells
+from subtab_cli.table.sql import ROW, identifier
+from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
 
-def refuse_other_columns(saved: Bins, sample: Sample, path: Path) -> None:
-    """Raise unless most columns of the file are in the table, or most of the table's in it."""
-    own = {bins.column.name.lower() for bins in saved}
-    names = sample.table.names
-    if 2 * sum(name.lower() in own for name in names) <= min(len(own), len(names)):
+def reuse(saved: Bins, table: Table, path: Path) -> dict[str, ColumnBins]:
+    """The saved bins of a table's columns, by name, in the types that they have here.
+
+    Bins that were made for other columns are refused. That is judged by the source, so that
+    `--where`, `--columns` and `--exclude` never turn a file that suits it into one that does not.
+    """
+    by_name = {bins.column.name.lower(): bins for bins in saved}
+    if not (_mostly_shared(by_name, table.names) or _mostly_shared(by_name, _all_names(table))):
         raise InputError(
             f"{path} was made for other columns: it has "
             f"{listing([bins.column.name for bins in saved], 3)}, "
-            f"and {sample.table.name} has {listing(names, 3)}"
+            f"and {table.name} has {listing(table.names, 3)}"
         )
-
-
-def reuse(saved: Bins, sample: Sample, path: Path) -> dict[str, ColumnBins]:
-    """The saved bins of the sample's columns, by name, in the types that they have here."""
-    by_name = {bins.column.name.lower(): bins for bins in saved}
     return {
-        cells.column.name: _adapt(bins, cells, path)
-        for cells in sample.cells
+        cells.column.name: _adapt(bins, cells) or _refit(bins, cells, table, path)
+        for cells in table.sample.cells
         if (bins := by_name.get(cells.column.name.lower()))
     }
 
 
-def _adapt(saved: ColumnBins, cells: Cells, path: Path) -> ColumnBins:
+def _mostly_shared(saved: Collection[str], names: Sequence[str]) -> bool:
+    return 2 * sum(name.lower() in saved for name in names) > min(len(saved), len(names))
+
+
+def _all_names(table: Table) -> list[str]:
+    return [name for name, _ in table.engine.describe(table.source) if identifier(name) != ROW]
+
+
+def _refit(saved: ColumnBins, cells: Cells, table: Table, path: Path) -> ColumnBins:
+    """New bins for a column whose type is another only because `--where` kept its odd cells."""
+    column = cells.column
+    if table.conditions:
+        whole = replace(table, conditions=()).select([table.position(column.name)])
+        if _adapt(saved, whole.sample.cells[0]):
+            note(f'"{column.name}" is {column.kind} in these rows, so it gets new bins')
+            return fit_column(cells)
+    raise InputError(
+        f'{path} was made for other columns: "{column.name}" is of type {saved.column.kind} '
+        f"there and {column.kind} here"
+    )
+
+
+def _adapt(saved: ColumnBins, cells: Cells) -> ColumnBins | None:
+    """The bins for these cells, unless they are ranges of another kind of value."""
     column = cells.column
     if not saved.ranged:
         bins = (_with_values(bin_, saved.column, column) for bin_ in saved.bins)
@@ -46,12 +71,8 @@ def _adapt(saved: ColumnBins, cells: Cells, path: Path) -> ColumnBins:
             replace(b, low=_edge(column, b.low), high=_edge(column, b.high)) for b in saved.bins
         )
         return ColumnBins(column, tuple(bins))
-    if not len(cells.values):  # a column with no values has no type to speak of
-        return ColumnBins.of_values(column, [])
-    raise InputError(
-        f'{path} was made for other columns: "{column.name}" is of type {saved.column.kind} '
-        f"there and {column.kind} here"
-    )
+    # A column with no values has no type to speak of.
+    return None if len(cells.values) else ColumnBins.of_values(column, [])
 
 
 def _with_values(bin_: Bin, made_for: Column, column: Column) -> Bin:
