@@ -1,4 +1,12 @@
-"""Every command, on every awkward file: an answer or a one-line refusal, and never a traceback."""
+"""Every command, on every kind of awkward file: an answer or a one-line refusal, no traceback.
+
+The commands share one reader, so they take the files of a kind in turns, and each file is read by
+some. With SUBTAB_TEST_ALL=1, every command gets every file, which takes minutes.
+"""
+
+import os
+import re
+from collections import defaultdict
 
 import pytest
 from helpers import ROOT
@@ -9,6 +17,20 @@ CASES = ROOT / "tests" / "cases"
 FILES = sorted(path for path in CASES.rglob("[!.]*.*") if path.name != "expected.json")
 UNREADABLE = {"empty.csv", "truncated.csv.gz"}
 
+#: Files that give a command much the same table. The first match counts, and a file that matches
+#: none is a kind of its own.
+KINDS = {
+    "faults past the sample": r"late.*\.gz",
+    "refused": r"^(empty|truncated|unclosed)",
+    "layouts": r"^(title|footer|headerless|year_header|blank_rows|spaces_line|hash_rows|mixed_eol)",
+    "encodings and containers": r"^(bom|cp1252|latin1|utf16|plain|data|hive|it's)|xlsx$",
+    "quotes and ragged rows": r"^(apostrophes|quoted|stray|ragged)",
+    "dates": r"^date|zone",
+    "spellings": r"^(decimal|thousands|na_|yes_no)",
+    "codes": r"^(codes|id20|zip)",
+    "one column": r"^single_col",
+}
+
 #: How to run a command, where `COMMAND FILE` is not enough.
 INVOCATIONS = {
     "embed": ["embed", "-o", "cells.parquet"],
@@ -18,8 +40,18 @@ INVOCATIONS = {
 }
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def runs():
+    kinds = defaultdict(list)
+    for path in FILES:
+        matches = (kind for kind, pattern in KINDS.items() if re.search(pattern, path.name))
+        kinds[path if os.environ.get("SUBTAB_TEST_ALL") else next(matches, path)].append(path)
+    for paths in kinds.values():
+        for turn in range(max(len(paths), len(COMMANDS))):
+            command, path = COMMANDS[turn % len(COMMANDS)], paths[turn % len(paths)]
+            yield pytest.param(command, path, id=f"{path.name}-{command}")
+
+
+@pytest.mark.parametrize(("command", "path"), list(runs()))
 def test_a_command_ends_without_a_traceback(subtab, command, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = subtab(*INVOCATIONS.get(command, [command]), path, "--quiet")

@@ -36,6 +36,10 @@ CLEAN = [["name", "n"], ["Ann", 1], ["Bob", 2]]
         ("Sales, 2024\n\nname;n\nAnn;1\nBob;2\n", "1 line above"),
         ("# made today\n# by me\nname,n\nAnn,1\nBob,2\n", "2 lines above"),
         ("Account,12\nOwner,Cy\n\nname,n\nAnn,1\nBob,2\n", "2 lines above"),
+        ("Sales, March 2024\nname,n\nAnn,1\nBob,2\n", '"Sales, March 2024"'),
+        ("name, n\nAnn,1\nBob,2\n", ""),
+        ("name,n\nAnn,1\nBob,2\n,\nData from the city,\n", "1 line below"),
+        ("name,n\n,m/s\nAnn,1\nBob,2\n", "as units"),
         ("name,n\n,(kg)\nAnn,1\nBob,2\n", "as units"),
         ("name,n\nAnn,1\n,\nBob,2\n", "no cells, first on line 3"),
         ("name,n\nAnn,1\nBob,2\nTotal,3\n", '"Total, 3"'),
@@ -70,6 +74,13 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, caplog, content, sa
         ("price\n1,5\n2,25\n", [[1.5], [2.25]]),
         ("a,b\nr1,1,2\nr2,3,4\n", [["r1", 1, 2], ["r2", 3, 4]]),
         (",a,b\n0,x,y\n1,z,w\n", [[0, "x", "y"], [1, "z", "w"]]),
+        ("a,b\n?,?\n1,2\n3,4\n5,6\n", [["?", "?"], ["1", "2"], ["3", "4"], ["5", "6"]]),
+        ("a,b\n,err\nx,2\ny,4\nz,6\n", [[None, "err"], ["x", "2"], ["y", "4"], ["z", "6"]]),
+        ("2019,2020\n2021,2021\n2020,2020\n", [[2019, 2020], [2021, 2021], [2020, 2020]]),
+        ("country,2020\nFR,1.5\nUS,2.5\n", [["FR", 1.5], ["US", 2.5]]),
+        ("FR,2020\nUS,1500\n", [["FR", 2020], ["US", 1500]]),
+        ("Staff, by city\na,b,c\nd,e,f\ng,h,i\n", [["d", "e", "f"], ["g", "h", "i"]]),
+        ("Exported,2024-01-31,\na,b,c\nd,e,f\ng,h,i\n", [["d", "e", "f"], ["g", "h", "i"]]),
         ("0,1\n5,9\n7,3\n", [[5, 9], [7, 3]]),
         ("1,2\n3,4\n5,6\n", [[1, 2], [3, 4], [5, 6]]),
         ("x  y\n1  2.5\n3 14.5\n", [[1, 2.5], [3, 14.5]]),
@@ -194,3 +205,16 @@ def test_one_late_cell_decides_a_type(tmp_path, usual, late, type_):
     with open_table(path, {"where": "n = 19000"}) as table:
         assert table.columns[1].type == type_
         assert first(table, 2).cells == (("19000", late),)
+
+
+@pytest.mark.parametrize(
+    ("usual", "late", "value"),
+    [("1,250", "0,5", 1.25), ("01/02/2024", "25/02/2024", "2024-02-01")],
+)
+def test_a_glance_heeds_a_late_cell_that_settles_a_style(tmp_path, usual, late, value):
+    rows = [f"{n}\t{usual}\t01/31/2024\n" for n in range(1, 70_001)]
+    rows[68_999] = f"69000\t{late}\t01/31/2024\n"
+    (path := tmp_path / "t.tsv").write_text("n\tx\tus\n" + "".join(rows))
+    with open_table(path, {}, glance=True) as table:
+        assert table.glance and 69_000 not in table.sample.rows
+        assert first(table, 1).values()[0][1] == value

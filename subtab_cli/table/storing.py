@@ -128,11 +128,7 @@ def store(text: Table, typing: Typing, sample: Table | None = None) -> Table:
     """
     fits = fit_formats(sample or text, typing.choices)
     if sample is not None:
-        open_ = [
-            name
-            for name, fit in fits.items()
-            if not fit.present or (len(fit.formats) > 1 and not fit.misfits)
-        ]
+        open_ = [name for name, fit in fits.items() if not fit.present or _undecided(fit)]
         fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
     while True:
         table, failed = _stage_checked(text, _stored(typing, fits), check=sample is not None)
@@ -141,9 +137,16 @@ def store(text: Table, typing: Typing, sample: Table | None = None) -> Table:
         fits |= fit_formats(text, {name: typing.choices[name] for name in failed})
 
 
-def store_sample(sample: Table, typing: Typing) -> Table:
-    """Type a small table on its own cells, and keep its rows' numbers."""
+def store_sample(text: Table, typing: Typing, sample: Table) -> Table:
+    """Type only the `sample` of a table, and keep its rows' numbers.
+
+    Where the sample leaves open whether 1,250 is over a thousand, or which month 01/02/2024 is in,
+    the whole column is asked. Only 1.250 is not worth that, as it is shown as typed.
+    """
     fits = fit_formats(sample, typing.choices)
+    usual = {name for name, format_ in typing.formats(fits).items() if format_.usual}
+    open_ = [name for name, fit in fits.items() if _undecided(fit) and name not in usual]
+    fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
     stored = _stored(typing, fits)
     kept = sample.engine.keep(f"SELECT {ROW}, {_converted(sample, stored)} FROM ({sample.source})")
     columns = (
@@ -167,6 +170,10 @@ def retype(table: Table, reading: Reading, columns: Mapping[str, Sequence[Format
     source = f"SELECT {ROW}, {cells} FROM ({table.source})"
     text = replace(table, source=source, columns=tuple(texts))
     return store(text, typing, text.sample.table if not text.sample.whole else None)
+
+
+def _undecided(fit: Fit) -> bool:
+    return len(fit.formats) > 1 and not fit.misfits
 
 
 def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:

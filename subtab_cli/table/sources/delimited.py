@@ -57,7 +57,7 @@ def read_delimited(
             replace(text, source=_union(excerpts, names, numbered=True)), reading
         )
     if sample is not None and glance:
-        table = replace(store_sample(sample, typing), glance=True)
+        table = replace(store_sample(text, typing, sample), glance=True)
     else:
         with working(f"typing {name}"):
             table = store(text, typing, sample)

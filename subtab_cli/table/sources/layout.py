@@ -52,6 +52,8 @@ def find_layout(file: File, reading: Reading) -> Layout:
     width = 1 if single else _usual_width(rows)
     check_width(width, file.name)
     top = next(at for at, row in enumerate(rows) if any(row))
+    if reading.get("skip") is None and _is_sentence(head[top], head[top + 1 :], width):
+        rows[top] = [f"{dialect.delimiter} ".join(rows[top])]
     first = top if reading.get("skip") is not None else margins.title_rows(rows, width)
     if first > top:
         skipped = plural(sum(map(any, rows[:first])), "line")
@@ -116,6 +118,21 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
         if all(field[:1] in " " for field in first.fields[1:]):
             return Dialect(mark, True), list(_head(file, start, Dialect(mark, True)))
     return Dialect(mark), heads[mark]
+
+
+def _is_sentence(line: Record, below: Sequence[Record], width: int) -> bool:
+    """Whether a first line's delimiters are punctuation, as in the title "Sales, March 2024"."""
+
+    def spaced(record: Record) -> bool:
+        return len(record.fields) > 1 and all(field[:1] == " " for field in record.fields[1:])
+
+    records = [record for record in below[:20] if record.fields]
+    if width == 1 or len(records) < 2 or not spaced(line) or spaced(records[0]):
+        return False
+    names, *rows = (record.cells for record in records)
+    if len(names) != width or set(map(margins.shape, names)) != {"text"}:
+        return False
+    return len(line.fields) != width or margins.names_columns(names, rows)
 
 
 def _usual_width(rows: Sequence[Sequence[str]]) -> int:

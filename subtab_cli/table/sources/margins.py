@@ -21,7 +21,12 @@ _SHAPE = re.compile(
 )
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|totale|totaal|итого|合计|合計", re.I)
 _REMARK = re.compile(r"[#*(©`]|.*: |(source|note|end of|generated|exported|copyright)", re.I)
-_UNIT = re.compile(r"[\[(].*[\])]|-*")
+_BRACKETED = re.compile(r"[\[(].*[\])]|-*")
+_UNIT = re.compile(
+    r"[\[(].+[\])]|[%‰$€£¥°].*|(?:[nuµμmcdhkMG]?(?:m|g|s|l|L|Pa|bar|Wh?|V|A|Hz|J|N|mol|B)"
+    r"|h|min|K|t|ft|in|lbs?|oz|ppm|rpm|mph|deg ?[CF]?|USD|EUR|GBP|CHF|pcs|years|days)"
+    r"[23²³]?(?:[/ ].+)?"
+)
 
 
 def shape(cell: str) -> str | None:
@@ -80,6 +85,9 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
         }
         if narrow or (width == 2 and names_columns(rest[0], rest[1:])):
             return True
+    detail = filled == 2 < width and row[0] and shape(row[1]) == "date"
+    if detail and _filled(following) >= width and set(map(shape, following)) == {"text"}:
+        return True  # such as "Exported,2024-01-31"
     # Names of groups, or more details, above the real names.
     sparse = len(set(filter(None, row))) < width - 1 or len(row) < width
     names = next((at for at, other in enumerate(below[:12]) if _filled(other) >= width), None)
@@ -105,7 +113,18 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
         return True
     if not below:
         return 2 * len(columns) <= len(row) or _numbers_columns(row)
+    if all(_is_year(row[at]) for at in columns):
+        # Years name columns of other things, and one alone must stand out from what is below it.
+        cells = [other[at] for other in below[:_BODY_ROWS] for at in columns if at < len(other)]
+        if len(columns) == 1:
+            return len(row) > 1 and not any(cell.isdecimal() and len(cell) > 3 for cell in cells)
+        if 2 * sum(map(_is_year, cells)) > len(cells):
+            return False
     return _numbers_columns(row) and not any(map(_numbers_columns, below[:3]))
+
+
+def _is_year(cell: str) -> bool:
+    return len(cell) == 4 and cell.isdecimal() and 1800 <= int(cell) <= 2100
 
 
 def _numbers_columns(row: Row) -> bool:
@@ -115,7 +134,7 @@ def _numbers_columns(row: Row) -> bool:
         return False
     numbers = list(map(int, cells))
     steps = {after - before for before, after in pairwise(numbers)}
-    if all(1800 <= number <= 2100 for number in numbers):
+    if all(map(_is_year, cells)):
         return bool(steps) and (min(steps) > 0 or max(steps) < 0)
     labelled = numbers[0] == 1 and len(numbers) > 2 and shape(row[0]) != "number"
     return steps == {1} and (numbers[0] == 0 or labelled)
@@ -130,9 +149,8 @@ def is_units(row: Row, below: Sequence[Row]) -> bool:
     others = [cell for at, cell in enumerate(row) if at not in columns]
     if not units or not all(shape(cell) == "text" and len(cell) < 16 for cell in units):
         return False
-    # One word alone, such as "unknown", is more likely a bad cell in a sparse row.
-    plain = len(set(units)) > 1 or (len(row) > 1 and len(units[0]) <= 3)
-    return all(map(_UNIT.fullmatch, others)) and (plain or all(map(_UNIT.fullmatch, units)))
+    # Other words, such as "unknown" or "?", are more likely bad cells in a row of data.
+    return all(map(_BRACKETED.fullmatch, others)) and any(map(_UNIT.fullmatch, units))
 
 
 def footer_rows(last: Sequence[Row], body: Sequence[Row], width: int, whole: bool) -> int:
@@ -161,7 +179,7 @@ def _is_remark(row: Row, width: int, keyed: bool, apart: bool) -> bool:
         return (
             (marked and (short or apart or keyed))
             or (prose and keyed)
-            or (apart and short and keyed)
+            or (apart and ((short and keyed) or len(row[0].split()) > 2))
         )
     return short and apart and (marked or (prose and keyed))
 
