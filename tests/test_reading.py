@@ -81,6 +81,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, caplog, content, sa
         ("FR,2020\nUS,1500\n", [["FR", 2020], ["US", 1500]]),
         ("Staff, by city\na,b,c\nd,e,f\ng,h,i\n", [["d", "e", "f"], ["g", "h", "i"]]),
         ("Exported,2024-01-31,\na,b,c\nd,e,f\ng,h,i\n", [["d", "e", "f"], ["g", "h", "i"]]),
+        ('a,b,c\n1,"x,y\n2,z,5"\n3,u,v\n', [[1, '"x', "y"], [2, "z", '5"'], [3, "u", "v"]]),
         ("0,1\n5,9\n7,3\n", [[5, 9], [7, 3]]),
         ("1,2\n3,4\n5,6\n", [[1, 2], [3, 4], [5, 6]]),
         ("x  y\n1  2.5\n3 14.5\n", [[1, 2.5], [3, 14.5]]),
@@ -131,6 +132,13 @@ def test_what_cannot_be_decided_stays_text_until_an_option_or_a_neighbour_says(r
     assert read(content, date_format="%m/%d/%Y", decimal=",")[1] == ["2024-01-02", 1.25]
     settled = read("a;b;c;d\n01/02/2024;31/01/2024;1,250;0.5\n")
     assert settled[1] == ["2024-02-01", "2024-01-31", 1250, 0.5]
+
+
+def test_quotes_that_may_hide_rows_are_pointed_out(read, caplog):
+    assert read('a,b,c\n1,"x,y\nz",w\n2,u,v\n')[1] == [1, "x,y\nz", "w"]
+    assert not caplog.text
+    assert read('a,b,c\n0,u,v\n1,"x,y\n2,u,v\n3,5",w\n')[2] == [1, "x,y\n2,u,v\n3,5", "w"]
+    assert "look like rows, first on line 3" in caplog.text
 
 
 def test_options_override_guesses(read):

@@ -28,7 +28,10 @@ def record_ends(block: bytes, layout: Layout) -> Array | None:
         inside = _running_xor(quotes)
         edges = marks | quotes | _bitmap(breaks) | (0 if returns is None else returns)
         stray = quotes & ((inside & ~_after(edges)) | (~inside & ~_before(edges)))
-        ends = ends[_bit(inside, ends) == 0]
+        outside = _bit(inside, ends) == 0
+        if not outside.all() and _hides_rows(_rank(marks, ends), outside, layout.width):
+            return None
+        ends = ends[outside]
         if len(ends) and _rank(stray, ends[-1:])[0]:
             return None
         marks &= ~inside
@@ -40,6 +43,14 @@ def record_ends(block: bytes, layout: Layout) -> Array | None:
         return None
     empty = separators + len(layout.newline)
     return None if ends[0] < empty or (np.diff(ends) == empty).any() else ends + 1
+
+
+def _hides_rows(marks: Array, outside: Array, width: int) -> bool:
+    """Whether a record has three lines or more, each as wide as a row. `marks` is a running sum."""
+    last = np.flatnonzero(outside)
+    others = (np.diff(marks, prepend=0) != width - 1).cumsum()[last]
+    hiding = (np.diff(last, prepend=-1) > 2) & (np.diff(others, prepend=0) == 0)
+    return width > 1 and bool(hiding.any())
 
 
 def _ended_alike(ends: Array, returns: Array | None, newline: str) -> bool:

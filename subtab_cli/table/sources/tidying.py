@@ -5,6 +5,7 @@ made, in which the regular blocks pass unchanged and the others are written anew
 """
 
 import csv
+import io
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ _NOTES = {
     "short": "{rows} with too few cells, first on line {line}: the rest are missing",
     "long": '{rows} with too many cells, first on line {line}: the rest are in the column "extra"',
     "quote": "{rows} with a stray quote, first on line {line}: it is kept as text",
+    "span": "{rows} with a quoted cell whose lines look like rows, first on line {line}: "
+    "they are read as one cell, so check for stray quotes",
 }
 
 
@@ -72,8 +75,9 @@ class _Mender:
         writer = csv.writer(self, delimiter=self.layout.dialect.delimiter, lineterminator="\r\n")
         self._lines.clear()
         for record in read_records(self.file, start, self.layout.dialect):
-            if (fields := self._fields(record)) is not None:
-                writer.writerow(fields)
+            for row in self._rows(record):
+                if (fields := self._fields(row)) is not None:
+                    writer.writerow(fields)
             if (start := record.end) >= stop:
                 break
         ends = np.cumsum(np.fromiter(map(len, self._lines), np.int64))
@@ -81,6 +85,22 @@ class _Mender:
 
     def write(self, line: str) -> None:
         self._lines.append(line[:-2] + self.layout.newline)
+
+    def _rows(self, record: Record) -> list[Record]:
+        """The record, or its lines if two stray quotes have made one misfit of several rows."""
+        if '"' not in record.text or record.text.count("\n", 0, -1) == 0:
+            return [record]
+        rows, start = [], record.start
+        for line in io.StringIO(record.text, newline="\n"):
+            rows.append(Record(split_loosely(line, self.layout.dialect), start, line, loose=True))
+            start += len(line)
+            if not 1 < len(rows[-1].fields) == self.layout.width:
+                return [record]
+        if len(record.fields) != self.layout.width:
+            return rows
+        if len(rows) > 2:
+            self._count("span", record)
+        return [record]
 
     def _fields(self, record: Record) -> list[str] | None:
         fields, width, dialect = record.fields, self.layout.width, self.layout.dialect
