@@ -17,9 +17,9 @@ def quoted(*lines: str) -> str:
         return "$'" + "\n".join("".join(map(_escaped, line)) for line in lines) + "'"
     text = "\n".join(lines)
     plain = shlex.quote(text)
-    if plain == text or "!" in text or ("'" not in text and re.search(r'["$`\\]', text)):
+    if plain == text or set(text) & set("!$`") or ("'" not in text and set(text) & set('"\\')):
         return plain
-    return '"' + re.sub(r'["$`\\]', r"\\\g<0>", text) + '"'
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
 def _escaped(character: str) -> str:

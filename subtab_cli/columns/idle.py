@@ -8,6 +8,7 @@ import numpy as np
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_distinct, count_where
 from subtab_cli.table.sample import INVALID, MISSING, Cells
+from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
 
 
@@ -42,7 +43,9 @@ def idle_columns(table: Table) -> dict[int, Idle]:
             if twin is not column and (sample.whole or table.glance or _twins(table, twin, column)):
                 found[at] = Idle(column.name, "recoding", twin.name, confirmed)
     if confirmed and not sample.whole:
-        counts = count_where(table, list(exceptions.values()))
+        # As a filter, this lets a file's statistics answer without a scan.
+        refuting = table.filter(any_of(exceptions.values()))
+        counts = count_where(refuting, list(exceptions.values()))
         for at in (at for at, count in zip(exceptions, counts, strict=True) if count):
             del found[at]
     return found

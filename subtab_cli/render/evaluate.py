@@ -31,10 +31,10 @@ class EvaluationView(View):
             yield Text.assemble(f"{name:<11}", (f"{value:.4f}", "bold"))
         size = f"{plural(len(result.rows), 'row')} × {plural(len(result.columns), 'column')}"
         covered = round(result.score.coverage * result.describable)
-        rules = f"show rules that describe {covered:,} of {result.describable:,} describable cells"
+        rules = f"shows rules that describe {covered:,} of {result.describable:,} describable cells"
         yield Text()
         yield plain(
-            f"These {size} {rules if result.describable else 'come from a table with no rules'}. "
+            f"This sub-table of {size} {rules if result.describable else 'comes from a table with no rules'}. "
             f"Exact, over {plural(result.total_rows, 'row')}.",
             "dim",
         )

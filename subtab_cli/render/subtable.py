@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import accumulate
 from string import ascii_lowercase
 from typing import Any
 
@@ -93,11 +94,14 @@ class SubTableView(View):
         }
 
     def columns_that_fit(self, width: int) -> int:
-        """How many columns of the sub-table's average width there is room for."""
+        """How many columns there is room for: of average width, or one more if narrow ones fit."""
         columns, labels = self.columns(), int(self.result.label == self.result.columns[0])
-        room = width - needed_width(self.margin() + columns[:labels])
-        needed = max(needed_width(columns[labels:]) + GAP, 1)
-        return min(len(columns), labels + len(columns[labels:]) * max(room, 0) // needed)
+        room = max(0, width - needed_width(self.margin() + columns[:labels]))
+        widths = sorted(needed_width([column]) + GAP for column in columns[labels:])
+        if needed_width(columns[labels:]) + GAP <= room or not widths:
+            return len(columns)
+        narrowest = sum(total <= room for total in accumulate(widths))
+        return labels + min(narrowest, len(widths) * room // sum(widths) + 1, len(widths) - 1)
 
     def margin(self) -> list[GridColumn]:
         """The rows' numbers and shares."""
