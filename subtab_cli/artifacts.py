@@ -75,4 +75,6 @@ def opened(
         content = read_bytes(path, updating=updating)
         if content.startswith(b"PAR1"):
             raise InputError(f'{path} is of another kind: Parquet, not "{kind}"')
+        if content.strip() and b"{" not in content[:64]:
+            raise InputError(f'{path} is of another kind: not JSON, as a "{kind}" file is')
         yield check_header(json.loads(content), path, kind, version)

@@ -122,6 +122,17 @@ def test_frames_keep_their_order_and_types():
         read({"a": [1]})
 
 
+def test_pandas_dates_in_the_index_intervals_and_periods_are_shown():
+    import pandas
+
+    import subtab_cli
+
+    days = pandas.date_range("2020", periods=8)
+    frame = pandas.DataFrame({"cut": pandas.cut(range(8), [-1, 3, 7]), "day": days.to_period()})
+    cells = subtab_cli.subtable(frame.set_index(days)).cells
+    assert [str(cell)[:10] for cell in cells[0]] == ["2020-01-01", "(-1, 3]", "2020-01-01"]
+
+
 def test_a_pandas_frame_may_have_an_index_and_mixed_objects():
     import pandas
 

@@ -32,9 +32,9 @@ class EvaluationView(View):
         size = f"{plural(len(result.rows), 'row')} × {plural(len(result.columns), 'column')}"
         covered = round(result.score.coverage * result.describable)
         rules = f"shows rules that describe {covered:,} of {result.describable:,} describable cells"
+        rules = rules if result.describable else "comes from a table with no rules"
         yield Text()
         yield plain(
-            f"This sub-table of {size} {rules if result.describable else 'comes from a table with no rules'}. "
-            f"Exact, over {plural(result.total_rows, 'row')}.",
+            f"This sub-table of {size} {rules}. Exact, over {plural(result.total_rows, 'row')}.",
             "dim",
         )

@@ -1,7 +1,7 @@
 """Arrow files and streams, and the frames of pandas, polars, Arrow and DuckDB."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -40,16 +40,24 @@ def read_frame(engine: Engine, frame: Any, name: str) -> Table:
 
 
 def _from_pandas(frame: Any) -> Any:
-    """An index counts as columns only if it has names. A column of mixed objects becomes text."""
+    """An index counts as columns unless it only numbers the rows.
+
+    What Arrow cannot hold, or holds as bare numbers, becomes text: mixed objects, intervals
+    and periods.
+    """
     frame = frame.to_frame() if frame.ndim == 1 else frame
-    frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-    arrays = []
-    for _, series in frame.items():
-        try:
-            arrays.append(pyarrow.array(series, from_pandas=True))
-        except (pyarrow.ArrowException, OverflowError):
-            arrays.append(pyarrow.array(series.map(str, na_action="ignore"), from_pandas=True))
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(allow_duplicates=True)
+    arrays = [_from_series(series) for _, series in frame.items()]
     return pyarrow.table(arrays, names=list(map(str, frame.columns)))
+
+
+def _from_series(series: Any) -> Any:
+    with suppress(pyarrow.ArrowException, OverflowError, TypeError):
+        array = pyarrow.array(series, from_pandas=True)
+        if "extension<pandas." not in str(array.type):
+            return array
+    return pyarrow.array(series.astype(object).map(str, na_action="ignore"), from_pandas=True)
 
 
 def _open_ipc(file: File) -> Any:
