@@ -74,3 +74,8 @@ def test_a_long_table_keeps_its_order(tmp_path):
     assert (tmp_path / "all.csv").read_text().split()[1:] == list(map(str, range(300000)))
     back = duckdb.read_parquet(str(tmp_path / "all.parquet")).fetchnumpy()["range"]
     assert back.tolist() == list(range(300000))
+
+
+def test_a_huge_cell_does_not_flood_the_terminal(subtab):
+    result = subtab("relax", "-", "--like", "1", stdin=f"id,name\n1,{'x' * 200_000}\n2,b\n")
+    assert result.code == 0 and len(result.out) < 30_000

@@ -243,3 +243,21 @@ def test_tee_passes_its_input_on_untouched(data):
     result = process("--tee", stdin=data)
     assert result.data == data
     assert result.fails(3, "PDF") if data.startswith(b"%") else "344 rows" in result.err
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "cells"),
+    [
+        ("9007199254740993", "1.5::DOUBLE", ["9007199254740993", "1.5"]),
+        ("7::BIGINT", "1.5::DOUBLE", [7, 1.5]),
+        ("1.25", "1.5::DOUBLE", [1.25, 1.5]),
+        ("true", "5", ["true", "5"]),
+    ],
+)
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_files_that_type_a_column_apart_keep_its_values(subtab, parquet, one, other, cells, suffix):
+    paths = [parquet(f"SELECT {one} AS x", "a.parquet"), parquet(f"SELECT {other} AS X", "b.pq")]
+    if suffix == "csv":
+        paths[1] = paths[1].with_suffix(".csv")
+        paths[1].write_text(f"X\n{cells[1]}\n")
+    assert subtab(*paths, "-f", "json").json["cells"] == [[cell] for cell in cells]

@@ -11,6 +11,7 @@ from rich.text import Text
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_LONGEST_BODY = 5000
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -32,7 +33,12 @@ def plain(text: str, style: str = "", width: int | None = None) -> Text:
 
 
 def hanging(lead: Text, body: Text, width: int) -> Iterator[Text]:
-    """The lines of `body`, wrapped to stand clear of a `lead` such as a number."""
+    """The lines of `body`, wrapped to stand clear of a `lead` such as a number.
+
+    A body that would fill many screens, as one with a huge cell does, is cut.
+    """
+    if len(body) > _LONGEST_BODY:
+        body = body[:_LONGEST_BODY].append("…")
     indent = lead.cell_len + 2
     for at, line in enumerate(body.wrap(Console(), max(width - indent, 10))):
         line.rstrip()

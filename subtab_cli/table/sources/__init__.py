@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.sources.joining import joined_names
+from subtab_cli.table.sources.joining import clash, joined_names
 from subtab_cli.table.sources.limits import check_width
-from subtab_cli.table.sources.parquet import read_parquet
+from subtab_cli.table.sources.parquet import read_parquet, types_clash
 from subtab_cli.table.sources.paths import File, locate, name_of
-from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
@@ -76,7 +77,8 @@ def _read(
     engine: Engine, kind: str, files: list[File], name: str, reading: Reading, glance: bool
 ) -> Table:
     if kind == "parquet":
-        return _retyped(read_parquet(engine, files, name), reading)
+        runs = [[file] for file in files] if types_clash(engine, files) else [files]
+        return _retyped(_join([read_parquet(engine, run, name) for run in runs], name), reading)
     if kind == "arrow":
         from subtab_cli.table.sources.arrow import read_arrow
 
@@ -101,14 +103,26 @@ def _read(
 
 
 def _join(tables: Sequence[Table], name: str) -> Table:
-    """The rows of several tables, in order."""
+    """The rows of several tables, in order. A column whose types clash is typed as text is."""
     if len(tables) == 1:
         return tables[0]
     from subtab_cli.table.staging import stage
+    from subtab_cli.table.storing import retype
 
-    joined_names([table.names for table in tables])
-    selects = (f"(SELECT * EXCLUDE ({ROW}) FROM ({table.sql}))" for table in tables)
-    return stage(tables[0].engine, " UNION ALL BY NAME ".join(selects), name)
+    names = joined_names([table.names for table in tables])
+    types = defaultdict(list)
+    for column in (column for table in tables for column in table.columns):
+        types[column.name.lower()].append(column.type)
+    mixed = {key for key, own in types.items() if clash(own)}
+
+    def select(table: Table) -> str:
+        cells = (
+            f"{c.text} AS {c.sql}" if c.name.lower() in mixed else c.sql for c in table.columns
+        )
+        return f"(SELECT {', '.join(cells)} FROM ({table.sql}))"
+
+    joined = stage(tables[0].engine, " UNION ALL BY NAME ".join(map(select, tables)), name)
+    return retype(joined, {}, {own: FORMATS for own in names if own.lower() in mixed})
 
 
 def _retyped(table: Table, reading: Reading) -> Table:

@@ -24,7 +24,8 @@ _REMARK = re.compile(r"[#*(©`]|.*: |(source|note|end of|generated|exported|copy
 _BRACKETED = re.compile(r"[\[(].*[\])]|-*")
 _UNIT = re.compile(
     r"[\[(].+[\])]|[%‰$€£¥°].*|(?:[nuµμmcdhkMG]?(?:m|g|s|l|L|Pa|bar|Wh?|V|A|Hz|J|N|mol|B)"
-    r"|h|min|K|t|ft|in|lbs?|oz|ppm|rpm|mph|deg ?[CF]?|USD|EUR|GBP|CHF|pcs|years|days)"
+    r"|h|hrs?|min|sec|K|t|ft|in|mi|lbs?|oz|pct|ppm|rpm|mph|kcal|deg ?[CF]?|USD|EUR|GBP|CHF|pcs"
+    r"|seconds|minutes|hours|days|years)"
     r"[23²³]?(?:[/ ].+)?"
 )
 
@@ -150,7 +151,8 @@ def is_units(row: Row, below: Sequence[Row]) -> bool:
     if not units or not all(shape(cell) == "text" and len(cell) < 16 for cell in units):
         return False
     # Other words, such as "unknown" or "?", are more likely bad cells in a row of data.
-    return all(map(_BRACKETED.fullmatch, others)) and any(map(_UNIT.fullmatch, units))
+    known = any(map(_UNIT.fullmatch, units)) or (len(row) > 1 and set(units) == {"-"})
+    return known and all(map(_BRACKETED.fullmatch, others))
 
 
 def footer_rows(last: Sequence[Row], body: Sequence[Row], width: int, whole: bool) -> int:

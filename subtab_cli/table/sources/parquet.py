@@ -7,6 +7,7 @@ from itertools import accumulate
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.formats import FORMATS
+from subtab_cli.table.sources.joining import clash
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.paths import File, file_list
 from subtab_cli.table.sql import ROW, literals, unique_names
@@ -29,6 +30,31 @@ def read_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
         return read_through_arrow(engine, files, name)
     engine.split(table, files)
     return table
+
+
+def types_clash(engine: Engine, files: Sequence[File]) -> bool:
+    """Whether one scan of all the files might change values of a column that they type apart."""
+    if len(files) == 1:
+        return False
+    listed = file_list(file.location for file in files)
+    found = engine.run(
+        f"SELECT lower(name), list(DISTINCT duckdb_type) FROM parquet_schema({listed}) "
+        """WHERE duckdb_type <> '"NULL"' GROUP BY ALL"""
+    )
+    clashing = {name: set(types) for name, types in found if clash(types)}
+    if not clashing or any(types - {"INTEGER", "BIGINT", "DOUBLE"} for types in clashing.values()):
+        return bool(clashing)
+    # pandas turns integers into doubles in the files where one is missing, and most are small.
+    small = " AND ".join(
+        f"try_cast(stats_{end}_value AS BIGINT) BETWEEN {-(2**53)} AND {2**53}"
+        for end in ("min", "max")
+    )
+    return bool(
+        engine.run(
+            f"SELECT 1 FROM parquet_metadata({listed}) WHERE type = 'INT64' "
+            f"AND lower(path_in_schema) IN ({literals(clashing)}) AND ({small}) IS NOT true LIMIT 1"
+        )
+    )
 
 
 def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
