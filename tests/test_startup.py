@@ -29,6 +29,6 @@ def test_help_needs_neither_duckdb_nor_numpy():
 
 @pytest.mark.parametrize("table", [FLIGHTS, PENGUINS])
 def test_a_preview_loads_nothing_heavy(table):
-    loaded = imported([table])
+    loaded = imported([table, "-k", "5", "--alpha", "0.4"])
     assert "duckdb" in loaded
     assert not loaded & HEAVY

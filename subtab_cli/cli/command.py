@@ -11,8 +11,10 @@ is declared once:
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import partial, wraps
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -20,13 +22,15 @@ from typer.core import TyperCommand, TyperGroup
 
 Command = Callable[..., None]
 
-_TEXT = (str, str | None, list[str] | None)
+_PLAIN: dict[object, type] = {list[str] | None: list} | {
+    annotation: type_ for type_ in (str, int, float, Path) for annotation in (type_, type_ | None)
+}
 
 
 class _Quick:
     """Typer loads pydantic to convert any value, which adds a tenth to a preview's time.
 
-    Defaults and plain text need no converting, so most command lines do without it.
+    Defaults, text, numbers and paths need no such help, so most command lines do without it.
     """
 
     def get_help_option(self, ctx: Any) -> Any:
@@ -44,15 +48,18 @@ class _Command(_Quick, TyperCommand):
         super().__init__(*arguments, **options)
         types = self.callback.__annotations__
         for parameter in self.params:
-            is_text = getattr(types[parameter.name or ""], "__origin__", None) in _TEXT
-            quick = partial(_process, parameter, parameter.process_value, is_text)
+            plain = _PLAIN.get(getattr(types[parameter.name or ""], "__origin__", None))
+            quick = partial(_process, parameter, parameter.process_value, plain)
             parameter.process_value = quick  # type: ignore[method-assign]
 
 
-def _process(parameter: Any, convert: Any, is_text: bool, context: Any, value: Any) -> Any:
-    if parameter.required or parameter.callback or not (is_text or value is parameter.default):
-        return convert(context, value)
-    return (list(value) or None) if isinstance(value, tuple) else value
+def _process(parameter: Any, convert: Any, plain: Any, context: Any, value: Any) -> Any:
+    if value is parameter.default and not parameter.required:
+        return value
+    if plain is not None and not (parameter.required or parameter.type_descriptor.is_ranged):
+        with suppress(ValueError):  # typer then words the error
+            return (plain(value) or None) if plain is list else plain(value)
+    return convert(context, value)
 
 
 def new_app(name: str | None = None, help_: str | None = None) -> typer.Typer:
