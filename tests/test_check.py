@@ -312,3 +312,23 @@ def test_groupings_agree_with_plain_counting(parquet, seed):
         assert count_rows(table, list(expected)) == expected
         for each, count in list(expected.items())[:3]:
             assert offenders.labelled_rows(table, {each: "x"}, "why").size == count
+
+
+def test_what_the_reader_quotes_is_masked_too(gate, subtab, tmp_path):
+    data = "age\n" + "41\n" * 50 + "zorblat@example.com\n"
+    toml = "columns.age.type = 'integer'"
+    assert 'kept "age" (*** is no integer)' in gate(toml, data=data).err
+    assert "zorblat" in gate(toml, "--show-values", data=data).err
+    learned = subtab("check", tmp_path / "data.csv", "--learn")
+    assert "zorblat" not in learned.out + learned.err
+    (broken := tmp_path / "broken.jsonl").write_text('{"a": 1}\n{"a": 2 zorblat}\n')
+    assert subtab("check", broken).fails(3, "at ***")
+
+
+def test_joined_names_and_a_stray_person_are_masked(gate):
+    rows = (f"{n % 4},{77100 + n % 5},zorblat{n % 3},{'abcdefghijkl'[n % 12]}\n" for n in range(90))
+    data = "n,customerid,EMAILADDRESS,grade\n" + "".join(rows) + "0,77100,zorblat0,Mary Zorblat\n"
+    result = gate("columns.grade.pattern = '[a-f]'\ncolumns.n.range.min = 1", data=data)
+    assert result.code == 1
+    assert "zorblat" not in result.out.lower()
+    assert "771" not in result.out.replace(",", "")

@@ -1,7 +1,7 @@
 """A gate for data: enforce a checks file, or learn one from good batches."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import working
+from subtab_cli.quality.expectations.discretion import MASK, discreet
 from subtab_cli.quality.expectations.outcomes import Result, judge
 from subtab_cli.quality.expectations.report import Outcome, Report, worst_first
 from subtab_cli.quality.expectations.suite import read_suite
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from subtab_cli.preview.result import SubTable
     from subtab_cli.quality.expectations.evidence import Evidence
 
-MASK = "***"
 #: Only the worst failures get related columns and a sub-table, of so many rows and columns.
 EXPLAINED, _ROWS, _COLUMNS = 8, 5, 7
 #: A sub-table chooses among so many columns beside those that it must show.
@@ -53,9 +53,10 @@ def check(
         from subtab_cli.table.export import table_format, write_table
 
         table_format(Path(rows_to))
-    with files.guarding_inputs():
+    with files.guarding_inputs(), nullcontext(set[str]()) if show_values else discreet() as names:
         suite = None if expect is None else read_suite(Path(expect))
         with open_table(data, reading) as opened:
+            names.update(opened.names)
             table, results = judge(opened, suite, allow_empty=allow_empty, all_rows=bool(rows_to))
             level = Severity(fail_on)
             if rows_to is not None:
@@ -77,8 +78,9 @@ def learn_checks(
     if not batches:
         raise UsageError("no batch to learn from")
     files.refuse_edited(None if to is None else Path(to), force=force)
-    with ExitStack() as stack:
+    with discreet() as names, ExitStack() as stack:
         tables = [stack.enter_context(open_table(batch, reading)) for batch in batches]
+        names.update(name for table in tables for name in table.names)
         text = to_toml(learn(tables))
         if to is not None:
             with files.replacing(Path(to)) as draft:

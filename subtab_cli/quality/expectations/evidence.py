@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from subtab_cli.quality.expectations.personal import holds_personal, looks_personal
+from subtab_cli.quality.expectations.personal import holds_personal, is_known_name, looks_personal
 from subtab_cli.quality.related import Relations, count_codes
 from subtab_cli.quality.results import Related
 from subtab_cli.table.breaches import Rows
@@ -57,13 +57,7 @@ class Evidence:
         if self._personal is None:
             return []
         sample = self._samples.get(rows or _ALL, self._samples[_ALL])
-        strays = {
-            cells.column.name
-            for cells in sample.cells
-            if holds_personal(
-                cells.values.tolist() if cells.column.kind is Kind.TEXT else _invalid(sample, cells)
-            )
-        }
+        strays = {cells.column.name for cells in sample.cells if _has_stray(sample, cells)}
         guessed = self._guessed | strays
         return [n for n in sample.table.names if self._personal.get(n.lower(), n in guessed)]
 
@@ -81,6 +75,11 @@ class Evidence:
         table = sample.table.select(sample.table.positions(names))
         vars(table)["sample"] = replace(sample, table=table)
         return table
+
+
+def _has_stray(sample: Sample, cells: Cells) -> bool:
+    texts = cells.values.tolist() if cells.column.kind is Kind.TEXT else _invalid(sample, cells)
+    return holds_personal(texts) or any(map(is_known_name, texts))
 
 
 def _invalid(sample: Sample, cells: Cells) -> list[str]:

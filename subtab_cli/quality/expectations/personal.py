@@ -23,15 +23,21 @@ _ANY_TYPE = _words(
 )
 # Words that mark text, or any type if they end the name or come before a word for a number.
 _PEOPLE = _words(
-    """account actor addr applicant approver artist assignee author beneficiary buyer by card
-    cardholder client contact customer director doctor driver employee guest holder licence license
-    login manager member name names nom nombre operator owner passenger patient payee payer person
-    physician player recipient rep reporter reviewer seller sender street student teacher user"""
+    """account acct actor addr alias applicant approver artist assigned assignee author beneficiary
+    buyer by card cardholder client contact customer director doctor driver employee guest holder
+    licence license login manager member name names nick nom nombre operator owner passenger patient
+    payee payer person physician player recipient rep reporter reviewer seller sender street student
+    teacher user"""
 )
-_NUMBERS = _words("id no nr num number")
+_NUMBERS = _words("code id ids key no nr num number ref")
 # Words that make `customer_type` a category, though `customer` is a person.
 _CATEGORIES = _words(
     "category class count country flag group kind level method plan role segment status tier type"
+)
+# Names without breaks, such as `customerid` and `EMAILADDRESS`.
+_JOINED = re.compile(
+    rf"e?mail(addr|address)|.+email|.*(phone|passw|birth).*|({'|'.join(sorted(_PEOPLE))})"
+    rf"({'|'.join(sorted(_NUMBERS))})"
 )
 _GIVEN_NAMES = _words(
     """aaron abdul adam ahmed aisha alan alex alexander ali alice amanda amy ana andrea andrew
@@ -90,6 +96,11 @@ def _is_full_name(text: str) -> bool:
     return text.istitle() and re.fullmatch(r"[^\W\d]+\.?,? (\w\.? )?[^\s\d]+", text) is not None
 
 
+def is_known_name(text: str) -> bool:
+    """Whether it is a common given name and a surname, which needs no others like it to tell."""
+    return _is_full_name(text) and not _GIVEN_NAMES.isdisjoint(text.lower().split()[:1])
+
+
 def _named_so(name: str, text: bool) -> bool:
     """
     >>> [_named_so(name, True) for name in ("userName", "customer_type", "store_id", "origin")]
@@ -98,7 +109,7 @@ def _named_so(name: str, text: bool) -> bool:
     words = name_words(name)
     if not words or words[-1] in _CATEGORIES:
         return False
-    if words[-1] == "id" or not _ANY_TYPE.isdisjoint(words):
+    if words[-1] == "id" or not _ANY_TYPE.isdisjoint(words) or any(map(_JOINED.fullmatch, words)):
         return True
     if text:
         return (

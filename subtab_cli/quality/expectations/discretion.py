@@ -1,0 +1,45 @@
+"""Keeping cells out of a log when the reader quotes them in a note or an error."""
+
+import logging
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from subtab_cli.errors import InputError
+from subtab_cli.notes import log, note
+
+MASK = "***"
+
+
+@contextmanager
+def discreet() -> Iterator[set[str]]:
+    """Hold notes back to the end, then mask all that they quote but the names put in the set."""
+    names: set[str] = set()
+    held: list[str] = []
+
+    def hold(record: logging.LogRecord) -> bool:
+        held.append(record.getMessage())
+        return False
+
+    log.addFilter(hold)
+    try:
+        yield names
+    except InputError as error:
+        error.args = (_unquoted(str(error), names),)
+        raise
+    finally:
+        log.removeFilter(hold)
+        for message in held:
+            note(_unquoted(message, names))
+
+
+def _unquoted(message: str, names: Collection[str]) -> str:
+    """A cell may hold quotes itself, so all from the first strange quote to the last one goes.
+
+    >>> _unquoted('kept "age" ("Al "Bud" Li" is no integer) as text', ["age"])
+    'kept "age" (*** is no integer) as text'
+    """
+    for quoted in re.finditer('"[^"]*"', message):
+        if quoted[0][1:-1] not in names:
+            return message[: quoted.start()] + MASK + message[message.rindex('"') + 1 :]
+    return message
