@@ -141,3 +141,28 @@ def test_edits_are_kept_unless_forced(subtab, tmp_path):
 
 def test_nothing_is_learned_from_no_rows(subtab):
     assert subtab("check", "-", "--learn", stdin="a,b\n").fails(3, "no rows")
+
+
+@pytest.mark.parametrize(
+    ("column", "spoiled"),
+    [
+        ("stars", "stars // 100"),
+        ("balance", "balance // 100"),
+        ("day", "day // 100"),
+        ("adults", "adults * 3"),
+        ("title", "lower(title)"),
+    ],
+)
+def test_faults_among_values_that_do_occur_are_caught(parquet, tmp_path, column, spoiled):
+    def batch(start):
+        return f"""
+            SELECT i AS order_no, (1 + hash(i, 1) % 16)::INT AS stars,
+                (hash(i, 2) % 3000)::INT - 500 AS balance, (1 + hash(i, 3) % 28)::INT AS day,
+                if(i % 1500 = 0, 6, if(hash(i, 4) % 9 = 0, 1, 2)) AS adults,
+                if(hash(i, 5) % 4 = 0, 'OK ', 'Go ') || repeat('!?', (hash(i) % 300)::INT) AS title
+            FROM range({start}, {start + 3000}) r(i)"""
+
+    learn_checks(parquet(batch(0)), to=(file := tmp_path / "c.toml"))
+    assert check(parquet(batch(3000)), expect=file).passed
+    report = check(parquet(f"WITH t AS ({batch(3000)}) {tenth(column, spoiled)}"), expect=file)
+    assert {each.columns for each in report.failures} == {(column,)}

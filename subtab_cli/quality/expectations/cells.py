@@ -13,6 +13,7 @@ from subtab_cli.words import exact, listing, plural
 
 Bound = float | date
 Category = str | float | bool
+Case = Literal["upper", "lower", "mixed", "not_upper", "not_lower"]
 TypeName = Literal[
     "any", "boolean", "integer", "float", "number", "date", "timestamp", "time", "text", "binary",
     "nested",
@@ -199,15 +200,20 @@ class InCase(Check):
     """Text with no letters is in every case."""
 
     key, shorthand = "case", "of"
-    of: Literal["upper", "lower", "mixed"]
+    of: Case
+
+    @property
+    def title(self) -> str:
+        return self.name or super().title + (f" {self.of}" if "_" in self.of else "")
 
     def expected(self) -> str:
-        return f"text in {self.of} case"
+        return f"text in {self.of} case".replace("in not_", "that is not all in ")
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
         upper, lower = (f"({column.text} = {case}({column.text}))" for case in ("upper", "lower"))
         wrong = {"upper": f"NOT {upper}", "lower": f"NOT {lower}", "mixed": f"{upper} <> {lower}"}
+        wrong |= {"not_upper": f"{upper} > {lower}", "not_lower": f"{lower} > {upper}"}
         return [f"{wrong[self.of]} AND NOT {column.missing}"]
 
 

@@ -14,8 +14,8 @@ from subtab_cli.quality.expectations.check import Batch, Check
 from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.expectations.moving import moves_on
 from subtab_cli.quality.expectations.personal import looks_personal
-from subtab_cli.quality.expectations.proposal import Proposal, Subject
-from subtab_cli.quality.expectations.propose import FEWEST, propose_column, propose_type
+from subtab_cli.quality.expectations.proposal import FEWEST, Proposal, Subject
+from subtab_cli.quality.expectations.propose import propose_column, propose_type
 from subtab_cli.quality.expectations.propose_relations import propose_relations
 from subtab_cli.quality.expectations.relations import Unique
 from subtab_cli.quality.expectations.suite import Suite

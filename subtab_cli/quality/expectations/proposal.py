@@ -6,6 +6,14 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.quality.expectations.check import Check
 from subtab_cli.table.sample import Cells
 
+#: From fewer values than this, nothing is learned about what they are like.
+FEWEST = 20
+
+
+def plainly(number: float) -> float:
+    """A number as a file should spell it: whole if it is."""
+    return int(number) if abs(number) < 2**53 and number == int(number) else float(number)
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:

@@ -2,38 +2,33 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date
+from typing import cast
 
 import numpy as np
 
-from subtab_cli.arrays import Floats
-from subtab_cli.binning.edges import roundest
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.expectations.cells import (
+    Case,
     Category,
     Decimals,
     HasType,
     InCase,
-    InRange,
     InSet,
     Matches,
     NotMissing,
     TypeName,
     type_name,
 )
-from subtab_cli.quality.expectations.moving import calendar_span, far_from_zero
 from subtab_cli.quality.expectations.personal import EMAIL
-from subtab_cli.quality.expectations.proposal import Proposal, Subject
+from subtab_cli.quality.expectations.proposal import FEWEST, Proposal, Subject, plainly
+from subtab_cli.quality.expectations.propose_ranges import propose_ranges
 from subtab_cli.quality.expectations.relations import Unique
 from subtab_cli.quality.expectations.wholes import Distribution, TopShare
 from subtab_cli.quality.structure import Level, pattern, shapes
 from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import FEW_VALUES, Cells
 
-#: From fewer values than this, nothing is learned about what they are like.
-FEWEST = 20
 MOST_CATEGORIES = 120
-_YEAR = 365.2425 * 86400
 
 
 def propose_type(subject: Subject, batches: Sequence[Cells]) -> Proposal:
@@ -85,8 +80,8 @@ def _content(subject: Subject) -> Iterator[Proposal]:
     scope = subject.filled * max(1 - float(zeros), 0.1)
     if allowed := _categories(subject):
         yield Proposal(InSet(columns=columns, allowed=allowed), scope, novelty=0.03)
-    elif cells.ordered and not subject.personal and (bounds := _bounds(subject)):
-        yield Proposal(bounds, scope, novelty=0.005)
+    if cells.ordered and not subject.personal:
+        yield from propose_ranges(subject, scope, listed=bool(allowed))
     if cells.column.kind is Kind.TEXT:
         yield from _formats(subject, listed=bool(allowed))
     elif cells.column.kind is Kind.INTEGER and subject.personal and cells.ordered:
@@ -120,11 +115,7 @@ def _shape(subject: Subject) -> Iterator[Proposal]:
 def _category(cells: Cells, value: float | str) -> Category:
     if cells.column.kind is Kind.BOOLEAN:
         return value == "true"
-    return value if isinstance(value, str) else _plainly(value)
-
-
-def _plainly(number: float) -> float:
-    return int(number) if abs(number) < 2**53 and number == int(number) else float(number)
+    return value if isinstance(value, str) else plainly(value)
 
 
 def _categories(subject: Subject) -> tuple[Category, ...]:
@@ -153,50 +144,6 @@ def _are_codes(cells: Cells) -> bool:
     return bool(dense or cells.counts.max() < 0.7 * cells.counts.sum())
 
 
-def _bounds(subject: Subject) -> InRange | None:
-    cells, columns = subject.cells, (subject.name,)
-    numbers = cells.numbers[np.isfinite(cells.numbers)]
-    if len(numbers) < FEWEST or cells.column.kind is Kind.TIME or np.abs(numbers).max() > 1e300:
-        return None
-    if cells.column.kind.temporal:
-        # Dates move on and old ones get loaded again, but 1970 or 0001 stands for none.
-        low, high = np.quantile(numbers, [0.01, 0.99]) / _YEAR + 1970
-        year = int(low - max(10, (high - low) / 2)) // 5 * 5
-        return InRange(columns=columns, min=date(year, 1, 1)) if 1 < year < 9999 else None
-    if span := calendar_span(cells):
-        return InRange(columns=columns, min=span[0], max=span[1])
-    if far_from_zero(cells):
-        digits = len(str(int(numbers.min())))
-        return InRange(columns=columns, min=10 ** (digits - 1) // 2, max=10 ** (digits + 1))
-    if subject.moving or len(cells.values) == 1:
-        return None
-    return InRange(columns=columns, **_with_room(numbers, cells))  # type: ignore[arg-type]
-
-
-def _with_room(numbers: Floats, cells: Cells) -> dict[str, float]:
-    """Round bounds well past all but the last percent at each end, which no outlier can stretch."""
-    mode = cells.values[cells.counts.argmax()]
-    others = numbers[numbers != mode]
-    body = others if 0 < len(others) < len(numbers) / 2 else numbers
-    low, middle, high = np.quantile(body, [0.01, 0.5, 0.99]).tolist()
-    if body is others and np.isfinite(mode):
-        low, high = min(low, mode), max(high, mode)
-    least = (high - low) / 4 or abs(high) or 1.0
-    down, up = max(middle - low, least), max(high - middle, least)
-    bottom = _round(low - down, low - 0.6 * down, cells)
-    if low > 0 and bottom < low / 3:
-        bottom = _round(low / 4, low / 2, cells)
-    top = _round(high + 0.6 * up, high + up, cells)
-    return {"min": max(bottom, 0) if low >= 0 else bottom, "max": top}
-
-
-def _round(low: float, high: float, cells: Cells) -> float:
-    if cells.column.kind is Kind.INTEGER:
-        low, high = np.floor(low) - 0.5, np.ceil(high)
-    near = (low + high) / 2
-    return _plainly(roundest(low, near, high, cells.column.kind) if low < high else near)
-
-
 def _places(cells: Cells) -> int:
     """The decimal places that nearly all values make do with, or 7 if they take more."""
     finite = np.abs(cells.values) < 1e15
@@ -213,7 +160,7 @@ def _distribution(subject: Subject) -> Distribution | None:
     counts = np.bincount(bins.code(cells), minlength=len(bins))[:-2]
     shares = counts / counts.sum()
     if bins.ranged:
-        edges = tuple(map(_plainly, bins.edges))
+        edges = tuple(map(plainly, bins.edges))
         rounded = tuple(shares.round(2).tolist())
         return Distribution(columns=columns, edges=edges, shares=rounded) if edges else None
     common = [at for at in np.argsort(-shares[:-1], kind="stable")[:6] if shares[at] >= 0.03]
@@ -239,9 +186,15 @@ def _formats(subject: Subject, listed: bool) -> Iterator[Proposal]:
     lower = np.array([text == text.lower() for text in texts])
     wrong = {"upper": ~upper, "lower": ~lower, "mixed": upper != lower}
     case = min(wrong, key=lambda case: counts[wrong[case]].sum())
+    cases = [case]
+    if case == "mixed" and counts[wrong[case]].sum() > 0.02 * counts.sum():
+        # Acronyms and the like would hide a change of case, unless each way is counted apart.
+        cases = ["not_upper", "not_lower"]
     by_letter = regex is not None and regex != EMAIL and not ("A-Z" in regex and "a-z" in regex)
     if not (upper & lower).all() and not by_letter:
-        yield Proposal(InCase(columns=columns, of=case), subject.filled, novelty=0.02)  # type: ignore[arg-type]
+        for case in cases:
+            check = InCase(columns=columns, of=cast(Case, case))
+            yield Proposal(check, subject.filled, novelty=0.02)
 
 
 def _pattern(texts: list[str], counts: list[int], grows: bool) -> str | None:
