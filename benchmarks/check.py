@@ -129,7 +129,7 @@ def series(options, folder):
     common.print_table(["Real next batches that fail", "Learned on one", "On three"], rows)
 
 
-def thirds(options, folder, seed=1, names=None):
+def thirds(options, folder, seed=2, names=None):
     """Learn on a random third. The other two are clean batches, and one is spoiled in each way."""
     import numpy as np
     from check_faults import FAULTS

@@ -166,3 +166,11 @@ def test_faults_among_values_that_do_occur_are_caught(parquet, tmp_path, column,
     assert check(parquet(batch(3000)), expect=file).passed
     report = check(parquet(f"WITH t AS ({batch(3000)}) {tenth(column, spoiled)}"), expect=file)
     assert {each.columns for each in report.failures} == {(column,)}
+
+
+def test_a_dependency_of_a_nearly_constant_column_can_fail(parquet, tmp_path):
+    batch = "SELECT hash(i) % 40 AS shop, if({} = 0, 'sea', 'land') AS route FROM range(3000) r(i)"
+    good = parquet(batch.format("if(i % 800 = 0, 0, shop)"))
+    learn_checks(good, to=(file := tmp_path / "c.toml"))
+    report = check(parquet(batch.format("if(i % 80 = 0, 0, shop)")), expect=file)
+    assert "route: fixed_by shop" in [each.name for each in report.failures]

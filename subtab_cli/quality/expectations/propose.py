@@ -187,9 +187,9 @@ def _formats(subject: Subject, listed: bool) -> Iterator[Proposal]:
     wrong = {"upper": ~upper, "lower": ~lower, "mixed": upper != lower}
     case = min(wrong, key=lambda case: counts[wrong[case]].sum())
     cases = [case]
-    if case == "mixed" and counts[wrong[case]].sum() > 0.02 * counts.sum():
+    if counts[wrong[case]].sum() > 0.02 * counts.sum():
         # Acronyms and the like would hide a change of case, unless each way is counted apart.
-        cases = ["not_upper", "not_lower"]
+        cases = [each if each == case else f"not_{each}" for each in ("upper", "lower")]
     by_letter = regex is not None and regex != EMAIL and not ("A-Z" in regex and "a-z" in regex)
     if not (upper & lower).all() and not by_letter:
         for case in cases:

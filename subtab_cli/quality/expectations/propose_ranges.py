@@ -74,6 +74,8 @@ def _with_room(numbers: Floats, cells: Cells) -> tuple[float, float]:
         bottom = _round(low / 4, low / 2, cells)
     # Where the tail is short, less room lets a quarter of the values in a smaller unit stick out.
     room = min(max(_GROWTH * upper - high, 0.3 * up), up) if _GROWTH * upper > 0.7 * high else up
+    if len(others) < len(numbers) / 5:  # the few values beside the usual one say little of a tail
+        room = max(up, high)
     top = _round(high + 0.6 * room, high + room, cells)
     return max(bottom, 0) if low >= 0 else bottom, top
 

@@ -29,7 +29,8 @@ def propose_relations(subjects: Sequence[Subject]) -> list[Proposal]:
     proposals = [
         Proposal(
             FixedBy(columns=(subjects[each.value].name,), keys=(subjects[each.key].name,)),
-            each.reach,
+            # No more rows can dissent than lack the commonest value, so drift shrinks with them.
+            each.reach * min(1.0, 4 * (1 - each.chance)),
             picked=True,
         )
         for each in chosen
