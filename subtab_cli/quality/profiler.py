@@ -16,6 +16,7 @@ from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import blaming
 from subtab_cli.table.frequencies import tallies
+from subtab_cli.table.joints import joints
 from subtab_cli.table.sample import Sample
 from subtab_cli.table.summaries import summaries
 from subtab_cli.table.table import Table
@@ -40,7 +41,8 @@ class Profiler:
             replace(type_, columns=[table.column(name).name for name in type_.columns])
             for type_ in types
         ]
-        self._tallies = tallies(self.table, self.table.sample)
+        self._joints = tuple(joints(self.table))
+        self._tallies = tallies(self.table, self.table.sample, self._joints)
         self.types = {own.column.name: higher_type(own, spelled) for own in self._tallies}
         self._summaries = summaries(self.table, self._tallies)
 
@@ -82,7 +84,8 @@ class Profiler:
             Field(cells, tally, summary, self.types[tally.column.name])
             for cells, tally, summary in zip(sample.cells, counted, summed, strict=True)
         )
-        return Survey(sample.table if sample.whole else table, sample, fields, self._listed)
+        known = self._joints if table is self.table else ()
+        return Survey(sample.table if sample.whole else table, sample, fields, self._listed, known)
 
     def _detect(self, survey: Survey, only: Sequence[str]) -> list[Finding]:
         chosen = detectors(only)

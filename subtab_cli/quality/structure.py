@@ -5,6 +5,7 @@ import string
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
+from functools import lru_cache
 
 _CLASSES = str.maketrans(
     string.digits + string.ascii_uppercase + string.ascii_lowercase, "9" * 10 + "A" * 26 + "a" * 26
@@ -33,7 +34,12 @@ def shape(text: str, level: Level = Level.RUNS) -> str:
     if level is Level.WORDS:
         return _DIGIT_RUN.sub("9", text)
     classes = text.translate(_CLASSES)
-    return classes if level is Level.EXACT else _RUN.sub(r"\1", classes)
+    return classes if level is Level.EXACT else _runs(classes)
+
+
+@lru_cache(1024)
+def _runs(classes: str) -> str:
+    return _RUN.sub(r"\1", classes)
 
 
 def shapes(texts: Iterable[str], counts: Iterable[int], level: Level = Level.RUNS) -> Counter[str]:

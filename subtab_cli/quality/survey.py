@@ -12,6 +12,7 @@ from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.conflicts import one_of
 from subtab_cli.table.frequencies import Tally
+from subtab_cli.table.joints import Joint
 from subtab_cli.table.sample import Cells, Sample
 from subtab_cli.table.sql import literal
 from subtab_cli.table.summaries import Summary
@@ -150,6 +151,7 @@ class Survey:
     sample: Sample
     fields: tuple[Field, ...]
     listed: int
+    joints: Sequence[Joint] = ()
 
     @property
     def text_fields(self) -> Iterable[Field]:

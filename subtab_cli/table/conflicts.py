@@ -7,6 +7,8 @@ from operator import itemgetter
 from typing import Any
 
 from subtab_cli.table.column import Column
+from subtab_cli.table.counts import count_distinct
+from subtab_cli.table.joints import Joint, counted
 from subtab_cli.table.sql import ROW, literal, literals
 from subtab_cli.table.table import Table
 
@@ -33,9 +35,7 @@ def one_of(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHA
 
 def count_repeats(table: Table, columns: Sequence[Column]) -> int:
     """How many rows have the same cells as an earlier row, going by a 64-bit hash."""
-    keys = f"SELECT {_hash(columns)} AS h FROM t"
-    shards = table.engine.counted(table, keys, "SELECT sum(n - 1) AS n FROM counts")
-    return int(table.engine.run(f"SELECT coalesce(sum(n), 0) FROM {shards}")[0][0])
+    return table.size - count_distinct(table, [_hash(columns)])
 
 
 def repeating_rows(table: Table, columns: Sequence[Column]) -> list[int]:
@@ -84,7 +84,11 @@ def agreement(table: Table, key: Column, value: Column, most: int) -> Agreement:
 
 
 def agreements(
-    table: Table, key: Column, values: Mapping[Column, Sequence[str]], most: int
+    table: Table,
+    key: Column,
+    values: Mapping[Column, Sequence[str]],
+    most: int,
+    joints: Sequence[Joint] = (),
 ) -> list[Agreement]:
     """As `agreement` for several columns in one scan, each with further spellings of a gap."""
     cells = ", ".join(f"{value.sql} AS b{at}" for at, value in enumerate(values))
@@ -92,9 +96,8 @@ def agreements(
         _disagreeing(at, replace(key, name="a"), replace(value, name=f"b{at}"), blanks, most)
         for at, (value, blanks) in enumerate(values.items())
     )
-    shards = table.engine.counted(
-        table, f"SELECT {key.sql} AS a, {cells} FROM t", " UNION ALL ".join(each), together=["a"]
-    )
+    keys = f"{key.sql} AS a, {cells}"
+    shards = counted(table, joints, [key, *values], keys, " UNION ALL ".join(each), ["a"])
     found = table.engine.run(f"FROM {shards} ORDER BY 1, 2, 3")
     return [_merge([row[1:] for row in own], most) for _, own in groupby(found, itemgetter(0))]
 

@@ -9,6 +9,7 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.table.column import Column
+from subtab_cli.table.joints import Joint, counted
 from subtab_cli.table.sample import Cells, Sample
 from subtab_cli.table.table import Table
 
@@ -47,14 +48,14 @@ class Tally:
         return values, np.bincount(at, counts, len(values)).astype(np.int64)
 
 
-def tallies(table: Table, sample: Sample) -> list[Tally]:
+def tallies(table: Table, sample: Sample, joints: Sequence[Joint] = ()) -> list[Tally]:
     """One tally for each column of a table whose columns know their meaning."""
     found: dict[str, Tally] = {}
     if not sample.whole:
         fit = [c.column for c in sample.cells if not _teeming(c, table)]
-        found = {tally.column.name: tally for tally in _count(table, fit, bounded=True)}
+        found = {tally.column.name: tally for tally in _count(table, fit, joints, bounded=True)}
     rest = [column for column in table.columns if column.name not in found]
-    for tally in _count(sample.table, rest, bounded=False):
+    for tally in _count(sample.table, rest, (), bounded=False):
         found[tally.column.name] = replace(tally, complete=sample.whole)
     return [found[name] for name in table.names]
 
@@ -76,7 +77,9 @@ def _teeming(cells: Cells, table: Table) -> bool:
     return estimate > _most(cells.column, table)
 
 
-def _count(table: Table, columns: Sequence[Column], bounded: bool) -> Iterator[Tally]:
+def _count(
+    table: Table, columns: Sequence[Column], joints: Sequence[Joint], bounded: bool
+) -> Iterator[Tally]:
     alike = defaultdict(list)
     for column in columns:
         alike[replace(column, name="v")].append(column)
@@ -90,19 +93,23 @@ def _count(table: Table, columns: Sequence[Column], bounded: bool) -> Iterator[T
     ]
     for cell, group in notes.track(groups, "Counting values", len(groups)):
         most = _most(cell, table) * len(group) if bounded else table.size * len(group)
-        yield from _count_alike(table, cell, group, most)
+        yield from _count_alike(table, cell, group, joints, most)
 
 
-def _count_alike(table: Table, cell: Column, columns: list[Column], most: int) -> Iterator[Tally]:
+def _count_alike(
+    table: Table, cell: Column, columns: list[Column], joints: Sequence[Joint], most: int
+) -> Iterator[Tally]:
     """The tallies of columns of one type, or nothing if they have over `most` values in all."""
     cells = ", ".join(column.sql for column in columns)
     shared = len(columns) > 1
     keys = f"unnest(range({len(columns)})) AS k, unnest([{cells}])" if shared else cells
     number = f"coalesce({cell.number}, 'nan')" if cell.kind.ordered else "'nan'::DOUBLE"
     text = "" if _typed(cell) else f", {cell.text} AS s"
-    shards = table.engine.counted(
+    shards = counted(
         table,
-        f"SELECT {keys} AS v FROM t",
+        joints,
+        columns,
+        f"{keys} AS v",
         f"SELECT {'k' if shared else '0 AS k'}, n, {number} AS x, {cell.invalid} AS bad{text} "
         f"FROM counts WHERE NOT {cell.missing} LIMIT {most + 1}",
     )

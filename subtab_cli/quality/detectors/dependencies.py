@@ -132,7 +132,12 @@ def _measured(
 
     def measure(table: Table, own: list[Dependency]) -> Iterator[tuple[Dependency, Agreement]]:
         values = {fields[each.value].column: fields[each.value].blanks for each in own}
-        found = agreements(table, fields[own[0].key].column, values, survey.listed) if own else []
+        known = survey.joints if table is survey.table else ()
+        found = (
+            agreements(table, fields[own[0].key].column, values, survey.listed, known)
+            if own
+            else []
+        )
         return zip(own, found, strict=True)
 
     fields, by_key = survey.fields, defaultdict(list)
