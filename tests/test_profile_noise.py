@@ -95,3 +95,29 @@ def test_the_ends_of_huge_integers_are_exact(tmp_path):
     duckdb.sql(f"SELECT {2**62} + i AS id FROM range(1, 60) r(i)").write_parquet(str(path))
     (column,) = ProfileView(profile(path)).json()["columns"]
     assert (column["min"], column["max"]) == (str(2**62 + 1), str(2**62 + 59))
+
+
+def test_integers_that_doubles_blur_are_no_measures(tmp_path):
+    path = tmp_path / "t.parquet"
+    rows = f"SELECT {2**62} + i AS big, i * 6.0 AS x, i * 7.0 AS y FROM range(60) r(i)"
+    duckdb.sql(rows).write_parquet(str(path))
+    assert not profile(path).findings
+
+
+def test_a_two_is_wrong_in_a_flag_but_not_in_a_count(alarms):
+    cells = [2] * 5 + [0, 1] * 200
+    assert alarms(is_member=cells) == [("frequency", 5)]
+    assert not alarms(garages=cells)
+
+
+def test_a_third_answer_is_wrong_only_if_it_is_rare(alarms):
+    assert alarms(paid=["maybe"] * 8 + ["yes", "no"] * 200) == [("frequency", 8)]
+    assert not alarms(paid=["maybe"] * 60 + ["yes", "no"] * 200)
+
+
+def test_negated_shares_are_wrong_but_not_rates_that_pass_through_zero(alarms):
+    rng = random.Random(1)
+    shares = [round(rng.betavariate(1, 6), 3) for _ in range(1000)]
+    assert alarms(x=[-each for each in shares[:15]] + shares[15:]) == [("extreme", 15)]
+    for mean in (0.17, 0.2, 0.25):
+        assert not alarms(x=[round(rng.gauss(mean, 0.1), 3) for _ in range(1000)])

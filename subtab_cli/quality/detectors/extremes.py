@@ -138,6 +138,11 @@ def _wrong_sign(values: Floats, counts: Ints) -> bool:
         return False
     low, middle = quantiles(values[negative:], counts[negative:], [0.02, 0.5])
     (typical,) = quantiles(values[:negative], counts[:negative], [0.5])
+    if max(-values[0], values[-1]) <= 1 and counts.sum() >= 200 and -typical >= middle / 3:
+        # Shares may crowd against zero, and then a cliff there shows that it is their bound.
+        (tenth,) = quantiles(values[negative:], counts[negative:], [0.1])
+        if tenth > 0 and counts[(values >= -tenth) & (values < 0)].sum() <= 0.01 * counts.sum():
+            return True
     # Where the values thin out through zero, as rates of change do, both signs are real.
     apart = values[negative] > 0 or low >= middle / 10
     return bool(apart and -values[negative - 1] >= low / 2 > 0 and -typical >= middle / 2)
