@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from subtab_cli.api.profile import profile
+from subtab_cli.quality.results import Finding, Related, Severity
 from subtab_cli.render.profile import ProfileView
 
 DAYS = [date(2020, 1, 1) + timedelta(at) for at in range(200)]
@@ -121,3 +122,12 @@ def test_negated_shares_are_wrong_but_not_rates_that_pass_through_zero(alarms):
     assert alarms(x=[-each for each in shares[:15]] + shares[15:]) == [("extreme", 15)]
     for mean in (0.17, 0.2, 0.25):
         assert not alarms(x=[round(rng.gauss(mean, 0.1), 3) for _ in range(1000)])
+
+
+def test_a_group_with_one_of_the_rows_is_no_cause():
+    def cause(flagged_share):
+        related = Related("country", "value", 0.8, "Palau", flagged_share, 0.001)
+        return Finding("missing", ("city",), Severity.WARNING, 12, "", "", related=(related,)).cause
+
+    assert cause(1 / 12) is None
+    assert cause(4 / 12).group == "Palau"

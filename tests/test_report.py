@@ -137,3 +137,9 @@ def test_the_page_is_the_same_each_time_and_names_no_folder(subtab, tmp_path):
 
 def test_other_results_of_the_command_are_no_report(subtab):
     assert subtab("profile", PENGUINS, "--cells", "-f", "html").fails(2, "html")
+
+
+def test_each_of_a_few_lengths_has_its_own_labelled_bar(parquet):
+    _, made = drawn(parquet("SELECT 'k' || i AS code FROM range(10, 1000) AS r(i)"))
+    axis, counts = own_counts(made, 0)
+    assert dict(zip(axis.marks, counts, strict=False)) == {"<3": 0, "3": 90, "4": 900, ">4": 0}

@@ -67,7 +67,8 @@ class Finding:
     def cause(self) -> Related | None:
         """The first related column that is worth naming as a likely cause."""
         telling = (r for r in self.related if r.close or r.flagged_share >= max(0.3, 3 * r.share))
-        return next(telling, None)
+        # A group that holds one or two of the rows is an anecdote.
+        return next((r for r in telling if round(r.flagged_share * self.count) >= 3), None)
 
 
 #: The count of a finding that the profiler has yet to count on all rows.

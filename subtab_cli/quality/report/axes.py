@@ -155,8 +155,13 @@ class Charted:
     def _lengths(self) -> Axis:
         sampled = list(map(len, self.cells.values)) or [1]
         low, high = np.quantile(sampled, [0, 0.99]).tolist()
-        marks = cuts.even(low, high, _BARS, whole=True)
         length = f"length({self.cells.column.text})"
+        if high - low < _BARS // 3:
+            # Between two ticks, a wide bar would not show which length it stands for.
+            sizes = range(int(low), int(high) + 1)
+            labels = [f"<{sizes[0]}", *map(str, sizes), f">{sizes[-1]}"]
+            return self._axis("steps", labels, interval(length, [*sizes, sizes.stop]), "length")
+        marks = cuts.even(low, high, _BARS, whole=True)
         return self._between(length, marks, marks[0] > 1, True, "length")
 
     def _between(
