@@ -92,11 +92,12 @@ class _Search:
     def _pairs(self, partners: int) -> _Frontier:
         """Each open item with each partner, the commonest first, since they describe the most."""
         lattice = self.lattice
-        frequent = lattice.frequent()
-        frequent = (frequent | frequent.T)[:partners] & self.open
         parts = []
         for group, among in enumerate(self.groups):
-            partner, item = np.nonzero(frequent & among[:partners, None] & among)
+            others, owners = np.flatnonzero(among[:partners]), np.flatnonzero(among & self.open)
+            least = np.minimum.outer(lattice.least(others[:, None]), lattice.least(owners[:, None]))
+            partner, item = np.nonzero(lattice.pairs[np.ix_(others, owners)] >= least)
+            partner, item = others[partner], owners[item]
             # Where the partner is the target that qualifies the pair, any third item may follow.
             follows = lattice.least(partner[:, None]) < lattice.least(item[:, None])
             after = np.where(follows, -1, partner)

@@ -57,13 +57,9 @@ class Lattice:
         """Whether some split of each itemset is confident. The best has one item on its right."""
         return counts >= self.thresholds.confidence * self.premises(sets).min(axis=1) - 1e-9
 
-    def frequent(self) -> Flags:
-        """For each two items, whether they have the support that the first one asks for."""
-        return self.pairs >= self._least[:, None]
-
     def frequent_pairs(self, among: Flags) -> Ints:
         """The frequent pairs of flagged items, each led by the item that qualifies it."""
-        frequent = self.frequent() & among[:, None] & among
+        frequent = (self.pairs >= self._least[:, None]) & among[:, None] & among
         return np.argwhere(frequent if self.thresholds.targets else np.triu(frequent))
 
     def triples(self, among: Flags) -> tuple[Ints, Ints]:

@@ -4,21 +4,31 @@ A few of each column's commonest values pick the formats worth trying, and DuckD
 cells that each of those fits.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.formats import FORMATS, MARK, MAY_FIT, Format, Style, spells_nothing
-from subtab_cli.table.sql import ROW, literal, literals
+from subtab_cli.table.formats import (
+    FORMATS,
+    MARK,
+    MAY_FIT,
+    MISSING_WORDS,
+    Format,
+    Style,
+    spells_nothing,
+)
+from subtab_cli.table.sql import ROW, literals
 from subtab_cli.table.table import Table
 
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
 
 _PROBES = 12
-_LOOK_ROWS = 500
+_LOOK_ROWS = 300
 _LONGEST_PROBE = 400
 
 
@@ -143,15 +153,16 @@ def _hopeful(table: Table, texts: list[Column]) -> list[Column]:
     """The columns that a look at some of a small table's rows does not show to be plain text."""
     if not texts or table.source_rows < 4 * _LOOK_ROWS:
         return texts
-    tests = ", ".join(
-        f"[count(CASE WHEN NOT {spells_nothing(c.sql)} THEN 1 END), "
-        f"count(CASE WHEN regexp_matches({c.sql}, {literal(MAY_FIT)}) THEN 1 END)]"
-        for c in texts
-    )
     some = f"hash({ROW}) % {table.source_rows // _LOOK_ROWS} = 0"
-    (counts,) = table.engine.run(f"SELECT {tests} FROM ({table.source}) WHERE {some}")
-    pairs = zip(texts, counts, strict=True)
-    return [column for column, (present, fit) in pairs if present < 50 or fit > present * MOST / 3]
+    cells = ", ".join(column.sql for column in texts)
+    rows = table.engine.run(f"SELECT {cells} FROM ({table.source}) WHERE {some}")
+    may_fit = cache(re.compile(MAY_FIT).search)
+
+    def promises(cells: Sequence[str | None]) -> bool:
+        present = [cell for cell in cells if cell and cell.strip().lower() not in MISSING_WORDS]
+        return len(present) < 50 or sum(map(bool, map(may_fit, present))) > len(present) * MOST / 3
+
+    return [column for at, column in enumerate(texts) if promises([row[at] for row in rows])]
 
 
 def with_meanings(table: Table) -> Table:

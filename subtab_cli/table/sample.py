@@ -124,7 +124,7 @@ def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[Cells]
     reads = [
         f"coalesce({column.number}, 'nan')"
         if column.kind.ordered and not as_text
-        else f"coalesce(({column.value})::VARCHAR, '')"
+        else f"coalesce(({column.value if column.format else column.sql})::VARCHAR, '')"
         for column in columns
     ]
     reads += [column.invalid for column in columns if column.format]
@@ -150,7 +150,9 @@ def _code_numbers(numbers: Floats) -> tuple[Array, Ints]:
 
 def _code_text(array: Array) -> tuple[Array, Ints]:
     texts = array.tolist()
-    values = sorted(set(texts) - {""})
-    code = dict(zip(values, range(len(values)), strict=True)) | {"": MISSING}
+    # Blanks are as `Column.missing` has them, and quicker to find among the distinct values.
+    code = dict.fromkeys(texts, MISSING)
+    values = sorted(text for text in code if text.strip(" \t\n\f\r"))
+    code.update(zip(values, range(len(values)), strict=True))
     codes = np.fromiter(map(code.__getitem__, texts), np.int32, len(texts))
     return np.array(values, dtype=object), codes

@@ -14,7 +14,7 @@ from subtab_cli.table.table import Table
 
 # Parquet would round or refuse these, so they are kept as text and cast back as they are read.
 _UNSAFE = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH|UNION|VARIANT|NULL|ENUM)\b")
-_GROUP_CELLS = 2_500_000
+_GROUP_CELLS = 1_200_000
 
 
 def portable(column: Column) -> str:
