@@ -22,9 +22,6 @@ from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
-#: Past so many columns, planning a scan for each costs more than the scans do.
-_MANY_COLUMNS = 40
-
 
 @dataclass(frozen=True)
 class Hierarchies:
@@ -71,8 +68,8 @@ def tah_build(
         table = opened.understood()
         context = table.column(by) if by else None
         names = _tree_columns(table, wanted, context, joint)
-        in_bulk = not joint and len(names) > max(_MANY_COLUMNS, len(table.columns) // 2)
-        survey = Survey(table, weights_by_name(table, weights), popularity, bin_count, in_bulk)
+        survey = Survey(table, weights_by_name(table, weights), popularity, bin_count)
+        survey = survey.reading(1 if joint else len(names))
         groups = [names] if joint else [[name] for name in names]
         return Hierarchies(tuple(build(survey, groups, Method(nary, greedy, leaf_size), context)))
 

@@ -112,8 +112,14 @@ def mean_distance(wishes: Sequence[Wish]) -> str:
     total = sum(wish.weight for wish in wishes)
     if not total:
         raise UsageError("--weight leaves no column with a weight above 0")
-    terms = (f"{literal(w.weight / total)} * ({w.distance})" for w in wishes if w.weight)
-    return f"least({' + '.join(terms)}, {literal(FARTHEST)})"
+    terms = [f"{literal(w.weight / total)} * ({w.distance})" for w in wishes if w.weight]
+    return f"least({_sum(terms)}, {literal(FARTHEST)})"
+
+
+def _sum(terms: Sequence[str]) -> str:
+    """A sum by halves. DuckDB takes quadratic time to plan a long chain."""
+    half = len(terms) // 2
+    return f"({_sum(terms[:half])} + {_sum(terms[half:])})" if half else terms[0]
 
 
 def _levels(paths: Sequence[Sequence[Node]]) -> Iterator[tuple[Node | None, ...]]:

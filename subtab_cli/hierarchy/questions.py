@@ -59,6 +59,7 @@ def like_row(
     library = relaxer.library.within(contexts.__contains__)
     chosen = [table.column(name) for name in on] or usual_columns(library)
     columns = list(dict.fromkeys([*chosen, *map(table.column, relaxer.controls.keep)]))
+    library = replace(library, survey=library.survey.reading(len(columns)))
     fixed = read_requests(conditions, library, "--where")
     return nearest(
         replace(relaxer, library=library), template(columns, cells, row), fixed, like=row

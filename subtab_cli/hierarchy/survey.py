@@ -1,7 +1,7 @@
 """Reading the domains of hierarchies from a table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -32,6 +32,8 @@ _MOST_RULES = 4_000_000
 #: In a very wide table, only so many pairs of a column of categories and an attribute are read.
 _MOST_PAIRS = 10_000
 _FEWEST_ATTRIBUTES = 20
+#: Past so many columns, planning a scan for each costs more than the scans do.
+_MANY_COLUMNS = 40
 
 
 class EmptyColumnError(UsageError):
@@ -73,6 +75,10 @@ class Survey:
     popularity: float = 0
     bin_count: int = BIN_COUNT
     in_bulk: bool = False
+
+    def reading(self, columns: int) -> "Survey":
+        """This survey, set to read so many of the table's columns one by one."""
+        return replace(self, in_bulk=columns > max(_MANY_COLUMNS, len(self.table.columns) // 2))
 
     def points(self, columns: Sequence[Column]) -> Points:
         """The values of ordered columns, in the rows where all of them are finite."""

@@ -64,14 +64,16 @@ class _Search:
         frontier = self._pairs(partners)
         step = max(1, _CHUNK_FLAGS // max(partners, 1))
         while len(frontier.sets):
-            grown, open_ = [], self.open.sum()
+            grown, wasted = [], 0
             while len(frontier.sets):
                 if self.budget < 0:
                     return
                 chunk, frontier = frontier.take(slice(step)), frontier.take(slice(step, None))
+                wasted += int((~self.open[chunk.sets[:, 0]]).sum())
                 grown.append(self._grow(chunk, partners))
-                if self.open.sum() <= 0.8 * open_:
-                    frontier, open_ = frontier.take(self.open[frontier.sets[:, 0]]), self.open.sum()
+                # Dropping the itemsets of finished items is a pass over all, so it waits its turn.
+                if 200 * wasted > len(frontier.sets):
+                    frontier, wasted = frontier.take(self.open[frontier.sets[:, 0]]), 0
             frontier = _join(grown)
 
     def _grow(self, chunk: _Frontier, partners: int) -> _Frontier:

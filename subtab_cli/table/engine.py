@@ -32,7 +32,8 @@ _SUBQUERY = re.compile(r"\b(IN|EXISTS|ANY|ALL) ?\(+(SELECT|FROM|WITH)\b")
 
 # DuckDB measures its progress only with its own bar on, which would print on stdout.
 _SETTINGS = """
-    SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET TimeZone = 'UTC'
+    SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET TimeZone = 'UTC';
+    SET perfect_ht_threshold = 16
 """
 
 
