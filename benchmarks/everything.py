@@ -13,8 +13,9 @@ from common import SUBTAB, arguments, flights, made, print_table, run_once, side
 FEATURES = ["preview", "reading", "steps", "rules", "profiling", "report", "check", "tah"]
 FEATURES += ["summarize", "patterns"]
 #: The methods beside the defaults. Those that search until their time is up get one second.
+BUDGETED = ["ran", "mab", "greedy", "semi-greedy", "embdi"]
 METHODS = {
-    "subtable": ["head-tail", "nc", "embedding", "embdi", "ran", "mab", "greedy", "semi-greedy"],
+    "subtable": ["head-tail", "nc", "embedding", *BUDGETED],
     "bin": ["kde", "quantile", "width", "gap"],
     "summarize": ["swap", "random"],
     "patterns": ["letsip"],
@@ -93,7 +94,7 @@ def methods(options):
     lines = [[name, "--method", each] for name, own in METHODS.items() for each in own]
     lines += [["rules", "--miner", "apriori"], ["tah", "build", "--joint", "--columns", "c0,c2"]]
     for words in lines:
-        budget = ["--budget", "1"] if words[0] == "subtable" else []
+        budget = ["--budget", "1"] if words[-1] in BUDGETED else []
         times = (timed(options, [SUBTAB, *words, *budget, path]).seconds for path in tables)
         yield " ".join(words), *(f"{seconds:.2f}" for seconds in times)
 

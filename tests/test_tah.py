@@ -237,6 +237,6 @@ def test_counting_in_bulk_gives_the_same_trees(subtab, monkeypatch, tmp_path):
         FROM range(31000) AS t(i)"""
     ).write_parquet(str(path))
     singly = subtab("tah", "build", path, "-f", "json").json
-    monkeypatch.setattr("subtab_cli.api.tah._MANY_COLUMNS", 0)
+    monkeypatch.setattr("subtab_cli.hierarchy.survey._MANY_COLUMNS", 0)
     monkeypatch.setattr("subtab_cli.table.tallies.tally", None)
     assert subtab("tah", "build", path, "-f", "json").json == singly

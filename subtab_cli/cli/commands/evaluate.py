@@ -49,7 +49,7 @@ def evaluate(
         ),
     ] = None,
     methods: Annotated[
-        list[str] | None, Option("--method", metavar="A,B", help="Compare only these methods.")
+        list[str] | None, Option("--method", metavar="NAMES", help="Compare only these methods.")
     ] = None,
     budget: Annotated[
         float | None,

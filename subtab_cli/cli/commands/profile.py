@@ -49,7 +49,7 @@ def profile(
         ),
     ] = None,
     detectors: Annotated[
-        list[str] | None, Option("--detectors", metavar="A,B", help="Run only these detectors.")
+        list[str] | None, Option("--detectors", metavar="NAMES", help="Run only these detectors.")
     ] = None,
     type_file: Annotated[
         Path | None,

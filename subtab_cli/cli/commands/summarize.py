@@ -69,7 +69,7 @@ class Choices:
     ] = None
     operators: Annotated[
         str | None,
-        Option("--operators", metavar="A,B", help="Use only these, such as facet,superset."),
+        Option("--operators", metavar="NAMES", help="Use only these, such as facet,superset."),
     ] = None
     utility: Annotated[
         str | None,
