@@ -11,7 +11,6 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins
 from subtab_cli.table.batches import batches
 from subtab_cli.table.column import Kind
-from subtab_cli.table.counts import count_codes
 from subtab_cli.table.sample import Sample
 from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
@@ -54,14 +53,6 @@ def code_table(table: Table, bins: Bins) -> Iterator[Coded]:
     type_ = "UTINYINT" if max(map(len, bins)) < 256 else "USMALLINT"
     for codes in batches(table, list(map(_code_sql, bins)), type_):
         yield Coded(bins, codes)
-
-
-def count_bins(table: Table, bins: Bins) -> list[list[int]]:
-    """For each column, how many of all rows are in each of its bins."""
-    if table.sample.whole:
-        return [counts.tolist() for counts in code_sample(table.sample, bins).counts]
-    found = zip(bins, count_codes(table, list(map(_code_sql, bins))), strict=True)
-    return [[counts[code] for code in range(len(each))] for each, counts in found]
 
 
 def _code_sql(bins: ColumnBins) -> str:

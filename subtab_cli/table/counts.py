@@ -1,6 +1,5 @@
 """Exact counts over all rows."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,16 +22,6 @@ def count_groups(table: Table, keys: Sequence[str]) -> dict[tuple[Any, ...], int
     """How many rows hold each combination of some SQL expressions, which must have few."""
     counts = table.engine.counted(table, _select(keys), "FROM counts")
     return {row[:-1]: row[-1] for row in table.engine.run(f"FROM {counts} ORDER BY ALL")}
-
-
-def count_codes(table: Table, expressions: Sequence[str]) -> list[Counter[int]]:
-    """For each SQL expression, how many rows give each of its few whole numbers, in one scan."""
-    work = f"SELECT histogram(COLUMNS(*)) FROM ({_select(expressions)})"
-    totals: list[Counter[int]] = [Counter() for _ in expressions]
-    for part in table.engine.run(f"FROM {table.engine.gather(table, work)}"):
-        for total, own in zip(totals, part, strict=True):
-            total.update(own)
-    return totals
 
 
 def count_distinct(table: Table, keys: Sequence[str]) -> int:
