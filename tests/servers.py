@@ -79,6 +79,8 @@ def s3_bucket(tmp_path_factory):
         try:
             s3fs.S3FileSystem().mkdir("tables")
             yield Bucket("s3://tables")
+            # All of moto's servers in one process share their buckets.
+            s3fs.S3FileSystem().rm("tables", recursive=True)
         finally:
             s3fs.S3FileSystem.clear_instance_cache()
             server.stop()
