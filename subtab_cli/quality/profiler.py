@@ -26,11 +26,6 @@ LISTED = 20_000
 ALL_LISTED = 1_000_000
 
 
-def profile_table(table: Table) -> Profile:
-    """The profile of an open table, with the default settings."""
-    return Profiler(table).profile()
-
-
 class Profiler:
     """`types` are the user's own. The findings' SQL is for `self.table`."""
 

@@ -125,17 +125,6 @@ def _beyond_chance(bits: Floats, joint: Array, tries: int) -> Flags:
     return 2 * np.log(2) * bits > free + 2 * np.sqrt(free * surprise) + 2 * surprise
 
 
-def related_columns(
-    table: Table,
-    conditions: Sequence[str],
-    counts: Sequence[int],
-    excludes: Sequence[Collection[str]],
-) -> list[tuple[Related, ...]]:
-    """For each condition, which so many rows meet, the related columns but for its excluded."""
-    table = table.understood()
-    return relate(table, Relations(table.sample), conditions, counts, excludes)
-
-
 def relate(
     table: Table,
     relations: Relations,
@@ -144,7 +133,10 @@ def relate(
     excludes: Sequence[Collection[str]],
     fetch: Sequence[bool] | None = None,
 ) -> list[tuple[Related, ...]]:
-    """As `related_columns`. One scan gets the rows that the sample lacks, where `fetch` allows."""
+    """For each condition, which so many rows meet, the related columns but for its excluded.
+
+    One scan gets the rows that the sample lacks, where `fetch` allows.
+    """
     flagged = list(map(relations.counts, flags_in(relations.sample, conditions)))
     scarce = [
         at

@@ -67,7 +67,7 @@ def train(start: Walk, attributes: int, episodes: int | None) -> tuple[Network, 
         from autograd import grad
         from autograd.misc.optimizers import adam
     except ImportError:
-        raise UsageError("training a policy needs autograd: pip install 'subtab[rl]'") from None
+        raise UsageError("training needs autograd; install subtab with its extra `rl`") from None
 
     draw = np.random.default_rng(abs(start.settings.seed))
     length = max(start.settings.horizon, 2)
