@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
+import psutil
 import pytest
 from distributed import Client
 from helpers import FLIGHTS, process
@@ -169,4 +171,20 @@ def test_a_local_cluster_is_silent_and_leaves_nothing(subtab, folder, tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     result = process(folder, "-f", "json", "--scheduler", "local", env=environment)
     assert (result.json, result.err) == (subtab(folder, "-f", "json").json, "")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_while_a_local_cluster_starts_is_silent_and_leaves_nothing(tmp_path):
+    child = psutil.Popen(
+        [Path(sys.executable).with_name("subtab"), "profile", FLIGHTS, "--scheduler", "local"],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while child.poll() is None and len(child.children()) < 2:  # a resource tracker and a worker
+        time.sleep(0.02)
+    os.killpg(child.pid, signal.SIGINT)
+    _, err = child.communicate(timeout=120)  # which waits for the workers too: they hold the pipe
+    assert (child.returncode, err) == (130, b"")
     assert list(tmp_path.iterdir()) == []

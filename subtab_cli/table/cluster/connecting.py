@@ -3,10 +3,13 @@
 import asyncio
 import logging
 import os
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from pathlib import Path
+from typing import TypeVar
 
 import dask.config
 from distributed import Client, LocalCluster
@@ -18,13 +21,15 @@ LOOPBACK = "127.0.0.1"
 #: Seconds to wait for a scheduler, and for its first worker.
 PATIENCE = 10
 
+T = TypeVar("T")
+
 
 @contextmanager
 def connected(address: str, scratch: Path) -> Iterator[Client]:
     with ExitStack() as stack:
         if address == "local":
             stack.enter_context(dask.config.set({"temporary-directory": str(scratch)}))
-            address = stack.enter_context(_local_cluster()).scheduler_address
+            address = _start_undisturbed(stack).scheduler_address
         try:
             _knock(address)
             client = stack.enter_context(Client(address, timeout=PATIENCE, set_as_default=False))
@@ -47,8 +52,29 @@ def _knock(address: str) -> None:
     async def greet() -> None:
         await (await connect(address, timeout=PATIENCE)).close()
 
-    with ThreadPoolExecutor(1) as thread:  # a notebook's own thread has an event loop already
-        thread.submit(asyncio.run, asyncio.wait_for(greet(), PATIENCE)).result()
+    # A notebook's own thread has an event loop already.
+    _on_a_thread(lambda: asyncio.run(asyncio.wait_for(greet(), PATIENCE)))
+
+
+def _start_undisturbed(stack: ExitStack) -> LocalCluster:
+    """Dask fails or hangs on a half-started or half-closed cluster, so Ctrl-C waits for both."""
+    own = ExitStack()
+    stack.callback(_on_a_thread, own.close)
+
+    def start() -> LocalCluster:
+        if hasattr(signal, "pthread_sigmask"):
+            # Workers inherit this mask; a terminal's Ctrl-C would have each print a traceback.
+            resource_tracker.ensure_running()  # which would lift the mask if it started later
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        return own.enter_context(_local_cluster())
+
+    return _on_a_thread(start)
+
+
+def _on_a_thread(step: Callable[[], T]) -> T:
+    """Run a step where no event loop runs, and to its end even after Ctrl-C."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(step).result()
 
 
 def _local_cluster() -> LocalCluster:
