@@ -245,7 +245,7 @@ def test_a_trained_policy_beats_chance_and_runs_without_autograd(subtab, tmp_pat
     assert summarize(PENGUINS, steps=20, policy=path).utility > (chance + best) / 2
     assert subtab("summarize", PENGUINS, "--policy", path, "--truth", "sex").code == 0
     assert subtab("summarize", AIRPORTS, "--policy", path, "-q").fails(3, "other data")
-    assert subtab("summarize", PENGUINS, "--train", "-o", path, "-q").fails(2, "subtab[rl]")
+    assert subtab("summarize", PENGUINS, "--train", "-o", path, "-q").fails(2, "extra `rl`")
 
 
 def test_a_seed_gives_one_policy(subtab, tmp_path):
