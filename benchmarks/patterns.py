@@ -85,15 +85,11 @@ def other_interests():
     """Interests that the paper does not have."""
     import numpy as np
 
-    from subtab_cli.mining import bitsets
-
     def items(ground, sets, counts):
         return np.random.default_rng(1).normal(size=len(ground.items))[sets].sum(axis=1)
 
     def purity(ground, sets, counts):
-        label = next(iter(ground.targets.values()))
-        bits = np.vstack([ground.items.bits, label])
-        return bitsets.supports(bits, np.insert(sets, 0, -1, axis=1)) / counts
+        return ground.by_target(sets)[:, 0] / counts
 
     return {
         "random taste in items": items,

@@ -6,6 +6,7 @@ import numpy as np
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
+from subtab_cli.table.batches import slabs
 from subtab_cli.table.column import Column
 
 
@@ -58,3 +59,8 @@ def naive_score(codes, rules, rows, columns, alpha):
     pairs = itertools.combinations(codes[np.ix_(columns, rows)].T, 2)
     diversity = 1 - np.mean([np.mean(a == b) for a, b in pairs])
     return alpha * coverage + (1 - alpha) * diversity
+
+
+def scanned_cells(table, expressions, type_):
+    """The batches of a scan, side by side."""
+    return slabs(table, expressions, type_, lambda batches: [(np.hstack(list(batches)), 0)])[0]

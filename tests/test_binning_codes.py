@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from naive import scanned_cells
 
 import subtab_cli
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import code_sample
-from subtab_cli.table.batches import batches
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.records import first
 from subtab_cli.table.where import narrow
@@ -54,7 +54,7 @@ def test_sample_scan_where_and_file_agree(cell, parquet, tmp_path):
         assert [[b.label for b in c.bins] for c in read] == [
             [b.label for b in c.bins] for c in bins
         ]
-        scanned = np.hstack(list(batches(table, [c.sql for c in bins + read], "UTINYINT")))
+        scanned = scanned_cells(table, [c.sql for c in bins + read], "UTINYINT")
         assert np.array_equal(scanned, np.vstack([codes, codes]))
         for each, own in zip(bins, codes, strict=True):
             for code in np.unique(own).tolist():
@@ -67,6 +67,6 @@ def test_a_large_group_is_coded_alike(name, parquet):
     with open_table(parquet(f"SELECT {CELLS[name]} AS x FROM range(60) r(i)"), {}) as table:
         (cells,) = table.sample.cells
         bins = ColumnBins.of_groups(cells.column, [cells.values[::2].tolist()])
-        (scanned,) = np.hstack(list(batches(table, [bins.sql], "UTINYINT")))
+        (scanned,) = scanned_cells(table, [bins.sql], "UTINYINT")
     assert np.array_equal(scanned, bins.code(cells))
     assert (scanned == 0).sum() == 30

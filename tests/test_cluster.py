@@ -1,7 +1,9 @@
 """`--scheduler`, against a real `dask scheduler` and `dask worker` processes on loopback."""
 
+import gzip
 import json
 import os
+import pickle
 import signal
 import socket
 import subprocess
@@ -13,12 +15,13 @@ from pathlib import Path
 import duckdb
 import psutil
 import pytest
-from distributed import Client
-from helpers import FLIGHTS, process
+from distributed import Client, Future
+from helpers import FLIGHTS, PENGUINS, process
 from servers import http_folder, s3_bucket  # noqa: F401
 
 from subtab_cli.table.cluster import connecting
 from subtab_cli.table.cluster.engine import ClusterEngine
+from subtab_cli.table.sources import tidying
 
 DASK = str(Path(sys.executable).with_name("dask"))
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -82,13 +85,13 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def tasks(monkeypatch):
     """The results that have come from workers."""
-    results, fetch = [], ClusterEngine._result
+    results, fetch = [], Future.result
 
-    def noting(self, future):
-        results.append(fetch(self, future))
+    def noting(future):
+        results.append(fetch(future))
         return results[-1]
 
-    monkeypatch.setattr(ClusterEngine, "_result", noting)
+    monkeypatch.setattr(Future, "result", noting)
     return results
 
 
@@ -113,6 +116,83 @@ def test_results_equal_those_of_one_process(subtab, cluster, folder, tasks, comm
     there = subtab(*command, folder, "-f", "json", "--scheduler", cluster.address)
     assert len(tasks) >= 4, there.err
     assert there.json == subtab(*command, folder, "-f", "json").json
+
+
+def same_everywhere(subtab, cluster, *arguments, code=0):
+    there, here = subtab(*arguments, "--scheduler", cluster.address), subtab(*arguments)
+    assert (there.code, there.err, there.data) == (code, here.err, here.data)
+    return there
+
+
+@pytest.fixture(scope="module")
+def texts(tmp_path_factory):
+    """A long file with faults in its later blocks, and others as people save them."""
+    folder = tmp_path_factory.mktemp("texts")
+    lines = [f"{n},{n % 97 / 4},2024-03-{n % 28 + 1:02},Zürich Süd {n % 7}" for n in range(60_000)]
+    lines[20_000], lines[35_000], lines[59_000] = "1,2", '2,3,2024-03-01,"a\nb",5', "x,1,,y"
+    header = "id,price,day,place\n"
+    (folder / "a.csv").write_text("Sales\n\n" + header + "\n".join(lines), encoding="utf-8")
+    (folder / "b.csv.gz").write_bytes(gzip.compress((header + "\n".join(lines[:99])).encode()))
+    (folder / "c.csv").write_text("place;price\r\n" + "Köln Müngersdorf;NA\r\n" * 50, "utf-16")
+    (folder / "d.csv").touch()
+    return folder
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["subtable", "--seed", 3],
+        ["profile", "--null", "0.0"],
+        ["bin", "--apply", "--sql", "FROM t", "-f", "csv"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_workers_read_delimited_files(subtab, cluster, texts, tasks, monkeypatch, command):
+    here = subtab(command[0], texts, "-f", "json", *command[1:])
+    monkeypatch.setattr(tidying, "_tidy", None)  # the client must read none of it
+    there = subtab(command[0], texts, "-f", "json", *command[1:], "--scheduler", cluster.address)
+    assert (there.data, there.err) == (here.data, here.err)
+    assert here.code == 0 and "too few cells, first on line 20,004" in here.err
+    assert len([rows for rows in tasks if isinstance(rows, int) and 99 < rows < 60_000]) > 1
+
+
+def test_files_whose_types_clash_are_typed_on_the_workers(subtab, cluster, tmp_path):
+    cells = (
+        "n::DECIMAL(30, 2) AS d, [n, NULL] AS list, if(n % 9, n / 7, 'nan') AS x, n::HUGEINT AS h"
+    )
+    for name, own in [("a", "n + 9007199254740000"), ("b", "n / 4")]:
+        rows = duckdb.sql(f"SELECT {own} AS v, {cells} FROM range(20000) t(n)")
+        rows.write_parquet(str(tmp_path / f"{name}.parquet"))
+    same_everywhere(subtab, cluster, "profile", tmp_path, "--type", "h=text", "-f", "json")
+
+
+def test_baskets_stay_on_the_workers(subtab, cluster, folder):
+    command = ["rules", folder, "--basket", "tailnum,dest", "--min-support", 0.02, "-f", "json"]
+    assert same_everywhere(subtab, cluster, *command).json["rules"]
+    same_everywhere(subtab, cluster, *command, "--follow", 1)
+
+
+def test_the_rows_that_break_keys_and_dependencies(subtab, cluster, folder, tmp_path):
+    checks, written = tmp_path / "checks.toml", [tmp_path / "there.csv", tmp_path / "here.csv"]
+    checks.write_text("[columns]\nscore.unique = true\ncarrier.fixed_by = 'flight'\n")
+    same_everywhere(subtab, cluster, "check", folder, "--expect", checks, "-f", "json", code=1)
+    for path, where in zip(written, [["--scheduler", cluster.address], []], strict=True):
+        subtab("check", folder, "--expect", checks, "--rows-to", path, *where)
+    assert written[0].read_bytes() == written[1].read_bytes()
+
+
+@pytest.mark.parametrize("command", ["bin", "rules", "evaluate --rows 1,2", "profile"])
+def test_what_reaches_the_client_does_not_grow_with_the_rows(
+    subtab, cluster, tasks, tmp_path, command
+):
+    received = []
+    for rows in (400_000, 4_000_000):
+        cells = "hash(n) / 2e19 AS x, n % 3 AS a, n % 6 AS b, n % 2 AS c"
+        duckdb.sql(f"SELECT {cells} FROM range({rows}) t(n)").write_parquet(f"{tmp_path}/t.parquet")
+        tasks.clear()
+        assert subtab(*command.split(), tmp_path, "--scheduler", cluster.address).code == 0
+        received.append(len(pickle.dumps(tasks)))
+    assert received[1] < 1.5 * received[0]
 
 
 def test_learned_checks_and_written_rows_are_the_same(subtab, cluster, folder):
@@ -140,12 +220,14 @@ def test_a_worker_may_be_killed_midway(subtab, cluster, folder, monkeypatch):
 
 
 def test_object_storage(subtab, cluster, tasks, http_folder, s3_bucket):  # noqa: F811
-    (http_folder.folder / "f.parquet").write_bytes(FLIGHTS.read_bytes())
-    expected = subtab(FLIGHTS, "-f", "json").json
-    for url in (f"{http_folder.url}/f.parquet", s3_bucket.put("f.parquet", FLIGHTS.read_bytes())):
-        tasks.clear()
-        assert subtab(url, "-f", "json", "--scheduler", cluster.address).json == expected
-        assert tasks
+    for path in (FLIGHTS, PENGUINS):
+        name, data = path.name, path.read_bytes()
+        (http_folder.folder / name).write_bytes(data)
+        expected = subtab(path, "-f", "json").json
+        for url in (f"{http_folder.url}/{name}", s3_bucket.put(name, data)):
+            tasks.clear()
+            assert subtab(url, "-f", "json", "--scheduler", cluster.address).json == expected
+            assert tasks
 
 
 def test_a_query_that_cannot_be_split(subtab, cluster):
@@ -156,8 +238,9 @@ def test_a_query_that_cannot_be_split(subtab, cluster):
 @pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs /proc")
 def test_a_path_that_workers_cannot_see(subtab, cluster, monkeypatch):
     monkeypatch.chdir(FLIGHTS.parent)
-    result = subtab("/proc/self/cwd/flights.parquet", "--scheduler", cluster.address)
-    assert result.fails(3, "a worker cannot read", "same path")
+    for name in ("flights.parquet", "penguins.csv"):
+        result = subtab(f"/proc/self/cwd/{name}", "--scheduler", cluster.address)
+        assert result.fails(3, "a worker cannot read", "same path")
 
 
 def test_a_scheduler_that_does_not_answer(subtab, monkeypatch):

@@ -12,6 +12,8 @@ from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.space import Space
 from subtab_cli.explore.patterns.variety import choose, joint_entropy
 from subtab_cli.mining import bitsets
+from subtab_cli.mining.items import Items
+from subtab_cli.table.slabs import Slabs
 
 HELD = np.random.default_rng(0).random((9, 70)) < 0.75
 SPACE = Space(bitsets.pack(HELD), 70, 16)
@@ -64,7 +66,8 @@ def test_a_copy_is_passed_over_for_a_pattern_that_splits_the_rows_anew():
     covers = bitsets.pack(np.array([[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0]], bool))
     chosen = choose(covers, np.array([1.0, 0.95, 0.9]), covers[:0], 2, 4, 0.25)
     assert sorted(chosen) == [0, 2]
-    assert joint_entropy(covers[chosen], 4) == 2
+    items = Items.of([(at, 1) for at in range(3)], Slabs([(covers, 4)]))
+    assert joint_entropy(items, [(at,) for at in chosen]) == 2
 
 
 def test_one_comparison_gives_the_moments_of_a_half_normal():
@@ -95,8 +98,8 @@ def test_regrets_are_ranks_among_all_frequent_patterns(parquet, longest):
 def test_the_measures_match_their_definitions():
     ground = patterns(PENGUINS, target="sex=male", min_support=0.2).session.ground
     pairs, size = ground.listed(1000)[1], ground.items.size
-    male = bitsets.unpack(next(iter(ground.targets.values())), size)
-    held = bitsets.unpack(ground.items.bits, size)[pairs.sets]
+    male, *flags = bitsets.unpack(ground.catalog.items.in_rows(np.arange(size)), size)
+    held = np.array(flags)[pairs.sets]
     covers = held.all(axis=1)
     phi = np.array([np.corrcoef(cover, male)[0, 1] for cover in covers])
     excess = covers.mean(axis=1) - held.mean(axis=2).prod(axis=1)

@@ -10,7 +10,7 @@ from subtab_cli.mining.information import cross_counts, mutual_information
 from subtab_cli.quality.dependencies import dependencies
 from subtab_cli.quality.related import Relations
 from subtab_cli.quality.structure import Level, pattern, shape
-from subtab_cli.table import frequencies
+from subtab_cli.table import frequencies, ranks
 from subtab_cli.table.conflicts import agreement, count_repeats, one_of, repeating_rows
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.series import holes
@@ -118,3 +118,15 @@ def test_a_pattern_matches_just_the_texts_of_its_shape(level):
     for text in texts:
         matches = re.compile(pattern([shape(text, level)], level)).fullmatch
         assert all(bool(matches(t)) == (shape(t, level) == shape(text, level)) for t in texts)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_values_at_ranks_are_exact_from_any_guess(parquet, monkeypatch, seed):
+    monkeypatch.setattr(ranks, "MOST_EXACT", [0, 50][seed % 2])
+    tail = f"(hash(i, {seed}) % 3 - 1.0) * exp(hash(i) % 1400 - 700.0)"
+    values = [tail, "(i % 7) * 5e-324", "if(i % 2, 1.7e308, -1.7e308)", "i // 3 / 7"][seed // 2]
+    random = np.random.default_rng(seed)
+    wanted, guess = random.integers(3000, size=6), sorted(random.normal(size=2).tolist())
+    with open_table(parquet(f"SELECT ({values})::DOUBLE AS x FROM range(3000) r(i)"), {}) as table:
+        found = ranks.at_ranks(table, "t", wanted, [tuple(guess)], 3000)
+        assert found.tolist() == np.sort(np.ravel(cells(table, "x")))[wanted].tolist()

@@ -9,8 +9,9 @@ from efficient_apriori import apriori
 
 from subtab_cli.api.rules import rules
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import bitsets, counting, frequent, request, splits
-from subtab_cli.mining.items import Items
+from subtab_cli.mining import counting, frequent, request, splits
+from subtab_cli.mining.items import Items, pack_items
+from subtab_cli.table.slabs import Slabs
 
 
 @pytest.fixture
@@ -138,23 +139,34 @@ def test_no_shorter_rule_explains_one_in_the_digest(table, targets):
                 assert rule.confidence >= counts[part | then] / counts[part] + 0.049
 
 
+def items_of(flags, slabs=1, room=1 << 20):
+    wanted = [(at, 1) for at in range(len(flags))]
+    return Items.of(wanted, Slabs(pack_items(wanted, np.array_split(flags, slabs, axis=1)), room))
+
+
+def test_the_measure_of_work_does_not_depend_on_the_slabs():
+    flags = np.random.default_rng(0).random((30, 9001)) < 0.2
+    counters = [counting.Counter(items_of(flags, slabs)) for slabs in (1, 7)]
+    for counter in counters:
+        counter.supports(np.array(list(combinations(range(30), 3))))
+    assert counters[0].work == counters[1].work > 0
+
+
 @pytest.mark.parametrize("cache", [0, 1 << 20])
 def test_counting_in_slabs_and_projections_is_exact(monkeypatch, cache):
-    monkeypatch.setattr(counting, "_SLAB", 64)
     monkeypatch.setattr(counting, "_PLANES_BYTES", cache)
     monkeypatch.setattr(counting, "_CACHE_BYTES", cache)
     flags = np.random.default_rng(0).random((19, 9001)) < np.geomspace(0.002, 0.9, 19)[:, None]
     flags[0, :5000] = False
-    numbers = np.arange(19)
-    counter = counting.Counter(Items(numbers, numbers, flags.sum(1), bitsets.pack(flags), 9001))
+    counter = counting.Counter(items_of(flags, slabs=3, room=cache))
     for length in (2, 3, 4):
-        sets = np.array(list(combinations(numbers, length)))
+        sets = np.array(list(combinations(range(19), length)))
         assert (counter.supports(sets) == flags[sets].all(axis=1).sum(axis=1)).all()
 
 
 def test_the_limits_stop_at_their_numbers(table, monkeypatch):
     flags = np.random.default_rng(0).random((12, 200)) < 0.5
-    items = Items(np.arange(12), np.zeros(12, int), flags.sum(1), bitsets.pack(flags), 200)
+    items = items_of(flags)
     total = sum(map(len, frequent.frequent_itemsets(items, 10)))
     assert sum(map(len, frequent.frequent_itemsets(items, 10, limit=total))) == total
     with pytest.raises(LimitError, match="--min-support"):

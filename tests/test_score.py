@@ -9,10 +9,12 @@ from naive import coded_from, naive_rules, naive_score, random_codes
 
 import subtab_cli
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import described
-from subtab_cli.mining.items import Thresholds, gather_items
+from subtab_cli.mining import bitsets, described
+from subtab_cli.mining.items import Items, Thresholds, likely_items, pack_items
+from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview import score
-from subtab_cli.preview.problem import sample_scorer
+from subtab_cli.preview.score import Scorer
+from subtab_cli.table.slabs import Slabs
 
 FIGURE_3 = """CANCELLED,DEP_TIME,YEAR,SCHED_DEP,DISTANCE
 1,,2015,afternoon,short
@@ -51,7 +53,6 @@ def test_the_search_finds_the_papers_optimum(subtab):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_score_equals_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(described, "_FOUND_WORDS", [5, 1 << 22][seed % 5 > 1])
     monkeypatch.setattr(described, "_COMMONEST", [3, 40][seed % 3 == 0])
     random = np.random.default_rng(seed)
     codes = random_codes(random, columns=6, rows=int(random.integers(5, 150)))
@@ -60,7 +61,10 @@ def test_score_equals_brute_force(seed, monkeypatch):
         confidence=random.choice([0, 0.6, 0.9]),
         targets=[(), (), (0,), (1, 4)][seed % 4],
     )
-    scorer = sample_scorer(coded_from(codes), thresholds, (), alpha=0.3)
+    wanted = likely_items(coded_from(codes), codes.shape[1], thresholds)
+    batches = np.array_split(codes, 1 + seed % 3, axis=1)
+    slabs = Slabs(pack_items(wanted, batches), room=[0, 1 << 20][seed % 5 > 1])
+    scorer = Scorer(Lattice(Items.of(wanted, slabs), thresholds), alpha=0.3, exact=True)
     rules = naive_rules(codes, thresholds)
     for _ in range(3):
         rows = random.choice(codes.shape[1], 4, replace=False)
@@ -72,10 +76,13 @@ def test_score_equals_brute_force(seed, monkeypatch):
 def test_items_do_not_depend_on_how_rows_are_batched():
     coded = coded_from(random_codes(np.random.default_rng(1), columns=3, rows=200))
     wanted = list(itertools.product(range(3), range(2)))
-    batches = [coded.take(np.arange(*span)) for span in itertools.pairwise([0, 3, 5, 64, 77, 200])]
-    assert (
-        gather_items(batches, wanted, 200).bits == gather_items([coded], wanted, 200).bits
-    ).all()
+    batches = np.split(coded.codes, [3, 5, 69, 133], axis=1)
+    items = Items.of(wanted, Slabs(pack_items(wanted, batches), room=100))
+    flags = np.array([coded.codes[column] == code for column, code in wanted])
+    rows = np.array([0, 2, 3, 68, 69, 140, 199])
+    assert items.bits.sizes == [3, 2, 195]
+    assert (items.count == flags.sum(axis=1)).all()
+    assert (bitsets.unpack(items.in_rows(rows), len(rows)) == flags[:, rows]).all()
 
 
 def test_evaluate_counts_rows_beyond_the_sample(parquet):

@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow.parquet
 import pytest
 from helpers import FLIGHTS
+from naive import scanned_cells
 
 import subtab_cli
-from subtab_cli.table.batches import batches
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.sql import identifier, literal
 
@@ -55,7 +55,7 @@ def test_a_fraction_that_the_sample_missed_still_matches(parquet):
 def test_rows_keep_their_order_through_a_list_or_a_subquery(parquet, options):
     path = parquet("SELECT i, i % 40 AS k FROM range(1500000) t(i)")
     with open_table(path, {options[0][2:]: options[1]}) as table:
-        streamed = np.concatenate([batch[0] for batch in batches(table, ["i"], "BIGINT")])
+        streamed = scanned_cells(table, ["i"], "BIGINT")[0]
         assert len(streamed) == 262_500
         assert (np.diff(streamed) > 0).all()
         assert (np.diff(table.sample.rows) > 0).all()

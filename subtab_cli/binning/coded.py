@@ -1,17 +1,18 @@
 """The coded table: every cell replaced by the position of its bin."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins
-from subtab_cli.table.batches import batches
+from subtab_cli.table.batches import Packer, slabs, summed
 from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import Sample
+from subtab_cli.table.slabs import Slab, Slabs
 from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
 
@@ -46,13 +47,40 @@ def code_sample(sample: Sample, bins: Bins) -> Coded:
 
 
 def code_table(table: Table, bins: Bins) -> Iterator[Coded]:
-    """Code all rows, in batches in the table's order."""
-    if "sample" in vars(table) and table.sample.whole:
-        yield code_sample(table.sample, bins)
-        return
-    type_ = "UTINYINT" if max(map(len, bins)) < 256 else "USMALLINT"
-    for codes in batches(table, list(map(_code_sql, bins)), type_):
-        yield Coded(bins, codes)
+    """Code all rows of a table that is small enough to hold, in parts."""
+    return (Coded(bins, codes) for codes in coded_slabs(table, bins, _as_they_are).map(np.asarray))
+
+
+def coded_slabs(table: Table, bins: Bins, pack: Packer) -> Slabs:
+    """Code all rows, and keep what `pack` makes of the batches of codes."""
+    if _is_sampled_whole(table):
+        return Slabs(pack([code_sample(table.sample, bins).codes]))
+    return slabs(table, *_reads(bins), pack)
+
+
+def count_bins(table: Table, bins: Bins) -> list[Ints]:
+    """For each column, the number of all rows in each of its bins."""
+    if _is_sampled_whole(table):
+        return code_sample(table.sample, bins).counts
+    sizes = list(map(len, bins))
+    return np.split(summed(table, *_reads(bins), partial(_count, sizes)), np.cumsum(sizes))[:-1]
+
+
+def _is_sampled_whole(table: Table) -> bool:
+    return "sample" in vars(table) and table.sample.whole
+
+
+def _reads(bins: Bins) -> tuple[list[str], str]:
+    return list(map(_code_sql, bins)), "UTINYINT" if max(map(len, bins)) < 256 else "USMALLINT"
+
+
+def _as_they_are(batches: Iterable[Ints]) -> Iterator[Slab]:
+    return ((codes, codes.shape[1]) for codes in batches)
+
+
+def _count(sizes: list[int], batch: Ints) -> Ints:
+    pairs = zip(batch, sizes, strict=True)
+    return np.concatenate([np.bincount(codes, minlength=size) for codes, size in pairs])
 
 
 def _code_sql(bins: ColumnBins) -> str:

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from subtab_cli import files
 from subtab_cli.artifacts import Document
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.coded import code_table
+from subtab_cli.binning.coded import count_bins
 from subtab_cli.binning.document import column_entry, dumps
 from subtab_cli.binning.fit import Bins, finite_values
 from subtab_cli.binning.methods import METHODS, error_of
@@ -61,10 +59,7 @@ class Binning:
 
 def summarize_bins(table: Table, bins: Bins, methods: Mapping[str, str], count: int) -> Binning:
     """`methods` tells, by a column's name, where its bins came from."""
-    totals = [np.zeros(len(each), np.int64) for each in bins]
-    for batch in code_table(table, bins):
-        for total, counts in zip(totals, batch.counts, strict=True):
-            total += counts
+    totals = count_bins(table, bins)
     parts = track(zip(bins, table.sample.cells, totals, strict=True), "Cutting", len(bins))
     columns = tuple(
         BinnedColumn(

@@ -16,20 +16,21 @@ MOST_ITEMSETS = 200_000
 
 def apriori_itemsets(items: Items, least: Ints, longest: int | None) -> list[Level]:
     """What `frequent_itemsets` gives, for tables and results small enough."""
-    if items.count.sum() > MOST_CELLS:
+    if max(items.count.sum(), items.size) > MOST_CELLS:
         raise LimitError(f"--miner apriori takes up to {MOST_CELLS:,} cells; use --miner bitset")
     try:  # The library has no limit of its own, and could run for days.
         frequent_itemsets(items, least, longest=longest, limit=MOST_ITEMSETS)
     except TooMany:
         raise TooMany(MOST_ITEMSETS, "itemsets are too many for --miner apriori") from None
     longest = longest or len(items)
+    bits = items.in_rows(np.arange(items.size))
     with notes.working("Running efficient-apriori"):
         if len(set(least.tolist())) == 1:
-            found = _mine(items.bits, items.size, int(least[0]), longest, 0)
+            found = _mine(bits, items.size, int(least[0]), longest, 0)
         else:
             found = {}
             for lead in np.flatnonzero(items.count >= least).tolist():
-                within = items.bits[lead + 1 :] & items.bits[lead]
+                within = bits[lead + 1 :] & bits[lead]
                 rest = _mine(within, items.size, int(least[lead]), longest - 1, lead + 1)
                 found[lead,] = int(items.count[lead])
                 found |= {(lead, *others): count for others, count in rest.items()}

@@ -1,17 +1,22 @@
 """The items of order lines, where a transaction is a basket."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from subtab_cli.arrays import Ints
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.catalog import Catalog, Item, room
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.mining.targets import Targets
 from subtab_cli.table.baskets import Baskets
+from subtab_cli.table.slabs import Slab
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
+
+_SLAB_BATCHES = 16
 
 
 def basket_items(
@@ -40,10 +45,31 @@ def basket_items(
 
 
 def _gather(baskets: Baskets, values: list[str]) -> Items:
-    bits = np.zeros((len(values), -(-baskets.size // 64)), np.uint64)
-    count = np.zeros(len(values), np.int64)
-    for items, rows in baskets.lines(values):
-        np.bitwise_or.at(bits, (items, rows >> 6), np.uint64(1) << (rows & 63).astype(np.uint64))
-        count += np.bincount(items, minlength=len(values))
+    bits = baskets.slabs(partial(_pack, np.array(baskets.hashes(values), np.int64)))
     # Each item is a column of its own, so that any two may occur together.
-    return Items(np.arange(len(values)), np.zeros_like(count), count, bits, baskets.size)
+    return Items.of([(at, 0) for at in range(len(values))], bits)
+
+
+def _pack(wanted: Ints, batches: Iterable[Ints]) -> Iterator[Slab]:
+    held: list[Ints] = []
+    for batch in batches:
+        if len(held) == _SLAB_BATCHES:
+            lines = np.hstack(held)
+            # The last basket may go on in the next batch.
+            whole = lines[0].searchsorted(lines[0, -1])
+            yield _slab(wanted, *lines[:, :whole])
+            held = [lines[:, whole:]]
+        held.append(batch)
+    yield _slab(wanted, *np.hstack(held))
+
+
+def _slab(wanted: Ints, baskets: Ints, items: Ints) -> Slab:
+    rows = baskets - baskets[:1]
+    size, order = int(rows.max(initial=-1)) + 1, wanted.argsort()
+    bits = np.zeros((len(wanted), -(-size // 64)), np.uint64)
+    if len(wanted):
+        lines = order[wanted[order].searchsorted(items).clip(max=len(wanted) - 1)]
+        known = wanted[lines] == items
+        lines, rows = lines[known], rows[known]
+        np.bitwise_or.at(bits, (lines, rows >> 6), np.uint64(1) << (rows & 63).astype(np.uint64))
+    return bits, size

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from subtab_cli import notes
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.coded import code_sample, code_table
+from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.catalog import MOST_ITEMS, Catalog, Item, room
-from subtab_cli.mining.items import Thresholds, gather_items, likely_items
+from subtab_cli.mining.items import Thresholds, likely_items, table_items
 from subtab_cli.mining.targets import Targets, named_bin, with_values
 from subtab_cli.table.column import Kind
 from subtab_cli.table.counts import count_where
@@ -47,8 +46,7 @@ def binned_items(
     likely = likely_items(sample, table.size, floor, {*idle, *aimed_at})
     likely = [(at, code) for at, code in likely if at not in flagged or code == 0]
     wanted = aimed + likely[: (most := room(table.size))]
-    with notes.working("Reading the rows of each item"):
-        items = gather_items(code_table(table, sample.bins), wanted, table.size)
+    items = table_items(table, sample.bins, wanted)
     names = [_item(own[at], code, at in flagged) for at, code in wanted]
     catalog = Catalog.of(items, names, len(aimed), fewest)
     return replace(catalog, idle=tuple(idle.values()), complete=len(likely) <= most)

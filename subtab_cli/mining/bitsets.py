@@ -41,11 +41,29 @@ def intersections(bits: Bits, sets: Ints) -> Iterator[tuple[slice, Bits]]:
         yield slice(start, start + step), rows
 
 
+def flags_at(bits: Bits, rows: Ints) -> Flags:
+    """Whether each set holds each of some rows."""
+    return (bits.view(np.uint8)[:, rows >> 3] >> (rows & 7).astype(np.uint8) & 1).view(bool)
+
+
 def supports(bits: Bits, sets: Ints) -> Ints:
-    """The number of rows that hold each itemset."""
+    """The number of rows that hold each itemset. It is quickest if the lines are sorted."""
     counts = np.empty(len(sets), np.int64)
-    for block, rows in intersections(bits, sets):
-        counts[block] = count(rows)
+    if sets.shape[1] < 3 or bits.shape[1] <= 16 or len(sets) < 2:
+        for block, rows in intersections(bits, sets):
+            counts[block] = count(rows)
+        return counts
+    # Neighbours differ in their last item only, so the rest is intersected once for all.
+    fresh = np.append(True, (sets[1:, :-1] != sets[:-1, :-1]).any(axis=1))
+    starts, parent = np.append(np.flatnonzero(fresh), len(sets)), fresh.cumsum() - 1
+    step = max(1, _BLOCK // bits.shape[1])
+    for block, shared in intersections(bits, sets[fresh, :-1]):
+        end = starts[block.start + len(shared)]
+        for start in range(starts[block.start], end, step):
+            part = slice(start, min(start + step, end))
+            rows = bits[sets[part, -1]]
+            rows &= shared if len(shared) == 1 else shared[parent[part] - block.start]
+            counts[part] = count(rows)
     return counts
 
 

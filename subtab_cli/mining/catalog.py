@@ -10,7 +10,7 @@ from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.items import Items, Thresholds
 
 MOST_ITEMS = 10_000
-_FEWEST_ITEMS = 80
+_FEWEST_ITEMS = 500
 _BYTES = 200 << 20
 
 
@@ -47,7 +47,8 @@ class Catalog:
         order = np.lexsort((items.count, ~is_target))
         order = order[(items.count >= np.where(is_target, 1, least))[order]]
         column, code, count = items.column[order], items.code[order], items.count[order]
-        ordered = Items(column, code, count, _reorder(items.bits, order), items.size)
+        items.bits.change(_reorder, order)
+        ordered = Items(column, code, count, items.bits.lines(0, len(order)))
         return cls(ordered, tuple(names[at] for at in order), is_target[order])
 
     def least(self, thresholds: Thresholds) -> Ints:
@@ -64,8 +65,7 @@ def room(rows: int) -> int:
     return min(MOST_ITEMS, max(_FEWEST_ITEMS, 8 * _BYTES // max(rows, 1)))
 
 
-def _reorder(bits: Bits, order: Ints) -> Bits:
+def _reorder(bits: Bits, order: Ints) -> None:
     """`bits[order]` in place, since a copy would double the peak of memory."""
     for start in range(0, bits.shape[1], 1024):
         bits[: len(order), start : start + 1024] = bits[order, start : start + 1024]
-    return bits[: len(order)]

@@ -11,11 +11,10 @@ import numpy as np
 from subtab_cli.arrays import Bits, Flags, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.lattice import Lattice
+from subtab_cli.table.slabs import added
 
 _CHUNK_FLAGS = 1 << 15
 _COMMONEST = 40
-#: A long table's items are described a few at a time, in about so many words.
-_FOUND_WORDS = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,28 +35,22 @@ def described(lattice: Lattice, groups: Flags, budget: int) -> tuple[Ints, bool]
     A group is a line of flags over the items. Also returns whether the answer is complete: the
     search gives up after `budget` frequent itemsets.
     """
-    items = len(lattice.items)
-    counts = np.zeros(items, np.int64)
-    step = max(1, _FOUND_WORDS // max(lattice.items.bits.shape[1], 1))
-    for start in range(0, items, step):
-        owners = slice(start, start + step)
-        search = _Search(lattice, groups, owners, budget)
-        # In a wide table the commonest partners describe nearly all, and leave little to the rest.
-        if items > 2 * _COMMONEST:
-            search.run(partners=_COMMONEST)
-        search.run(partners=items)
-        counts[owners], budget = bitsets.count(search.found[owners]), search.budget
-    return counts, budget >= 0
+    items, search = len(lattice.items), _Search(lattice, groups, budget)
+    # In a wide table the commonest partners describe nearly all, and leave little to the rest.
+    if items > 2 * _COMMONEST:
+        search.run(partners=_COMMONEST)
+    search.run(partners=items)
+    return search.counts, search.budget >= 0
 
 
 class _Search:
-    def __init__(self, lattice: Lattice, groups: Flags, owners: slice, budget: int) -> None:
+    def __init__(self, lattice: Lattice, groups: Flags, budget: int) -> None:
         self.lattice, self.groups, self.budget = lattice, groups, budget
-        # Only the owners' lines are touched, and the others take no memory.
-        self.found = np.zeros(lattice.items.bits.shape, np.uint64)
+        #: For each item, the rows in which it is described so far, and how many those are.
+        self.found = lattice.items.bits.zeros()
+        self.counts = np.zeros(len(lattice.items), np.int64)
         #: Whether each item still has rows in which it is not described.
-        self.open = np.zeros(len(lattice.items), bool)
-        self.open[owners] = True
+        self.open = np.ones(len(lattice.items), bool)
 
     def run(self, partners: int) -> None:
         """Try the rules of each item with the first so many items, a level at a time."""
@@ -79,16 +72,17 @@ class _Search:
     def _grow(self, chunk: _Frontier, partners: int) -> _Frontier:
         """Note the rules that one more item makes, and return the itemsets that are none yet."""
         lattice, items = self.lattice, self.lattice.items
-        chunk = chunk.take(_can_add(chunk.sets, items.bits, self.found))
+        chunk = chunk.take(items.bits.total(_can_add, self.found, chunk.sets))
         allowed = self.groups[chunk.group, :partners] & (np.arange(partners) > chunk.after[:, None])
         parent, sets, counts = lattice.extend(chunk.sets, allowed)
         self.budget -= len(sets)
         is_rule = lattice.confident(sets, counts)
-        rules = sets[is_rule]
-        rules = rules[rules[:, 0].argsort(kind="stable")]
-        bitsets.unite(self.found, rules[:, 0], items.bits, rules)
-        owners = np.flatnonzero(np.bincount(rules[:, 0]))
-        self.open[owners] = bitsets.count(self.found[owners]) < items.count[owners]
+        if is_rule.any():
+            rules = sets[is_rule]
+            rules = rules[rules[:, 0].argsort(kind="stable")]
+            owners = np.flatnonzero(np.bincount(rules[:, 0]))
+            self.counts[owners] = added(self.found.change(_describe, items.bits, rules, owners))
+            self.open[owners] = self.counts[owners] < items.count[owners]
         return _Frontier(sets, chunk.group[parent], sets[:, -1]).take(~is_rule)
 
     def _pairs(self, partners: int) -> _Frontier:
@@ -107,7 +101,12 @@ class _Search:
         return _join(parts)
 
 
-def _can_add(sets: Ints, bits: Bits, found: Bits) -> Flags:
+def _describe(found: Bits, bits: Bits, rules: Ints, owners: Ints) -> Ints:
+    bitsets.unite(found, rules[:, 0], bits, rules)
+    return bitsets.count(found[owners])
+
+
+def _can_add(bits: Bits, found: Bits, sets: Ints) -> Flags:
     useful = np.empty(len(sets), bool)
     for block, rows in bitsets.intersections(bits, sets):
         useful[block] = (rows & ~found[sets[block, 0]]).any(axis=1)

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from subtab_cli.arrays import Bits, Floats, Ints
-from subtab_cli.mining import bitsets
+from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.counting import Counter
 from subtab_cli.mining.frequent import Level, Miner, TooMany
+from subtab_cli.mining.items import Items
 from subtab_cli.mining.splits import Splits, Supports, first_items
 from subtab_cli.notes import note
 
@@ -112,18 +112,20 @@ def choose(candidates: Candidates, catalog: Catalog, family: Ints, most: int) ->
     """Up to `most` rules, the most telling first. A choice lowers the merit of its like."""
     merit, items = _merits(candidates, catalog), catalog.items
     pool = np.argsort(-merit, kind="stable")[: max(_POOL, most)]
-    rules, merit, chosen = candidates.rules.take(pool), merit[pool], _Chosen(catalog)
+    rules, merit = candidates.rules.take(pool), merit[pool]
+    chosen: list[int] = []
     members = np.column_stack([rules.premise, rules.conclusion])
     # Each target is a subject of its own, so that a rare class gets its turn.
     subject = np.where(catalog.is_target, family.max(initial=0) + 1 + np.arange(len(items)), family)
     subjects = np.append(subject, -1)[members]
     for _ in range(most * _TRIES_PER_RULE):
-        if len(chosen.places) == most or not merit.any():
+        if len(chosen) == most or not merit.any():
             break
         merit[best := int(merit.argmax())] = 0
-        if chosen.add(best, members[best][members[best] >= 0]):
-            merit *= _novelty(subjects, members, chosen.places, catalog)
-    return rules.take(np.array(chosen.places, np.intp))
+        if not _repeats(best, chosen, members, rules.count, items):
+            chosen.append(best)
+            merit *= _novelty(subjects, members, chosen, catalog)
+    return rules.take(np.array(chosen, np.intp))
 
 
 def _merits(candidates: Candidates, catalog: Catalog) -> Floats:
@@ -156,26 +158,10 @@ def _novelty(subjects: Ints, members: Ints, places: list[int], catalog: Catalog)
     return left
 
 
-class _Chosen:
-    """The rules so far, and the rows in which they hold."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self.bits = catalog.items.bits
-        self.places: list[int] = []
-        self._rules: list[tuple[Ints, int]] = []
-
-    def add(self, place: int, members: Ints) -> bool:
-        """Take a rule, unless an earlier one holds in nearly the same rows."""
-        rows = self._rows(members)
-        count = int(bitsets.count(rows))
-        for earlier, size in self._rules:
-            if min(count, size) >= SAME_ROWS * max(count, size):
-                both = int(bitsets.count(rows & self._rows(earlier)))
-                if both >= SAME_ROWS * (count + size - both):
-                    return False
-        self.places.append(place)
-        self._rules.append((members, count))
-        return True
-
-    def _rows(self, members: Ints) -> Bits:
-        return np.bitwise_and.reduce(self.bits[members])
+def _repeats(rule: int, chosen: list[int], members: Ints, counts: Ints, items: Items) -> bool:
+    """Whether one of the chosen rules holds in nearly the same rows as this one."""
+    count, sizes = counts[rule], counts[chosen]
+    near = np.minimum(count, sizes) >= SAME_ROWS * np.maximum(count, sizes)
+    sets = np.hstack([np.tile(members[rule], (near.sum(), 1)), members[chosen][near]])
+    both = items.supports(np.where(sets < 0, sets[:, :1], sets))
+    return bool((both >= SAME_ROWS * (count + sizes[near] - both)).any())

@@ -14,12 +14,13 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import bitsets
 from subtab_cli.mining.counting import Counter
 from subtab_cli.mining.items import Items
 
 MOST_ITEMSETS = 5_000_000
 _CHUNK = 1 << 17
+#: An itemset of this length has more subsets than any limit allows.
+_LONG = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +74,13 @@ def _long_itemset(items: Items, least: Ints) -> int:
         return 0
     lead = leads[items.count[leads].argmax()]
     others = np.arange(len(items)) if len(leads) == len(items) else np.arange(lead, len(items))
-    rows, size = items.bits[lead], 0
-    for item in others[np.argsort(-items.count[others], kind="stable")][:200]:
-        if bitsets.count(both := rows & items.bits[item]) >= least[leads].max():
-            rows, size = both, size + 1
-    return size
+    others = others[np.argsort(-items.count[others], kind="stable")][:200]
+    chosen, others = [lead], others[others != lead]
+    while len(others) and len(chosen) < _LONG:
+        grown = np.column_stack([np.tile(chosen, (len(others), 1)), others])
+        others = others[items.supports(grown) >= least[leads].max()]
+        chosen, others = [*chosen, *others[:1]], others[1:]
+    return len(chosen)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,23 @@
 """Items, which are bins that can be part of a rule, with the rows that hold them."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
+from subtab_cli import notes
 from subtab_cli.arrays import Bits, Ints
-from subtab_cli.binning.coded import Coded
+from subtab_cli.binning.coded import Coded, coded_slabs
+from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
 from subtab_cli.mining import bitsets
+from subtab_cli.table.slabs import Each, Slab, Slabs
+from subtab_cli.table.table import Table
+
+#: Slabs of about so many rows bound the working memory of counting.
+SLAB_ROWS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -41,21 +49,44 @@ class Thresholds:
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """Item i is bin `code[i]` of column `column[i]`; `count[i]` of `size` rows hold it."""
+    """Item i is bin `code[i]` of column `column[i]`; `count[i]` rows hold it.
+
+    Line i of each of the slabs `bits` tells which rows those are.
+    """
 
     column: Ints
     code: Ints
     count: Ints
-    bits: Bits
-    size: int
+    bits: Slabs
+
+    @classmethod
+    def of(cls, wanted: Sequence[tuple[int, int]], bits: Slabs) -> "Items":
+        """Items from their columns and codes, and their rows."""
+        column, code = np.array(wanted, dtype=np.int64).reshape(-1, 2).T
+        return cls(column, code, bits.total(bitsets.supports, np.arange(len(code))[:, None]), bits)
 
     def __len__(self) -> int:
         return len(self.column)
 
-    def take(self, chosen: Ints) -> "Items":
-        parts = (self.column, self.code, self.count)
-        column, code, count = (part[chosen] for part in parts)
-        return Items(column, code, count, self.bits[chosen], self.size)
+    @cached_property
+    def size(self) -> int:
+        """The number of rows."""
+        return sum(self.bits.sizes)
+
+    @property
+    def words(self) -> int:
+        """How many words one item's rows take: the cost of a pass over them."""
+        return -(-self.size // 64)
+
+    def supports(self, sets: Ints) -> Ints:
+        """The number of rows that hold each line of item numbers."""
+        return self.bits.total(bitsets.supports, sets) if len(sets) else np.zeros(0, np.int64)
+
+    def in_rows(self, rows: Ints) -> Bits:
+        """The items' bits in some ascending rows, which are numbered from 0."""
+        starts = np.cumsum([0, *self.bits.sizes[:-1]])
+        own = map(np.subtract, np.split(rows, rows.searchsorted(starts[1:])), starts)
+        return bitsets.pack(np.hstack(list(self.bits.map(bitsets.flags_at, Each(own)))))
 
 
 def likely_items(
@@ -84,19 +115,29 @@ def likely_items(
     return [(column, code) for _, column, code in sorted(found)]
 
 
-def gather_items(batches: Iterable[Coded], wanted: Sequence[tuple[int, int]], size: int) -> Items:
-    """The rows of the wanted items, from batches that hold `size` rows in all."""
-    column, code = np.array(wanted, dtype=np.int64).reshape(-1, 2).T
-    bits = np.zeros((len(wanted), -(-size // 64)), np.uint64)
-    bytes_ = bits.view(np.uint8)
-    done, held = 0, None
-    for batch in batches:
-        codes = batch.codes if held is None else np.hstack([held, batch.codes])
-        # Rows past the last whole byte are packed again with the next batch.
-        whole = codes.shape[1] // 8
-        for item, (at, own) in enumerate(wanted):
-            packed = np.packbits(codes[at] == own, bitorder="little")
-            bytes_[item, done : done + len(packed)] = packed
-        done, held = done + whole, codes[:, whole * 8 :] if codes.shape[1] % 8 else None
-    count = bitsets.supports(bits, np.arange(len(bits))[:, None])
-    return Items(column, code, count, bits, size)
+def sample_items(coded: Coded, wanted: Sequence[tuple[int, int]]) -> Items:
+    """The wanted items, each a column and a code, in rows that are coded already."""
+    return Items.of(wanted, Slabs(pack_items(wanted, [coded.codes])))
+
+
+def table_items(table: Table, bins: Bins, wanted: Sequence[tuple[int, int]]) -> Items:
+    """The wanted items in all rows."""
+    with notes.working("Reading the rows of each item"):
+        return Items.of(wanted, coded_slabs(table, bins, partial(pack_items, wanted)))
+
+
+def pack_items(wanted: Sequence[tuple[int, int]], batches: Iterable[Ints]) -> Iterator[Slab]:
+    """Slabs with a line of bits for each wanted item, from batches of codes."""
+    parts: list[Bits] = []
+    size = 0
+    for codes in batches:
+        # Bits are appended by whole words, so a batch that ends within one ends its slab.
+        if size >= SLAB_ROWS or size % 64:
+            yield np.hstack(parts), size
+            parts, size = [], 0
+        parts.append(np.zeros((len(wanted), -(-codes.shape[1] // 64)), np.uint64))
+        for line, (column, code) in zip(parts[-1].view(np.uint8), wanted, strict=True):
+            packed = np.packbits(codes[column] == code, bitorder="little")
+            line[: len(packed)] = packed
+        size += codes.shape[1]
+    yield np.hstack(parts), size

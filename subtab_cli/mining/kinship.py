@@ -9,7 +9,8 @@ from subtab_cli.mining.catalog import Catalog
 #: Two columns are kin if, on average, each item of one correlates so well with one of the other.
 KIN = 0.65
 _MOST_ITEMS = 1200
-_WORDS = 10_000_000
+#: How many words of bits are compared in all, and of one item at most.
+_WORDS, _MOST_WORDS = 10_000_000, 512
 
 
 def families(catalog: Catalog) -> Ints:
@@ -35,12 +36,10 @@ def families(catalog: Catalog) -> Ints:
 def _correlations(catalog: Catalog, chosen: Ints) -> Floats:
     """The correlation of each two items, over evenly spread stretches of the rows."""
     items = catalog.items
-    stride = -(-items.bits.shape[1] // max(32, 2 * _WORDS // len(chosen) ** 2))
-    bits = items.bits[chosen, ::stride]
-    size = np.minimum(64, items.size - np.arange(0, items.size, 64 * stride)).sum()
-    both = np.zeros((len(chosen), len(chosen)))
-    a, b = np.triu_indices(len(chosen))
-    both[a, b] = both[b, a] = bitsets.supports(bits, np.column_stack([a, b])) / size
+    stride = -(-items.words // min(_MOST_WORDS, max(32, 2 * _WORDS // len(chosen) ** 2)))
+    rows = (np.arange(0, items.size, 64 * stride)[:, None] + np.arange(64)).ravel()
+    rows = rows[rows < items.size]
+    both = bitsets.pair_supports(items.in_rows(rows)[chosen]) / len(rows)
     share = both.diagonal()
     spread = np.sqrt(share * (1 - share))
     return (both - np.outer(share, share)) / np.maximum(np.outer(spread, spread), 1e-12)

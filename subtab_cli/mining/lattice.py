@@ -20,7 +20,7 @@ class Lattice:
         least = np.array([thresholds.least(rows) for rows in bases], np.int64)
         self._least = np.where(self.anchor, least, items.size + 1)
         #: The support of each pair of items; 0 within a column.
-        self.pairs = bitsets.pair_supports(items.bits)
+        self.pairs = items.bits.total(bitsets.pair_supports)
         self.pairs[items.column[:, None] == items.column] = 0
 
     def least(self, sets: Ints) -> Ints:
@@ -46,7 +46,7 @@ class Lattice:
             return self.items.count[sets[:, 0]]
         if sets.shape[1] == 2:
             return self.pairs[sets[:, 0], sets[:, 1]]
-        return bitsets.supports(self.items.bits, sets)
+        return self.items.supports(sets)
 
     def premises(self, sets: Ints) -> Ints:
         """For each itemset and each of its items, the support of the others."""

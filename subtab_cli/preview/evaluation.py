@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtab_cli.arrays import Ints
-from subtab_cli.binning.coded import code_sample, code_table
+from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
 from subtab_cli.errors import UsageError
-from subtab_cli.mining.items import Thresholds, gather_items, likely_items
+from subtab_cli.mining.items import Thresholds, likely_items, table_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview.score import Score, Scorer
 from subtab_cli.table.records import select_rows
@@ -31,7 +31,7 @@ class Evaluation:
 def exact_scorer(table: Table, bins: Bins, thresholds: Thresholds, alpha: float) -> Scorer:
     coded = code_sample(table.sample, bins)
     wanted = likely_items(coded, table.size, thresholds, idle_columns(table))
-    items = gather_items(code_table(table, bins), wanted, table.size)
+    items = table_items(table, bins, wanted)
     return Scorer(Lattice(items, thresholds), alpha, exact=True)
 
 

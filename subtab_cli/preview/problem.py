@@ -8,7 +8,7 @@ import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.coded import Coded
-from subtab_cli.mining.items import Thresholds, gather_items, likely_items
+from subtab_cli.mining.items import Thresholds, likely_items, sample_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview.score import Score, Scorer
 
@@ -51,5 +51,5 @@ def sample_scorer(
     coded: Coded, thresholds: Thresholds, idle: Collection[int], alpha: float
 ) -> Scorer:
     """A scorer that takes a sample for the table."""
-    items = gather_items([coded], likely_items(coded, coded.size, thresholds, idle), coded.size)
+    items = sample_items(coded, likely_items(coded, coded.size, thresholds, idle))
     return Scorer(Lattice(items, thresholds), alpha, exact=False)

@@ -54,7 +54,7 @@ class Scorer:
         return Score(coverage, spread, self.alpha * coverage + (1 - self.alpha) * spread)
 
     def _described(self, groups: Flags) -> Ints:
-        words = max(self.lattice.items.bits.shape[1], 32)
+        words = max(self.lattice.items.words, 32)
         budget = EXACT_BUDGET if self.exact else _ESTIMATE_WORDS // words
         found, complete = described(self.lattice, groups, budget)
         if self.exact and not complete:

@@ -1,24 +1,60 @@
-"""All rows, a batch at a time, as NumPy arrays."""
+"""Work in NumPy on all rows, a batch at a time.
 
-from collections.abc import Iterator, Sequence
+A batch is an array of SQL expressions by rows, and no expression may be NULL. The work may run on
+a cluster's workers, so it must be a function of a module, or a `partial` of one.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from subtab_cli.arrays import Array
+from subtab_cli.table.slabs import Slab, Slabs, added
 from subtab_cli.table.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow
 
 _DTYPES = {"UTINYINT": np.uint8, "USMALLINT": np.uint16, "BIGINT": np.int64, "DOUBLE": np.float64}
 
+#: Turns batches, in their order, into slabs. It gets at least one batch, which may be empty.
+Packer = Callable[[Iterable[Array]], Iterable[Slab]]
 
-def batches(table: Table, expressions: Sequence[str], type_: str) -> Iterator[Array]:
-    """The values of SQL expressions that are never NULL, as arrays of expressions by rows."""
+
+def slabs(table: Table, expressions: Sequence[str], type_: str, pack: Packer) -> Slabs:
+    """Keep what `pack` makes of the batches."""
     named = ", ".join(f'({sql})::{type_} AS "#{at}"' for at, sql in enumerate(expressions))
-    dtype = np.dtype(_DTYPES[type_])
-    for batch in table.engine.batches(table, f"SELECT {named} FROM t"):
-        # Arrow's own conversion would import pandas.
-        yield np.stack(
-            [
-                np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
-                for array in batch.columns
-            ]
-        )
+    convert = partial(_packed, pack, np.dtype(_DTYPES[type_]), len(expressions))
+    return table.engine.slabs(table, f"SELECT {named} FROM t", convert)
+
+
+def summed(
+    table: Table, expressions: Sequence[str], type_: str, count: Callable[[Array], Array]
+) -> Array:
+    """The sum of what `count` gives for each batch."""
+    return slabs(table, expressions, type_, partial(_one_sum, count)).total(np.copy)
+
+
+def _one_sum(count: Callable[[Array], Array], batches: Iterable[Array]) -> list[Slab]:
+    return [(added(map(count, batches)), 0)]
+
+
+def _packed(
+    pack: Packer, dtype: np.dtype[np.generic], width: int, batches: Iterable["pyarrow.RecordBatch"]
+) -> Iterable[Slab]:
+    def arrays() -> Iterator[Array]:
+        batch = None
+        for batch in batches:
+            # Arrow's own conversion would import pandas.
+            yield np.stack(
+                [
+                    np.frombuffer(each.buffers()[1], dtype, len(each), each.offset * dtype.itemsize)
+                    for each in batch.columns
+                ]
+            )
+        if batch is None:
+            yield np.empty((width, 0), dtype)
+
+    return pack(arrays())

@@ -1,13 +1,15 @@
 """Exact counts of rows by many small combinations of codes, in one scan."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from subtab_cli.arrays import Ints
-from subtab_cli.table.batches import batches
+from subtab_cli.arrays import Array, Ints
+from subtab_cli.table.batches import summed
 from subtab_cli.table.sql import literal, literals
 from subtab_cli.table.table import Table
 
@@ -31,19 +33,24 @@ def count_cubes(
     table: Table, codings: Sequence[Coding], conditions: Sequence[str], cubes: Sequence[Cube]
 ) -> list[Ints]:
     """Each cube's counts, flat, with the last axis running fastest."""
-    sizes = [[codings[axis].size for axis in cube.axes] for cube in cubes]
-    counts: list[Ints] = [np.zeros(np.prod(shape), np.int64) for shape in sizes]
+    shapes = [[codings[axis].size for axis in cube.axes] for cube in cubes]
     flags = [f"coalesce({condition}, false)" for condition in conditions]
-    for batch in batches(table, [*(coding.sql for coding in codings), *flags], "UTINYINT"):
-        meeting = [np.flatnonzero(flag) for flag in batch[len(codings) :]]
-        for cube, shape, total in zip(cubes, sizes, counts, strict=True):
-            rows = slice(None) if cube.within is None else meeting[cube.within]
-            cells = batch[cube.axes[0]][rows].astype(np.min_scalar_type(len(total)))
-            for axis, size in zip(cube.axes[1:], shape[1:], strict=True):
-                cells *= size
-                cells += batch[axis][rows]
-            total += np.bincount(cells, minlength=len(total))
-    return counts
+    reads = [*(coding.sql for coding in codings), *flags]
+    counts = summed(table, reads, "UTINYINT", partial(_count, len(codings), cubes, shapes))
+    return np.split(counts, np.cumsum(list(map(math.prod, shapes)), dtype=int))[:-1]
+
+
+def _count(codings: int, cubes: Sequence[Cube], shapes: list[list[int]], batch: Array) -> Ints:
+    meeting = [np.flatnonzero(flag) for flag in batch[codings:]]
+    counts = [np.zeros(0, np.int64)]
+    for cube, shape in zip(cubes, shapes, strict=True):
+        rows = slice(None) if cube.within is None else meeting[cube.within]
+        cells = batch[cube.axes[0]][rows].astype(np.min_scalar_type(math.prod(shape)))
+        for axis, size in zip(cube.axes[1:], shape[1:], strict=True):
+            cells *= size
+            cells += batch[axis][rows]
+        counts.append(np.bincount(cells, minlength=math.prod(shape)))
+    return np.concatenate(counts)
 
 
 def interval(number: str, cuts: Sequence[float], first: int = 0) -> str:

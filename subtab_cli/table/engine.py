@@ -8,7 +8,7 @@ one part, and DuckDB's threads share the work.
 import itertools
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,10 +24,15 @@ if TYPE_CHECKING:
     import pyarrow
 
     from subtab_cli.arrays import Array
+    from subtab_cli.table.reading import Reading
+    from subtab_cli.table.slabs import Slab, Slabs
     from subtab_cli.table.sources.paths import File
     from subtab_cli.table.table import Table
 
+    ArrowPacker = Callable[[Iterable[pyarrow.RecordBatch]], Iterable[Slab]]
+
 BATCH_ROWS = 1 << 17
+SLABS_SHARE = 0.2
 _SUBQUERY = re.compile(r"\b(IN|EXISTS|ANY|ALL) ?\(+(SELECT|FROM|WITH)\b")
 
 # DuckDB measures its progress only with its own bar on, which would print on stdout.
@@ -52,6 +57,12 @@ class Engine:
         if memory_limit is not None:
             with blaming("--memory-limit"):
                 self.run(f"SET memory_limit = {literal(memory_limit)}")
+
+    @property
+    def memory(self) -> float:
+        """The memory limit, in bytes."""
+        size, unit = self.run("SELECT current_setting('memory_limit')")[0][0].split()
+        return float(size) * 1024.0 ** "bKMGTP".find(unit[0])
 
     def close(self) -> None:
         try:
@@ -82,12 +93,34 @@ class Engine:
             self.connection.register_filesystem(self.protocols[protocol])
         return self.protocols[protocol]
 
-    def split(self, table: "Table", files: Sequence["File"]) -> None:
-        """Learn that a table's source is these Parquet files. Here it stays one part."""
+    def split(self, table: "Table", files: Sequence["File"]) -> "Table":
+        """A table whose source is these Parquet files, in parts. Here it stays one part."""
+        return table
+
+    def is_split(self, table: "Table") -> bool:
+        return False
+
+    def read_text(
+        self, files: Sequence["File"], name: str, reading: "Reading", glance: bool
+    ) -> "Table | None":
+        """The table of these files, if they are delimited text that others can read for us."""
+        return None
 
     def query(self, table: "Table | None", tree: dict[str, Any]) -> "Table | None":
         """The result of a user's query on `t`, if it is to be had without storing it here."""
         return None
+
+    def stage(
+        self, tables: Sequence["Table"], query: str, name: str, names: Sequence[str] | None = None
+    ) -> "Table":
+        """Keep the result of a query that goes row by row through `tables`, one after another."""
+        from subtab_cli.table.staging import stage
+
+        return stage(self, query, name, names)
+
+    def share(self, query: str) -> str:
+        """As `keep`, for a small result that the work of a scan may name."""
+        return self.keep(query)
 
     def keep(self, query: str) -> str:
         """Store a query's result, which may spill, and return the name to select from."""
@@ -152,20 +185,43 @@ class Engine:
         may run once for each of several shards of `counts`, so the caller merges its results.
         Rows that agree in the columns `together` share a shard.
         """
-        counts = f"SELECT *, count(*) AS n FROM ({keys}) GROUP BY ALL"
-        return self.gather(table, f"WITH counts AS ({counts}) FROM ({then})")
+        return self.gather(table, counted_query(keys, then))
+
+    def keep_counted(
+        self, table: "Table", keys: str, then: str, together: Sequence[str] = ()
+    ) -> "Table":
+        """As `counted`, for a result too large to merge: a table whose parts are the shards.
+
+        Its rows are not numbered.
+        """
+        from subtab_cli.table.table import Table
+
+        kept = self.keep(f"FROM {self.counted(table, keys, then, together)}")
+        return Table.unnumbered(self, table.name, kept)
+
+    def drop(self, table: "Table") -> None:
+        """Free what `keep_counted` kept."""
+        self.run(f"DROP TABLE {table.source.split()[-1]}")
 
     def batches(self, table: "Table", work: str) -> Iterator["pyarrow.RecordBatch"]:
         """Stream the result of `work`, a row-by-row query on `t`, in the table's order.
 
         Run nothing else on the engine until the stream ends.
         """
-        query = f"FROM {self.gather(table, work)}"
+        return self.stream(f"FROM {self.gather(table, work)}")
+
+    def stream(self, query: str) -> Iterator["pyarrow.RecordBatch"]:
         try:
             with self.in_order(query), self._working():
                 yield from self.connection.sql(query).to_arrow_reader(BATCH_ROWS)
         except OSError as error:  # Arrow passes on DuckDB's errors as this
             raise InputError(first_line(error)) from error
+
+    def slabs(self, table: "Table", work: str, pack: "ArrowPacker") -> "Slabs":
+        """Keep what `pack` makes of each part's `batches`, in a share of the memory or on disk."""
+        from subtab_cli.table.slabs import Slabs
+
+        return Slabs(pack(self.batches(table, work)), self.memory * SLABS_SHARE)
 
 
 def start_engine(scheduler: str | None, memory_limit: str | None) -> Engine:
@@ -182,6 +238,10 @@ def start_engine(scheduler: str | None, memory_limit: str | None) -> Engine:
 
 def scan_query(rows: str, work: str) -> str:
     return f"(WITH t AS NOT MATERIALIZED ({rows}) FROM ({work}))"
+
+
+def counted_query(keys: str, then: str) -> str:
+    return f"WITH counts AS (SELECT *, count(*) AS n FROM ({keys}) GROUP BY ALL) FROM ({then})"
 
 
 def first_line(error: Exception) -> str:

@@ -5,13 +5,12 @@ cells that each of those fits.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from subtab_cli.table.column import Column
-from subtab_cli.table.engine import Engine
 from subtab_cli.table.formats import (
     FORMATS,
     MARK,
@@ -73,23 +72,30 @@ def fit_formats(table: Table, choices: Mapping[str, Sequence[Format]]) -> dict[s
     cells = ", ".join(Column(name, "VARCHAR").sql for name in names)
     keys = f"SELECT unnest(range({len(names)})) AS position, unnest([{cells}]) AS cell FROM t"
     present = f"FROM counts WHERE NOT {spells_nothing('cell')}"
-    counts = engine.keep(f"FROM {engine.counted(table, keys, present)}")
-    fits = _probe(engine, counts)
+    counts = engine.keep_counted(table, keys, present)
+    fits = _probe(counts)
     given = {at: choices[names[at]] for at in fits}
     # Most columns are clean, and then the narrowest format of their common values fits them all.
     likely = {at: _first_of_each_style(_like(given[at], fit, all)) for at, fit in fits.items()}
-    fits |= _count(engine, counts, fits, likely)
+    fits |= _count(counts, fits, likely)
     dirty = [at for at, fit in fits.items() if fit.misfits]
-    fits |= _count(engine, counts, fits, {at: _like(given[at], fits[at], any) for at in dirty})
-    engine.run(f"DROP TABLE {counts}")
+    fits |= _count(counts, fits, {at: _like(given[at], fits[at], any) for at in dirty})
+    engine.drop(counts)
     return {name: fits.get(at, Fit()) for at, name in enumerate(names)}
 
 
-def _probe(engine: Engine, counts: str) -> dict[int, Fit]:
+def _probe(counts: Table) -> dict[int, Fit]:
     rank = "(hash(cell) >> 40)::BIGINT - (n << 24)"
-    common = f"min_by(left(cell, {_LONGEST_PROBE}), {rank}, {_PROBES})"
-    found = engine.run(f"SELECT position, sum(n), {common} FROM {counts} GROUP BY position")
-    return {at: Fit(total, tuple(cells), misfits=total) for at, total, cells in found}
+    common = f"min({rank}, {_PROBES}), min_by(left(cell, {_LONGEST_PROBE}), {rank}, {_PROBES})"
+    parts = counts.engine.gather(counts, f"SELECT position, sum(n), {common} FROM t GROUP BY 1")
+    totals, ranked = Counter[int](), defaultdict[int, list[tuple[int, str]]](list)
+    for at, total, ranks, cells in counts.engine.run(f"FROM {parts}"):
+        totals[at] += total
+        ranked[at] += zip(ranks, cells, strict=True)
+    return {
+        at: Fit(total, tuple(cell for _, cell in sorted(ranked[at])[:_PROBES]), misfits=total)
+        for at, total in totals.items()
+    }
 
 
 def _like(
@@ -108,9 +114,7 @@ def _first_of_each_style(formats: Sequence[Format]) -> list[Format]:
     return [formats[0], *rivals[:1]]
 
 
-def _count(
-    engine: Engine, counts: str, fits: dict[int, Fit], tried: dict[int, list[Format]]
-) -> dict[int, Fit]:
+def _count(counts: Table, fits: dict[int, Fit], tried: dict[int, list[Format]]) -> dict[int, Fit]:
     """The fits of the best among the formats `tried` for each column."""
     positions = defaultdict(list)
     for at, formats in tried.items():
@@ -120,13 +124,15 @@ def _count(
         return {}
     codes = r"sum(if(regexp_full_match(cell, '[-+]?[0-9]+'), n, 0))"
     queries = (
-        f"SELECT {number}, position, sum(n), {codes}, left(min(cell), 40) FROM {counts} WHERE "
-        f"CASE WHEN position IN ({literals(own)}) THEN {format_.value('cell')} IS NULL END "
-        "GROUP BY position"
+        f"SELECT {number} AS tried, position, sum(n) AS n, {codes} AS codes, min(cell) AS cell "
+        f"FROM t WHERE CASE WHEN position IN ({literals(own)}) "
+        f"THEN {format_.value('cell')} IS NULL END GROUP BY position"
         for number, (format_, own) in enumerate(positions.items())
     )
-    numbered = list(positions)
-    missed = {(numbered[n], at): rest for n, at, *rest in engine.run(" UNION ALL ".join(queries))}
+    parts, numbered = counts.engine.gather(counts, " UNION ALL ".join(queries)), list(positions)
+    merged = f"SELECT tried, position, sum(n), sum(codes), left(min(cell), 40) FROM {parts}"
+    found = counts.engine.run(f"{merged} GROUP BY 1, 2")
+    missed = {(numbered[n], at): rest for n, at, *rest in found}
     best = {}
     for at, formats in tried.items():
         misses = {format_: missed.get((format_, at), (0, 0, "")) for format_ in formats}

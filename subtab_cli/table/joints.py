@@ -35,6 +35,8 @@ def joints(table: Table) -> Iterator[Joint]:
     """Count each set of columns for which the table's sample shows that it pays."""
     if table.size < FEWEST_ROWS or len(table.columns) > _MOST_COLUMNS or table.sample.whole:
         return
+    if table.engine.is_split(table):  # the counts would all have to come to the client
+        return
     for columns in _families(table.sample.cells):
         aliases = [f"c{at}" for at in range(len(columns))]
         pairs = list(zip(aliases, columns, strict=True))

@@ -13,6 +13,7 @@ from subtab_cli.table.table import Table
 
 #: A table of `_LONG` rows may be judged by so many stretches, if they hold enough of each set.
 STRETCHES, _STRETCH, _LONG, _ENOUGH = 5, 8192, 1_000_000, 100
+_KEYS_SAMPLED = 100_000
 
 
 def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Rows, Sample]:
@@ -21,7 +22,12 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
     thinned = []
     for rows, count in counts.items():
         if isinstance(rows, Grouping):
-            found = table.engine.run(lowest(_strays(table, rows), size, table.seed))
+            breaking = table.filter(_breaks(table, rows, _KEYS_SAMPLED)).select([])
+            found = table.engine.run(
+                lowest(
+                    table.engine.gather(breaking, lowest("t", size, table.seed)), size, table.seed
+                )
+            )
             conditions[rows] = one_of(ROW, sorted(row for (row,) in found), "BIGINT")
             thinned.append(conditions[rows])
         else:
@@ -58,17 +64,12 @@ def sample_stretches(
 
 def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Table:
     """The rows that are in any of some sets, in order, with their numbers and the sets' labels."""
-    conditions = [rows for rows in labels if isinstance(rows, str)]
-    flags = "".join(f', ({rows}) AS "#{at}"' for at, rows in enumerate(conditions))
-    grouped = len(conditions) < len(labels)
-    where = "true" if grouped else any_of(conditions)
-    relation = table.engine.gather(table, f"SELECT *{flags} FROM t WHERE {where}")
-    tests = [
-        f'"#{conditions.index(rows)}"'
-        if isinstance(rows, str)
-        else f"{ROW} IN (FROM {table.engine.keep(f'FROM {_strays(table, rows)}')})"
-        for rows in labels
+    conditions = [
+        rows if isinstance(rows, str) else _breaks(table, rows, table.size) for rows in labels
     ]
+    tests = [f'"#{at}"' for at in range(len(conditions))]
+    flags = "".join(f", ({sql}) AS {test}" for sql, test in zip(conditions, tests, strict=True))
+    relation = table.engine.gather(table, f"FROM (SELECT *{flags} FROM t) WHERE {any_of(tests)}")
     named = "".join(
         f", CASE WHEN {test} THEN {literal(label)} END"
         for test, label in zip(tests, labels.values(), strict=True)
@@ -76,20 +77,27 @@ def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Tab
     *_, number, why = map(identifier, unique_names([*table.names, "row", heading]))
     cells = ", ".join(column.sql for column in table.columns)
     query = f"SELECT {ROW} AS {number}, concat_ws('; ', NULL{named}) AS {why}, {cells}"
-    return stage(
-        table.engine, f"FROM ({query} FROM {relation}) WHERE {why} <> '' ORDER BY 1", table.name
-    )
+    return stage(table.engine, f"{query} FROM {relation} ORDER BY 1", table.name)
 
 
-def _strays(table: Table, grouping: Grouping) -> str:
-    """A relation with the numbers of the rows that break a grouping."""
+def _breaks(table: Table, grouping: Grouping, most: int) -> str:
+    """SQL for whether a row breaks a grouping in one of up to `most` keys, chosen by their hashes.
+
+    A row does if it lacks the usual value of its key or, with no value, is not the key's first.
+    """
     engine, (key, value) = table.engine, grouping.hashes
-    pairs = f"SELECT {key} AS k, {value} AS v FROM t"
     broken = "sum(n) > 1" if grouping.value is None else "count(*) > 1"
-    usual = f"SELECT k, max((n, v))[2] AS usual FROM counts GROUP BY k HAVING {broken}"
-    keys = engine.counted(table, pairs, usual, together=("k",))
-    rows = engine.gather(table, f"SELECT {ROW}, {key} AS k, {value} AS v FROM t")
-    stray = "WHERE v <> usual"
+    first = f'ORDER BY "#key" LIMIT {most}'
+    shards = engine.counted(
+        table,
+        f"SELECT {key} AS k, {value} AS v FROM t",
+        f'SELECT k AS "#key", max((n, v))[2] AS "#usual" FROM counts WHERE k IS NOT NULL '
+        f"GROUP BY k HAVING {broken} {first}",
+        together=("k",),
+    )
+    keys = engine.share(f"FROM {shards} {first}")
     if grouping.value is None:
-        stray = f"QUALIFY row_number() OVER (PARTITION BY k ORDER BY {ROW}) > 1"
-    return f"(SELECT {ROW} FROM {rows} JOIN {keys} USING (k) {stray})"
+        rows = f'SELECT "#key", min({ROW}) AS n FROM t JOIN {keys} ON "#key" = {key} GROUP BY 1'
+        merged = f'SELECT "#key", min(n) AS "#usual" FROM {engine.gather(table, rows)} GROUP BY 1'
+        keys, value = engine.share(merged), ROW
+    return f'{value} <> (SELECT "#usual" FROM {keys} WHERE "#key" = {key})'

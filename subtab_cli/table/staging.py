@@ -22,16 +22,21 @@ def portable(column: Column) -> str:
     return column.text if _UNSAFE.search(column.type) else f"{column.sql}::{column.type}"
 
 
+def columns_of(
+    engine: Engine, query: str, names: Sequence[str] | None = None
+) -> tuple[Column, ...]:
+    """A query's columns, under its own names or the ones given, made unique."""
+    described = engine.describe(query)
+    names = unique_names(names or [given for given, _ in described])
+    types = (type_.replace('"NULL"', "VARCHAR") for _, type_ in described)
+    return tuple(map(Column, names, types))
+
+
 def write_parquet(
     engine: Engine, query: str, names: Sequence[str] | None = None
 ) -> tuple[Path, tuple[Column, ...]]:
     """Run a query into a scratch file. Gives its path, and the query's columns."""
-    described = engine.describe(query)
-    names = unique_names(names or [given for given, _ in described])
-    columns = tuple(
-        Column(given, type_.replace('"NULL"', "VARCHAR"))
-        for given, (_, type_) in zip(names, described, strict=True)
-    )
+    columns = columns_of(engine, query, names)
     cells = ", ".join(f"{portable(column)} AS {column.sql}" for column in columns)
     path = engine.scratch(".parquet")
     group = min(122_880, max(2048, _GROUP_CELLS // len(columns)))

@@ -13,7 +13,6 @@ from subtab_cli.table.formats import FORCED, FORMATS, Format, Style, date_format
 from subtab_cli.table.inference import Fit, Settled, fit_formats, shown_styles
 from subtab_cli.table.reading import Reading, listed
 from subtab_cli.table.sql import ROW, literal, literals, unique_names
-from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table
 
 _KINDS = {
@@ -218,7 +217,7 @@ def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple
     names = text.names
     if not (check and stored):
         query = f"SELECT {_converted(text, stored)} FROM ({text.source})"
-        return stage(text.engine, query, text.name, names), []
+        return text.engine.stage([text], query, text.name, names), []
     cells = ", ".join(f"v{at}" for at in range(len(names)))
     flags = ", ".join(
         f"CASE WHEN v{at} IS NULL AND t{at} IS NOT NULL THEN "
@@ -227,12 +226,10 @@ def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple
         if name in stored
     )
     query = f"SELECT {cells}, concat({flags}) FROM ({_parsed(text, stored)})"
-    staged = stage(text.engine, query, text.name, unique_names([*names, "misfits"]))
+    staged = text.engine.stage([text], query, text.name, unique_names([*names, "misfits"]))
     flagged = staged.columns[-1].sql
-    found = text.engine.run(
-        f"SELECT DISTINCT unnest(split(trim({flagged}), ' ')) FROM ({staged.source}) "
-        f"WHERE {flagged} <> ''"
-    )
+    work = f"SELECT DISTINCT unnest(split(trim({flagged}), ' ')) FROM t WHERE {flagged} <> ''"
+    found = text.engine.run(f"SELECT DISTINCT * FROM {text.engine.gather(staged, work)}")
     source = f"SELECT * EXCLUDE ({flagged}) FROM ({staged.source})"
     table = replace(staged, source=source, width=len(names), columns=staged.columns[:-1])
     return table, [names[int(at)] for (at,) in found]

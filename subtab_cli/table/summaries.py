@@ -10,7 +10,8 @@ from subtab_cli import notes
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.frequencies import Tally
-from subtab_cli.table.sql import any_of, literal
+from subtab_cli.table.ranks import at_ranks
+from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
 BARS = 12
@@ -168,44 +169,21 @@ def _scan_spread(table: Table, sampled: Tally, low: float, high: float) -> Sprea
     total = sum(histogram)
     mean = (low / unit + one / total / 2**62 * span) * unit
     variance = max(two * total * 2**62 - one**2, 0) / (total * max(total - 1, 1) * 2**124)
-    quartiles = _scan_quartiles(table, finite, total, _brackets(sampled)) or _scan_quartiles(
-        table, finite, total, [(low, high)] * len(_QUARTERS)
-    )
+    quartiles = _scan_quartiles(table, finite, total, sampled, (low, high))
     return Spread(low, quartiles, high, mean, math.sqrt(variance) * span * unit, tuple(histogram))
 
 
-def _brackets(sampled: Tally) -> list[tuple[float, float]]:
-    """For each quartile, a range that the sample puts it in but for a chance in a million."""
-    values, counts = sampled.ascending()
-    if counts.sum() < 200:
-        return [(-math.inf, math.inf)] * len(_QUARTERS)
-    slack = 2.5 / math.sqrt(counts.sum())
-    ends = [quantiles(values, counts, [share - slack, share + slack]) for share in _QUARTERS]
-    return [(float(low), float(high)) for low, high in ends]
-
-
 def _scan_quartiles(
-    table: Table, finite: str, total: int, brackets: list[tuple[float, float]]
+    table: Table, finite: str, total: int, sampled: Tally, extent: tuple[float, float]
 ) -> tuple[float, ...]:
-    """The quartiles, or nothing if one lies outside the brackets.
-
-    Values outside them are counted together, just below the next bracket, so few are sorted.
-    """
-    inside = any_of(f"x BETWEEN {literal(low)} AND {literal(high)}" for low, high in brackets)
-    lumps = " ".join(
-        f"WHEN x < {literal(low)} THEN {literal(math.nextafter(low, -math.inf))}"
-        for low, _ in brackets
-    )
-    keys = f"SELECT CASE WHEN {inside} THEN x {lumps} ELSE 'inf' END AS x FROM {finite}"
-    counts = table.engine.counted(table, keys, "FROM counts")
+    values, counts = sampled.ascending()
+    ranges, held = [extent], total
+    if counts.sum() >= 200:
+        # The sample puts each quartile in such a range, but for a chance in a million.
+        slack = 2.5 / math.sqrt(counts.sum())
+        ends = (quantiles(values, counts, [share - slack, share + slack]) for share in _QUARTERS)
+        ranges, held = [(float(low), float(high)) for low, high in ends], int(6 * slack * total)
     ranks = np.multiply(_QUARTERS, total - 1)
-    wanted = (*np.floor(ranks), *np.ceil(ranks))
-    picks = ", ".join(f"min(x) FILTER (through > {int(rank)})" for rank in wanted)
-    running = (
-        f"SELECT x, sum(n) OVER (ORDER BY x ROWS UNBOUNDED PRECEDING) AS through FROM {counts}"
-    )
-    (found,) = table.engine.run(f"SELECT {picks} FROM ({running})")
-    if not all(any(low <= x <= high for low, high in brackets) for x in found):
-        return ()
-    below, above = np.reshape(found, (2, -1))
+    wanted = np.append(np.floor(ranks), np.ceil(ranks)).astype(np.int64)
+    below, above = at_ranks(table, finite, wanted, ranges, held).reshape(2, -1)
     return tuple(_between(below, above, ranks % 1).tolist())

@@ -43,6 +43,12 @@ class Table:
     seed: int = 0
     glance: bool = False
 
+    @classmethod
+    def unnumbered(cls, engine: Engine, name: str, relation: str) -> "Table":
+        """A relation as a table to scan, with neither row numbers nor a known size."""
+        columns = tuple(Column(*each) for each in engine.describe(f"FROM {relation}"))
+        return cls(engine, name, f"SELECT 0 AS {ROW}, * FROM {relation}", 0, len(columns), columns)
+
     @property
     def sql(self) -> str:
         return self.over(self.source)

@@ -11,7 +11,6 @@ from subtab_cli.explore.patterns.ground import Ground
 from subtab_cli.explore.patterns.results import Regrets
 from subtab_cli.explore.patterns.session import Session
 from subtab_cli.explore.patterns.variety import joint_entropy
-from subtab_cli.mining import bitsets
 
 MOST_RANKED = 2_000_000
 
@@ -33,12 +32,10 @@ def chi_square(ground: Ground, sets: Ints, counts: Ints) -> Floats:
     """Pearson's statistic of holding the pattern against the target's bins, and the rest."""
     if len({item.column for item in ground.targets}) != 1:
         raise UsageError("--emulate chi2 needs the label: give one --target")
-    labels, size = np.array(list(ground.targets.values())), ground.items.size
-    inside = np.empty((len(sets), len(labels)))
-    for block, rows in bitsets.intersections(ground.items.bits, sets):
-        inside[block] = bitsets.count(rows[:, None] & labels)
+    sizes, size = list(ground.targets.values()), ground.items.size
+    inside = ground.by_target(sets)
     inside = np.column_stack([inside, counts - inside.sum(axis=1)])
-    shares = np.append(sizes := bitsets.count(labels), size - sizes.sum()) / size
+    shares = np.append(sizes, size - sum(sizes)) / size
     expected = counts[:, None] * shares
     variance = expected * (1 - counts[:, None] / size)
     return ((inside - expected) ** 2 / np.where(variance > 0, variance, np.inf)).sum(axis=1)
@@ -69,11 +66,11 @@ class Analyst:
         session.round()
         for done in notes.track(range(1, rounds + 1), "Emulating an analyst", rounds):
             shown = session.turns[-1].shown
-            covers = np.array([ground.cover(pattern) for pattern in shown])
-            pairs = zip(shown, bitsets.count(covers), strict=True)
-            values = [self._measure(ground, np.array([p]), np.array([n])) for p, n in pairs]
+            values = [
+                self._measure(ground, np.array([p]), np.array([ground.count(p)])) for p in shown
+            ]
             ranks = self._percentiles(np.concatenate(values).round(10))
-            entropy = joint_entropy(covers, ground.items.size) / len(shown)
+            entropy = joint_entropy(ground.items, shown) / len(shown)
             shortfalls.append((1 - float(ranks.mean()), 1 - float(ranks.max()), 1 - entropy))
             if done < rounds:
                 session.rank((np.argsort(-ranks, kind="stable") + 1).tolist())

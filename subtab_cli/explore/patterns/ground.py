@@ -7,11 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from subtab_cli.arrays import Bits
+from subtab_cli.arrays import Ints
 from subtab_cli.errors import InputError
 from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.space import Pattern, Space
-from subtab_cli.mining import bitsets
 from subtab_cli.mining.catalog import Catalog, Item
 from subtab_cli.mining.frequent import Level, TooMany, frequent_itemsets
 from subtab_cli.mining.items import Items, Thresholds
@@ -38,39 +37,46 @@ class Ground:
     @cached_property
     def items(self) -> Items:
         own, rest = self.catalog.items, slice(self._targets, None)
-        return Items(own.column[rest], own.code[rest], own.count[rest], own.bits[rest], own.size)
+        bits = own.bits.lines(self._targets, len(own))
+        return Items(own.column[rest], own.code[rest], own.count[rest], bits)
 
     @cached_property
     def names(self) -> tuple[Item, ...]:
         return self.catalog.names[self._targets :]
 
     @cached_property
-    def targets(self) -> dict[Item, Bits]:
-        return dict(zip(self.catalog.names[: self._targets], self.catalog.items.bits, strict=False))
+    def targets(self) -> dict[Item, int]:
+        """The targets' items, and how many rows hold each."""
+        counts = self.catalog.items.count.tolist()
+        return dict(zip(self.catalog.names[: self._targets], counts, strict=False))
 
     @cached_property
     def space(self) -> Space:
         """The patterns of all rows if those are few, else of a seeded sample."""
-        size, bits = self.items.size, self.items.bits
+        items, size = self.items, self.items.size
         rows = min(max(_FEWEST_ROWS, math.ceil(_HELD * size / self.least)), _MOST_ROWS)
         if rows >= size:
-            return Space(bits, size, self.least, longest=self.longest)
-        chosen = np.sort(self.rng(0).choice(size, rows, replace=False))
-        held = bits.view(np.uint8)[:, chosen >> 3] >> (chosen & 7).astype(np.uint8) & 1
+            return Space(items.in_rows(np.arange(size)), size, self.least, longest=self.longest)
+        bits = items.in_rows(np.sort(self.rng(0).choice(size, rows, replace=False)))
         least = max(1, round(self.least * rows / size))
-        usable = self.items.count >= self.least
-        return Space(bitsets.pack(held.view(bool)), rows, least, usable, self.longest)
+        return Space(bits, rows, least, items.count >= self.least, self.longest)
 
     def rng(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed % 2**64, *purpose])
 
-    def cover(self, pattern: Pattern) -> Bits:
-        """The rows of the whole table that hold a pattern."""
-        return np.bitwise_and.reduce(self.items.bits[list(pattern)])
+    def count(self, pattern: Pattern) -> int:
+        """How many rows of the whole table hold a pattern."""
+        return int(self.items.supports(np.array([pattern]))[0])
 
     def holds(self, pattern: Pattern) -> bool:
         """Whether a pattern is frequent in the whole table."""
-        return int(bitsets.count(self.cover(pattern))) >= self.least
+        return self.count(pattern) >= self.least
+
+    def by_target(self, sets: Ints) -> Ints:
+        """For each line of items, how many rows hold it together with each of the `targets`."""
+        targets = np.tile(np.arange(self._targets), len(sets))
+        both = np.column_stack([sets.repeat(self._targets, axis=0) + self._targets, targets])
+        return self.catalog.items.supports(both).reshape(len(sets), self._targets)
 
     def listed(self, limit: int) -> list[Level] | None:
         """All frequent patterns, or None if there are more than `limit`."""

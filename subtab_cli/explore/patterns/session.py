@@ -20,7 +20,6 @@ from subtab_cli.explore.patterns.letsip import LetSip
 from subtab_cli.explore.patterns.results import Contrast, Found, Round
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.patterns.space import Pattern, Patterns
-from subtab_cli.mining import bitsets
 from subtab_cli.notes import note
 from subtab_cli.table.sql import identifier
 from subtab_cli.words import plural
@@ -141,16 +140,13 @@ class Session:
         return Round(len(self.turns), tuple(found), rows, unit, ground.least)
 
     def _found(self, pattern: Pattern) -> Found:
-        ground, cover = self.ground, self.ground.cover(pattern)
-        count, size = int(bitsets.count(cover)), ground.items.size
+        ground = self.ground
+        count, size = ground.count(pattern), ground.items.size
         items = tuple(ground.names[at] for at in sorted(pattern, key=ground.items.column.item))
+        (inside,) = ground.by_target(np.array([pattern])).tolist()
         target = tuple(
-            Contrast(
-                item,
-                int(bitsets.count(bits & cover)) / max(count, 1),
-                int(bitsets.count(bits)) / size,
-            )
-            for item, bits in ground.targets.items()
+            Contrast(item, both / max(count, 1), total / size)
+            for (item, total), both in zip(ground.targets.items(), inside, strict=True)
         )
         conditions = [item.where for item in items]
         if self._key is not None:

@@ -1,23 +1,32 @@
 """Choosing patterns that score well and that split the rows in different ways."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from subtab_cli.arrays import Bits, Floats, Ints
-from subtab_cli.explore.patterns.space import overlaps
+from subtab_cli.explore.patterns.space import Pattern, overlaps
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.information import entropy
+from subtab_cli.mining.items import Items
+from subtab_cli.table.slabs import Each
 
 #: Joint entropy is taken with at most this many other patterns, since its cost doubles with each.
 _MOST_OTHERS = 6
 _BLOCK = 384
 
 
-def joint_entropy(covers: Bits, rows: int) -> float:
+def joint_entropy(items: Items, patterns: Sequence[Pattern]) -> float:
     """The entropy, in bits, of which of the patterns a row holds."""
+    return float(entropy(items.bits.total(_combinations, Each(items.bits.sizes), patterns)))
+
+
+def _combinations(bits: Bits, rows: int, patterns: Sequence[Pattern]) -> Ints:
+    covers = (np.bitwise_and.reduce(bits[list(pattern)]) for pattern in patterns)
     held = sum(
         bitsets.unpack(cover, rows).astype(np.int32) << at for at, cover in enumerate(covers)
     )
-    return float(entropy(np.bincount(held)))
+    return np.bincount(held, minlength=1 << len(patterns))
 
 
 def choose(covers: Bits, scores: Floats, given: Bits, count: int, rows: int, worth: float) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from subtab_cli.arrays import Ints
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.tour.items import Description, Items
 from subtab_cli.mining import bitsets
-from subtab_cli.table.batches import batches
+from subtab_cli.table.batches import summed
 from subtab_cli.table.counts import count_distinct, count_groups
 from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
@@ -49,18 +50,27 @@ def count_segments(
 ) -> Ints:
     """For each segment, its rows in no group and then in each group, from one scan."""
     width = 1 + len(groups.names) if groups else 1
-    counts = np.zeros((len(segments), width), np.int64)
-    used = {item: items[item] for segment in segments for item in segment}
-    columns = sorted({item.column for item in used.values()})
+    if not segments:
+        return np.zeros((0, width), np.int64)
+    columns = sorted({items[item].column for segment in segments for item in segment})
     reads = [*(items.bins[column].sql for column in columns), groups.sql if groups else "0"]
-    for *codes, group in batches(table, reads, "USMALLINT") if segments else ():
-        of_column = dict(zip(columns, codes, strict=True))
-        bits = {at: bitsets.pack(of_column[item.column] == item.code) for at, item in used.items()}
-        everything = bitsets.pack(np.ones(len(group), bool))
-        for line, segment in zip(counts, segments, strict=True):
-            rows = np.bitwise_and.reduce([everything, *(bits[item] for item in segment)])
-            if groups:
-                line += np.bincount(group[bitsets.unpack(rows, len(group))], minlength=width)
-            else:
-                line += bitsets.count(rows)
+    wanted = [
+        [(columns.index(items[item].column), items[item].code) for item in segment]
+        for segment in segments
+    ]
+    return summed(table, reads, "USMALLINT", partial(_count, wanted, width))
+
+
+def _count(segments: list[list[tuple[int, int]]], width: int, batch: Ints) -> Ints:
+    """A segment is a list of lines of the batch, each with a code. The last line is the group."""
+    counts, group = np.zeros((len(segments), width), np.int64), batch[-1]
+    used = {item for segment in segments for item in segment}
+    bits = {(line, code): bitsets.pack(batch[line] == code) for line, code in used}
+    everything = bitsets.pack(np.ones(len(group), bool))
+    for own, segment in zip(counts, segments, strict=True):
+        rows = np.bitwise_and.reduce([everything, *(bits[item] for item in segment)])
+        if width > 1:
+            own += np.bincount(group[bitsets.unpack(rows, len(group))], minlength=width)
+        else:
+            own += bitsets.count(rows)
     return counts

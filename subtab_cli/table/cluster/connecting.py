@@ -16,20 +16,39 @@ from distributed import Client, LocalCluster
 from distributed.comm import connect
 
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.table.engine import SLABS_SHARE
 
 LOOPBACK = "127.0.0.1"
 #: Seconds to wait for a scheduler, and for its first worker.
 PATIENCE = 10
+_LEAST_SHARE = 150e6
+#: A local worker spills what it holds between tasks. DuckDB bounds the rest, so Dask need not.
+_SPILLING = {
+    f"distributed.worker.memory.{name}": share
+    for name, share in {
+        "target": SLABS_SHARE,
+        "spill": False,
+        "pause": False,
+        "terminate": False,
+    }.items()
+}
 
 T = TypeVar("T")
 
 
 @contextmanager
-def connected(address: str, scratch: Path) -> Iterator[Client]:
+def connected(
+    address: str, scratch: Path, limit: float | None
+) -> Iterator[tuple[Client, float | None]]:
+    """A client, and the bytes that it and each task may use. A local cluster shares the `limit`."""
     with ExitStack() as stack:
         if address == "local":
-            stack.enter_context(dask.config.set({"temporary-directory": str(scratch)}))
-            address = _start_undisturbed(stack).scheduler_address
+            workers = os.cpu_count() or 1
+            if limit is not None:
+                workers = max(1, min(workers, int(limit // _LEAST_SHARE) - 1))
+                limit /= workers + 1
+            stack.enter_context(dask.config.set(_SPILLING | {"temporary-directory": str(scratch)}))
+            address = _start_undisturbed(stack, workers, limit).scheduler_address
         try:
             _knock(address)
             client = stack.enter_context(Client(address, timeout=PATIENCE, set_as_default=False))
@@ -43,7 +62,7 @@ def connected(address: str, scratch: Path) -> Iterator[Client]:
             client.wait_for_workers(1, timeout=PATIENCE)
         except TimeoutError as error:
             raise InputError(f"the scheduler at {address} has no workers") from error
-        yield client
+        yield client, limit
 
 
 def _knock(address: str) -> None:
@@ -56,7 +75,7 @@ def _knock(address: str) -> None:
     _on_a_thread(lambda: asyncio.run(asyncio.wait_for(greet(), PATIENCE)))
 
 
-def _start_undisturbed(stack: ExitStack) -> LocalCluster:
+def _start_undisturbed(stack: ExitStack, workers: int, limit: float | None) -> LocalCluster:
     """Dask fails or hangs on a half-started or half-closed cluster, so Ctrl-C waits for both."""
     own = ExitStack()
     stack.callback(_on_a_thread, own.close)
@@ -66,7 +85,7 @@ def _start_undisturbed(stack: ExitStack) -> LocalCluster:
             # Workers inherit this mask; a terminal's Ctrl-C would have each print a traceback.
             resource_tracker.ensure_running()  # which would lift the mask if it started later
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        return own.enter_context(_local_cluster())
+        return own.enter_context(_local_cluster(workers, limit))
 
     return _on_a_thread(start)
 
@@ -77,10 +96,11 @@ def _on_a_thread(step: Callable[[], T]) -> T:
         return thread.submit(step).result()
 
 
-def _local_cluster() -> LocalCluster:
+def _local_cluster(workers: int, limit: float | None) -> LocalCluster:
     # Dask opens HTTP listeners even with its dashboard off; these keep them on this machine.
     return LocalCluster(
-        n_workers=os.cpu_count(),
+        n_workers=workers,
+        memory_limit=int(limit) if limit else "auto",
         threads_per_worker=1,
         host=LOOPBACK,
         dashboard_address=None,

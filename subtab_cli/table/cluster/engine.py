@@ -1,32 +1,41 @@
 """The engine whose map runs on a Dask cluster.
 
-A table is scanned there if its source has been split into parts. All else, such as the sample
-and every merge, runs here.
+A table is scanned there if it is split (see `splits.py`). All else, such as the sample and every
+merge, runs here.
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import accumulate, islice
+from dataclasses import replace
+from itertools import islice
 from operator import getitem
+from typing import TYPE_CHECKING, Any
 
-import duckdb
 import pyarrow
-from distributed import Future, KilledWorker
+from distributed import Future
 
-from subtab_cli.errors import InputError, UsageError
+from subtab_cli.errors import UsageError
 from subtab_cli.notes import note, track
+from subtab_cli.table.cluster import worker
 from subtab_cli.table.cluster.connecting import connected
 from subtab_cli.table.cluster.parts import parquet_parts
-from subtab_cli.table.cluster.work import SHARD, Worker
-from subtab_cli.table.column import Column
-from subtab_cli.table.engine import BATCH_ROWS, Engine, first_line, scan_query
+from subtab_cli.table.cluster.slabs import ClusterSlabs
+from subtab_cli.table.cluster.splits import Splits
+from subtab_cli.table.cluster.tasks import Tasks, result, results
+from subtab_cli.table.cluster.text import read_text
+from subtab_cli.table.engine import Engine, counted_query, scan_query
 from subtab_cli.table.query import is_row_by_row, reads_source
+from subtab_cli.table.reading import Reading
+from subtab_cli.table.slabs import Slabs
 from subtab_cli.table.sources.paths import File
-from subtab_cli.table.sql import ROW, identifier, unique_names
+from subtab_cli.table.sql import ROW
+from subtab_cli.table.staging import columns_of
 from subtab_cli.table.syntax import Node, unparse_query
 from subtab_cli.table.table import SAMPLE_ROWS, Table
+
+if TYPE_CHECKING:
+    from subtab_cli.table.engine import ArrowPacker
 
 _MOST_SHARDS = 256
 
@@ -34,23 +43,31 @@ _MOST_SHARDS = 256
 class ClusterEngine(Engine):
     def __init__(self, address: str, memory_limit: str | None = None) -> None:
         super().__init__(memory_limit)
-        self._memory_limit = memory_limit
-        self._parts: dict[str, list[str]] = {}
         with ExitStack() as stack:
             stack.callback(super().close)
-            self._client = stack.enter_context(connected(address, self.scratch()))
-            self._threads = max(1, sum(self._client.nthreads().values()))
+            limit = self.memory if memory_limit else None
+            client, share = stack.enter_context(connected(address, self.scratch(), limit))
+            if share:
+                self.run(f"SET memory_limit = '{share:.0f}B'")
+            self.tasks = Tasks(client, share, self.protocols)
+            self.splits = Splits(self, self.tasks)
             self._stack = stack.pop_all()
 
     def close(self) -> None:
         self._stack.close()
 
-    def split(self, table: Table, files: Sequence[File]) -> None:
-        if table.source_rows and not any(map(self.is_scratch, (file.path for file in files))):
-            self._parts[table.source] = parquet_parts(table, files, 2 * self._threads)
+    def split(self, table: Table, files: Sequence[File]) -> Table:
+        if not table.source_rows or any(self.is_scratch(file.path) for file in files):
+            return table
+        parts = parquet_parts(table, files, self.tasks.wanted)
+        return replace(
+            table, source=f"FROM {self.splits.view(table.source, [{}] * len(parts), parts)}"
+        )
 
-    def is_split(self, table: Table) -> bool:
-        return table.source in self._parts
+    def read_text(
+        self, files: Sequence[File], name: str, reading: Reading, glance: bool
+    ) -> Table | None:
+        return read_text(self.splits, files, name, reading, glance)
 
     def query(self, table: Table | None, tree: Node) -> Table | None:
         """The result of a row-by-row query on `t` stays split, and is stored nowhere."""
@@ -61,104 +78,115 @@ class ClusterEngine(Engine):
                 "this --sql cannot be split among workers: it may only select from t, row by "
                 "row, with no join, group, window, sort or limit; run it without --scheduler"
             )
-        query = unparse_query(self, tree)
+        rows = f"SELECT * EXCLUDE ({ROW}) FROM ({table.sql})"
+        query = scan_query(rows, unparse_query(self, tree))
+        columns, parts = columns_of(self, f"FROM {query}"), self.splits.parts(table)
+        counts = results(
+            [self.tasks.start(worker.fetch, p, f"SELECT count(*) FROM {query}") for p in parts]
+        )
+        relation = f"{query} AS q({', '.join(column.sql for column in columns)})"
+        sizes = [found[0][0].as_py() for found in counts]
+        return self.splits.numbered(
+            parts, sizes, "row_number() OVER ()", relation, columns, "the query's result"
+        )
 
-        def over(source: str) -> str:
-            rows = f"SELECT * EXCLUDE ({ROW}) FROM ({table.over(source)})"
-            return f"WITH t AS NOT MATERIALIZED ({rows}) FROM ({query})"
+    def stage(
+        self, tables: Sequence[Table], query: str, name: str, names: Sequence[str] | None = None
+    ) -> Table:
+        if not all(map(self.is_split, tables)):
+            return super().stage(tables, query, name, names)
+        # Each task sees one part of one table, and no rows of the others.
+        stored = [
+            self.tasks.start(worker.store, part, query, names)
+            for part in self.splits.in_turn(tables)
+        ]
+        return self.splits.held(stored, columns_of(self, query, names), name)
 
-        described = self.describe(over(table.source))
-        names = unique_names(name for name, _ in described)
-        types = (type_.replace('"NULL"', "VARCHAR") for _, type_ in described)
-        columns = tuple(map(Column, names, types))
+    def keep_counted(
+        self, table: Table, keys: str, then: str, together: Sequence[str] = ()
+    ) -> Table:
+        if not self.is_split(table):
+            return super().keep_counted(table, keys, then, together)
+        columns = columns_of(self, f"FROM {scan_query(table.sql, counted_query(keys, then))}")
+        return self.splits.held(
+            self._reduced(worker.store, table, keys, then, together), columns, table.name
+        )
 
-        def numbered(source: str, before: int) -> str:
-            cells = ", ".join(f"{c.sql}::{c.type} AS {c.sql}" for c in columns)
-            return (
-                f"SELECT row_number() OVER () + {before} AS {ROW}, {cells} "
-                f"FROM ({over(source)}) AS q({', '.join(map(identifier, names))})"
-            )
+    def drop(self, table: Table) -> None:
+        if not self.is_split(table):
+            super().drop(table)
+        self.splits.forget(table)
 
-        parts = self._parts[table.source]
-        counting = [self._submit(f"SELECT count(*) FROM ({over(part)})") for part in parts]
-        *starts, size = accumulate((self._result(f)[0][0].as_py() for f in counting), initial=0)
-        source = numbered(table.source, 0)
-        self._parts[source] = list(map(numbered, parts, starts))
-        return Table(self, "the query's result", source, size, len(columns), columns)
+    def share(self, query: str) -> str:
+        return self.splits.share(query)
+
+    def is_split(self, table: Table) -> bool:
+        return bool(self.splits.views(table.source))
 
     def gather(self, table: Table, work: str) -> str:
         if not self.is_split(table):
-            if not self._parts and table.source_rows > SAMPLE_ROWS:
-                note(f"only Parquet files are split among workers; {table.name} is scanned here")
+            if not self.splits and table.source_rows > SAMPLE_ROWS:
+                note(f"{table.name} is scanned here: workers split only Parquet and CSV files")
             return super().gather(table, work)
-        return self._collect([self._submit(query) for query in self._queries(table, work)])
+        return self._collect(list(self._scan(worker.fetch, table, work)))
 
     def counted(self, table: Table, keys: str, then: str, together: Sequence[str] = ()) -> str:
-        """Each part deals its counts to shards by a hash; each shard adds them up and reduces."""
         if not self.is_split(table):
             return super().counted(table, keys, then, together)
-        shards = min(len(self._parts[table.source]), _MOST_SHARDS)
-        key = ", ".join(together) or "*COLUMNS(* EXCLUDE (n))"
-        counts = f"SELECT *, count(*) AS n FROM ({keys}) GROUP BY ALL"
-        work = f"SELECT *, hash({key}) % {shards} AS {SHARD} FROM ({counts})"
-        dealt = [
-            self._client.submit(self._worker.deal, query, shards, pure=False)
-            for query in self._queries(table, work)
-        ]
-        added = "SELECT * EXCLUDE (n), sum(n)::BIGINT AS n FROM inputs GROUP BY ALL"
-        reduced = [
-            self._submit(
-                f"WITH counts AS ({added}) FROM ({then})",
-                *self._client.map(getitem, dealt, [shard] * len(dealt)),
-            )
-            for shard in range(shards)
-        ]
-        del dealt  # so that the workers can drop each part's counts once they are dealt
-        return self._collect(reduced)
+        return self._collect(self._reduced(worker.fetch, table, keys, then, together))
 
     def batches(self, table: Table, work: str) -> Iterator[pyarrow.RecordBatch]:
         if not self.is_split(table):
             yield from super().batches(table, work)
             return
-        queries = self._queries(table, work)
-        waiting = map(self._submit, queries)
-        running = deque(islice(waiting, self._threads))
-        for _ in track(queries, "Scanning", len(queries)):
-            part = self._result(running.popleft())
+        waiting, parts = self._scan(worker.fetch, table, work), len(self.splits.parts(table))
+        running = deque(islice(waiting, self.tasks.threads))
+        for _ in track(range(parts), "Scanning", parts):
+            rows = result(running.popleft())
             running.extend(islice(waiting, 1))
             # Through DuckDB again, so that the batches have the types that local ones have.
-            with self._as_relation(part) as name:
-                yield from self.connection.sql(f"FROM {name}").to_arrow_reader(BATCH_ROWS)
+            with self._as_relation(rows) as name:
+                yield from self.stream(f"FROM {name}")
 
-    @property
-    def _worker(self) -> Worker:
-        return Worker(self._memory_limit, tuple(self.protocols))
+    def slabs(self, table: Table, work: str, pack: "ArrowPacker") -> Slabs:
+        if not self.is_split(table):
+            return super().slabs(table, work, pack)
+        return ClusterSlabs(self.tasks.client, list(self._scan(worker.pack, table, work, pack)))
 
-    def _queries(self, table: Table, work: str) -> list[str]:
-        return [f"FROM {scan_query(table.over(part), work)}" for part in self._parts[table.source]]
+    def _reduced(
+        self, task: Callable[..., Any], table: Table, keys: str, then: str, together: Sequence[str]
+    ) -> list[Future]:
+        """Each part deals its counts to shards by ranges of a hash, and each shard adds them up."""
+        shards = min(len(self.splits.parts(table)), _MOST_SHARDS)
+        key = ", ".join(together) or "*COLUMNS(* EXCLUDE (n))"
+        shard = f"((hash({key}) >> 32) * {shards}) >> 32 AS {worker.SHARD}"
+        counts = counted_query(keys, f"SELECT *, {shard} FROM counts")
+        dealt = list(self._scan(worker.deal, table, counts, shards))
+        added = "SELECT * EXCLUDE (n), sum(n)::BIGINT AS n FROM inputs GROUP BY ALL"
+        return [
+            self.tasks.start(
+                task,
+                {"inputs": self.tasks.client.map(getitem, dealt, [at] * len(dealt))},
+                f"WITH counts AS ({added}) FROM ({then})",
+            )
+            for at in range(shards)
+        ]
 
-    def _submit(self, query: str, *inputs: Future) -> Future:
-        return self._client.submit(self._worker.run, query, *inputs, pure=False)
-
-    def _result(self, future: Future) -> pyarrow.Table:
-        try:
-            return future.result()
-        except duckdb.IOException as error:
-            raise InputError(
-                f"a worker cannot read the source ({first_line(error)}); "
-                "every worker must see it under the same path or URL"
-            ) from error
-        except KilledWorker as error:
-            raise InputError("workers keep dying on one part; lower --memory-limit") from error
-        except (ImportError, TimeoutError, ConnectionError, CancelledError) as error:
-            raise InputError(f"the cluster failed: {first_line(error)}") from error
+    def _scan(
+        self, task: Callable[..., Any], table: Table, work: str, *more: Any
+    ) -> Iterator[Future]:
+        """Start a task on each part, one as it is asked for."""
+        query = f"FROM {scan_query(table.sql, work)}"
+        return (
+            self.tasks.start(task, self.splits.shared(query) | part, query, *more)
+            for part in self.splits.parts(table)
+        )
 
     def _collect(self, futures: list[Future]) -> str:
         """Keep the tasks' results, in their order, as one relation that can spill."""
-        kept, total = "", len(futures)
-        futures.reverse()
-        for _ in track(range(total), "Scanning", total):
-            with self._as_relation(self._result(futures.pop())) as name:
+        kept = ""
+        for rows in results(futures):
+            with self._as_relation(rows) as name:
                 if kept:
                     self.run(f"INSERT INTO {kept} FROM {name}")
                 else:
@@ -166,8 +194,8 @@ class ClusterEngine(Engine):
         return f"(FROM {kept})"
 
     @contextmanager
-    def _as_relation(self, result: pyarrow.Table) -> Iterator[str]:
-        self.connection.register("part", result)
+    def _as_relation(self, rows: pyarrow.Table) -> Iterator[str]:
+        self.connection.register("part", rows)
         try:
             yield "part"
         finally:

@@ -1,4 +1,4 @@
-"""Splitting Parquet files, and row-by-row queries on them, into parts that one task scans."""
+"""Splitting Parquet files into parts that one task scans: runs of row groups."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -8,14 +8,18 @@ from subtab_cli.table.sources.paths import File, file_list
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
 
-#: A part is a run of row groups of one file. It ends once it has so many cells, or fewer if
-#: the workers would otherwise stand idle.
 PART_CELLS = 20_000_000
+PART_ROWS = 2_000_000
+
+
+def part_rows(rows: int, width: int, wanted: int) -> int:
+    """How many rows end a part. There are to be `wanted` parts at least."""
+    return max(1, min(PART_ROWS, PART_CELLS // width, rows // wanted))
 
 
 def parquet_parts(table: Table, files: Sequence[File], wanted: int) -> list[str]:
     """For each part of the files, a query like the table's source that gives just its rows."""
-    size = max(1, min(PART_CELLS // table.width, table.source_rows // wanted))
+    size = part_rows(table.source_rows, table.width, wanted)
     parts, before = [], 0
     for file in files:
         own = scan_parquet(table.engine, [file], table.name)

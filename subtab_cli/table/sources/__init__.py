@@ -1,49 +1,21 @@
 """Reading files, streams and frames as tables. Each format's reader loads when it is needed."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from subtab_cli.errors import InputError, UsageError
-from subtab_cli.notes import note
+from subtab_cli.errors import UsageError
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources.joining import clash, joined_names
+from subtab_cli.table.sources.kinds import format_of, is_empty, refuse_foreign_options, with_content
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.parquet import read_parquet, types_clash
-from subtab_cli.table.sources.paths import File, locate, name_of
+from subtab_cli.table.sources.paths import File, at_hand, locate, name_of
 from subtab_cli.table.table import Table
-from subtab_cli.words import listing
-
-_MAGIC = {
-    "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
-    "arrow": re.compile(rb"ARROW1\0|\xff\xff\xff\xff"),
-    "workbook": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    "database": re.compile(rb".{8}DUCK.{4}\0\0", re.DOTALL),
-}
-_UNREAD = {
-    b"SQLite format 3\0": "a SQLite database",
-    b"%PDF-": "a PDF document",
-    b"Obj\x01": "an Avro file",
-    b"<!doctype html": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "an XML document",
-    b"version https://git-lfs": "a Git LFS pointer",
-}
-_JSON = re.compile(rb'(```\w*)?\s*(\{\s*("[^"]*"\s*:|\})|\[\s*(\{\s*["}]|\[|\]\s*$))')
-#: The options that only some formats have.
-_OWN_OPTIONS = {
-    "sheet": ("workbook",),
-    "table": ("database",),
-    "delimiter": ("delimited",),
-    "encoding": ("delimited", "json"),
-    "no_header": ("delimited", "workbook"),
-    "skip": ("delimited", "workbook"),
-}
 
 
 def source_name(data: Data) -> str:
@@ -62,11 +34,15 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, glance: bool) -
     if _is_frame(data):
         from subtab_cli.table.sources.arrow import read_frame
 
-        _refuse_foreign_options(reading, set(), name)
+        refuse_foreign_options(reading, set(), name)
         return _retyped(read_frame(engine, data, name), reading)
-    files = _with_content(locate(engine, _sources(data)), name)
-    runs = [(kind, list(run)) for kind, run in groupby(files, _format_of)]
-    _refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
+    files = locate(engine, _sources(data))
+    if (table := engine.read_text(files, name, reading, glance)) is not None:
+        return table
+    files = [at_hand(engine, file) for file in files]
+    files = with_content(files, list(map(is_empty, files)), name)
+    runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
+    refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
     glance = glance and len(runs) == 1
     table = _join([_read(engine, kind, run, name, reading, glance) for kind, run in runs], name)
     check_width(table.width, name)
@@ -106,7 +82,6 @@ def _join(tables: Sequence[Table], name: str) -> Table:
     """The rows of several tables, in order. A column whose types clash is typed as text is."""
     if len(tables) == 1:
         return tables[0]
-    from subtab_cli.table.staging import stage
     from subtab_cli.table.storing import retype
 
     names = joined_names([table.names for table in tables])
@@ -121,7 +96,7 @@ def _join(tables: Sequence[Table], name: str) -> Table:
         )
         return f"(SELECT {', '.join(cells)} FROM ({table.sql}))"
 
-    joined = stage(tables[0].engine, " UNION ALL BY NAME ".join(map(select, tables)), name)
+    joined = tables[0].engine.stage(tables, " UNION ALL BY NAME ".join(map(select, tables)), name)
     return retype(joined, {}, {own: FORMATS for own in names if own.lower() in mixed})
 
 
@@ -146,39 +121,3 @@ def _sources(data: Data) -> list[Any]:
                 f"cannot read a {type(source).__name__}; give a path, a stream or a data frame"
             )
     return sources
-
-
-def _with_content(files: list[File], name: str) -> list[File]:
-    filled = [file for file in files if file.url or file.path.stat().st_size]
-    empty = [file.name for file in files if not (file.url or file.path.stat().st_size)]
-    if len(empty) == len(files):
-        raise InputError(f"{name} is empty")
-    if empty:
-        note(f"skipped {listing(empty, most=3)}, with no bytes")
-    return filled
-
-
-def _format_of(file: File) -> str:
-    """A file's format, by its first bytes, since a pipe has no suffix and a suffix may lie."""
-    if file.url:
-        return "parquet"
-    head = file.head(4096)
-    for kind, magic in _MAGIC.items():
-        if magic.match(head):
-            return kind
-    # Without its byte-order mark and NULs, the start of UTF-16 reads as ASCII does.
-    text = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"").lstrip()
-    for magic_bytes, what in _UNREAD.items():
-        if head.startswith(magic_bytes) or text.lower().startswith(magic_bytes):
-            raise InputError(f"{file.name} is {what}, which subtab cannot read as a table")
-    if file.suffix in (".parquet", ".pq", ".xlsx", ".arrow", ".feather", ".duckdb"):
-        raise InputError(f"cannot read {file.name}: it does not start as a {file.suffix} file does")
-    named = file.suffix in (".json", ".jsonl", ".ndjson")
-    return "json" if named or _JSON.match(text) else "delimited"
-
-
-def _refuse_foreign_options(reading: Reading, kinds: set[str], name: str) -> None:
-    for option, own in _OWN_OPTIONS.items():
-        given = reading.get(option)
-        if given is not None and given is not False and kinds.isdisjoint(own):
-            raise UsageError(f"--{option.replace('_', '-')} does not apply to the format of {name}")

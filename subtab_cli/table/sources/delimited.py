@@ -1,6 +1,6 @@
 """CSV and its kin: made regular, read strictly as text, then typed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -34,28 +34,54 @@ def read_delimited(
     picker = Picker(engine, reading.get("seed", 0))
     parts, total = [], 0
     for file in files:
-        text_file = as_utf8(engine, file, reading.get("encoding"))
-        parts.append(tidy(engine, text_file, find_layout(text_file, reading), picker, total))
+        parts.append(tidied(engine, file, reading, picker, total))
         total += parts[-1].rows
+    names = names_of(parts, name)
+    columns = tuple(Column(own, "VARCHAR") for own in names)
+    text = Table(engine, name, text_query(parts, names), total, len(names), columns)
+
+    def sampled(size: int) -> str:
+        rows = picker.sample(total, size)
+        excerpts = [_excerpt(engine, run, rows) for run in _alike(parts)]
+        return text_query(excerpts, names, numbered=True)
+
+    return typed(text, parts, sampled, reading, glance)
+
+
+def tidied(
+    engine: Engine, file: File, reading: Reading, picker: Picker | None = None, before: int = 0
+) -> Tidy:
+    """A file as regular UTF-8. `before` rows of the source come ahead of it."""
+    text_file = as_utf8(engine, file, reading.get("encoding"))
+    part = tidy(engine, text_file, find_layout(text_file, reading), picker, before)
+    part.report()
+    return part
+
+
+def names_of(parts: Sequence[Tidy], name: str) -> list[str]:
+    """The columns of all the files together."""
     names = joined_names([_cells(part) for part in parts])
     check_width(len(names), name)
     _note_renamed(parts)
-    columns = tuple(Column(own, "VARCHAR") for own in names)
-    source = _union(parts, names, numbered=False)
-    text = without_nulls(Table(engine, name, source, total, len(names), columns), reading)
-    typing = plan(text, reading, dict.fromkeys(names, FORMATS), _habits(parts))
-    sample = None
-    size = sample_size(len(names))
+    return names
+
+
+def typed(
+    raw: Table,
+    parts: Sequence[Tidy],
+    sampled: Callable[[int], str],
+    reading: Reading,
+    glance: bool,
+) -> Table:
+    """The files' `raw` text with types. `sampled` gives the source of a sample of some size."""
+    text, name, total = without_nulls(raw, reading), raw.name, raw.size
+    typing = plan(text, reading, dict.fromkeys(text.names, FORMATS), _habits(parts))
+    size = sample_size(text.width)
     glance = glance and total > size
     if not glance:
         # Every cell will be checked, so the sample need only make a second pass unlikely.
         size = min(size, max(_FEWEST_GUESS_ROWS, total // 50))
-    if total > size:
-        rows = picker.sample(total, size)
-        excerpts = [_excerpt(engine, run, rows) for run in _alike(parts)]
-        sample = without_nulls(
-            replace(text, source=_union(excerpts, names, numbered=True)), reading
-        )
+    sample = without_nulls(replace(raw, source=sampled(size)), reading) if total > size else None
     if sample is not None and glance:
         table = replace(store_sample(text, typing, sample), glance=True)
     else:
@@ -109,7 +135,7 @@ def _scan(run: Sequence[Tidy], numbered: bool) -> str:
     return f"read_csv({file_list(each.path for each in run)}, {options})"
 
 
-def _union(parts: Sequence[Tidy], names: Sequence[str], numbered: bool) -> str:
+def text_query(parts: Sequence[Tidy], names: Sequence[str], numbered: bool = False) -> str:
     """A query for all the files' text, by name."""
     selects = []
     for run in _alike(parts):

@@ -28,8 +28,7 @@ def read_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
         from subtab_cli.table.sources.arrow import read_through_arrow
 
         return read_through_arrow(engine, files, name)
-    engine.split(table, files)
-    return table
+    return engine.split(table, files)
 
 
 def types_clash(engine: Engine, files: Sequence[File]) -> bool:

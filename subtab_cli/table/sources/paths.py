@@ -37,7 +37,7 @@ _VERSIONED = {
 class File:
     """`name` is for messages. `partitions` are the KEY=VALUE folders on the way to the file.
 
-    Remote Parquet stays at its `url`, and then `path` cannot be opened.
+    While a file has a `url`, its `path` cannot be opened. Only Parquet is read that way.
     """
 
     path: Path
@@ -82,7 +82,16 @@ def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
         # The shell may have expanded the glob.
         root = os.path.commonpath([file.path.absolute().parent for file in found])
         found = [replace(f, partitions=partitions(f.path, root) | f.partitions) for f in found]
-    return [f if f.url else replace(f, path=unpacked(engine, f.path, f.name)) for f in found]
+    return found
+
+
+def at_hand(engine: Engine, file: File) -> File:
+    """A located file, downloaded unless it can be scanned where it is, and unpacked."""
+    if file.url:
+        from subtab_cli.table.sources.remote import fetch
+
+        file = fetch(engine, file)
+    return file if file.url else replace(file, path=unpacked(engine, file.path, file.name))
 
 
 def _locate(engine: Engine, source: Any) -> list[File]:

@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -12,21 +13,39 @@ from subtab_cli.table.engine import Engine, first_line
 from subtab_cli.table.sources.paths import File, name_of, partitions, tables_among, without_secrets
 from subtab_cli.table.sources.streams import spool
 
+_WEB = ("http", "https")
+
 
 def locate_remote(engine: Engine, url: str) -> list[File]:
     """The files that a URL names. Except over HTTP, it may be a glob or a folder."""
     protocol, name = url.partition("://")[0].lower(), name_of(url)
-    web = protocol in ("http", "https")
-    system = engine.mount("http" if web else protocol)
+    system = _system(engine, url)
+    if protocol in _WEB:
+        return [_file(url, {})]
     with _refusing(name):
-        if web:
-            return [_fetch(engine, system, url, name, {})]
         root, keys = _keys(system, url.partition("://")[2].rstrip("/"), name)
-        urls = (f"{protocol}://{key}" for key in keys)
-        return [
-            _fetch(engine, system, own, name_of(own), partitions(Path(key), root))
-            for key, own in zip(keys, urls, strict=True)
-        ]
+    return [_file(f"{protocol}://{key}", partitions(Path(key), root)) for key in keys]
+
+
+def fetch(engine: Engine, file: File) -> File:
+    """A copy of a file in scratch, unless it is Parquet that can be scanned where it is."""
+    url = str(file.url)
+    system = _system(engine, url)
+    with _refusing(file.name):
+        if _is_parquet_in_reach(system, url):
+            return file
+        streaming = {"block_size": 0} if url.lower().startswith("http") else {}
+        with system.open(url, "rb", **streaming) as stream:
+            return replace(file, path=spool(engine, stream, file.name), url=None)
+
+
+def _system(engine: Engine, url: str) -> Any:
+    protocol = url.partition("://")[0].lower()
+    return engine.mount("http" if protocol in _WEB else protocol)
+
+
+def _file(url: str, folders: dict[str, str | None]) -> File:
+    return File(Path(name_of(url)), name_of(url), folders, url)
 
 
 def _keys(system: Any, key: str, name: str) -> tuple[Path, list[str]]:
@@ -44,16 +63,6 @@ def _keys(system: Any, key: str, name: str) -> tuple[Path, list[str]]:
     if not keys:
         raise FileNotFoundError(name)
     return root, keys
-
-
-def _fetch(
-    engine: Engine, system: Any, url: str, name: str, folders: dict[str, str | None]
-) -> File:
-    if _is_parquet_in_reach(system, url):
-        return File(Path(name), name, folders, url)
-    streaming = {"block_size": 0} if url.lower().startswith("http") else {}
-    with system.open(url, "rb", **streaming) as stream:
-        return File(spool(engine, stream, name), name, folders)
 
 
 def _is_parquet_in_reach(system: Any, url: str) -> bool:

@@ -41,7 +41,9 @@ _NOTES = {
 class Tidy:
     """A regular file of `rows` rows, after a header if `headed`, none over `longest` bytes.
 
-    `picked` has a row for each row that may be in the sample: its number, start and end.
+    `picked` has a row for each row that may be in the sample: its number, start and end. `stops`
+    has one for each block: where in `file` it ends, and how many rows end by there. For each kind
+    of fault, `faults` tells how many rows had it, and where the first starts.
     """
 
     file: File
@@ -52,6 +54,13 @@ class Tidy:
     rows: int
     longest: int
     picked: Array
+    stops: Array
+    faults: dict[str, tuple[int, int]]
+
+    def report(self) -> None:
+        for fault, (count, first) in self.faults.items():
+            line = f"{line_number(self.file, first):,} of {self.file.name}"
+            note(_NOTES[fault].format(rows=plural(count, "row"), line=line))
 
 
 class _TooNarrowError(Exception):
@@ -65,7 +74,6 @@ class _Mender:
     file: File
     layout: Layout
     extra: bool
-    #: For each kind of fault, how many rows have it and where the first starts.
     faults: dict[str, tuple[int, int]] = field(default_factory=dict)
     _lines: list[str] = field(default_factory=list)
 
@@ -137,17 +145,14 @@ class _Mender:
         count, first = self.faults.get(fault, (0, record.start))
         self.faults[fault] = (count + 1, first)
 
-    def report(self) -> None:
-        for fault, (count, first) in self.faults.items():
-            line = f"{line_number(self.file, first):,} of {self.file.name}"
-            note(_NOTES[fault].format(rows=plural(count, "row"), line=line))
-
 
 def _is_blank(text: str, delimiter: str) -> bool:
     return not text.strip(delimiter + " \t\x1a")
 
 
-def tidy(engine: Engine, file: File, layout: Layout, picker: Picker, before: int) -> Tidy:
+def tidy(
+    engine: Engine, file: File, layout: Layout, picker: Picker | None = None, before: int = 0
+) -> Tidy:
     """`before` is the number of rows in the source's earlier files."""
     try:
         return _tidy(engine, _Mender(file, layout, extra=False), picker, before)
@@ -155,17 +160,22 @@ def tidy(engine: Engine, file: File, layout: Layout, picker: Picker, before: int
         return _tidy(engine, _Mender(file, layout, extra=True), picker, before)
 
 
-def _tidy(engine: Engine, mender: _Mender, picker: Picker, before: int) -> Tidy:
+def _tidy(engine: Engine, mender: _Mender, picker: Picker | None, before: int) -> Tidy:
     file, layout = mender.file, mender.layout
     path, copy = file.path, None
-    position, rows, longest, picked = layout.start, 0, layout.start, [np.empty((0, 3), np.int64)]
-    headed = layout.start > 0
+    position, rows, longest, picked = (
+        layout.start,
+        0,
+        min(layout.start, BLOCK),
+        [np.empty((0, 3), np.int64)],
+    )
+    headed, stops = layout.start > 0, []
     with ExitStack() as stack:
         stack.enter_context(working(f"reading {file.name}", lambda: position / max(layout.end, 1)))
         if not _has_plain_margins(file, layout):
             path, position, headed = engine.scratch(), 0, False
             copy = stack.enter_context(path.open("wb"))
-        for block, ends, changed in _blocks(mender):
+        for block, ends, changed, stop in _blocks(mender):
             if changed and copy is None:
                 path = engine.scratch()
                 copy = stack.enter_context(path.open("wb"))
@@ -174,18 +184,19 @@ def _tidy(engine: Engine, mender: _Mender, picker: Picker, before: int) -> Tidy:
                 position, headed = position - layout.start, False
             if copy is not None:
                 copy.write(block)
-            if len(ends):
-                bounds = np.concatenate(([0], ends))
+            bounds = np.concatenate(([0], ends))
+            if picker is not None:
                 numbers = picker.between(before + rows, before + rows + len(ends))
                 at = numbers - (before + rows)
                 picked.append(
                     np.array([numbers, position + bounds[at - 1], position + bounds[at]]).T
                 )
-                longest = max(longest, len(block) if len(block) <= BLOCK else np.diff(bounds).max())
+            longest = max(longest, len(block) if len(block) <= BLOCK else np.diff(bounds).max())
             position, rows = position + len(block), rows + len(ends)
-    mender.report()
+            stops.append((stop, rows))
     names = (*layout.names, "extra") if mender.extra else layout.names
-    return Tidy(file, layout, path, names, headed, rows, int(longest), np.concatenate(picked))
+    spans = np.concatenate(picked), np.array(stops, np.int64).reshape(-1, 2)
+    return Tidy(file, layout, path, names, headed, rows, int(longest), *spans, mender.faults)
 
 
 def _has_plain_margins(file: File, layout: Layout) -> bool:
@@ -197,8 +208,8 @@ def _has_plain_margins(file: File, layout: Layout) -> bool:
     return layout.start == 0 or (ends is not None and ends.tolist() == [len(header)])
 
 
-def _blocks(mender: _Mender) -> Iterator[tuple[bytes | memoryview, Array, bool]]:
-    """Runs of regular records, where each ends, and whether they differ from the file's."""
+def _blocks(mender: _Mender) -> Iterator[tuple[bytes | memoryview, Array, bool, int]]:
+    """Runs of regular records, where each ends, whether they were mended, and the next's start."""
     layout, start = mender.layout, mender.layout.start
     with mender.file.path.open("rb", buffering=0) as stream:
         while start < layout.end:
@@ -210,13 +221,13 @@ def _blocks(mender: _Mender) -> Iterator[tuple[bytes | memoryview, Array, bool]]
             ends = None if layout.dialect.spaced else record_ends(block, layout)
             if ends is None:
                 mended, ends, start = mender.mend(start, stop)
-                yield mended, ends, True
+                yield mended, ends, True, start
                 continue
             start += int(ends[-1])
             if mender.extra:
-                yield *_widened(block, ends, layout), True
+                yield *_widened(block, ends, layout), True, start
             else:
-                yield memoryview(block)[: ends[-1]], ends, False
+                yield memoryview(block)[: ends[-1]], ends, False, start
 
 
 def _widened(block: bytes, ends: Array, layout: Layout) -> tuple[bytes, Array]:

@@ -1,0 +1,58 @@
+"""Sending tasks to a cluster, and telling why one failed."""
+
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import CancelledError
+from typing import Any
+
+import duckdb
+from distributed import Client, Future, KilledWorker
+
+from subtab_cli.errors import InputError
+from subtab_cli.notes import track
+from subtab_cli.table.cluster.worker import Task
+from subtab_cli.table.engine import first_line
+
+
+class Tasks:
+    """Each task may use `limit` bytes, and read the URLs of the `protocols` mounted by then."""
+
+    def __init__(self, client: Client, limit: float | None, protocols: Collection[str]) -> None:
+        self.client, self._protocols = client, protocols
+        self._limit = f"{limit:.0f}B" if limit else None
+        self.threads = max(1, sum(client.nthreads().values()))
+        #: So many parts keep every worker busy.
+        self.wanted = 2 * self.threads
+
+    def start(self, work: Callable[..., Any], part: dict[str, Any], *arguments: Any) -> Future:
+        """Run `work(engine, *arguments)` on an engine that knows the relations of a part."""
+        return submit(self.client, Task(work, arguments, self._limit, [*self._protocols]), part)
+
+
+def submit(client: Client, work: Callable[..., Any], *arguments: Any) -> Future:
+    """Start a task. A future among its arguments arrives as its result."""
+    with warnings.catch_warnings():
+        # Dask advises to scatter large arguments, but those are lost with their worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(work, *arguments, pure=False)
+
+
+def results(futures: list[Future], doing: str = "Scanning") -> Iterator[Any]:
+    """The tasks' results, in order. The list is emptied, so that the workers can drop each."""
+    total = len(futures)
+    futures.reverse()
+    return (result(futures.pop()) for _ in track(range(total), doing, total))
+
+
+def result(future: Future) -> Any:
+    try:
+        return future.result()
+    except (duckdb.IOException, FileNotFoundError, PermissionError) as error:
+        raise InputError(
+            f"a worker cannot read the source ({first_line(error)}); "
+            "every worker must see it under the same path or URL"
+        ) from error
+    except KilledWorker as error:
+        raise InputError("workers keep dying on one part; lower --memory-limit") from error
+    except (ImportError, TimeoutError, ConnectionError, CancelledError) as error:
+        raise InputError(f"the cluster failed: {first_line(error)}") from error

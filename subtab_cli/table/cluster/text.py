@@ -1,0 +1,111 @@
+"""Reading delimited files on the workers: one task surveys each file, and others store its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from subtab_cli.notes import note
+from subtab_cli.table.cluster.parts import part_rows
+from subtab_cli.table.cluster.splits import Splits
+from subtab_cli.table.cluster.tasks import results
+from subtab_cli.table.cluster.worker import Stored, store, withholding_notes
+from subtab_cli.table.column import Column
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.flags import sample_where
+from subtab_cli.table.reading import Reading
+from subtab_cli.table.sources.delimited import names_of, text_query, tidied, typed
+from subtab_cli.table.sources.kinds import (
+    format_of,
+    is_empty,
+    named_otherwise,
+    refuse_foreign_options,
+    with_content,
+)
+from subtab_cli.table.sources.layout import Layout
+from subtab_cli.table.sources.paths import File, at_hand
+from subtab_cli.table.sources.tidying import Tidy, tidy
+from subtab_cli.table.sql import ROW
+from subtab_cli.table.table import Table
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What a worker found. Only delimited text has a `tidy`, whose scratch files are gone."""
+
+    empty: bool = False
+    tidy: Tidy | None = None
+    notes: Sequence[str] = ()
+
+
+def read_text(
+    splits: Splits, files: Sequence[File], name: str, reading: Reading, glance: bool
+) -> Table | None:
+    """The files' table, or None unless they are all delimited text that workers can reach."""
+    tasks = splits.tasks
+    if any(splits.engine.is_scratch(file.path) or named_otherwise(file) for file in files):
+        return None
+    files = [file if file.url else replace(file, path=file.path.absolute()) for file in files]
+    started = [tasks.start(_survey, {}, file, reading) for file in files]
+    surveys: list[_Survey] = list(results(started, f"Reading {name}"))
+    if not all(each.empty or each.tidy for each in surveys):
+        return None
+    files = with_content(files, [each.empty for each in surveys], name)
+    refuse_foreign_options(reading, {"delimited"}, name)
+    for message in (message for each in surveys for message in each.notes):
+        note(message)
+    wholes = [each.tidy for each in surveys if each.tidy]
+    names = names_of(wholes, name)
+    rows = part_rows(sum(whole.rows for whole in wholes), len(names), tasks.wanted)
+    stored = [
+        tasks.start(_store, {}, file, reading, layout, names)
+        for file, whole in zip(files, wholes, strict=True)
+        for layout in _stretches(file, whole, rows)
+    ]
+    raw = splits.held(stored, tuple(Column(own, "VARCHAR") for own in names), name)
+    del stored  # so that the workers can drop the text once it is typed
+
+    def sampled(size: int) -> str:
+        seeded = replace(raw, seed=reading.get("seed", 0))
+        return sample_where(seeded, "true", size, raw.size).table.source
+
+    table = typed(raw, wholes, sampled, reading, glance)
+    splits.forget(raw)
+    return table
+
+
+def _survey(engine: Engine, file: File, reading: Reading) -> _Survey:
+    with withholding_notes() as notes:
+        opened = at_hand(engine, file)
+        if is_empty(opened) or format_of(opened) != "delimited":
+            return _Survey(empty=is_empty(opened))
+        return _Survey(False, tidied(engine, opened, reading), notes)
+
+
+def _stretches(file: File, whole: Tidy, rows: int) -> Sequence[Layout | None]:
+    """The layouts of a file's parts of about so many rows, or None for all of it.
+
+    A file that had to be downloaded, unpacked or decoded cannot be entered in the middle.
+    """
+    if whole.file.path != file.path or whole.rows <= rows:
+        return [None]
+    ends, counts = whole.stops.T
+    cuts = ends[counts.searchsorted(np.arange(rows, whole.rows - rows // 2, rows))].tolist()
+    spans = pairwise(sorted({whole.layout.start, *cuts, whole.layout.end}))
+    return [replace(whole.layout, start=start, end=end) for start, end in spans]
+
+
+def _store(
+    engine: Engine,
+    file: File,
+    reading: Reading,
+    layout: Layout | None,
+    names: Sequence[str],
+) -> Stored:
+    """The text of a file's rows, or of those that a layout marks off, in these columns."""
+    with withholding_notes():  # the survey has said it all
+        part = (
+            tidy(engine, file, layout) if layout else tidied(engine, at_hand(engine, file), reading)
+        )
+    return store(engine, f"SELECT * EXCLUDE ({ROW}) FROM ({text_query([part], names)})")

@@ -1,0 +1,134 @@
+"""What a worker does: each task runs in a DuckDB of its own."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pyarrow
+from distributed import get_worker
+
+from subtab_cli.notes import log
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.slabs import Slabs
+from subtab_cli.table.sources.parquet import scan_parquet
+from subtab_cli.table.sources.paths import File
+from subtab_cli.table.staging import write_parquet
+
+if TYPE_CHECKING:
+    from subtab_cli.table.engine import ArrowPacker
+
+SHARD = '"#shard"'
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Rows that the workers hold between tasks, as the bytes of a Parquet file."""
+
+    data: bytes
+    rows: int
+
+    def __sizeof__(self) -> int:  # by which Dask places and spills it
+        return len(self.data)
+
+
+#: What a task's query may name. Each is a query on those before it, or else rows.
+Relations = Mapping[str, str | Stored | list[pyarrow.Table]]
+
+
+class Task:
+    """`work(engine, *arguments)`. `protocols` are those of the URLs that it may read.
+
+    Dask looks into lists and dataclasses, and rebuilds them; what this holds it leaves alone.
+    """
+
+    def __init__(
+        self,
+        work: Callable[..., Any],
+        arguments: Sequence[Any],
+        memory_limit: str | None,
+        protocols: Sequence[str],
+    ) -> None:
+        self.work, self.arguments = work, arguments
+        self.memory_limit, self.protocols = memory_limit, protocols
+
+    def __call__(self, relations: Relations) -> Any:
+        with closing(Engine(self.memory_limit or _own_share())) as engine:
+            # Dask runs a task for each core already.
+            engine.run("SET threads = 1")
+            for protocol in self.protocols:
+                engine.mount(protocol)
+            for name, rows in relations.items():
+                _define(engine, name, rows)
+            return self.work(engine, *self.arguments)
+
+
+def _own_share() -> str | None:
+    """Half of what Dask allows one of this worker's threads."""
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit
+    return f"{limit // worker.state.nthreads // 2}B" if limit else None
+
+
+def _define(engine: Engine, name: str, rows: str | Stored | list[pyarrow.Table]) -> None:
+    if isinstance(rows, list):
+        engine.connection.register(name, pyarrow.concat_tables(rows))
+        return
+    if isinstance(rows, Stored):
+        (path := engine.scratch(".parquet")).write_bytes(rows.data)
+        rows = scan_parquet(engine, [File(path, name)], name).source
+    engine.run(f"CREATE TEMP VIEW {name} AS {rows}")
+
+
+def fetch(engine: Engine, query: str) -> pyarrow.Table:
+    engine.run("SET arrow_lossless_conversion = true")
+    with engine.in_order(query):
+        return engine.connection.sql(query).to_arrow_table()
+
+
+def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> Stored:
+    path, _ = write_parquet(engine, query, names)
+    return Stored(path.read_bytes(), scan_parquet(engine, [File(path, "")], "").size)
+
+
+def pack(engine: Engine, query: str, packer: "ArrowPacker") -> Slabs:
+    return Slabs(packer(engine.stream(query)))
+
+
+def deal(engine: Engine, query: str, shards: int) -> list[pyarrow.Table]:
+    """A query's result, split by its last column, which holds the number of a shard."""
+    result = fetch(engine, f"FROM ({query}) ORDER BY {SHARD}")
+    found = result.column(-1).value_counts().to_pylist()
+    sizes = {entry["values"]: entry["counts"] for entry in found}
+    rest, start, dealt = result.remove_column(result.num_columns - 1), 0, []
+    for shard in range(shards):
+        dealt.append(rest.slice(start, sizes.get(shard, 0)))
+        start += sizes.get(shard, 0)
+    # A slice would travel with all that it is a slice of.
+    return [_copied(part) for part in dealt]
+
+
+def _copied(table: pyarrow.Table) -> pyarrow.Table:
+    sink = pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return pyarrow.ipc.open_stream(sink.getvalue()).read_all()
+
+
+@contextmanager
+def withholding_notes() -> Iterator[list[str]]:
+    """Collect this thread's notes for the client, and keep them out of the worker's log."""
+    said, thread = [], threading.get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            said.append(record.getMessage())
+        return record.thread != thread
+
+    log.addFilter(passes)
+    try:
+        yield said
+    finally:
+        log.removeFilter(passes)
