@@ -179,3 +179,20 @@ def test_a_ranking_at_the_prompt_survives_an_interrupt(tmp_path):
     child.sendintr()
     child.expect(pexpect.EOF)
     assert [each["rank"] for each in json.loads(state.read_text())["rounds"]] == [[3, 1], []]
+
+
+@pytest.mark.parametrize("command", ["patterns", "summarize"])
+def test_a_state_keeps_its_seed_and_its_bins(subtab, tmp_path, command):
+    state, bins = tmp_path / "state.json", tmp_path / "bins.json"
+    state.touch()
+    subtab("bin", PENGUINS, "--method", "width", "-o", bins)
+    resume = command, PENGUINS, "--state", state, "-q"
+    assert subtab(*resume, "--seed", 3, "--bins", bins).code == 0
+    assert subtab(*resume).code == 0
+    assert subtab(*resume, "--seed", 3, "--bins", bins.rename(tmp_path / "moved.json")).code == 0
+    assert subtab(*resume, "--seed", 0).fails(2, "with another --seed")
+    assert subtab(command, PENGUINS, "--state", tmp_path).fails(2, "takes a file")
+
+
+def test_rounds_need_an_emulated_user(subtab):
+    assert subtab("patterns", PENGUINS, "--rounds", 30).fails(2, "--emulate")

@@ -16,6 +16,7 @@ from subtab_cli.explore.patterns.results import Learned, RankedRules, Regrets, R
 from subtab_cli.explore.patterns.session import Session
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.patterns.state import State, save_state
+from subtab_cli.explore.resuming import refuse_changes
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.table.fingerprint import fingerprint, refuse_other_data
@@ -61,54 +62,38 @@ class Exploration:
         self.session.save = save
 
 
-def patterns(
-    data: Data, *, state: str | Path | None = None, bins: str | Path | None = None, **options: Any
-) -> Exploration:
+def patterns(data: Data, *, state: str | Path | None = None, **options: Any) -> Exploration:
     """Start to explore a table's frequent patterns, or go on from the file `state`.
 
     `options` are the fields of `Settings`, such as `min_support`, `target` and `flags`, and those
     for reading a table. A resumed session has the settings that it began with.
     """
-    return _open(data, state, bins, options)
+    return _open(data, state, options)
 
 
-def rank_rules(
-    data: Data,
-    rules: str | Path,
-    *,
-    state: str | Path,
-    bins: str | Path | None = None,
-    **options: Any,
-) -> RankedRules:
+def rank_rules(data: Data, rules: str | Path, *, state: str | Path, **options: Any) -> RankedRules:
     """Order the output of `rules -f json` by the interest that the file `state` has learned."""
     listed = insight.RulesFile.load(Path(rules))
-    return insight.rank_rules(_open(data, state, bins, options, listed.least).session, listed)
+    return insight.rank_rules(_open(data, state, options, listed.least).session, listed)
 
 
-def emulate(
-    data: Data, measure: str, *, rounds: int = 30, bins: str | Path | None = None, **options: Any
-) -> Regrets:
-    """Let an analyst who likes `freq`, `chi2` or `surprise` rank some rounds."""
+def emulate(data: Data, measure: str, *, rounds: int | None = None, **options: Any) -> Regrets:
+    """Let an analyst who likes `freq`, `chi2` or `surprise` rank some `rounds`, by default 30."""
+    rounds = 30 if rounds is None else rounds
     if measure not in MEASURES:
         raise UsageError(f"--emulate must be one of {', '.join(MEASURES)}")
     if not 1 <= rounds <= 1000:
         raise UsageError("--rounds must be from 1 to 1,000")
-    session = _open(data, None, bins, options).session
+    session = _open(data, None, options).session
     return Analyst(session.ground, measure, MEASURES[measure]).play(session, rounds)
 
 
 def _open(
-    data: Data,
-    state: str | Path | None,
-    bins: str | Path | None,
-    options: dict[str, Any],
-    rarest: int | None = None,
+    data: Data, state: str | Path | None, options: dict[str, Any], rarest: int | None = None
 ) -> Exploration:
     """Items down to the count `rarest` are known, even if they are too rare for a pattern."""
     path = None if state is None else Path(state)
-    if path is not None and (str(path) == "-" or (path.exists() and not path.is_file())):
-        raise UsageError("--state takes a file that can be read and written again")
-    saved = State.load(path) if path is not None and path.exists() else None
+    saved = State.load(path) if path else None
     settings, reading = _settings(options, saved)
     with open_table(data, reading) as table:
         digest = fingerprint(table)
@@ -116,7 +101,7 @@ def _open(
             files.refuse_input(path)
         if saved is not None:
             refuse_other_data(saved.path, saved.fingerprint, digest)
-        catalog = _catalog(table, settings, bins, rarest)
+        catalog = _catalog(table, settings, rarest)
         key = table.names[table.positions(settings.basket)[0]] if settings.basket else None
     least = saved.least if saved else _least(catalog, settings)
     ground = Ground(catalog, least, settings.seed, settings.longest)
@@ -135,8 +120,10 @@ def _settings(options: dict[str, Any], saved: State | None) -> tuple[Settings, R
         given["target"] = (target,) if isinstance(target, str) else tuple(target)
     if not isinstance(given.get("basket", ""), str):
         given["basket"] = ",".join(given["basket"])
-    if saved is not None:
-        saved.refuse_changes(given)
+    if "bins" in given:
+        given["bins"] = str(given["bins"])
+    if saved is not None:  # the bins may come by another path: the rounds must only fit them
+        refuse_changes(saved.path, saved.settings, given, [n for n in given if n != "bins"])
     settings = replace(saved.settings if saved else Settings(), **given)
     if settings.method != "letsip" and not saved and given.keys() & {"features", "range", "cell"}:
         raise UsageError("--features, --range and --cell need --method letsip")
@@ -148,16 +135,14 @@ def _lowest(settings: Settings) -> float:
     return settings.min_support or (_LOWEST_FOR_BASKETS if settings.basket else _LOWEST)
 
 
-def _catalog(
-    table: Table, settings: Settings, bins: str | Path | None, rarest: int | None
-) -> Catalog:
+def _catalog(table: Table, settings: Settings, rarest: int | None) -> Catalog:
     read = partial(
         items_for,
         table,
         target=settings.target,
         flags=settings.flags,
         basket=settings.basket,
-        bins=bins,
+        bins=settings.bins,
         bin_count=settings.bin_count,
     )
     support = _lowest(settings)

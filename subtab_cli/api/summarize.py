@@ -9,6 +9,7 @@ from typing import Any, Unpack, cast
 from subtab_cli import files
 from subtab_cli.api.binning import bins_for
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.resuming import refuse_changes
 from subtab_cli.explore.tour.policy import Policy
 from subtab_cli.explore.tour.result import Tour
 from subtab_cli.explore.tour.session import Session
@@ -115,7 +116,7 @@ def open_tour(
     path = None if state is None else Path(state)
     saved = Saved.load(path) if path else None
     given = {name: value for name, value in options.items() if name in _OWN}
-    settings = _settings(given | {"horizon": steps, "seed": options.get("seed") or None}, saved)
+    settings = _settings(given | {"horizon": steps, "seed": options.get("seed")}, saved)
     reading = {name: value for name, value in options.items() if name not in _OWN}
     with open_table(data, cast(Reading, reading | {"seed": settings.seed})) as table:
         bins = bins_for(table, settings.bins, settings.bin_count)
@@ -133,10 +134,7 @@ def _settings(options: dict[str, Any], saved: Saved | None) -> Settings:
         given["policy"] = None
     if saved is None:
         return Settings(**given)
-    for name in FIXED:
-        if name in given and given[name] != getattr(saved.settings, name):
-            option = "-k" if name == "k" else f"--{name.replace('_', '-')}"
-            raise UsageError(f"{saved.path} was begun with another {option}, which cannot change")
+    refuse_changes(saved.path, saved.settings, given, FIXED)
     if saved.settings.method == "swap":  # it has taken its one step
         given.setdefault("method", "top1")
     return replace(saved.settings, **given)

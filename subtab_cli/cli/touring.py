@@ -9,9 +9,9 @@ from subtab_cli.api.subtable import subtable_of
 from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.resuming import refuse_as_output
 from subtab_cli.explore.tour.session import Session
 from subtab_cli.explore.tour.settings import MOST_STEPS, OPERATORS
-from subtab_cli.explore.tour.state import refuse_as_output
 from subtab_cli.explore.tour.wishes import Wish, check_place, possible
 from subtab_cli.render.subtable import SubTableView
 from subtab_cli.render.summarize import TourView

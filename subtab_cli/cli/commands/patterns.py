@@ -1,17 +1,18 @@
 """Find patterns that interest you, learned from how you order a few at a time."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from subtab_cli.cli import options
+from subtab_cli.cli import options, resuming
 from subtab_cli.cli.command import command, new_app
 from subtab_cli.cli.item_options import Basket, FlagColumns
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.resuming import holds_state, refuse_as_output
 from subtab_cli.notes import note
 
 app = new_app()
@@ -51,9 +52,7 @@ class Setup:
     flags: FlagColumns = False
     basket: Basket = None
     bins: options.BinsFile = None
-    bin_count: Annotated[
-        int | None, _option("--bin-count", "N", "Ranges for each column of numbers. [default: 5]")
-    ] = None
+    bin_count: resuming.BinCount = None
     method: Annotated[
         str | None, _option("--method", "bayes|letsip", "letsip is the paper's. [default: bayes]")
     ] = None
@@ -75,9 +74,7 @@ def patterns(
     setup: Setup,
     source: Source,
     output: Output,
-    state: Annotated[
-        Path | None, _option("--state", "FILE", "Keep the session here, and go on from it.")
-    ] = None,
+    state: resuming.State = None,
     rank: Annotated[
         str | None,
         _option("--rank", "3,1,2", "Positions in the last round, best first; the rest are worse."),
@@ -92,7 +89,9 @@ def patterns(
         str | None,
         _option("--emulate", "freq|chi2|surprise", "Play an emulated user; report the regrets."),
     ] = None,
-    rounds: Annotated[int, _option("--rounds", "N", "Rounds to emulate.")] = 30,
+    rounds: Annotated[
+        int | None, _option("--rounds", "N", "Rounds to emulate. [default: 30]")
+    ] = None,
 ) -> None:
     """\b
     Example: subtab patterns flights.parquet --target arr_delay --state mine.json
@@ -108,8 +107,9 @@ def patterns(
 
     asks = {"--rank": rank, "--learned": learned or None, "--best": best, "--rules": rules}
     _check([name for name, value in asks.items() if value is not None], emulate, state, output)
-    given: dict[str, Any] = {**asdict(setup), **source.reading}
-    given |= {"flags": setup.flags or None, "seed": source.seed or None}
+    if rounds is not None and emulate is None:
+        raise UsageError("--rounds goes with --emulate")
+    given = resuming.given(setup, source) | {"flags": setup.flags or None}
     positions = None if rank is None else options.whole_numbers(rank, "--rank")
     if emulate is not None:
         output.emit(views.RegretsView(api.emulate(source.data, emulate, rounds=rounds, **given)))
@@ -141,7 +141,6 @@ def _check(asks: list[str], emulate: str | None, state: Path | None, output: Out
         raise UsageError(f"give {asks[0]} and {asks[1]} in separate runs")
     if emulate is not None and (asks or state):
         raise UsageError("--emulate plays a session of its own; leave out --state and --rank")
-    if asks and (state is None or not state.exists()):
+    if asks and not (state and holds_state(state)):
         raise UsageError(f"{asks[0]} needs the --state FILE of an earlier round")
-    if state is not None and output.file is not None and state.resolve() == output.file.resolve():
-        raise UsageError("--output would replace the state; write to another file")
+    refuse_as_output(state, output.file)

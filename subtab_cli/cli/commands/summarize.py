@@ -1,32 +1,27 @@
 """Tour a table's segments: groups of similar rows, a screen at a time."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated
 
 from typer import Option
 
-from subtab_cli.cli import options
+from subtab_cli.cli import options, resuming
 from subtab_cli.cli.command import command, new_app
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.prompt import at_terminal
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.resuming import refuse_as_output
 from subtab_cli.explore.tour.settings import SCHEMES
 from subtab_cli.notes import note
-
-if TYPE_CHECKING:
-    from subtab_cli.api.summarize import TourOptions
 
 app = new_app()
 
 
 @dataclass(frozen=True)
 class Steering:
-    state: Annotated[
-        Path | None,
-        Option("--state", metavar="FILE", help="Keep the tour here, and go on from what it holds."),
-    ] = None
+    state: resuming.State = None
     segment: Annotated[
         int | None, Option("--set", metavar="N", help="Take the next step from this segment.")
     ] = None
@@ -101,14 +96,7 @@ class Choices:
         Option("--policy", metavar="FILE", help="The policy that guides, or that --train saves."),
     ] = None
     bins: options.BinsFile = None
-    bin_count: Annotated[
-        int | None,
-        Option(
-            "--bin-count",
-            metavar="N",
-            help="Ranges for each column of numbers or dates. [default: 5]",
-        ),
-    ] = None
+    bin_count: resuming.BinCount = None
 
 
 @command(app)
@@ -140,15 +128,19 @@ def summarize(
     Tour a table's segments. Each step shows uniform and different groups of rows, cut from one
     group of the step before. Only a sample is held in memory; sizes are counted over all rows.
     """
-    from subtab_cli.api.summarize import open_tour, summarize
-    from subtab_cli.explore.tour.state import refuse_as_output
+    from subtab_cli.api.summarize import open_tour, summarize, train_policy
     from subtab_cli.render.summarize import TourView
 
-    given = cast("TourOptions", asdict(choices) | source.reading)
+    given = resuming.given(choices, source)
     if train:
         if steering != Steering() or (choices.policy and output.file):
             raise UsageError("--train takes one of --policy and -o, and no --state or action")
-        _train(source, choices.policy or output.file, episodes, steps, given | {"policy": None})
+        if (path := choices.policy or output.file) is None:
+            raise UsageError("--train needs a file for the policy: --policy FILE")
+        given["policy"] = None
+        curve = train_policy(source.data, path, episodes=episodes, steps=steps, **given).curve
+        progress = f"from {curve[0]:.2f} to {curve[-1]:.2f}"
+        note(f"saved {path}; in training, a step's utility went {progress}")
         return
     if episodes is not None:
         raise UsageError("--episodes goes with --train")
@@ -173,14 +165,3 @@ def summarize(
         **given,
     )
     output.emit(TourView(tour))
-
-
-def _train(
-    source: Source, path: Path | None, episodes: int | None, steps: int | None, given: "TourOptions"
-) -> None:
-    from subtab_cli.api.summarize import train_policy
-
-    if path is None:
-        raise UsageError("--train needs a file for the policy: --policy FILE")
-    curve = train_policy(source.data, path, episodes=episodes, steps=steps, **given).curve
-    note(f"saved {path}; in training, a step's utility went from {curve[0]:.2f} to {curve[-1]:.2f}")

@@ -25,6 +25,7 @@ class Settings:
     target: tuple[str, ...] = ()
     flags: bool = False
     basket: str | None = None
+    bins: str | None = None
     bin_count: int = 5
     features: str = "ILFT"
     range: float = 0.1
@@ -39,6 +40,7 @@ class Settings:
         demands = {
             "-k, --keep, --max-length, --bin-count and --seed take whole numbers": whole,
             "--basket takes ID,ITEM": isinstance(self.basket, str | None),
+            "--bins takes a file": isinstance(self.bins, str | None),
             f"-k must be from 2 to {MOST_SHOWN}": 2 <= self.k <= MOST_SHOWN,
             f"--max-length must be from 1 to {LONGEST}": self.longest in range(1, LONGEST + 1),
             "--keep must be from 0 to one less than -k": 0 <= self.keep < self.k,

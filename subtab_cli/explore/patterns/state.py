@@ -1,6 +1,6 @@
 """The file in which a session lives between runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from subtab_cli.explore.patterns.feedback import Ranking
 from subtab_cli.explore.patterns.ground import Ground
 from subtab_cli.explore.patterns.session import Session, Turn
 from subtab_cli.explore.patterns.settings import Settings
+from subtab_cli.explore.resuming import holds_state
 
 KIND = "patterns-state"
 
@@ -26,7 +27,10 @@ class State:
     rounds: list[dict[str, Any]]
 
     @classmethod
-    def load(cls, path: Path) -> "State":
+    def load(cls, path: Path) -> "State | None":
+        """None if there is no state yet."""
+        if not holds_state(path):
+            return None
         with artifacts.opened(path, KIND, updating=True) as document:
             saved = document["settings"]
             try:
@@ -35,18 +39,6 @@ class State:
                 raise ValueError(error) from error
             least = max(1, int(document["min_count"]))
             return cls(path, document["fingerprint"], settings, least, list(document["rounds"]))
-
-    def refuse_changes(self, given: Mapping[str, Any]) -> None:
-        """Raise if an option that was given differs from the one that the session began with."""
-        for name, value in given.items():
-            if value != (saved := getattr(self.settings, name)):
-                option = "-k" if name == "k" else f"--{name.replace('_', '-')}"
-                how = (
-                    "without" if saved is None or saved is False or saved == () else "with another"
-                )
-                raise UsageError(
-                    f"{self.path} was begun {how} {option}; leave it out, or use a new file"
-                )
 
     def turns(self, ground: Ground) -> list[Turn]:
         with artifacts.reading(self.path, KIND):

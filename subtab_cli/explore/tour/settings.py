@@ -26,7 +26,8 @@ INCREASING, DECREASING = "increasing-novelty", "decreasing-novelty"
 SCHEMES = (*PRESETS, INCREASING, DECREASING)
 
 #: The settings that decide what a segment or a utility is, and so hold for a whole tour.
-FIXED = ("k", "utility", "min_size", "min_uniformity", "bin_count", "bins", "truth", "seed")
+#: `bins` may be another path to the same file: the state checks the bins themselves.
+FIXED = ("k", "utility", "min_size", "min_uniformity", "bin_count", "truth", "seed")
 
 
 @dataclass(frozen=True)

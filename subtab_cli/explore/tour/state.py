@@ -2,13 +2,13 @@
 
 import hashlib
 import math
-import os
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from subtab_cli import artifacts
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.explore.resuming import holds_state
 from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.settings import OPERATORS, Settings, operators_named
 from subtab_cli.explore.tour.space import Space
@@ -34,11 +34,6 @@ def save_state(path: Path, fingerprint: str, space: Space, walk: Walk) -> None:
     artifacts.save(path, KIND, {**head, "scales": asdict(walk.scales), "steps": steps})
 
 
-def refuse_as_output(state: Path | None, output: Path | None) -> None:
-    if state and output and os.path.realpath(state) == os.path.realpath(output):
-        raise UsageError(f"{output} holds the tour's state; write to another file")
-
-
 def _layout(space: Space) -> str:
     """A digest of what the numbers of items stand for."""
     meaning = space.items.conditions(range(len(space.items))), space.whole.tolist()
@@ -53,10 +48,8 @@ class Saved:
 
     @classmethod
     def load(cls, path: Path) -> "Saved | None":
-        """None if there is no state yet. An empty file, as `mktemp` leaves it, holds none."""
-        if str(path) == "-":
-            raise UsageError("--state takes a file, which is read and written")
-        if not path.exists() or (path.is_file() and not path.stat().st_size):
+        """None if there is no state yet."""
+        if not holds_state(path):
             return None
         with artifacts.opened(path, KIND, updating=True) as document:
             return cls(path, _settings(document["settings"]), document)
