@@ -124,13 +124,13 @@ def test_controls(relax, players):
         return [step["column"] for step in found["steps"]], found["rows"][0]
 
     assert widened() == (["height"], 3)
-    for options in [["--keep", "height"], ["--order", "position"], ["--weight", "height=9"]]:
+    for options in [["--fixed", "height"], ["--order", "position"], ["--weight", "height=9"]]:
         assert widened(*options) == (["position"], 4)
-    assert widened("--keep", "position", "--reject", "height=77") == (["height"], 2)
+    assert widened("--fixed", "position", "--reject", "height=77") == (["height"], 2)
 
 
 def test_rejected_categories_are_left_out(relax):
-    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--keep", "dest", "--reject", "origin=EWR")
+    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--fixed", "dest", "--reject", "origin=EWR")
     assert found["count"] == count(FLIGHTS, "origin = 'JFK' AND dest = 'SFO'")
     assert count(FLIGHTS, found["where"]) == found["count"]
 
@@ -148,7 +148,7 @@ def test_a_name_is_a_value_in_its_context(subtab, relax, players, tmp_path):
     subtab("tah", "build", players, "--columns", "height", "--by", "position", "-o", trees)
     for context in ("guard", "center"):
         subtab("tah", "edit", trees, "--context", context, "name", "@3", "tall")
-    options = ["--tah", trees, "--keep", "position", "--where"]
+    options = ["--tah", trees, "--fixed", "position", "--where"]
     assert relax(players, *options, "position = 'guard' AND height = 'tall'")["rows"] == [3]
     assert relax(players, *options, "position = 'center' AND height = 'tall'")["rows"] == [5]
     assert relax(players, *options, "position = 'guard' AND height < 'tall'")["rows"] == [1, 2]
@@ -188,7 +188,7 @@ def test_points_and_rows_get_the_true_nearest(subtab, relax, tmp_path):
 
 
 def test_like_mixes_numbers_and_categories_and_obeys_the_controls(relax):
-    found = relax(PENGUINS, "--like", 1, "--keep", "island", "--where", "year = 2009")
+    found = relax(PENGUINS, "--like", 1, "--fixed", "island", "--where", "year = 2009")
     assert {(line[1], line[7]) for line in found["cells"]} == {("Torgersen", 2009)}
     assert found["distances"] == sorted(found["distances"])
 
@@ -217,10 +217,12 @@ def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
     ("options", "message"),
     [
         (["--where", "team = 'gren'"], 'never holds "gren"; did you mean "green"?'),
-        (["--where", "team = 'gren' AND height = 1", "--keep", "team"], 'did you mean "green"?'),
+        (["--where", "team = 'gren' AND height = 1", "--fixed", "team"], 'did you mean "green"?'),
         (["--where", "height = 1", "--reject", "team=gren"], 'did you mean "green"?'),
+        (["--where", "team = 'xxx'"], "it holds blue, green and red"),
+        (["--where", "height < 0 or height > 99"], "(height < 0 or height > 99) cannot be"),
         (["--where", "name LIKE 'z%'"], "name LIKE 'z%' cannot be widened"),
-        (["--where", "height = 1", "--keep", "height"], "--keep leaves no condition"),
+        (["--where", "height = 1", "--fixed", "height"], "--fixed leaves no condition"),
         (["--where", "height > 80 AND height < 70"], "contradict"),
         (["--where", "height = 'tall'"], "names no node"),
         (["--where", "hieght = 1"], 'did you mean "height"'),
@@ -248,3 +250,39 @@ def test_an_empty_preview_prints_a_command_that_runs(subtab, tmp_path):
 def test_a_condition_may_use_a_column_that_is_not_selected(relax, players):
     found = relax(players, "--where", "height = 76", "--columns", "name")
     assert found["cells"] == [["c", 77]]
+
+
+def test_the_printed_command_reads_the_table_in_the_same_way(subtab, players):
+    options = ["--where", "height = 1", "--skip", "0", "--type", "team=text"]
+    command = shlex.split(subtab(players, *options).err.split("run: ")[1])
+    assert command[3:] == options
+    assert subtab(*command[1:]).code == 0
+
+
+@pytest.mark.parametrize(
+    ("where", "first"),
+    [
+        ("(name = 'a' or name = 'e') and height = 85", "(name = 'a' or name = 'e')"),
+        ("((name = 'a') or (name = 'e')) and height = 85", "((name = 'a') or (name = 'e'))"),
+    ],
+)
+def test_an_or_stays_as_typed(relax, players, where, first):
+    found = relax(players, "--where", where)
+    assert (found["where"], found["rows"]) == (f"{first} AND height BETWEEN 85 AND 86", [5])
+
+
+def test_the_blame_for_a_single_row(relax, players):
+    found = relax(players, "--where", "name = 'a' AND height = 72")
+    assert found["blame"] == "height = 72 rules out the only row with name = 'a'"
+
+
+def test_a_control_on_a_column_that_is_not_compared_gets_a_note(subtab, players):
+    command = "relax", players, "--where", "height = 76"
+    assert subtab(*command, "--weight", "team=2").fails(0, "not on team")
+    assert not subtab(*command, "--weight", "height=2").err
+
+
+def test_the_row_asked_for_stands_above_those_like_it(subtab, players):
+    shown = subtab("relax", players, "--like", 2, "--on", "height", "--at-least", 1).out
+    asked, nearest = (line.split() for line in shown.split("─\n")[1].splitlines()[:2])
+    assert (asked[:3], nearest[0]) == (["2", "asked", "72"], "1")

@@ -240,3 +240,12 @@ def test_counting_in_bulk_gives_the_same_trees(subtab, monkeypatch, tmp_path):
     monkeypatch.setattr("subtab_cli.hierarchy.survey._MANY_COLUMNS", 0)
     monkeypatch.setattr("subtab_cli.table.tallies.tally", None)
     assert subtab("tah", "build", path, "-f", "json").json == singly
+
+
+def test_empty_columns_share_one_note(subtab):
+    result = subtab("tah", "build", "-", stdin="a,b,c\n1,,\n2,,\n")
+    assert result.fails(0, "left out b and c (empty)")
+
+
+def test_the_list_of_commands_says_what_each_does(subtab):
+    assert "Example" not in subtab("tah", "--help").out.split("Commands:")[1]

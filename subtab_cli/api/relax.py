@@ -40,7 +40,7 @@ def relax(
     like: int | None = None,
     near: Mapping[str, object] | None = None,
     on: Names = None,
-    keep: Names = None,
+    fixed: Names = None,
     order: Names = None,
     weights: Mapping[str, float] | None = None,
     reject: Mapping[str, Sequence[object]] | None = None,
@@ -53,7 +53,7 @@ def relax(
 
     Or find the rows that are nearest to the point `near`, or most `like` a row in the columns
     `on`; `where` then only filters. Hierarchies come from the file `tah`, or are built. The
-    columns in `keep` stay as asked, and those in `order` give way first. No answer has a value
+    columns in `fixed` stay as asked, and those in `order` give way first. No answer has a value
     in `reject`. With too few rows, the result has a `shortfall`.
     """
     where = reading.pop("where", None)
@@ -71,7 +71,7 @@ def relax(
         controls = Controls(
             wanted,
             max(wanted, LISTED) if limit is None else limit,
-            _names(table, keep),
+            _names(table, fixed),
             _names(table, order),
             weights_by_name(table, weights),
             read_requests(_equalities(table, reject or {}), library, "--reject"),
@@ -144,9 +144,11 @@ def _command(data: Data, reading: Reading) -> str | None:
         return None
     words = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
     for name, value in reading.items():
-        option = f"--{name.replace('_', '-')}"
-        if name in ("columns", "exclude") or not value:
+        if name in ("columns", "exclude") or (not value and (name, value) != ("skip", 0)):
             continue
+        option = "--type" if name == "types" else f"--{name.replace('_', '-')}"
+        if isinstance(value, Mapping):
+            value = [f"{column}={type_}" for column, type_ in value.items()]
         for each in value if isinstance(value, list | tuple) else [value]:
             words += [option] if each is True else [option, str(each)]
     return " ".join(["subtab relax", *map(quoted, words)])

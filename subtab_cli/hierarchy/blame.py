@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
-from subtab_cli.words import plural
 
 
 def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> tuple[int, str | None]:
@@ -22,5 +21,6 @@ def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> tuple[int
     if 0 in alone:
         return 0, f"no row has {texts[alone.index(0)]}"
     at = together.index(0)
-    before = f"{plural(together[at - 1], 'row')} with {' AND '.join(texts[:at])}"
-    return 0, f"{texts[at]} leaves none of the {before}"
+    rows = together[at - 1]
+    lost = f"leaves none of the {rows:,} rows" if rows > 1 else "rules out the only row"
+    return 0, f"{texts[at]} {lost} with {' AND '.join(texts[:at])}"

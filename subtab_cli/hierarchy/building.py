@@ -14,7 +14,7 @@ from subtab_cli.notes import note, track
 from subtab_cli.table.column import Column
 from subtab_cli.table.sql import literal
 from subtab_cli.table.tallies import tally
-from subtab_cli.words import plural
+from subtab_cli.words import listing, plural
 
 MOST_CONTEXTS = 100
 
@@ -50,11 +50,16 @@ def build(
                 domain = read_domain(part, [part.table.column(name) for name in names])
                 found.append(method.arrange(domain, context))
             except (EmptyColumnError, LimitError) as error:
-                failures.append((error, f" where {context}" if context else ""))
+                failures.append(
+                    (error, ", ".join(names) + (f" where {context}" if context else ""))
+                )
     if failures and not found:
         raise failures[0][0]
-    for reason, place in failures:
-        note(f"left out a hierarchy{place}: {reason}")
+    if empty := [title for reason, title in failures if isinstance(reason, EmptyColumnError)]:
+        note(f"left out {listing(empty)} (empty)")
+    for reason, title in failures:
+        if isinstance(reason, LimitError):
+            note(f"left out {title}: {reason}")
     return found
 
 

@@ -77,8 +77,11 @@ def _as_typed(table: Table, where: str) -> dict[str, str]:
         part += piece if part or piece.lower() != "and" else ""
         with suppress(UsageError):
             node = syntax.parse_expression(table.engine, part, "")
-            if node["class"] != "CONJUNCTION" and "--" not in part:
-                typed[syntax.unparse(table.engine, node)] = part.strip()
+            if node["type"] != "CONJUNCTION_AND" and "--" not in part:
+                # NOT binds more tightly than an OR, unless that is in brackets.
+                bare = syntax.parse_expression(table.engine, f"NOT {part}", "")["class"]
+                words = f"({part.strip()})" if bare == "CONJUNCTION" else part.strip()
+                typed[syntax.unparse(table.engine, node)] = words
             part = ""
     return typed
 

@@ -52,7 +52,7 @@ def template(columns: Sequence[Column], cells: dict[str, Cell], row: int) -> lis
         raise UsageError(f"row {row} has no value to compare; choose columns with --on")
     asked = {request.column for request in requests}
     if lacking := [column.name for column in columns if column not in asked]:
-        note(f"row {row} has no value in {listing(lacking)}, so it is compared without")
+        note(f"not comparing {listing(lacking)}, where row {row} has no value")
     return requests
 
 
@@ -104,7 +104,7 @@ def _covering(relaxer: Relaxer, point: Sequence[Request]) -> list[Hierarchy]:
     free = {
         request.column.name.lower()
         for request in point
-        if request.column and request.is_point and request.column.name not in relaxer.controls.keep
+        if request.column and request.is_point and request.column.name not in relaxer.controls.fixed
     }
     joint = (tree for tree in relaxer.library.given if len(tree.columns) > 1)
     return [tree for tree in joint if free.issuperset(_columns([tree]))]

@@ -26,6 +26,7 @@ def within_conditions(library: Library, conditions: Sequence[Condition]) -> Libr
 
 def relax_conditions(relaxer: Relaxer, conditions: Sequence[Condition]) -> Relaxation:
     requests = read_requests(conditions, relaxer.library, "--where")
+    relaxer.note_idle_controls(requests)
     count, reason = relaxer.blame(requests)
     if count >= relaxer.controls.at_least:
         return relaxer.as_asked(requests, count)
@@ -39,18 +40,20 @@ def near_point(
 ) -> Relaxation:
     library = relaxer.library
     fixed = read_requests(conditions, library, "--where")
-    return nearest(relaxer, read_requests(point, library, "--near"), fixed)
+    requests = read_requests(point, library, "--near")
+    relaxer.note_idle_controls([*requests, *fixed])
+    return nearest(relaxer, requests, fixed)
 
 
 def like_row(
     relaxer: Relaxer, row: int, on: Sequence[str], conditions: Sequence[Condition]
 ) -> Relaxation:
     table = relaxer.table
-    reads = list(map(cell_sql, table.columns))
+    reads = [*map(cell_sql, table.columns), *(column.text for column in table.columns)]
     found = select_rows(table, [row], reads) if 0 < row <= table.source_rows else {}
     if not found:
         raise UsageError(f"no row {row} in {table.name}, which has {table.size:,}")
-    cells = dict(zip(table.names, found[row], strict=True))
+    cells = dict(zip(table.names, found[row], strict=False))
     contexts = {
         Context(column.name, column.spell(cell) if isinstance(cell, float) else cell)
         for column in table.columns
@@ -58,12 +61,13 @@ def like_row(
     }
     library = relaxer.library.within(contexts.__contains__)
     chosen = [table.column(name) for name in on] or usual_columns(library)
-    columns = list(dict.fromkeys([*chosen, *map(table.column, relaxer.controls.keep)]))
+    columns = list(dict.fromkeys([*chosen, *map(table.column, relaxer.controls.fixed)]))
     library = replace(library, survey=library.survey.reading(len(columns)))
     fixed = read_requests(conditions, library, "--where")
-    return nearest(
-        replace(relaxer, library=library), template(columns, cells, row), fixed, like=row
-    )
+    requests = template(columns, cells, row)
+    relaxer.note_idle_controls([*requests, *fixed])
+    result = nearest(replace(relaxer, library=library), requests, fixed, like=row)
+    return replace(result, model=found[row][len(cells) :])
 
 
 def _point(relaxer: Relaxer, requests: Sequence[Request]) -> list[Request]:
@@ -72,7 +76,7 @@ def _point(relaxer: Relaxer, requests: Sequence[Request]) -> list[Request]:
     A user who gives those columns trees of their own, an order or a level wants the climb.
     """
     controls = relaxer.controls
-    free = {r.column: r for r in requests if r.column and r.column.name not in controls.keep}
+    free = {r.column: r for r in requests if r.column and r.column.name not in controls.fixed}
     climbs = controls.order or controls.max_level is not None or any(map(relaxer.library.own, free))
     point = list(free.values())
     return point if len(point) > 1 and all(r.is_point for r in point) and not climbs else []

@@ -23,7 +23,7 @@ class Controls:
 
     at_least: int
     limit: int
-    keep: Sequence[str] = ()
+    fixed: Sequence[str] = ()
     order: Sequence[str] = ()
     weights: Mapping[str, float] = field(default_factory=dict)
     rejected: Sequence[Request] = ()
@@ -96,6 +96,8 @@ class Relaxation:
     sampled: bool = False
     nearest: bool = False
     like: int | None = None
+    #: The cells of the row that the answers are `like`, as exact text.
+    model: tuple[str | None, ...] = ()
     neighbourhoods: tuple[Neighbourhood, ...] = ()
 
     @property

@@ -12,10 +12,9 @@ from subtab_cli.hierarchy.library import Library
 from subtab_cli.hierarchy.relaxation import Controls, Relaxation, joined, rank
 from subtab_cli.hierarchy.requests import Request
 from subtab_cli.hierarchy.survey import EmptyColumnError
+from subtab_cli.hierarchy.unknown import refuse_unknown
 from subtab_cli.hierarchy.widening import widen
 from subtab_cli.notes import note
-from subtab_cli.table.column import Column
-from subtab_cli.table.counts import count_where
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
@@ -44,7 +43,13 @@ class Relaxer:
         """Refuse a mistyped category, which would let in the very rows meant to stay out."""
         for request in self.controls.rejected:
             if request.column:
-                self.refuse_unknown(request.column, request.values)
+                refuse_unknown(self.library, request.column, request.values)
+
+    def note_idle_controls(self, requests: Sequence[Request]) -> None:
+        controls = self.controls
+        named = dict.fromkeys([*controls.fixed, *controls.order, *controls.weights])
+        if idle := [name for name in named if name not in _names(requests)]:
+            note(f"--fixed, --order and --weight act on compared columns, not on {listing(idle)}")
 
     def meeting(self, requests: Sequence[Request]) -> Table:
         """The acceptable rows that meet some requests."""
@@ -85,8 +90,8 @@ class Relaxer:
         """The requests that may be widened, of which one is `needed`, and those that stay."""
         wishes, fixed, obstacles = [], [], []
         for request in requests:
-            if request.column and request.column.name in self.controls.keep:
-                self.refuse_unknown(request.column, request.values)
+            if request.column and request.column.name in self.controls.fixed:
+                refuse_unknown(self.library, request.column, request.values)
                 fixed.append(request)
             elif isinstance(found := self._wish(request), Wish):
                 wishes.append(found)
@@ -94,7 +99,7 @@ class Relaxer:
                 fixed.append(request)
                 obstacles.append(f"{request.text} cannot be widened: {found}")
         if needed and not wishes:
-            cause = obstacles[0] if obstacles else "--keep leaves no condition to widen"
+            cause = obstacles[0] if obstacles else "--fixed leaves no condition to widen"
             raise UsageError(f"{reason or 'there are too few rows'}, and {cause}")
         for obstacle in obstacles:
             note(obstacle)
@@ -128,46 +133,14 @@ class Relaxer:
         try:
             domain = self.library.domain(column)
         except (EmptyColumnError, LimitError) as error:
-            self.refuse_unknown(column, request.values)
+            refuse_unknown(self.library, column, request.values)
             return str(error)
         if isinstance(domain, Categories):
             strays = [value for value in request.values if value not in domain.positions]
-            self.refuse_unknown(column, strays, domain.values)
+            refuse_unknown(self.library, column, strays, domain.values)
             if len(strays) == len(request.values):
                 return "its hierarchy does not hold the value"
         return Wish(request, column, domain, self.controls.weights.get(column.name, 1.0))
-
-    def refuse_unknown(
-        self, column: Column, values: Sequence[str], known: Sequence[str] = ()
-    ) -> None:
-        """Raise for a category that the column never holds, with the nearest spelling."""
-        held = self.library.seen(column) if values else set()
-        values = [value for value in values if value not in held]
-        tests = [Request.of_values(column, [value]).test for value in values]
-        for value, count in zip(values, count_where(self.table, tests), strict=True):
-            if not count:
-                spellings = list(known or sorted(held))
-                hint = self.library.context_hint(column, value) or _nearest_spelling(
-                    value, spellings + self.library.names(column)
-                )
-                raise UsageError(f'"{column.name}" never holds "{value}"{hint}')
-
-
-def _nearest_spelling(word: str, spellings: Sequence[str]) -> str:
-    """The end of a message. Among short codes many are one edit away, so a shared start decides.
-
-    >>> _nearest_spelling("sfx", ["SMF", "SAX", "SFO"])
-    '; did you mean "SFO"?'
-    """
-    from rapidfuzz import process
-    from rapidfuzz.distance import OSA, Prefix
-
-    close = process.extract(
-        word, spellings, scorer=OSA.normalized_similarity, processor=str.casefold, limit=50
-    )
-    rated = [(score, Prefix.similarity(word.casefold(), s.casefold()), s) for s, score, _ in close]
-    score, _, best = max(rated, key=lambda each: each[:2], default=(0, 0, ""))
-    return f'; did you mean "{best}"?' if score else ""
 
 
 def _names(requests: Sequence[Request]) -> tuple[str, ...]:

@@ -139,7 +139,7 @@ def _within_reach(
         return ladders
     if 2 ** len(ladders) > MOST_WIDENINGS:
         most = MOST_WIDENINGS.bit_length() - 1
-        raise LimitError(f"relax widens at most {most} columns at once; fix some with --keep")
+        raise LimitError(f"relax widens at most {most} columns at once; name some in --fixed")
     note("there are too many widenings to try them all; trying those around the nearest rows")
     reachable = table.filter(all_of(ladder[-1].request.test for ladder in ladders))
     nearest = least(reachable, [mean_distance(wishes)], rows)

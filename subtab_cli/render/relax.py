@@ -118,21 +118,25 @@ class RelaxationView(View):
 
     def _fitting(self, width: int) -> tuple[list[GridColumn], list[str]]:
         """The label, the columns compared and as many others as fit, and the names of the rest."""
-        answers, compared = self.result.answers, self.result.compared[:_MOST_COMPARED]
-        first = [*([answers.label] if answers.label else []), *compared]
-        records = answers.records
+        result, answers = self.result, self.result.answers
+        first = [*([answers.label] if answers.label else []), *result.compared[:_MOST_COMPARED]]
+        errors = [rounded(distance, 3) for distance in answers.distances]
+        lines = list(
+            zip(result.rows, errors, answers.records.cells, answers.differing, strict=True)
+        )
+        if result.like:
+            lines.insert(0, (result.like, "asked", result.model, ()))
+        rows, figures, cells, differing = zip(*lines, strict=True)
         every = {
             column.name: replace(
-                grid_column(column, [line[at] for line in records.cells]),
-                tags=[_MARK if column.name in names else None for names in answers.differing],
+                grid_column(column, [line[at] for line in cells]),
+                tags=[_MARK if column.name in names else None for names in differing],
             )
-            for at, column in enumerate(records.columns)
+            for at, column in enumerate(answers.records.columns)
         }
         columns = [
-            GridColumn("row", [Text(str(row), "dim") for row in records.rows], right=True),
-            GridColumn(
-                "error", [Text(rounded(d, 3), "dim") for d in answers.distances], right=True
-            ),
+            GridColumn("row", [Text(str(row), "dim") for row in rows], right=True),
+            GridColumn("error", [Text(figure, "dim") for figure in figures], right=True),
             *(every.pop(name) for name in dict.fromkeys(first)),
         ]
         # Text says more about a row than one more number does.
@@ -146,4 +150,5 @@ def _step(step: Step) -> str:
     after = step.after if len(step.after) <= _LONGEST_STEP else step.after[:_LONGEST_STEP] + "…"
     name = f' to "{step.name}"' if step.name else ""
     climbed = f"up {plural(step.level, 'level')}{name}"
-    return f"{step.before} → {after} ({climbed}, {plural(step.count, 'row')})"
+    rows = plural(step.count, "row") if step.count else "no row yet"
+    return f"{step.before} → {after} ({climbed}, {rows})"

@@ -1,5 +1,6 @@
 """Find near answers to a query that finds too few rows."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -14,9 +15,19 @@ from subtab_cli.cli.stderr import say
 app = new_app()
 
 
+@dataclass(frozen=True)
+class Query(Source):
+    where: Annotated[
+        str | None,
+        Option(
+            "--where", metavar="CONDITION", help="What to widen; a filter with --like or --near."
+        ),
+    ] = None
+
+
 @command(app)
 def relax(
-    source: Source,
+    source: Query,
     output: Output,
     at_least: Annotated[
         int | None,
@@ -38,8 +49,8 @@ def relax(
         list[str] | None,
         Option("--near", metavar="A=1,B=2", help="Find the rows nearest to this point."),
     ] = None,
-    keep: Annotated[
-        list[str] | None, Option("--keep", metavar="A,B", help="Do not relax these columns.")
+    fixed: Annotated[
+        list[str] | None, Option("--fixed", metavar="A,B", help="These columns stay as asked.")
     ] = None,
     order: Annotated[
         list[str] | None,
@@ -73,9 +84,8 @@ def relax(
     Example: subtab relax flights.parquet --where "origin = 'LGA' AND dest = 'SFO'"
 
     Widen a condition along hierarchies of values until it finds enough rows, with the least error.
-    Here --where is the condition to widen; filter with --sql. With --like or --near it only
-    filters. If too few rows are within reach, it prints those and says why. It holds value counts
-    and a sample in memory.
+    Here --where is the condition to widen; filter with --sql. If too few rows are within reach,
+    it prints those and says why. It holds value counts and a sample in memory.
     """
     from subtab_cli.api.relax import relax
     from subtab_cli.render.relax import RelaxationView
@@ -88,7 +98,7 @@ def relax(
         like=like,
         near=pairs.point(near),
         on=on,
-        keep=keep,
+        fixed=fixed,
         order=order,
         weights=pairs.weights(weight),
         reject=pairs.value_lists(reject, "--reject"),

@@ -27,6 +27,9 @@ value counts and a sample are held in memory.
 )
 
 File = Annotated[Path, Argument(metavar="FILE", help="The JSON that `subtab tah build` wrote.")]
+Columns = Annotated[
+    list[str] | None, Option("--columns", metavar="A,B", help="The trees of these columns.")
+]
 Depth = Annotated[
     int | None,
     Option(
@@ -40,17 +43,20 @@ Depth = Annotated[
 
 @dataclass(frozen=True)
 class Choice:
-    columns: Annotated[
-        list[str] | None, Option("--columns", metavar="A,B", help="The trees of these columns.")
-    ] = None
+    columns: Columns = None
     context: Annotated[
         str | None, Option("--context", metavar="VALUE", help="The tree for this value of --by.")
     ] = None
 
 
+@dataclass(frozen=True)
+class Evidence(Source):
+    columns: Columns = None
+
+
 @command(app)
 def build(
-    source: Source,
+    source: Evidence,
     output: Output,
     joint: Annotated[
         bool, Option("--joint", help="One tree over all the columns, by M-DISC.")
@@ -160,12 +166,21 @@ def edit(
         _emit(result, Output(), depth)
 
 
+# The list of commands would otherwise show the start of each example.
+for _each, _summary in zip(
+    app.registered_commands,
+    ["Build trees from a table.", "Draw a file's trees.", "Name, add, move and delete nodes."],
+    strict=True,
+):
+    _each.short_help = _summary
+
+
 def _emit(result: "Hierarchies", output: Output, depth: int | None) -> None:
     from subtab_cli.render.tah import HierarchiesView
 
-    if output.format("mermaid") == "json":
+    if (format_ := output.format("mermaid")) == "json":  # the file's own, compact layout
         with output.stream() as out:
             out.write(result.to_json().encode())
-        return
-    drawn = output.format("mermaid") in ("table", "markdown", "mermaid")
-    output.emit(HierarchiesView(result, depth if drawn else depth or 0), "mermaid")
+    else:
+        drawn = format_ in ("table", "markdown", "mermaid")
+        output.emit(HierarchiesView(result, depth if drawn else depth or 0), "mermaid")
