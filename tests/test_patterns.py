@@ -196,3 +196,10 @@ def test_a_state_keeps_its_seed_and_its_bins(subtab, tmp_path, command):
 
 def test_rounds_need_an_emulated_user(subtab):
     assert subtab("patterns", PENGUINS, "--rounds", 30).fails(2, "--emulate")
+
+
+def test_a_condition_includes_the_users_own(subtab):
+    result = subtab("patterns", PENGUINS, "--where", "year = 2007 OR year = 2009;", "-f", "json")
+    for pattern in result.json["patterns"]:
+        query = f"SELECT count(*) FROM read_csv('{PENGUINS}', nullstr = ['NA', ''])"
+        assert duckdb.sql(f"{query} WHERE {pattern['where']}").fetchall() == [(pattern["count"],)]

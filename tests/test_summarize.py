@@ -252,3 +252,27 @@ def test_a_seed_gives_one_policy(subtab, tmp_path):
     for name in "ab":
         subtab("summarize", PENGUINS, "--train", "--episodes", 2, "--policy", tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_a_picture_names_no_mixed_bin_and_its_word_fits_its_bars():
+    steps = summarize(FLIGHTS, steps=8).steps
+    contrasts = [each for step in steps for segment in step.sets for each in segment.contrasts]
+    assert "other" not in {each.bin for each in contrasts}
+    assert {each.lean for each in contrasts} == {None, "low", "middle", "high"}
+
+
+def test_rows_at_both_ends_are_not_called_middle(parquet):
+    path = parquet("SELECT i % 5 AS x, i % 5 IN (0, 4) AS ends FROM range(500) AS rows(i)")
+    sets = [each for step in summarize(path, steps=1, min_size=150).steps for each in step.sets]
+    leans = {each.description: each.contrasts[0].lean for each in sets}
+    assert leans == {"ends = true": None, "ends = false": "middle"}
+
+
+def test_a_discovery_names_its_column(subtab):
+    shown = subtab("summarize", PENGUINS, "--steps", 1, "--truth", "species").out
+    assert "→ species = Gentoo" in shown
+
+
+def test_a_table_of_identifiers_is_not_called_uniform(subtab):
+    table = "id\n" + "".join(f"{at}\n" for at in range(50))
+    assert "no column is left" in subtab("summarize", "-", stdin=table).err

@@ -33,6 +33,8 @@ def test_a_tour_at_the_prompt_survives_mistakes_and_ctrl_c(tmp_path):
     assert "Step 2" in answer(child, "")
     assert "by-superset of segment 1" in answer(child, "1 superset")
     assert "possible:" in answer(child, "neighbors species")
+    assert 'did you mean "undo"' in answer(child, "udno")
+    assert "has 2 steps to undo" in answer(child, "undo 5")
     assert "Step 2" in answer(child, "undo")
     assert "by-superset" in answer(child, "actions 1")
     assert "island" in answer(child, "rows 1")

@@ -9,6 +9,7 @@ from typing import Any, cast
 from subtab_cli import files, notes
 from subtab_cli.api.items import items_for
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.conditions import outer_conditions
 from subtab_cli.explore.patterns import insight
 from subtab_cli.explore.patterns.emulation import MEASURES, Analyst
 from subtab_cli.explore.patterns.ground import Ground, workable_support
@@ -35,22 +36,24 @@ class Exploration:
 
     session: Session
     fingerprint: str
+    #: What each pattern's condition starts with, so that it selects the rows that were counted.
+    outer: tuple[str, ...] = ()
 
     def round(self) -> Round:
         """The round that waits for its ranking."""
-        return self.session.round()
+        return self._within(self.session.round())
 
     def rank(self, positions: Sequence[int]) -> Round:
         """Learn from positions in the open round, from 1 and best first; give the next round."""
-        return self.session.rank(positions)
+        return self._within(self.session.rank(positions))
 
     def skip(self) -> Round:
         """Give another round, and learn nothing from this one."""
-        return self.session.skip()
+        return self._within(self.session.skip())
 
     def best(self, count: int = 10) -> Round:
         """The patterns shown so far that score highest now."""
-        return self.session.best(count)
+        return self._within(self.session.best(count))
 
     def learned(self) -> Learned:
         return insight.learned(self.session)
@@ -60,6 +63,10 @@ class Exploration:
         save = partial(save_state, Path(path), self.fingerprint, self.session)
         save(self.session.turns)
         self.session.save = save
+
+    def _within(self, shown: Round) -> Round:
+        found = (replace(p, where=" AND ".join([*self.outer, p.where])) for p in shown.patterns)
+        return replace(shown, patterns=tuple(found))
 
 
 def patterns(data: Data, *, state: str | Path | None = None, **options: Any) -> Exploration:
@@ -108,7 +115,8 @@ def _open(
     session = Session(ground, settings, saved.turns(ground) if saved else (), key)
     if path is not None:
         session.save = partial(save_state, path, digest, session)
-    return Exploration(session, digest)
+    # A basket's condition is for --sql, whose result the user's --where then filters.
+    return Exploration(session, digest, outer_conditions(None if key else reading.get("where")))
 
 
 def _settings(options: dict[str, Any], saved: State | None) -> tuple[Settings, Reading]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from subtab_cli.api.subtable import subtable_of
 from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
-from subtab_cli.errors import UsageError
+from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.explore.resuming import refuse_as_output
 from subtab_cli.explore.tour.session import Session
 from subtab_cli.explore.tour.settings import MOST_STEPS, OPERATORS
@@ -99,9 +99,15 @@ class Touring:
         word, rest = _first_word(line)
         if word.lower() in commands:
             commands[word.lower()](rest)
-        else:
-            self.session.step(wish_in(line, self.session.attributes))
-            self._show("")
+            return
+        attributes = self.session.attributes
+        wish = wish_in(line, attributes)
+        if wish == Wish(attribute=line) and line.lower() not in map(str.lower, attributes):
+            operators = (name.removeprefix("by-") for name in OPERATORS)
+            hint = did_you_mean(word, [*commands, "help", "quit", *operators, *attributes])
+            raise UsageError(f'cannot follow "{line}"{hint or "; ? for help"}')
+        self.session.step(wish)
+        self._show("")
 
     def _show(self, _rest: str) -> None:
         view = self._view

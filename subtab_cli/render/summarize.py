@@ -120,7 +120,8 @@ class TourView(View):
             yield Text(_INDENT + line, "dim")
 
     def _remarks(self, segment: Segment) -> str:
-        group = "" if segment.group is None else f" → {segment.group}"
+        truth = self.tour.truth
+        group = f" → {truth.column} = {segment.group}" if truth and segment.group else ""
         return group + ("" if segment.new else " (seen)")
 
     def _title(self, step: TourStep) -> str:

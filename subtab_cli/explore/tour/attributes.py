@@ -77,7 +77,7 @@ def _attributes(table: Table, bins: Bins, truth: str | None) -> Bins:
         elif cells.column.name == twin:
             left_out[_IDLE["recoding"]].append(twin)
         elif (role := role_of(cells)) is not Role.PLAIN:
-            left_out[role].append(cells.column.name)
+            left_out["names" if role is Role.NAME else role].append(cells.column.name)
         elif np.count_nonzero(counts[at]) < 2:
             left_out["all in one bin"].append(cells.column.name)
         else:

@@ -4,7 +4,7 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.explore.tour.items import Description
-from subtab_cli.explore.tour.result import Contrast
+from subtab_cli.explore.tour.result import Contrast, Lean
 from subtab_cli.explore.tour.space import Space
 
 MOST_CONTRASTS = 4
@@ -31,7 +31,8 @@ def contrasts(space: Space, segment: Description, echo: Floats) -> tuple[Contras
     """
     (histogram,) = space.histograms([segment])
     size, overall = histogram[space.items.within(0)].sum(), space.whole / space.size
-    moved = space.measures.by_column(np.abs(histogram / size - overall)) / 2
+    gains = np.maximum(histogram / size - overall, 0) * space.items.telling
+    moved = space.measures.by_column(gains)
     chance = space.measures.by_column(np.sqrt(overall * (1 - overall) / size)) / 2
     strength = np.where(moved - chance >= _NOTABLE, moved - chance, 0)
     told = space.items.columns[list(segment)].tolist()
@@ -47,12 +48,14 @@ def _contrast(space: Space, histogram: Ints, column: int) -> Contrast:
     items, own = space.items, space.items.within(column)
     counts, overall, ranked = histogram[own], space.whole[own] / space.size, items.ranked[own]
     shares = counts / counts.sum()
-    top = int((shares - overall).argmax())
+    top = int(((shares - overall) * items.telling[own]).argmax())
     gain = items.names[column], items.label(own[top]), float(shares[top]), float(overall[top])
     if not ranked[top] or ranked.sum() < 3:
         return Contrast(*gain, None, ())
     lifts = tuple((counts / (overall * counts.sum() + 1))[ranked].round(3).tolist())
     rank = (counts * space.measures.positions[own]).sum() / counts[ranked].sum()
-    if abs(rank) < _LEANING:
-        return Contrast(*gain, "middle", lifts)
-    return Contrast(*gain, "high" if rank > 0 else "low", lifts)
+    lean: Lean = "middle" if abs(rank) < _LEANING else "high" if rank > 0 else "low"
+    # Uneven bins, or a peak at each end, can set the word against the bars. A bin is clearer then.
+    peak = int(np.argmax(lifts)) / (len(lifts) - 1)
+    agrees = {"low": peak <= 0.5, "middle": 0 < peak < 1, "high": peak >= 0.5}[lean]
+    return Contrast(*gain, lean, lifts) if agrees else Contrast(*gain, None, ())

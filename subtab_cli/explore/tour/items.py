@@ -67,8 +67,17 @@ class Items:
     @cached_property
     def describing(self) -> Flags:
         """Which items may describe a segment. Rows in `other` or `invalid` share no value."""
-        kinds = (self.bins[item.column].bins[item.code].kind for item in self.all)
-        return np.array([kind not in ("other", "invalid") for kind in kinds], bool)
+        return self._but("other", "invalid")
+
+    @cached_property
+    def telling(self) -> Flags:
+        """Which items may set a segment apart. That its rows are in `other` tells nothing."""
+        return self._but("other")
+
+    def _but(self, *kinds: str) -> Flags:
+        return np.array(
+            [self.bins[i.column].bins[i.code].kind not in kinds for i in self.all], bool
+        )
 
     def within(self, column: int) -> range:
         return range(*self.columns.searchsorted([column, column + 1]).tolist())

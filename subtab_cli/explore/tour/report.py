@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from subtab_cli.arrays import Floats
+from subtab_cli.explore.conditions import outer_conditions
 from subtab_cli.explore.tour.contrast import contrasts, echoes
 from subtab_cli.explore.tour.counting import Groups, count_segments
 from subtab_cli.explore.tour.items import Description
@@ -20,8 +21,7 @@ class Reporter:
     def __init__(self, table: Table, space: Space, truth: str | None, where: str | None) -> None:
         self.table, self.space = table, space
         self._groups = None if truth is None else Groups.of(table.understood(), truth)
-        # A comment at the end of the user's condition would swallow the bracket.
-        self._outer = [f"({where}\n)" if "--" in where else f"({where})"] if where else []
+        self._outer = outer_conditions(where)
         self._known: dict[Description, Segment] = {}
 
     @cached_property

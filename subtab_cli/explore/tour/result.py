@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Lean = Literal["low", "middle", "high"]
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -10,14 +12,15 @@ class Contrast:
 
     `bin` is the one that gains most: it holds `share` of the segment and `overall` of the table.
     `lifts` has that ratio, damped in rare bins, for each bin of a scale from low to high. It is
-    empty, and there is no `lean`, if the column has no scale or its missing cells gain most.
+    empty, and there is no `lean`, if the column has no scale, if its missing cells gain most, or
+    if no one word fits the lifts.
     """
 
     column: str
     bin: str
     share: float
     overall: float
-    lean: Literal["low", "middle", "high"] | None
+    lean: Lean | None
     lifts: tuple[float, ...]
 
 

@@ -75,7 +75,8 @@ class Session:
     def undo(self, count: int = 1) -> None:
         later = len(self.walk.steps) - 1
         if not 1 <= count <= later:
-            raise UsageError(f"undo 1 to {later} steps" if later else "there is no step to undo")
+            steps = plural(later, "step") if later else "no step"
+            raise UsageError(f"the tour has {steps} to undo")
         self.walk = self.walk.rewound(later + 1 - count)
         self.earlier = min(self.earlier, len(self.walk.steps) - 1)
         self.save()
@@ -113,7 +114,9 @@ class Session:
         first = space.summary(first_summary(space, settings.min_uniformity))
         if (found := len(first.segments)) < settings.k:
             cause = "the table is too small or too uniform for more"
-            if settings.min_size or settings.min_uniformity:
+            if self.table.size > 1 and not self.attributes:
+                cause = "no column is left that groups rows"
+            elif settings.min_size or settings.min_uniformity:
                 cause = "no more reach --min-size and --min-uniformity"
             note(f"found {plural(found, 'segment')}, not {settings.k}: {cause}")
         # Walks with all operators give one scale, on which subsets of them can be compared.

@@ -46,7 +46,7 @@ def check_place(walk: Walk, number: int) -> int:
     """The place, from 0, of the last step's segment with this number."""
     shown = len(walk.steps[-1].summary.segments)
     if not 1 <= number <= shown:
-        choices = f"choose from 1 to {shown}" if shown else "this step has none"
+        choices = f"choose from 1 to {shown}" if shown > 1 else f"this step has {shown}"
         raise UsageError(f"no segment {number}; {choices}")
     return number - 1
 
