@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from subtab_cli.binning.bins import Bin, ColumnBins, value_label
-from subtab_cli.hierarchy.domains import Categories, Points
+from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.table.column import Column
@@ -12,11 +12,11 @@ from subtab_cli.table.column import Column
 
 def cut_bins(hierarchy: Hierarchy, column: Column, count: int) -> ColumnBins:
     """A bin for each of the highest named nodes, or `count` bins if no node has a name."""
-    domain = hierarchy.domain
     nodes = _named_cut(hierarchy.root) or _even_cut(hierarchy.root, count)
-    if isinstance(domain, Points):
+    if isinstance(hierarchy.domain, Points):
         return _ranges(column, nodes)
-    return _groups(column, domain, nodes)
+    groups = [Bin(value_label(column, n.label), "values", values=tuple(n.values)) for n in nodes]
+    return ColumnBins(column, (*groups, *ColumnBins.of_values(column, []).bins))
 
 
 def _named_cut(root: Node) -> list[Node]:
@@ -49,15 +49,3 @@ def _ranges(column: Column, nodes: list[Node]) -> ColumnBins:
         for bin_, node in zip(plain.bins, nodes, strict=False)
     ]
     return ColumnBins(column, (*named, *plain.bins[len(nodes) :]))
-
-
-def _groups(column: Column, domain: Categories, nodes: list[Node]) -> ColumnBins:
-    groups = [
-        Bin(
-            value_label(column, node.label),
-            "values",
-            values=tuple(domain.values[at] for at in node.members.tolist()),
-        )
-        for node in nodes
-    ]
-    return ColumnBins(column, (*groups, *ColumnBins.of_values(column, []).bins))

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Categories, Domain
+from subtab_cli.hierarchy.evidence import MOST_CLUSTERED
 from subtab_cli.hierarchy.mdisc import greedy_cut, mdisc_cut
 from subtab_cli.hierarchy.pki import cluster
-from subtab_cli.hierarchy.survey import MOST_CLUSTERED, EmptyColumnError, Survey
+from subtab_cli.hierarchy.survey import EmptyColumnError, Survey
 from subtab_cli.hierarchy.tree import Context, Hierarchy
 from subtab_cli.notes import note, track
 from subtab_cli.table.column import Column
 from subtab_cli.table.sql import literal
-from subtab_cli.table.tallies import tally
+from subtab_cli.table.tallies import cell_sql, tally
 from subtab_cli.words import listing, plural
 
 MOST_CONTEXTS = 100
@@ -78,7 +79,7 @@ def read_domain(survey: Survey, columns: Sequence[Column]) -> Domain:
 
 def _contexts(survey: Survey, by: Column) -> Iterator[tuple[Context, Survey]]:
     table = survey.table
-    key = by.number if by.kind.ordered else f"({by.value})::VARCHAR"
+    key = cell_sql(by)
     found = tally(table, [by], [key], f"{key} IS NOT NULL", MOST_CONTEXTS)
     if found is None:
         raise LimitError(f'--by takes at most {MOST_CONTEXTS} values, and "{by.name}" has more')

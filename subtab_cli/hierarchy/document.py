@@ -60,7 +60,7 @@ def _write_node(node: Node, ids: dict[Node, str]) -> Document:
         low, high = (end.tolist() if domain.joint else end.item() for end in node.box)
         entry |= {"low": low, "high": high, "error": _steady(node.error)}
     elif not node.children:
-        entry["values"] = [domain.values[at] for at in node.members.tolist()]
+        entry["values"] = node.values
     entry["correlation"] = _steady(node.correlation)
     return entry | {"children": [_write_node(child, ids) for child in node.children]}
 

@@ -1,19 +1,16 @@
 """Naming, adding, deleting and moving nodes. Each edit gives a new hierarchy, or is refused."""
 
-import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
 
 import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.hierarchy.domains import Categories, Domain, Points
+from subtab_cli.hierarchy.domains import Domain, Points
+from subtab_cli.hierarchy.finding import existing, find
 from subtab_cli.hierarchy.soundness import flaw
 from subtab_cli.hierarchy.tree import Hierarchy, Node
-from subtab_cli.table.column import Column, Kind
 
 USAGE = {
     "name": "NODE NAME [NODE NAME]...",
@@ -40,28 +37,9 @@ def edit(hierarchy: Hierarchy, action: str, words: Sequence[str]) -> Hierarchy:
     return replace(hierarchy, root=root)
 
 
-def find(hierarchy: Hierarchy, word: str) -> Node:
-    """The node with this id, name or label, or else the node for a value or a range `A..B`.
-
-    That last node may be a new one, which is not in the tree.
-    """
-    root, domain = hierarchy.root, hierarchy.domain
-    by_id = {id_: node for node, id_ in hierarchy.ids.items()}
-    if node := by_id.get(word) or hierarchy.named.get(word):
-        return node
-    members = _members(domain, word)
-    if members is not None:
-        lowest = root.path(members)[-1]
-        return lowest if len(lowest.members) == len(members) else _part(lowest, members)
-    if node := next((node for node in root.walk() if node.content == word), None):
-        return node
-    known = [*hierarchy.named, *(domain.values if isinstance(domain, Categories) else ())]
-    raise UsageError(f'no node "{word}" in {hierarchy.title}{did_you_mean(word, known)}')
-
-
 def _name(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
     pairs = zip(words[::2], words[1::2], strict=True)
-    names = {_existing(hierarchy, word): _checked(name) for word, name in pairs}
+    names = {existing(hierarchy, word): _checked(name) for word, name in pairs}
     return _rebuild(hierarchy.root, lambda old, new: [replace(new, name=names.get(old, old.name))])
 
 
@@ -85,7 +63,7 @@ def _add(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
 
 def _move(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
     nodes = _apart([find(hierarchy, word) for word in words[:-1]])
-    parent = _existing(hierarchy, words[-1])
+    parent = existing(hierarchy, words[-1])
     if Node.over(nodes).holds(parent.members):
         raise UsageError(f'refused: "{parent.label}" cannot be moved into itself')
     return _graft(hierarchy.root, nodes, parent)
@@ -93,7 +71,7 @@ def _move(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
 
 def _delete(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
     """Remove nodes. Their children go to their parents."""
-    nodes = [_existing(hierarchy, word) for word in words]
+    nodes = [existing(hierarchy, word) for word in words]
     for node in nodes:
         if node is hierarchy.root:
             raise UsageError("refused: the root cannot be deleted")
@@ -106,7 +84,7 @@ def _delete(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
 
 def _prune(hierarchy: Hierarchy, words: Sequence[str]) -> Node:
     """Remove the subtrees below nodes, which become leaves with all of their values."""
-    nodes = [_existing(hierarchy, word) for word in words]
+    nodes = [existing(hierarchy, word) for word in words]
     return _rebuild(
         hierarchy.root, lambda old, new: [replace(new, children=()) if old in nodes else new]
     )
@@ -153,22 +131,6 @@ def _leaves(domain: Domain, members: Ints) -> list[Node]:
     return [Node(domain, run) for run in runs if len(run)]
 
 
-def _part(node: Node, members: Ints) -> Node:
-    """The part of a subtree that holds some of its members. Only whole nodes keep their names."""
-    own = np.intersect1d(node.members, members)
-    if len(own) == len(node.members):
-        return node
-    below = [_part(c, own) for c in node.children if np.isin(c.members, own).any()]
-    return Node.over(below) if len(below) > 1 else below[0] if below else Node(node.domain, own)
-
-
-def _existing(hierarchy: Hierarchy, word: str) -> Node:
-    node = find(hierarchy, word)
-    if node not in hierarchy.ids:
-        raise UsageError(f'no node of {hierarchy.title} holds just "{word}"; add one')
-    return node
-
-
 def _apart(nodes: Sequence[Node]) -> Sequence[Node]:
     members = Node.over(nodes).members
     if len(repeated := members[1:][members[1:] == members[:-1]]):
@@ -181,31 +143,3 @@ def _checked(name: str) -> str | None:
     if name.startswith("@"):
         raise UsageError(f'a name cannot start with @, as "{name}" does')
     return name.strip() or None
-
-
-def _members(domain: Domain, word: str) -> Ints | None:
-    """The members that a value or a range stands for, or None if the word is neither."""
-    if isinstance(domain, Categories):
-        return np.array([domain.positions[word]]) if word in domain.positions else None
-    if domain.joint:
-        return None
-    low, dots, high = word.partition("..")
-    with suppress(ValueError):
-        ends = [
-            np.array([_number(domain.columns[0], end.strip()) if end else none])
-            for end, none in ((low, -math.inf), (high if dots else low, math.inf))
-        ]
-        if not len(members := domain.within(*ends)):
-            raise UsageError(f'"{domain.columns[0].name}" has no value in {word}')
-        return members
-    return None
-
-
-def _number(column: Column, text: str) -> float:
-    """The reverse of `Column.spell`."""
-    if not column.kind.temporal:
-        return float(text)
-    if column.kind is Kind.TIME:
-        return datetime.combine(date(1970, 1, 1), time.fromisoformat(text), UTC).timestamp()
-    moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

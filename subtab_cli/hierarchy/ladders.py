@@ -83,7 +83,7 @@ class Wish:
         for nodes in _levels(paths):
             if root in nodes and len(root.members) > _MOST_LISTED:
                 return
-            held = (domain.values[at] for node in nodes if node for at in node.members.tolist())
+            held = (value for node in nodes if node for value in node.values)
             values |= dict.fromkeys(value for value in held if value not in rejected)
             yield Request.of_values(self.column, list(values)), _name(nodes)
 

@@ -5,7 +5,6 @@ A climb up a tree can miss a neighbour just across a cut, so every row is measur
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -15,7 +14,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.ladders import Wish
 from subtab_cli.hierarchy.library import Library
-from subtab_cli.hierarchy.relaxation import Answers, Cell, Neighbourhood, Relaxation, joined, rank
+from subtab_cli.hierarchy.relaxation import Cell, Neighbourhood, Relaxation, joined, rank
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import Request, box_requests
 from subtab_cli.hierarchy.tree import Hierarchy, Node
@@ -84,7 +83,7 @@ def nearest(
         joined([*box, *fixed, *relaxer.barred]),
         count,
         round(means[count - 1], 9) if count else 0.0,
-        _first(ranked, min(count, controls.limit)),
+        ranked.first(min(count, controls.limit)),
         tuple(wish.column.name for wish in wishes),
         reason,
         shortfall=relaxer.shortfall(count, count < len(means), fixed),
@@ -167,15 +166,3 @@ def _around(wish: Wish, cells: Sequence[Cell]) -> Request:
     for cell in cells:
         span = span.stretched(float(cell or 0), float(cell or 0))
     return Request.of_spans(wish.column, [span])
-
-
-def _first(answers: Answers, count: int) -> Answers:
-    records = answers.records
-    records = replace(records, cells=records.cells[:count], rows=records.rows[:count])
-    return Answers(
-        records,
-        answers.distances[:count],
-        answers.differing[:count],
-        answers.points[:count],
-        answers.label,
-    )

@@ -7,11 +7,12 @@ from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.conditions import Condition
 from subtab_cli.hierarchy.library import Library
 from subtab_cli.hierarchy.nearest import nearest, template, usual_columns
-from subtab_cli.hierarchy.relaxation import Relaxation, cell_sql
+from subtab_cli.hierarchy.relaxation import Relaxation
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import Request, read_requests
 from subtab_cli.hierarchy.tree import Context
 from subtab_cli.table.records import select_rows
+from subtab_cli.table.tallies import cell_sql
 
 
 def within_conditions(library: Library, conditions: Sequence[Condition]) -> Library:

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.ladders import Wish, mean_distance
 from subtab_cli.hierarchy.requests import Request
-from subtab_cli.table.column import Column
 from subtab_cli.table.records import Records, select_rows
 from subtab_cli.table.table import Table
-from subtab_cli.table.tallies import least
+from subtab_cli.table.tallies import cell_sql, least
 
 MOST_ROWS = 100_000
 
@@ -74,6 +73,13 @@ class Answers:
     points: tuple[tuple[Cell, ...], ...]
     label: str | None = None
 
+    def first(self, count: int) -> "Answers":
+        records = Records(
+            self.records.columns, self.records.cells[:count], self.records.rows[:count]
+        )
+        kept = self.distances[:count], self.differing[:count], self.points[:count]
+        return Answers(records, *kept, self.label)
+
 
 @dataclass(frozen=True)
 class Relaxation:
@@ -135,11 +141,6 @@ def rank(table: Table, wishes: Sequence[Wish], limit: int, label: str | None) ->
         tuple(line[flags.stop :] for line in lines),
         label,
     )
-
-
-def cell_sql(column: Column) -> str:
-    """SQL for a `Cell`: a number in an ordered column, else text, and NULL for no value."""
-    return column.number if column.kind.ordered else f"({column.value})::VARCHAR"
 
 
 def joined(requests: Sequence[Request]) -> str:

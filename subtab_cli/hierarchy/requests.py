@@ -110,7 +110,7 @@ def _read(condition: Condition, library: Library, option: str) -> Iterator[Reque
     elif column.kind.ordered:
         yield _ordered(condition, column, words, nodes, library, option)
     elif any(nodes):
-        values = (_values(node) if node else [w] for w, node in zip(words, nodes, strict=True))
+        values = (node.values if node else [w] for w, node in zip(words, nodes, strict=True))
         yield Request.of_values(column, list(dict.fromkeys(v for each in values for v in each)))
     else:
         test = interpret(library.table, condition.text, option)
@@ -123,14 +123,9 @@ def box_requests(node: Node, library: Library) -> list[Request]:
     """The conditions that select a node's rows."""
     columns = [library.table.column(column.name) for column in node.domain.columns]
     if isinstance(node.domain, Categories):
-        return [Request.of_values(columns[0], _values(node))]
+        return [Request.of_values(columns[0], node.values)]
     ends = zip(columns, *(end.tolist() for end in node.box), strict=True)
     return [Request.of_spans(column, [Span(low, high)]) for column, low, high in ends]
-
-
-def _values(node: Node) -> list[str]:
-    assert isinstance(node.domain, Categories)
-    return [node.domain.values[at] for at in node.members.tolist()]
 
 
 def _ordered(

@@ -1,18 +1,16 @@
 """Reading the domains of hierarchies from a table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from subtab_cli.arrays import Array, Ints
-from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import BIN_COUNT, fit_column
-from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.binning.fit import BIN_COUNT
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.hierarchy.domains import Attribute, Categories, Points
-from subtab_cli.notes import note
+from subtab_cli.hierarchy.domains import Categories, Points
+from subtab_cli.hierarchy.evidence import Evidence
 from subtab_cli.table import frequencies, tallies
 from subtab_cli.table.column import Column
 from subtab_cli.table.sample import Cells
@@ -22,16 +20,6 @@ from subtab_cli.words import listing
 
 #: Past so many distinct values, numbers come from the sample and categories are refused.
 MOST_VALUES = 100_000
-#: So many categories, the commonest, are clustered.
-MOST_CLUSTERED = 5_000
-#: A category with fewer rows in the sample gets a sample of its own, of about half as many again.
-_ENOUGH_ROWS = 8
-#: An attribute's commonest values count as evidence, as far as all rules fit in `_MOST_RULES`.
-_MOST_CONSEQUENCES = 500
-_MOST_RULES = 4_000_000
-#: In a very wide table, only so many pairs of a column of categories and an attribute are read.
-_MOST_PAIRS = 10_000
-_FEWEST_ATTRIBUTES = 20
 #: Past so many columns, planning a scan for each costs more than the scans do.
 _MANY_COLUMNS = 40
 
@@ -40,34 +28,11 @@ class EmptyColumnError(UsageError):
     """There is no value to arrange."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Evidence:
-    """A column of the sample, in the bins that rules conclude."""
-
-    cells: Cells
-    bins: ColumnBins
-
-    @property
-    def name(self) -> str:
-        return self.cells.column.name
-
-    @cached_property
-    def codes(self) -> Ints:
-        return self.bins.code(self.cells)
-
-    @cached_property
-    def width(self) -> int:
-        """How many bins are evidence. Sharing a missing, invalid or `other` cell is none."""
-        return sum(each.kind in ("range", "values") for each in self.bins.bins)
-
-
 @dataclass(frozen=True)
 class Survey:
-    """`table` knows its columns' meanings. The rest says how categories are correlated.
+    """`table` knows its columns' meanings. The next three fields are those of `Evidence`.
 
-    `weights` are the attributes' by name. `popularity` is the least rows, or share of rows, of
-    a value that has rules. Numbers are evidence in `bin_count` ranges. With `in_bulk`, all
-    columns are counted at once, which pays if most of a wide table's will be read.
+    With `in_bulk`, all columns are counted at once, which pays if most of a wide table's are read.
     """
 
     table: Table
@@ -101,28 +66,7 @@ class Survey:
 
     def categories(self, column: Column) -> Categories:
         """A column's values with exact counts, and their rules from a sample of each."""
-        values, counts = self._values(column)
-        least = self.popularity * (self.table.size if self.popularity < 1 else 1)
-        commonest = np.argsort(-counts, kind="stable")[:MOST_CLUSTERED]
-        known = np.sort(commonest[counts[commonest] >= least - 1e-9])
-        evidence = self._evidence(column, len(known))
-        names = [values[at] for at in known.tolist()]
-        seen, together = _count_rules(self.cells(column), names, evidence)
-        scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
-        if len(scarce):
-            wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
-            read = {column.name, *(each.name for each in evidence)}
-            table = self.table.select([at for at, n in enumerate(self.table.names) if n in read])
-            extra = tallies.strata(table, column, wanted, 3 * _ENOUGH_ROWS // 2)
-            cells = {each.column.name: each for each in extra.cells}
-            more = [_Evidence(cells[each.name], each.bins) for each in evidence]
-            seen[scarce], together[scarce] = _count_rules(cells[column.name], list(wanted), more)
-        examined = np.zeros(len(values), dtype=np.int64)
-        examined[known] = seen
-        attributes = tuple(
-            Attribute(each.name, self.weights.get(each.name, 1.0), each.width) for each in evidence
-        )
-        return Categories(column, values, counts, attributes, examined, together[seen > 0])
+        return self._evidence.categories(self.cells(column), *self._values(column))
 
     def cells(self, column: Column) -> Cells:
         return self._cells[column.name]
@@ -141,7 +85,7 @@ class Survey:
         cells = self.cells(column)
         found: list[Array] | None = [cells.values, cells.counts]
         if not self.table.sample.whole:
-            text = f"({column.value})::VARCHAR"
+            text = tallies.cell_sql(column)
             found = self._tally([column], [text], f"{text} IS NOT NULL", cells.counts, MOST_VALUES)
         if found is None:
             raise LimitError(f'"{column.name}" has over {MOST_VALUES:,} distinct values')
@@ -186,40 +130,9 @@ class Survey:
             np.round(counts.cumsum() * (total / counts.sum())), prepend=0
         ).astype(np.int64)
 
-    def _evidence(self, column: Column, premises: int) -> list[_Evidence]:
-        """The other columns that describe rows."""
-        others = [cells for cells in self._describing if cells.column.name != column.name]
-        others = others[: self._most_attributes]
-        if len(self._describing) > self._most_attributes + 1:
-            note(f"categories are compared on {len(others)} columns; --weight chooses which")
-        texts = sum(not cells.ordered for cells in others)
-        most = min(_MOST_CONSEQUENCES, max(10, _MOST_RULES // max(premises * texts, 1)))
-        return [self._binned(c, 0 if c.ordered else min(most, len(c.values))) for c in others]
-
     @cached_property
-    def _binned(self) -> Callable[[Cells, int], _Evidence]:
-        """Numbers in ranges, or so many commonest values. Many trees share each."""
-
-        def binned(cells: Cells, most: int) -> _Evidence:
-            bins = _commonest(cells, most) if most else fit_column(cells, self.bin_count)
-            return _Evidence(cells, bins)
-
-        return cache(binned)
-
-    @cached_property
-    def _most_attributes(self) -> int:
-        premises = sum(not cells.ordered for cells in self._cells.values())
-        return max(_FEWEST_ATTRIBUTES, len(self.weights) + 1, _MOST_PAIRS // max(premises, 1))
-
-    @cached_property
-    def _describing(self) -> list[Cells]:
-        """Those that were given a weight come first."""
-        describing = [
-            cells
-            for name, cells in self._cells.items()
-            if len(cells.values) and self.weights.get(name, role_of(cells) is Role.PLAIN)
-        ]
-        return sorted(describing, key=lambda cells: cells.column.name not in self.weights)
+    def _evidence(self) -> Evidence:
+        return Evidence(self.table, self.weights, self.popularity, self.bin_count)
 
 
 def _distinct(rows: Array) -> tuple[Array, Ints]:
@@ -238,24 +151,3 @@ def _ascending(counted: frequencies.Tally) -> list[Array]:
         values, counts = np.array(counted.texts, dtype=object), counted.counts
     distinct, at = np.unique(values, return_inverse=True)
     return [distinct, np.bincount(at, counts, len(distinct)).astype(np.int64)]
-
-
-def _commonest(cells: Cells, most: int) -> ColumnBins:
-    kept = np.argsort(-cells.counts, kind="stable")[:most]
-    return ColumnBins.of_values(cells.column, cells.values[kept].tolist())
-
-
-def _count_rules(
-    own: Cells, premises: Sequence[str], evidence: Sequence[_Evidence]
-) -> tuple[Ints, Ints]:
-    """For each premise, its rows in a sample, and how many of them are in each bin."""
-    size = len(premises)
-    line = {value: at for at, value in enumerate(premises)}
-    lines = np.array([*(line.get(value, size) for value in own.values.tolist()), size, size])
-    lines = lines[own.codes]
-    blocks = [np.zeros((size, 0), dtype=np.int32)]
-    for each in evidence:
-        bins = len(each.bins)
-        counts = np.bincount(lines * bins + each.codes, minlength=(size + 1) * bins)
-        blocks.append(counts.reshape(-1, bins)[:size, : each.width].astype(np.int32))
-    return np.bincount(lines, minlength=size + 1)[:size], np.hstack(blocks)

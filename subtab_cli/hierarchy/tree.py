@@ -64,6 +64,11 @@ class Node:
             return max(float(pairs) / (parts * (parts - 1)), 0.0)
         return 1 - (self.error or 0) / (1 if domain.joint else domain.scale(0))
 
+    @property
+    def values(self) -> list[str]:
+        assert isinstance(self.domain, Categories)
+        return [self.domain.values[at] for at in self.members.tolist()]
+
     @cached_property
     def profile(self) -> Floats:
         assert isinstance(self.domain, Categories)

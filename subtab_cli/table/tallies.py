@@ -13,6 +13,11 @@ from subtab_cli.table.table import Table
 _ROWS = '"#rows"'
 
 
+def cell_sql(column: Column) -> str:
+    """SQL for a cell: a number in an ordered column, else text, and NULL for no value."""
+    return column.number if column.kind.ordered else f"({column.value})::VARCHAR"
+
+
 def tally(
     table: Table, columns: Sequence[Column], keys: Sequence[str], keep: str, limit: int
 ) -> list[Array] | None:

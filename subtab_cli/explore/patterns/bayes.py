@@ -1,13 +1,13 @@
 """The default method: search for what the model expects the analyst to like, and vary it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from subtab_cli.arrays import Array, Bits, Floats, Ints
 from subtab_cli.explore.patterns import variety
-from subtab_cli.explore.patterns.feedback import Ranking
+from subtab_cli.explore.patterns.feedback import Rankings, Shown
 from subtab_cli.explore.patterns.ground import Ground
 from subtab_cli.explore.patterns.interest import Interest
 from subtab_cli.explore.patterns.kernels import Kernels
@@ -40,16 +40,11 @@ class Bayes:
         self._typical = self._pool.typical(TYPICAL, ground.rng(2))
         self._kernels = Kernels(ground.space, self._typical)
 
-    def learn(self, rankings: Sequence[Ranking]) -> Interest:
+    def learn(self, rankings: Rankings) -> Interest:
         return Interest(self._kernels, self._typical, rankings)
 
     def propose(
-        self,
-        rankings: Sequence[Ranking],
-        kept: Sequence[Pattern],
-        seen: Sequence[Pattern],
-        count: int,
-        rng: np.random.Generator,
+        self, rankings: Rankings, kept: Shown, seen: Shown, count: int, rng: np.random.Generator
     ) -> list[Pattern]:
         """Up to `count` frequent patterns to show beside the `kept` ones; none was `seen`."""
         space, appeal = self._space, self._appeal(rankings, seen)
@@ -85,9 +80,7 @@ class Bayes:
                 chosen += self._confirmed(found, appeal(found), chosen, upto - len(chosen))
         return chosen
 
-    def _appeal(
-        self, rankings: Sequence[Ranking], seen: Sequence[Pattern]
-    ) -> Callable[[Patterns], Floats]:
+    def _appeal(self, rankings: Rankings, seen: Shown) -> Callable[[Patterns], Floats]:
         interest, hunch = self.learn(rankings), HUNCH / (1 + len(rankings)) ** 1.5
         shown = self._space.of(seen).covers
 
@@ -99,15 +92,11 @@ class Bayes:
 
         return appeal
 
-    def _choose(
-        self, found: Patterns, scores: Floats, kept: Sequence[Pattern], count: int
-    ) -> list[Pattern]:
+    def _choose(self, found: Patterns, scores: Floats, kept: Shown, count: int) -> list[Pattern]:
         given, rows = self._space.of(kept).covers, self._space.rows
         return found[variety.choose(found.covers, scores, given, count, rows, VARIETY)].tuples()
 
-    def _confirmed(
-        self, found: Patterns, scores: Floats, kept: Sequence[Pattern], count: int
-    ) -> list[Pattern]:
+    def _confirmed(self, found: Patterns, scores: Floats, kept: Shown, count: int) -> list[Pattern]:
         """Choose again in place of patterns that were frequent only in the searched rows.
 
         Each try asks for half a standard deviation more of those rows, so few tries are needed.
@@ -125,7 +114,7 @@ class Bayes:
                 left = surer
         return good
 
-    def _keys(self, patterns: Sequence[Pattern]) -> Array:
+    def _keys(self, patterns: Shown) -> Array:
         return self._space.keys(self._space.of(patterns).sets)
 
 

@@ -35,3 +35,8 @@ class Ranking:
     def steps(self) -> list[tuple[Pattern, Pattern]]:
         """The fewest pairs that imply all the others."""
         return [*pairwise(self.best), *product(self.best[-1:], self.rest)]
+
+
+Rankings = Sequence[Ranking]
+#: Patterns that the analyst has been shown, or will be.
+Shown = Sequence[Pattern]

@@ -1,12 +1,10 @@
 """The default model of an analyst's interest."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from subtab_cli.arrays import Floats
 from subtab_cli.explore.patterns import preference
-from subtab_cli.explore.patterns.feedback import Ranking
+from subtab_cli.explore.patterns.feedback import Rankings
 from subtab_cli.explore.patterns.kernels import ASPECTS, Features, Kernels
 from subtab_cli.explore.patterns.space import Patterns, joined
 
@@ -20,7 +18,7 @@ WHIM = 0.1
 class Interest:
     """What some rankings imply about any pattern. `typical` ones set the scale."""
 
-    def __init__(self, kernels: Kernels, typical: Patterns, rankings: Sequence[Ranking]) -> None:
+    def __init__(self, kernels: Kernels, typical: Patterns, rankings: Rankings) -> None:
         steps = [step for ranking in rankings for step in ranking.steps()][-MEMORY:]
         place = {pattern: at for at, pattern in enumerate(dict.fromkeys(sum(steps, ())))}
         self.kernels = kernels

@@ -1,14 +1,13 @@
 """LetSIP, from Dzyuba and van Leeuwen's "Learning what matters: sampling interesting patterns"."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from subtab_cli.arrays import Floats
 from subtab_cli.explore.patterns.cells import Cells
-from subtab_cli.explore.patterns.feedback import Ranking
+from subtab_cli.explore.patterns.feedback import Rankings, Shown
 from subtab_cli.explore.patterns.ground import Ground
 from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.settings import Settings
@@ -58,7 +57,7 @@ class LetSip:
         blocks = np.array_split(self._sets, len(self._sets) // 4096 + 1)
         self._masks = np.vstack([bitsets.pack(space.flags(b)[:, space.frequent]) for b in blocks])
 
-    def learn(self, rankings: Sequence[Ranking]) -> Logistic:
+    def learn(self, rankings: Rankings) -> Logistic:
         """Minimise the L1-regularised logistic loss of all ranked pairs by coordinate descent."""
         space = self._ground.space
         blank = Logistic(space, self._settings)
@@ -82,12 +81,7 @@ class LetSip:
         return Logistic(space, self._settings, model.coef_[0])
 
     def propose(
-        self,
-        rankings: Sequence[Ranking],
-        kept: Sequence[Pattern],
-        seen: Sequence[Pattern],
-        count: int,
-        rng: np.random.Generator,
+        self, rankings: Rankings, kept: Shown, seen: Shown, count: int, rng: np.random.Generator
     ) -> list[Pattern]:
         """Up to `count` patterns from random cells. Those `seen` before may come again."""
         ground, quality = self._ground, self.learn(rankings)
