@@ -9,6 +9,7 @@ import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
 from subtab_cli.hierarchy import widening
+from subtab_cli.table import tallies
 
 NO_FLIGHT = "origin = 'LGA' AND dest = 'SFO'"
 PLAYERS = """name,position,height,team
@@ -286,3 +287,27 @@ def test_the_row_asked_for_stands_above_those_like_it(subtab, players):
     shown = subtab("relax", players, "--like", 2, "--on", "height", "--at-least", 1).out
     asked, nearest = (line.split() for line in shown.split("─\n")[1].splitlines()[:2])
     assert (asked[:3], nearest[0]) == (["2", "asked", "72"], "1")
+
+
+def test_like_counts_only_the_columns_whose_scale_the_sample_cannot_tell(
+    relax, parquet, monkeypatch
+):
+    path = parquet(
+        "SELECT hash(i) % 1000 AS even, (i % 5000 = 1)::INT AS rare, 'k' || i % 3 AS kind "
+        "FROM range(60000) AS t(i)"
+    )
+    counted, tally = [], tallies.tally
+
+    def counting(table, columns, *rest):
+        counted.append(columns[0].name)
+        return tally(table, columns, *rest)
+
+    monkeypatch.setattr(tallies, "tally", counting)
+    assert relax(path, "--like", 1)["sampled"] and counted == ["rare", "kind"]
+    assert not relax(path, "--like", 1, "--on", "even,rare")["sampled"]
+
+
+def test_categories_may_hold_any_character(relax, parquet):
+    words = "['a' || chr(1) || 'b', 'c' || chr(2), 'it''s' || chr(0)]"
+    path = parquet(f"SELECT {words}[i + 1] AS word, i AS n, i = 0 AS first FROM range(3) AS t(i)")
+    assert relax(path, "--like", 3, "--on", "word")["distances"] == [0.5, 1]

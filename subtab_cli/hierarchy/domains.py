@@ -20,7 +20,7 @@ from subtab_cli.words import listing
 class Points:
     """The distinct finite values of ordered columns: a line of `values` each, ascending.
 
-    If they are `sampled`, their counts are scaled up to the table's rows.
+    If they are `sampled`, their counts are scaled up to the table's rows, except in a rough survey.
     """
 
     columns: tuple[Column, ...]

@@ -63,9 +63,15 @@ def like_row(
     library = relaxer.library.within(contexts.__contains__)
     chosen = [table.column(name) for name in on] or usual_columns(library)
     columns = list(dict.fromkeys([*chosen, *map(table.column, relaxer.controls.fixed)]))
-    library = replace(library, survey=library.survey.reading(len(columns)))
     fixed = read_requests(conditions, library, "--where")
     requests = template(columns, cells, row)
+    # Distances between categories come from the sample, so exact scales would each cost a scan
+    # and make nothing exact. A cap on the level climbs trees, which need all values.
+    rough = relaxer.controls.max_level is None and any(
+        each.values and each.column and each.column.name not in relaxer.controls.fixed
+        for each in requests
+    )
+    library = replace(library, survey=replace(library.survey.reading(len(columns)), rough=rough))
     relaxer.note_idle_controls([*requests, *fixed])
     result = nearest(replace(relaxer, library=library), requests, fixed, like=row)
     return replace(result, model=found[row][len(cells) :])

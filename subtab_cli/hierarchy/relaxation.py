@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.ladders import Wish, mean_distance
@@ -128,7 +128,8 @@ def rank(table: Table, wishes: Sequence[Wish], limit: int, label: str | None) ->
     rows = least(table, [distance, unmet], limit)
     texts = [column.text for column in table.columns]
     values = [cell_sql(wish.column) for wish in wishes]
-    found = select_rows(table, rows, [*texts, distance, *differs, *values])
+    # The rows meet the conditions, which would only keep DuckDB from skipping to them.
+    found = select_rows(replace(table, conditions=()), rows, [*texts, distance, *differs, *values])
     lines, width = [found[row] for row in rows], len(texts)
     flags = slice(width + 1, width + 1 + len(wishes))
     return Answers(

@@ -22,6 +22,8 @@ from subtab_cli.words import listing
 MOST_VALUES = 100_000
 #: Past so many columns, planning a scan for each costs more than the scans do.
 _MANY_COLUMNS = 40
+#: The greatest relative standard error of a scale that a rough survey takes from the sample.
+_ROUGHNESS = 0.02
 
 
 class EmptyColumnError(UsageError):
@@ -33,6 +35,7 @@ class Survey:
     """`table` knows its columns' meanings. The next three fields are those of `Evidence`.
 
     With `in_bulk`, all columns are counted at once, which pays if most of a wide table's are read.
+    A `rough` survey leaves a column of numbers uncounted if the sample tells its scale well.
     """
 
     table: Table
@@ -40,6 +43,7 @@ class Survey:
     popularity: float = 0
     bin_count: int = BIN_COUNT
     in_bulk: bool = False
+    rough: bool = False
 
     def reading(self, columns: int) -> "Survey":
         """This survey, set to read so many of the table's columns one by one."""
@@ -51,8 +55,8 @@ class Survey:
         finite = all_of(f"isfinite({number})" for number in numbers)
         drawn = np.column_stack([self._numbers(column) for column in columns])
         values, counts = _distinct(drawn[np.isfinite(drawn).all(axis=1)])
-        sampled = False
-        if not self.table.sample.whole:
+        sampled = not self.table.sample.whole
+        if sampled and not (self.rough and _tells_scale(values, counts)):
             limit = MOST_VALUES // len(columns)
             found = self._tally(columns, numbers, finite, counts, limit)
             if sampled := found is None:
@@ -140,6 +144,15 @@ def _distinct(rows: Array) -> tuple[Array, Ints]:
         return np.unique(rows + 0.0, axis=0, return_counts=True)
     values, counts = np.unique(rows, return_counts=True)
     return values[:, None], counts
+
+
+def _tells_scale(values: Array, counts: Ints) -> bool:
+    """Whether a sample's mean deviation is sure, which a heavy tail or a rare value prevents."""
+    if len(values) < 2:
+        return False
+    numbers = (values[:, 0] / np.abs(values).max()).repeat(counts)
+    deviations = np.abs(numbers - np.median(numbers))
+    return bool(deviations.std() < _ROUGHNESS * deviations.mean() * len(numbers) ** 0.5)
 
 
 def _ascending(counted: frequencies.Tally) -> list[Array]:

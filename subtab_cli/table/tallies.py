@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 from subtab_cli.arrays import Array
 from subtab_cli.table.column import Column
 from subtab_cli.table.sample import Sample
-from subtab_cli.table.sql import ROW, all_of, literal, literals
+from subtab_cli.table.sql import ROW, all_of, literal
 from subtab_cli.table.table import Table
 
 #: In the `work` of `_on_counts`, the number of rows that one row stands for.
@@ -54,7 +55,7 @@ def looked_up(column: Column, numbers: Mapping[str, float], default: float | Non
 
 def strata(table: Table, column: Column, counts: Mapping[str, int], each: int) -> Sample:
     """A seeded sample with about `each` rows of every value in `counts`, or all if it has fewer."""
-    bounds = {value: each / count * 2.0**64 for value, count in counts.items()}
+    bounds = {value: each / rows * 2.0**64 for value, rows in counts.items()}
     drawn = f'"#value" = {_category(column)} AND hash(hash({ROW}, {table.seed})) < "#number"'
     parts = table.engine.gather(table, f"FROM t SEMI JOIN {_pairs(bounds)} ON {drawn}")
     kept = table.engine.keep(f"FROM {parts} ORDER BY {ROW}")
@@ -98,9 +99,12 @@ def _category(column: Column) -> str:
 
 
 def _pairs(numbers: Mapping[str, float]) -> str:
+    """Each list is one literal: DuckDB is slow to plan thousands of them."""
+    used = set("".join(numbers))
+    joint = next(chr(code) for code in count(1) if chr(code) not in used)
+    values = f"string_split({literal(joint.join(numbers))}, {literal(joint)})"
     listed = literal(f"[{', '.join(map(repr, numbers.values()))}]")
-    values = f'unnest([{literals(numbers)}]) AS "#value"'
-    return f'(SELECT {values}, unnest({listed}::DOUBLE[]) AS "#number")'
+    return f'(SELECT unnest({values}) AS "#value", unnest({listed}::DOUBLE[]) AS "#number")'
 
 
 def _on_counts(table: Table, columns: Sequence[Column], work: str) -> str:
