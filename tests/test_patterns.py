@@ -203,3 +203,7 @@ def test_a_condition_includes_the_users_own(subtab):
     for pattern in result.json["patterns"]:
         query = f"SELECT count(*) FROM read_csv('{PENGUINS}', nullstr = ['NA', ''])"
         assert duckdb.sql(f"{query} WHERE {pattern['where']}").fetchall() == [(pattern["count"],)]
+
+
+def test_markdown_has_figures_for_people(subtab):
+    assert subtab("patterns", PENGUINS, "-f", "markdown").out.count("% of rows (") == 5

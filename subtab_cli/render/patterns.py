@@ -16,7 +16,7 @@ from subtab_cli.explore.patterns.results import (
 )
 from subtab_cli.mining.catalog import Item
 from subtab_cli.render.text import hanging, plain
-from subtab_cli.render.view import View
+from subtab_cli.render.view import View, markdown_table
 from subtab_cli.table.records import Records
 from subtab_cli.words import percent, plural
 
@@ -54,6 +54,12 @@ class RoundView(View):
             for at, p in enumerate(self.result.patterns, 1)
         )
         return Records.of(types, rows)
+
+    def markdown(self) -> str:
+        numbered, unit = enumerate(self.result.patterns, 1), self.result.unit
+        rows = ((at, _words(p.items), _figures(p, unit), p.where) for at, p in numbered)
+        types = {"position": int, "pattern": str, "figures": str, "where": str}
+        return markdown_table(Records.of(types, rows))
 
     def terminal(self, width: int) -> Iterator[Text]:
         result = self.result
