@@ -9,7 +9,7 @@ from naive import coded_from, naive_rules, naive_score, random_codes
 
 import subtab_cli
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import bitsets, described
+from subtab_cli.mining import bitsets, described, lattice
 from subtab_cli.mining.items import Items, Thresholds, likely_items, pack_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview import score
@@ -53,6 +53,7 @@ def test_the_search_finds_the_papers_optimum(subtab):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_score_equals_brute_force(seed, monkeypatch):
+    monkeypatch.setattr(lattice, "_PATIENCE", [0, 10**6][seed % 7 > 3])
     monkeypatch.setattr(described, "_COMMONEST", [3, 40][seed % 3 == 0])
     random = np.random.default_rng(seed)
     codes = random_codes(random, columns=6, rows=int(random.integers(5, 150)))

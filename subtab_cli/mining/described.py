@@ -92,7 +92,7 @@ class _Search:
         for group, among in enumerate(self.groups):
             others, owners = np.flatnonzero(among[:partners]), np.flatnonzero(among & self.open)
             least = np.minimum.outer(lattice.least(others[:, None]), lattice.least(owners[:, None]))
-            partner, item = np.nonzero(lattice.pairs[np.ix_(others, owners)] >= least)
+            partner, item = np.nonzero(lattice.reach[np.ix_(others, owners)] >= least)
             partner, item = others[partner], owners[item]
             # Where the partner is the target that qualifies the pair, any third item may follow.
             follows = lattice.least(partner[:, None]) < lattice.least(item[:, None])

@@ -1,10 +1,17 @@
 """Growing many itemsets by one item at a time, and telling which are rules."""
 
+from functools import cached_property
+from itertools import combinations
+
 import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items, Thresholds
+
+#: So many itemsets may turn out rare before it is asked whether counting all triples would pay.
+_PATIENCE = 100_000
+_CHUNK_FLAGS = 1 << 20
 
 
 class Lattice:
@@ -22,6 +29,9 @@ class Lattice:
         #: The support of each pair of items; 0 within a column.
         self.pairs = items.bits.total(bitsets.pair_supports)
         self.pairs[items.column[:, None] == items.column] = 0
+        #: For each pair, a bound on the support of any longer frequent itemset that holds it.
+        self.reach = self.pairs
+        self._wasted = 0
 
     def least(self, sets: Ints) -> Ints:
         """The support that each itemset needs."""
@@ -34,11 +44,14 @@ class Lattice:
         """
         least = self.least(sets)
         for members in sets.T:
-            allowed = allowed & (self.pairs[members, : allowed.shape[1]] >= least[:, None])
+            allowed = allowed & (self.reach[members, : allowed.shape[1]] >= least[:, None])
         parent, item = np.nonzero(allowed)
         grown = np.column_stack([sets[parent], item])
         counts = self.supports(grown)
         frequent = counts >= least[parent]
+        self._wasted += len(grown) - int(frequent.sum())
+        if self.reach is self.pairs and self._wasted > _PATIENCE and self._wasted > self._triangles:
+            self._tighten()
         return parent[frequent], grown[frequent], counts[frequent]
 
     def supports(self, sets: Ints) -> Ints:
@@ -67,3 +80,27 @@ class Lattice:
         pairs = self.frequent_pairs(among)
         _, sets, counts = self.extend(pairs, among & (np.arange(len(among)) > pairs[:, 1:]))
         return sets, counts
+
+    @cached_property
+    def _linked(self) -> Flags:
+        """Whether each item makes a frequent pair with each later one."""
+        return np.triu(self.pairs >= self._least.min())
+
+    @cached_property
+    def _triangles(self) -> float:
+        """About a quarter of the triples whose pairs are all frequent."""
+        first, second = np.nonzero(self._linked)
+        step = len(first) // 1000 + 1
+        return step * int((self._linked[first[::step]] & self._linked[second[::step]]).sum()) / 4
+
+    def _tighten(self) -> None:
+        """Count every possible triple once, for a search meets the same rare ones many times."""
+        reach, pairs = np.zeros_like(self.pairs), np.argwhere(self._linked)
+        step = max(1, _CHUNK_FLAGS // len(reach))
+        for part in np.split(pairs, range(step, len(pairs), step)):
+            parent, item = np.nonzero(self._linked[part[:, 0]] & self._linked[part[:, 1]])
+            counts = self.items.supports(sets := np.column_stack([part[parent], item]))
+            frequent = counts >= self._least.min()
+            for pair in combinations(sets[frequent].T, 2):
+                np.maximum.at(reach, pair, counts[frequent])
+        self.reach = reach + reach.T
