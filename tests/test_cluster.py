@@ -108,6 +108,7 @@ COMMANDS = [
     ["tah", "build", "--columns", "origin,score"],
     ["relax", "--where", "origin = 'LGA' AND dest = 'SFO'"],
     ["summarize", "--steps", "2", *FEW],
+    ["patterns", "--target", "origin", "--min-support", "0.1", *FEW],
 ]
 
 

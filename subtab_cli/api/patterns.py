@@ -1,10 +1,10 @@
 """Patterns that are learned from the order in which an analyst puts them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from subtab_cli import files, notes
 from subtab_cli.api.items import items_for
@@ -32,12 +32,22 @@ _LOWEST, _LOWEST_FOR_BASKETS = 0.01, 0.001
 
 @dataclass(frozen=True)
 class Exploration:
-    """An open session. With a state file, each change is saved at once."""
+    """An open session. With a state file, each change is saved at once.
+
+    On a cluster, whose workers hold its rows, use it in a `with` block or `close` it.
+    """
 
     session: Session
     fingerprint: str
     #: What each pattern's condition starts with, so that it selects the rows that were counted.
     outer: tuple[str, ...] = ()
+    close: Callable[[], None] = lambda: None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def round(self) -> Round:
         """The round that waits for its ranking."""
@@ -81,7 +91,8 @@ def patterns(data: Data, *, state: str | Path | None = None, **options: Any) -> 
 def rank_rules(data: Data, rules: str | Path, *, state: str | Path, **options: Any) -> RankedRules:
     """Order the output of `rules -f json` by the interest that the file `state` has learned."""
     listed = insight.RulesFile.load(Path(rules))
-    return insight.rank_rules(_open(data, state, options, listed.least).session, listed)
+    with _open(data, state, options, listed.least) as opened:
+        return insight.rank_rules(opened.session, listed)
 
 
 def emulate(data: Data, measure: str, *, rounds: int | None = None, **options: Any) -> Regrets:
@@ -91,8 +102,9 @@ def emulate(data: Data, measure: str, *, rounds: int | None = None, **options: A
         raise UsageError(f"--emulate must be one of {', '.join(MEASURES)}")
     if not 1 <= rounds <= 1000:
         raise UsageError("--rounds must be from 1 to 1,000")
-    session = _open(data, None, options).session
-    return Analyst(session.ground, measure, MEASURES[measure]).play(session, rounds)
+    with _open(data, None, options) as opened:
+        analyst = Analyst(opened.session.ground, measure, MEASURES[measure])
+        return analyst.play(opened.session, rounds)
 
 
 def _open(
@@ -110,13 +122,14 @@ def _open(
             refuse_other_data(saved.path, saved.fingerprint, digest)
         catalog = _catalog(table, settings, rarest)
         key = table.names[table.positions(settings.basket)[0]] if settings.basket else None
-    least = saved.least if saved else _least(catalog, settings)
-    ground = Ground(catalog, least, settings.seed, settings.longest)
-    session = Session(ground, settings, saved.turns(ground) if saved else (), key)
-    if path is not None:
-        session.save = partial(save_state, path, digest, session)
-    # A basket's condition is for --sql, whose result the user's --where then filters.
-    return Exploration(session, digest, outer_conditions(None if key else reading.get("where")))
+        least = saved.least if saved else _least(catalog, settings)
+        ground = Ground(catalog, least, settings.seed, settings.longest)
+        session = Session(ground, settings, saved.turns(ground) if saved else (), key)
+        if path is not None:
+            session.save = partial(save_state, path, digest, session)
+        # A basket's condition is for --sql, whose result the user's --where then filters.
+        outer = outer_conditions(None if key else reading.get("where"))
+        return Exploration(session, digest, outer, table.engine.outlast())
 
 
 def _settings(options: dict[str, Any], saved: State | None) -> tuple[Settings, Reading]:

@@ -70,6 +70,10 @@ class Engine:
         finally:
             self._folder.cleanup()
 
+    def outlast(self) -> Callable[[], None]:
+        """Let slabs be used after `close`, until the function given is called."""
+        return lambda: None
+
     def scratch(self, suffix: str = "") -> Path:
         """A new path in the private folder, which goes when the engine closes."""
         return Path(self._folder.name, f"{next(self._serial)}{suffix}")

@@ -118,20 +118,22 @@ def patterns(
         ranked = api.rank_rules(source.data, rules, state=state, **given)
         output.emit(views.RankedRulesView(ranked))
         return
-    session = api.patterns(source.data, state=state, **given)
-    if learned:
-        output.emit(views.LearnedView(session.learned()))
-    elif best is not None:
-        output.emit(views.RoundView(session.best(best)))
-    elif positions is not None:
-        with session.session.undoing_on_error():  # or a retry would rank a round that nobody saw
-            output.emit(views.RoundView(session.rank(positions)))
-    elif output.format() == "table" and output.file is None and at_terminal():
-        explore(session)
-    else:
-        output.emit(views.RoundView(shown := session.round()))
-        if state is None and shown.patterns:
-            note("to rank these, add --state FILE, and then run again with --rank 3,1,2")
+    with api.patterns(source.data, state=state, **given) as session:
+        if learned:
+            output.emit(views.LearnedView(session.learned()))
+        elif best is not None:
+            output.emit(views.RoundView(session.best(best)))
+        elif positions is not None:
+            with (
+                session.session.undoing_on_error()
+            ):  # or a retry would rank a round that nobody saw
+                output.emit(views.RoundView(session.rank(positions)))
+        elif output.format() == "table" and output.file is None and at_terminal():
+            explore(session)
+        else:
+            output.emit(views.RoundView(shown := session.round()))
+            if state is None and shown.patterns:
+                note("to rank these, add --state FILE, and then run again with --rank 3,1,2")
 
 
 def _check(asks: list[str], emulate: str | None, state: Path | None, output: Output) -> None:

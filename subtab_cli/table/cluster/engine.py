@@ -56,6 +56,9 @@ class ClusterEngine(Engine):
     def close(self) -> None:
         self._stack.close()
 
+    def outlast(self) -> Callable[[], None]:
+        return self._stack.pop_all().close
+
     def split(self, table: Table, files: Sequence[File]) -> Table:
         if not table.source_rows or any(self.is_scratch(file.path) for file in files):
             return table
