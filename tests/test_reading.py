@@ -125,6 +125,12 @@ def test_a_column_is_typed_only_without_loss(read, cells, values):
     assert [x for _, x in rows[1:]] == (values or cells)
 
 
+def test_aligned_cells_may_hold_single_spaces(read, caplog):
+    rows = [["id", "school", "years"], [9, "12-15 years", 10.5], [11, '< 12 "years"', 3.25]]
+    assert read("".join(f"{a:>4}{b:>15}{c:>8}\n" for a, b, c in rows)) == rows
+    assert "spaces as the delimiter" in caplog.text
+
+
 def test_what_cannot_be_decided_stays_text_until_an_option_or_a_neighbour_says(read, caplog):
     content = "day;n\n01/02/2024;1,250\n"
     assert read(content)[1] == ["01/02/2024", "1,250"]

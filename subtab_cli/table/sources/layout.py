@@ -105,11 +105,11 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
     }
     mark = max(heads, key=lambda mark: _score(heads[mark], mark), default=None)
     if told is None and (mark is None or _is_one_column(heads[mark], mark)):
-        spaced = list(_head(file, start, Dialect(" ", spaced=True)))
-        if not _is_aligned(spaced):
-            return None, plain
-        note("read spaces as the delimiter; --delimiter overrides")
-        return Dialect(" ", spaced=True), spaced
+        for dialect in (Dialect(" ", spaced=True), Dialect(" ", spaced=True, gaps=True)):
+            if _is_aligned(spaced := list(_head(file, start, dialect))):
+                note("read spaces as the delimiter; --delimiter overrides")
+                return dialect, spaced
+        return None, plain
     assert mark is not None
     later = [field for record in heads[mark][:20] for field in record.fields[1:] if field]
     # Splitting a quoted cell at its own delimiters leaves a few pieces that start with no space.

@@ -18,10 +18,14 @@ from subtab_cli.table.sources.paths import File
 
 @dataclass(frozen=True)
 class Dialect:
-    """A `spaced` file has a space after every delimiter, which is no part of the cell."""
+    """A `spaced` file has a space after every delimiter, which is no part of the cell.
+
+    With `gaps`, it takes two spaces or more to end a cell, and quotes mean nothing.
+    """
 
     delimiter: str
     spaced: bool = False
+    gaps: bool = False
 
 
 class Record(NamedTuple):
@@ -58,6 +62,11 @@ def read_records(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
     """The records from byte `start` on. One with a stray quote is taken to end with its line."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     lines = read_lines(file, start)
+    if dialect.gaps:
+        for line in lines:
+            yield Record(split_loosely(line, dialect), start, line)
+            start += len(line)
+        return
     taken: list[str] = []
     returned: deque[str] = deque()
 
@@ -105,6 +114,8 @@ def split_loosely(line: str, dialect: Dialect) -> list[str]:
     >>> split_loosely('"Weird" Al,"a "big" one", "b,c","say \\"hi\\"","open', Dialect(","))
     ['"Weird" Al', 'a "big" one', 'b,c', 'say "hi"', '"open']
     """
+    if dialect.gaps:
+        return re.split(" {2,}", bare) if (bare := line.strip(" \r\n")) else []
     line, fields = dialect.delimiter + line.rstrip("\r\n"), []
     for found in _loose_field(dialect.delimiter).finditer(line):
         doubled, escaped, inner, bare = found.groups()
