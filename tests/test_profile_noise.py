@@ -4,6 +4,7 @@ import random
 from datetime import date, timedelta
 
 import duckdb
+import pycountry
 import pytest
 
 from subtab_cli.api.profile import profile
@@ -131,3 +132,86 @@ def test_a_group_with_one_of_the_rows_is_no_cause():
 
     assert cause(1 / 12) is None
     assert cause(4 / 12).group == "Palau"
+
+
+def names(count, seed):
+    """Pronounceable names, each of which occurs once."""
+    rng = random.Random(seed)
+    parts = [a + b for a in "bdfgklmnprstv" for b in ("a", "e", "i", "o", "an", "er", "in", "on")]
+    return sorted({"".join(rng.choices(parts, k=4)).title() for _ in range(count)})
+
+
+def test_a_name_with_its_own_state_is_no_misspelling(alarms):
+    towns = names(300, 1)
+    rows = [(town, f"s{at % 40}") for at, town in enumerate(towns) for _ in range(2)]
+    rows += [("Reading", "s1")] * 12
+
+    def with_row(*row):
+        town, state = zip(*rows, row, strict=True)
+        return alarms(town=town, state=state)
+
+    assert with_row("Redding", "s1") == [("variants", 1)]
+    assert not with_row("Redding", "s2")
+
+
+def test_a_name_that_reads_like_the_others_is_no_misspelling(alarms):
+    towns = [*names(400, 2), "Atlanta", "Clarion", *["Clinton"] * 9]
+    assert alarms(town=[*towns, "Clxnton"]) == [("variants", 1)]
+    assert not alarms(town=[*towns, "Clanton"])
+
+
+def test_regions_among_countries_are_no_alarm(alarms):
+    countries = [country.name for country in pycountry.countries if "," not in country.name][:80]
+    regions = ["Africa", "Channel Islands", "Yugoslavia", "World", "Euro area"]
+    assert not alarms(country=[*countries, "Russia", "Turkey"])
+    assert not alarms(country=countries + regions)
+    assert not alarms(country=(countries + regions) * 10)
+    assert alarms(country=countries * 10 + regions) == [("type-error", 5)]
+
+
+def test_holidays_are_no_missing_records(alarms):
+    working = [day for at in range(1100) if (day := DAYS[1] + timedelta(at)).weekday() < 5]
+    open_ = [day for day in working if (day.month, day.day) not in ((1, 1), (7, 4), (12, 25))]
+    assert not alarms(day=open_)
+    assert alarms(day=open_[:60] + open_[66:]) == [("missing-records", 6)]
+    assert alarms(day=working[:60] + working[61:]) == [("missing-records", 1)]
+
+
+def test_the_few_values_among_zeros_are_no_strays(alarms):
+    assert not alarms(ink=[0] * 2000 + [5, 6, 7, 8, 9, 10] + list(range(100, 250, 6)))
+    assert alarms(ink=[0] * 2000 + list(range(1, 100)) + [9000, 9500]) == [("extreme", 2)]
+
+
+def test_varied_text_is_a_key_only_by_its_name(alarms):
+    cells = [f"#{at * 7919 % 65536:06}" for at in range(100)]
+    assert not alarms(colour=cells + cells[:7], n=range(107))
+    assert alarms(part_no=cells + cells[:7], n=range(107)) == [("key-violation", 7)]
+
+
+def dates_after(lag, rows=1000):
+    """Random days, and for each the day that is `lag(row, rng)` days later."""
+    rng = random.Random(4)
+    first = rng.choices(DAYS, k=rows)
+    return first, [day + timedelta(lag(at, rng)) for at, day in enumerate(first)]
+
+
+def test_a_date_before_the_one_that_it_follows(tmp_path):
+    a, b = dates_after(lambda at, rng: rng.randint(0, 7) if at % 100 else -rng.randint(3, 9))
+    c = [day + timedelta(2) for day in b]
+    path = tmp_path / "t.csv"
+    path.write_text("a,b,c\n" + "".join(f"{x},{y},{z}\n" for x, y, z in zip(a, b, c, strict=True)))
+    (found,) = profile(path, detectors=["orders"]).findings
+    assert (found.columns, found.severity, found.count) == (("b", "a"), "warning", 10)
+
+
+def test_lags_that_thin_out_through_zero_are_wrong_only_by_name(alarms):
+    a, b = dates_after(lambda _, rng: round(rng.gauss(10, 5)))
+    assert "broken-order" not in dict(alarms(planned=a, actual=b))
+    early = sum(y < x for x, y in zip(a, b, strict=True))
+    assert dict(alarms(order_date=a, ship_date=b))["broken-order"] == early
+
+
+def test_a_time_on_the_day_itself_is_not_after_it(alarms):
+    a, b = dates_after(lambda at, rng: rng.randint(1, 7) if at % 100 else 0)
+    ordered = [f"{day} {at % 24:02}:30:00" for at, day in enumerate(a)]
+    assert "broken-order" not in dict(alarms(ordered=ordered, shipped=b))

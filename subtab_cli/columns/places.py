@@ -8,6 +8,18 @@ from pathlib import Path
 #: For each folded spelling of a place, its other forms by name.
 Gazetteer = dict[str, dict[str, str]]
 
+#: Everyday English names that the standard does not give.
+_ALSO = {
+    "BN": "Brunei",
+    "CI": "Ivory Coast",
+    "CV": "Cape Verde",
+    "GB": "Great Britain",
+    "RU": "Russia",
+    "SZ": "Swaziland",
+    "TL": "East Timor",
+    "TR": "Turkey",
+}
+
 
 def folded(text: str) -> str:
     """
@@ -24,6 +36,7 @@ def countries() -> Gazetteer:
         name = entry.get("common_name", entry["name"])
         forms = {"code": entry["alpha_2"], "three-letter code": entry["alpha_3"], "name": name}
         full = [entry["name"], entry["name"].split(",")[0], entry.get("official_name", name)]
+        full.append(_ALSO.get(entry["alpha_2"], name))
         places |= dict.fromkeys(map(folded, [*forms.values(), *full]), forms)
     return places
 

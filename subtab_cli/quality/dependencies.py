@@ -34,8 +34,10 @@ class Dependency:
         return (self.agreement - self.chance) / (1 - self.chance)
 
 
-def dependencies(cells: Sequence[Cells], least: float = 0.8, seed: int = 0) -> list[Dependency]:
-    """Every dependency of at least this strength. Gaps and invalid cells take no part."""
+def dependencies(
+    cells: Sequence[Cells], least: float = 0.8, seed: int = 0, on: int | None = None
+) -> list[Dependency]:
+    """Those of at least this strength, `on` one key or any. Gaps and invalid cells take no part."""
     varied = [at for at, own in enumerate(cells) if len(own.values) > 1]
     if len(varied) < 2:
         return []
@@ -45,6 +47,8 @@ def dependencies(cells: Sequence[Cells], least: float = 0.8, seed: int = 0) -> l
     most = int(np.clip(_WORK // len(varied) ** 2, *_PAIRS))
     found = []
     for own, key in enumerate(varied):
+        if on not in (None, key):
+            continue
         first, second = _pairs(np.ascontiguousarray(codes[:, own]), most)
         if len(first) < FEWEST_PAIRS:
             continue

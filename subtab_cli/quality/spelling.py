@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
+_ALL_PAIRS = 300
 _SEPARATORS = re.compile(r"[\s_,]+|(?<=[^\W\d])[-/](?=\w)|\.(?!\d)")
 _BREAKS = re.compile(r"[ _-]")
 _MARKS = re.compile("['’\u0300-\u036f]")
@@ -46,6 +47,15 @@ def sound(text: str) -> str:
     return letters[:1] + "".join(c for c, _ in groupby(letters[1:].translate(_SOUNDS)) if c != "0")
 
 
+def runs(text: str) -> set[str]:
+    """
+    >>> sorted(runs("Oslo"))
+    [' os', 'lo ', 'osl', 'slo']
+    """
+    padded = f" {text.lower()} "
+    return {padded[at : at + 3] for at in range(len(padded) - 2)}
+
+
 def differing(text: str, other: str) -> str:
     """The words of a text that another lacks, or all of it if there are none.
 
@@ -81,3 +91,25 @@ def near(texts: Sequence[str], choices: Sequence[str], most: int) -> Iterator[tu
         reach = np.minimum([(len(choice) + 4) // 3 for choice in choices], most).astype(np.uint8)
         for row, column in np.argwhere((edits <= reach) & (edits > 0)).tolist():
             yield texts[row], choices[column], int(edits[row, column])
+
+
+def neighbours(texts: list[str]) -> dict[str, str]:
+    """Long names a few edits apart: any two of a few, and of many those that sort side by side."""
+    from rapidfuzz.distance import OSA
+
+    long = [text for text in texts if len(text) >= 10]
+    if len(long) <= _ALL_PAIRS:
+        pairs = [(a, b) for a, b, edits in near(long, long, 3) if 4 * edits <= len(a)]
+    else:
+        orders = sorted(long), sorted(long, key=lambda text: text[::-1])
+        beside = (pair for order in orders for pair in pairwise(order))
+        pairs = [(a, b) for a, b in beside if OSA.distance(a, b, score_cutoff=2) <= 2]
+    # Shared words show nothing: North Bend is not nearly South Bend.
+    pairs = [
+        (a, b)
+        for a, b in pairs
+        if 4 * OSA.distance(a, b) <= max(len(differing(a, b)), len(differing(b, a)))
+    ]
+    rank = {text: at for at, text in enumerate(long)}
+    ranked = (sorted(pair, key=rank.__getitem__) for pair in pairs if not siblings(*pair))
+    return {text: usual for usual, text in ranked}

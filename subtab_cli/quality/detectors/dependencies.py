@@ -186,7 +186,7 @@ def _breaches(
             gaps = []
     if slips or gaps:
         yield _Breach(key, value, Severity.WARNING, slips + gaps, found)
-    elif others and rate <= _NOTABLE:
+    elif others and rate <= _NOTABLE and not measured:
         yield _Breach(key, value, Severity.INFO, others, found)
 
 

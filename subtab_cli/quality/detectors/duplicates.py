@@ -18,6 +18,7 @@ TURN = 92
 _KEY = 0.9
 _SURE_KEY = 0.98
 _FEWEST_ROWS = 20
+_NUMBERS = {"code", "no", "nr", "num", "number", "ref", "reference", "serial", "sku"}
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -54,9 +55,13 @@ def _key(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
         return
     # A table that is copied many times over has its finding already, and in a narrow one any
     # column of categories is nearly unique among the different rows.
-    if summary.distinct < _KEY * present and (repeats <= copies or not _names_key(field.name)):
+    named = _names_key(field.name)
+    if summary.distinct < _KEY * present and (repeats <= copies or not named):
         return
     sure = summary.distinct >= _SURE_KEY * (present - min(copies, repeats))
+    # Text that is merely varied, as colours and periods are, was never meant to be unique.
+    numbered = not _NUMBERS.isdisjoint(name_words(field.name)[-1:])
+    meant = sure or named or numbered or not field.is_text
     tally = field.tally
     common = [
         at for at in np.argsort(-tally.counts, kind="stable")[:EXAMPLES] if tally.counts[at] > 1
@@ -64,7 +69,7 @@ def _key(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
     finding = Finding(
         "key-violation",
         (field.name,),
-        Severity.ERROR if sure and _names_key(field.name) else Severity.WARNING,
+        Severity.ERROR if sure and named else Severity.WARNING if meant else Severity.INFO,
         repeats,
         "nearly a key, but these rows repeat the value of an earlier one",
         "",

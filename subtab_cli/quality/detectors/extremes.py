@@ -82,7 +82,9 @@ def _fence(values: Floats, counts: Ints, complete: bool) -> float:
         return math.inf
     above = weights[::-1].cumsum()[::-1] - weights
     gaps = np.diff(logs, append=logs[-1] if complete else math.inf)
-    for at in np.flatnonzero((gaps >= math.log(2)) & (above <= _STRAYS * counts.sum()))[:20]:
+    # In a column that is nearly all zeros, what lies past a gap may be most of the tail itself.
+    few = above <= min(_STRAYS * counts.sum(), weights.sum() / 3)
+    for at in np.flatnonzero((gaps >= math.log(2)) & few)[:20]:
         slope = _slope(logs[: at + 1], weights[: at + 1])
         needed = max(math.log(2), -math.log(_CHANCE) * slope / min(max(len(logs) - 1 - at, 1), 4))
         if gaps[at] >= needed:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from subtab_cli.arrays import Floats, Ints
+from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.robust import hampel, moving_median
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey
@@ -20,6 +20,7 @@ _DAY = 86400
 _FEWEST = 20
 #: A column is a sequence if this share of its steps are the usual one.
 _REGULAR = 0.9
+_HOLIDAYS = 0.08
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -55,19 +56,38 @@ def _sequence(field: Field, values: Floats, counts: Ints, dated: bool) -> Iterat
         at = np.flatnonzero((steps > 1.5 * step) & busy[1:] & busy[:-1])
         absent = int(np.round(steps[at] / step - 1).sum())
         if 0 < absent <= len(values) / 2 and not _nightly(values[at], places is values and dated):
-            yield _finding(field, list(zip(values[at], values[at + 1], strict=True)), absent)
+            closed = dated and absent <= _HOLIDAYS * len(values) and _keeps_holidays(values)
+            brief = (steps[at] <= 3) & closed
+            for own, holidays in ((at[~brief], False), (at[brief], True)):
+                gaps = list(zip(values[own], values[own + 1], strict=True))
+                found = _finding(field, gaps, int(np.round(steps[own] / step - 1).sum()))
+                message = f"no row on {plural(found.count, 'working day')}, probably holidays"
+                yield replace(found, severity=Severity.INFO, message=message) if holidays else found
+
+
+def _days(seconds: Floats) -> Array | None:
+    whole = not (seconds % _DAY).any() and np.abs(seconds).max() <= 1e12
+    return (seconds // _DAY).astype(np.int64).astype("datetime64[D]") if whole else None
 
 
 def _calendar(seconds: Floats) -> Floats:
     """Moments on the scale on which they may be regular: months, working days or seconds."""
-    if (seconds % _DAY).any() or np.abs(seconds).max() > 1e12:
+    if (days := _days(seconds)) is None:
         return seconds
-    days = (seconds // _DAY).astype(np.int64).astype("datetime64[D]")
     if np.diff(seconds).min() >= 28 * _DAY:
         return days.astype("datetime64[M]").astype(float)
     if np.is_busday(days).all():
         return np.busday_count(days[0], days).astype(float)
     return seconds / _DAY
+
+
+def _keeps_holidays(seconds: Floats) -> bool:
+    """Whether a series of working days skips each New Year's Day that would be one."""
+    if (days := _days(seconds)) is None:
+        return False
+    firsts = np.unique(days.astype("datetime64[Y]"))[1:].astype("datetime64[D]")
+    working = np.is_busday(days).all() and np.is_busday(firsts).any()
+    return bool(working and not np.isin(firsts, days).any())
 
 
 def _nightly(starts: Floats, timed: bool) -> bool:

@@ -83,6 +83,10 @@ def _rejected(field: Field) -> Iterator[Finding]:
         texts = [text for text in field.open_texts() if not type_.accepts(text)]
         # A name that many rows share is a convention that the reference list lacks.
         usual = type_.folds and field.rows_of(texts) > 5 * len(texts)
+        # Tables of countries have their regions and former states, if only with a row for each.
+        listing = 2 * len(field.texts) > field.tallied
+        if type_.name == "country" and len(texts) >= 5 and (usual or listing):
+            message, severity = "names or codes that ISO 3166 does not list", Severity.INFO
         yield field.flag_texts(
             "type-error", severity, message, texts, rule=where, suspect=not usual
         )

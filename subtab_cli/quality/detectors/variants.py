@@ -1,12 +1,22 @@
 """Several spellings of one value, with the one that is probably right."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+
+import numpy as np
 
 from subtab_cli.columns.places import countries, folded, us_states
 from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.dependencies import dependencies
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.spelling import differing, fingerprint, near, siblings, sound
+from subtab_cli.quality.spelling import (
+    differing,
+    fingerprint,
+    near,
+    neighbours,
+    runs,
+    siblings,
+    sound,
+)
 from subtab_cli.quality.structure import Level, shape
 from subtab_cli.quality.survey import Field, Survey
 
@@ -20,8 +30,9 @@ _FEW = 50
 _PLACES = 10
 _PROBED = 150
 _LONGEST = 300
-_ALL_PAIRS = 300
 _SORTED = 5000
+#: A column tells things apart if this one fixes it so strongly.
+_WITNESS = 0.6
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -31,15 +42,17 @@ def detect(survey: Survey) -> Iterator[Finding]:
         if len(texts) < 2 or (role is Role.IDENTIFIER and len(texts) > field.tallied / 3):
             continue
         right, unsure = _by_tokens(texts)
+        if len(texts) > _FEW:
+            unsure |= {text: right.pop(text) for text in _other_things(survey, field, right)}
         right |= _by_form(field, texts) if field.type else _by_abbreviation(texts)
         rest = {text: n for text, n in texts.items() if text not in right}
-        right |= _by_edits(field, rest | {text: field.texts[text] for text in field.blanks})
+        right |= _by_edits(survey, field, rest | {text: field.texts[text] for text in field.blanks})
         if right:
             wrong = [text for text in texts if text in right]
             message = "other spellings of a commoner value"
             yield field.flag_texts("variants", Severity.WARNING, message, wrong, repair=right)
         if role is Role.NAME and len(texts) <= _SORTED:
-            unsure |= _neighbours([text for text in texts if text not in right])
+            unsure |= neighbours([text for text in texts if text not in right])
         if alike := {text: other for text, other in unsure.items() if text not in right}:
             message = "values that are nearly the same as another"
             yield field.flag_texts(
@@ -103,7 +116,7 @@ def _by_abbreviation(texts: dict[str, int]) -> dict[str, str]:
     return right if len(set(right.values())) >= max(2, len(common) / 2) else {}
 
 
-def _by_edits(field: Field, texts: dict[str, int]) -> dict[str, str]:
+def _by_edits(survey: Survey, field: Field, texts: dict[str, int]) -> dict[str, str]:
     ranked = sorted(texts, key=lambda text: -texts[text])
     common = [text for text in ranked[:_COMMON] if texts[text] >= (2 if len(text) >= 10 else 4)]
     if not common:
@@ -123,23 +136,53 @@ def _by_edits(field: Field, texts: dict[str, int]) -> dict[str, str]:
         choice = edits, -texts[usual], usual
         if choice < best.get(text, (_EDITS + 1,)) and _misspells(text, usual, edits, texts):
             best[text] = choice
-    return {text: best[text][2] for text in _credible(best, rare, common, texts)}
-
-
-def _credible(
-    best: dict[str, tuple[int, int, str]], rare: list[str], common: list[str], texts: dict[str, int]
-) -> list[str]:
-    """The likenesses that are no accident, given what the column's other rare values are like."""
+    right = {text: usual for text, (*_, usual) in best.items()}
     others = [text for text in rare if text not in best and texts[text] <= 3]
-    plain = [text for text, (edits, _, usual) in best.items() if _plainly(text, usual, edits)]
+    plain = {
+        text: usual for text, (edits, _, usual) in best.items() if _plainly(text, usual, edits)
+    }
     if len(others) <= len(best):
         # Slips scatter over many spellings. One that many rows share may be a value of its own.
         scattered = 2 * sum(texts[text] <= 3 for text in best) >= len(best) or len(best) >= 4
-        return [text for text in best if texts[text] <= 3 or text in plain or scattered]
+        return {t: usual for t, usual in right.items() if texts[t] <= 3 or t in plain or scattered}
+    for text in _other_things(survey, field, plain):
+        del plain[text]
+    return {text: plain[text] for text in _no_accidents([*plain], others, common)}
+
+
+def _no_accidents(alike: list[str], others: list[str], common: list[str]) -> list[str]:
+    """The slips among rare values that are like common ones, given the `others` that are not."""
+    if not alike:
+        return []
+    # A slip of the finger makes runs of letters that no name has, as a real name seldom does.
+    known = set().union(*map(runs, (*others, *common)))
+    strange = [text for text in alike if not runs(text) <= known]
+    slips = alike if 2 * len(strange) >= len(alike) else strange
     probe, pool = others[:: len(others) // _PROBED + 1], others[:: len(others) // _COMMON + 1]
     twins = sum(_plainly(*pair) and not siblings(*pair[:2]) for pair in near(probe, pool, 1))
     by_chance = twins / (len(probe) * len(pool)) * len(others) * len(common)
-    return plain if len(plain) > 6 * by_chance else []
+    return slips if len(slips) > 6 * by_chance else []
+
+
+def _other_things(survey: Survey, field: Field, right: dict[str, str]) -> list[str]:
+    """The texts whose rows differ from their likeness's in half the columns that this one fixes.
+
+    Redding is no slip for Reading if it lies in another state.
+    """
+    if not right:
+        return []
+    cells = [each.cells for each in survey.fields]
+    fixed = dependencies(cells, _WITNESS, survey.table.seed, on=survey.fields.index(field))
+    code = {text: at for at, text in enumerate(field.cells.values.tolist())}
+
+    def differs(text: str, usual: str) -> bool:
+        ours, theirs = (np.flatnonzero(field.cells.codes == code[each]) for each in (text, usual))
+        witnesses = (cells[each.value].codes for each in fixed)
+        shared = sum(not set(codes[ours]).isdisjoint(codes[theirs]) for codes in witnesses)
+        return 2 * shared <= len(fixed)
+
+    sampled = (pair for pair in right.items() if fixed and code.keys() >= set(pair))
+    return [text for text, usual in sampled if differs(text, usual)]
 
 
 def _misspells(text: str, usual: str, edits: int, texts: dict[str, int]) -> bool:
@@ -169,19 +212,3 @@ def _crowded(common: list[str]) -> bool:
     probe = common[:_PROBED]
     close = {text for text, other, _ in near(probe, common, 1) if shape(text) == shape(other)}
     return len(close) > max(3, 0.3 * len(probe))
-
-
-def _neighbours(texts: list[str]) -> dict[str, str]:
-    """Long names a few edits apart: any two of a few, and of many those that sort side by side."""
-    from rapidfuzz.distance import OSA
-
-    long = [text for text in texts if len(text) >= 10]
-    if len(long) <= _ALL_PAIRS:
-        pairs = [(a, b) for a, b, edits in near(long, long, 3) if 4 * edits <= len(a)]
-    else:
-        orders = sorted(long), sorted(long, key=lambda text: text[::-1])
-        beside = (pair for order in orders for pair in pairwise(order))
-        pairs = [(a, b) for a, b in beside if OSA.distance(a, b, score_cutoff=2) <= 2]
-    rank = {text: at for at, text in enumerate(long)}
-    ranked = (sorted(pair, key=rank.__getitem__) for pair in pairs if not siblings(*pair))
-    return {text: usual for usual, text in ranked}
