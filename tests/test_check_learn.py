@@ -174,3 +174,43 @@ def test_a_dependency_of_a_nearly_constant_column_can_fail(parquet, tmp_path):
     learn_checks(good, to=(file := tmp_path / "c.toml"))
     report = check(parquet(batch.format("if(i % 80 = 0, 0, shop)")), expect=file)
     assert "route: fixed_by shop" in [each.name for each in report.failures]
+
+
+def test_a_measure_that_wanders_in_time_need_only_keep_its_scale(parquet, tmp_path):
+    def month(at):
+        return f"""
+            SELECT i AS order_no, TIMESTAMP '2024-01-01' + INTERVAL (i) HOUR AS taken,
+                round(13 - 7 * cos(i / 1394) + sin(i / 9) + hash(i) % 40 / 100, 2) AS celsius
+            FROM range({720 * at}, {720 * at + 720}) r(i)"""
+
+    learn_checks(parquet(month(2)), to=(file := tmp_path / "c.toml"))
+    assert check(parquet(month(3)), expect=file).passed
+    spoiled = f"WITH t AS ({month(3)}) {tenth('celsius', 'round(celsius * 1.8 + 32, 2)')}"
+    assert [each.name for each in check(parquet(spoiled), expect=file).failures] == [
+        "celsius: range"
+    ]
+
+
+def test_a_year_of_two_digits_moves_on(parquet, tmp_path):
+    batch = "SELECT {} + i % 2 AS yr, hash(i) % 1000 AS weight FROM range(60) r(i)"
+    learn_checks(parquet(batch.format(70)), to=(file := tmp_path / "c.toml"))
+    assert check(parquet(batch.format(72)), expect=file).passed
+
+
+def test_one_party_of_the_usual_size_may_offend(parquet, tmp_path):
+    batch = """
+        SELECT hash(j) % 100000 / 100 AS price, hash(j, 1) % 900 AS agent,
+            if(j = 0, {}, (hash(j, 2) % 300)::INT) AS wait
+        FROM (SELECT if(i < {}, 0, i) AS j FROM range(4000) r(i))"""
+    learn_checks(parquet(batch.format(5, 60)), to=(file := tmp_path / "c.toml"))
+    assert check(parquet(batch.format(900, 58)), expect=file).passed
+    assert not check(parquet(batch.format(900, 200)), expect=file).passed
+
+
+def test_checks_are_not_written_under_the_suffix_of_another_format(subtab, tmp_path):
+    assert subtab("check", PENGUINS, "--learn", "-o", tmp_path / "c.json").fails(2, "c.toml")
+
+
+def test_a_column_that_is_gone_is_told_once(subtab, learned, parquet):
+    result = subtab("check", parquet(orders(3)), "--exclude", "price", "--expect", learned)
+    assert (result.code, result.out.count('there is no column "price"')) == (1, 1)

@@ -34,6 +34,16 @@ class Related:
     share: float = 0.0
 
     @property
+    def place(self) -> str:
+        """
+        >>> Related("day", "month", 0.5, "May").place, Related("age", "range", 0.5, "<20").place
+        ('day (by month) = May', 'age <20')
+        """
+        by = "" if self.grouping in ("value", "range", "quantile") else f" (by {self.grouping})"
+        group = self.group if len(self.group) <= 40 else self.group[:39] + "…"
+        return f"{self.column}{by} {group if group[0] in '<>' else f'= {group}'}"
+
+    @property
     def close(self) -> bool:
         """Whether the column goes far to predict the rows, which its group is rich in."""
         return self.distance <= 0.9 and self.flagged_share >= 1.5 * self.share

@@ -138,8 +138,11 @@ class CheckView(View):
         told = [each for at, each in enumerate(told) if at < _FEW or each.subtable]
         rest = [each for each in failures if not any(each is other for other in told)]
         few = report.expect and len(report.checks) <= _FEW
+        # A column that is gone stops all of its checks, and once is enough to say so.
+        reasons = {each.found: each for each in reversed(rest) if each.status == "not run"}
+        listed = [e for e in rest if few or e.status != "not run" or reasons[e.found] is e][:_MOST]
         passed = [each for each in report.checks if each.passed and few]
-        return told, rest[:_MOST] + passed, max(0, len(rest) - _MOST)
+        return told, listed + passed, len(rest) - len(listed)
 
     def _remarks(self, unlisted: int) -> Iterator[str]:
         if unlisted:
@@ -175,7 +178,7 @@ def _facts(each: "Failure") -> Iterator[tuple[str, str]]:
 
 def _related_text(related: Related) -> str:
     shares = f"{percent(related.flagged_share)} of these, {percent(related.share)} of all"
-    return f"{related.column} {related.group} ({shares})"
+    return f"{related.place} ({shares})"
 
 
 def _rows(each: "Failure", width: int) -> Iterator[Text]:

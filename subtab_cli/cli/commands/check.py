@@ -10,7 +10,7 @@ from typer import Exit, Option
 
 from subtab_cli.cli import options
 from subtab_cli.cli.command import command, new_app
-from subtab_cli.cli.output import Output
+from subtab_cli.cli.output import FORMATS, Output, suffix_format
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
@@ -89,6 +89,8 @@ def _learn(source: Source, output: Output, force: bool) -> None:
 
     if output.format_name not in (None, "toml"):
         raise UsageError("--learn writes TOML; leave --format out")
+    if not output.format_name and output.file and suffix_format(output.file) in FORMATS[1:]:
+        raise UsageError(f"--learn writes TOML; name the file {output.file.with_suffix('.toml')}")
     batches: Sequence[object] = [*(source.sources or ())] or [source.data]
     text = learn_checks(*batches, to=output.file, force=force, **source.reading)
     if output.file is None:

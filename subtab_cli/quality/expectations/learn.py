@@ -12,7 +12,7 @@ from subtab_cli.quality.expectations import tolerance
 from subtab_cli.quality.expectations.cells import HasType, NotMissing
 from subtab_cli.quality.expectations.check import Batch, Check
 from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
-from subtab_cli.quality.expectations.moving import moves_on
+from subtab_cli.quality.expectations.moving import moves_on, wanders
 from subtab_cli.quality.expectations.personal import looks_personal
 from subtab_cli.quality.expectations.proposal import FEWEST, Proposal, Subject
 from subtab_cli.quality.expectations.propose import propose_column, propose_type
@@ -55,12 +55,12 @@ class _Trial:
     sizes: Sequence[int]
     stretches: Sequence[tuple[int, Sequence[int]]]
     columns: int
-    clustering: float
+    clustering: tolerance.Clustering
 
     def z(self, seen: bool) -> float:
         """Most rates that are 0 in the good batches are always 0, and take no part of the risk."""
         risk = _RISK / self.columns * (1 if seen else 10) / (100 if self.proposal.picked else 1)
-        return tolerance.deviations(risk) * math.sqrt(self.clustering)
+        return tolerance.deviations(risk) * math.sqrt(self.clustering.size)
 
 
 def learn(tables: Sequence[Table]) -> Learned:
@@ -105,10 +105,13 @@ def _common_columns(tables: Sequence[Table]) -> list[str]:
 def _propose(pooled: Table, tables: Sequence[Table]) -> tuple[list[Subject], list[Proposal]]:
     batches = [{cells.column.name: cells for cells in table.sample.cells} for table in tables]
     subjects, proposals = [], [Proposal(Unique())]
+    # Without a clock, rows that resemble their neighbours have merely been sorted.
+    timed = any(column.kind.temporal for column in pooled.columns)
     for cells, bins in zip(pooled.sample.cells, fit_bins(pooled.sample), strict=True):
         own = [batch[cells.column.name] for batch in batches]
         personal = any(map(looks_personal, {cells, own[0], own[-1]}))
-        subjects.append(subject := Subject(cells, bins, personal, moves_on(cells, own)))
+        wandering = timed and wanders(cells)
+        subjects.append(subject := Subject(cells, bins, personal, moves_on(cells, own), wandering))
         proposals += [propose_type(subject, own), *propose_column(subject)]
     if pooled.size < FEWEST:
         note(f"with fewer than {FEWEST} rows, little more than the schema is learned")
@@ -165,6 +168,7 @@ def _settle_rate(trial: _Trial) -> tuple[Check, float] | None:
         within = tolerance.angle(worst) / 2
     guess = _DRIFT + min(within, 0.2)
     limit = rate_limit(rates, trial.z(worst > 0), guess, proposal.scope, proposal.novelty)
+    limit = max(limit, worst + trial.clustering.largest)
     if limit >= (0.5 if proposal.picked else 0.99) * proposal.scope:
         return None
     return replace(proposal.check, tolerate=round_up(limit)), worst

@@ -1,6 +1,7 @@
 """Which columns move on from batch to batch: dates, their parts, counters and identifiers."""
 
 import calendar
+import math
 import re
 from collections.abc import Sequence
 
@@ -10,10 +11,12 @@ from subtab_cli.columns.roles import Role, name_words, role_of
 from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import FEW_VALUES, Cells
 
+_INDEPENDENT = 30
 _MONTH, _DAY, _WEEK, _YEAR = (0, 12), (0, 31), (0, 53), (1000, 2999)
 #: The words for parts of a date, each with the spans that such a part may have.
 _PARTS = {
-    **dict.fromkeys(("year", "yr", "yyyy", "fy", "season"), (_YEAR,)),
+    **dict.fromkeys(("year", "yr", "yy", "fy"), (_YEAR, (0, 99))),
+    **dict.fromkeys(("yyyy", "season"), (_YEAR,)),
     **dict.fromkeys(("month", "mo", "mon", "mnth", "mm"), (_MONTH,)),
     **dict.fromkeys(("day", "dd", "dom", "doy"), (_DAY, (0, 366))),
     **dict.fromkeys(("week", "wk"), (_WEEK,)),
@@ -57,6 +60,20 @@ def moves_on(cells: Cells, batches: Sequence[Cells]) -> bool:
         return last in _PARTS or dated >= 0.8 * len(texts)
     numbered = last in _SERIALS and len(cells.values) > 5 * FEW_VALUES
     return numbered or far_from_zero(cells) or all(map(_sorted, batches))
+
+
+def wanders(cells: Cells) -> bool:
+    """Whether each row is so like the one before that all together say little of the next batch.
+
+    Temperatures and prices are. With an autocorrelation r, n rows are worth n (1 - r) / (1 + r).
+    """
+    ranks = cells.codes[cells.codes >= 0]
+    if not cells.column.kind.numeric or not cells.ordered or len(cells.values) <= FEW_VALUES:
+        return False
+    centred = ranks - ranks.mean()
+    alike = float((centred[1:] * centred[:-1]).sum() / (centred**2).sum())
+    beyond_chance = alike > 3 / math.sqrt(len(ranks))
+    return beyond_chance and len(ranks) * (1 - alike) / (1 + alike) < _INDEPENDENT
 
 
 def far_from_zero(cells: Cells) -> bool:

@@ -111,7 +111,8 @@ def _of_profile(table: Table, all_rows: bool) -> list[Result]:
 
 
 def _of_finding(finding: Finding, size: int) -> Result:
-    rows = plural(finding.count, "row")
+    absent = finding.kind == "missing-records"
+    rows = plural(finding.count, "absent record" if absent else "row")
     outcome: Outcome[Any] = Outcome(
         name=f"{listing(finding.columns, 3) or 'table'}: {finding.kind}",
         kind=finding.kind,
@@ -123,4 +124,5 @@ def _of_finding(finding: Finding, size: int) -> Result:
         count=finding.count,
         share=min(1.0, finding.count / size),
     )
-    return Result(outcome, finding.where, found=f"{rows}: {finding.message}")
+    told = finding.message if absent else f"{rows}: {finding.message}"
+    return Result(outcome, finding.where, found=told)

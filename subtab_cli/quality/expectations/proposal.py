@@ -17,12 +17,16 @@ def plainly(number: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A column of the good batches' pooled sample."""
+    """A column of the good batches' pooled sample.
+
+    A `moving` one leaves its values behind, and a `wandering` one keeps only their scale.
+    """
 
     cells: Cells
     bins: ColumnBins
     personal: bool
     moving: bool
+    wandering: bool
 
     @property
     def name(self) -> str:
@@ -36,7 +40,7 @@ class Subject:
     @property
     def steady(self) -> bool:
         """Whether a check may name its values."""
-        return not (self.personal or self.moving)
+        return not (self.personal or self.moving or self.wandering)
 
 
 @dataclass(frozen=True)

@@ -31,14 +31,14 @@ def propose_ranges(subject: Subject, scope: float, listed: bool) -> Iterator[Pro
         if not listed and (bounds := _lasting(cells, numbers)):
             yield Proposal(bounds, scope, novelty=0.005)
         return
-    bottom, top = _with_room(numbers, cells)
+    bottom, top = (_same_scale if subject.wandering else _with_room)(numbers, cells)
     if not listed or numbers.min() < bottom or numbers.max() > top:
         bounds = InRange(columns=(subject.name,), min=bottom, max=top)
         yield Proposal(bounds, scope, novelty=0.03 if listed else 0.005)
     shrunk = numbers[numbers != 0] / _SHRINKAGE
     shrunk = shrunk.round() if cells.column.kind is Kind.INTEGER else shrunk
     caught = ~np.isin(shrunk, numbers) if listed else shrunk < bottom
-    if len(shrunk) >= FEWEST and caught.mean() < 0.6:
+    if len(shrunk) >= FEWEST and caught.mean() < 0.6 and not subject.wandering:
         yield from _clear_of_zero(subject, numbers, shrunk)
 
 
@@ -57,6 +57,16 @@ def _lasting(cells: Cells, numbers: Floats) -> InRange | None:
         digits = len(str(int(numbers.min())))
         return InRange(columns=columns, min=10 ** (digits - 1) // 2, max=10 ** (digits + 1))
     return None
+
+
+def _same_scale(numbers: Floats, cells: Cells) -> tuple[float, float]:
+    """Round bounds that a wandering column keeps to, unless its unit changes."""
+    low, high = np.quantile(numbers, [0.01, 0.99]).tolist()
+    room = max(1.5 * (high - low), abs(low), abs(high))
+    top = _round(high + room, high + 1.4 * room, cells)
+    if low > 0:
+        return _round(low / 8, low / 4, cells), top
+    return 0 if low == 0 else _round(low - 1.4 * room, low - room, cells), top
 
 
 def _with_room(numbers: Floats, cells: Cells) -> tuple[float, float]:

@@ -53,7 +53,10 @@ def _dependencies(subjects: Sequence[Subject]) -> list[Dependency]:
         each
         for each in dependencies([subject.cells for subject in subjects], least=0.9)
         # That a week nearly fixes the month is an accident of the days in the batch.
-        if power(each) >= 0.03 and (each.agreement == 1 or not subjects[each.value].moving)
+        if power(each) >= 0.03
+        and (each.agreement == 1 or not subjects[each.value].moving)
+        # A price that two rows happen to share names nothing.
+        and not (subjects[each.key].wandering and each.reach < 0.5)
     ]
     found.sort(key=lambda each: (-round(power(each), 9), each.key, each.value))
     covered: set[int] = set()
@@ -172,7 +175,7 @@ def _gap_rule(items: _Items, column: int) -> tuple[float, Proposal] | None:
 def _orders(subjects: Sequence[Subject]) -> Iterator[tuple[float, Proposal]]:
     """Pairs in which one is never above the other, though their values overlap."""
     varied = [s for s in subjects if s.cells.ordered and len(s.cells.values) > FEW_VALUES]
-    numbers = [s for s in varied if s.cells.column.kind.numeric and s.steady]
+    numbers = [s for s in varied if s.cells.column.kind.numeric and not (s.personal or s.moving)]
     moments = [s for s in varied if s.cells.column.kind in (Kind.DATE, Kind.TIMESTAMP)]
     for group in (group for group in (numbers, moments) if len(group) > 1):
         size = len(group[0].cells.codes)

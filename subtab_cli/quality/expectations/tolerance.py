@@ -17,6 +17,7 @@ from subtab_cli.table.sample import INVALID, Cells
 #: The guess counts for as much as this many batches.
 _GUESS_WEIGHT = 2
 _FEWEST_GROUPS = 500
+_LARGEST_GROUP = 0.02
 #: Drift in a distribution's total variation, and in the logarithm of a batch's size.
 _SHIFT, _GROWTH = 0.2, math.log(1.4)
 
@@ -40,21 +41,31 @@ def deviations(risk: float) -> float:
     return -statistics.NormalDist().inv_cdf(risk)
 
 
-def clustering(columns: Sequence[Cells], size: int) -> float:
-    """By how much rows that come in identical groups, such as a party's bookings, widen variances.
+@dataclass(frozen=True)
+class Clustering:
+    """Rows may come in identical groups, such as a party's bookings, which offend together.
 
-    It is the size of the average row's group, unless chance would repeat rows as well.
+    Variances are wider by the `size` of the average row's group. The `largest` is a share.
     """
+
+    size: float = 1.0
+    largest: float = 0.0
+
+
+def clustering(columns: Sequence[Cells], size: int) -> Clustering:
+    """The groups in batches of at least `size` rows; none if chance would repeat rows as well."""
     rows = len(columns[0].codes)
     by_chance = rows * math.prod(
         float(((np.bincount(cells.codes - INVALID) / rows) ** 2).sum()) for cells in columns
     )
+    if by_chance >= 0.001:
+        return Clustering()
     hashes = np.zeros(rows, np.int64)
     for cells in columns:
         hashes = hashes * 1_000_003 + cells.codes
     groups = np.unique(hashes, return_counts=True)[1]
-    seen = float((groups**2).sum() / rows) if by_chance < 0.001 else 1.0
-    return max(1.0, min(seen, size / _FEWEST_GROUPS))
+    usual = max(1.0, min(float((groups**2).sum() / rows), size / _FEWEST_GROUPS))
+    return Clustering(usual, min(int(groups.max() - 1) / min(rows, size), _LARGEST_GROUP))
 
 
 def unsteadiness(rates: Sequence[Rate], scope: float = 1.0) -> float:
