@@ -153,3 +153,20 @@ def test_odd_tables_give_every_output(subtab, query):
         result = subtab("profile", "--sql", query, *options)
         assert result.code == 0, result.err
         assert "\x1b" not in result.out
+
+
+def test_even_counts_of_whole_numbers_draw_a_flat_histogram(subtab, parquet):
+    rows = "SELECT 1 + i % 31 AS day, DATE '2024-01-01' + (i % 20)::INT AS d FROM range(6200) r(i)"
+    assert subtab("profile", parquet(rows), "-f", "markdown").out.count("█" * 12) == 2
+
+
+def test_a_narrow_overview_cuts_no_figure(subtab, parquet, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    rows = """SELECT if(i % 9 > 0, 'A very long name ' || i % 2, NULL) AS a_column_with_a_long_name,
+        TIMESTAMP '2001-01-01' + INTERVAL (i) DAY AS taken FROM range(900) r(i)"""
+    lines = subtab("profile", parquet(rows)).out.splitlines()
+    assert [line.split()[-1] for line in lines[5:7]] == ["44%", "2003"]
+
+
+def test_a_cleaning_query_says_that_it_changes_nothing(subtab):
+    assert "changes nothing" in subtab("profile", "-", "--clean", stdin="a\n1\n2\n").err

@@ -78,6 +78,8 @@ def cleaning_query(table: Table, findings: Sequence[Finding], query: str | None 
     for number, one in serious:
         for name, sql in one.repairs.items():
             cases[table.column(name)].append((f"{number}: {one.kind}", one.where, sql))
+    if not cases and all(one.kind != "duplicate-rows" for _, one in serious):
+        notes.note("no finding suggests a repair, so this query changes nothing")
     cells = [_repaired(column, cases[column]) for column in table.columns]
     source = f"(\n{query.strip().rstrip(';')}\n)" if query else "t"
     source += f" WHERE {all_of(table.conditions)}" if table.conditions else ""

@@ -79,7 +79,8 @@ class Relations:
         own = self.codes[primary]
         joint = np.stack([count_codes(self.codes[:, own == at]) for at in range(_SLOTS)], axis=1)
         shared, distances = _distances(joint)
-        real = _beyond_chance(shared * len(own), joint, len(joint))
+        # In a large sample, a link too faint to see in a chart is still beyond chance.
+        real = _beyond_chance(shared * len(own), joint, len(joint)) & (distances < 0.99)
         best = self._best(distances, real, [self.groupings[primary].column], most)
         chosen = ((self.groupings[at], round(float(distances[at]), 6)) for at in best)
         return tuple(Related(each.column, each.name, distance) for each, distance in chosen)

@@ -1,6 +1,7 @@
 """One line for each column: its type, quality, distinct values and distribution."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,7 +20,7 @@ _BAR = 8
 _FIGURES = ("min", "q1", "median", "q3", "max", "mean")
 
 
-def sparkline(counts: Sequence[int]) -> str:
+def sparkline(counts: Sequence[float]) -> str:
     """Bars in which only an empty bin is blank.
 
     >>> sparkline([1000, 500, 0, 1])
@@ -64,7 +65,8 @@ def overview(columns: Sequence[ColumnProfile], rows: int, width: int) -> Iterato
     room = max(spare - min(fixed[0].widest - fixed[0].narrowest, max(spare - 24, 0)), 12)
     values = [plain(_values(own, rows, room), width=room) for own in columns]
     name = "min [quartiles] max, or top values" if room >= 34 else "values"
-    return grid([*fixed, GridColumn(name, values, least=12)], width, frozen=1)
+    # The values are made to fit their room, and the grid must not cut a figure short.
+    return grid([*fixed, GridColumn(name, values)], width, frozen=1)
 
 
 def _quality(own: ColumnProfile, width: int) -> Text:
@@ -74,11 +76,19 @@ def _quality(own: ColumnProfile, width: int) -> Text:
 
 def _histogram(own: ColumnProfile, narrow: bool) -> str:
     spread = own.summary.spread
-    counts = spread.histogram if spread else [count for _, count in own.summary.top]
-    if narrow and len(counts) > 6:
-        pairs = [sum(counts[at : at + 2]) for at in range(0, len(counts), 2)]
-        counts = pairs if spread else counts[:6]
-    return sparkline(counts)
+    if spread is None:
+        return sparkline([count for _, count in own.summary.top[: 6 if narrow else None]])
+    bars = len(spread.histogram)
+    # Twelve ranges hold two or three of 31 days each, which would draw a comb on even counts.
+    step = {Kind.INTEGER: 1, Kind.DATE: 86400}.get(own.summary.column.kind, math.nan)
+    steps = (spread.high - spread.low) / step
+    slots = [1] * bars
+    if bars <= steps < 1000:
+        held = Counter(min(int(at / steps * bars), bars - 1) for at in range(int(steps) + 1))
+        slots = [held[bar] for bar in range(bars)]
+    joined = 2 if narrow and bars > 6 else 1
+    parts = (slice(at, at + joined) for at in range(0, bars, joined))
+    return sparkline([sum(spread.histogram[part]) / sum(slots[part]) for part in parts])
 
 
 def _values(own: ColumnProfile, rows: int, room: int) -> str:
@@ -107,6 +117,8 @@ def _values(own: ColumnProfile, rows: int, room: int) -> str:
         ]
         forms.insert(0, f"{forms[0]}, mean {mean}")
         forms = [low] if summary.spread.low == summary.spread.high else forms
+        if column.kind in (Kind.DATE, Kind.TIMESTAMP):
+            forms.append(f"{low[:4]} to {high[:4]}")
     infinite = f" and {summary.infinite:,} infinite" if summary.infinite else ""
     forms = [form + infinite for form in forms] or [infinite.removeprefix(" and ")]
     return next((form for form in forms if len(form) <= room), forms[-1])

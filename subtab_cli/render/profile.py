@@ -15,7 +15,7 @@ from subtab_cli.render.view import View, markdown_table
 from subtab_cli.table.records import Records
 from subtab_cli.words import listing, percent, plural
 
-STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
+_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
 _FINDINGS = 12
 _COLUMNS = 60
 
@@ -128,7 +128,7 @@ def finding_lines(
 ) -> Iterator[Text]:
     """What is wrong and in how many rows; then examples, and the likely cause."""
     lead = Text.assemble(
-        f"{number:>{digits}} ", (f"{finding.severity:7}", STYLES[finding.severity])
+        f"{number:>{digits}} ", (f"{finding.severity:7}", _STYLES[finding.severity])
     )
     size = f"{plural(finding.count, 'row')} ({percent(finding.count / rows)})"
     body = Text.assemble(
@@ -147,10 +147,5 @@ def finding_lines(
 
 
 def cause_text(related: Related) -> str:
-    grouping = related.grouping
-    by = "" if grouping in ("value", "range", "quantile") else f" (by {grouping})"
-    group = related.group if len(related.group) <= 40 else related.group[:39] + "…"
-    return (
-        f"goes with {related.column}{by} {group if group[0] in '<>' else f'= {group}'}: "
-        f"{percent(related.flagged_share)} of these rows, {percent(related.share)} of all"
-    )
+    shares = f"{percent(related.flagged_share)} of these rows, {percent(related.share)} of all"
+    return f"goes with {related.place}: {shares}"

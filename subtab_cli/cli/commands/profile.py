@@ -64,8 +64,8 @@ def profile(
 
     Summarize each column exactly, and list what looks wrong, the worst first, each with its
     likely cause. The table is scanned a column at a time; a sample and a bounded number of value
-    counts are held in memory. No file is ever changed. With -o report.html you get one page with
-    linked charts, which opens offline.
+    counts are held in memory. No file is ever changed. --format also takes html, as does
+    -o report.html: one page with linked charts, which opens offline.
     """
     from subtab_cli.api.profile import profiling
     from subtab_cli.render.profile import ProfileView
