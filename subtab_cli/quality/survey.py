@@ -53,6 +53,10 @@ class Field:
     def is_text(self) -> bool:
         return self.column.kind is Kind.TEXT
 
+    @property
+    def is_dated(self) -> bool:
+        return self.column.kind in (Kind.DATE, Kind.TIMESTAMP)
+
     @cached_property
     def is_code(self) -> bool:
         """Whether the column's numbers name things, as a higher type or leading zeros show."""
@@ -74,6 +78,10 @@ class Field:
     def rows_of(self, texts: Iterable[str]) -> int:
         return sum(map(self.texts.__getitem__, texts))
 
+    @property
+    def claimed_numbers(self) -> list[float]:
+        return [value for value in self.claimed if isinstance(value, float)]
+
     def open_texts(self) -> dict[str, int]:
         if not self.claimed:
             return self.texts
@@ -82,7 +90,7 @@ class Field:
     def open_numbers(self) -> tuple[Floats, Ints]:
         """The finite values that no detector has claimed, ascending, and their counts."""
         values, counts = self.tally.ascending()
-        taken = [value for value in self.claimed if isinstance(value, float)]
+        taken = self.claimed_numbers
         free = ~np.isin(values, taken) if taken else slice(None)
         return values[free], counts[free]
 

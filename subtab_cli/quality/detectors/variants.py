@@ -157,7 +157,8 @@ def _no_accidents(alike: list[str], others: list[str], common: list[str]) -> lis
     # A slip of the finger makes runs of letters that no name has, as a real name seldom does.
     known = set().union(*map(runs, (*others, *common)))
     strange = [text for text in alike if not runs(text) <= known]
-    slips = alike if 2 * len(strange) >= len(alike) else strange
+    share = len(strange) / len(alike)
+    slips = alike if share >= 0.5 else strange if share >= 0.2 else []
     probe, pool = others[:: len(others) // _PROBED + 1], others[:: len(others) // _COMMON + 1]
     twins = sum(_plainly(*pair) and not siblings(*pair[:2]) for pair in near(probe, pool, 1))
     by_chance = twins / (len(probe) * len(pool)) * len(others) * len(common)
