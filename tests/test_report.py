@@ -13,7 +13,8 @@ import pytest
 from helpers import AIRPORTS, PENGUINS
 
 from subtab_cli.api.profile import profiling
-from subtab_cli.quality.report import boards, cuts
+from subtab_cli.quality import cuts
+from subtab_cli.quality.report import boards
 from subtab_cli.quality.report.boards import boards_of
 from subtab_cli.render.report.content import packed
 from subtab_cli.table.cubes import Coding, Cube, count_cubes

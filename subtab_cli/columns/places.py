@@ -29,6 +29,10 @@ def folded(text: str) -> str:
     return text.lower().replace("-", " ")
 
 
+def folded_sql(text: str) -> str:
+    return f"replace(lower({text}), '-', ' ')"
+
+
 @cache
 def countries() -> Gazetteer:
     places: Gazetteer = {}

@@ -58,7 +58,7 @@ class HigherType:
         """SQL for whether a cell is there and fails the test."""
         text = column.text
         if self.members is not None:
-            spelled = f"replace(lower({text}), '-', ' ')" if self.folds else text
+            spelled = places.folded_sql(text) if self.folds else text
             passes = one_of(spelled, sorted(self.members))
         elif self.bounds is not None:
             number = column.number if column.kind.numeric else f"try_cast({text} AS DOUBLE)"

@@ -12,6 +12,7 @@ import numpy as np
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.binning.edges import roundest
 from subtab_cli.columns.types import Conversion, HigherType
+from subtab_cli.quality import cuts
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.sample import Cells
 from subtab_cli.table.summaries import quantiles
@@ -83,10 +84,8 @@ def _by_range(cells: Cells) -> Iterator[Grouping]:
     values, counts = cells.values[finite], cells.counts[finite]
     low, high = float(values[0]), float(values[-1])
     if 1e-300 < high - low < math.inf:
-        power = 10.0 ** math.floor(math.log10((high - low) / MOST_GROUPS))
-        step = next(m * power for m in (1, 2, 5, 10) if (high - low) / (m * power) <= MOST_GROUPS)
-        marks = range(math.floor(low / step) + 1, math.floor(high / step) + 1)
-        yield _ranges(cells.column, "range", [float(f"{at * step:.15g}") for at in marks])
+        step = cuts.step((high - low) / MOST_GROUPS, whole=True)
+        yield _ranges(cells.column, "range", cuts.multiples(low, high, step)[1:-1])
     shares = [(at + slack) / 8 for at in range(1, 8) for slack in (-0.25, 0, 0.25)]
     around = quantiles(values, counts, shares).reshape(-1, 3).tolist()
     kind = cells.column.kind

@@ -126,7 +126,7 @@ def _cells(found: "Profiled", output: Output, everything: bool) -> None:
     if output.format() in TABULAR:
         output.write_rows(found.cells())
     else:
-        from subtab_cli.render.explanation import CellsView
+        from subtab_cli.render.suspects import CellsView
 
         output.emit(CellsView(found.profile, found.cells(), everything))
 

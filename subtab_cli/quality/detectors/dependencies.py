@@ -163,7 +163,7 @@ def _breaches(
 ) -> Iterator[_Breach]:
     key, value = survey.fields[dependency.key], survey.fields[dependency.value]
     taken = {text for text in value.claimed if isinstance(text, str)}
-    taken |= {value.column.spell(x) for x in value.claimed if isinstance(x, float)}
+    taken |= set(map(value.column.spell, value.claimed_numbers))
     dissents = [
         each
         for each in found.dissents

@@ -9,7 +9,6 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.table.column import Kind
 from subtab_cli.table.sql import literal
 from subtab_cli.table.summaries import quantiles
 
@@ -89,7 +88,7 @@ def _stands_apart(field: Field, end: float, count: int, values: Floats, counts: 
     text = field.column.spell(end)
     nearest = values[0] if end < values[0] else values[-1]
     gap, (middle,) = abs(end - nearest), quantiles(values, counts, [0.5])
-    if field.column.kind in (Kind.DATE, Kind.TIMESTAMP):
+    if field.is_dated:
         return text[:10] in (*_DAYS, *_LAST_DAYS) and gap > max(abs(nearest - middle) / 2, 3e7)
     if end == -1:
         if nearest > 0:

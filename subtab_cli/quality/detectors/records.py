@@ -25,8 +25,7 @@ _HOLIDAYS = 0.08
 
 def detect(survey: Survey) -> Iterator[Finding]:
     for field in survey.ordered_fields:
-        dated = field.column.kind in (Kind.DATE, Kind.TIMESTAMP)
-        summary = field.summary
+        dated, summary = field.is_dated, field.summary
         counter = field.column.kind is Kind.INTEGER and summary.distinct >= 0.98 * summary.valid
         if summary.distinct < _FEWEST or not (dated or counter):
             continue
@@ -34,18 +33,19 @@ def detect(survey: Survey) -> Iterator[Finding]:
             yield from _long_sequence(survey, field)
             continue
         values, counts = field.open_numbers()
-        found = list(_sequence(field, values, counts, dated))
+        found = list(_sequence(field, values, counts))
         if dated and len(values):
             days, at = np.unique(values // _DAY * _DAY, return_inverse=True)
             rows = np.bincount(at, counts).astype(int)
-            found = found or list(_sequence(field, days, rows, dated))
+            found = found or list(_sequence(field, days, rows))
             found += _volumes(field, days, rows)
         yield from found
 
 
-def _sequence(field: Field, values: Floats, counts: Ints, dated: bool) -> Iterator[Finding]:
+def _sequence(field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:
     if len(values) < _FEWEST:
         return
+    dated = field.is_dated
     places = _calendar(values) if dated else values
     steps = np.diff(places)
     step = float(np.median(steps))

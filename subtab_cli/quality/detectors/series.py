@@ -8,7 +8,6 @@ from subtab_cli.arrays import Floats
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.robust import hampel, moving_median
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey
-from subtab_cli.table.column import Kind
 from subtab_cli.table.series import periods
 from subtab_cli.table.sql import any_of, literal
 from subtab_cli.words import rounded
@@ -35,7 +34,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
     numbers = [field.column.number for field in measures]
     found = periods(survey.table, time.column.number, width, numbers)
     for field, lows, highs in zip(measures, found.lows, found.highs, strict=True):
-        taken = [value for value in field.claimed if isinstance(value, float)]
+        taken = field.claimed_numbers
         kept = np.isfinite(lows) & ~np.isin(lows, taken) & ~np.isin(highs, taken)
         starts, lows, highs = found.starts[kept], lows[kept], highs[kept]
         if len(starts) >= _FEWEST:
@@ -45,8 +44,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
 
 def _is_clock(field: Field) -> bool:
     summary = field.summary
-    dated = field.column.kind in (Kind.DATE, Kind.TIMESTAMP)
-    return dated and summary.distinct >= max(_FEWEST, 0.95 * summary.valid)
+    return field.is_dated and summary.distinct >= max(_FEWEST, 0.95 * summary.valid)
 
 
 def _spikes(
@@ -56,11 +54,11 @@ def _spikes(
     middles = lows / 2 + highs / 2
     level = moving_median(middles, _REACH)
     # Where neighbours say nothing of each other, a spike is a plain extreme.
-    if hampel(np.diff(middles))[1] > hampel(middles)[1]:
+    noise = hampel(np.diff(middles))[1]
+    if noise > hampel(middles)[1]:
         return
     peaks = np.where(highs - level > level - lows, highs, lows)
     apart = np.abs(peaks - level)
-    noise = hampel(np.diff(middles))[1]
     bar = max(_DEVIATIONS * noise, 3 * float(np.quantile(apart, 0.97)))
     # A series may be far rougher in some years than in others.
     rough = moving_median(np.abs(np.diff(middles, prepend=middles[0])), 2 * _REACH)

@@ -9,7 +9,7 @@ import numpy as np
 
 from subtab_cli.columns import places
 from subtab_cli.columns.types import HigherType
-from subtab_cli.quality.report import cuts
+from subtab_cli.quality import cuts
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.table.column import Kind
 from subtab_cli.table.cubes import Coding, interval, lookup
@@ -94,7 +94,7 @@ class Charted:
             )
         elif name in ("US state", "country"):
             ids = _state_names() if name == "US state" else _country_numbers()
-            key = f"replace(lower({text}), '-', ' ')"
+            key = places.folded_sql(text)
         else:
             return None
         marks = {id_: at for at, id_ in enumerate(sorted(set(ids.values())))}
