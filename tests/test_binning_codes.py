@@ -8,6 +8,7 @@ import subtab_cli
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import code_sample
+from subtab_cli.table import sample
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.records import first
 from subtab_cli.table.where import narrow
@@ -70,3 +71,13 @@ def test_a_large_group_is_coded_alike(name, parquet):
         (scanned,) = scanned_cells(table, [bins.sql], "UTINYINT")
     assert np.array_equal(scanned, bins.code(cells))
     assert (scanned == 0).sum() == 30
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_samples_numbers_are_coded_by_their_rank(seed):
+    random = np.random.default_rng(seed)
+    numbers = random.integers(-20, 50, 60) / [1, 1, 4][seed % 3] + [0, 2**53 - 30][seed % 4 == 3]
+    numbers[random.integers(60, size=seed)] = [np.nan, np.nan, np.inf][seed // 4]
+    values, codes = sample._code_numbers(numbers)
+    assert values.tolist() == sorted(set(numbers[~np.isnan(numbers)].tolist()))
+    assert np.array_equal(np.append(values, np.nan)[codes], numbers, equal_nan=True)

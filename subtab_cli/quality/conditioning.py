@@ -11,8 +11,7 @@ from subtab_cli.quality.results import Finding
 from subtab_cli.quality.survey import EXAMPLES
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.counts import count_distinct, count_groups
-from subtab_cli.table.flags import sample_where
-from subtab_cli.table.sample import Sample
+from subtab_cli.table.sample import Sample, sample_where
 from subtab_cli.table.sql import any_of, literal
 from subtab_cli.table.table import Table, sample_size
 

@@ -8,8 +8,8 @@ from subtab_cli import notes
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.table.column import Column
-from subtab_cli.table.flags import collect
 from subtab_cli.table.sql import ROW, all_of, any_of, literal, unique_names
+from subtab_cli.table.staging import collect
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

@@ -9,8 +9,7 @@ from subtab_cli.columns.types import HigherType
 from subtab_cli.mining.information import entropy
 from subtab_cli.quality.groupings import MOST_GROUPS, Grouping, groupings
 from subtab_cli.quality.results import Related
-from subtab_cli.table.flags import flags_in, sample_where
-from subtab_cli.table.sample import Sample
+from subtab_cli.table.sample import Sample, flags_in, sample_where
 from subtab_cli.table.table import Table
 
 SHOWN = 3

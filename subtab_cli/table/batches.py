@@ -12,6 +12,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array
 from subtab_cli.table.slabs import Slab, Slabs, added
+from subtab_cli.table.sql import numbered
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ Packer = Callable[[Iterable[Array]], Iterable[Slab]]
 
 def slabs(table: Table, expressions: Sequence[str], type_: str, pack: Packer) -> Slabs:
     """Keep what `pack` makes of the batches."""
-    named = ", ".join(f'({sql})::{type_} AS "#{at}"' for at, sql in enumerate(expressions))
+    named = numbered(f"({sql})::{type_}" for sql in expressions)
     convert = partial(_packed, pack, np.dtype(_DTYPES[type_]), len(expressions))
     return table.engine.slabs(table, f"SELECT {named} FROM t", convert)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from subtab_cli.table.counts import count_distinct
-from subtab_cli.table.sql import literals
+from subtab_cli.table.sql import literals, numbered
 from subtab_cli.table.table import Table
 
 # So few conditions are quickest as filters, which skip row groups by their statistics.
@@ -56,7 +56,7 @@ def count_by(table: Table, conditions: Sequence[str], part: str) -> dict[int, di
     grouped = "" if part.isdigit() else "GROUP BY 1"
     for start in range(0, len(conditions), _CONDITIONS_AT_ONCE):
         some = conditions[start : start + _CONDITIONS_AT_ONCE]
-        sums = ", ".join(f'count_if({each})::BIGINT AS "#{at}"' for at, each in enumerate(some))
+        sums = numbered(f"count_if({each})::BIGINT" for each in some)
         parts = table.engine.gather(table, f"SELECT {part}, {sums} FROM t {grouped}")
         for key, *found in table.engine.run(f"FROM {parts}"):
             own = counts.setdefault(key, dict.fromkeys(conditions, 0))

@@ -1,7 +1,5 @@
 """A table's first and last rows, which its sample seldom holds."""
 
-from dataclasses import replace
-
 from subtab_cli.table.sample import Sample
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
@@ -17,8 +15,4 @@ def with_ends(table: Table, count: int) -> Table:
         queries.append(f"(FROM {engine.gather(table, f'FROM t {top}')} {top})")
     united = " UNION ALL ".join(queries)
     kept = engine.keep(f"SELECT DISTINCT ON ({ROW}) * FROM ({united}) ORDER BY {ROW}")
-    (rows,) = engine.arrays(f"SELECT {ROW} FROM {kept}")
-    small = replace(sample.table, source=f"FROM {kept}", source_rows=len(rows))
-    wider = replace(table)
-    vars(wider).update(sample=Sample(small, rows, table.size), size=table.size)
-    return wider
+    return table.with_sample(Sample.of(sample.table, kept, table.size))

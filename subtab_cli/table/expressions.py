@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 import duckdb
@@ -55,8 +54,7 @@ def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
 def condition_on(table: Table, expression: str, place: str) -> str:
     """A vetted condition as SQL. It reads an understood table's columns as `--where` does."""
     # The columns know their formats, so a sample of no rows spares a scan for each condition.
-    known = replace(table)
-    vars(known)["sample"] = Sample(table, np.empty(0, np.int64), table.source_rows)
+    known = table.with_sample(Sample(table, np.empty(0, np.int64), table.size))
     return rewrite(known, expression, place)[0]
 
 

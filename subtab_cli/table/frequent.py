@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from subtab_cli.table.sql import numbered
 from subtab_cli.table.table import Table
 
 
@@ -12,8 +13,7 @@ def frequent_values(
 
     `least` gives each SQL condition's count. There are at most `limit` values.
     """
-    tests = ", ".join(f'{condition} AS "#{at}"' for at, condition in enumerate(least))
-    keys = f"SELECT {value} AS value, {tests} FROM t WHERE {value} IS NOT NULL"
+    keys = f"SELECT {value} AS value, {numbered(least)} FROM t WHERE {value} IS NOT NULL"
     reached = " OR ".join(f'sum(n) FILTER ("#{at}") >= {n}' for at, n in enumerate(least.values()))
     top = f"ORDER BY total DESC, value LIMIT {limit}"
     then = f"SELECT value, sum(n) AS total FROM counts GROUP BY value HAVING {reached} {top}"

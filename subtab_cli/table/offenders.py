@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from subtab_cli.table.breaches import Grouping, Rows
 from subtab_cli.table.conflicts import one_of
-from subtab_cli.table.flags import sample_where
-from subtab_cli.table.sample import Sample, lowest
-from subtab_cli.table.sql import ROW, any_of, identifier, literal, unique_names
+from subtab_cli.table.sample import Sample, sample_where
+from subtab_cli.table.sampling import lowest, sample_key
+from subtab_cli.table.sql import ROW, any_of, identifier, literal, numbered, unique_names
 from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table
 
@@ -33,7 +33,7 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
         else:
             bound = min(int(1.5 * size / max(count, 1) * 2**64), 2**64 - 1)
             conditions[rows] = rows
-            thinned.append(f"({rows}) AND hash(hash({ROW}, {table.seed})) <= {bound}::UBIGINT")
+            thinned.append(f"({rows}) AND {sample_key(table.seed)} <= {bound}::UBIGINT")
     fetched = sample_where(table, any_of(thinned), 3 * size * len(counts)).table
     return {rows: sample_where(fetched, own, size) for rows, own in conditions.items()}
 
@@ -68,8 +68,8 @@ def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Tab
         rows if isinstance(rows, str) else _breaks(table, rows, table.size) for rows in labels
     ]
     tests = [f'"#{at}"' for at in range(len(conditions))]
-    flags = "".join(f", ({sql}) AS {test}" for sql, test in zip(conditions, tests, strict=True))
-    relation = table.engine.gather(table, f"FROM (SELECT *{flags} FROM t) WHERE {any_of(tests)}")
+    flags = numbered(f"({condition})" for condition in conditions)
+    relation = table.engine.gather(table, f"FROM (SELECT *, {flags} FROM t) WHERE {any_of(tests)}")
     named = "".join(
         f", CASE WHEN {test} THEN {literal(label)} END"
         for test, label in zip(tests, labels.values(), strict=True)

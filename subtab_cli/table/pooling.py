@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from subtab_cli.table.sample import lowest
+from subtab_cli.table.sampling import lowest
 from subtab_cli.table.sql import ROW, identifier, literal
 from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table, sample_size

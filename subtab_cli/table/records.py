@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.sql import ROW, any_of, literals, unique_names
+from subtab_cli.table.sql import ROW, any_of, literals, numbered, unique_names
 from subtab_cli.table.table import Table
 
 Value = str | int | float | bool | None
@@ -71,8 +71,9 @@ def select_rows(
     # DuckDB skips row groups for a few equalities, but not for a list.
     few = any_of(f"{ROW} = {int(row)}" for row in rows[:_FEW_ROWS])
     wanted = few if len(rows) <= _FEW_ROWS else f"{ROW} IN ({literals(map(int, rows))})"
-    named = ", ".join(f'{sql} AS "#{at}"' for at, sql in enumerate(expressions))
-    parts = table.engine.gather(table, f"SELECT {ROW}, {named} FROM t WHERE {wanted}")
+    parts = table.engine.gather(
+        table, f"SELECT {ROW}, {numbered(expressions)} FROM t WHERE {wanted}"
+    )
     return {row[0]: row[1:] for row in table.engine.run(f"FROM {parts}")}
 
 

@@ -1,27 +1,25 @@
-"""The seeded sample: the rows whose numbers have the smallest hashes.
+"""Some of a table's rows, kept at hand, and their cells as arrays."""
 
-It depends on the seed and the row numbers alone, so it is the same for any file format, number
-of threads and split into parts.
-"""
-
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from subtab_cli.arrays import Array, Floats, Ints
+from subtab_cli.arrays import Array, Flags, Floats, Ints
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.inference import with_meanings
-from subtab_cli.table.sql import ROW
-from subtab_cli.table.table import Table, sample_size
+from subtab_cli.table.sampling import keep_sample, lowest
+from subtab_cli.table.sql import ROW, numbered
+from subtab_cli.table.table import Table
 
 MISSING = -1
 INVALID = -2
 
 #: A column with no more distinct values than this is a set of categories, whatever its type.
 FEW_VALUES = 10
+#: Each long list in a condition is a join, and planning slows down with many joins in one query.
+_TOGETHER = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +58,15 @@ class Sample:
     rows: Ints
     total: int
 
+    @classmethod
+    def of(cls, table: Table, kept: str, total: int) -> "Sample":
+        """The rows of a table that a relation holds, in order, out of at least `total`."""
+        (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
+        small = replace(
+            table, source=f"FROM {kept}", source_rows=len(rows), conditions=(), glance=False
+        )
+        return cls(small, rows, max(total, len(rows)))
+
     @property
     def whole(self) -> bool:
         """Whether the sample is the table, so that its figures are exact."""
@@ -74,36 +81,30 @@ class Sample:
 
 
 def draw(table: Table, size: int | None = None) -> Sample:
-    """Sample a table. `Table.sample` keeps the one of the usual size."""
-    engine, size = table.engine, size or sample_size(table.width)
-    likely = engine.gather(table, f"FROM t WHERE {_likely(size, table.seed, table.size)}")
-    kept = engine.keep(f"FROM {likely} ORDER BY {ROW}")
-    if table.size > size:
-        key = _key(table.seed)
-        last = f"SELECT max({key}) FROM ({lowest(f'(SELECT {ROW} FROM {kept})', size, table.seed)})"
-        engine.run(f"DELETE FROM {kept} WHERE {key} > ({last})")
-    (numbers,) = engine.arrays(f"SELECT {ROW} FROM {kept}")
-    small = replace(
-        table, source=f"FROM {kept}", source_rows=len(numbers), conditions=(), glance=False
-    )
-    return Sample(with_meanings(small), numbers, table.size)
+    """Sample a table, and find what its columns mean. `Table.sample` keeps the usual one."""
+    kept = table.sampled if size is None else keep_sample(table, size)
+    sample = Sample.of(table, kept, table.size)
+    return replace(sample, table=with_meanings(sample.table))
 
 
-def lowest(relation: str, size: int, seed: int, total: int = 0) -> str:
-    """A query for the `size` sampled rows of a relation, or of a part, of `total` rows."""
-    where = _likely(size, seed, total)
-    return f"FROM {relation} WHERE {where} ORDER BY {_key(seed)}, {ROW} LIMIT {size}"
+def sample_where(table: Table, condition: str, size: int, total: int = 0) -> Sample:
+    """A sample of the `total` rows that meet a condition, whose columns keep their meanings."""
+    parts = table.engine.gather(table.filter(condition), lowest("t", size, table.seed, total))
+    kept = table.engine.keep(f"FROM ({lowest(parts, size, table.seed)}) ORDER BY {ROW}")
+    return Sample.of(table, kept, total)
 
 
-def _key(seed: int) -> str:
-    # With one hash, the samples of different seeds would overlap.
-    return f"hash(hash({ROW}, {seed}))"
-
-
-def _likely(size: int, seed: int, total: int) -> str:
-    """SQL for the rows that may be sampled: those up to ten deviations past the expected last."""
-    share = (size + 10 * math.sqrt(size) + 100) / max(total, 1)
-    return f"{_key(seed)} < {int(share * 2**64)}::UBIGINT" if share < 1 else "true"
+def flags_in(sample: Sample, conditions: Sequence[str]) -> list[Flags]:
+    """For each condition, whether each row of a sample meets it."""
+    found: list[Flags] = []
+    for start in range(0, len(conditions), _TOGETHER):
+        some = conditions[start : start + _TOGETHER]
+        named = numbered(f"coalesce({condition}, false)" for condition in some)
+        query = f"SELECT {ROW}, {named} FROM ({sample.table.source})"
+        rows, *flags = sample.table.engine.arrays(query)
+        order = np.argsort(rows, kind="stable")
+        found += [each[order] for each in flags]
+    return found
 
 
 def _blurred(cells: Cells) -> bool:
@@ -128,8 +129,7 @@ def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[Cells]
         for column in columns
     ]
     reads += [column.invalid for column in columns if column.format]
-    named = ", ".join(f'{read} AS "#{at}"' for at, read in enumerate(reads))
-    arrays = table.engine.arrays(f"SELECT {named} FROM ({table.source})")
+    arrays = table.engine.arrays(f"SELECT {numbered(reads)} FROM ({table.source})")
     invalid = iter(arrays[len(columns) :])
     found = []
     for column, array in zip(columns, arrays, strict=False):
@@ -141,6 +141,15 @@ def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[Cells]
 
 
 def _code_numbers(numbers: Floats) -> tuple[Array, Ints]:
+    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    if -(2**53) < low <= high < min(low + 4 * len(numbers), 2**53):
+        # Whole numbers that lie close together are quicker to tick off than to sort.
+        known = np.fmin(numbers, high + 1)
+        if (known == np.floor(known)).all():
+            steps = (known - low).astype(np.intp)
+            present = np.bincount(steps, minlength=int(high - low) + 2)[:-1] > 0
+            places = np.append(present.cumsum() - 1, MISSING).astype(np.int32)
+            return low + np.flatnonzero(present), places[steps]
     values, codes = np.unique(numbers, return_inverse=True)
     if len(values) and np.isnan(values[-1]):
         values = values[:-1]

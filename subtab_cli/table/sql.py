@@ -62,6 +62,15 @@ def literals(values: Iterable[str | float | bool | None]) -> str:
     return ", ".join(map(literal, values))
 
 
+def numbered(expressions: Iterable[str]) -> str:
+    """A select list whose columns are named by their positions.
+
+    >>> numbered(["a + 1", "b"])
+    'a + 1 AS "#0", b AS "#1"'
+    """
+    return ", ".join(f'{sql} AS "#{at}"' for at, sql in enumerate(expressions))
+
+
 def all_of(conditions: Iterable[str]) -> str:
     return " AND ".join(f"({condition})" for condition in conditions) or "true"
 

@@ -57,3 +57,10 @@ def stage(engine: Engine, query: str, name: str, names: Sequence[str] | None = N
         return table
     cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)
     return replace(table, source=f"SELECT {ROW}, {cells} FROM ({table.source})", columns=columns)
+
+
+def collect(table: Table, work: str, names: Sequence[str], order: int = 1) -> Table:
+    """The rows that `work` gives for `t`, sorted by their first `order` columns, on disk."""
+    keys = ", ".join(str(at + 1) for at in range(order))
+    query = f"FROM {table.engine.gather(table, work)} ORDER BY {keys}"
+    return stage(table.engine, query, table.name, names)

@@ -72,6 +72,13 @@ class Table:
         return int(self.engine.run(f"SELECT coalesce(sum(n), 0) FROM {counts}")[0][0])
 
     @cached_property
+    def sampled(self) -> str:
+        """The relation that holds the rows of `sample`. Asking for it runs the scan alone."""
+        from subtab_cli.table.sampling import keep_sample
+
+        return keep_sample(self, sample_size(self.width))
+
+    @cached_property
     def sample(self) -> "Sample":
         """The seeded sample on which every command decides meanings and bins."""
         from subtab_cli.table.sample import draw
@@ -80,8 +87,12 @@ class Table:
 
     def understood(self) -> "Table":
         """This table with columns that know their meaning. It shares the sample."""
-        table = replace(self, columns=self.sample.table.columns)
-        vars(table).update(sample=self.sample, size=self.size)
+        return replace(self, columns=self.sample.table.columns).with_sample(self.sample)
+
+    def with_sample(self, sample: "Sample") -> "Table":
+        """This table, with a sample of it that is at hand."""
+        table = replace(self)
+        vars(table).update(sample=sample, size=sample.total)
         return table
 
     def position(self, name: str) -> int:

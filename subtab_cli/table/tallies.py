@@ -1,13 +1,13 @@
 """Scans for hierarchies and near answers: bounded value counts, strata, and least distances."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 
 from subtab_cli.arrays import Array
 from subtab_cli.table.column import Column
 from subtab_cli.table.sample import Sample
-from subtab_cli.table.sql import ROW, all_of, literal
+from subtab_cli.table.sampling import sample_key
+from subtab_cli.table.sql import ROW, all_of, literal, numbered
 from subtab_cli.table.table import Table
 
 #: In the `work` of `_on_counts`, the number of rows that one row stands for.
@@ -26,8 +26,7 @@ def tally(
 
     `keys` and the condition `keep` are SQL on `columns`. No key may be NULL in a row kept.
     """
-    named = ", ".join(f'{key} AS "#{at}"' for at, key in enumerate(keys))
-    work = f'SELECT {named}, sum({_ROWS}) AS "#n" FROM cells WHERE {keep} GROUP BY ALL'
+    work = f'SELECT {numbered(keys)}, sum({_ROWS}) AS "#n" FROM cells WHERE {keep} GROUP BY ALL'
     shards = _on_counts(table, columns, f"{work} LIMIT {limit + 1}")
     merged = f'SELECT * EXCLUDE "#n", sum("#n")::BIGINT AS "#n" FROM {shards} GROUP BY ALL'
     found = table.engine.arrays(f"{merged} ORDER BY ALL")
@@ -56,12 +55,9 @@ def looked_up(column: Column, numbers: Mapping[str, float], default: float | Non
 def strata(table: Table, column: Column, counts: Mapping[str, int], each: int) -> Sample:
     """A seeded sample with about `each` rows of every value in `counts`, or all if it has fewer."""
     bounds = {value: each / rows * 2.0**64 for value, rows in counts.items()}
-    drawn = f'"#value" = {_category(column)} AND hash(hash({ROW}, {table.seed})) < "#number"'
+    drawn = f'"#value" = {_category(column)} AND {sample_key(table.seed)} < "#number"'
     parts = table.engine.gather(table, f"FROM t SEMI JOIN {_pairs(bounds)} ON {drawn}")
-    kept = table.engine.keep(f"FROM {parts} ORDER BY {ROW}")
-    (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
-    small = replace(table, source=f"FROM {kept}", source_rows=len(rows), conditions=())
-    return Sample(small, rows, table.size)
+    return Sample.of(table, table.engine.keep(f"FROM {parts} ORDER BY {ROW}"), table.size)
 
 
 def sum_by(
@@ -74,10 +70,9 @@ def sum_by(
     once for each combination of their values.
     """
     names = [f'"#{at}"' for at in range(len(keys))]
-    named = ", ".join(f"{key} AS {name}" for key, name in zip(keys, names, strict=True))
     rows = f"{_ROWS}::HUGEINT" if repeating else "1"
     sums = f'sum({rows}) AS "#n", sum({rows} * ({amount})) AS "#sum"'
-    work = f"SELECT {named}, {sums} FROM {'cells' if repeating else 't'} GROUP BY ALL"
+    work = f"SELECT {numbered(keys)}, {sums} FROM {'cells' if repeating else 't'} GROUP BY ALL"
     parts = _on_counts(table, repeating, work) if repeating else table.engine.gather(table, work)
     present = all_of(f"{name} IS NOT NULL" for name in names)
     return table.engine.arrays(
@@ -88,9 +83,8 @@ def sum_by(
 
 def least(table: Table, order: Sequence[str], limit: int) -> list[int]:
     """The numbers of the rows that come first by some SQL expressions, and then by number."""
-    named = ", ".join([*(f'{sql} AS "#{at}"' for at, sql in enumerate(order)), ROW])
     top = f"ORDER BY ALL LIMIT {limit}"
-    parts = table.engine.gather(table, f"SELECT {named} FROM t {top}")
+    parts = table.engine.gather(table, f"SELECT {numbered([*order, ROW])} FROM t {top}")
     return [row[-1] for row in table.engine.run(f"FROM {parts} {top}")]
 
 
@@ -109,7 +103,7 @@ def _pairs(numbers: Mapping[str, float]) -> str:
 
 def _on_counts(table: Table, columns: Sequence[Column], work: str) -> str:
     """Run `work` on `cells`: each combination of the stored cells once, with `_ROWS`."""
-    keys = ", ".join(f'{column.sql} AS "#{at}"' for at, column in enumerate(columns))
+    keys = numbered(column.sql for column in columns)
     back = ", ".join(f'"#{at}" AS {column.sql}' for at, column in enumerate(columns))
     then = f"WITH cells AS (SELECT {back}, n AS {_ROWS} FROM counts) {work}"
     return table.engine.counted(table, f"SELECT {keys} FROM t", then)

@@ -13,8 +13,8 @@ from subtab_cli.table.cluster.tasks import results
 from subtab_cli.table.cluster.worker import Stored, store, withholding_notes
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.flags import sample_where
 from subtab_cli.table.reading import Reading
+from subtab_cli.table.sample import sample_where
 from subtab_cli.table.sources.delimited import names_of, text_query, tidied, typed
 from subtab_cli.table.sources.kinds import (
     format_of,

@@ -4,7 +4,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.sample import lowest
+from subtab_cli.table.sampling import lowest
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import SAMPLE_ROWS
 
