@@ -58,6 +58,15 @@ def test_it_fits_the_terminal_in_one_block(subtab, monkeypatch, table, width):
     assert sum(line.startswith("─") for line in lines) == 1
 
 
+def test_a_narrow_terminal_shows_narrow_columns_rather_than_few(subtab, parquet, monkeypatch):
+    wide = [f"repeat('wide', 5) || i % {n} AS wide{n}" for n in (8, 9, 10)]
+    narrow = [f"hash(i, {n}) % 2 AS n{n}" for n in range(5)]
+    monkeypatch.setenv("COLUMNS", "60")
+    lines = subtab(parquet(f"SELECT {', '.join(wide + narrow)} FROM range(500) AS t(i)")).out
+    (rule,) = (line for line in lines.splitlines() if line.startswith("─"))
+    assert len(rule.split()) - 2 >= 4
+
+
 def test_columns_that_were_asked_for_wrap_rather_than_go(subtab, monkeypatch):
     monkeypatch.setenv("COLUMNS", "60")
     lines = subtab(FLIGHTS, "-l", 12).out.splitlines()

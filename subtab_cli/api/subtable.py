@@ -43,7 +43,7 @@ def subtable(
 
     `target` columns are always shown, and only rules about them count. `label` is the column
     that names the rows, or `auto` or `none`. `alpha` weighs coverage against diversity. `fits`
-    tells how many of a sub-table's columns there is room for; l is then lowered to fit.
+    tells which of a sub-table's columns there is room for; the others are then left out.
 
     `method` is `search`, the paper's `embedding`, or a baseline; a slow one runs for `budget`
     seconds. A trained `embedding` brings its own bins.

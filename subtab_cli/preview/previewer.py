@@ -19,10 +19,12 @@ from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
 Method = Callable[[Problem], Choice]
-#: How many of a sub-table's columns there is room for.
-Fits = Callable[[SubTable], int]
+#: Gives a sub-table's test of whether there is room for some of its columns, by name.
+Fits = Callable[[SubTable], Callable[[Sequence[str]], bool]]
 
 MOST_ROWS = 1000
+#: Rather than show fewer columns than this, wide ones give way to narrow ones.
+_FEW_COLUMNS = 4
 
 
 class Previewer:
@@ -45,18 +47,44 @@ class Previewer:
     def preview(self, k: int, l: int, method: Method, fits: Fits | None = None) -> SubTable:
         problem = self.problem(k, l)
         result = self.present(self.choose(problem, method))
-        while fits and not self.fits_whole(k, l):
-            room = max(fits(result) - len(problem.beside), len(problem.forced), 1)
-            if room >= problem.l:
+        if fits is None or self.fits_whole(k, l) or fits(result)(result.columns):
+            return result
+        return self._narrowed(result, problem, method, fits)
+
+    def _narrowed(self, result: SubTable, problem: Problem, method: Method, fits: Fits) -> SubTable:
+        """The best of a sub-table's columns that fit, and any narrow ones that fit beside them."""
+        fixed, fit = (*problem.beside, *problem.forced), fits(result)
+        found = [at for at in self.table.positions(result.columns) if at not in fixed]
+
+        def fitting(wanted: list[int]) -> list[int]:
+            kept: list[int] = []
+            for at in wanted:
+                if fit([self.table.names[each] for each in (*fixed, *kept, at)]):
+                    kept.append(at)
+            return kept or wanted[: not problem.forced]
+
+        def among(free: list[int], count: int) -> Choice:
+            """Choosing among the columns found is quick, and suits the rows to those that stay."""
+            l = len(problem.forced) + count
+            free = free if count == len(free) else self._worth_a_slot(problem.forced, free, l, True)
+            return self.choose(replace(problem, l=l, free=tuple(free)), method)
+
+        pool, count = found, len(fitting(found))
+        while True:
+            choice = among(pool, min(count, len(pool)))
+            best = [at for at in choice.columns if at not in fixed]
+            if not (too_wide := set(best) - set(fitting(best))):
                 break
-            # Choosing among the columns found is quick, and suits the rows to those that stay.
-            shown = self.table.positions(result.columns)
-            free = [at for at in problem.free if at in shown]
-            free = self._worth_a_slot(list(problem.forced), free, room, not problem.forced)
-            problem = replace(
-                problem, l=min(room, len(problem.forced) + len(free)), free=tuple(free)
-            )
-            result = self.present(self.choose(problem, method))
+            if count > _FEW_COLUMNS:
+                count -= 1
+            else:
+                pool = [at for at in pool if at not in too_wide]
+        rest = [at for at in found if at not in best]
+        if (kept := fitting(best + rest)) != best:
+            choice = among(kept, len(kept))
+        fit = fits(result := self.present(choice))
+        if (last := fitting(kept)) != kept:  # these rows have longer cells than the first
+            result = self.present(Choice(choice.rows, (*fixed, *last)))
         return result
 
     def problem(self, k: int, l: int) -> Problem:
@@ -83,7 +111,7 @@ class Previewer:
         return Problem(self.coded, self.scorer, k, l, *parts)
 
     def _worth_a_slot(
-        self, forced: list[int], others: list[int], l: int, needed: bool
+        self, forced: Sequence[int], others: list[int], l: int, needed: bool
     ) -> list[int]:
         """No idle column, counter or identifier unless one is `needed` to show anything.
 
@@ -95,7 +123,7 @@ class Previewer:
         telling = [at for at in active if role_of(self.sample.cells[at]) not in opaque]
         if not telling:
             return (active or others) if needed else []
-        repeated = [at for at in echoes(self.sample, forced + telling) if at not in forced]
+        repeated = [at for at in echoes(self.sample, [*forced, *telling]) if at not in forced]
         spare = max(0, len(forced) + len(telling) - l)
         return [at for at in telling if at not in repeated[::-1][:spare]]
 

@@ -1,8 +1,7 @@
 """A sub-table with its highlighted rules and its footer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import accumulate
 from string import ascii_lowercase
 from typing import Any
 
@@ -14,7 +13,7 @@ from subtab_cli.preview.highlights import Highlight, Term
 from subtab_cli.preview.result import Mark, SubTable
 from subtab_cli.preview.shares import RARE
 from subtab_cli.render.cells import MISSING, type_name
-from subtab_cli.render.grid import GAP, GridColumn, grid, needed_width
+from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import LONGEST_CELL, View, grid_column, markdown_table
 from subtab_cli.table.records import Records
@@ -93,15 +92,10 @@ class SubTableView(View):
             for name in rule.columns
         }
 
-    def columns_that_fit(self, width: int) -> int:
-        """How many columns there is room for: of average width, or one more if narrow ones fit."""
-        columns, labels = self.columns(), int(self.result.label == self.result.columns[0])
-        room = max(0, width - needed_width(self.margin() + columns[:labels]))
-        widths = sorted(needed_width([column]) + GAP for column in columns[labels:])
-        if needed_width(columns[labels:]) + GAP <= room or not widths:
-            return len(columns)
-        narrowest = sum(total <= room for total in accumulate(widths))
-        return labels + min(narrowest, len(widths) * room // sum(widths) + 1, len(widths) - 1)
+    def columns_that_fit(self, width: int) -> Callable[[Sequence[str]], bool]:
+        """A test of whether the named columns fit side by side."""
+        margin, columns = self.margin(), self.columns()
+        return lambda names: needed_width(margin + [c for c in columns if c.name in names]) <= width
 
     def margin(self) -> list[GridColumn]:
         """The rows' numbers and shares."""
