@@ -60,11 +60,18 @@ def test_it_fits_the_terminal_in_one_block(subtab, monkeypatch, table, width):
 
 def test_a_narrow_terminal_shows_narrow_columns_rather_than_few(subtab, parquet, monkeypatch):
     wide = [f"repeat('wide', 5) || i % {n} AS wide{n}" for n in (8, 9, 10)]
-    narrow = [f"hash(i, {n}) % 2 AS n{n}" for n in range(5)]
+    narrow = [f"(i >> {n}) % 2 AS n{n}" for n in range(5)]
     monkeypatch.setenv("COLUMNS", "60")
     lines = subtab(parquet(f"SELECT {', '.join(wide + narrow)} FROM range(500) AS t(i)")).out
     (rule,) = (line for line in lines.splitlines() if line.startswith("─"))
     assert len(rule.split()) - 2 >= 4
+
+
+@pytest.mark.parametrize("width", [1, 35, 50])
+@pytest.mark.parametrize("options", [[], ["--target", "tz,dst"], ["--method", "head-tail"]])
+def test_any_terminal_has_room_for_some_column(subtab, monkeypatch, width, options):
+    monkeypatch.setenv("COLUMNS", str(width))
+    assert subtab(AIRPORTS, *options).code == 0
 
 
 def test_columns_that_were_asked_for_wrap_rather_than_go(subtab, monkeypatch):
@@ -84,6 +91,30 @@ def test_the_label_comes_first_and_identifiers_take_no_slot(parquet):
     assert subtab_cli.subtable(table).columns == ["title", "a", "b"]
     assert subtab_cli.subtable(table, label="token").columns[0] == "token"
     assert subtab_cli.subtable(table, label="none").columns[0] == "a"
+
+
+def test_a_time_axis_and_steady_growth_are_no_counters(parquet):
+    table = parquet(
+        "SELECT i AS n, 1700 + i AS year, 150000 + 200 * i + (i * i) % 37 AS people, "
+        "strftime(DATE '2000-01-01' + 7 * i::INT, '%Y%m%d')::INT AS date FROM range(300) AS t(i)"
+    )
+    assert subtab_cli.subtable(table).columns == ["year", "people", "date"]
+
+
+def test_a_name_that_recodes_its_identifier_is_pointed_out(subtab, parquet):
+    table = parquet(
+        "SELECT i % 90 AS shop_id, 'The shop ' || i % 90 AS shop, i % 7 AS a FROM range(900) t(i)"
+    )
+    assert '"shop" recodes an identifier' in subtab(table).err
+    labelled = subtab(table, "--label", "shop", "-f", "json")
+    assert labelled.json["columns"] == ["shop", "a"] and not labelled.err
+
+
+@pytest.mark.parametrize("odd", ["NULL", "0"])
+def test_unique_measurements_with_a_few_ties_recode_nothing(parquet, odd):
+    measures = (f"CASE WHEN i < 5 THEN {odd} ELSE {f}(i) END AS {f}" for f in ("sin", "cos"))
+    table = parquet(f"SELECT {', '.join(measures)} FROM range(300) AS t(i)")
+    assert subtab_cli.subtable(table).columns == ["sin", "cos"]
 
 
 def test_echoes_take_a_slot_only_if_one_is_spare():
@@ -108,6 +139,7 @@ def test_an_odd_row_stands_for_few(parquet):
         "SELECT i % 3 AS a, i % 2 AS b, if(i % 200 = 0, 99999, 0) AS gain FROM range(6000) t(i)"
     )
     found = subtab_cli.subtable(table)
+    assert len(set(map(tuple, found.cells))) == 9  # all that the table has
     odd = [at for at, row in enumerate(found.cells) if row[2] == 99999]
     assert sum(found.shares[at] for at in odd) == pytest.approx(0.005)
     assert {found.marks[at][2] for at in odd} == {"rare"}

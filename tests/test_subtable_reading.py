@@ -39,6 +39,7 @@ def test_a_lone_row_does_not_stand_for_all(subtab, parquet):
         ("[950, 94110]", ["950", "94,110"]),
         ("[1.26e-6, 3.4e-6]", ["1.26e-06", "3.4e-06"]),
         ("[0.253, 1e9]", ["0.253", "1,000,000,000"]),
+        ("[8.6, 223456.7]::DOUBLE[]", ["8.6", "223,457"]),
         ("[0.123456789, 0.5]::DECIMAL(38, 18)[]", ["0.1235", "0.5000"]),
         ("[1234567.89, 0.5]::DECIMAL(12, 2)[]", ["1234567.89", "0.50"]),
         ("['10:00:01.25', '11:00:02']::TIME[]", ["10:00:01", "11:00:02"]),
@@ -64,3 +65,26 @@ def test_a_rule_cuts_a_long_value(subtab, parquet):
     )
     shown = subtab(table).out
     assert "→" in shown and "word " * 15 not in shown
+
+
+def test_rows_that_read_the_same_do_not_split_their_share(subtab, parquet):
+    table = parquet("SELECT i % 4 = 0 AS a, i % 3 = 0 AS b FROM range(1200) AS t(i)")
+    shares = subtab_cli.subtable(table, l=1, target="a").shares
+    assert [share for share in shares if share] == [0.75, 0.25] and len(shares) == 10
+    assert "same: as a row above" in subtab(table, "-l", 1).out
+
+
+def test_idle_columns_of_one_kind_are_named_together(subtab, parquet):
+    zeros = ", ".join(f"0 AS z{at}" for at in range(30))
+    shown = subtab(parquet(f"SELECT i % 4 AS a, {zeros} FROM range(50) AS t(i)")).out
+    assert "Idle: z0, z1, z2 and 27 more are always 0." in shown
+
+
+def test_padding_does_not_cut_a_cell(subtab, parquet):
+    table = parquet("SELECT rpad('ab' || i, 80, ' ') AS a FROM range(3) AS t(i)")
+    assert "…" not in subtab(table).out
+
+
+def test_a_value_that_is_a_comparison_reads_as_one(subtab, parquet):
+    table = parquet("SELECT ['< 5', '>= 5'][i % 2 + 1] AS a, i % 4 AS b FROM range(99) AS t(i)")
+    assert "→ a is >= 5" in subtab(table).out

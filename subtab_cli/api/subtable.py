@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.fit import BIN_COUNT, fit_bins
+from subtab_cli.columns.roles import is_opaque
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note
@@ -64,11 +65,25 @@ def subtable(
 
             embedding, chosen = embedding_for(table, embedding)
         if name is None:  # the default's start-up must not pay for the other methods
-            return Previewer(table, chosen, thresholds, alpha, label).preview(k, l, search, fits)
-        from subtab_cli.preview.methods import Setup
+            result = Previewer(table, chosen, thresholds, alpha, label).preview(k, l, search, fits)
+        else:
+            from subtab_cli.preview.methods import Setup
 
-        setup = Setup(table, chosen, thresholds, alpha, label)
-        return setup.preview(name, k, l, budget, embedding, fits)
+            setup = Setup(table, chosen, thresholds, alpha, label)
+            result = setup.preview(name, k, l, budget, embedding, fits)
+        if label == "auto" and result.label is None:
+            _suggest_label(table, result)
+        return result
+
+
+def _suggest_label(table: Table, result: SubTable) -> None:
+    """A name that recodes its ID is idle and the ID is opaque, so a reader would see neither."""
+    for idle in result.idle:
+        if idle.reason == "recoding" and idle.detail in result.omitted:
+            own, twin = (table.sample.cells[table.position(n)] for n in (idle.column, idle.detail))
+            if is_opaque(twin) and not is_opaque(own):
+                note(f'"{idle.column}" recodes an identifier; to see it, name it with --label')
+                return
 
 
 def _method_name(typed: str | None, trained: bool, own_bins: bool, budget: float | None) -> str:

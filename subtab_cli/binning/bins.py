@@ -137,7 +137,8 @@ class ColumnBins:
     def describe(self, code: int) -> str:
         """A bin with its column in words, such as `origin = JFK` or `distance 500 to 999`."""
         name, bin_ = self.column.name, self.bins[code]
-        if bin_.kind in ("missing", "invalid", "other"):
+        is_comparison = bin_.kind == "values" and bin_.label.startswith(("<", ">"))
+        if is_comparison or bin_.kind in ("missing", "invalid", "other"):
             return f"{name} is {bin_.label}"
         is_span = bin_.kind == "range" and (bin_.label[:1] in "<>" or " to " in bin_.label)
         return f"{name} {bin_.label}" if is_span else f"{name} = {bin_.label}"

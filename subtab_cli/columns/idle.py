@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from subtab_cli.table.column import Column
+from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.counts import count_distinct, count_where
-from subtab_cli.table.sample import INVALID, MISSING, Cells
+from subtab_cli.table.sample import FEW_VALUES, INVALID, MISSING, Cells
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
 
@@ -63,8 +63,14 @@ def _uniform(cells: Cells, confirmed: bool) -> tuple[Idle, str]:
 
 
 def _partition(cells: Cells) -> bytes | None:
-    """A key that two columns share if they group the rows alike. Unique columns have none."""
-    if cells.counts.max(initial=0) <= 1 and len(cells.values) + 1 >= len(cells.codes):
+    """A key that two columns share if they group the rows alike. Unique columns have none.
+
+    Measurements count as unique with a few ties: any two agree on repeated rows and on zeros.
+    """
+    distinct, most = len(cells.values), 0.9 if cells.column.kind is Kind.NUMBER else 1
+    # A few values among many missing cells are categories, though each occurs once.
+    enough = distinct > FEW_VALUES or distinct + 1 >= len(cells.codes)
+    if enough and distinct >= most * cells.counts.sum():
         return None
     codes = cells.codes - INVALID
     first = np.empty(len(cells.values) - INVALID, dtype=np.int32)

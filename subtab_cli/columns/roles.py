@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from subtab_cli.arrays import Array
 from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import FEW_VALUES, Cells, Sample
 
@@ -20,6 +21,7 @@ class Role(StrEnum):
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "pk", "index", "idx", "rowid", "hash", "unnamed"}
 _NAME_WORDS = {"title", "name", "label", "headline", "subject", "desc", "descrip", "description"}
+_TIME_WORDS = {"date", "time", "datetime", "timestamp", "year", "month", "week", "day"}
 _LONGEST_NAME = 80
 
 
@@ -43,6 +45,12 @@ def role_of(cells: Cells) -> Role:
     if cells.column.kind is Kind.TEXT:
         return _text_role(cells, keyed)
     return Role.IDENTIFIER if cells.column.kind is Kind.BINARY else Role.PLAIN
+
+
+def is_opaque(cells: Cells) -> bool:
+    """Whether a column tells a reader nothing. Years, or dates such as 20240131, only look so."""
+    timed = not _TIME_WORDS.isdisjoint(name_words(cells.column.name)[-1:])
+    return not timed and role_of(cells) in (Role.COUNTER, Role.IDENTIFIER)
 
 
 def label_column(sample: Sample, excluded: Collection[int] = ()) -> int | None:
@@ -73,12 +81,21 @@ def _integer_role(cells: Cells, keyed: bool) -> Role:
         span = cells.values[-1] - cells.values[0] if cells.ordered else 0
         gaps = np.diff(cells.values) if cells.ordered else steps
         # A sorted measure rises too, but by steps of very different sizes.
-        if (steps > 0).all() and span <= 4 * np.median(gaps) * len(gaps):
+        if (steps > 0).all() and span <= 4 * np.median(gaps) * len(gaps) and _counts_up(gaps):
             return Role.COUNTER
         # Chance would repeat a value among so many unless they were very widely spread.
         if len(gaps) >= 100 and np.median(gaps) * 20 < len(gaps):
             return Role.IDENTIFIER
     return Role.IDENTIFIER if keyed else Role.PLAIN
+
+
+def _counts_up(gaps: Array) -> bool:
+    """Whether gaps are those of a counter, or of some of its rows, rather than of steady growth.
+
+    >>> _counts_up(np.array([10, 10, 30])), _counts_up(np.array([210, 197, 245]))
+    (True, False)
+    """
+    return not (gaps % gaps.min()).any() or bool(4 * gaps.min() <= np.median(gaps))
 
 
 def _text_role(cells: Cells, keyed: bool) -> Role:

@@ -7,7 +7,7 @@ from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.echoes import echoes
 from subtab_cli.columns.idle import idle_columns
-from subtab_cli.columns.roles import Role, label_column, role_of
+from subtab_cli.columns.roles import is_opaque, label_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.preview.highlights import highlights
@@ -15,12 +15,13 @@ from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
 from subtab_cli.preview.result import Mark, SubTable
 from subtab_cli.preview.shares import rare_bins, shares
 from subtab_cli.table.records import fetch
+from subtab_cli.table.sample import INVALID
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
 Method = Callable[[Problem], Choice]
-#: Gives a sub-table's test of whether there is room for some of its columns, by name.
-Fits = Callable[[SubTable], Callable[[Sequence[str]], bool]]
+#: From a sub-table to the room that some of its columns would leave: below 0 if they do not fit.
+Fits = Callable[[SubTable], Callable[[Sequence[str]], int]]
 
 MOST_ROWS = 1000
 #: Rather than show fewer columns than this, wide ones give way to narrow ones.
@@ -47,20 +48,22 @@ class Previewer:
     def preview(self, k: int, l: int, method: Method, fits: Fits | None = None) -> SubTable:
         problem = self.problem(k, l)
         result = self.present(self.choose(problem, method))
-        if fits is None or self.fits_whole(k, l) or fits(result)(result.columns):
+        if fits is None or self.fits_whole(k, l) or fits(result)(result.columns) >= 0:
             return result
         return self._narrowed(result, problem, method, fits)
 
     def _narrowed(self, result: SubTable, problem: Problem, method: Method, fits: Fits) -> SubTable:
         """The best of a sub-table's columns that fit, and any narrow ones that fit beside them."""
-        fixed, fit = (*problem.beside, *problem.forced), fits(result)
+        fixed, room = (*problem.beside, *problem.forced), fits(result)
         found = [at for at in self.table.positions(result.columns) if at not in fixed]
+
+        def spare(*columns: int) -> int:
+            return room([self.table.names[at] for at in (*fixed, *columns)])
 
         def fitting(wanted: list[int]) -> list[int]:
             kept: list[int] = []
             for at in wanted:
-                if fit([self.table.names[each] for each in (*fixed, *kept, at)]):
-                    kept.append(at)
+                kept += [at] if spare(*kept, at) >= 0 else []
             return kept or wanted[: not problem.forced]
 
         def among(free: list[int], count: int) -> Choice:
@@ -69,20 +72,20 @@ class Previewer:
             free = free if count == len(free) else self._worth_a_slot(problem.forced, free, l, True)
             return self.choose(replace(problem, l=l, free=tuple(free)), method)
 
-        pool, count = found, len(fitting(found))
+        least = max(_FEW_COLUMNS - len(fixed), 1)
+        pool, count = list(found), max(len(fitting(found)), least)
         while True:
             choice = among(pool, min(count, len(pool)))
-            best = [at for at in choice.columns if at not in fixed]
-            if not (too_wide := set(best) - set(fitting(best))):
+            if fitting(best := [at for at in choice.columns if at not in fixed]) == best:
                 break
-            if count > _FEW_COLUMNS:
-                count -= 1
+            if count <= least and (widest := min(best, key=spare)) in pool:
+                pool.remove(widest)
             else:
-                pool = [at for at in pool if at not in too_wide]
+                count = min(count, len(pool)) - 1
         rest = [at for at in found if at not in best]
         if (kept := fitting(best + rest)) != best:
-            choice = among(kept, len(kept))
-        fit = fits(result := self.present(choice))
+            choice = Choice(among(kept, len(kept)).rows, (*fixed, *kept))
+        room = fits(result := self.present(choice))
         if (last := fitting(kept)) != kept:  # these rows have longer cells than the first
             result = self.present(Choice(choice.rows, (*fixed, *last)))
         return result
@@ -119,8 +122,7 @@ class Previewer:
         get a slot only where one would stay empty.
         """
         active = [at for at in others if at not in self.idle]
-        opaque = (Role.COUNTER, Role.IDENTIFIER)
-        telling = [at for at in active if role_of(self.sample.cells[at]) not in opaque]
+        telling = [at for at in active if not is_opaque(self.sample.cells[at])]
         if not telling:
             return (active or others) if needed else []
         repeated = [at for at in echoes(self.sample, [*forced, *telling]) if at not in forced]
@@ -178,8 +180,13 @@ class Previewer:
     ) -> tuple[list[int], list[float]]:
         """The rows in the order to show them, and their shares."""
         described = [at for at in columns if at != self.label] or columns
-        parts = shares(self.coded, rows, described, self.targets)
-        share = dict(zip(rows, parts.tolist(), strict=True))
+        # Rows that read the same would split a share, and each look rarer than it is.
+        first: dict[tuple[int, ...], int] = {}
+        for row in sorted(rows, key=self.order.__getitem__):
+            codes = tuple(self.sample.cells[at].codes[self.order[row]] for at in columns)
+            first.setdefault((*codes, row) if INVALID in codes else codes, row)
+        parts = shares(self.coded, list(first.values()), described, self.targets)
+        share = dict.fromkeys(rows, 0.0) | dict(zip(first.values(), parts.tolist(), strict=True))
 
         def place(row: int) -> tuple[float, ...]:
             source = int(self.order[row])

@@ -15,8 +15,9 @@ Mark = Literal["", "missing", "invalid", "rare"]
 class SubTable:
     """Real rows and columns of a table of `total_rows` by `total_columns`.
 
-    `shares` says how much of the table each row stands for, and `marks` which cells stand
-    out. If `sampled_rows` is below `total_rows`, shares, rules and score are estimates.
+    `shares` says how much of the table each row stands for: 0 if it repeats another's cells.
+    `marks` says which cells stand out. If `sampled_rows` is below `total_rows`, shares, rules and
+    score are estimates.
     """
 
     records: Records

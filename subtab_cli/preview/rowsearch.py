@@ -84,6 +84,23 @@ class RowSearch:
             rows, covers = pool[chosen].tolist(), pooled[chosen]
         return value, rows
 
+    def vary(self, rows: list[int]) -> list[int]:
+        """Replace rows that repeat another's bins, where that costs no diversity.
+
+        The score is blind to them, and they cover nothing that their twin does not.
+        """
+        if len({codes.tobytes() for codes in self.codes.T[rows]}) == len(rows):
+            return rows
+        rows, width, alike = list(rows), len(self.codes), self._alike(self.codes, rows)
+        clashes, twins = alike.sum(axis=0, dtype=np.intp), (alike == width).sum(axis=0)
+        for slot, row in enumerate(rows):
+            others = clashes - alike[slot]
+            if twins[row] > 1 and (new := (others <= others[row]) & (twins == 0)).any():
+                rows[slot] = int(new.argmax())
+                own = self._alike(self.codes, [rows[slot]])[0]
+                clashes, twins = others + own, twins + (own == width) - (alike[slot] == width)
+        return rows
+
     def _covers(self, rows: Ints) -> Bits:
         """For each row and column, the measured rows that the row's rules describe there."""
         shown = (self.holding[:, rows >> 6] >> (rows & 63).astype(np.uint64)) & np.uint64(1)

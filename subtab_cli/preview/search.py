@@ -43,7 +43,8 @@ def search(problem: Problem) -> Choice:
         best = _Found(-np.inf, frozenset(range(problem.l)), [])
     columns = sorted(best.columns)
     chosen = [ranked[at] for at in columns]
-    rows = polish(problem, RowSearch(arena, columns), best.rows, chosen)
+    row_search = RowSearch(arena, columns)
+    rows = row_search.vary(polish(problem, row_search, best.rows, chosen))
     return Choice(tuple(candidates[rows].tolist()), tuple(sorted(chosen)))
 
 

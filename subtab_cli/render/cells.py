@@ -68,7 +68,9 @@ def _numbers(numbers: list[float]) -> list[str]:
     comma = "," if _grouped(sizes) else ""
 
     def spell(number: float) -> str:
-        if abs(number) >= 1e15 or (number and (typical < 1e-4 or not round(number, decimals))):
+        # Beside large numbers, 8.6 must not become 9, nor 0.004 become 0.00.
+        lost = not round(number, decimals) or (not decimals and abs(number) < 100)
+        if abs(number) >= 1e15 or (number and (typical < 1e-4 or lost)):
             return f"{number:.3g}"
         return f"{number:{comma}.{decimals}f}"
 

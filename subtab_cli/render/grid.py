@@ -117,12 +117,14 @@ def _heading(name: str, room: int) -> list[str]:
 
     >>> _heading("sched_dep_time", 8), _heading("satisfactionlastyear2021", 8)
     (['sched_', 'dep_time'], ['satisfa…', 'year2021'])
+    >>> _heading("percelderlypoverty", 17)
+    ['percelder', 'lypoverty']
     """
     if cell_len(name) <= room:
         return [name]
     if max(map(cell_len, halves := _halves(name))) <= room:
         return halves
-    end = name[-room:]
+    end = name[-min(room, (len(name) + 1) // 2) :]
     while cell_len(end) > room:
         end = end[1:]
     end = end.partition(" ")[2] or end

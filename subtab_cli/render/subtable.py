@@ -92,17 +92,17 @@ class SubTableView(View):
             for name in rule.columns
         }
 
-    def columns_that_fit(self, width: int) -> Callable[[Sequence[str]], bool]:
-        """A test of whether the named columns fit side by side."""
+    def columns_that_fit(self, width: int) -> Callable[[Sequence[str]], int]:
+        """Tells the room that the named columns would leave, which is below 0 unless they fit."""
         margin, columns = self.margin(), self.columns()
-        return lambda names: needed_width(margin + [c for c in columns if c.name in names]) <= width
+        return lambda names: width - needed_width(margin + [c for c in columns if c.name in names])
 
     def margin(self) -> list[GridColumn]:
         """The rows' numbers and shares."""
         result = self.result
         margin = [GridColumn("row", [plain(str(row), "dim") for row in result.rows], right=True)]
         if _has_shares(result):
-            shares = [plain(percent(share), "dim") for share in result.shares]
+            shares = [plain(percent(share) if share else "same", "dim") for share in result.shares]
             margin.append(GridColumn("share", shares, right=True))
         return margin
 
@@ -171,7 +171,7 @@ def footer(result: SubTable, width: int) -> Iterator[str]:
         else ""
     )
     if result.idle:
-        yield _fitting("Idle: ", list(map(_idle_text, result.idle)), width)
+        yield _fitting("Idle: ", list(_idle_claims(result.idle)), width)
     if result.omitted:
         yield _fitting("Not shown: ", list(result.omitted), width)
 
@@ -185,6 +185,7 @@ def legend(result: SubTable) -> str:
     """What the signs in the table mean."""
     marks = {mark for row in result.marks for mark in row}
     keys = ["share: rows most like this one"] if _has_shares(result) else []
+    keys += ["same: as a row above"] if keys and not all(result.shares) else []
     return "   ".join(keys + [key for mark, key in _KEYS.items() if mark in marks])
 
 
@@ -196,10 +197,16 @@ def _fitting(lead: str, parts: list[str], width: int) -> str:
     return f"{lead}{listing(parts, most)}."
 
 
-def _idle_text(idle: Idle) -> str:
-    if idle.reason == "constant":
-        value = _short(str(idle.detail))
-        claim = f"is always {value}" if idle.confirmed else f"is {value}"
-    else:
-        claim = "is empty" if idle.reason == "empty" else f"recodes {idle.detail}"
-    return f"{idle.column} {claim}{'' if idle.confirmed else ' throughout the sample'}"
+def _idle_claims(idle: Sequence[Idle]) -> Iterator[str]:
+    """What makes columns idle, said once for all those that it is true of."""
+    alike: dict[Idle, list[str]] = {}
+    for each in idle:
+        alike.setdefault(replace(each, column=""), []).append(each.column)
+    for claim, names in alike.items():
+        is_, recodes = ("is", "recodes") if len(names) == 1 else ("are", "recode")
+        what = {
+            "empty": f"{is_} empty",
+            "constant": f"{is_} {'always ' * claim.confirmed}{_short(str(claim.detail))}",
+            "recoding": f"{recodes} {claim.detail}",
+        }[claim.reason]
+        yield f"{listing(names, 3)} {what}{'' if claim.confirmed else ' throughout the sample'}"

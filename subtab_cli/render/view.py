@@ -43,7 +43,7 @@ class View(ABC):
 def grid_column(column: Column, cells: list[str | None], note: str = "") -> GridColumn:
     """A column of exact cells for the terminal: rounded, aligned, and plain where missing."""
     shown = [
-        plain(MISSING, "dim") if cell is None else plain(cell, width=LONGEST_CELL)
+        plain(MISSING, "dim") if cell is None else plain(cell.rstrip(" "), width=LONGEST_CELL)
         for cell in readable(column, cells)
     ]
     least = None if column.kind.ordered and not column.format else SHORTEST_CUT
