@@ -39,28 +39,34 @@ def read_bytes(path: Path, *, updating: bool = False) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
+def name_of(path: Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
     """Report what goes wrong while a document is taken apart as damage to its file."""
+    name = name_of(path)
     try:
         yield
     except KeyError as error:
-        raise InputError(f"{path} is a damaged {kind} file: it lacks {error}") from error
+        raise InputError(f"{name} is a damaged {kind} file: it lacks {error}") from error
     except (AttributeError, IndexError, OverflowError, RecursionError, TypeError, ValueError) as e:
-        raise InputError(f"{path} is a damaged {kind} file: {e}") from e
+        raise InputError(f"{name} is a damaged {kind} file: {e}") from e
 
 
 def check_header(document: object, path: Path, kind: str, version: int = 1) -> Document:
     """Return `document` if it is of this kind and no newer than this version."""
+    name = name_of(path)
     if not isinstance(document, dict) or "kind" not in document:
-        raise InputError(f"{path} is not a {kind} file: it names no kind")
+        raise InputError(f"{name} is not a {kind} file: it names no kind")
     if document["kind"] != kind:
-        raise InputError(f'{path} is of another kind: "{document["kind"]}", not "{kind}"')
+        raise InputError(f'{name} is of another kind: "{document["kind"]}", not "{kind}"')
     if type(document.get("version")) is not int:
-        raise InputError(f"{path} is a damaged {kind} file: it names no version")
+        raise InputError(f"{name} is a damaged {kind} file: it names no version")
     if document["version"] > version:
         raise InputError(
-            f"{path} is of a newer version ({document['version']}) than this subtab reads "
+            f"{name} is of a newer version ({document['version']}) than this subtab reads "
             f"({version}); upgrade subtab"
         )
     return document
@@ -72,9 +78,9 @@ def opened(
 ) -> Iterator[Document]:
     """Open a JSON artifact. Take it apart inside the block, where damage gets a clear error."""
     with reading(path, kind):
-        content = read_bytes(path, updating=updating)
+        name, content = name_of(path), read_bytes(path, updating=updating)
         if content.startswith(b"PAR1"):
-            raise InputError(f'{path} is of another kind: Parquet, not "{kind}"')
+            raise InputError(f'{name} is of another kind: Parquet, not "{kind}"')
         if content.strip() and b"{" not in content[:64]:
-            raise InputError(f'{path} is of another kind: not JSON, as a "{kind}" file is')
+            raise InputError(f'{name} is of another kind: not JSON, as a "{kind}" file is')
         yield check_header(json.loads(content), path, kind, version)

@@ -1,6 +1,6 @@
 """The errors that users can cause, each with its exit code."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class SubtabError(Exception):
@@ -36,3 +36,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     spelled = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(word.casefold(), spelled, n=1)
     return f'; did you mean "{spelled[nearest[0]]}"?' if nearest else ""
+
+
+def one_of(name: str, choices: Collection[str], noun: str) -> str:
+    """`name`, unless it is none of the choices."""
+    if name not in choices:
+        hint = did_you_mean(name, choices) or f"; choose from {', '.join(choices)}"
+        raise UsageError(f'no {noun} "{name}"{hint}')
+    return name

@@ -21,6 +21,12 @@ from helpers import PENGUINS, ROOT
         ([PENGUINS, "--columns", "=", "sex,is"], ["words", "sex,island"]),
         (["profile", "--by", "s"], ["words"]),
         (["profile", PENGUINS, "-f", "ma"], ["words", "markdown"]),
+        (["-f", "h"], ["words", "html"]),
+        (["rules", "-f", "h"], ["words"]),
+        (["check", "-f", "ju"], ["words", "junit"]),
+        (["--method", "emb"], ["words", "embedding", "embdi"]),
+        (["evaluate", "--method", "nc,se"], ["words", "nc,search", "nc,semi-greedy"]),
+        (["bin", PENGUINS, "--method", "k"], ["words", "kde"]),
         (["check", "--fail-on", "w"], ["words", "warning"]),
         (["check", "--expect", ""], ["files"]),
     ],
@@ -36,8 +42,9 @@ SHELLS = {
 }
 
 
+@pytest.mark.parametrize("option", ["--colu\t", "--columns="])
 @pytest.mark.parametrize("shell", SHELLS)
-def test_a_real_shell_completes_a_command_a_file_an_option_and_a_column(shell, tmp_path):
+def test_a_real_shell_completes_a_command_a_file_an_option_and_a_column(shell, option, tmp_path):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
     (tmp_path / "my table.csv").write_text("unit price,$(touch ran)\n1,2\n3,4\n")
@@ -47,7 +54,7 @@ def test_a_real_shell_completes_a_command_a_file_an_option_and_a_column(shell, t
     child = pexpect.spawn(shell, arguments, cwd=tmp_path, env=environment, timeout=60)
     child.sendline(load.format(ROOT / "completions") + "; echo load''ed")
     child.expect("loaded")
-    child.sendline("subtab subta\tmy\t--colu\tunit\t-o out.csv; echo fini''shed")
+    child.sendline(f"subtab subta\tmy\t{option}unit\t-o out.csv; echo fini''shed")
     child.expect("finished")
     child.close(force=True)
     assert (tmp_path / "out.csv").read_text() == "unit price\n1\n3\n"

@@ -44,6 +44,13 @@ def test_threads_do_not_change_the_output(subtab, parquet, monkeypatch, options)
     assert outputs[0]["estimated"]
 
 
+def test_evaluate_tells_if_the_sub_table_came_from_other_rows(subtab, tmp_path):
+    saved, where = tmp_path / "july.json", ("--where", "month = 7")
+    subtab(FLIGHTS, *where, "-o", saved)
+    assert "give the --where" in subtab("evaluate", FLIGHTS, "--subtable", saved).err
+    assert not subtab("evaluate", FLIGHTS, "--subtable", saved, *where).err
+
+
 def test_the_seed_changes_the_sample(parquet):
     table = parquet("SELECT sin(i) AS x, cos(i * 7) AS y FROM range(100000) AS t(i)")
     assert subtab_cli.subtable(table).rows != subtab_cli.subtable(table, seed=1).rows

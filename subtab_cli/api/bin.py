@@ -14,7 +14,7 @@ from subtab_cli.notes import note
 from subtab_cli.table.column import Column
 from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
+from subtab_cli.table.reading import Data, Reading, listed
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
@@ -106,8 +106,7 @@ def _methods(table: Table, method: Methods) -> tuple[str, dict[str, str]]:
     if isinstance(method, Mapping):
         pairs = list(method.items())
     else:
-        typed = [method] if isinstance(method, str) else method
-        pairs = [text.rpartition("=")[::2] for text in typed]
+        pairs = [text.rpartition("=")[::2] for text in listed(method)]
     usual = {method_name(name) for column, name in pairs if not column}
     if len(usual) > 1:
         raise UsageError("give one --method for all columns, and others as COLUMN=METHOD")

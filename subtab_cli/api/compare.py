@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
 from subtab_cli.api.binning import bins_for
-from subtab_cli.binning.fit import BIN_COUNT, check_count
+from subtab_cli.api.subtable import Choosing, with_defaults
+from subtab_cli.binning.fit import check_count
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import track
 from subtab_cli.preview.comparison import Comparison, Setting, Trial, run_methods
 from subtab_cli.preview.methods import BUDGET, NAMES, QUICK, Setup, check_budget, method_names
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
+from subtab_cli.table.reading import Data, listed
 
 #: Texts such as `support` or `bins=3,5,7`, or the values for each name.
 Sweep = str | Sequence[str] | Mapping[str, Sequence[float]]
@@ -31,38 +31,32 @@ def compare(
     methods: str | Sequence[str] = (),
     sweep: Sweep = (),
     budget: float | None = BUDGET,
-    k: int = 10,
-    l: int = 10,
-    target: str | Sequence[str] = (),
-    label: str = "auto",
-    alpha: float = 0.5,
-    min_support: float = 0.1,
-    min_confidence: float = 0.6,
-    bins: str | Path | None = None,
-    bin_count: int = BIN_COUNT,
-    **reading: Unpack[Reading],
+    **given: Unpack[Choosing],
 ) -> Comparison:
     """Score and time `methods`, exactly and on the same bins and rules.
 
     Each slow method gets `budget` seconds, or with None a fixed number of tries, which repeats.
     `sweep` varies `bins`, `support` or `confidence`, one at a time. By default all methods take
-    part, or in a sweep the quick ones.
+    part, or in a sweep the quick ones. The other options are `subtable`'s.
     """
+    options, reading = with_defaults(given)
+    k, l, bins = options["k"], options["l"], options["bins"]
     check_budget(budget)
     names = method_names(methods) or (QUICK if sweep else NAMES)
-    settings = list(_settings(Setting(bin_count, min_support, min_confidence), sweep))
+    usual = Setting(options["bin_count"], options["min_support"], options["min_confidence"])
+    settings = list(_settings(usual, sweep))
     for swept, setting in settings:
         check_count(setting.bins)
         Thresholds(setting.support, setting.confidence)
         if swept == "bins" and bins is not None:
             raise UsageError("--sweep bins cannot vary the bins of a --bins file")
     with open_table(data, reading) as table:
-        targets = tuple(table.positions(target))
+        targets = tuple(table.positions(options["target"]))
 
         def trials(swept: str | None, setting: Setting) -> Iterator[Trial]:
             thresholds = Thresholds(setting.support, setting.confidence, targets)
             chosen = bins_for(table, bins, setting.bins, thresholds.share(table.size))
-            setup = Setup(table, chosen, thresholds, alpha, label)
+            setup = Setup(table, chosen, thresholds, options["alpha"], options["label"])
             for name, evaluation, seconds in run_methods(setup, names, k, l, budget):
                 yield Trial(name, setting, swept, evaluation, seconds)
 
@@ -88,7 +82,7 @@ def _settings(usual: Setting, sweep: Sweep) -> Iterator[tuple[str | None, Settin
 def _sweeps(sweep: Sweep) -> Mapping[str, Sequence[float | str]]:
     if isinstance(sweep, Mapping):
         return sweep
-    parts = (text.partition("=") for text in ([sweep] if isinstance(sweep, str) else sweep))
+    parts = (text.partition("=") for text in listed(sweep))
     return {
         name.strip(): values.replace(",", " ").split()
         for names, _, values in parts

@@ -9,12 +9,13 @@ from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.fit import BIN_COUNT
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.notes import note
 from subtab_cli.preview.evaluation import Evaluation, evaluate_rows, exact_scorer
 from subtab_cli.preview.result import SubTable
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
-from subtab_cli.words import listing
+from subtab_cli.words import listing, plural
 
 
 def evaluate(
@@ -39,11 +40,18 @@ def evaluate(
     if (subtable is None) == (rows is None) or (subtable is not None and show):
         raise UsageError("give --subtable FILE, or --rows 1,5,7 with --show a,b, or --compare")
     own_targets: list[str] = []
+    among = None
     if subtable is not None:
-        rows, show, own_targets = _parts(subtable)
+        rows, show, own_targets, among = _parts(subtable)
     with open_table(data, reading) as table:
         if isinstance(subtable, str | Path):
-            _refuse_other_table(subtable, rows or (), [*(show or ()), *own_targets], table)
+            name = artifacts.name_of(Path(subtable))
+            _refuse_other_table(name, rows or (), [*(show or ()), *own_targets], table)
+        if type(among) is int and among != table.size:
+            note(
+                f"the sub-table was chosen from {plural(among, 'row')}, and is scored on "
+                f"{table.size:,}; give the --where or --sql that it was made with"
+            )
         targets = tuple(table.positions(target or own_targets))
         thresholds = Thresholds(min_support, min_confidence, targets)
         columns = table.positions(show or table.names)
@@ -53,7 +61,7 @@ def evaluate(
 
 
 def _refuse_other_table(
-    path: str | Path, rows: Sequence[int], columns: Sequence[str], table: Table
+    path: str, rows: Sequence[int], columns: Sequence[str], table: Table
 ) -> None:
     known = {name.lower() for name in table.names}
     if lacking := [name for name in dict.fromkeys(columns) if name.lower() not in known]:
@@ -64,17 +72,17 @@ def _refuse_other_table(
         raise InputError(f"{path} was made for another table: {table.name} has no row {last}")
 
 
-def _parts(subtable: SubTable | str | Path) -> tuple[list[int], list[str], list[str]]:
-    """A sub-table's rows, columns and targets."""
+def _parts(subtable: SubTable | str | Path) -> tuple[list[int], list[str], list[str], object]:
+    """A sub-table's rows, columns and targets, and its table's size if it tells that."""
     if isinstance(subtable, SubTable):
-        return subtable.rows, subtable.columns, list(subtable.targets)
+        return subtable.rows, subtable.columns, list(subtable.targets), subtable.total_rows
     with artifacts.opened(Path(subtable), "subtable") as document:
         rows, columns, targets = document["rows"], document["columns"], document.get("targets", [])
         if not _is_list_of(int, rows) or len(set(rows)) < len(rows) or min(rows, default=1) < 1:
             raise ValueError('"rows" must list different row numbers, from 1')
         if not (columns and _is_list_of(str, columns) and _is_list_of(str, targets)):
             raise ValueError('"columns" and "targets" must list names')
-        return rows, columns, targets
+        return rows, columns, targets, document.get("total_rows")
 
 
 def _is_list_of(type_: type, value: object) -> bool:

@@ -8,7 +8,8 @@ from typing import Unpack
 
 from subtab_cli import artifacts
 from subtab_cli.api.binning import saved_bins
-from subtab_cli.binning.fit import BIN_COUNT, fit_bins
+from subtab_cli.api.subtable import Choosing, with_defaults
+from subtab_cli.binning.fit import fit_bins
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import track
@@ -18,7 +19,7 @@ from subtab_cli.preview.result import SubTable
 from subtab_cli.table.engine import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.query import run_query
-from subtab_cli.table.reading import Data, Reading
+from subtab_cli.table.reading import Data
 from subtab_cli.table.records import select_rows
 from subtab_cli.table.table import Table
 from subtab_cli.table.where import interpret, narrow
@@ -55,39 +56,34 @@ def replay(
     *,
     methods: str | Sequence[str] = (),
     budget: float | None = BUDGET,
-    k: int = 10,
-    l: int = 10,
-    target: str | Sequence[str] = (),
-    label: str = "auto",
-    alpha: float = 0.5,
-    min_support: float = 0.1,
-    min_confidence: float = 0.6,
-    bins: str | Path | None = None,
-    bin_count: int = BIN_COUNT,
-    **reading: Unpack[Reading],
+    **given: Unpack[Choosing],
 ) -> Replay:
     """Preview the result of each query, and look in it for the parts of the next one.
 
     `queries` is a file or a list; each is SQL on `t`, or a condition. A part is a column that
-    the query names, or a test in its WHERE, which is shown if a shown row passes it.
+    the query names, or a test in its WHERE, which is shown if a shown row passes it. The
+    other options are `subtable`'s.
     """
+    options, reading = with_defaults(given)
+    k, l, label, bins = options["k"], options["l"], options["label"], options["bins"]
     check_budget(budget)
-    names, usual = method_names(methods) or QUICK, Thresholds(min_support, min_confidence)
+    names = method_names(methods) or QUICK
+    usual = Thresholds(options["min_support"], options["min_confidence"])
     with open_table(data, reading) as table:
         pairs = [pair for session in _sessions(queries) for pair in pairwise(session)]
         if not pairs:
             raise UsageError("--replay needs at least two queries in a row")
-        given = {} if bins is None else saved_bins(table, Path(bins))
-        targets = [table.names[at] for at in table.positions(target)]
+        saved = {} if bins is None else saved_bins(table, Path(bins))
+        targets = [table.names[at] for at in table.positions(options["target"])]
         if label not in ("auto", "none"):
             table.position(label)
 
         def previews(result: Table) -> Iterator[tuple[str, SubTable]]:
             kept = tuple(result.positions([name for name in targets if name in result.names]))
-            alike = {n: b for n, b in given.items() if b.column in result.sample.table.columns}
-            chosen = fit_bins(result.sample, bin_count, usual.share(result.size), alike)
+            alike = {n: b for n, b in saved.items() if b.column in result.sample.table.columns}
+            chosen = fit_bins(result.sample, options["bin_count"], usual.share(result.size), alike)
             own_label = label if label in ("none", *result.names) else "auto"
-            setup = Setup(result, chosen, replace(usual, targets=kept), alpha, own_label)
+            setup = Setup(result, chosen, replace(usual, targets=kept), options["alpha"], own_label)
             return ((name, setup.preview(name, k, l, budget)) for name in names)
 
         steps = (_steps(table, *pair, previews) for pair in track(pairs, "Replaying", len(pairs)))

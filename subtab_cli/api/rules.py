@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from subtab_cli.api.items import items_for
 from subtab_cli.binning.fit import BIN_COUNT
@@ -50,30 +50,14 @@ def rules(
     limits = (min_support, min_confidence, min_lift, min_conviction)
     lengths = (min_length, max_length, max_then)
     request = Request(*limits, *lengths, all, top, itemsets, count, miner)
+    items = {"target": target, "flags": flags, "basket": basket}
     with open_table(data, reading) as table:
-        return rules_of(table, request, target, flags, basket, bins, bin_count)
+        return rules_of(table, request, **items, bins=bins, bin_count=bin_count)
 
 
-def rules_of(
-    table: Table,
-    request: Request,
-    target: str | Sequence[str] = (),
-    flags: bool = False,
-    basket: str | Sequence[str] | None = None,
-    bins: str | Path | None = None,
-    bin_count: int = BIN_COUNT,
-) -> Rules | Itemsets:
-    """`rules` for an open table."""
-    catalog = items_for(
-        table,
-        support=request.min_support,
-        target=target,
-        flags=flags,
-        basket=basket,
-        bins=bins,
-        bin_count=bin_count,
-    )
-    return Mine(catalog, request).answer()
+def rules_of(table: Table, request: Request, **items: Any) -> Rules | Itemsets:
+    """`rules` for an open table. The options that say what an item is are `items_for`'s."""
+    return Mine(items_for(table, support=request.min_support, **items), request).answer()
 
 
 def numbered_rule(found: Rules | Itemsets, number: int) -> Rule:

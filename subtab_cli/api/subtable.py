@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
 
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.fit import BIN_COUNT, fit_bins
@@ -74,6 +74,28 @@ def subtable(
         if label == "auto" and result.label is None:
             _suggest_label(table, result)
         return result
+
+
+class Choosing(Reading, total=False):
+    """The options of `subtable` that hold for every method."""
+
+    k: int
+    l: int
+    target: str | Sequence[str]
+    label: str
+    alpha: float
+    min_support: float
+    min_confidence: float
+    bins: str | Path | None
+    bin_count: int
+
+
+def with_defaults(given: Choosing) -> tuple[Choosing, Reading]:
+    """The options, with `subtable`'s defaults for those not given, and apart those for reading."""
+    own = Choosing.__optional_keys__ - Reading.__optional_keys__
+    usual = {name: value for name, value in (subtable.__kwdefaults__ or {}).items() if name in own}
+    reading = {name: value for name, value in given.items() if name not in own}
+    return cast(Choosing, {**usual, **given}), cast(Reading, reading)
 
 
 def _suggest_label(table: Table, result: SubTable) -> None:

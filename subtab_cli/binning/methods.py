@@ -12,7 +12,7 @@ from subtab_cli.arrays import Array, Floats
 from subtab_cli.binning.disc import relaxation_error, unit_scale
 from subtab_cli.binning.edges import round_edges, roundest
 from subtab_cli.binning.fit import Cutter, disc_edges
-from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.errors import one_of
 from subtab_cli.table.column import Kind
 
 #: How far rounding may move an edge whose exact place is the point of its method.
@@ -105,11 +105,7 @@ _ALIASES = {
 
 
 def method_name(typed: str) -> str:
-    name = _ALIASES.get(typed.lower(), typed.lower())
-    if name not in METHODS:
-        hint = did_you_mean(name, METHODS) or f"; choose from {', '.join(METHODS)}"
-        raise UsageError(f'no binning method "{typed}"{hint}')
-    return name
+    return one_of(_ALIASES.get(typed.lower(), typed.lower()), METHODS, "binning method")
 
 
 def error_of(values: Floats, counts: Array, edges: list[float]) -> float:

@@ -50,14 +50,21 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _subtab; else compdef _subt
     "fish": r"""function __subtab
     set -l words (commandline -opc)
     set -l word (commandline -ct)
+    set -l lead (string match -r -- '^--[^=]+=' "$word"; or echo)
+    if test -n "$lead"
+        set -a words (string trim -r -c = -- $lead)
+        set word (string replace -- $lead '' "$word")
+    end
     set -l lines ($words[1] --complete $words[2..] "$word" 2>/dev/null)
-    test "$lines[1]" = files; and __fish_complete_path "$word"
-    string join \n -- $lines[2..]
+    test "$lines[1]" = files; and set -a lines (__fish_complete_path "$word")
+    string join \n -- $lead$lines[2..]
 end
 complete -c subtab -f -a '(__subtab)'
 """,
 }
 
+#: A command that has one of these names it in its help.
+_OWN_FORMATS = ("html", "junit", "github", "mermaid")
 _NAMES_COLUMNS = re.compile(r"COLUMN|^A,B$|^A=|^ID,")
 
 
@@ -79,6 +86,8 @@ def complete(root: Any, default: str, typed: list[str]) -> str:
     if before and before[-1] in valued:
         option = options[before[-1]]
         files, choices = option.metavar == "FILE", list(_values(option, before, valued, word))
+        if "--format" in option.opts:
+            choices += [*FORMATS, *(name for name in _OWN_FORMATS if name in command.help)]
     elif word.startswith("-"):
         choices = [*(name for name in options if name.startswith("-")), "--help"]
     matches = (choice for choice in choices if choice.startswith(word) and choice.isprintable())
@@ -87,12 +96,18 @@ def complete(root: Any, default: str, typed: list[str]) -> str:
 
 def _values(option: Any, before: list[str], valued: set[str], word: str) -> Iterator[str]:
     metavar = option.metavar or ""
-    if "--format" in option.opts:
-        yield from FORMATS
+    listed = word[: word.rfind(",") + 1]
+    if metavar in ("METHOD", "METHODS"):
+        from subtab_cli.preview.methods import NAMES
+
+        yield from (listed + name for name in NAMES)
+    if metavar == "[COLUMN=]METHOD":
+        from subtab_cli.binning.methods import METHODS
+
+        yield from METHODS
     if "|" in metavar:
         yield from filter(str.islower, metavar.split("|"))
     if _NAMES_COLUMNS.search(metavar):
-        listed = word[: word.rfind(",") + 1]
         yield from (listed + name for name in _columns(before, valued))
 
 

@@ -1,20 +1,13 @@
 """Single options that several commands share, so that each means the same everywhere."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from subtab_cli.errors import UsageError
 
-Target = Annotated[
-    list[str] | None,
-    Option("--target", metavar="COLUMN", help="Count only rules about this column; may repeat."),
-]
-Alpha = Annotated[
-    float,
-    Option("--alpha", metavar="SHARE", help="The weight of coverage against diversity, 0 to 1."),
-]
 MinSupport = Annotated[
     float,
     Option(
@@ -33,6 +26,30 @@ BinCount = Annotated[
     int, Option("--bin-count", metavar="N", help="Ranges for each column of numbers or dates.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace a file that may hold edits.")]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What a sub-table's score depends on."""
+
+    target: Annotated[
+        list[str] | None,
+        Option("--target", metavar="COLUMN", help="The column to explain; may repeat."),
+    ] = None
+    alpha: Annotated[
+        float,
+        Option(
+            "--alpha", metavar="SHARE", help="The weight of coverage against diversity, 0 to 1."
+        ),
+    ] = 0.5
+    min_support: MinSupport = 0.1
+    min_confidence: MinConfidence = 0.6
+    bins: BinsFile = None
+    bin_count: BinCount = 5
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return vars(self) | {"target": self.target or ()}
 
 
 def whole_numbers(text: str, option: str) -> list[int]:

@@ -11,7 +11,7 @@ from typer import Option
 
 from subtab_cli import artifacts, files
 from subtab_cli.cli.stderr import be_quiet
-from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.errors import UsageError, one_of
 
 if TYPE_CHECKING:
     from subtab_cli.render.view import View
@@ -68,10 +68,7 @@ class Output:
             name = suffix_format(self.file)
             if name not in known:
                 raise UsageError(f"the suffix of {self.file} names no format here; give --format")
-        name = _BY_SUFFIX.get(name := (name or "table").lower(), name)
-        if name not in known:
-            hint = did_you_mean(name, known) or f"; choose from {', '.join(known)}"
-            raise UsageError(f'no format "{name}" for this result{hint}')
+        name = one_of(_BY_SUFFIX.get(name := (name or "table").lower(), name), known, "format")
         if name in ("parquet", "arrow") and self.file is None and sys.stdout.isatty():
             raise UsageError(f"{name} is not for a terminal; give -o FILE")
         return name

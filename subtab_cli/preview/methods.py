@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from subtab_cli.binning.fit import Bins
-from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.errors import UsageError, one_of
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.preview import baselines
 from subtab_cli.preview.centroids import embedded, naive_clustering
@@ -17,6 +17,7 @@ from subtab_cli.preview.problem import Choice, Problem
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
 from subtab_cli.table.ends import with_ends
+from subtab_cli.table.reading import listed
 from subtab_cli.table.table import Table
 
 #: These go on until their time is up.
@@ -63,17 +64,12 @@ class Setup:
 
 
 def method_names(typed: str | Sequence[str]) -> tuple[str, ...]:
-    texts = [typed] if isinstance(typed, str) else typed
-    words = (word for text in texts for word in text.replace(",", " ").split())
+    words = (word for text in listed(typed) for word in text.replace(",", " ").split())
     return tuple(dict.fromkeys(map(method_name, words)))
 
 
 def method_name(typed: str) -> str:
-    name = _ALIASES.get(typed.lower(), typed.lower())
-    if name not in NAMES:
-        hint = did_you_mean(name, NAMES) or f"; choose from {', '.join(NAMES)}"
-        raise UsageError(f'no method "{typed}"{hint}')
-    return name
+    return one_of(_ALIASES.get(typed.lower(), typed.lower()), NAMES, "method")
 
 
 def check_budget(budget: float | None) -> None:

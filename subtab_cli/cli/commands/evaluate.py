@@ -16,6 +16,7 @@ app = new_app()
 
 @command(app)
 def evaluate(
+    scoring: options.Scoring,
     source: Source,
     output: Output,
     subtable: Annotated[
@@ -49,7 +50,7 @@ def evaluate(
         ),
     ] = None,
     methods: Annotated[
-        list[str] | None, Option("--method", metavar="NAMES", help="Compare only these methods.")
+        list[str] | None, Option("--method", metavar="METHODS", help="Compare only these methods.")
     ] = None,
     budget: Annotated[
         float | None,
@@ -63,14 +64,12 @@ def evaluate(
     ] = None,
     label: Annotated[
         str | None,
-        Option("--label", metavar="auto|none|COLUMN", help="As in `subtable`. [default: auto]"),
+        Option(
+            "--label",
+            metavar="auto|none|COLUMN",
+            help="The column that names the rows. [default: auto]",
+        ),
     ] = None,
-    target: options.Target = None,
-    alpha: options.Alpha = 0.5,
-    min_support: options.MinSupport = 0.1,
-    min_confidence: options.MinConfidence = 0.6,
-    bins: options.BinsFile = None,
-    bin_count: options.BinCount = 5,
 ) -> None:
     """\b
     Example: subtab flights.parquet -f json | subtab evaluate flights.parquet --subtable -
@@ -79,9 +78,7 @@ def evaluate(
     methods that choose one. It holds one bit per row for each frequent bin.
     """
     output.format()
-    shared: dict[str, Any] = {"target": target or (), "alpha": alpha, **source.reading}
-    shared |= {"min_support": min_support, "min_confidence": min_confidence}
-    shared |= {"bins": bins, "bin_count": bin_count}
+    shared = {**scoring.given, **source.reading}
     choosing = {"methods": methods, "budget": budget, "k": k, "l": l, "label": label}
     choosing = {name: value for name, value in choosing.items() if value is not None}
     if not (compare or sweep or replay):

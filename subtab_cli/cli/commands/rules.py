@@ -97,8 +97,9 @@ def rules(
     if output.format() == "table" and sort and not all_ and top is None:
         top = _SHOWN
     request = Request(**asdict(limits), all=all_, top=top, itemsets=sort, count=count, miner=miner)
+    items = {"target": target or (), "flags": flags, "basket": basket}
     with open_table(source.data, source.reading) as table:
-        found = rules_of(table, request, target or (), flags, basket, bins, bin_count)
+        found = rules_of(table, request, **items, bins=bins, bin_count=bin_count)
         if numbers:
             rule, breaks = numbered_rule(found, numbers[0]), break_ is not None
             _emit_rows(output, rows_of(table, rule, breaks, basket), rule, breaks, found.unit)

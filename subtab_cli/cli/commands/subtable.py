@@ -15,6 +15,7 @@ app = new_app()
 
 @command(app)
 def subtable(
+    scoring: options.Scoring,
     source: Source,
     output: Output,
     k: Annotated[int, Option("-k", metavar="N", help="Rows to show.")] = 10,
@@ -22,7 +23,6 @@ def subtable(
         int | None,
         Option("-l", metavar="N", help="Columns to show. [default: 10, or as many as fit]"),
     ] = None,
-    target: options.Target = None,
     label: Annotated[
         str,
         Option("--label", metavar="auto|none|COLUMN", help="The column that names the rows."),
@@ -31,7 +31,7 @@ def subtable(
         str | None,
         Option(
             "--method",
-            metavar="NAME",
+            metavar="METHOD",
             help="search, the paper's embedding, or a baseline: head-tail, nc, ran, mab, greedy, "
             "semi-greedy or embdi. [default: search]",
         ),
@@ -48,40 +48,29 @@ def subtable(
             help="The time for a slow baseline. [default: a fixed number of tries]",
         ),
     ] = None,
-    alpha: options.Alpha = 0.5,
-    min_support: options.MinSupport = 0.1,
-    min_confidence: options.MinConfidence = 0.6,
-    bins: options.BinsFile = None,
-    bin_count: options.BinCount = 5,
 ) -> None:
     """\b
     Example: subtab flights.parquet --where "month = 7" --target arr_delay
 
     Preview a table as a few real rows and columns that show its rules and its variety. The table
-    is read once, and only a sample of it is held in memory.
+    is read once, and only a sample of it is held in memory. A --target is always shown, and only
+    rules about it count. -f html gives a page.
     """
     from subtab_cli.api.subtable import subtable
     from subtab_cli.render.subtable import SubTableView
 
     format_ = output.format("html")
-    narrows = format_ == "table" and l is None
+    wide = format_ != "table" or l is not None
     result = subtable(
         source.data,
         k=k,
         l=10 if l is None else l,
-        target=target or (),
         label=label,
         method=method,
         embedding=embedding,
         budget=budget,
-        alpha=alpha,
-        min_support=min_support,
-        min_confidence=min_confidence,
-        bins=bins,
-        bin_count=bin_count,
-        fits=(lambda shown: SubTableView(shown).columns_that_fit(output.width))
-        if narrows
-        else None,
+        fits=None if wide else lambda shown: SubTableView(shown).columns_that_fit(output.width),
+        **scoring.given,
         **source.reading,
     )
     if format_ == "html":
