@@ -119,7 +119,7 @@ class RowSearch:
         hope[:, rows] = hope[0, self.barred] = -np.inf
         each = min(max(2, _SHORTLIST // len(rows)), hope.shape[1])
         listed = np.zeros(hope.shape[1], bool)
-        listed[np.argpartition(-hope, each - 1, axis=1)[:, :each]] = True
+        listed[largest(hope, each)] = True
         listed[rows] = False
         return np.flatnonzero(listed)
 
@@ -147,6 +147,18 @@ class RowSearch:
         """For each of some rows and each row, the number of columns in which they share a bin."""
         same = codes[:, rows, None] == codes[:, None]
         return same.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(codes)))
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """Where the `count` largest of each line of single floats are, in any order.
+
+    Of equals, the first are taken. NumPy's own choice among them depends on the processor.
+
+    >>> sorted(largest(np.arange(3000, dtype=np.float32) % 2, 3).tolist())
+    [1, 3, 5]
+    """
+    keys = np.arange(values.shape[-1]) * 2.0**-44 - values
+    return np.argpartition(keys, count - 1)[..., :count]
 
 
 def _without_each(covers: Bits) -> Bits:

@@ -17,7 +17,7 @@ from subtab_cli.mining import bitsets
 from subtab_cli.preview.columnsearch import ColumnSearch
 from subtab_cli.preview.polish import polish
 from subtab_cli.preview.problem import Choice, Problem
-from subtab_cli.preview.rowsearch import Arena, RowSearch
+from subtab_cli.preview.rowsearch import Arena, RowSearch, largest
 
 _POOL_COLUMNS = 48
 _POOL_ITEMS = 130
@@ -202,4 +202,4 @@ def _candidates(problem: Problem, columns: list[int]) -> Ints:
         counts = coded.counts[column]
         rarity += (1 / np.sqrt(np.maximum(counts, 1), dtype=np.float32))[coded.codes[column]]
     rarity[: wanted // 2] = np.inf
-    return np.sort(np.argpartition(-rarity, wanted)[:wanted])
+    return np.sort(largest(rarity, wanted))
