@@ -114,7 +114,7 @@ def test_a_fault_is_found_in_just_its_rows(tmp_path, kind, severity, spoil):
 @pytest.mark.parametrize("fault", [0, 2, 4, 6, 12, 15])
 def test_faults_are_found_past_the_tallies(tmp_path, monkeypatch, fault):
     """With a sample of half the rows, and no column's values all known."""
-    monkeypatch.setattr("subtab_cli.table.sample.sample_size", lambda width: ROWS // 2)
+    monkeypatch.setattr("subtab_cli.table.table.sample_size", lambda width: ROWS // 2)
     monkeypatch.setattr(frequencies, "ALL_NUMBERS", 0)
     kind, _, spoil = FAULTS[fault]
     rows, spoiled = list(clean_rows()), list(range(10, ROWS, 45))

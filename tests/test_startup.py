@@ -32,3 +32,12 @@ def test_a_preview_loads_nothing_heavy(table):
     loaded = imported([table, "-k", "5", "--alpha", "0.4"])
     assert "duckdb" in loaded
     assert not loaded & HEAVY
+
+
+def test_a_previews_scan_starts_without_numpy():
+    script = (
+        "import sys, subtab_cli.api.subtable as api\n"
+        "with api.open_table(sys.argv[1], {}) as table: table.sampled\n"
+        "assert 'numpy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, FLIGHTS], check=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli.api.binning import saved_bins
-from subtab_cli.binning.fit import BIN_COUNT, Bins, check_count, fit_column
+from subtab_cli.binning import BIN_COUNT
+from subtab_cli.binning.fit import Bins, check_count, fit_column
 from subtab_cli.binning.methods import METHODS, method_name
 from subtab_cli.binning.summary import Binning, summarize_bins
 from subtab_cli.errors import UsageError

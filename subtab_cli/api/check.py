@@ -129,7 +129,7 @@ def _illustrate(
     names: list[str],
     masked: list[str],
 ) -> "Outcome[SubTable]":
-    from subtab_cli.api.subtable import subtable_of
+    from subtab_cli.api.previews import subtable_of
 
     related = evidence.related(rows, outcome.columns, masked)
     show = [*outcome.columns[:4], *(each.column for each in related if each.column not in masked)]

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli.api.binning import bins_for
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.binning.coded import code_sample
-from subtab_cli.binning.fit import BIN_COUNT, Bins
+from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.reuse import reuse
 from subtab_cli.errors import InputError
 from subtab_cli.preview import vectorfile

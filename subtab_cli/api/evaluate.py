@@ -6,7 +6,7 @@ from typing import Unpack
 
 from subtab_cli import artifacts
 from subtab_cli.api.binning import bins_for
-from subtab_cli.binning.fit import BIN_COUNT
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note

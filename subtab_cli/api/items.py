@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from subtab_cli.api.binning import bins_for
-from subtab_cli.binning.fit import BIN_COUNT
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.baskets import basket_items
 from subtab_cli.mining.binned import binned_items

@@ -48,7 +48,7 @@ class Profiled:
         return self.profiler.table
 
     def explain(self, name: str | int, fits: "Fits | None" = None) -> Explanation:
-        from subtab_cli.api.subtable import subtable_of
+        from subtab_cli.api.previews import subtable_of
 
         at = extracts.pick(self.profile.findings, name)
         finding = self.profile.findings[at]

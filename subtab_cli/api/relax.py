@@ -1,14 +1,12 @@
 """Near answers for a condition that finds too few rows, for a point, or for a row."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from subtab_cli.api.emptiness import with_columns
 from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy import document
-from subtab_cli.hierarchy.blame import blame
 from subtab_cli.hierarchy.conditions import Condition, mentioned, split
 from subtab_cli.hierarchy.fitting import weights_by_name
 from subtab_cli.hierarchy.library import Library
@@ -16,14 +14,11 @@ from subtab_cli.hierarchy.questions import like_row, near_point, relax_condition
 from subtab_cli.hierarchy.relaxation import Controls, Relaxation
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import read_requests
-from subtab_cli.notes import note, working
-from subtab_cli.shell import quoted
-from subtab_cli.table.column import Column
+from subtab_cli.notes import working
 from subtab_cli.table.engine import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
-from subtab_cli.table.where import interpret
 
 Names = str | Sequence[str] | None
 
@@ -61,7 +56,7 @@ def relax(
     _check(where, like, near, on, order)
     hierarchies = document.load(Path(tah)) if tah else []
     with open_table(data, reading) as opened, blaming("--where"), working("relaxing"):
-        table = _with_columns(opened, mentioned(opened, where) if where else set()).understood()
+        table = with_columns(opened, mentioned(opened, where) if where else set()).understood()
         library = Library.of(table, hierarchies)
         if tah and not library.given and not library.dormant:
             raise UsageError(f"{tah} has no tree of the columns of {table.name}")
@@ -110,45 +105,3 @@ def _equalities(table: Table, values: Mapping[str, object]) -> list[Condition]:
         for name, own in lists.items()
         if own
     ]
-
-
-def explain_empty(table: Table, data: Data, reading: Reading) -> None:
-    """Note which part of `where` left an open table empty, and the command that widens it."""
-    where = reading.get("where")
-    if not where or not table.source_rows:
-        return
-    whole = _with_columns(replace(table, conditions=()), mentioned(table, where))
-    conditions = split(whole, where)
-    texts = [condition.text for condition in conditions]
-    _, reason = blame(whole, texts, [interpret(whole, text) for text in texts])
-    if reason:
-        note(reason)
-    if any(condition.column for condition in conditions) and (line := _command(data, reading)):
-        note(f"for the nearest rows, run: {line}")
-
-
-def _with_columns(table: Table, names: set[str]) -> Table:
-    """The table with those of some columns, in lower case, that its reading had left out."""
-    if not (absent := names.difference(map(str.lower, table.names))):
-        return table
-    described = table.engine.describe(table.source)
-    added = (Column(name, type_) for name, type_ in described if name.lower() in absent)
-    return replace(table, columns=(*table.columns, *added))
-
-
-def _command(data: Data, reading: Reading) -> str | None:
-    """The `relax` command for the same table, or None for one that has no path."""
-    sources = [] if data is None else data if isinstance(data, list | tuple) else [data]
-    paths = [str(source) for source in sources if isinstance(source, str | os.PathLike)]
-    if len(paths) < len(sources):
-        return None
-    words = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
-    for name, value in reading.items():
-        if name in ("columns", "exclude") or (not value and (name, value) != ("skip", 0)):
-            continue
-        option = "--type" if name == "types" else f"--{name.replace('_', '-')}"
-        if isinstance(value, Mapping):
-            value = [f"{column}={type_}" for column, type_ in value.items()]
-        for each in value if isinstance(value, list | tuple) else [value]:
-            words += [option] if each is True else [option, str(each)]
-    return " ".join(["subtab relax", *map(quoted, words)])

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from subtab_cli import notes
+from subtab_cli.api.previews import subtable_of
 from subtab_cli.api.profile import Profiled
-from subtab_cli.api.subtable import subtable_of
 from subtab_cli.preview.result import SubTable
 from subtab_cli.quality.report.boards import Boards, boards_of
 from subtab_cli.quality.results import Finding, Profile

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from subtab_cli.api.items import items_for
-from subtab_cli.binning.fit import BIN_COUNT
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.request import Mine, Request
 from subtab_cli.mining.results import Itemsets, Rule, Rules, condition

@@ -4,22 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, cast
 
-from subtab_cli.api.binning import bins_for
-from subtab_cli.binning.fit import BIN_COUNT, fit_bins
-from subtab_cli.columns.roles import is_opaque
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import UsageError
-from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note
-from subtab_cli.preview.previewer import Fits, Previewer
-from subtab_cli.preview.result import SubTable
-from subtab_cli.preview.search import search
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
 if TYPE_CHECKING:
     from subtab_cli.preview.embedding import Embedding
+    from subtab_cli.preview.previewer import Fits
+    from subtab_cli.preview.result import SubTable
 
 
 def subtable(
@@ -37,9 +32,9 @@ def subtable(
     budget: float | None = None,
     bins: str | Path | None = None,
     bin_count: int = BIN_COUNT,
-    fits: Fits | None = None,
+    fits: "Fits | None" = None,
     **reading: Unpack[Reading],
-) -> SubTable:
+) -> "SubTable":
     """Choose k real rows and l real columns that show a table's rules and its variety.
 
     `target` columns are always shown, and only rules about them count. `label` is the column
@@ -53,27 +48,20 @@ def subtable(
     if (method, embedding, budget) != (None, None, None):
         name = _method_name(method, embedding is not None, bins is not None, budget)
     with open_table(data, reading, glance=name != "head-tail") as table:
+        targets = tuple(table.positions(target))
+        # The scan comes first, so that the command line can load NumPy meanwhile.
+        _ = table.sampled
+        from subtab_cli.api.previews import preview_of
+        from subtab_cli.mining.items import Thresholds
+
         if reading.get("where") and not table.size:
-            from subtab_cli.api.relax import explain_empty
+            from subtab_cli.api.emptiness import explain_empty
 
             explain_empty(table, data, reading)
-        thresholds = Thresholds(min_support, min_confidence, tuple(table.positions(target)))
-        if embedding is None:
-            chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
-        else:
-            from subtab_cli.api.embed import embedding_for
-
-            embedding, chosen = embedding_for(table, embedding)
-        if name is None:  # the default's start-up must not pay for the other methods
-            result = Previewer(table, chosen, thresholds, alpha, label).preview(k, l, search, fits)
-        else:
-            from subtab_cli.preview.methods import Setup
-
-            setup = Setup(table, chosen, thresholds, alpha, label)
-            result = setup.preview(name, k, l, budget, embedding, fits)
-        if label == "auto" and result.label is None:
-            _suggest_label(table, result)
-        return result
+        thresholds = Thresholds(min_support, min_confidence, targets)
+        return preview_of(
+            table, thresholds, k, l, label, alpha, name, embedding, budget, bins, bin_count, fits
+        )
 
 
 class Choosing(Reading, total=False):
@@ -98,16 +86,6 @@ def with_defaults(given: Choosing) -> tuple[Choosing, Reading]:
     return cast(Choosing, {**usual, **given}), cast(Reading, reading)
 
 
-def _suggest_label(table: Table, result: SubTable) -> None:
-    """A name that recodes its ID is idle and the ID is opaque, so a reader would see neither."""
-    for idle in result.idle:
-        if idle.reason == "recoding" and idle.detail in result.omitted:
-            own, twin = (table.sample.cells[table.position(n)] for n in (idle.column, idle.detail))
-            if is_opaque(twin) and not is_opaque(own):
-                note(f'"{idle.column}" recodes an identifier; to see it, name it with --label')
-                return
-
-
 def _method_name(typed: str | None, trained: bool, own_bins: bool, budget: float | None) -> str:
     from subtab_cli.preview.methods import SLOW, check_budget, method_name
 
@@ -120,12 +98,3 @@ def _method_name(typed: str | None, trained: bool, own_bins: bool, budget: float
     if budget is not None and name not in SLOW:
         raise UsageError(f"--budget is for the methods {listing(list(SLOW))}")
     return name
-
-
-def subtable_of(
-    table: Table, *, k: int = 5, l: int = 8, show: Sequence[str] = (), fits: Fits | None = None
-) -> SubTable:
-    """A sub-table of an open table, such as a finding's rows, with the columns `show` in it."""
-    thresholds = Thresholds(targets=tuple(table.positions(show)))
-    previewer = Previewer(table, fit_bins(table.sample), thresholds, 0.5, "auto")
-    return previewer.preview(k, max(l, len(show)), search, fits)

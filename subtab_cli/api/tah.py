@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli import files
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import BIN_COUNT, MOST_BINS
+from subtab_cli.binning.fit import MOST_BINS
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.hierarchy import document, editing
 from subtab_cli.hierarchy.bins import cut_bins

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.disc import balanced_cuts
 from subtab_cli.binning.edges import round_edges
@@ -17,7 +18,6 @@ Bins = tuple[ColumnBins, ...]
 #: From ascending distinct values, their counts and a number of ranges to the edges between them.
 Cutter = Callable[[Floats, Array, int, Kind], list[float]]
 
-BIN_COUNT = 5
 MOST_BINS = 1000
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from subtab_cli.api.subtable import subtable_of
+from subtab_cli.api.previews import subtable_of
 from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
 from subtab_cli.errors import UsageError, did_you_mean

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Array, Ints
-from subtab_cli.binning.fit import BIN_COUNT
+from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import Categories, Points
 from subtab_cli.hierarchy.evidence import Evidence

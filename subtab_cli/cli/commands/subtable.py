@@ -1,14 +1,19 @@
 """Preview a table as a few informative rows and columns (the default)."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from subtab_cli.cli import options
 from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.loading import loading
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+
+if TYPE_CHECKING:
+    from subtab_cli.preview.result import SubTable
+    from subtab_cli.render.subtable import SubTableView
 
 app = new_app()
 
@@ -57,25 +62,31 @@ def subtable(
     rules about it count. -f html gives a page.
     """
     from subtab_cli.api.subtable import subtable
-    from subtab_cli.render.subtable import SubTableView
 
     format_ = output.format("html")
     wide = format_ != "table" or l is not None
-    result = subtable(
-        source.data,
-        k=k,
-        l=10 if l is None else l,
-        label=label,
-        method=method,
-        embedding=embedding,
-        budget=budget,
-        fits=None if wide else lambda shown: SubTableView(shown).columns_that_fit(output.width),
-        **scoring.given,
-        **source.reading,
-    )
+    with loading("subtab_cli.api.previews", "subtab_cli.render.subtable"):
+        result = subtable(
+            source.data,
+            k=k,
+            l=10 if l is None else l,
+            label=label,
+            method=method,
+            embedding=embedding,
+            budget=budget,
+            fits=None if wide else lambda shown: _view(shown).columns_that_fit(output.width),
+            **scoring.given,
+            **source.reading,
+        )
     if format_ == "html":
         from subtab_cli.render.subtable_html import SubTablePage
 
         output.emit(SubTablePage(result), "html")
     else:
-        output.emit(SubTableView(result))
+        output.emit(_view(result))
+
+
+def _view(result: "SubTable") -> "SubTableView":
+    from subtab_cli.render.subtable import SubTableView
+
+    return SubTableView(result)
