@@ -11,12 +11,17 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+MASK = "***"
+
 log = logging.getLogger("subtab")
 
 
-def note(message: str) -> None:
-    """Say in one short line what was guessed, skipped or left out."""
-    log.warning("%s", message)
+def note(message: str, masked: str | None = None) -> None:
+    """Say in one short line what was guessed, skipped or left out.
+
+    `masked` says the same with `MASK` for each cell, for a log that must show none.
+    """
+    log.warning("%s", message, extra={"masked": masked or message})
 
 
 @dataclass(frozen=True, eq=False)

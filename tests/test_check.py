@@ -332,3 +332,9 @@ def test_joined_names_and_a_stray_person_are_masked(gate):
     assert result.code == 1
     assert "zorblat" not in result.out.lower()
     assert "771" not in result.out.replace(",", "")
+
+
+def test_a_masked_note_still_names_each_column(gate):
+    data = "age,rank\n" + "1,2\n" * 9 + "Al,Bo\n"
+    said = gate("[columns]\nage.not_missing = true", data=data).err
+    assert 'kept "age" (*** is no integer) and "rank" (*** is no integer) as text' in said

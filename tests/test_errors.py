@@ -96,3 +96,15 @@ def test_a_signal_during_a_query_leaves_nothing_behind(tmp_path, number, code):
     finally:
         child.kill()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_command_out_of_place_is_named(subtab):
+    for words in ([PENGUINS, "rules"], ["-q", "rules", PENGUINS]):
+        assert subtab(*words).fails(2, "the command comes first")
+    assert subtab("help", "rules").out == subtab("rules", "--help").out
+
+
+def test_text_without_quotes_and_a_row_that_is_filtered_out(subtab):
+    assert subtab(PENGUINS, "--where", "species = Gentoo").fails(2, "quotes: 'Gentoo'")
+    left_out = subtab("evaluate", PENGUINS, "--rows", "1,300", "--where", "year > 2007")
+    assert left_out.fails(2, "row 1 ", "does not meet --where")

@@ -41,6 +41,7 @@ CLEAN = [["name", "n"], ["Ann", 1], ["Bob", 2]]
         ("name,n\nAnn,1\nBob,2\n,\nData from the city,\n", "1 line below"),
         ("name,n\n,m/s\nAnn,1\nBob,2\n", "as units"),
         ("name,n\n,(kg)\nAnn,1\nBob,2\n", "as units"),
+        ("'name','n'\n---,---\nAnn,1\nBob,2\n", ""),
         ("name,n\nAnn,1\n,\nBob,2\n", "no cells, first on line 3"),
         ("name,n\nAnn,1\nBob,2\nTotal,3\n", '"Total, 3"'),
         ("name,n\nAnn,1\nBob,2\n(2 rows)\n", "1 line below"),
@@ -129,6 +130,23 @@ def test_aligned_cells_may_hold_single_spaces(read, caplog):
     rows = [["id", "school", "years"], [9, "12-15 years", 10.5], [11, '< 12 "years"', 3.25]]
     assert read("".join(f"{a:>4}{b:>15}{c:>8}\n" for a, b, c in rows)) == rows
     assert "spaces as the delimiter" in caplog.text
+
+
+def test_an_aligned_table_may_have_titles_and_rules(read):
+    rows = [["year", "low", "high"], *([1990 + n, n + 0.5, 99.5 + n] for n in range(30))]
+    header, *lines = (f"{a}{b:>7}{c:>7}\n" for a, b, c in rows)
+    assert (
+        read("".join(["  MONTHLY MEAN SUNSPOT NUMBERS\n=====\n", header, "-----\n", *lines]))
+        == rows[:11]
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [("a    b  c\n1   20  x\n2    3  y\n", [2, 3, "y"]), ("a b c\n1 20 x\n2  y\n", [2, None, "y"])],
+)
+def test_spaces_that_the_user_names_run_together_only_if_the_table_is_aligned(read, content, last):
+    assert read(content, delimiter=" ") == [["a", "b", "c"], [1, 20, "x"], last]
 
 
 def test_what_cannot_be_decided_stays_text_until_an_option_or_a_neighbour_says(read, caplog):

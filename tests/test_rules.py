@@ -184,3 +184,8 @@ def test_text_stays_text(subtab):
 )
 def test_wrong_use(subtab, options, words):
     assert subtab("rules", PENGUINS, *options.split()).fails(2, words)
+
+
+def test_a_number_that_no_row_holds_names_its_range(subtab):
+    found = [subtab("rules", PENGUINS, "--target", f"body_mass_g={n}") for n in (4001, 4000)]
+    assert (found[0].code, found[0].out) == (0, found[1].out)

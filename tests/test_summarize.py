@@ -138,7 +138,7 @@ def test_scripts_steer_and_undo(subtab, tmp_path):
         (["--set", 99], 2, "choose from 1 to 10"),
         (["--operator", "neighbors", "--attribute", "species"], 2, "possible: by-facet on"),
         (["--attribute", "speces"], 2, 'did you mean "species"'),
-        (["--operator", "drill"], 2, "by-facet, by-superset"),
+        (["--operator", "drill"], 2, 'did you mean "by-distrib"'),
         (["--weights", "1,-1,1"], 2, "three numbers"),
         (["--steps", 0], 2, "--steps"),
         (["--episodes", 5], 2, "--train"),

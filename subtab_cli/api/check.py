@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Unpack
 
 from subtab_cli import files
 from subtab_cli.errors import UsageError
-from subtab_cli.notes import working
-from subtab_cli.quality.expectations.discretion import MASK, discreet
+from subtab_cli.notes import MASK, working
+from subtab_cli.quality.expectations.discretion import discreet
 from subtab_cli.quality.expectations.outcomes import Result, judge
 from subtab_cli.quality.expectations.report import Outcome, Report, worst_first
 from subtab_cli.quality.expectations.suite import read_suite

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -47,6 +48,8 @@ class _Commands(Group):
             raise typer.Exit
         if not args and sys.stdin.isatty():
             args = ["--help"]
+        if args[:1] == ["help"] and not os.path.lexists("help"):
+            args = [*(name for name in args[1:2] if name in COMMANDS), "--help"]
         if not args or args[0] not in (*COMMANDS, "-h", "--help"):
             _refuse_mistyped(args)
             args = [DEFAULT, *args]
@@ -76,10 +79,14 @@ def _module(name: str) -> ModuleType:
 
 
 def _refuse_mistyped(args: list[str]) -> None:
-    """A mistyped command would otherwise be reported as a missing file."""
+    """A mistyped or misplaced command would otherwise be reported as a missing file."""
     word = args[0] if args else ""
     if word.isalpha() and not os.path.lexists(word) and (hint := did_you_mean(word, COMMANDS)):
         raise UsageError(f'no command or file "{word}"{hint}')
+    for before, word in pairwise(args):
+        is_value = before.startswith("-") and before not in ("-", "-q", "--quiet")
+        if word in COMMANDS and not is_value and not os.path.lexists(word):
+            raise UsageError(f"the command comes first: subtab {word} SOURCE")
 
 
 def root() -> Group:

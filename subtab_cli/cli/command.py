@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 Command = Callable[..., None]
 
@@ -51,6 +51,8 @@ class _Command(_Quick, TyperCommand):
             plain = _PLAIN.get(getattr(types[parameter.name or ""], "__origin__", None))
             quick = partial(_process, parameter, parameter.process_value, plain)
             parameter.process_value = quick  # type: ignore[method-assign]
+            if isinstance(parameter, TyperArgument):  # help would show its Python type
+                parameter.display_type_rich = lambda ctx: ""  # type: ignore[method-assign]
 
 
 def _process(parameter: Any, convert: Any, plain: Any, context: Any, value: Any) -> Any:

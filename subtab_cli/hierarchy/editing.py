@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from subtab_cli.arrays import Ints
-from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.errors import UsageError, one_of
 from subtab_cli.hierarchy.domains import Domain, Points
 from subtab_cli.hierarchy.finding import existing, find
 from subtab_cli.hierarchy.soundness import flaw
@@ -23,9 +23,7 @@ USAGE = {
 
 def edit(hierarchy: Hierarchy, action: str, words: Sequence[str]) -> Hierarchy:
     """Apply one of the actions in `USAGE`."""
-    if action not in USAGE:
-        hint = did_you_mean(action, USAGE) or f"; choose from {', '.join(USAGE)}"
-        raise UsageError(f'no edit "{action}"{hint}')
+    one_of(action, USAGE, "edit")
     if len(words) < (1 if action in ("delete", "prune") else 2) or (
         action == "name" and len(words) % 2
     ):

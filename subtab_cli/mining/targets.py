@@ -46,6 +46,10 @@ def named_bin(table: Table, bins: ColumnBins, text: str) -> tuple[ColumnBins, st
     wanted = literal(text) if is_text else f"try_cast({literal(text)} AS {column.value_type})"
     value = column.number if column.kind.ordered else column.text
     found = count_groups(table.filter(f"{column.value} = {wanted}"), [bins.sql, value])
+    if not found and bins.ranged and not column.format:
+        # A number that no row holds lies in a range all the same.
+        alone = f"FROM (SELECT {wanted} AS {column.sql}) WHERE NOT {column.missing}"
+        found = dict.fromkeys(table.engine.run(f"SELECT {bins.sql}, {value} {alone}"), 0)
     if not found:
         hint = did_you_mean(text, labels) or f"; its bins are {listing(labels, 8)}"
         raise UsageError(f'--target: no row has "{text}" in "{column.name}"{hint}')

@@ -50,5 +50,7 @@ def _codes(table: Table, bins: Bins, rows: Sequence[int]) -> Ints:
     found = select_rows(table, rows, [each.sql for each in bins])
     for row in rows:
         if row not in found:
+            if table.conditions and 0 < row <= table.source_rows:
+                raise UsageError(f"row {row} of {table.name} does not meet --where")
             raise UsageError(f"no row {row} in {table.name}; rows are numbered from 1")
     return np.array([found[row] for row in rows], np.intp).reshape(-1, len(bins)).T

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Container, Mapping
 
-from subtab_cli.notes import note
+from subtab_cli.notes import MASK, note
 from subtab_cli.table.column import kind_of
 from subtab_cli.table.formats import AMOUNT, MARK, SHORT_YEAR, Format
 from subtab_cli.table.inference import Fit
 from subtab_cli.words import listing
+
+_KEPT = "kept {} as text"
 
 
 def report(
@@ -15,20 +17,23 @@ def report(
 ) -> None:
     """`formats` holds what each column was found to mean, where that was decided."""
     said: dict[str, list[str]] = defaultdict(list)
+    masked = []
     for name, fit in fits.items():
         format_ = formats.get(name)
         if format_ is None:
             if (name not in declared or fit.formats) and (doubt := _doubt(fit)):
                 said[doubt].append(f'"{name}"')
         elif fit.misfits:
-            why = f'"{name}" ("{fit.misfit}" is no {kind_of(format_.type)})'
-            said["kept {} as text"].append(why)
+            kind = kind_of(format_.type)
+            said[_KEPT].append(f'"{name}" ("{fit.misfit}" is no {kind})')
+            masked.append(f'"{name}" ({MASK} is no {kind})')
         elif not format_.exact:
             said["kept {} as text, since a number would lose digits or a sign"].append(f'"{name}"')
         elif not format_.usual:
             said[f"read {{}} as {format_.name}"].append(f'"{name}"')
     for message, names in said.items():
-        note(message.replace("{}", listing(names, most=3), 1))
+        lists = (names, masked if message == _KEPT else names)
+        note(*(message.replace("{}", listing(each, most=3), 1) for each in lists))
 
 
 def _doubt(fit: Fit) -> str | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.sql import ROW, all_of
+from subtab_cli.table.sql import ROW, all_of, literal
 
 if TYPE_CHECKING:
     from subtab_cli.table.sample import Sample
@@ -116,7 +116,10 @@ class Table:
     def explain_unknown(self, message: str) -> None:
         """If DuckDB's message is about a column that is not here, raise subtab's own."""
         if unknown := re.search(r'Referenced column "(.*)" (?:was )?not found', message):
-            self.position(unknown[1])
+            hint = did_you_mean(name := unknown[1], self.names)
+            if name.lower() not in map(str.lower, self.names):
+                hint = hint or f"; text goes in single quotes: {literal(name)}"
+                raise UsageError(f'no column "{name}" in {self.name}{hint}')
 
     def column(self, name: str) -> Column:
         return self.columns[self.position(name)]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from subtab_cli.errors import UsageError
+from subtab_cli.errors import UsageError, one_of
 
 FACET, SUPERSET, DISTRIB, NEIGHBORS = "by-facet", "by-superset", "by-distrib", "by-neighbors"
 OPERATORS = (FACET, SUPERSET, DISTRIB, NEIGHBORS)
@@ -58,8 +58,8 @@ class Settings:
             raise UsageError("--min-size must be a share of the rows, or a row count from 1")
         if self.min_uniformity is not None and not 0 <= self.min_uniformity < math.inf:
             raise UsageError("--min-uniformity must be a number from 0")
-        _one_of(self.method, METHODS, "method")
-        _one_of(self.utility, UTILITIES, "utility")
+        one_of(self.method, METHODS, "method")
+        one_of(self.utility, UTILITIES, "utility")
         self.weights_at(0)
 
     def weights_at(self, seen: int) -> Weights:
@@ -72,7 +72,7 @@ class Settings:
         """
         if "," in self.weights:
             return _own_weights(self.weights)
-        if _one_of(self.weights, SCHEMES, "weights") in PRESETS:
+        if one_of(self.weights, SCHEMES, "weights") in PRESETS:
             return PRESETS[self.weights]
         ahead = (1 - min(1, seen / (self.k * self.horizon))) ** 2
         novelty = ahead if self.weights == DECREASING else 1 - ahead
@@ -84,18 +84,12 @@ def operator_named(name: str) -> str:
     >>> operator_named("facet"), operator_named("By-Distrib")
     ('by-facet', 'by-distrib')
     """
-    return _one_of("by-" + name.strip().lower().removeprefix("by-"), OPERATORS, "operator")
+    return one_of("by-" + name.strip().lower().removeprefix("by-"), OPERATORS, "operator")
 
 
 def operators_named(names: str | Sequence[str]) -> tuple[str, ...]:
     chosen = set(map(operator_named, names.split(",") if isinstance(names, str) else names))
     return tuple(name for name in OPERATORS if name in chosen)
-
-
-def _one_of(name: str, choices: Sequence[str], noun: str) -> str:
-    if name not in choices:
-        raise UsageError(f'no {noun} "{name}"; choose from {", ".join(choices)}')
-    return name
 
 
 def _own_weights(text: str) -> Weights:

@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 
-from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.errors import one_of
 from subtab_cli.quality.results import Finding
 from subtab_cli.quality.survey import Survey
 
@@ -19,8 +19,6 @@ def detectors(only: Sequence[str] = ()) -> list[Detector]:
     """All detectors in their turn, or only those named."""
     names = [module.name for module in pkgutil.iter_modules(__path__)]
     for name in only:
-        if name not in names:
-            hint = did_you_mean(name, names) or f"; choose from {', '.join(names)}"
-            raise UsageError(f'no detector "{name}"{hint}')
+        one_of(name, names, "detector")
     modules = [import_module(f"{__name__}.{name}") for name in names if name in only or not only]
     return [module.detect for module in sorted(modules, key=lambda module: module.TURN)]

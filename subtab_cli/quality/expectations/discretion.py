@@ -6,9 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from subtab_cli.errors import InputError
-from subtab_cli.notes import log, note
-
-MASK = "***"
+from subtab_cli.notes import MASK, log, note
 
 
 @contextmanager
@@ -18,7 +16,7 @@ def discreet() -> Iterator[set[str]]:
     held: list[str] = []
 
     def hold(record: logging.LogRecord) -> bool:
-        held.append(record.getMessage())
+        held.append(vars(record)["masked"])
         return False
 
     log.addFilter(hold)

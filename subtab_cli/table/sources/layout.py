@@ -19,6 +19,8 @@ from subtab_cli.words import plural
 #: The first wins a tie: commas are common inside cells, and the others are not.
 _DELIMITERS = "\t\x01\x1f;|,"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_ALIGNED = (Dialect(" ", spaced=True), Dialect(" ", spaced=True, gaps=True))
+_MOST_TITLES = 4
 _LINE_ENDS = frozenset(("\n", "\r\n", "\r"))
 _HEAD_RECORDS = 120
 _HEAD_BYTES = 1 << 18
@@ -54,6 +56,11 @@ def find_layout(file: File, reading: Reading) -> Layout:
     top = next(at for at, row in enumerate(rows) if any(row))
     if reading.get("skip") is None and _is_sentence(head[top], head[top + 1 :], width):
         rows[top] = [f"{dialect.delimiter} ".join(rows[top])]
+    if reading.get("skip") is None and dialect in _ALIGNED:
+        for at in range(top, min(top + _MOST_TITLES, len(rows))):
+            if len(rows[at]) in (width, width - 1):  # a header may be one name short
+                break
+            rows[at] = [" ".join(rows[at])]
     first = top if reading.get("skip") is not None else margins.title_rows(rows, width)
     if first > top:
         skipped = plural(sum(map(any, rows[:first])), "line")
@@ -96,7 +103,10 @@ def _head(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
 
 def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | None, list[Record]]:
     """The dialect, or None for a single column, and the first records in it."""
-    plain = list(_head(file, start, Dialect(told or ",", spaced=told == " ")))
+    if told == " ":
+        tried = {each: list(_head(file, start, each)) for each in (*_ALIGNED, Dialect(" "))}
+        return max(tried.items(), key=lambda pair: _agreement(pair[1]))
+    plain = list(_head(file, start, Dialect(told or ",")))
     text = "".join(record.text for record in plain)
     heads = {
         mark: plain if mark == (told or ",") else list(_head(file, start, Dialect(mark)))
@@ -105,7 +115,7 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
     }
     mark = max(heads, key=lambda mark: _score(heads[mark], mark), default=None)
     if told is None and (mark is None or _is_one_column(heads[mark], mark)):
-        for dialect in (Dialect(" ", spaced=True), Dialect(" ", spaced=True, gaps=True)):
+        for dialect in _ALIGNED:
             if _is_aligned(spaced := list(_head(file, start, dialect))):
                 note("read spaces as the delimiter; --delimiter overrides")
                 return dialect, spaced
@@ -113,7 +123,7 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
     assert mark is not None
     later = [field for record in heads[mark][:20] for field in record.fields[1:] if field]
     # Splitting a quoted cell at its own delimiters leaves a few pieces that start with no space.
-    if mark == " " or (later and sum(field[0] == " " for field in later) > 0.8 * len(later)):
+    if later and sum(field[0] == " " for field in later) > 0.8 * len(later):
         first = next(record for record in heads[mark] if record.fields)
         if all(field[:1] in " " for field in first.fields[1:]):
             return Dialect(mark, True), list(_head(file, start, Dialect(mark, True)))
@@ -144,12 +154,19 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> int:
     return max(widths, key=widths.__getitem__, default=1)
 
 
-def _score(head: Sequence[Record], mark: str) -> float:
-    """High if the records agree in width, and no other delimiter is left inside their cells."""
+def _agreement(head: Sequence[Record]) -> float:
+    """The share of the records that have the usual width, or -2 if they have one cell."""
     records = [record for record in head if record.fields]
     if (width := _usual_width([record.fields for record in records])) == 1:
         return -2
-    agreeing = sum(len(r.fields) == width and not r.loose for r in records) / len(records)
+    return sum(len(r.fields) == width and not r.loose for r in records) / len(records)
+
+
+def _score(head: Sequence[Record], mark: str) -> float:
+    """High if the records agree in width, and no other delimiter is left inside their cells."""
+    if (agreeing := _agreement(head)) < 0:
+        return agreeing
+    records = [record for record in head if record.fields]
     others = re.compile(f"[{re.escape(_DELIMITERS.replace(mark, ''))}]")
     cells = [(field, r.text) for r in records[:30] for field in r.fields[:50]]
     unsplit = sum(
@@ -183,8 +200,12 @@ def _is_one_column(head: Sequence[Record], mark: str) -> bool:
 
 
 def _is_aligned(head: Sequence[Record]) -> bool:
-    """Whether spaces separate the same number of cells on every line, and some are values."""
+    """Whether, below any titles, spaces part each line into as many cells, some of them numbers."""
     rows = [list(filter(None, record.cells)) for record in head if record.fields]
+    rows = [row for row in rows if not margins.is_rule(row)]
+    if len(rows) > 5 * _MOST_TITLES:
+        titles = takewhile(lambda row: len(row) != len(rows[-1]), rows[:_MOST_TITLES])
+        rows = rows[len(list(titles)) :]
     if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
         return False
     shapes = list(margins.value_columns(rows[1:]).values())
@@ -201,6 +222,8 @@ def _names(
     if reading.get("skip") is None and not margins.is_header(names, below):
         note("found no header, so the first line is a row; --skip 0 makes it the header")
         return [""] * max(width, len(names)), first
+    if all(re.fullmatch("'[^']+'", name) for name in names):
+        names = [name[1:-1] for name in names]
     if len(below) > 1 and all(len(row) == len(names) + 1 for row in below):
         labels = [row[0] for row in below]
         if all(row[-1] for row in below) and len(set(labels)) == len(labels):
@@ -209,7 +232,8 @@ def _names(
     if len(below) > 1 and all(len(row) >= width for row in below):
         names = [*names, *[""] * (width - len(names))]
     if below and rows[first + 1] is below[0] and margins.is_units(below[0], below[1:]):
-        note(f"skipped the line under the header, {_quote(below[0])}, as units")
+        if not margins.is_rule(below[0]):
+            note(f"skipped the line under the header, {_quote(below[0])}, as units")
         return names, first + 2
     return names, first + 1
 

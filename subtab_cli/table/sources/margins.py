@@ -141,9 +141,14 @@ def _numbers_columns(row: Row) -> bool:
     return steps == {1} and (numbers[0] == 0 or labelled)
 
 
+def is_rule(row: Row) -> bool:
+    """Whether a row is only a line that is drawn across the table."""
+    return any(row) and all(re.fullmatch(r"(:?-{3,}:?|={3,})?", cell) for cell in row)
+
+
 def is_units(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row under the header holds units, or only rules the names off."""
-    if any(row) and all(re.fullmatch(r"(:?-{3,}:?|={3,})?", cell) for cell in row):
+    if is_rule(row):
         return True
     columns = value_columns(below)
     units = [cell for at, cell in enumerate(row) if at in columns and cell]
