@@ -1,8 +1,10 @@
-"""What one part costs on a worker, and the bytes that travel from it, for each command."""
+"""What one part costs on a worker, and the bytes that travel for it, for each command."""
 
+import pickle
 import time
 
 from common import arguments, flights, print_table
+from distributed import Future
 
 import subtab_cli
 from subtab_cli.table.cluster.engine import ClusterEngine
@@ -12,49 +14,64 @@ JOBS = {
     "bin": subtab_cli.bin,
     "rules": subtab_cli.rules,
     "profile": subtab_cli.profile,
+    "check": subtab_cli.check,
     "tah build": subtab_cli.tah_build,
 }
 GOAL_ROWS = 10**10
 
 
 def measure(job, path, rows):
-    """Run a job on a local cluster, and add up what its tasks report."""
-    seen = {}
-    start, close = ClusterEngine.__init__, ClusterEngine.close
+    """Run a job on a local cluster, and add up what its tasks and its workers report."""
+    seen = {"received": 0, "parts": 0}
+    start, close, scan = ClusterEngine.__init__, ClusterEngine.close, ClusterEngine._scan
+    result = Future.result
 
     def starting(self, *arguments):
         start(self, *arguments)
-        self._client.get_task_stream()  # the first call starts the recording
+        self.tasks.client.get_task_stream()  # the first call starts the recording
         seen["began"] = time.perf_counter()
 
+    def scanning(self, task, table, *rest):
+        seen["parts"] = max(seen["parts"], len(self.splits.parts(table)))
+        return scan(self, task, table, *rest)
+
+    def receiving(future):
+        seen["received"] += len(pickle.dumps(found := result(future)))
+        return found
+
     def closing(self):
-        seen["wall"] = time.perf_counter() - seen["began"]
-        seen["tasks"] = self._client.get_task_stream()
-        seen["parts"] = max(map(len, self._parts.values()))
+        client = self.tasks.client
+        seen["wall"], seen["tasks"] = time.perf_counter() - seen["began"], client.get_task_stream()
+        moved = client.run(lambda dask_worker: dask_worker.transfer_incoming_log)
+        seen["moved"] = sum(entry["total"] for log in moved.values() for entry in log)
         close(self)
 
-    ClusterEngine.__init__, ClusterEngine.close = starting, closing
+    ClusterEngine.__init__, ClusterEngine.close, ClusterEngine._scan = starting, closing, scanning
+    Future.result = receiving
     try:
         job(path, scheduler="local")
     finally:
-        ClusterEngine.__init__, ClusterEngine.close = start, close
+        ClusterEngine.__init__, ClusterEngine.close, ClusterEngine._scan = start, close, scan
+        Future.result = result
     spans = (span for task in seen["tasks"] for span in task["startstops"])
     work = sum(span["stop"] - span["start"] for span in spans if span["action"] == "compute")
-    # A shard that is picked out of a part's counts would be counted twice.
-    sent = sum(task["nbytes"] for task in seen["tasks"] if "getitem" not in str(task["key"]))
-    parts, hours = seen["parts"], work * GOAL_ROWS / rows / 3600
+    parts = seen["parts"]
     return (
         f"{seen['wall']:.1f}",
         parts,
         f"{work / parts:.2f}",
-        f"{sent / parts / 1e6:.1f}",
-        f"{hours:.1f}",
+        f"{seen['received'] / parts / 1e6:.2f}",
+        f"{seen['moved'] / parts / 1e6:.2f}",
+        f"{work * GOAL_ROWS / rows / 3600:.1f}",
     )
 
 
 if __name__ == "__main__":
-    path = flights(arguments(__doc__))
+    options = arguments(__doc__)
+    path = flights(options)
     rows = subtab_cli.subtable(path).total_rows
-    header = ["Command", "Seconds", "Parts", "Worker seconds a part", "MB a part"]
-    lines = ((name, *measure(job, path, rows)) for name, job in JOBS.items())
-    print_table([*header, "Core-hours for 10 billion rows (estimate)"], lines)
+    lines = [(name, job, path) for name, job in JOBS.items()]
+    lines += [("profile, from CSV", subtab_cli.profile, flights(options, suffix="csv"))]
+    header = ["Command", "Seconds", "Parts", "Worker seconds a part", "MB to the client"]
+    header += ["MB between workers", "Core-hours for 10 billion rows (estimate)"]
+    print_table(header, ((name, *measure(job, own, rows)) for name, job, own in lines))

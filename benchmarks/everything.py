@@ -11,7 +11,7 @@ from pathlib import Path
 from common import SUBTAB, arguments, flights, made, print_table, run_once, side_by_side
 
 FEATURES = ["preview", "reading", "steps", "rules", "profiling", "report", "check", "tah"]
-FEATURES += ["summarize", "patterns"]
+FEATURES += ["summarize", "patterns", "cluster"]
 #: The methods beside the defaults. Those that search until their time is up get one second.
 BUDGETED = ["ran", "mab", "greedy", "semi-greedy", "embdi"]
 METHODS = {
@@ -56,13 +56,13 @@ def orders(options, rows, columns=12, suffix="parquet"):
     return made(options, f"orders{rows}x{columns}.{suffix}", query)
 
 
-def distinct(options, rows):
+def distinct(options, rows, suffix="parquet"):
     """Keys and floats that hardly ever repeat."""
     query = (
         "SELECT i AS id, md5(i::VARCHAR) AS token, hash(i, 1) / 2e19 AS x, "
         f"ln(hash(i, 2)) + i % 3 AS y, 'g' || i % 3 AS kind FROM range({rows}) t(i)"
     )
-    return made(options, f"distinct{rows}.parquet", query)
+    return made(options, f"distinct{rows}.{suffix}", query)
 
 
 def timed(options, command):
@@ -100,18 +100,32 @@ def methods(options):
 
 
 def under_a_limit(options, copies=10):
-    """The 60M rows are one file of 6M named ten times."""
+    """The 60M rows are one file of 6M named ten times. Each answer is compared with no limit's."""
     tables = [[distinct(options, 20_000_000)], [flights(options)] * copies]
     for name, (words, _) in commands(options).items():
-        limited = ([SUBTAB, *words, *paths, "--memory-limit", "500MB"] for paths in tables)
-        yield name, *map(outcome, limited)
+        yield name, *(outcome(options, [SUBTAB, *words, *paths]) for paths in tables)
+    yield (
+        "rules --basket",
+        *(
+            outcome(options, [SUBTAB, "rules", *paths, "--basket", columns])
+            for paths, columns in zip(tables, ["token,kind", "time_hour,dest"], strict=True)
+        ),
+    )
+    csv = [[distinct(options, 20_000_000, "csv")], [flights(options, suffix="csv")] * copies]
+    yield "profile, from CSV", *(outcome(options, [SUBTAB, "profile", *paths]) for paths in csv)
 
 
-def outcome(command):
-    try:
-        return run_once(command, CODES)
-    except RuntimeError as error:
-        return str(error).rpartition("subtab: ")[2].strip()
+def outcome(options, command):
+    suffix = "parquet" if "embed" in command else "toml" if "--learn" in command else "json"
+    answers = []
+    for limit in ([], ["--memory-limit", "500MB"]):
+        (path := options.work / f"answer.{suffix}").unlink(missing_ok=True)
+        try:
+            timing = run_once([*command, "-o", path, *limit], CODES)
+        except RuntimeError as error:
+            return str(error).rpartition("subtab: ")[2].strip()
+        answers.append(path.read_bytes())
+    return f"{timing}{'' if answers[0] == answers[1] else ', ANOTHER ANSWER'}"
 
 
 if __name__ == "__main__":
