@@ -98,7 +98,7 @@ def patterns(
 
     Show five patterns, hear your order, and show five better ones. In a terminal this asks for
     each order; a script gives it with --state and --rank. Memory holds one bit for each row and
-    frequent bin, up to about 200 MB. The patterns themselves are never all listed.
+    frequent bin, which spills past --memory-limit. The patterns themselves are never all listed.
     """
     from subtab_cli.api import patterns as api
     from subtab_cli.cli.patterns_prompt import explore
