@@ -5,6 +5,7 @@ that holds the results of all parts, and the caller merges it with ordinary SQL.
 one part, and DuckDB's threads share the work.
 """
 
+import copy
 import itertools
 import re
 import tempfile
@@ -43,8 +44,9 @@ _SETTINGS = """
 
 
 class Engine:
-    def __init__(self, memory_limit: str | None = None) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="subtab-")
+    def __init__(self, memory_limit: str | None = None, within: str | None = None) -> None:
+        """The scratch folder is made `within` a folder, by default the system's temporary one."""
+        self._folder = tempfile.TemporaryDirectory(prefix="subtab-", dir=within)
         self._serial = itertools.count()
         self.protocols: dict[str, Any] = {}
         self.connection = duckdb.connect(
@@ -69,6 +71,17 @@ class Engine:
             self.connection.close()
         finally:
             self._folder.cleanup()
+
+    def afresh(self) -> "Engine":
+        """An engine with none of this one's relations or scratch files, which is quick to make.
+
+        The two share their settings and memory, and this one must be closed last.
+        """
+        other = copy.copy(self)
+        other._folder = tempfile.TemporaryDirectory(dir=self._folder.name)
+        other.connection = self.connection.cursor()
+        other.run(_SETTINGS)
+        return other
 
     def outlast(self) -> Callable[[], None]:
         """Let slabs be used after `close`, until the function given is called."""

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -10,6 +11,7 @@ from distributed import Client, Future, KilledWorker
 
 from subtab_cli.errors import InputError
 from subtab_cli.notes import track
+from subtab_cli.table.cluster.engines import borrowed
 from subtab_cli.table.cluster.worker import Task
 from subtab_cli.table.engine import first_line
 
@@ -19,14 +21,14 @@ class Tasks:
 
     def __init__(self, client: Client, limit: float | None, protocols: Collection[str]) -> None:
         self.client, self._protocols = client, protocols
-        self._limit = f"{limit:.0f}B" if limit else None
+        self._borrow = partial(borrowed, client.id, f"{limit:.0f}B" if limit else None)
         self.threads = max(1, sum(client.nthreads().values()))
         #: So many parts keep every worker busy.
         self.wanted = 2 * self.threads
 
     def start(self, work: Callable[..., Any], part: dict[str, Any], *arguments: Any) -> Future:
         """Run `work(engine, *arguments)` on an engine that knows the relations of a part."""
-        return submit(self.client, Task(work, arguments, self._limit, [*self._protocols]), part)
+        return submit(self.client, Task(work, arguments, self._borrow, [*self._protocols]), part)
 
 
 def submit(client: Client, work: Callable[..., Any], *arguments: Any) -> Future:

@@ -1,14 +1,13 @@
-"""What a worker does: each task runs in a DuckDB of its own."""
+"""What a worker does: a task on one part, in a DuckDB session of its own."""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pyarrow
-from distributed import get_worker
 
 from subtab_cli.notes import log
 from subtab_cli.table.engine import Engine
@@ -39,7 +38,7 @@ Relations = Mapping[str, str | Stored | list[pyarrow.Table]]
 
 
 class Task:
-    """`work(engine, *arguments)`. `protocols` are those of the URLs that it may read.
+    """`work(engine, *arguments)`, where the engine may read the URLs of some `protocols`.
 
     Dask looks into lists and dataclasses, and rebuilds them; what this holds it leaves alone.
     """
@@ -48,28 +47,18 @@ class Task:
         self,
         work: Callable[..., Any],
         arguments: Sequence[Any],
-        memory_limit: str | None,
+        borrow: Callable[[], AbstractContextManager[Engine]],
         protocols: Sequence[str],
     ) -> None:
-        self.work, self.arguments = work, arguments
-        self.memory_limit, self.protocols = memory_limit, protocols
+        self.work, self.arguments, self.borrow, self.protocols = work, arguments, borrow, protocols
 
     def __call__(self, relations: Relations) -> Any:
-        with closing(Engine(self.memory_limit or _own_share())) as engine:
-            # Dask runs a task for each core already.
-            engine.run("SET threads = 1")
+        with self.borrow() as engine:
             for protocol in self.protocols:
                 engine.mount(protocol)
             for name, rows in relations.items():
                 _define(engine, name, rows)
             return self.work(engine, *self.arguments)
-
-
-def _own_share() -> str | None:
-    """Half of what Dask allows one of this worker's threads."""
-    worker = get_worker()
-    limit = worker.memory_manager.memory_limit
-    return f"{limit // worker.state.nthreads // 2}B" if limit else None
 
 
 def _define(engine: Engine, name: str, rows: str | Stored | list[pyarrow.Table]) -> None:
@@ -85,7 +74,9 @@ def _define(engine: Engine, name: str, rows: str | Stored | list[pyarrow.Table])
 def fetch(engine: Engine, query: str) -> pyarrow.Table:
     engine.run("SET arrow_lossless_conversion = true")
     with engine.in_order(query):
-        return engine.connection.sql(query).to_arrow_table()
+        rows = engine.connection.sql(query).to_arrow_table()
+    engine.run("RESET arrow_lossless_conversion")
+    return rows
 
 
 def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> Stored:
