@@ -159,6 +159,44 @@ def test_files_are_typed_together(tmp_path, parquet):
     assert read([parquet("SELECT 3 AS n"), tmp_path / "a.csv"])[1:] == [[3, None], [1, 10001]]
 
 
+ONE = '{"n": 12345678901234567.89, "s": "a, 0.12345678901234567891"}'
+TWO = '{"n": 1, "s": null}'
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        (f'{{"page": {{"items": [{ONE}, {TWO}]}}}}', None),
+        (f'{{"schema": {{"fields": [{{"name": "n"}}]}}, "data": [{ONE}, {TWO}]}}', None),
+        (f'{{"x": {ONE}, "y\\"": {TWO}}}', ["x", 'y"']),
+        ('{"n": [12345678901234567.89, 1], "s": ["a, 0.12345678901234567891", null]}', None),
+        (
+            '{"n": {"0": 12345678901234567.89, "1": 1},'
+            ' "s": {"0": "a, 0.12345678901234567891", "1": null}}',
+            None,
+        ),
+        (
+            '{"n": {"x": 12345678901234567.89, "y": 1},'
+            ' "s": {"x": "a, 0.12345678901234567891", "y": null}}',
+            ["x", "y"],
+        ),
+    ],
+)
+def test_a_table_inside_one_json_object_keeps_its_values(tmp_path, text, keys):
+    (path := tmp_path / "t.json").write_text(text)
+    rows = [["n", "s"], ["12345678901234567.89", "a, 0.12345678901234567891"], ["1", None]]
+    if keys:
+        rows = [[key, *row] for key, row in zip(["key", *keys], rows, strict=True)]
+    assert read(path) == rows
+
+
+@pytest.mark.parametrize("text", ['{"a": [1], "b": [1, 2]}', '{"a": {"x": 1}, "b": {"y": 1}}'])
+def test_a_json_object_that_holds_no_table_is_one_row(tmp_path, text):
+    (path := tmp_path / "t.json").write_text(text)
+    names, _ = read(path)
+    assert names == ["a", "b"]
+
+
 def test_json_values_do_not_change(tmp_path):
     (path := tmp_path / "t.jsonl").write_text(
         '{"id": 89014103211118510721, "sum": 12345678901234567.89, "s": "12", "a/b": [1], "k": 1}\n'

@@ -7,7 +7,6 @@ typed as those of a CSV file are. A string stays text unless it is a date or a t
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import duckdb
 
@@ -21,19 +20,16 @@ from subtab_cli.table.sources import limits
 from subtab_cli.table.sources.encoding import as_utf8
 from subtab_cli.table.sources.joining import partition_cells
 from subtab_cli.table.sources.paths import File, file_list
+from subtab_cli.table.sources.unwrapping import LONG_NUMBER, Structure, pointer, unwrap
 from subtab_cli.table.sql import literal, literals, unique_names
 from subtab_cli.table.staging import stage
 from subtab_cli.table.storing import retype
 from subtab_cli.table.table import Table
 
-#: What `json_group_structure` gives: a type's name, or a list or an object of structures.
-Structure = Any
-
 _MOMENTS = [format_ for format_ in FORMATS if kind_of(format_.type).temporal]
 _MOST_FIELDS = 200
 _LONGEST_EXPLAINED = 16 << 20
-# A number with more digits than a double holds would be rounded as it is parsed; a string is not.
-_LONG_NUMBER = r'([^\\\s:,\[{]"\s*:\s*)(-?[0-9.]{17,}(?:[eE][-+]?[0-9]+)?)'
+_LONG_VALUE = rf'([^\\\s:,\[{{]"\s*:\s*)({LONG_NUMBER})'
 
 
 def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading) -> Table:
@@ -73,10 +69,9 @@ def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Str
     )
     records = f"SELECT json, file_index AS file FROM {scan}"
     count, structure = _structure(engine, records, files, name)
-    if count == len(files) and (path := _path_to_records(structure)):
-        note(f'read the records under "{".".join(path)}" in {name}')
-        inside = f"json_extract(json, {literal(_pointer(*path))})::JSON[]"
-        records = f"SELECT unnest({inside}) AS json, file FROM ({records})"
+    if count == len(files) and (inside := unwrap(engine, records, structure, count == 1)):
+        what, records = inside
+        note(f"read {what} in {name}")
         count, structure = _structure(engine, records, files, name)
     if not count or not structure:
         raise InputError(f"{name} is empty: it holds no records")
@@ -131,26 +126,10 @@ def _refuse_malformed(file: File) -> None:
         raise LimitError(f"{file.name} is nested too deeply") from None
 
 
-def _path_to_records(structure: Structure) -> list[str]:
-    """The keys that lead to the only list of objects in an object, if there is just one."""
-    if not isinstance(structure, dict):
-        return []
-    paths = [
-        [key, *_path_to_records(inner)]
-        for key, inner in structure.items()
-        if (isinstance(inner, list) and isinstance(inner[0], dict)) or _path_to_records(inner)
-    ]
-    return paths[0] if len(paths) == 1 else []
-
-
-def _pointer(*keys: str) -> str:
-    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
-
-
 def _split(records: str, structure: dict[str, Structure]) -> str:
-    """A query for the list `cells` of each record's values, as text."""
-    quoted = f"""regexp_replace(json::VARCHAR, {literal(_LONG_NUMBER)}, '\\1"\\2"', 'g')"""
-    pointers = literals(map(_pointer, structure))
+    """A query for the list `cells` of each record's values, as text, with all digits."""
+    quoted = f"""regexp_replace(json::VARCHAR, {literal(_LONG_VALUE)}, '\\1"\\2"', 'g')"""
+    pointers = literals(map(pointer, structure))
     return f"SELECT json_extract_string({quoted}, [{pointers}]) AS cells, file FROM ({records})"
 
 
