@@ -99,7 +99,7 @@ def test_rows_that_follow_and_break_a_rule_make_up_its_premise(subtab):
         follow = table_of(subtab("rules", PENGUINS, "--follow", number, "-f", "csv"))
         broken = subtab("rules", PENGUINS, "--break", number, "-f", "json").json
         assert (len(follow), broken["count"]) == (rule.count, rule.given - rule.count)
-        assert {int(row["#row"]) for row in follow}.isdisjoint(broken["rows"])
+        assert {int(row["row"]) for row in follow}.isdisjoint(broken["rows"])
     assert "These are the first 20" in subtab("rules", PENGUINS, "--follow", 1).out
 
 

@@ -137,7 +137,7 @@ def test_the_footer_names_idle_columns_that_are_idle_in_all_rows(subtab, parquet
         "(i = 77777)::INT AS nearly FROM range(900000) AS t(i)"
     )
     out = " ".join(subtab(table).out.split())
-    assert "Idle: twin recodes a, year is always 2013 and void is empty." in out
+    assert "Idle: twin recodes a; year is always 2013; void is empty." in out
     assert "900,000 rows × 5 columns" in out
 
 

@@ -88,3 +88,10 @@ def test_padding_does_not_cut_a_cell(subtab, parquet):
 def test_a_value_that_is_a_comparison_reads_as_one(subtab, parquet):
     table = parquet("SELECT ['< 5', '>= 5'][i % 2 + 1] AS a, i % 4 AS b FROM range(99) AS t(i)")
     assert "→ a is >= 5" in subtab(table).out
+
+
+def test_a_long_zip_code_among_short_ones_is_not_invalid(subtab):
+    codes = [f"{98101 + at % 3},{at % 2}" for at in range(8)] + ["98107-0126,1"]
+    shown = subtab(stdin="\n".join(["zip,pets", *codes])).out
+    assert "98107-0126" in shown
+    assert "!" not in shown

@@ -1,7 +1,6 @@
 """Association rules and frequent itemsets, with exact counts over all rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
@@ -12,9 +11,10 @@ from subtab_cli.mining.request import Mine, Request
 from subtab_cli.mining.results import Itemsets, Rule, Rules, condition
 from subtab_cli.table.baskets import Baskets
 from subtab_cli.table.column import Column
+from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.sql import ROW
+from subtab_cli.table.sql import ROW, row_heading
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
@@ -81,5 +81,6 @@ def rows_of(table: Table, rule: Rule, breaks: bool, basket: str | None = None) -
 
 
 def numbered(table: Table) -> Table:
-    """The table with its rows' numbers as a first column, under the name that no other can have."""
-    return replace(table, columns=(Column(ROW.strip('"'), "BIGINT"), *table.columns))
+    """The table with its rows' numbers as a first column."""
+    number = Column(row_heading(table.names), "BIGINT")
+    return derive(table, {number: ROW} | {column: column.sql for column in table.columns})

@@ -171,7 +171,7 @@ def footer(result: SubTable, width: int) -> Iterator[str]:
         else ""
     )
     if result.idle:
-        yield _fitting("Idle: ", list(_idle_claims(result.idle)), width)
+        yield _fitting("Idle: ", list(_idle_claims(result.idle)), width, _claims)
     if result.omitted:
         yield _fitting("Not shown: ", list(result.omitted), width)
 
@@ -189,12 +189,19 @@ def legend(result: SubTable) -> str:
     return "   ".join(keys + [key for mark, key in _KEYS.items() if mark in marks])
 
 
-def _fitting(lead: str, parts: list[str], width: int) -> str:
+def _fitting(
+    lead: str, parts: list[str], width: int, join: Callable[[list[str], int], str] = listing
+) -> str:
     """As many of the parts as fit on two lines."""
     most = 1
-    while most < len(parts) and len(lead + listing(parts, most + 1)) < 2 * width - 20:
+    while most < len(parts) and len(lead + join(parts, most + 1)) < 2 * width - 20:
         most += 1
-    return f"{lead}{listing(parts, most)}."
+    return f"{lead}{join(parts, most)}."
+
+
+def _claims(claims: list[str], most: int) -> str:
+    """Each claim may be a list itself."""
+    return "; ".join(claims[:most]) + (f"; and {len(claims) - most:,} more" * (len(claims) > most))
 
 
 def _idle_claims(idle: Sequence[Idle]) -> Iterator[str]:

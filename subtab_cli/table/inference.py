@@ -41,7 +41,7 @@ class Fit:
     """How a column's `present` cells, those that are not missing, can be read.
 
     Each of the `formats` fits the same, greatest number of them, and there is more than one only
-    if styles disagree. Of the `misfits`, `codes` are digits alone, such as 02134.
+    if styles disagree. Of the `misfits`, `codes` are those such as 02134 and 98107-0126.
     """
 
     present: int = 0
@@ -122,7 +122,7 @@ def _count(counts: Table, fits: dict[int, Fit], tried: dict[int, list[Format]]) 
             positions[format_].append(at)
     if not positions:
         return {}
-    codes = r"sum(if(regexp_full_match(cell, '[-+]?[0-9]+'), n, 0))"
+    codes = r"sum(if(regexp_full_match(cell, '[-+]?[0-9]+|[0-9]{5}-[0-9]{4}'), n, 0))"
     queries = (
         f"SELECT {number} AS tried, position, sum(n) AS n, {codes} AS codes, min(cell) AS cell "
         f"FROM t WHERE CASE WHEN position IN ({literals(own)}) "

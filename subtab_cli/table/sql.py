@@ -97,3 +97,8 @@ def unique_names(names: Iterable[str]) -> list[str]:
         taken.add(free.lower())
         chosen.append(free)
     return chosen
+
+
+def row_heading(names: Iterable[str]) -> str:
+    """What to call the rows' numbers in a result that has these columns too."""
+    return unique_names([*names, "row"])[-1]
