@@ -215,3 +215,10 @@ def test_a_time_on_the_day_itself_is_not_after_it(alarms):
     a, b = dates_after(lambda at, rng: rng.randint(1, 7) if at % 100 else 0)
     ordered = [f"{day} {at % 24:02}:30:00" for at, day in enumerate(a)]
     assert "broken-order" not in dict(alarms(ordered=ordered, shipped=b))
+
+
+def test_a_rare_list_of_tags_is_no_misspelling(alarms):
+    common = ["Action|Crime|Thriller", "Comedy|Drama|Romance"] * 300
+    others = [*common, "Action|Comedy|Thriller", "Action|Crime|Thriller|War"]
+    assert alarms(n=range(602), tags=others) == []
+    assert alarms(n=range(601), tags=[*common, "Action|Crime|Thrillre"]) == [("variants", 1)]

@@ -250,3 +250,9 @@ def test_a_glance_heeds_a_late_cell_that_settles_a_style(tmp_path, usual, late, 
     with open_table(path, {}, glance=True) as table:
         assert table.glance and 69_000 not in table.sample.rows
         assert first(table, 1).values()[0][1] == value
+
+
+@pytest.mark.parametrize("inner", "|;")
+def test_lists_of_one_length_in_cells_do_not_make_the_header_a_title(read, inner):
+    rows = [[at, inner.join(["red", "green", "blue"])] for at in range(10)]
+    assert read("n,tags\n" + "".join(f"{n},{tags}\n" for n, tags in rows)) == [["n", "tags"], *rows]

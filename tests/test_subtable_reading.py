@@ -92,6 +92,6 @@ def test_a_value_that_is_a_comparison_reads_as_one(subtab, parquet):
 
 def test_a_long_zip_code_among_short_ones_is_not_invalid(subtab):
     codes = [f"{98101 + at % 3},{at % 2}" for at in range(8)] + ["98107-0126,1"]
-    shown = subtab(stdin="\n".join(["zip,pets", *codes])).out
+    shown = subtab("-", stdin="\n".join(["zip,pets", *codes])).out
     assert "98107-0126" in shown
     assert "!" not in shown

@@ -9,7 +9,8 @@ import numpy as np
 
 _ALL_PAIRS = 300
 _SEPARATORS = re.compile(r"[\s_,]+|(?<=[^\W\d])[-/](?=\w)|\.(?!\d)")
-_BREAKS = re.compile(r"[ _-]")
+_BREAKS = re.compile(r"[ _|;,/-]")
+_TAGS = re.compile(r" *[|;] *")
 _MARKS = re.compile("['’\u0300-\u036f]")
 _SOUNDS = str.maketrans("bfpvcgjkqsxzdtlmnraeiouy", "111122222222334556000000", "hw")
 #: What tells the members of a series apart: numbers, Roman numerals and single letters.
@@ -67,12 +68,16 @@ def differing(text: str, other: str) -> str:
 
 
 def siblings(a: str, b: str) -> bool:
-    """Whether two texts differ only as the members of a series do, or as opposites.
+    """Whether two texts differ only as the members of a series do, as opposites, or by a tag.
 
     >>> siblings("Rocky II", "Rocky 3"), siblings("paid", "unpaid"), siblings("Rocky", "Rokcy")
     (True, True, False)
+    >>> siblings("Action|Drama", "Action|Drama|War")
+    True
     """
     a, b = sorted((a.lower(), b.lower()), key=len)
+    if set(_TAGS.split(a)) < set(_TAGS.split(b)) - {""}:
+        return True
     if b.removesuffix(a) in ("un", "in", "non", "non-", "ir", "im", "dis", "ab", "fe", "no "):
         return True
     return _SERIAL.sub("", a).split() == _SERIAL.sub("", b).split()

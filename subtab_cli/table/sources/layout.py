@@ -113,6 +113,13 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
         for mark in told or _DELIMITERS
         if mark == told or mark in text
     }
+    if any(_agreement(head) == 1 for head in heads.values()):
+        # One delimiter explains every line, so no other may take the first for a title.
+        heads = {
+            mark: head
+            for mark, head in heads.items()
+            if len(next((record.fields for record in head if record.fields), ())) > 1
+        }
     mark = max(heads, key=lambda mark: _score(heads[mark], mark), default=None)
     if told is None and (mark is None or _is_one_column(heads[mark], mark)):
         for dialect in _ALIGNED:
