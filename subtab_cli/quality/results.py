@@ -1,5 +1,6 @@
 """What a profile is made of."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -37,11 +38,14 @@ class Related:
     def place(self) -> str:
         """
         >>> Related("day", "month", 0.5, "May").place, Related("age", "range", 0.5, "<20").place
-        ('day (by month) = May', 'age <20')
+        ('day (by month) = May', 'age < 20')
         """
         by = "" if self.grouping in ("value", "range", "quantile") else f" (by {self.grouping})"
         group = self.group if len(self.group) <= 40 else self.group[:39] + "…"
-        return f"{self.column}{by} {group if group[0] in '<>' else f'= {group}'}"
+        sign = "is" if group in ("missing", "invalid", "other") else "="
+        if bound := re.fullmatch(r"(<|>=)(-?\d.*)", group):
+            sign, group = bound.groups()
+        return f"{self.column}{by} {sign} {group}"
 
     @property
     def close(self) -> bool:
