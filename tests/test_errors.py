@@ -108,3 +108,8 @@ def test_text_without_quotes_and_a_row_that_is_filtered_out(subtab):
     assert subtab(PENGUINS, "--where", "species = Gentoo").fails(2, "quotes: 'Gentoo'")
     left_out = subtab("evaluate", PENGUINS, "--rows", "1,300", "--where", "year > 2007")
     assert left_out.fails(2, "row 1 ", "does not meet --where")
+
+
+@pytest.mark.parametrize("narrowing", [["--columns", "island,sex"], ["--exclude", "species"]])
+def test_a_column_that_was_left_out_is_not_said_to_be_absent(subtab, narrowing):
+    assert subtab(PENGUINS, *narrowing, "--target", "species").fails(2, "species", "drops it")

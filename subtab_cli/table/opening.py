@@ -66,4 +66,5 @@ def _narrow(table: Table, reading: Reading) -> Table:
     kept = [at for at in wanted if at not in excluded]
     if not kept:
         raise UsageError("--exclude leaves no column")
-    return table.select(kept)
+    narrowed = table.select(kept)
+    return replace(narrowed, left_out=tuple(sorted({*table.names} - {*narrowed.names})))

@@ -42,6 +42,8 @@ class Table:
     conditions: tuple[str, ...] = ()
     seed: int = 0
     glance: bool = False
+    #: The columns that the user left out.
+    left_out: tuple[str, ...] = ()
 
     @classmethod
     def unnumbered(cls, engine: Engine, name: str, relation: str) -> "Table":
@@ -101,7 +103,12 @@ class Table:
             spelled = list(map(spell, self.names))
             if spell(name) in spelled:
                 return spelled.index(spell(name))
+        self._refuse_left_out(name)
         raise UsageError(f'no column "{name}" in {self.name}{did_you_mean(name, self.names)}')
+
+    def _refuse_left_out(self, name: str) -> None:
+        if name.lower() in map(str.lower, self.left_out):
+            raise UsageError(f'the column "{name}" is needed, but --columns or --exclude drops it')
 
     def positions(self, names: str | Iterable[str] | None) -> list[int]:
         """Where the named columns are, each once. Commas separate names that hold none."""
@@ -116,7 +123,8 @@ class Table:
     def explain_unknown(self, message: str) -> None:
         """If DuckDB's message is about a column that is not here, raise subtab's own."""
         if unknown := re.search(r'Referenced column "(.*)" (?:was )?not found', message):
-            hint = did_you_mean(name := unknown[1], self.names)
+            self._refuse_left_out(name := unknown[1])
+            hint = did_you_mean(name, self.names)
             if name.lower() not in map(str.lower, self.names):
                 hint = hint or f"; text goes in single quotes: {literal(name)}"
                 raise UsageError(f'no column "{name}" in {self.name}{hint}')
