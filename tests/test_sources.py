@@ -6,9 +6,11 @@ import io
 import json
 import lzma
 import os
+import random
 import shutil
 import threading
 import zipfile
+from contextlib import closing
 from datetime import date
 from decimal import Decimal
 
@@ -21,8 +23,11 @@ import pytest
 from helpers import PENGUINS, process
 
 from subtab_cli.errors import InputError, LimitError, UsageError
+from subtab_cli.table.engine import Engine
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.records import first
+from subtab_cli.table.sources.structures import joint_structure
+from subtab_cli.table.sql import literals
 
 ARROW = pyarrow.table(
     {"n": [2, 1], "zip": ["02134", "NA"], "day": [date(2024, 1, 31), None], "x": [0.5, None]}
@@ -299,3 +304,26 @@ def test_files_that_type_a_column_apart_keep_its_values(subtab, parquet, one, ot
         paths[1] = paths[1].with_suffix(".csv")
         paths[1].write_text(f"X\n{cells[1]}\n")
     assert subtab(*paths, "-f", "json").json["cells"] == [[cell] for cell in cells]
+
+
+def test_the_joint_structure_of_records_is_duckdbs():
+    rng = random.Random(1)
+
+    def value(depth):
+        if depth and rng.random() < 0.5:
+            inner = [value(depth - 1) for _ in range(rng.randint(1, 2))]
+            return inner if rng.random() < 0.3 else {rng.choice("abcdef"): v for v in inner}
+        return rng.choice([None, None, None, 1, 1, -1, 0.5, "x", True, []])
+
+    with closing(Engine()) as engine:
+        for _ in range(100):
+            texts = [json.dumps({"a": value(3), rng.choice("xy"): value(1)}) for _ in range(3)]
+            records = f"SELECT unnest([{literals(texts)}])::JSON AS json"
+            ((naive,),) = engine.run(f"SELECT json_group_structure(json) FROM ({records})")
+            count, found = joint_structure(engine, records)
+            assert (count, json.dumps(found)) == (3, json.dumps(json.loads(naive)))
+
+
+def test_empty_json_objects_leave_the_others_their_keys(tmp_path):
+    (path := tmp_path / "t.jsonl").write_text('{}\n{"a": {}, "b": {}}\n{"a": {"x": 1}, "b": 2}\n')
+    assert read(path) == [["a", "b"], [None, None], ["{'x': NULL}", "{}"], ["{'x': 1}", "2"]]

@@ -15,7 +15,7 @@ from subtab_cli.hierarchy.relaxation import Controls, Relaxation
 from subtab_cli.hierarchy.relaxer import Relaxer
 from subtab_cli.hierarchy.requests import read_requests
 from subtab_cli.notes import working
-from subtab_cli.table.engine import blaming
+from subtab_cli.table.faults import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table

@@ -16,7 +16,7 @@ from subtab_cli.notes import track
 from subtab_cli.preview.fragments import Fragment, fragments, is_query, sessions_in
 from subtab_cli.preview.methods import BUDGET, QUICK, Setup, check_budget, method_names
 from subtab_cli.preview.result import SubTable
-from subtab_cli.table.engine import blaming
+from subtab_cli.table.faults import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.query import run_query
 from subtab_cli.table.reading import Data

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
 from subtab_cli.table.column import Column
-from subtab_cli.table.engine import blaming
+from subtab_cli.table.faults import blaming
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table

@@ -11,7 +11,7 @@ from subtab_cli.hierarchy.library import Library
 from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.engine import blaming
+from subtab_cli.table.faults import blaming
 from subtab_cli.table.sql import all_of, literals
 from subtab_cli.table.where import interpret
 

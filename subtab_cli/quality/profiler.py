@@ -14,7 +14,7 @@ from subtab_cli.quality.related import Relations, relate
 from subtab_cli.quality.results import UNCOUNTED, ColumnProfile, Finding, Profile, Severity
 from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.table.counts import count_where
-from subtab_cli.table.engine import blaming
+from subtab_cli.table.faults import blaming
 from subtab_cli.table.frequencies import tallies
 from subtab_cli.table.joints import joints
 from subtab_cli.table.sample import Sample

@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from subtab_cli.errors import InputError, LimitError, UsageError
+from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import working
+from subtab_cli.table.faults import blaming, first_line
 from subtab_cli.table.sql import literal
 
 if TYPE_CHECKING:
@@ -133,7 +134,11 @@ class Engine:
         """Keep the result of a query that goes row by row through `tables`, one after another."""
         from subtab_cli.table.staging import stage
 
-        return stage(self, query, name, names)
+        # On several threads, DuckDB holds all but the first branch of a union in memory.
+        with self.single_thread() if len(tables) > 1 else nullcontext():
+            whole = " UNION ALL ".join(pieces := tables[0].pieces)
+            queries = [query.replace(whole, piece) for piece in pieces] if whole in query else []
+            return stage(self, queries or query, name, names)
 
     def share(self, query: str) -> str:
         """As `keep`, for a small result that the work of a scan may name."""
@@ -259,50 +264,3 @@ def scan_query(rows: str, work: str) -> str:
 
 def counted_query(keys: str, then: str) -> str:
     return f"WITH counts AS (SELECT *, count(*) AS n FROM ({keys}) GROUP BY ALL) FROM ({then})"
-
-
-def first_line(error: Exception) -> str:
-    """DuckDB's message without its category and its excerpt of the query."""
-    lines = str(error).strip().splitlines() or [type(error).__name__]
-    hints = [line for line in lines[1:] if line.startswith("Did you mean")]
-    return " ".join([re.sub(r"^[\w ]*Error: ", "", lines[0]), *hints])
-
-
-#: What DuckDB raises when the fault is in a query rather than in a file.
-QUERY_FAULTS = (
-    duckdb.BinderException,
-    duckdb.CatalogException,
-    duckdb.ConversionException,
-    duckdb.OutOfRangeException,
-    duckdb.ParserException,
-)
-
-
-@contextmanager
-def blaming(option: str, table: "Table | None" = None) -> Iterator[None]:
-    """Report a fault in a query as wrong use of the option that it came from."""
-    try:
-        yield
-    except QUERY_FAULTS as error:
-        if table is not None:
-            table.explain_unknown(str(error))
-        raise UsageError(f"{option}: {first_line(error)}") from error
-
-
-@contextmanager
-def translating(source: str) -> Iterator[None]:
-    """Turn what DuckDB raises about a source into subtab's errors."""
-    try:
-        yield
-    except duckdb.OutOfMemoryException as error:
-        raise LimitError(f"out of memory on {source}; raise --memory-limit") from error
-    except (*QUERY_FAULTS, duckdb.InternalException):
-        raise
-    except duckdb.InterruptException as error:
-        raise KeyboardInterrupt from error
-    except duckdb.Error as error:
-        raise InputError(f"cannot read {source}: {first_line(error)}") from error
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":
-            raise KeyboardInterrupt from error
-        raise

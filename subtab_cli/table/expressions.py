@@ -9,7 +9,8 @@ import numpy as np
 
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
-from subtab_cli.table.engine import QUERY_FAULTS, Engine, first_line
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.faults import QUERY_FAULTS, first_line
 from subtab_cli.table.sample import Sample
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from subtab_cli import files
 from subtab_cli.errors import InputError, UsageError, did_you_mean
-from subtab_cli.table.engine import Engine, blaming, start_engine, translating
+from subtab_cli.table.engine import Engine, start_engine
+from subtab_cli.table.faults import blaming, translating
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources import read_source, source_name
 from subtab_cli.table.sources.paths import without_secrets

@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
-from subtab_cli.table.engine import Engine, blaming
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.faults import blaming
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.staging import stage
 from subtab_cli.table.syntax import Node

@@ -49,10 +49,16 @@ def write_parquet(
     return path, columns
 
 
-def stage(engine: Engine, query: str, name: str, names: Sequence[str] | None = None) -> Table:
-    """A query's result, with its types. Its rows are numbered in the order that it gives them."""
-    path, columns = write_parquet(engine, query, names)
-    table = scan_parquet(engine, [File(path, name)], name)
+def stage(
+    engine: Engine, query: str | Sequence[str], name: str, names: Sequence[str] | None = None
+) -> Table:
+    """The result of a query, or of several alike, with its types and its rows numbered in order."""
+    queries = [query] if isinstance(query, str) else query
+    written = [write_parquet(engine, each, names) for each in queries]
+    table, columns = (
+        scan_parquet(engine, [File(path, name) for path, _ in written], name),
+        written[0][1],
+    )
     if table.columns == columns:
         return table
     cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)

@@ -42,6 +42,8 @@ class Table:
     conditions: tuple[str, ...] = ()
     seed: int = 0
     glance: bool = False
+    #: Queries whose `UNION ALL` is within `source`, and which are best written one at a time.
+    pieces: tuple[str, ...] = ()
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
 

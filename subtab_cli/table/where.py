@@ -10,7 +10,7 @@ from subtab_cli.notes import note
 from subtab_cli.table import syntax
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
-from subtab_cli.table.engine import QUERY_FAULTS, blaming
+from subtab_cli.table.faults import QUERY_FAULTS, blaming
 from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node

@@ -7,8 +7,8 @@ from subtab_cli.notes import working
 from subtab_cli.quality.expectations.check import Batch, Check, Measure, Unfit
 from subtab_cli.table.breaches import Rows, count_rows
 from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.engine import first_line
 from subtab_cli.table.expressions import EXPRESSION_FAULTS
+from subtab_cli.table.faults import first_line
 from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.table import Table
 

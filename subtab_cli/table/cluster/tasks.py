@@ -13,7 +13,7 @@ from subtab_cli.errors import InputError
 from subtab_cli.notes import track
 from subtab_cli.table.cluster.engines import borrowed
 from subtab_cli.table.cluster.worker import Task
-from subtab_cli.table.engine import first_line
+from subtab_cli.table.faults import first_line
 
 
 class Tasks:

@@ -10,7 +10,8 @@ import pyarrow
 from pyarrow import ipc, types
 
 from subtab_cli.errors import InputError
-from subtab_cli.table.engine import Engine, first_line
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.faults import first_line
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.parquet import scan_parquet
 from subtab_cli.table.sources.paths import File

@@ -11,6 +11,7 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.formats import FORMATS, Style
+from subtab_cli.table.packing import packed
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources.encoding import as_utf8
 from subtab_cli.table.sources.joining import joined_names, partition_cells
@@ -26,6 +27,8 @@ from subtab_cli.words import listing
 
 _LEAST_LINE_SIZE = 1 << 20
 _FEWEST_GUESS_ROWS = 2000
+#: Given several files, DuckDB may hold all the rows of one until those before it are written.
+_PIECE_BYTES = 48 << 20
 
 
 def read_delimited(
@@ -38,7 +41,10 @@ def read_delimited(
         total += parts[-1].rows
     names = names_of(parts, name)
     columns = tuple(Column(own, "VARCHAR") for own in names)
-    text = Table(engine, name, text_query(parts, names), total, len(names), columns)
+    runs = packed(parts, lambda part: part.layout.end, _PIECE_BYTES)
+    pieces = tuple(text_query(run, names) for run in runs)
+    source = " UNION ALL ".join(pieces)
+    text = Table(engine, name, source, total, len(names), columns, pieces=pieces)
 
     def sampled(size: int) -> str:
         rows = picker.sample(total, size)

@@ -13,14 +13,16 @@ import duckdb
 from subtab_cli.errors import InputError, LimitError
 from subtab_cli.notes import note, working
 from subtab_cli.table.column import kind_of
-from subtab_cli.table.engine import Engine, first_line
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.faults import first_line
 from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources import limits
 from subtab_cli.table.sources.encoding import as_utf8
 from subtab_cli.table.sources.joining import partition_cells
 from subtab_cli.table.sources.paths import File, file_list
-from subtab_cli.table.sources.unwrapping import LONG_NUMBER, Structure, pointer, unwrap
+from subtab_cli.table.sources.structures import Structure, joint_structure
+from subtab_cli.table.sources.unwrapping import LONG_NUMBER, pointer, unwrap
 from subtab_cli.table.sql import literal, literals, unique_names
 from subtab_cli.table.staging import stage
 from subtab_cli.table.storing import retype
@@ -90,12 +92,8 @@ def _longest_object(file: File) -> int:
 def _structure(
     engine: Engine, records: str, files: Sequence[File], name: str
 ) -> tuple[int, Structure]:
-    # Keys come in the order in which they first appear only if one thread sees them all.
     try:
-        with engine.single_thread():
-            ((count, text),) = engine.run(
-                f"SELECT count(*), json_group_structure(json) FROM ({records})"
-            )
+        return joint_structure(engine, records)
     except duckdb.InvalidInputException as error:
         if "maximum_object_size" in str(error):
             most = limits.size_text(max(map(_longest_object, files)))
@@ -104,8 +102,6 @@ def _structure(
             _refuse_malformed(file)
         reason = re.sub(r' in file ".*?"| Try .*', "", first_line(error))
         raise InputError(f"cannot read {name}: {reason}") from error
-    try:
-        return count, json.loads(text or "null")
     except RecursionError:
         raise LimitError(f"{name} is nested too deeply") from None
 

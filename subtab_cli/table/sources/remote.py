@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from subtab_cli.errors import InputError, SubtabError
-from subtab_cli.table.engine import Engine, first_line
+from subtab_cli.table.engine import Engine
+from subtab_cli.table.faults import first_line
 from subtab_cli.table.sources.paths import File, name_of, partitions, tables_among, without_secrets
 from subtab_cli.table.sources.streams import spool
 

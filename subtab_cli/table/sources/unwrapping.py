@@ -1,18 +1,14 @@
 """A JSON file that is one object may hold a table: under a key, by column, or by the rows' keys."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.sources.structures import NUMERIC, Structure
 from subtab_cli.table.sql import literal, literals, unique_names
-
-#: What `json_group_structure` gives: a type's name, or a list or an object of structures.
-Structure = Any
 
 #: A number with more digits than a double holds would be rounded as it is parsed.
 LONG_NUMBER = r"-?[0-9.]{17,}(?:[eE][-+]?[0-9]+)?"
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_NUMERIC = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")
 
 
 def unwrap(
@@ -88,7 +84,7 @@ def _as_rows(labels: list[str], columns: Iterable[Iterable[Structure]]) -> tuple
 def _kind(cell: Structure) -> str:
     if not isinstance(cell, str):
         return type(cell).__name__
-    return "number" if cell in _NUMERIC else cell
+    return "number" if cell in NUMERIC else cell
 
 
 def _from_lists(
