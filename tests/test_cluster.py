@@ -14,12 +14,14 @@ from pathlib import Path
 
 import duckdb
 import psutil
+import pyarrow
 import pytest
 from distributed import Client, Future
 from helpers import FLIGHTS, PENGUINS, process
 from servers import http_folder, s3_bucket  # noqa: F401
 
 from subtab_cli.table.cluster import connecting
+from subtab_cli.table.cluster import tasks as cluster_tasks
 from subtab_cli.table.cluster.engine import ClusterEngine
 from subtab_cli.table.sources import tidying
 
@@ -231,9 +233,66 @@ def test_object_storage(subtab, cluster, tasks, http_folder, s3_bucket):  # noqa
             assert tasks
 
 
-def test_a_query_that_cannot_be_split(subtab, cluster):
-    result = subtab(FLIGHTS, "--sql", "SELECT count(*) FROM t", "--scheduler", cluster.address)
-    assert result.fails(2, "cannot be split")
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(*) FROM t",
+        "SELECT geomean(distance) FROM t",
+        "SELECT 1 FROM t HAVING true",
+        "SELECT 1 FROM t GROUP BY ()",
+        "SELECT now(), dest FROM t",
+        "SELECT current_timestamp, dest FROM t",
+    ],
+)
+def test_a_query_that_cannot_be_split(subtab, cluster, query):
+    assert subtab(FLIGHTS, "--sql", query, "--scheduler", cluster.address).fails(2, "be split")
+
+
+def test_a_split_query_may_name_its_schema_and_is_blamed_for_its_faults(subtab, cluster):
+    same_everywhere(subtab, cluster, FLIGHTS, "--sql", "SELECT dest, list_sum([day]) FROM main.t")
+    faulty = ["--sql", "SELECT tailnum::INT AS a FROM t", "--where", "a > 1"]
+    assert subtab(FLIGHTS, *faulty, "--scheduler", cluster.address).fails(2, "--sql", "convert")
+
+
+def test_columns_with_too_many_values_to_tally(subtab, cluster, parquet):
+    cells = "i AS id, 'name' || i % 119990 AS name, hash(i) / 2e19 AS x, i % 3 AS kind"
+    table = parquet(f"SELECT {cells} FROM range(130000) t(i)")
+    same_everywhere(subtab, cluster, "profile", table, "-f", "json")
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_small_files_share_a_part(subtab, cluster, tasks, tmp_path, suffix):
+    duckdb.sql(
+        f"COPY (SELECT month, day % 8 AS day, origin, distance FROM '{FLIGHTS}') "
+        f"TO '{tmp_path}/days' (FORMAT {suffix}, PARTITION_BY (month, day))"
+    )
+    same_everywhere(subtab, cluster, "bin", tmp_path / "days", "--apply", "-f", "csv")
+    files = len(list(tmp_path.rglob(f"*.{suffix}")))
+    scans = [each for each in tasks if isinstance(each, pyarrow.Table)]
+    assert files == 96 and len(scans) < files
+
+
+def test_a_cluster_that_loses_all_its_workers(subtab, cluster, folder, monkeypatch):
+    monkeypatch.setattr(cluster_tasks, "_WAITS", 0)
+    start = cluster_tasks.Tasks.start
+
+    def killing(*arguments):
+        monkeypatch.setattr(connecting, "PATIENCE", 0.2)
+        for child in cluster.processes[1:]:
+            child.kill()
+        return start(*arguments)
+
+    monkeypatch.setattr(cluster_tasks.Tasks, "start", killing)
+    result = subtab(folder, "--scheduler", cluster.address)
+    cluster.add_workers(2)
+    assert result.fails(3, "lost all its workers")
+
+
+def test_a_script_with_no_main_guard_may_start_a_local_cluster(tmp_path):
+    call = f"subtab_cli.subtable({str(FLIGHTS)!r}, scheduler='local')"
+    (script := tmp_path / "script.py").write_text(f"import subtab_cli\nprint({call}.total_rows)")
+    done = subprocess.run([sys.executable, script], capture_output=True, timeout=120)
+    assert (done.stdout, done.stderr) == (b"13472\n", b"")
 
 
 @pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs /proc")

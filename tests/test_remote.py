@@ -51,5 +51,7 @@ def test_a_bucket_has_files_globs_and_partitions(subtab, s3_bucket, parquet):
     for pattern in ("sales", "sales/", "sales/*/*.parquet"):
         size, records, in_place = rows(f"{s3_bucket.url}/{pattern}")
         assert (size, records.values(), in_place) == (2, [[23, 2023], [24, 2024]], True)
+    s3_bucket.put("sales/year=2025/part.parquet", data)
+    assert rows(f"{s3_bucket.url}/sales")[0] == 3  # no listing is remembered
     assert rows(s3_bucket.put("penguins.csv", PENGUINS.read_bytes())) == rows(PENGUINS)
     assert subtab(f"{s3_bucket.url}/nothing.csv").fails(3, "no such file")

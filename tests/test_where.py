@@ -101,3 +101,11 @@ def test_every_keyword_works_as_a_name():
 def test_literals_come_back_unchanged(value):
     type_ = "VARCHAR" if isinstance(value, str) else "DOUBLE"
     assert duckdb.sql(f"SELECT ({literal(value)})::{type_}").fetchall() == [(value,)]
+
+
+def test_a_condition_picks_the_same_rows_in_every_scan(subtab, parquet):
+    table = parquet("SELECT i, DATE '2020-01-01' + i::INT AS today FROM range(50) t(i)")
+    assert subtab(table, "--where", "random() < 0.5").fails(2, "random()", "--sql")
+    with open_table(table, {"where": "epoch_us(now()) % 50 > i AND today < current_date"}) as rows:
+        counts = {rows.engine.run(f"SELECT count(*) FROM ({rows.sql})")[0] for _ in range(20)}
+    assert len(counts) == 1

@@ -101,7 +101,8 @@ class Engine:
             try:
                 import fsspec
 
-                self.protocols[protocol] = fsspec.filesystem(protocol)
+                # The shared instance would remember listings from one command to the next.
+                self.protocols[protocol] = fsspec.filesystem(protocol, skip_instance_cache=True)
             except (ImportError, ValueError) as error:
                 raise UsageError(
                     f"cannot read {protocol}:// ({error}); s3 and https need the extra `remote`"

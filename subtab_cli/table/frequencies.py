@@ -114,7 +114,9 @@ def _count_alike(
         f"FROM counts WHERE NOT {cell.missing} LIMIT {most + 1}",
     )
     order = "ORDER BY k, n DESC, s" if text else "ORDER BY k" if shared else ""
-    owners, counts, numbers, invalid, *texts = table.engine.arrays(f"FROM {shards} {order}")
+    owners, counts, numbers, invalid, *texts = table.engine.arrays(
+        f"FROM (FROM {shards} LIMIT {most + 1}) {order}"
+    )
     if len(counts) > most:
         return
     starts = np.searchsorted(owners, np.arange(len(columns) + 1))

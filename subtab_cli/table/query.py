@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
+from subtab_cli.table.calls import kinds_called, reads_clock
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.faults import blaming
 from subtab_cli.table.sql import ROW
@@ -51,21 +52,18 @@ def reads_source(tree: Node) -> bool:
 def is_row_by_row(engine: Engine, tree: Node) -> bool:
     """Whether a query only selects and projects, so that it keeps its source's order."""
     nodes = list(syntax.walk(tree))
-    called = {str(node["function_name"]).lower() for node in nodes if "function_name" in node}
     plain = (
         tree["type"] == "SELECT_NODE"
         and tree["from_table"]["type"] in ("BASE_TABLE", "TABLE_FUNCTION")
         and tree["aggregate_handling"] == "STANDARD_HANDLING"
-        and not any(tree.get(key) for key in ("modifiers", "group_expressions", "sample"))
+        and not any(tree.get(key) for key in ("modifiers", "group_sets", "having", "sample"))
         and not tree["from_table"].get("sample")
         and not tree["cte_map"].get("map")
-        and not any(node.get("class") in ("SUBQUERY", "WINDOW") for node in nodes)
+        and not any(
+            node.get("class") in ("SUBQUERY", "WINDOW") or reads_clock(node) for node in nodes
+        )
     )
-    unsteady = (
-        "SELECT function_name FROM duckdb_functions() "
-        "WHERE function_type = 'aggregate' OR stability = 'VOLATILE'"
-    )
-    return plain and not (called and called & {"count_star", *(f for (f,) in engine.run(unsteady))})
+    return plain and not kinds_called(engine, tree)
 
 
 @contextmanager

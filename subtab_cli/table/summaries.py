@@ -127,7 +127,7 @@ def _spread(column: Column, values: Floats, counts: Ints) -> Spread | None:
 def _from_scans(table: Table, sampled: Tally) -> Summary:
     column = sampled.column
     number = column.number if column.kind.ordered else "NULL::DOUBLE"
-    top = "NULL" if column.kind.ordered else f'min((-"#n", {column.text}), {TOP})'
+    top = "NULL" if column.kind.ordered else f'min({{n: -"#n", s: {column.text}}}, {TOP})'
     shards = table.engine.counted(
         table,
         f'SELECT {column.sql} AS "#cell" FROM t',
@@ -141,7 +141,7 @@ def _from_scans(table: Table, sampled: Tally) -> Summary:
     distinct, present, invalid, infinite = (int(sum(filter(None, each))) for each in counts)
     ends = [end for end in (*lows, *highs) if end is not None]
     spread = _scan_spread(table, sampled, min(ends), max(ends)) if ends else None
-    best = sorted(entry for each in tops for entry in each or ())[:TOP]
+    best = sorted((entry["n"], entry["s"]) for each in tops for entry in each or ())[:TOP]
     commonest = tuple((text, -count) for count, text in best)
     missing = table.size - present
     return Summary(

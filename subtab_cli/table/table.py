@@ -106,6 +106,8 @@ class Table:
             if spell(name) in spelled:
                 return spelled.index(spell(name))
         self._refuse_left_out(name)
+        if (alone := name.partition("=")[0].strip()) != name and alone in self.names:
+            raise UsageError(f'"{name}" names a value, but only a column goes here: {alone}')
         raise UsageError(f'no column "{name}" in {self.name}{did_you_mean(name, self.names)}')
 
     def _refuse_left_out(self, name: str) -> None:

@@ -6,8 +6,10 @@
 
 from dataclasses import replace
 
+from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.table import syntax
+from subtab_cli.table.calls import kinds_called, with_clock_stopped
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.faults import QUERY_FAULTS, blaming
@@ -43,6 +45,9 @@ def interpret(table: Table, condition: str, option: str = "--where") -> str:
 def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column]]:
     """The SQL alone, and the text columns that it reads as numbers or dates."""
     tree = syntax.parse_expression(table.engine, condition, option)
+    if chance := kinds_called(table.engine, tree).get("volatile"):
+        raise UsageError(f"{option}: {chance}() would pick other rows in each scan; use --sql")
+    tree = with_clock_stopped(table.engine, tree, table.names)
     reader = _Reader(table, tree, option)
     meant = syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
     if any(node.get("class") == "SUBQUERY" for node in syntax.walk(tree)):

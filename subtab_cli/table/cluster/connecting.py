@@ -4,11 +4,13 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 
 import dask.config
@@ -83,11 +85,23 @@ def _start_undisturbed(stack: ExitStack, workers: int, limit: float | None) -> L
     def start() -> LocalCluster:
         if hasattr(signal, "pthread_sigmask"):
             # Workers inherit this mask; a terminal's Ctrl-C would have each print a traceback.
-            resource_tracker.ensure_running()  # which would lift the mask if it started later
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+            resource_tracker.ensure_running()  # which would unblock Ctrl-C if it started later
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        return own.enter_context(_local_cluster(workers, limit))
+        with _without_main():
+            return own.enter_context(_local_cluster(workers, limit))
 
     return _on_a_thread(start)
+
+
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A new worker would import the user's script, and so run it again. It needs none of it."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _on_a_thread(step: Callable[[], T]) -> T:

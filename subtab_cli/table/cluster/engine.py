@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
-from operator import getitem
 from typing import TYPE_CHECKING, Any
 
 import pyarrow
 from distributed import Future
 
 from subtab_cli.errors import UsageError
-from subtab_cli.notes import note, track
+from subtab_cli.notes import note, track, working
 from subtab_cli.table.cluster import worker
 from subtab_cli.table.cluster.connecting import connected
 from subtab_cli.table.cluster.parts import parquet_parts
+from subtab_cli.table.cluster.shards import ADDED, sharded
 from subtab_cli.table.cluster.slabs import ClusterSlabs
 from subtab_cli.table.cluster.splits import Splits
 from subtab_cli.table.cluster.tasks import Tasks, result, results
@@ -37,8 +37,6 @@ from subtab_cli.table.table import SAMPLE_ROWS, Table
 if TYPE_CHECKING:
     from subtab_cli.table.engine import ArrowPacker
 
-_MOST_SHARDS = 256
-
 
 class ClusterEngine(Engine):
     def __init__(self, address: str, memory_limit: str | None = None) -> None:
@@ -46,7 +44,8 @@ class ClusterEngine(Engine):
         with ExitStack() as stack:
             stack.callback(super().close)
             limit = self.memory if memory_limit else None
-            client, share = stack.enter_context(connected(address, self.scratch(), limit))
+            with working("Reaching the cluster"):
+                client, share = stack.enter_context(connected(address, self.scratch(), limit))
             if share:
                 self.run(f"SET memory_limit = '{share:.0f}B'")
             self.tasks = Tasks(client, share, self.protocols)
@@ -79,14 +78,17 @@ class ClusterEngine(Engine):
         if table is None or not is_row_by_row(self, tree) or not reads_source(tree):
             raise UsageError(
                 "this --sql cannot be split among workers: it may only select from t, row by "
-                "row, with no join, group, window, sort or limit; run it without --scheduler"
+                "row, with no join, aggregate, window, sort, limit, now() or random(); "
+                "run it without --scheduler"
             )
+        bare = {"catalog_name": "", "schema_name": "", "qualified_name": {"path": ["t"]}}
+        tree = tree | {"from_table": tree["from_table"] | bare}
         rows = f"SELECT * EXCLUDE ({ROW}) FROM ({table.sql})"
         query = scan_query(rows, unparse_query(self, tree))
         columns, parts = columns_of(self, f"FROM {query}"), self.splits.parts(table)
-        counts = results(
-            [self.tasks.start(worker.fetch, p, f"SELECT count(*) FROM {query}") for p in parts]
-        )
+        # Every cell is worked out once now, so that a fault in one is known to be the query's.
+        trial = f"SELECT count(*), max(hash(*COLUMNS(*))) FROM {query}"
+        counts = results([self.tasks.start(worker.fetch, part, trial) for part in parts])
         relation = f"{query} AS q({', '.join(column.sql for column in columns)})"
         sizes = [found[0][0].as_py() for found in counts]
         return self.splits.numbered(
@@ -159,20 +161,11 @@ class ClusterEngine(Engine):
     def _reduced(
         self, task: Callable[..., Any], table: Table, keys: str, then: str, together: Sequence[str]
     ) -> list[Future]:
-        """Each part deals its counts to shards by ranges of a hash, and each shard adds them up."""
-        shards = min(len(self.splits.parts(table)), _MOST_SHARDS)
-        key = ", ".join(together) or "*COLUMNS(* EXCLUDE (n))"
-        shard = f"((hash({key}) >> 32) * {shards}) >> 32 AS {worker.SHARD}"
-        counts = counted_query(keys, f"SELECT *, {shard} FROM counts")
-        dealt = list(self._scan(worker.deal, table, counts, shards))
-        added = "SELECT * EXCLUDE (n), sum(n)::BIGINT AS n FROM inputs GROUP BY ALL"
+        """Each part counts its keys, and each shard adds up its share of those counts."""
+        counts = list(self._scan(worker.fetch, table, counted_query(keys, "FROM counts")))
         return [
-            self.tasks.start(
-                task,
-                {"inputs": self.tasks.client.map(getitem, dealt, [at] * len(dealt))},
-                f"WITH counts AS ({added}) FROM ({then})",
-            )
-            for at in range(shards)
+            self.tasks.start(task, {"inputs": inputs}, f"WITH counts AS ({ADDED}) FROM ({then})")
+            for inputs in sharded(self.tasks, counts, together)
         ]
 
     def _scan(

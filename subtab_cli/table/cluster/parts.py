@@ -1,9 +1,10 @@
-"""Splitting Parquet files into parts that one task scans: runs of row groups."""
+"""Splitting Parquet files into parts that one task scans: runs of row groups, or of small files."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from operator import itemgetter
 
-from subtab_cli.table.sources.parquet import scan_parquet
+from subtab_cli.table.packing import packed
+from subtab_cli.table.sources.parquet import file_rows, scan_parquet
 from subtab_cli.table.sources.paths import File, file_list
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
@@ -13,39 +14,38 @@ PART_ROWS = 2_000_000
 
 
 def part_rows(rows: int, width: int, wanted: int) -> int:
-    """How many rows end a part. There are to be `wanted` parts at least."""
-    return max(1, min(PART_ROWS, PART_CELLS // width, rows // wanted))
+    """How many rows a part may have. There are to be `wanted` parts at least."""
+    return max(1, min(PART_ROWS, PART_CELLS // width, -(-rows // wanted)))
 
 
 def parquet_parts(table: Table, files: Sequence[File], wanted: int) -> list[str]:
     """For each part of the files, a query like the table's source that gives just its rows."""
     size = part_rows(table.source_rows, table.width, wanted)
     parts, before = [], 0
-    for file in files:
-        own = scan_parquet(table.engine, [file], table.name)
+    for run in packed(zip(files, file_rows(table.engine, files), strict=True), itemgetter(1), size):
+        own = scan_parquet(table.engine, [file for file, _ in run], table.name)
         present = {name.lower() for name in own.names}
         cells = ", ".join(
             f"{column.sql if column.name.lower() in present else 'NULL'}::{column.type} "
             f"AS {column.sql}"
             for column in table.columns
         )
+        spans = _spans(table, run[0][0], size) if own.source_rows > size else [(1, own.source_rows)]
         parts += [
             f"SELECT {ROW} + {before} AS {ROW}, {cells} "
             f"FROM (FROM ({own.source}) WHERE {ROW} BETWEEN {first} AND {last})"
-            for first, last in _runs(table, file, size)
+            for first, last in spans
         ]
         before += own.source_rows
     return parts
 
 
-def _runs(table: Table, file: File, size: int) -> Iterator[tuple[int, int]]:
+def _spans(table: Table, file: File, size: int) -> Iterator[tuple[int, int]]:
     """The first and last row of each run of whole row groups."""
     groups = table.engine.run(
         "SELECT DISTINCT row_group_id, row_group_num_rows "
         f"FROM parquet_metadata({file_list([file.location])}) ORDER BY row_group_id"
     )
-    ends, done = list(accumulate(rows for _, rows in groups)), 0
-    for end in ends:
-        if end - done >= size or done < end == ends[-1]:
-            yield done + 1, end
-            done = end
+    done = 0
+    for run in packed((rows for _, rows in groups), int, size):
+        yield done + 1, (done := done + sum(run))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,9 +12,12 @@ from distributed import Client, Future, KilledWorker
 
 from subtab_cli.errors import InputError
 from subtab_cli.notes import track
+from subtab_cli.table.cluster import connecting
 from subtab_cli.table.cluster.engines import borrowed
 from subtab_cli.table.cluster.worker import Task
 from subtab_cli.table.faults import first_line
+
+_WAITS = 5
 
 
 class Tasks:
@@ -48,6 +52,7 @@ def results(futures: list[Future], doing: str = "Scanning") -> Iterator[Any]:
 
 def result(future: Future) -> Any:
     try:
+        _await(future)
         return future.result()
     except (duckdb.IOException, FileNotFoundError, PermissionError) as error:
         raise InputError(
@@ -56,5 +61,18 @@ def result(future: Future) -> Any:
         ) from error
     except KilledWorker as error:
         raise InputError("workers keep dying on one part; lower --memory-limit") from error
-    except (ImportError, TimeoutError, ConnectionError, CancelledError) as error:
+    except (ConnectionError, CancelledError) as error:
+        raise InputError("lost the connection to the cluster") from error
+    except (ImportError, TimeoutError) as error:
         raise InputError(f"the cluster failed: {first_line(error)}") from error
+
+
+def _await(future: Future) -> None:
+    """Dask would wait for ever for workers that have all died. They get a while to come back."""
+    deserted = 0
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=connecting.PATIENCE)
+        deserted = 0 if future.done() or future.client.nthreads() else deserted + 1
+        if deserted > _WAITS:
+            raise InputError("the cluster has lost all its workers")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from subtab_cli.table.cluster.tasks import results
 from subtab_cli.table.cluster.worker import Stored, store, withholding_notes
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.packing import packed
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sample import sample_where
 from subtab_cli.table.sources.delimited import names_of, text_query, tidied, typed
@@ -39,6 +41,15 @@ class _Survey:
     notes: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class _Stretch:
+    """About so many rows of a file: those that a layout marks off, or else all."""
+
+    file: File
+    layout: Layout | None
+    rows: int
+
+
 def read_text(
     splits: Splits, files: Sequence[File], name: str, reading: Reading, glance: bool
 ) -> Table | None:
@@ -58,11 +69,13 @@ def read_text(
     wholes = [each.tidy for each in surveys if each.tidy]
     names = names_of(wholes, name)
     rows = part_rows(sum(whole.rows for whole in wholes), len(names), tasks.wanted)
-    stored = [
-        tasks.start(_store, {}, file, reading, layout, names)
+    stretches = (
+        each
         for file, whole in zip(files, wholes, strict=True)
-        for layout in _stretches(file, whole, rows)
-    ]
+        for each in _stretches(file, whole, rows)
+    )
+    runs = packed(stretches, attrgetter("rows"), rows)
+    stored = [tasks.start(_store, {}, run, reading, names) for run in runs]
     raw = splits.held(stored, tuple(Column(own, "VARCHAR") for own in names), name)
     del stored  # so that the workers can drop the text once it is typed
 
@@ -83,29 +96,28 @@ def _survey(engine: Engine, file: File, reading: Reading) -> _Survey:
         return _Survey(False, tidied(engine, opened, reading), notes)
 
 
-def _stretches(file: File, whole: Tidy, rows: int) -> Sequence[Layout | None]:
-    """The layouts of a file's parts of about so many rows, or None for all of it.
+def _stretches(file: File, whole: Tidy, rows: int) -> list[_Stretch]:
+    """A file in parts of about so many rows.
 
     A file that had to be downloaded, unpacked or decoded cannot be entered in the middle.
     """
     if whole.file.path != file.path or whole.rows <= rows:
-        return [None]
+        return [_Stretch(file, None, whole.rows)]
     ends, counts = whole.stops.T
     cuts = ends[counts.searchsorted(np.arange(rows, whole.rows - rows // 2, rows))].tolist()
     spans = pairwise(sorted({whole.layout.start, *cuts, whole.layout.end}))
-    return [replace(whole.layout, start=start, end=end) for start, end in spans]
+    return [_Stretch(file, replace(whole.layout, start=a, end=b), rows) for a, b in spans]
 
 
 def _store(
-    engine: Engine,
-    file: File,
-    reading: Reading,
-    layout: Layout | None,
-    names: Sequence[str],
+    engine: Engine, run: Sequence[_Stretch], reading: Reading, names: Sequence[str]
 ) -> Stored:
-    """The text of a file's rows, or of those that a layout marks off, in these columns."""
+    """The text of some stretches' rows, in these columns."""
     with withholding_notes():  # the survey has said it all
-        part = (
-            tidy(engine, file, layout) if layout else tidied(engine, at_hand(engine, file), reading)
-        )
-    return store(engine, f"SELECT * EXCLUDE ({ROW}) FROM ({text_query([part], names)})")
+        parts = [
+            tidy(engine, each.file, each.layout)
+            if each.layout
+            else tidied(engine, at_hand(engine, each.file), reading)
+            for each in run
+        ]
+    return store(engine, f"SELECT * EXCLUDE ({ROW}) FROM ({text_query(parts, names)})")

@@ -72,11 +72,16 @@ def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
     # The scan's columns are renamed so that none hides DuckDB's own `file_row_number`.
     aliases = ", ".join(f"c{at}" for at in range(len(cells)))
     cells |= _partition_cells(engine, files, names)
-    sizes = [n for (n,) in engine.run(f"SELECT num_rows FROM parquet_file_metadata({listed})")]
+    sizes = file_rows(engine, files)
     start = _by_file(literals(accumulate(sizes[:-1], initial=1))) if len(files) > 1 else "1"
     selected = ", ".join(f"{sql} AS {column.sql}" for column, sql in cells.items())
     source = f"SELECT file_row_number + {start} AS {ROW}, {selected} FROM {scan} AS f({aliases})"
     return Table(engine, name, source, sum(sizes), len(cells), tuple(cells))
+
+
+def file_rows(engine: Engine, files: Sequence[File]) -> list[int]:
+    listed = file_list(file.location for file in files)
+    return [n for (n,) in engine.run(f"SELECT num_rows FROM parquet_file_metadata({listed})")]
 
 
 def _by_file(values: str) -> str:
