@@ -28,6 +28,10 @@ from helpers import PENGUINS, ROOT
         (["evaluate", "--method", "nc,se"], ["words", "nc,search", "nc,semi-greedy"]),
         (["bin", PENGUINS, "--method", "k"], ["words", "kde"]),
         (["check", "--fail-on", "w"], ["words", "warning"]),
+        (["--ver"], ["words", "--version"]),
+        (["--completion", "z"], ["words", "zsh"]),
+        (["summarize", "--operator", "by-f"], ["words", "by-facet"]),
+        (["profile", PENGUINS, "--explain", "is"], ["words", "island"]),
         (["check", "--expect", ""], ["files"]),
     ],
 )

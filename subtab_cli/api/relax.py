@@ -41,7 +41,7 @@ def relax(
     reject: Mapping[str, Sequence[object]] | None = None,
     max_level: int | None = None,
     max_error: float | None = None,
-    limit: int | None = None,
+    top: int | None = None,
     **reading: Unpack[Reading],
 ) -> Relaxation:
     """Widen `where` until it has `at_least` rows, with the least error.
@@ -65,7 +65,7 @@ def relax(
         wanted = (NEIGHBOURS if pointed else 1) if at_least is None else at_least
         controls = Controls(
             wanted,
-            max(wanted, LISTED) if limit is None else limit,
+            max(wanted, LISTED) if top is None else top,
             _names(table, fixed),
             _names(table, order),
             weights_by_name(table, weights),

@@ -65,12 +65,15 @@ complete -c subtab -f -a '(__subtab)'
 
 #: A command that has one of these names it in its help.
 _OWN_FORMATS = ("html", "junit", "github", "mermaid")
-_NAMES_COLUMNS = re.compile(r"COLUMN|^A,B$|^A=|^ID,")
+_NAMES_COLUMNS = re.compile(r"COLUMN|^A,B$|^A=|^ID,|^FINDING$")
 
 
 def complete(root: Any, default: str, typed: list[str]) -> str:
     """The answer for the last of the words typed after `subtab`."""
     *before, word = [_unquoted(each) for each in typed if each != "="] or [""]
+    if before == ["--completion"]:
+        return _answer(list(SCRIPTS), word)
+    own = [] if before else ["--version", "--completion"]
     command = root
     choices: list[str] = []
     while hasattr(command, "list_commands"):
@@ -89,7 +92,11 @@ def complete(root: Any, default: str, typed: list[str]) -> str:
         if "--format" in option.opts:
             choices += [*FORMATS, *(name for name in _OWN_FORMATS if name in command.help)]
     elif word.startswith("-"):
-        choices = [*(name for name in options if name.startswith("-")), "--help"]
+        choices = [*(name for name in options if name.startswith("-")), "--help", *own]
+    return _answer(choices, word, files)
+
+
+def _answer(choices: list[str], word: str, files: bool = False) -> str:
     matches = (choice for choice in choices if choice.startswith(word) and choice.isprintable())
     return "\n".join(["files" if files else "words", *matches])
 
@@ -105,6 +112,10 @@ def _values(option: Any, before: list[str], valued: set[str], word: str) -> Iter
         from subtab_cli.binning.methods import METHODS
 
         yield from METHODS
+    if metavar == "OPERATOR":
+        from subtab_cli.explore.tour.settings import OPERATORS
+
+        yield from OPERATORS
     if "|" in metavar:
         yield from filter(str.islower, metavar.split("|"))
     if _NAMES_COLUMNS.search(metavar):
@@ -123,7 +134,7 @@ def _columns(before: list[str], valued: set[str]) -> list[str]:
         if f"--{key}" in given
     }
     for earlier, word in pairwise(["", *before]):
-        path = next(iter(sorted(glob.glob(os.path.expanduser(word)))), word)
+        path = next(iter(sorted(glob.glob(os.path.expandvars(os.path.expanduser(word))))), word)
         if earlier not in valued and (os.path.isfile(path) or os.path.isdir(path)):
             with suppress(SubtabError), open_table(path, reading, glance=True) as table:
                 return table.names

@@ -122,13 +122,13 @@ def word_numbers(coded: Coded, rows: int, columns: Sequence[int]) -> Ints:
 
 def train(coded: Coded, total_rows: int, seed: int) -> Embedding:
     """Train on the first rows of a shuffled sample. One thread, so that a seed repeats."""
-    from gensim.models import Word2Vec
-
     width, seed = len(coded.bins), seed % 2**32
     cells = word_numbers(coded, max(CORPUS_CELLS // width, 1), range(width))
     # A small table is read more often, but never for more cells than a full corpus.
     epochs = min(_EPOCHS[-1], max(_EPOCHS[0], _EPOCHS[0] * CORPUS_CELLS // cells.size))
     with working("Training vectors"):
+        from gensim.models import Word2Vec
+
         model = Word2Vec(
             list(sentences(cells, np.random.default_rng(seed))),
             vector_size=DIMENSIONS,

@@ -8,6 +8,7 @@ from functools import cache, partial
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError, one_of
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.notes import working
 from subtab_cli.preview import baselines
 from subtab_cli.preview.centroids import embedded, naive_clustering
 from subtab_cli.preview.embdi import embdi
@@ -60,7 +61,8 @@ class Setup:
         fits: Fits | None = None,
     ) -> SubTable:
         previewer = self.previewer(ends=k if name == "head-tail" else 0)
-        return previewer.preview(k, l, method_for(name, previewer, budget, embedding), fits)
+        with working(f"Choosing by {name}"):
+            return previewer.preview(k, l, method_for(name, previewer, budget, embedding), fits)
 
 
 def method_names(typed: str | Sequence[str]) -> tuple[str, ...]:

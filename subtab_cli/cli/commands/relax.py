@@ -75,9 +75,11 @@ def relax(
     max_error: Annotated[
         float | None, Option("--max-error", metavar="E", help="Accept no greater relaxation error.")
     ] = None,
-    limit: Annotated[
+    top: Annotated[
         int | None,
-        Option("--limit", metavar="N", help="Rows to list. [default: 20, or --at-least if more]"),
+        Option(
+            "--top", metavar="N", help="List at most so many. [default: 20, or --at-least if more]"
+        ),
     ] = None,
 ) -> None:
     """\b
@@ -104,7 +106,7 @@ def relax(
         reject=pairs.value_lists(reject, "--reject"),
         max_level=max_level,
         max_error=max_error,
-        limit=limit,
+        top=top,
         **source.reading,
     )
     output.emit(RelaxationView(result))

@@ -29,7 +29,7 @@ class Steering:
         str | None,
         Option(
             "--operator",
-            metavar="NAME",
+            metavar="OPERATOR",
             help="Take it by-facet, by-superset, by-distrib or by-neighbors.",
         ),
     ] = None

@@ -138,7 +138,7 @@ def show(
 def edit(
     file: File,
     action: Annotated[str, Argument(metavar="ACTION", help="name, add, move, delete or prune.")],
-    words: Annotated[list[str], Argument(metavar="WORD...", help="The nodes and names.")],
+    words: Annotated[list[str], Argument(metavar="WORD", help="The nodes and names.")],
     choice: Choice,
     depth: Depth = None,
     quiet: Annotated[bool, Option("-q", "--quiet", help="Do not draw the result.")] = False,
