@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain, repeat
 
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError, one_of
@@ -84,7 +85,9 @@ def method_for(
 ) -> Method:
     """The named method. For `head-tail`, the previewer must reach the table's ends."""
     if name in SLOW:
-        return partial(SLOW[name], budget=budget)
+        # Fitting a terminal chooses again among the columns found, which must not cost as much.
+        budgets = chain([budget], repeat(budget and budget / 20))
+        return lambda problem: SLOW[name](problem, next(budgets))
     if name == "embedding":
         table = previewer.table
         vectors = cache(lambda: embedding or train(previewer.coded, table.size, table.seed))
