@@ -15,14 +15,19 @@ PAGES = ("overview", "finding-1", "column-6")
 STEPS = 5
 
 # From the pointer's event until the frame that shows its result has been painted. The event
-# is handled at the start of a frame, so this holds no idle wait for one.
+# is handled at the start of a frame, so this holds no idle wait for one. While input keeps coming,
+# Chromium may paint several frames before it delivers a message; then the next frame ends the time.
 STOPWATCH = """
     window.delays = [];
     addEventListener("pointermove", (event) => {
       if (!event.buttons) return;
       const start = performance.now(), channel = new MessageChannel();
-      channel.port1.onmessage = () => delays.push(performance.now() - start);
-      requestAnimationFrame(() => channel.port2.postMessage(null));
+      let stop = () => { delays.push(performance.now() - start); stop = () => {}; };
+      channel.port1.onmessage = () => stop();
+      requestAnimationFrame(() => {
+        channel.port2.postMessage(null);
+        requestAnimationFrame(() => stop());
+      });
     }, true);
 """
 
