@@ -90,8 +90,6 @@ class Evidence:
         """The other columns that describe rows."""
         others = [cells for cells in self._describing if cells.column.name != column.name]
         others = others[: self._most_attributes]
-        if len(self._describing) > self._most_attributes + 1:
-            note(f"categories are compared on {len(others)} columns; --weight chooses which")
         texts = sum(not cells.ordered for cells in others)
         most = min(_MOST_CONSEQUENCES, max(10, _MOST_RULES // max(premises * texts, 1)))
         return [self._binned(c, 0 if c.ordered else min(most, len(c.values))) for c in others]
@@ -109,7 +107,10 @@ class Evidence:
     @cached_property
     def _most_attributes(self) -> int:
         premises = sum(not cells.ordered for cells in self.table.sample.cells)
-        return max(_FEWEST_ATTRIBUTES, len(self.weights) + 1, _MOST_PAIRS // max(premises, 1))
+        most = max(_FEWEST_ATTRIBUTES, len(self.weights) + 1, _MOST_PAIRS // max(premises, 1))
+        if len(self._describing) > most + 1:
+            note(f"categories are compared on {most} columns; --weight chooses which")
+        return most
 
     @cached_property
     def _describing(self) -> list[Cells]:

@@ -12,6 +12,7 @@ from subtab_cli.table.table import Table
 
 #: In the `work` of `_on_counts`, the number of rows that one row stands for.
 _ROWS = '"#rows"'
+_FEW_VALUES = 32
 
 
 def cell_sql(column: Column) -> str:
@@ -47,8 +48,11 @@ def looked_up(column: Column, numbers: Mapping[str, float], default: float | Non
     """SQL for the number that goes with a row's category."""
     if not numbers:
         return literal(default)
-    # This runs as a hash join, where CASE would try thousands of values in turn.
-    found = f'(SELECT "#number" FROM {_pairs(numbers)} WHERE "#value" = {_category(column)})'
+    if len(numbers) <= _FEW_VALUES:
+        values, listed = _lists(numbers)
+        found = f"({listed})[list_position({values}, {_category(column)})]"
+    else:  # a hash join, which is slow to plan but does not try each value in turn
+        found = f'(SELECT "#number" FROM {_pairs(numbers)} WHERE "#value" = {_category(column)})'
     return f"coalesce({found}, {literal(default)})"
 
 
@@ -93,12 +97,17 @@ def _category(column: Column) -> str:
 
 
 def _pairs(numbers: Mapping[str, float]) -> str:
+    values, listed = _lists(numbers)
+    return f'(SELECT unnest({values}) AS "#value", unnest({listed}) AS "#number")'
+
+
+def _lists(numbers: Mapping[str, float]) -> tuple[str, str]:
     """Each list is one literal: DuckDB is slow to plan thousands of them."""
     used = set("".join(numbers))
     joint = next(chr(code) for code in count(1) if chr(code) not in used)
     values = f"string_split({literal(joint.join(numbers))}, {literal(joint)})"
     listed = literal(f"[{', '.join(map(repr, numbers.values()))}]")
-    return f'(SELECT unnest({values}) AS "#value", unnest({listed}::DOUBLE[]) AS "#number")'
+    return values, f"{listed}::DOUBLE[]"
 
 
 def _on_counts(table: Table, columns: Sequence[Column], work: str) -> str:
