@@ -272,6 +272,17 @@ def test_small_files_share_a_part(subtab, cluster, tasks, tmp_path, suffix):
     assert files == 96 and len(scans) < files
 
 
+def test_small_files_with_unlike_columns_keep_their_values(subtab, cluster, tmp_path):
+    files = {"1.5::FLOAT AS a": 1, "16777217::UINTEGER AS a": 1, "2.5::DOUBLE AS a, 7 AS y": 30}
+    for at, (cells, rows) in enumerate(files.items()):
+        (tmp_path / f"y={at}").mkdir()
+        duckdb.sql(f"SELECT {cells} FROM range({rows})").write_parquet(
+            f"{tmp_path}/y={at}/p.parquet"
+        )
+    same_everywhere(subtab, cluster, "bin", tmp_path, "--apply", "-f", "csv")
+    assert "16777217" in same_everywhere(subtab, cluster, tmp_path, "-k", 40, "-f", "csv").out
+
+
 def test_a_cluster_that_loses_all_its_workers(subtab, cluster, folder, monkeypatch):
     monkeypatch.setattr(cluster_tasks, "_WAITS", 0)
     start = cluster_tasks.Tasks.start

@@ -256,3 +256,8 @@ def test_a_glance_heeds_a_late_cell_that_settles_a_style(tmp_path, usual, late, 
 def test_lists_of_one_length_in_cells_do_not_make_the_header_a_title(read, inner):
     rows = [[at, inner.join(["red", "green", "blue"])] for at in range(10)]
     assert read("n,tags\n" + "".join(f"{n},{tags}\n" for n, tags in rows)) == [["n", "tags"], *rows]
+
+
+def test_a_title_with_a_comma_above_decimal_commas(read):
+    rows = read("Export, March\nName;Preis, EUR;Ort\nA;1,5;X\nB;2,5;Y\nC;3,5;Z\n")
+    assert rows[:2] == [["Name", "Preis, EUR", "Ort"], ["A", 1.5, "X"]]

@@ -174,6 +174,16 @@ TWO = '{"n": 1, "s": null}'
         (f'{{"page": {{"items": [{ONE}, {TWO}]}}}}', None),
         (f'{{"schema": {{"fields": [{{"name": "n"}}]}}, "data": [{ONE}, {TWO}]}}', None),
         (f'{{"x": {ONE}, "y\\"": {TWO}}}', ["x", 'y"']),
+        (
+            '{"columns": ["n", "s"], "index": [0, 1],'
+            ' "data": [[12345678901234567.89, "a, 0.12345678901234567891"], [1, null]]}',
+            None,
+        ),
+        (
+            '{"columns": ["n", "s"], "index": ["x", "y"],'
+            ' "data": [[12345678901234567.89, "a, 0.12345678901234567891"], [1, null]]}',
+            ["x", "y"],
+        ),
         ('{"n": [12345678901234567.89, 1], "s": ["a, 0.12345678901234567891", null]}', None),
         (
             '{"n": {"0": 12345678901234567.89, "1": 1},'
@@ -200,6 +210,19 @@ def test_a_json_object_that_holds_no_table_is_one_row(tmp_path, text):
     (path := tmp_path / "t.json").write_text(text)
     names, _ = read(path)
     assert names == ["a", "b"]
+
+
+def test_json_whose_shape_could_mislead(tmp_path):
+    def shape(name, text):
+        (tmp_path / name).write_text(text)
+        names, *rows = read(tmp_path / name)
+        return names, len(rows)
+
+    assert shape("one.json", '{"a": {"0": 1, "1": 2, "2": 3}}') == (["a"], 3)
+    assert shape("log.jsonl", '{"req": {"ms": 1}, "res": {"ms": 5}}\n') == (["req", "res"], 1)
+    assert shape("sql.json", '{"columns": [{"name": "a"}], "data": [[1], [2]]}') == (["a"], 2)
+    users = '{"u1": {"age": 3, "orders": []}, "u2": {"age": 4, "orders": [{"id": 1}]}}'
+    assert shape("users.json", users) == (["key", "age", "orders"], 2)
 
 
 def test_json_values_do_not_change(tmp_path):

@@ -31,9 +31,9 @@ class Controls:
 
     def __post_init__(self) -> None:
         if self.at_least < 1 or self.limit < 1:
-            raise UsageError("--at-least and --limit must be at least 1")
+            raise UsageError("--at-least and --top must be at least 1")
         if self.limit > MOST_ROWS:
-            raise LimitError(f"relax lists at most {MOST_ROWS:,} rows; lower --limit")
+            raise LimitError(f"relax lists at most {MOST_ROWS:,} rows; lower --top")
         if (self.max_level or 0) < 0 or not 0 <= (self.max_error or 0) <= math.inf:
             raise UsageError("--max-level and --max-error must be 0 or more")
 

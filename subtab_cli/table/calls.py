@@ -7,7 +7,9 @@ from subtab_cli.table.engine import Engine
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node
 
-_CLOCK = re.compile(r"now|today|transaction_timestamp|(get_)?current_(local)?(date|time(stamp)?)")
+_CLOCK = re.compile(
+    r"now|ago|today|transaction_timestamp|(get_)?current_(local)?(date|time(stamp)?)"
+)
 #: These are written with no brackets, and so are parsed as columns.
 _BARE_CLOCK = re.compile(r"current_date|(current_|local)time(stamp)?")
 
@@ -49,6 +51,8 @@ def with_clock_stopped(engine: Engine, tree: Node, columns: list[str]) -> Node:
 
     def constant(node: Node) -> Node | None:
         if not reads_clock(node) or (syntax.column_name(node) or "").lower() in taken:
+            return None
+        if any(map(syntax.column_name, syntax.walk(node.get("arguments")))):
             return None
         call = syntax.unparse(engine, node | {"alias": ""})
         ((text, type_),) = engine.run(f"SELECT ({call})::VARCHAR, typeof({call})")

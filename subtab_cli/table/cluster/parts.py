@@ -1,8 +1,11 @@
 """Splitting Parquet files into parts that one task scans: runs of row groups, or of small files."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from operator import itemgetter
 
+from subtab_cli.table.engine import Engine
 from subtab_cli.table.packing import packed
 from subtab_cli.table.sources.parquet import file_rows, scan_parquet
 from subtab_cli.table.sources.paths import File, file_list
@@ -22,15 +25,15 @@ def parquet_parts(table: Table, files: Sequence[File], wanted: int) -> list[str]
     """For each part of the files, a query like the table's source that gives just its rows."""
     size = part_rows(table.source_rows, table.width, wanted)
     parts, before = [], 0
-    for run in packed(zip(files, file_rows(table.engine, files), strict=True), itemgetter(1), size):
-        own = scan_parquet(table.engine, [file for file, _ in run], table.name)
+    for run in _runs(table.engine, _with_used_partitions(table, files), size):
+        own = scan_parquet(table.engine, run, table.name)
         present = {name.lower() for name in own.names}
         cells = ", ".join(
             f"{column.sql if column.name.lower() in present else 'NULL'}::{column.type} "
             f"AS {column.sql}"
             for column in table.columns
         )
-        spans = _spans(table, run[0][0], size) if own.source_rows > size else [(1, own.source_rows)]
+        spans = _spans(table, run[0], size) if own.source_rows > size else [(1, own.source_rows)]
         parts += [
             f"SELECT {ROW} + {before} AS {ROW}, {cells} "
             f"FROM (FROM ({own.source}) WHERE {ROW} BETWEEN {first} AND {last})"
@@ -38,6 +41,32 @@ def parquet_parts(table: Table, files: Sequence[File], wanted: int) -> list[str]
         ]
         before += own.source_rows
     return parts
+
+
+def _with_used_partitions(table: Table, files: Sequence[File]) -> Sequence[File]:
+    """A folder adds no column that any of the files has, also to a part without that file."""
+    if not any(file.partitions for file in files):
+        return files
+    bare = scan_parquet(table.engine, [replace(file, partitions={}) for file in files], table.name)
+    own = {name.lower() for name in bare.names}
+    return [
+        replace(file, partitions={k: v for k, v in file.partitions.items() if k.lower() not in own})
+        for file in files
+    ]
+
+
+def _runs(engine: Engine, files: Sequence[File], size: int) -> Iterator[list[File]]:
+    """Files that share a part. They have one schema, or its scan would convert their values."""
+    schemas = dict(
+        engine.run(
+            "SELECT file_name, bit_xor(hash(column_id, name, duckdb_type)) "
+            f"FROM parquet_schema({file_list({file.location for file in files})}) GROUP BY 1"
+        )
+    )
+    sized = zip(files, file_rows(engine, files), strict=True)
+    for _, alike in groupby(sized, lambda each: schemas.get(str(each[0].location), id(each[0]))):
+        for run in packed(alike, itemgetter(1), size):
+            yield [file for file, _ in run]
 
 
 def _spans(table: Table, file: File, size: int) -> Iterator[tuple[int, int]]:

@@ -71,7 +71,8 @@ def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Str
     )
     records = f"SELECT json, file_index AS file FROM {scan}"
     count, structure = _structure(engine, records, files, name)
-    if count == len(files) and (inside := unwrap(engine, records, structure, count == 1)):
+    alone = count == 1 and not re.search(r"(?i)\.(jsonl|ndjson)\b", files[0].name)
+    if count == len(files) and (inside := unwrap(engine, records, structure, alone)):
         what, records = inside
         note(f"read {what} in {name}")
         count, structure = _structure(engine, records, files, name)

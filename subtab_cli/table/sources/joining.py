@@ -31,7 +31,7 @@ def clash(types: Iterable[str]) -> bool:
     own = set(types)
     kinds = set(map(kind_of, own))
     if len(own) == 1 or "VARCHAR" in own:
-        return len(own) > 2  # a scan of some of the files would join the others first
+        return False
     if own & {"FLOAT", "DOUBLE"} and any(re.search("BIGINT|HUGEINT|DECIMAL", t) for t in own):
         return True
     if Kind.BOOLEAN in kinds or "TIMESTAMP WITH TIME ZONE" in own or own >= {"FLOAT", "INTEGER"}:

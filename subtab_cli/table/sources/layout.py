@@ -113,13 +113,9 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
         for mark in told or _DELIMITERS
         if mark == told or mark in text
     }
-    if any(_agreement(head) == 1 for head in heads.values()):
+    if any(_agreement(head) == 1 and not _is_prose(_first(head)) for head in heads.values()):
         # One delimiter explains every line, so no other may take the first for a title.
-        heads = {
-            mark: head
-            for mark, head in heads.items()
-            if len(next((record.fields for record in head if record.fields), ())) > 1
-        }
+        heads = {mark: head for mark, head in heads.items() if len(_first(head)) > 1}
     mark = max(heads, key=lambda mark: _score(heads[mark], mark), default=None)
     if told is None and (mark is None or _is_one_column(heads[mark], mark)):
         for dialect in _ALIGNED:
@@ -130,21 +126,25 @@ def _find_dialect(file: File, start: int, told: str | None) -> tuple[Dialect | N
     assert mark is not None
     later = [field for record in heads[mark][:20] for field in record.fields[1:] if field]
     # Splitting a quoted cell at its own delimiters leaves a few pieces that start with no space.
-    if later and sum(field[0] == " " for field in later) > 0.8 * len(later):
-        first = next(record for record in heads[mark] if record.fields)
-        if all(field[:1] in " " for field in first.fields[1:]):
-            return Dialect(mark, True), list(_head(file, start, Dialect(mark, True)))
+    padded = later and sum(field[0] == " " for field in later) > 0.8 * len(later)
+    if padded and all(field[:1] in " " for field in _first(heads[mark])[1:]):
+        return Dialect(mark, True), list(_head(file, start, Dialect(mark, True)))
     return Dialect(mark), heads[mark]
+
+
+def _first(head: Sequence[Record]) -> Sequence[str]:
+    return next((record.fields for record in head if record.fields), ())
+
+
+def _is_prose(fields: Sequence[str]) -> bool:
+    """Whether a space follows each delimiter."""
+    return len(fields) > 1 and all(field[:1] == " " for field in fields[1:])
 
 
 def _is_sentence(line: Record, below: Sequence[Record], width: int) -> bool:
     """Whether a first line's delimiters are punctuation, as in the title "Sales, March 2024"."""
-
-    def spaced(record: Record) -> bool:
-        return len(record.fields) > 1 and all(field[:1] == " " for field in record.fields[1:])
-
     records = [record for record in below[:20] if record.fields]
-    if width == 1 or len(records) < 2 or not spaced(line) or spaced(records[0]):
+    if width == 1 or len(records) < 2 or not _is_prose(line.fields) or _is_prose(records[0].fields):
         return False
     names, *rows = (record.cells for record in records)
     if len(names) != width or set(map(margins.shape, names)) != {"text"}:

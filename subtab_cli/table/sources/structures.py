@@ -39,10 +39,12 @@ def _plain(own: Structure) -> Structure:
 
 
 def _joined(a: Structure, b: Structure) -> Structure:
+    """What holds both. It may change `a`, which is large if the records' keys keep varying."""
     if a == b or "NULL" in (a, b):
         return b if a == "NULL" else a
     if isinstance(a, dict) and isinstance(b, dict):
-        return a | {key: _joined(a.get(key, "NULL"), inner) for key, inner in b.items()}
+        a.update({key: _joined(a.get(key, "NULL"), inner) for key, inner in b.items()})
+        return a
     if isinstance(a, list) and isinstance(b, list):
         return [_joined(a[0], b[0])]
     if isinstance(a, str) and isinstance(b, str) and {a, b} <= NUMERIC:

@@ -16,20 +16,14 @@ def unwrap(
 ) -> tuple[str, str] | None:
     """What table the `objects` hold, in words, and a query for its records, if they hold one.
 
-    Each is a whole file. Only one that is `alone` may be a table by column or by key.
+    Each is a whole file. Only one that is `alone` may be more than a wrapper of records.
     """
     if not isinstance(structure, dict):
         return None
-    if path := _path_to_records(structure):
-        found: tuple[str, str] | None = (
-            f'the records under "{".".join(path)}"',
-            f"SELECT unnest(json_extract(json, {literal(pointer(*path))})::JSON[]) AS json, file "
-            "FROM whole",
-        )
-    elif alone and len(structure) > 1:
-        found = _from_objects(structure) or _from_lists(engine, objects, structure)
-    else:
-        found = None
+    found = (_from_objects(structure) or _from_rows(engine, objects, structure)) if alone else None
+    found = found or _under_a_key(structure)
+    if found is None and alone:
+        found = _from_lists(engine, objects, structure)
     if found is None:
         return None
     what, records = found
@@ -41,6 +35,13 @@ def unwrap(
 
 def pointer(*keys: str) -> str:
     return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
+
+
+def _under_a_key(outer: dict[str, Structure]) -> tuple[str, str] | None:
+    if not (path := _path_to_records(outer)):
+        return None
+    records = f"unnest(json_extract(json, {literal(pointer(*path))})::JSON[])"
+    return f'the records under "{".".join(path)}"', f"SELECT {records} AS json, file FROM whole"
 
 
 def _path_to_records(structure: Structure) -> list[str]:
@@ -62,14 +63,16 @@ def _from_objects(outer: dict[str, Structure]) -> tuple[str, str] | None:
     if not all(inner and isinstance(inner, dict) for inner in inners):
         return None
     keys = list(inners[0])
+    counting = keys == [str(at) for at in range(len(keys))]
+    if len(outer) == 1:
+        return _by_column(list(outer), "$.*") if counting else None
     shared = set(keys).intersection(*inners)
     if 2 * len(shared) <= len(every := set(keys).union(*inners)):
         return None
     if all(list(inner) == keys for inner in inners):
         down = [inner.values() for inner in inners]
         if _as_rows(keys, down) > _as_rows(list(outer), zip(*down, strict=True)):
-            labelled = keys != [str(at) for at in range(len(keys))]
-            return _by_column(list(outer), "$.*", labelled)
+            return _by_column(list(outer), "$.*", labelled=not counting)
     start = f"""'{{"{_key_name(every)}":' || to_json(unnest(json_keys(json)))::VARCHAR || ','"""
     rest = "substr(unnest(json_extract(json, '$.*'))::VARCHAR, 2)"
     return "a row for each key", f"SELECT {start} || {rest} AS json, file FROM whole"
@@ -87,11 +90,31 @@ def _kind(cell: Structure) -> str:
     return "number" if cell in NUMERIC else cell
 
 
+def _from_rows(engine: Engine, objects: str, outer: dict[str, Structure]) -> tuple[str, str] | None:
+    """`{"columns": ["price"], "data": [[5], [7]]}`, with any "index" unless that only counts."""
+    rows, heads = outer.get("data"), outer.get("columns")
+    if not (isinstance(heads, list) and isinstance(rows, list) and isinstance(rows[0], list)):
+        return None
+    named = "$.columns[*]" + ".name" * (isinstance(heads[0], dict) and "name" in heads[0])
+    ((given, widest, labelled),) = engine.run(
+        f"SELECT json ->> '{named}', list_max(json_array_length(json, '$.data[*]')), "
+        "len(labels) > 0 AND labels <> range(len(labels))::VARCHAR[] "
+        f"FROM (SELECT json, json ->> '$.index[*]' AS labels FROM ({objects}))"
+    )
+    names = unique_names([name or "" for name in given] + [""] * (widest - len(given)))
+    cells = {_key_name(names): "label"} if labelled else {}
+    cells |= {name: f"cells -> {at}" for at, name in enumerate(names)}
+    return 'the rows under "data"', (
+        f"SELECT {_object(cells)} AS json, file FROM (SELECT file, unnest(json -> '$.data[*]') "
+        "AS cells, unnest(json -> '$.index[*]') AS label FROM whole)"
+    )
+
+
 def _from_lists(
     engine: Engine, objects: str, outer: dict[str, Structure]
 ) -> tuple[str, str] | None:
     """`{"price": [5, 7], ...}`, if the lists are of one length."""
-    if not all(isinstance(inner, list) for inner in outer.values()):
+    if len(outer) < 2 or not all(isinstance(inner, list) for inner in outer.values()):
         return None
     pointers = literals(map(pointer, outer))
     ((lengths,),) = engine.run(f"SELECT json_array_length(json, [{pointers}]) FROM ({objects})")
@@ -104,11 +127,14 @@ def _by_column(names: list[str], each: str, labelled: bool = False) -> tuple[str
     }
     if labelled:
         cells = {_key_name(names): "unnest(json_keys(columns[1]))", **cells}
-    pairs = ", ".join(f"{literal(name)}, {sql}" for name, sql in cells.items())
     return "a column for each key", (
-        f"SELECT json_object({pairs}) AS json, file FROM (SELECT file, "
+        f"SELECT {_object(cells)} AS json, file FROM (SELECT file, "
         f"json_extract(json, [{literals(map(pointer, names))}]) AS columns FROM whole)"
     )
+
+
+def _object(cells: dict[str, str]) -> str:
+    return f"json_object({', '.join(f'{literal(name)}, {sql}' for name, sql in cells.items())})"
 
 
 def _key_name(names: Iterable[str]) -> str:
