@@ -206,3 +206,10 @@ def test_degenerate_tables(subtab, parquet, query, rows, columns):
     assert (len(found["rows"]), len(found["columns"])) == (rows, columns)
     assert found["score"]["coverage"] == 0
     assert f"× {columns} column" in subtab(table).out
+
+
+def test_a_very_wide_table_is_searched_on_its_commonest_items(subtab, monkeypatch):
+    monkeypatch.setattr("subtab_cli.preview.problem.MOST_ITEMS", 6)
+    monkeypatch.setattr("subtab_cli.table.engine._LONG_QUERY", 100)
+    found = subtab(PENGUINS, "--target", "species", "-f", "json").json
+    assert found["estimated"] and found["score"]["coverage"] > 0 and len(found["rows"]) == 10

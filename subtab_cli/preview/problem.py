@@ -12,6 +12,9 @@ from subtab_cli.mining.items import Thresholds, likely_items, sample_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview.score import Score, Scorer
 
+#: Every pair of items is counted.
+MOST_ITEMS = 4000
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -50,6 +53,9 @@ def shuffled(size: int, seed: int) -> Ints:
 def sample_scorer(
     coded: Coded, thresholds: Thresholds, idle: Collection[int], alpha: float
 ) -> Scorer:
-    """A scorer that takes a sample for the table."""
-    items = sample_items(coded, likely_items(coded, coded.size, thresholds, idle))
-    return Scorer(Lattice(items, thresholds), alpha, exact=False)
+    """A scorer that takes a sample for the table, and in a very wide one the commonest items."""
+    likely = likely_items(coded, coded.size, thresholds, idle)
+    kept = likely[:MOST_ITEMS] + [i for i in likely[MOST_ITEMS:] if i[0] in thresholds.targets]
+    scorer = Scorer(Lattice(sample_items(coded, kept), thresholds), alpha, exact=False)
+    scorer.complete = len(kept) == len(likely)
+    return scorer

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 1 << 17
 SLABS_SHARE = 0.2
+_LONG_QUERY = 150_000
 _SUBQUERY = re.compile(r"\b(IN|EXISTS|ANY|ALL) ?\(+(SELECT|FROM|WITH)\b")
 
 # DuckDB measures its progress only with its own bar on, which would print on stdout.
@@ -152,13 +153,24 @@ class Engine:
         return name
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
-        with self._working():
+        with self._working(), self._planning(query):
             return self.connection.execute(query).fetchall()
 
     def arrays(self, query: str) -> list["Array"]:
         """A result's columns. Give them distinct names and no NULL, which would mask them."""
-        with self._working():
+        with self._working(), self._planning(query):
             return list(self.connection.execute(query).fetchnumpy().values())
+
+    @contextmanager
+    def _planning(self, query: str) -> Iterator[None]:
+        """DuckDB takes quadratic time to share the repeated expressions of thousands of columns."""
+        if len(query) < _LONG_QUERY:
+            yield
+            return
+        ((off,),) = self.run("SELECT current_setting('disabled_optimizers')")
+        self.run(f"SET disabled_optimizers = '{off},common_subexpressions'")
+        yield
+        self.run(f"SET disabled_optimizers = '{off}'")
 
     def _working(self) -> AbstractContextManager[None]:
         def done() -> float | None:
