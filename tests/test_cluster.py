@@ -245,7 +245,8 @@ def test_object_storage(subtab, cluster, tasks, http_folder, s3_bucket):  # noqa
     ],
 )
 def test_a_query_that_cannot_be_split(subtab, cluster, query):
-    assert subtab(FLIGHTS, "--sql", query, "--scheduler", cluster.address).fails(2, "be split")
+    result = subtab(FLIGHTS, "--sql", query, "--scheduler", cluster.address)
+    assert result.fails(2, "cannot be split")
 
 
 def test_a_split_query_may_name_its_schema_and_is_blamed_for_its_faults(subtab, cluster):
