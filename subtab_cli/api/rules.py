@@ -14,7 +14,7 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.sql import ROW, row_heading
+from subtab_cli.table.sql import ROW, free_name
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
@@ -82,5 +82,5 @@ def rows_of(table: Table, rule: Rule, breaks: bool, basket: str | None = None) -
 
 def numbered(table: Table) -> Table:
     """The table with its rows' numbers as a first column."""
-    number = Column(row_heading(table.names), "BIGINT")
+    number = Column(free_name("row", table.names), "BIGINT")
     return derive(table, {number: ROW} | {column: column.sql for column in table.columns})

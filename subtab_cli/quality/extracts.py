@@ -8,7 +8,7 @@ from subtab_cli import notes
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.table.column import Column
-from subtab_cli.table.sql import ROW, all_of, any_of, literal, row_heading
+from subtab_cli.table.sql import ROW, all_of, any_of, free_name, literal
 from subtab_cli.table.staging import collect
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
@@ -58,7 +58,7 @@ def suspect_cells(table: Table, findings: Sequence[Finding]) -> Table:
 def flagged_rows(table: Table, findings: Sequence[Finding]) -> Table:
     """The rows that any of the findings flags, with their numbers first."""
     _warn_partial(findings)
-    names = [row_heading(table.names), *table.names]
+    names = [free_name("row", table.names), *table.names]
     return collect(table, f"FROM t WHERE {any_of(one.where for one in findings)}", names)
 
 

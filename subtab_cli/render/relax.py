@@ -12,7 +12,7 @@ from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, grid_column, markdown_table
 from subtab_cli.table.column import Column
 from subtab_cli.table.records import Records
-from subtab_cli.table.sql import unique_names
+from subtab_cli.table.sql import free_name
 from subtab_cli.words import listing, plural, rounded
 
 _MARK = Text("*", "bold yellow")
@@ -54,7 +54,7 @@ class RelaxationView(View):
         answers = self.result.answers
         numbered = answers.records.numbered()
         number, *columns = numbered.columns
-        error = Column(unique_names([*numbered.names, "error"])[-1], "DOUBLE")
+        error = Column(free_name("error", numbered.names), "DOUBLE")
         pairs = zip(numbered.cells, answers.distances, strict=True)
         cells = tuple((line[0], repr(distance), *line[1:]) for line, distance in pairs)
         return Records((number, error, *columns), cells, numbered.rows)

@@ -1,6 +1,9 @@
 """What the functions in a user's SQL depend on, besides the row at hand."""
 
 import re
+from functools import cache
+
+import duckdb
 
 from subtab_cli.table import syntax
 from subtab_cli.table.engine import Engine
@@ -11,38 +14,44 @@ _CLOCK = re.compile(
     r"now|ago|today|transaction_timestamp|(get_)?current_(local)?(date|time(stamp)?)"
 )
 #: These are written with no brackets, and so are parsed as columns.
-_BARE_CLOCK = re.compile(r"current_date|(current_|local)time(stamp)?")
-
-#: For each of DuckDB's functions, its kind if it has one, and a macro's body.
-_known: dict[str, tuple[str | None, str]] = {}
+BARE_CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 
 
-def kinds_called(engine: Engine, tree: Node) -> dict[str, str]:
+@cache
+def built_in() -> list[tuple[str, str, str | None, str | None]]:
+    """The name, type, stability and any macro body of each form of DuckDB's functions."""
+    with duckdb.connect() as connection:
+        return connection.execute(
+            "SELECT lower(function_name), function_type, stability, macro_definition "
+            "FROM duckdb_functions()"
+        ).fetchall()
+
+
+def kinds_called(tree: Node) -> dict[str, str]:
     """For "aggregate" and "volatile", a function of that kind in a tree, or a macro with one."""
     nodes = (node for node in syntax.walk(tree) if not node.get("is_operator"))
     called = {str(node["function_name"]).lower() for node in nodes if "function_name" in node}
-    if called and not _known:
-        rows = engine.run(
-            "SELECT lower(function_name), max(CASE WHEN function_type = 'aggregate' "
-            "THEN 'aggregate' WHEN stability = 'VOLATILE' THEN 'volatile' END), "
-            "coalesce(lower(string_agg(macro_definition, ' ')), '') "
-            "FROM duckdb_functions() WHERE function_name <> 'error' GROUP BY 1"
-        )
-        _known.update({name: (kind, body) for name, kind, body in rows})
-    found = {}
-    for typed in sorted(called):
-        reached = [typed]
-        for name in reached:
-            kind, body = _known.get(name, (None, ""))
-            if kind:
-                found[kind] = typed
-            reached += set(re.findall(r'(\w+)"?\(', body)).difference(reached)
-    return found
+    return {kind: name for name in sorted(called) for kind in _kinds(name)}
+
+
+@cache
+def _kinds(function: str) -> set[str]:
+    reached, kinds = [function], set()
+    for callee in reached:
+        for name, type_, stability, body in built_in():
+            if name != callee or name == "error":
+                continue
+            if type_ == "aggregate":
+                kinds.add("aggregate")
+            elif stability == "VOLATILE":
+                kinds.add("volatile")
+            reached += set(re.findall(r'(\w+)"?\(', (body or "").lower())).difference(reached)
+    return kinds
 
 
 def reads_clock(node: Node) -> bool:
     call, bare = node.get("function_name") or "", syntax.column_name(node) or ""
-    return bool(_CLOCK.fullmatch(call.lower()) or _BARE_CLOCK.fullmatch(bare.lower()))
+    return bool(_CLOCK.fullmatch(call.lower())) or bare.lower() in BARE_CLOCK
 
 
 def with_clock_stopped(engine: Engine, tree: Node, columns: list[str]) -> Node:

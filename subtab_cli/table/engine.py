@@ -136,11 +136,11 @@ class Engine:
         """Keep the result of a query that goes row by row through `tables`, one after another."""
         from subtab_cli.table.staging import stage
 
+        whole = " UNION ALL ".join(pieces := tables[0].pieces)
+        queries = [query.replace(whole, piece) for piece in pieces if whole in query] or [query]
         # On several threads, DuckDB holds all but the first branch of a union in memory.
         with self.single_thread() if len(tables) > 1 else nullcontext():
-            whole = " UNION ALL ".join(pieces := tables[0].pieces)
-            queries = [query.replace(whole, piece) for piece in pieces] if whole in query else []
-            return stage(self, queries or query, name, names)
+            return stage(self, queries, name, names)
 
     def share(self, query: str) -> str:
         """As `keep`, for a small result that the work of a scan may name."""

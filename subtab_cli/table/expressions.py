@@ -9,6 +9,7 @@ import numpy as np
 
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
+from subtab_cli.table.calls import BARE_CLOCK, built_in
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.faults import QUERY_FAULTS, first_line
 from subtab_cli.table.sample import Sample
@@ -35,7 +36,6 @@ _OUTSIDE = re.compile(
     r"(current_(?!date|local)|get(env|variable|_block)|in_search|txid_|pg_|has_|inet_|duckdb_|__"
     r"|index_key|write_log|(session_)?user$|version$|.*_description$|.*serialize_)"
 )
-_CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 
 
 def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ def vet_pattern(engine: Engine, pattern: str, place: str) -> None:
 
 def _names(tree: Node) -> Iterator[str]:
     for node in syntax.walk(tree):
-        if node.get("class") == "COLUMN_REF" and node["column_names"][0].lower() not in _CLOCK:
+        if node.get("class") == "COLUMN_REF" and node["column_names"][0].lower() not in BARE_CLOCK:
             yield node["column_names"][0]
         elif node.get("class") == "FUNCTION" and node["schema"] not in ("", "main"):
             yield node["catalog"] or node["schema"]  # the subject of a call such as name.lower()
@@ -86,11 +86,7 @@ def _refusal(node: Node) -> str | None:
 @cache
 def _row_functions() -> frozenset[str]:
     """The built-in functions of their arguments, and the macros that call only those."""
-    with duckdb.connect() as connection:
-        listed = connection.execute(
-            "SELECT lower(function_name), function_type, stability, macro_definition "
-            "FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro', 'aggregate')"
-        ).fetchall()
+    listed = [each for each in built_in() if each[1] in ("scalar", "macro", "aggregate")]
     refused = {
         name
         for name, type_, stability, _ in listed

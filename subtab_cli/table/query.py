@@ -49,7 +49,7 @@ def reads_source(tree: Node) -> bool:
     return named and not any(node.get("key") == "t" for node in nodes)
 
 
-def is_row_by_row(engine: Engine, tree: Node) -> bool:
+def is_row_by_row(tree: Node) -> bool:
     """Whether a query only selects and projects, so that it keeps its source's order."""
     nodes = list(syntax.walk(tree))
     plain = (
@@ -63,13 +63,13 @@ def is_row_by_row(engine: Engine, tree: Node) -> bool:
             node.get("class") in ("SUBQUERY", "WINDOW") or reads_clock(node) for node in nodes
         )
     )
-    return plain and not kinds_called(engine, tree)
+    return plain and not kinds_called(tree)
 
 
 @contextmanager
 def _repeatable(engine: Engine, tree: Node, seed: int) -> Iterator[None]:
     """Groups, joins, ties in a sort and sums of doubles repeat only on a single thread."""
-    if is_row_by_row(engine, tree):
+    if is_row_by_row(tree):
         yield
         return
     with engine.single_thread():

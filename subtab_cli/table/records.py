@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.sql import ROW, any_of, literals, numbered, row_heading
+from subtab_cli.table.sql import ROW, any_of, free_name, literals, numbered
 from subtab_cli.table.table import Table
 
 Value = str | int | float | bool | None
@@ -39,7 +39,7 @@ class Records:
 
     def numbered(self) -> "Records":
         """These records with their row numbers as the first column."""
-        name = row_heading(self.names)
+        name = free_name("row", self.names)
         cells = tuple((str(row), *cells) for row, cells in zip(self.rows, self.cells, strict=True))
         return Records((Column(name, "BIGINT"), *self.columns), cells, self.rows)
 

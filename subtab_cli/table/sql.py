@@ -99,6 +99,6 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return chosen
 
 
-def row_heading(names: Iterable[str]) -> str:
-    """What to call the rows' numbers in a result that has these columns too."""
-    return unique_names([*names, "row"])[-1]
+def free_name(wanted: str, names: Iterable[str]) -> str:
+    """What to call a column that is added to these."""
+    return unique_names([*names, wanted])[-1]

@@ -55,10 +55,8 @@ def stage(
     """The result of a query, or of several alike, with its types and its rows numbered in order."""
     queries = [query] if isinstance(query, str) else query
     written = [write_parquet(engine, each, names) for each in queries]
-    table, columns = (
-        scan_parquet(engine, [File(path, name) for path, _ in written], name),
-        written[0][1],
-    )
+    table = scan_parquet(engine, [File(path, name) for path, _ in written], name)
+    _, columns = written[0]
     if table.columns == columns:
         return table
     cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)

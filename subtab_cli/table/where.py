@@ -45,7 +45,7 @@ def interpret(table: Table, condition: str, option: str = "--where") -> str:
 def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column]]:
     """The SQL alone, and the text columns that it reads as numbers or dates."""
     tree = syntax.parse_expression(table.engine, condition, option)
-    if chance := kinds_called(table.engine, tree).get("volatile"):
+    if chance := kinds_called(tree).get("volatile"):
         raise UsageError(f"{option}: {chance}() would pick other rows in each scan; use --sql")
     tree = with_clock_stopped(table.engine, tree, table.names)
     reader = _Reader(table, tree, option)

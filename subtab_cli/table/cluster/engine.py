@@ -75,7 +75,7 @@ class ClusterEngine(Engine):
         """The result of a row-by-row query on `t` stays split, and is stored nowhere."""
         if table is not None and not self.is_split(table):
             return None
-        if table is None or not is_row_by_row(self, tree) or not reads_source(tree):
+        if table is None or not is_row_by_row(tree) or not reads_source(tree):
             raise UsageError(
                 "this --sql cannot be split among workers: it may only select from t, row by "
                 "row, with no join, aggregate, window, sort, limit, now() or random(); "

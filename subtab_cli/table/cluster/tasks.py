@@ -17,6 +17,7 @@ from subtab_cli.table.cluster.engines import borrowed
 from subtab_cli.table.cluster.worker import Task
 from subtab_cli.table.faults import first_line
 
+#: How many more times `PATIENCE` may pass once a cluster is found to have no worker.
 _WAITS = 5
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.sources.structures import NUMERIC, Structure
-from subtab_cli.table.sql import literal, literals, unique_names
+from subtab_cli.table.sql import free_name, literal, literals, unique_names
 
 #: A number with more digits than a double holds would be rounded as it is parsed.
 LONG_NUMBER = r"-?[0-9.]{17,}(?:[eE][-+]?[0-9]+)?"
@@ -20,10 +20,15 @@ def unwrap(
     """
     if not isinstance(structure, dict):
         return None
-    found = (_from_objects(structure) or _from_rows(engine, objects, structure)) if alone else None
-    found = found or _under_a_key(structure)
-    if found is None and alone:
-        found = _from_lists(engine, objects, structure)
+    if alone:
+        found = (
+            _from_objects(structure)
+            or _from_rows(engine, objects, structure)
+            or _under_a_key(structure)
+            or _from_lists(engine, objects, structure)
+        )
+    else:
+        found = _under_a_key(structure)
     if found is None:
         return None
     what, records = found
@@ -73,7 +78,8 @@ def _from_objects(outer: dict[str, Structure]) -> tuple[str, str] | None:
         down = [inner.values() for inner in inners]
         if _as_rows(keys, down) > _as_rows(list(outer), zip(*down, strict=True)):
             return _by_column(list(outer), "$.*", labelled=not counting)
-    start = f"""'{{"{_key_name(every)}":' || to_json(unnest(json_keys(json)))::VARCHAR || ','"""
+    key = free_name("key", every)
+    start = f"""'{{"{key}":' || to_json(unnest(json_keys(json)))::VARCHAR || ','"""
     rest = "substr(unnest(json_extract(json, '$.*'))::VARCHAR, 2)"
     return "a row for each key", f"SELECT {start} || {rest} AS json, file FROM whole"
 
@@ -102,7 +108,7 @@ def _from_rows(engine: Engine, objects: str, outer: dict[str, Structure]) -> tup
         f"FROM (SELECT json, json ->> '$.index[*]' AS labels FROM ({objects}))"
     )
     names = unique_names([name or "" for name in given] + [""] * (widest - len(given)))
-    cells = {_key_name(names): "label"} if labelled else {}
+    cells = {free_name("key", names): "label"} if labelled else {}
     cells |= {name: f"cells -> {at}" for at, name in enumerate(names)}
     return 'the rows under "data"', (
         f"SELECT {_object(cells)} AS json, file FROM (SELECT file, unnest(json -> '$.data[*]') "
@@ -126,7 +132,7 @@ def _by_column(names: list[str], each: str, labelled: bool = False) -> tuple[str
         name: f"unnest(json_extract(columns[{at}], '{each}'))" for at, name in enumerate(names, 1)
     }
     if labelled:
-        cells = {_key_name(names): "unnest(json_keys(columns[1]))", **cells}
+        cells = {free_name("key", names): "unnest(json_keys(columns[1]))", **cells}
     return "a column for each key", (
         f"SELECT {_object(cells)} AS json, file FROM (SELECT file, "
         f"json_extract(json, [{literals(map(pointer, names))}]) AS columns FROM whole)"
@@ -135,10 +141,6 @@ def _by_column(names: list[str], each: str, labelled: bool = False) -> tuple[str
 
 def _object(cells: dict[str, str]) -> str:
     return f"json_object({', '.join(f'{literal(name)}, {sql}' for name, sql in cells.items())})"
-
-
-def _key_name(names: Iterable[str]) -> str:
-    return unique_names([*names, "key"])[-1]
 
 
 def _hiding_numbers(text: str) -> str:
