@@ -7,6 +7,7 @@ from dataclasses import replace
 from subtab_cli import files
 from subtab_cli.errors import InputError, UsageError, did_you_mean
 from subtab_cli.table.engine import Engine, start_engine
+from subtab_cli.table.events import recording_events
 from subtab_cli.table.faults import blaming, translating
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources import read_source, source_name
@@ -47,14 +48,15 @@ def _hiding_secrets() -> Iterator[None]:
 def _read(engine: Engine, data: Data, reading: Reading, glance: bool) -> Table:
     sql, seed = reading.get("sql"), reading.get("seed", 0)
     glance = glance and not sql and not reading.get("where")
-    table = None if data is None else read_source(engine, data, reading, glance=glance)
+    with recording_events() as events:
+        table = None if data is None else read_source(engine, data, reading, glance=glance)
     if sql:
         from subtab_cli.table.query import run_query
 
         table = run_query(engine, sql, table, seed)
     if table is None:
         raise UsageError("no table to read; name a file, pipe one in or give --sql")
-    return replace(table, seed=seed)
+    return replace(table, seed=seed, events=tuple(events))
 
 
 def _narrow(table: Table, reading: Reading) -> Table:

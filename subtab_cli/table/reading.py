@@ -27,6 +27,8 @@ class Reading(TypedDict, total=False):
     date_format: str | None
     #: Each column's type by its name, or entries such as `zip=text`.
     types: Mapping[str, str] | str | Sequence[str] | None
+    #: Columns of a text file that keep their text as written, while their meaning is inferred.
+    as_written: Sequence[str]
 
 
 def listed(given: str | Sequence[str] | None) -> list[str]:

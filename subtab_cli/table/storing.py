@@ -40,6 +40,8 @@ class Typing:
     declared: Mapping[str, Kind]
     habits: tuple[Style, ...]
     told: bool
+    #: The names, in lower case, of the columns that stay text whatever they mean.
+    as_written: frozenset[str] = frozenset()
 
     def formats(self, fits: Mapping[str, Fit]) -> dict[str, Format]:
         """What each column means, where that is decided."""
@@ -85,7 +87,8 @@ def plan(
         habits = (_STYLES[mark],)
         other = _STYLES["." if mark == "," else ","]
         choices = {name: [f for f in own if f.style != other] for name, own in choices.items()}
-    return Typing(choices, declared, habits, told=bool(layout or mark))
+    as_written = frozenset(map(str.lower, reading.get("as_written", ())))
+    return Typing(choices, declared, habits, bool(layout or mark), as_written)
 
 
 def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
@@ -177,7 +180,11 @@ def _undecided(fit: Fit) -> bool:
 
 def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
     formats = typing.formats(fits).items()
-    return {name: format_ for name, format_ in formats if format_.exact and not fits[name].misfits}
+    return {
+        name: format_
+        for name, format_ in formats
+        if format_.exact and not fits[name].misfits and name.lower() not in typing.as_written
+    }
 
 
 def _converted(text: Table, stored: dict[str, Format]) -> str:
@@ -246,7 +253,10 @@ def _conclude(table: Table, typing: Typing, fits: Mapping[str, Fit]) -> Table:
     columns = (
         Settled(c.name, c.type, formats.get(c.name))
         if c.type == "VARCHAR"
-        and (c.name in typing.declared or (typing.told and c.name in formats))
+        and (
+            c.name in typing.declared
+            or (c.name in formats and (typing.told or c.name.lower() in typing.as_written))
+        )
         else c
         for c in table.columns
     )

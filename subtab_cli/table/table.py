@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.events import ReadEvent
 from subtab_cli.table.sql import ROW, all_of, literal
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class Table:
     pieces: tuple[str, ...] = ()
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
+    #: What the reader mended or skipped in the source.
+    events: tuple[ReadEvent, ...] = ()
 
     @classmethod
     def unnumbered(cls, engine: Engine, name: str, relation: str) -> "Table":

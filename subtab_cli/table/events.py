@@ -1,0 +1,54 @@
+"""What the reader mended or skipped. Most commands only note it; `check` also judges it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from enum import StrEnum
+
+from subtab_cli.notes import note
+
+
+class EventKind(StrEnum):
+    SHORT_ROWS = "short_rows"
+    LONG_ROWS = "long_rows"
+    STRAY_QUOTES = "stray_quotes"
+    EMPTY_ROWS = "empty_rows"
+    TITLE_LINES = "title_lines"
+    FOOTER_LINES = "footer_lines"
+    ABSENT_COLUMNS = "absent_columns"
+    RENAMED_COLUMNS = "renamed_columns"
+    EMPTY_FILES = "empty_files"
+    SKIPPED_FILES = "skipped_files"
+    MERGED_CELLS = "merged_cells"
+    UNSAVED_FORMULAS = "unsaved_formulas"
+
+
+@dataclass(frozen=True)
+class ReadEvent:
+    """`count` rows, lines, columns, files or cells were affected, as `message` says."""
+
+    kind: EventKind
+    count: int
+    message: str
+
+
+_recorded: ContextVar[list[ReadEvent] | None] = ContextVar("read_events", default=None)
+
+
+def report_event(kind: EventKind, count: int, message: str) -> None:
+    """Print a note, and add the event to the table that is being read."""
+    note(message)
+    if (events := _recorded.get()) is not None:
+        events.append(ReadEvent(kind, count, message))
+
+
+@contextmanager
+def recording_events() -> Iterator[list[ReadEvent]]:
+    """Collect the events that this thread reports within the block."""
+    events: list[ReadEvent] = []
+    token = _recorded.set(events)
+    try:
+        yield events
+    finally:
+        _recorded.reset(token)
