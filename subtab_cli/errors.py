@@ -2,11 +2,16 @@
 
 from collections.abc import Collection, Iterable
 
+from subtab_cli.redaction import redact
+
 
 class SubtabError(Exception):
     """A problem whose message is one line that names the cause and, if it can, the remedy."""
 
     exit_code = 4
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
 
 
 class UsageError(SubtabError):

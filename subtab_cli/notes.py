@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from subtab_cli.redaction import MASK as MASK
+from subtab_cli.redaction import redact
+
 T = TypeVar("T")
 
-MASK = "***"
 
 log = logging.getLogger("subtab")
 
@@ -21,7 +23,7 @@ def note(message: str, masked: str | None = None) -> None:
 
     `masked` says the same with `MASK` for each cell, for a log that must show none.
     """
-    log.warning("%s", message, extra={"masked": masked or message})
+    log.warning("%s", redact(message), extra={"masked": masked or message})
 
 
 @dataclass(frozen=True, eq=False)

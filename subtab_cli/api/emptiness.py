@@ -7,6 +7,7 @@ from dataclasses import replace
 from subtab_cli.hierarchy.blame import blame
 from subtab_cli.hierarchy.conditions import mentioned, split
 from subtab_cli.notes import note
+from subtab_cli.redaction import redact
 from subtab_cli.shell import quoted
 from subtab_cli.table.column import Column
 from subtab_cli.table.reading import Data, Reading
@@ -26,6 +27,8 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
     if reason:
         note(reason)
     if any(condition.column for condition in conditions) and (line := _command(data, reading)):
+        if redact(line) != line:  # without its credentials, the line would not run
+            line = "subtab relax, with the same source and --where"
         note(f"for the nearest rows, run: {line}")
 
 

@@ -73,7 +73,18 @@ def _terminate(number: int, _frame: FrameType | None) -> NoReturn:
     raise KeyboardInterrupt
 
 
+def _reopen_closed_streams() -> None:
+    """Treat a stream that the caller closed, as with `>&-`, like /dev/null.
+
+    Otherwise the next file to be opened would take its descriptor, and get its output.
+    """
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+
+
 def main() -> NoReturn:
+    _reopen_closed_streams()
     # subtab's matrices are small: more BLAS threads would only cost start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and collecting would slow them.

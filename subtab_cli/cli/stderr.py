@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from subtab_cli.notes import log, tasks
+from subtab_cli.redaction import redact
 
 _ERASE = "\r\x1b[K"
 _lock = threading.RLock()
@@ -18,7 +19,7 @@ def say(message: str) -> None:
 
     with _lock:
         clear_progress()
-        print(f"subtab: {printable(message)}", file=sys.stderr)
+        print(f"subtab: {printable(redact(message))}", file=sys.stderr)
 
 
 def draw_progress(seconds: float) -> None:

@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 
 from subtab_cli import files
-from subtab_cli.errors import InputError, UsageError, did_you_mean
+from subtab_cli.errors import SubtabError, UsageError, did_you_mean
+from subtab_cli.redaction import redact
 from subtab_cli.table.engine import Engine, start_engine
 from subtab_cli.table.events import recording_events
 from subtab_cli.table.faults import blaming, translating
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources import read_source, source_name
-from subtab_cli.table.sources.paths import without_secrets
 from subtab_cli.table.table import Table
 
 
@@ -37,11 +37,12 @@ def open_table(data: Data, reading: Reading, *, glance: bool = False) -> Iterato
 
 @contextmanager
 def _hiding_secrets() -> Iterator[None]:
-    """DuckDB quotes a URL whole when a scan of it fails."""
+    """Drop an error's cause if it quotes a credential, since a traceback would print it."""
     try:
         yield
-    except InputError as error:
-        error.args = (without_secrets(str(error)),)
+    except SubtabError as error:
+        if (cause := str(error.__cause__)) != redact(cause):
+            raise error from None
         raise
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.table import syntax
 from subtab_cli.table.calls import kinds_called, reads_clock
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.faults import blaming
+from subtab_cli.table.query_inputs import other_relations, protecting_files
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.staging import stage
 from subtab_cli.table.syntax import Node
@@ -18,17 +18,19 @@ from subtab_cli.table.table import Table
 def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Table:
     """Stage the result of a query in which `source`, if there is one, is `t`."""
     tree = syntax.parse_query(engine, query, "--sql")
-    for node in syntax.walk(tree):
-        if isinstance(path := node.get("table_name") or node.get("text"), str):
-            files.protect(path)
     if source is not None:
+        source.refuse_ambiguous(syntax.column_names(tree))
         engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
     elif reads_source(tree):
         raise UsageError("--sql reads t, but there is no SOURCE; name a file or pipe one in")
     with blaming("--sql", source):
         if (kept := engine.query(source, tree)) is not None:
             return kept
-    with blaming("--sql", source), _repeatable(engine, tree, seed):
+    with (
+        blaming("--sql", source),
+        protecting_files(engine, other_relations(tree)),
+        _repeatable(engine, tree, seed),
+    ):
         # The view takes the query as typed, with any final semicolon or comment.
         engine.run(f"CREATE TEMP VIEW query AS {query}")
         table = stage(engine, "FROM query", "the query's result")

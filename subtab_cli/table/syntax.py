@@ -55,6 +55,11 @@ def column_name(node: Node) -> str | None:
     return node["column_names"][-1] if node.get("class") == "COLUMN_REF" else None
 
 
+def column_names(tree: Node) -> list[str]:
+    """The columns that a tree refers to, as they are spelled there."""
+    return [name for node in walk(tree) if (name := column_name(node))]
+
+
 def substitute(tree: Any, replacement: Callable[[Node], Node | None]) -> Any:
     """A copy of a tree in which each node that has a replacement is replaced, whole."""
     if isinstance(tree, list):

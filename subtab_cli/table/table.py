@@ -104,6 +104,7 @@ class Table:
 
     def position(self, name: str) -> int:
         """Where the named column is. As in SQL, letter case does not matter."""
+        self.refuse_ambiguous([name])
         for spell in (str, str.lower):
             spelled = list(map(spell, self.names))
             if spell(name) in spelled:
@@ -112,6 +113,22 @@ class Table:
         if (alone := name.partition("=")[0].strip()) != name and alone in self.names:
             raise UsageError(f'"{name}" names a value, but only a column goes here: {alone}')
         raise UsageError(f'no column "{name}" in {self.name}{did_you_mean(name, self.names)}')
+
+    def refuse_ambiguous(self, names: Iterable[str]) -> None:
+        """Raise if a name could mean either of two columns whose names differed only by case.
+
+        SQL cannot tell `a` from `A`, so the reader calls the second `A_2`. The name `A` would
+        then select `a`.
+        """
+        known = [*self.names, *self.left_out]
+        for name in set(names).difference(known):
+            first = [own for own in known if own.lower() == name.lower()]
+            renamed = [own for own in known if re.fullmatch(rf"{re.escape(name)}_\d+", own)]
+            if first and renamed:
+                raise UsageError(
+                    f'"{name}" is ambiguous in {self.name}, since names ignore letter case; '
+                    f'write "{renamed[0]}" or "{first[0]}"'
+                )
 
     def _refuse_left_out(self, name: str) -> None:
         if name.lower() in map(str.lower, self.left_out):

@@ -14,6 +14,7 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.faults import QUERY_FAULTS, blaming
 from subtab_cli.table.formats import FORMATS
+from subtab_cli.table.query_inputs import other_relations, protecting_files
 from subtab_cli.table.sql import literal
 from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
@@ -32,8 +33,11 @@ def narrow(table: Table, condition: str, option: str = "--where") -> Table:
 def interpret(table: Table, condition: str, option: str = "--where") -> str:
     """A user's condition as SQL on the stored columns, checked, with a note on invalid cells."""
     meant, parsed = rewrite(table, condition, option)
-    with blaming(option, table):
+    relations = other_relations(syntax.parse_expression(table.engine, meant, option))
+    with blaming(option, table), protecting_files(table.engine, relations):
         table.engine.describe(table.filter(meant).sql)
+        if relations:  # only running the condition shows every file that it opens
+            count_where(table, [meant])
     invalid = count_where(table, [column.invalid for column in parsed])
     for column, count in zip(parsed, invalid, strict=True):
         if count:
@@ -45,6 +49,7 @@ def interpret(table: Table, condition: str, option: str = "--where") -> str:
 def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column]]:
     """The SQL alone, and the text columns that it reads as numbers or dates."""
     tree = syntax.parse_expression(table.engine, condition, option)
+    table.refuse_ambiguous(syntax.column_names(tree))
     if chance := kinds_called(tree).get("volatile"):
         raise UsageError(f"{option}: {chance}() would pick other rows in each scan; use --sql")
     tree = with_clock_stopped(table.engine, tree, table.names)
@@ -78,7 +83,7 @@ class _Reader:
     def __init__(self, table: Table, tree: Node, option: str) -> None:
         self.table, self.option = table, option
         self.parsed: dict[str, Column] = {}
-        named = {name.lower() for name in map(syntax.column_name, syntax.walk(tree)) if name}
+        named = {name.lower() for name in syntax.column_names(tree)}
         used = [column for column in table.columns if column.name.lower() in named]
         texts = tuple(column for column in used if column.type == "VARCHAR" and not column.format)
         if texts:
