@@ -1,6 +1,8 @@
 """Numbers and lists as people write them, for labels, messages and tables."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Sequence
 
 
@@ -52,3 +54,19 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     """
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def without_accents(text: str) -> str:
+    """
+    >>> without_accents("Dirección"), without_accents("이름")
+    ('Direccion', '이름')
+    """
+    if text.isascii():
+        return text
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).translate(str.maketrans("łŁıøØ", "lLioO"))
+
+
+def fold(text: str) -> str:
+    """Text for comparing words, without accents or letter case."""
+    return without_accents(text).casefold()

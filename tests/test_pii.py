@@ -1,0 +1,77 @@
+"""Learned checks hold no secret and no personal value, whatever the column is called."""
+
+import csv
+import io
+import itertools
+
+import pytest
+
+from subtab_cli import learn_checks
+
+
+def learned(name, values):
+    text = io.StringIO()
+    rows = itertools.islice(itertools.cycle(values), 600)
+    csv.writer(text).writerows([("n", name), *((at % 7, value) for at, value in enumerate(rows))])
+    return learn_checks(io.StringIO(text.getvalue()))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["sk_test_aaaabbbb", "sk_test_ccccdddd"],
+        ["Bearer abcdefgh", "Bearer ijklmnop"],
+        ["Basic dXNlcjpwYXNz", "none given"],
+        ["postgres://app:letmein@db/prod", "postgres://db/test"],
+        ["host=db password=letmein", "host=db"],
+        ["https://host/file?signature=abcd", "https://host/file"],
+        ["Zk8qLw3Rt9XvB2mN", "Pq7Yh4Ds1KfG6jCe"],
+        ["wJalrXUtnFEMIxKMDENGbPxRfiCY", "nought"],
+        ["deadbeefcafebabe0000111122223333", "unset"],
+        ['{"password": "abc"}', "empty"],
+        ["hunter2", "Summer2024!", "letmein99"],
+        ["jsmith", "mgarcia", "kmiller", "dbrandt"],
+        ["García", "Fernández", "López", "Iturbe"],
+        ["MÜLLER", "SCHMIDT", "FISCHER"],
+        ["Иванов", "Петров", "Сидоров"],
+        ["王伟", "李娜", "张敏"],
+        ["06 12 34 56 78", "06 98 76 54 32"],
+        ["Hauptstraße 5", "Am Markt"],
+        ["2001:db8:85a3:0:0:8a2e:370:7334", "local"],
+    ],
+)
+def test_values_are_judged_under_a_neutral_name(values):
+    checks = learned("v", values)
+    assert not [value for value in values if value.replace('"', '\\"') in checks]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["apellido", "Prénom", "Kundenname", "Dirección", "hasło", "Фамилия", "客户姓名", "apiKey"],
+)
+def test_names_are_known_in_the_main_languages(name):
+    assert "quux" not in learned(name, ["quux", "plugh"])
+
+
+@pytest.mark.parametrize("name", ["sueldo", "Monatsgehalt", "salaire_brut", "salário", "月薪"])
+def test_no_pay_is_stored(name):
+    assert "range" not in learned(name, range(31000, 59000, 700))
+    assert "range" in learned("amount", range(31000, 59000, 700))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["new", "paid", "sent"],
+        ["Black", "White", "Green", "Brown"],
+        ["Georgia", "Virginia", "Jordan"],
+        ["zone1", "zone2", "zone3"],
+        ["PaymentAuthorized", "PAYMENT_DECLINED_BY_BANK", "InternalServerError500"],
+        ["Basic plan", "Premium plan", "Token ring"],
+        ["application/json", "https://example.org/about"],
+        ["pendiente", "enviado", "cancelado"],
+    ],
+)
+def test_categories_are_still_stored(values):
+    checks = learned("v", values)
+    assert all(value in checks for value in values)
