@@ -164,10 +164,10 @@ def _ordered(
 
 
 def _number(column: Column, word: str, library: Library, option: str) -> float:
-    text = column.literal(word)
-    type_ = "TIME" if column.kind is Kind.TIME else "TIMESTAMPTZ"
-    temporal = f"epoch(try_cast({text} AS {type_}))"
-    number = _cast(library, temporal if column.kind.temporal else f"try_cast({text} AS DOUBLE)")
+    temporal = "TIME" if column.kind is Kind.TIME else "TIMESTAMPTZ"
+    cell = Column("cell", temporal if column.kind.temporal else "DOUBLE")
+    read = f"SELECT try_cast({column.literal(word)} AS {cell.type}) AS cell"
+    number = _cast(library, f"{cell.number if column.kind.temporal else cell.sql} FROM ({read})")
     if number is None:
         kind = column.kind if column.kind.temporal else "number"
         raise UsageError(

@@ -122,14 +122,20 @@ class Column:
     @property
     def number(self) -> str:
         """SQL for an ordered column's value as a double. Dates and times count seconds."""
-        if self.kind.temporal:
+        if self.kind is Kind.TIME:
             return f"epoch({self.value})"
+        if self.kind.temporal:
+            # `epoch` gives NULL for an infinite date, whose text is also that of a double.
+            infinite = f"CASE WHEN isinf({self.value}) THEN ({self.value})::VARCHAR::DOUBLE END"
+            return f"coalesce(epoch({self.value}), {infinite})"
         # Widened directly, the float 0.7 would fall below the 0.7 that people write.
         return f"({self.value})::{'VARCHAR::' if self.type == 'FLOAT' else ''}DOUBLE"
 
     def spell(self, number: float) -> str:
         """The value that `number` stands for in this ordered column, as people write it."""
-        if not self.kind.temporal or not math.isfinite(number):
+        if self.kind.temporal and math.isinf(number):
+            return "infinity" if number > 0 else "-infinity"
+        if not self.kind.temporal or math.isnan(number):
             return words.exact(number)
         try:
             moment = datetime(1970, 1, 1) + timedelta(seconds=number)
