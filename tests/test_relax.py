@@ -311,3 +311,9 @@ def test_categories_may_hold_any_character(relax, parquet):
     words = "['a' || chr(1) || 'b', 'c' || chr(2), 'it''s' || chr(0)]"
     path = parquet(f"SELECT {words}[i + 1] AS word, i AS n, i = 0 AS first FROM range(3) AS t(i)")
     assert relax(path, "--like", 3, "--on", "word")["distances"] == [0.5, 1]
+
+
+def test_like_compares_over_a_thousand_text_columns(subtab, parquet):
+    cells = ", ".join(f"if(i % 6 = {at % 5}, 'aa', 'bb') AS c{at}" for at in range(1010))
+    path = parquet(f"SELECT {cells} FROM range(12) r(i)")
+    assert subtab("relax", path, "--like", 1, "--at-least", 1, "-f", "json").json["rows"] == [7]

@@ -113,13 +113,13 @@ def mean_distance(wishes: Sequence[Wish]) -> str:
     if not total:
         raise UsageError("--weight leaves no column with a weight above 0")
     terms = [f"{literal(w.weight / total)} * ({w.distance})" for w in wishes if w.weight]
-    return f"least({_sum(terms)}, {literal(FARTHEST)})"
+    return f"least({sum_of(terms)}, {literal(FARTHEST)})"
 
 
-def _sum(terms: Sequence[str]) -> str:
-    """A sum by halves. DuckDB takes quadratic time to plan a long chain."""
+def sum_of(terms: Sequence[str]) -> str:
+    """SQL for a sum, by halves. DuckDB plans a long chain slowly, and refuses one of 1,000."""
     half = len(terms) // 2
-    return f"({_sum(terms[:half])} + {_sum(terms[half:])})" if half else terms[0]
+    return f"({sum_of(terms[:half])} + {sum_of(terms[half:])})" if half else terms[0]
 
 
 def _levels(paths: Sequence[Sequence[Node]]) -> Iterator[tuple[Node | None, ...]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.hierarchy.ladders import Wish, mean_distance
+from subtab_cli.hierarchy.ladders import Wish, mean_distance, sum_of
 from subtab_cli.hierarchy.requests import Request
 from subtab_cli.table.records import Records, select_rows
 from subtab_cli.table.table import Table
@@ -124,7 +124,7 @@ def rank(table: Table, wishes: Sequence[Wish], limit: int, label: str | None) ->
     differs = [f"({wish.request.test}) IS NOT TRUE" for wish in wishes]
     # A row on an open bound is at distance 0, and still comes after those that match.
     ties = (sql for sql, wish in zip(differs, wishes, strict=True) if not wish.request.is_point)
-    unmet = " + ".join(f"({sql})::INTEGER" for sql in ties) or "0"
+    unmet = sum_of([f"({sql})::INTEGER" for sql in ties] or ["0"])
     rows = least(table, [distance, unmet], limit)
     texts = [column.text for column in table.columns]
     values = [cell_sql(wish.column) for wish in wishes]
