@@ -7,17 +7,21 @@ from typing import Unpack
 
 from subtab_cli.api.binning import saved_bins
 from subtab_cli.binning import BIN_COUNT
+from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, check_count, fit_column
 from subtab_cli.binning.methods import METHODS, method_name
+from subtab_cli.binning.rare import with_rare_values
 from subtab_cli.binning.summary import Binning, summarize_bins
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.table.column import Column
+from subtab_cli.table.counts import count_where
 from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading, listed
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing, plural
 
 #: A method's name, several of them as `NAME` or `COLUMN=NAME`, or names by column.
 Methods = str | Sequence[str] | Mapping[str, str]
@@ -69,11 +73,22 @@ def binned_table(
     reading: Reading,
 ) -> Iterator[Table]:
     with open_table(data, reading) as table:
+        chosen, origins = _choose(table, method, bin_count, bins, tah)
+        _note_unlisted(table, [each for each in chosen if origins[each.column.name] not in METHODS])
         labels = {
             Column(each.column.name, "VARCHAR"): each.case([literal(b.label) for b in each.bins])
-            for each in _choose(table, method, bin_count, bins, tah)[0]
+            for each in chosen
         }
         yield derive(table, labels)
+
+
+def _note_unlisted(table: Table, given: Sequence[ColumnBins]) -> None:
+    """Say how many cells are written as `other` because a file does not list their values."""
+    listed = [each for each in given if not each.ranged]
+    counts = count_where(table, [each.holds(each.other) for each in listed])
+    pairs = zip(listed, counts, strict=True)
+    if found := [f"{each.column.name} ({plural(n, 'row')})" for each, n in pairs if n]:
+        note(f"values that the given bins do not list go to `other` in {listing(found)}")
 
 
 def _choose(
@@ -90,12 +105,12 @@ def _choose(
         trees = bins_from_hierarchies(table, tah, count)
         given, origins = given | trees, origins | dict.fromkeys(trees, "tah")
     origins |= own
-    chosen = tuple(
-        fit_column(cells, count, cut=METHODS[origins[name]])
-        if origins[name] in METHODS
-        else given[name]
+    cutters = {name: METHODS[origin] for name, origin in origins.items() if origin in METHODS}
+    sampled = tuple(
+        fit_column(cells, count, cut=cutters[name]) if name in cutters else given[name]
         for name, cells in zip(table.names, table.sample.cells, strict=True)
     )
+    chosen = with_rare_values(table, sampled, cutters, count)
     for name, each in zip(table.names, chosen, strict=True):
         if name in own and not each.ranged:
             note(f'--method does not apply to "{name}", whose values are categories')

@@ -3,20 +3,26 @@
 from pathlib import Path
 
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import Bins, fit_bins
+from subtab_cli.binning.fit import Bins, disc_edges, fit_bins
+from subtab_cli.binning.rare import with_rare_values
 from subtab_cli.notes import note
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
 
-def bins_for(table: Table, bins: str | Path | None, count: int, support: float = 1.0) -> Bins:
+def bins_for(
+    table: Table, bins: str | Path | None, count: int, support: float = 1.0, *, scan: bool = False
+) -> Bins:
     """One `ColumnBins` for each of the table's columns, in order.
 
     They come from the file `bins` where it has the column. Elsewhere, `support` is the share of
-    rows from which a category keeps a bin of its own.
+    rows from which a category keeps a bin of its own. With `scan`, a column of few values also
+    gets bins for those that are not in the sample.
     """
     given = {} if bins is None else saved_bins(table, Path(bins))
-    return fit_bins(table.sample, count, support, given)
+    chosen = fit_bins(table.sample, count, support, given)
+    cutters = {name: disc_edges for name in table.names if name not in given}
+    return with_rare_values(table, chosen, cutters, count, support) if scan else chosen
 
 
 def saved_bins(table: Table, path: Path) -> dict[str, ColumnBins]:

@@ -55,7 +55,7 @@ def evaluate(
         targets = tuple(table.positions(target or own_targets))
         thresholds = Thresholds(min_support, min_confidence, targets)
         columns = table.positions(show or table.names)
-        chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
+        chosen = bins_for(table, bins, bin_count, thresholds.share(table.size), scan=True)
         scorer = exact_scorer(table, chosen, thresholds, alpha)
         return evaluate_rows(table, chosen, scorer, list(rows or ()), columns)
 

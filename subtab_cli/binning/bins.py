@@ -66,6 +66,11 @@ class ColumnBins:
     def ranged(self) -> bool:
         return self.bins[0].kind == "range"
 
+    @property
+    def other(self) -> int:
+        """The code of the values that no bin lists, unless the bins are ranges."""
+        return len(self) - 3
+
     @cached_property
     def edges(self) -> list[float]:
         return [bin_.high for bin_ in self.bins if bin_.high is not None]
@@ -78,7 +83,7 @@ class ColumnBins:
 
     def code_values(self, values: Array) -> Ints:
         """The code of each of some values, given as in `Cells`."""
-        column, other = self.column, len(self) - 3
+        column, other = self.column, self.other
         code_of = {value: at for at, bin_ in enumerate(self.bins) for value in bin_.values}
         if not column.kind.ordered:
             return np.array([code_of.get(value, other) for value in values.tolist()], np.intp)

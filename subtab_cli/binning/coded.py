@@ -85,7 +85,7 @@ def _count(sizes: list[int], batch: Ints) -> Ints:
 
 def _code_sql(bins: ColumnBins) -> str:
     """SQL for a row's code. Among many categories, a lookup is far quicker than a CASE."""
-    column, other = bins.column, len(bins) - 3
+    column, other = bins.column, bins.other
     values = [each.values[0] for each in bins.bins if len(each.values) == 1]
     plain = column.kind is Kind.TEXT and not any("\0" in str(value) for value in values)
     if not plain or not _LONG_CASE < len(values) == other:

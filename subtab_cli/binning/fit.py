@@ -54,11 +54,17 @@ def disc_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[fl
 def fit_column(
     cells: Cells, count: int = BIN_COUNT, least: float = math.inf, cut: Cutter = disc_edges
 ) -> ColumnBins:
-    column, values, counts = cells.column, cells.values, cells.counts
+    return fit_values(cells, cells.counts, count, least, cut)
+
+
+def fit_values(cells: Cells, counts: Ints, count: int, least: float, cut: Cutter) -> ColumnBins:
+    """The bins of a column in which the values of `cells` have these `counts`."""
+    column, values = cells.column, cells.values
     if len(values) <= FEW_VALUES:
         return ColumnBins.of_values(column, values.tolist())
     if cells.ordered:
-        return ColumnBins.of_ranges(column, cut(*finite_values(cells), count, column.kind))
+        finite = np.isfinite(values)
+        return ColumnBins.of_ranges(column, cut(values[finite], counts[finite], count, column.kind))
     common = min(FEW_VALUES - 1, int((counts > 1).sum()))
     kept = np.argsort(-counts, kind="stable")[: max(common, int((counts >= least - 1e-9).sum()))]
     return ColumnBins.of_values(column, values[kept].tolist())

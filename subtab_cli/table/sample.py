@@ -94,6 +94,15 @@ def sample_where(table: Table, condition: str, size: int, total: int = 0) -> Sam
     return Sample.of(table, kept, total)
 
 
+def sample_with(table: Table, positions: Sequence[int], condition: str) -> Sample:
+    """Some columns of a table's sample, with all the other rows that meet a rare condition."""
+    sampled = table.sample.table.select(positions)
+    more = table.engine.gather(table.select(positions).filter(condition), "FROM t")
+    others = f"FROM {more} WHERE {ROW} NOT IN (SELECT {ROW} FROM ({sampled.sql}))"
+    kept = table.engine.keep(f"FROM ({sampled.sql} UNION ALL {others}) ORDER BY {ROW}")
+    return Sample.of(sampled, kept, table.size)
+
+
 def flags_in(sample: Sample, conditions: Sequence[str]) -> list[Flags]:
     """For each condition, whether each row of a sample meets it."""
     found: list[Flags] = []
@@ -116,7 +125,7 @@ def _blurred(cells: Cells) -> bool:
         return bool(np.abs(cells.values).max() >= 2**53)
     if type_.startswith("DECIMAL"):
         return int(type_[len("DECIMAL(") :].split(",")[0]) > 15
-    return type_.endswith("_NS") and bool((cells.values % 86400).any())
+    return type_.endswith("_NS") and bool((cells.values[np.isfinite(cells.values)] % 86400).any())
 
 
 def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[Cells]:
