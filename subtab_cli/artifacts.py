@@ -1,6 +1,7 @@
 """Reading and writing the JSON documents that one command makes and another takes."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from subtab_cli import files
-from subtab_cli.errors import InputError
+from subtab_cli.errors import InputError, UsageError
 
 Document = dict[str, Any]
 
@@ -20,8 +21,26 @@ def dumps(kind: str, body: Mapping[str, Any], version: int = 1) -> str:
 
 
 def save(path: Path, kind: str, body: Mapping[str, Any], version: int = 1) -> None:
+    """Write a document. It replaces only an empty file or one of its own kind."""
+    refuse_other_kind(path, kind)
     with files.replacing(path) as draft:
         draft.write_text(dumps(kind, body, version), encoding="utf-8")
+
+
+def refuse_other_kind(path: Path, kind: str) -> None:
+    """Raise if saving a document of this kind at `path` would destroy some other file."""
+    files.refuse_input(path)
+    if has_content(path):
+        try:
+            with opened(path, kind, sys.maxsize, updating=True):
+                pass
+        except InputError as error:
+            raise UsageError(f"{path} exists and is no {kind} file; name another file") from error
+
+
+def has_content(path: Path) -> bool:
+    """Whether there is a file to lose. An empty one, as `mktemp` leaves, holds nothing."""
+    return os.path.isfile(path) and path.stat().st_size > 0
 
 
 def read_bytes(path: Path, *, updating: bool = False) -> bytes:

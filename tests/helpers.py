@@ -4,13 +4,18 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 FLIGHTS = ROOT / "fixtures" / "flights.parquet"
 PENGUINS = ROOT / "fixtures" / "penguins.csv"
 AIRPORTS = ROOT / "fixtures" / "airports.csv"
 COMMAND = [sys.executable, "-m", "subtab_cli"]
+
+needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="gensim is not installed")
 
 
 @dataclass

@@ -11,7 +11,15 @@ from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import track
 from subtab_cli.preview.comparison import Comparison, Setting, Trial, run_methods
-from subtab_cli.preview.methods import BUDGET, NAMES, QUICK, Setup, check_budget, method_names
+from subtab_cli.preview.methods import (
+    BUDGET,
+    NAMES,
+    QUICK,
+    Setup,
+    check_budget,
+    method_names,
+    usable,
+)
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, listed
 
@@ -42,7 +50,8 @@ def compare(
     options, reading = with_defaults(given)
     k, l, bins = options["k"], options["l"], options["bins"]
     check_budget(budget)
-    names = method_names(methods) or (QUICK if sweep else NAMES)
+    asked = method_names(methods)
+    names = usable(asked or (QUICK if sweep else NAMES), asked=bool(asked))
     usual = Setting(options["bin_count"], options["min_support"], options["min_confidence"])
     settings = list(_settings(usual, sweep))
     for swept, setting in settings:
@@ -55,7 +64,7 @@ def compare(
 
         def trials(swept: str | None, setting: Setting) -> Iterator[Trial]:
             thresholds = Thresholds(setting.support, setting.confidence, targets)
-            chosen = bins_for(table, bins, setting.bins, thresholds.share(table.size))
+            chosen = bins_for(table, bins, setting.bins, thresholds.share(table.size), scan=True)
             setup = Setup(table, chosen, thresholds, options["alpha"], options["label"])
             for name, evaluation, seconds in run_methods(setup, names, k, l, budget):
                 yield Trial(name, setting, swept, evaluation, seconds)

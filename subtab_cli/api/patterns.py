@@ -17,10 +17,10 @@ from subtab_cli.explore.patterns.results import Learned, RankedRules, Regrets, R
 from subtab_cli.explore.patterns.session import Session
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.patterns.state import State, save_state
-from subtab_cli.explore.resuming import refuse_changes
+from subtab_cli.explore.resuming import holds_state, refuse_changes
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.items import Thresholds
-from subtab_cli.table.fingerprint import fingerprint, refuse_other_data
+from subtab_cli.table.fingerprint import Fingerprint, other_data
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
@@ -69,7 +69,9 @@ class Exploration:
         return insight.learned(self.session)
 
     def save_to(self, path: str | Path) -> None:
-        """Save the session here, now and after each change."""
+        """Save the session in a new file, now and after each change."""
+        if holds_state(Path(path)):
+            raise UsageError(f"{path} exists; name a new file")
         save = partial(save_state, Path(path), self.fingerprint, self.session)
         save(self.session.turns)
         self.session.save = save
@@ -115,16 +117,19 @@ def _open(
     saved = State.load(path) if path else None
     settings, reading = _settings(options, saved)
     with open_table(data, reading) as table:
-        digest = fingerprint(table)
+        fingerprint = Fingerprint(table)
         if path is not None:
             files.refuse_input(path)
-        if saved is not None:
-            refuse_other_data(saved.path, saved.fingerprint, digest)
+        verified = saved is None or fingerprint.check(saved.path, saved.document)
         catalog = _catalog(table, settings, rarest)
         key = table.names[table.positions(settings.basket)[0]] if settings.basket else None
         least = saved.least if saved else _least(catalog, settings)
         ground = Ground(catalog, least, settings.seed, settings.longest)
-        session = Session(ground, settings, saved.turns(ground) if saved else (), key)
+        turns = saved.turns(ground) if saved else []
+        # In the state's own data, every pattern that was shown is frequent.
+        if saved and not verified and not all(ground.holds(p) for t in turns for p in t.shown):
+            raise other_data(saved.path)
+        session, digest = Session(ground, settings, turns, key), fingerprint.digest
         if path is not None:
             session.save = partial(save_state, path, digest, session)
         # A basket's condition is for --sql, whose result the user's --where then filters.

@@ -14,7 +14,7 @@ from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import track
 from subtab_cli.preview.fragments import Fragment, fragments, is_query, sessions_in
-from subtab_cli.preview.methods import BUDGET, QUICK, Setup, check_budget, method_names
+from subtab_cli.preview.methods import BUDGET, QUICK, Setup, check_budget, method_names, usable
 from subtab_cli.preview.result import SubTable
 from subtab_cli.table.faults import blaming
 from subtab_cli.table.opening import open_table
@@ -67,7 +67,8 @@ def replay(
     options, reading = with_defaults(given)
     k, l, label, bins = options["k"], options["l"], options["label"], options["bins"]
     check_budget(budget)
-    names = method_names(methods) or QUICK
+    asked = method_names(methods)
+    names = usable(asked or QUICK, asked=bool(asked))
     usual = Thresholds(options["min_support"], options["min_confidence"])
     with open_table(data, reading) as table:
         pairs = [pair for session in _sessions(queries) for pair in pairwise(session)]

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack, cast
 
-from subtab_cli import files
+from subtab_cli import artifacts
 from subtab_cli.api.binning import bins_for
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import refuse_changes
+from subtab_cli.explore.tour.policy import KIND as POLICY
 from subtab_cli.explore.tour.policy import Policy
 from subtab_cli.explore.tour.result import Tour
 from subtab_cli.explore.tour.session import Session
@@ -97,7 +98,7 @@ def train_policy(
         raise UsageError("--episodes must be at least 1")
     with open_tour(data, steps=steps, **options) as session:
         if path is not None:
-            files.refuse_input(Path(path))
+            artifacts.refuse_other_kind(Path(path), POLICY)
         policy = session.train(episodes)
         if path is not None:
             policy.save(Path(path))
@@ -119,7 +120,8 @@ def open_tour(
     settings = _settings(given | {"horizon": steps, "seed": options.get("seed")}, saved)
     reading = {name: value for name, value in options.items() if name not in _OWN}
     with open_table(data, cast(Reading, reading | {"seed": settings.seed})) as table:
-        bins = bins_for(table, settings.bins, settings.bin_count)
+        # A value that the sample missed is too rare for a segment of the default size.
+        bins = bins_for(table, settings.bins, settings.bin_count, scan=bool(settings.min_size))
         yield Session(table, bins, settings, where=options.get("where"), state=path, saved=saved)
 
 

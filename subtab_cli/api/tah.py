@@ -31,8 +31,9 @@ class Hierarchies:
     def to_json(self) -> str:
         return document.dumps(self.hierarchies)
 
-    def save(self, path: str | Path) -> None:
-        """Write the file that `tah show`, `tah edit`, `relax` and `bin` read."""
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the file that `tah=` takes. An existing one is replaced only with `force`."""
+        files.refuse_edited(Path(path), force=force)
         with files.replacing(Path(path)) as draft:
             draft.write_text(self.to_json(), encoding="utf-8")
 
@@ -103,7 +104,8 @@ def tah_edit(
         option = "--context" if contexts else "--columns"
         raise UsageError(f"{path} has trees of {titles}; choose one with {option}")
     edited = editing.edit(chosen[0], action, words)
-    Hierarchies(tuple(edited if each is chosen[0] else each for each in hierarchies)).save(path)
+    every = tuple(edited if each is chosen[0] else each for each in hierarchies)
+    Hierarchies(every).save(path, force=True)
     return Hierarchies((edited,))
 
 

@@ -61,7 +61,5 @@ def _obey(session: Exploration, line: str) -> View | None:
 
 
 def _save(session: Exploration, path: Path) -> None:
-    if path.exists():
-        raise UsageError(f"{path} exists; name a new file")
     session.save_to(path)
     print("Saved. Each further round is saved there too.")

@@ -1,11 +1,12 @@
 """`summarize` at a prompt."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from subtab_cli.api.previews import subtable_of
+from subtab_cli.artifacts import has_content
 from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
 from subtab_cli.errors import UsageError, did_you_mean
@@ -73,6 +74,8 @@ def _number(text: str, default: int | None = None) -> int:
 @dataclass(frozen=True)
 class Touring:
     session: Session
+    #: The files that `save` wrote, which it may write again.
+    _exported: set[Path] = field(default_factory=set)
 
     def run(self) -> None:
         self.session.save()
@@ -144,5 +147,8 @@ class Touring:
             raise UsageError("name a file, as in: save tour.md")
         path = Path(rest).expanduser()
         refuse_as_output(self.session.state, path)
+        if has_content(path) and path not in self._exported:
+            raise UsageError(f"{path} exists; name a new file")
         Output(path=path).emit(self._view)
+        self._exported.add(path)
         prompt.show(lambda _: [plain(f"Saved {path}.")])

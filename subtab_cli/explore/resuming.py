@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from subtab_cli.artifacts import has_content
 from subtab_cli.errors import UsageError
 
 
 def holds_state(path: Path) -> bool:
-    """Whether there is something to go on from. An empty file, as `mktemp` leaves, is nothing."""
+    """Whether there is something to go on from."""
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise UsageError("--state takes a file that can be read and written again")
-    return path.exists() and path.stat().st_size > 0
+    return has_content(path)
 
 
 def refuse_as_output(state: Path | None, output: Path | None) -> None:

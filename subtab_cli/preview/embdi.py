@@ -5,7 +5,7 @@ import numpy as np
 from subtab_cli.arrays import Ints
 from subtab_cli.preview.baselines import tries
 from subtab_cli.preview.centroids import by_centroids
-from subtab_cli.preview.embedding import DIMENSIONS, word_numbers
+from subtab_cli.preview.embedding import DIMENSIONS, word2vec, word_numbers
 from subtab_cli.preview.problem import Choice, Problem
 
 _ROWS = 2000
@@ -37,12 +37,11 @@ class Graph:
 
 def embdi(problem: Problem, budget: float | None) -> Choice:
     """Algorithm 2's clustering, on the vectors of the rows' and the columns' own nodes."""
-    from gensim.models import Word2Vec
-
+    model_class = word2vec()
     rounds, seed = tries(budget, 10), problem.seed % 2**32
     cells = word_numbers(problem.coded, max(_ROWS, problem.k), (*problem.free, *problem.forced))
     graph, random = Graph(cells), np.random.default_rng(seed)
-    model = Word2Vec(vector_size=DIMENSIONS, window=3, sg=1, min_count=1, workers=1, seed=seed)
+    model = model_class(vector_size=DIMENSIONS, window=3, sg=1, min_count=1, workers=1, seed=seed)
     # A walk visits a node as often as it has links.
     model.build_vocab_from_freq(dict(enumerate(graph.degree.tolist())))
     for _ in rounds:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.values import held
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.notes import working
+
+NEEDS_GENSIM = "needs gensim, which subtab installs only on Python 3.11 to 3.13"
 
 DIMENSIONS = 32
 #: The cells of the row sentences. A larger table trains no longer.
@@ -48,7 +52,7 @@ class Embedding:
     total_rows: int
 
     def save(self, path: str | Path) -> None:
-        """Write the Parquet file that `embedding=` takes."""
+        """Write the Parquet file that `embedding=` takes. It replaces no file of another kind."""
         from subtab_cli.preview.vectorfile import save_embedding
 
         save_embedding(self, Path(path))
@@ -120,6 +124,19 @@ def word_numbers(coded: Coded, rows: int, columns: Sequence[int]) -> Ints:
     return coded.codes[list(columns), :rows] + starts[:-1, None]
 
 
+def has_gensim() -> bool:
+    return find_spec("gensim") is not None
+
+
+def word2vec() -> Any:
+    """gensim's Word2Vec class. gensim is not installed where it has no wheel."""
+    if not has_gensim():
+        raise UsageError(f"training vectors {NEEDS_GENSIM}")
+    from gensim.models import Word2Vec
+
+    return Word2Vec
+
+
 def train(coded: Coded, total_rows: int, seed: int) -> Embedding:
     """Train on the first rows of a shuffled sample. One thread, so that a seed repeats."""
     width, seed = len(coded.bins), seed % 2**32
@@ -127,9 +144,7 @@ def train(coded: Coded, total_rows: int, seed: int) -> Embedding:
     # A small table is read more often, but never for more cells than a full corpus.
     epochs = min(_EPOCHS[-1], max(_EPOCHS[0], _EPOCHS[0] * CORPUS_CELLS // cells.size))
     with working("Training vectors"):
-        from gensim.models import Word2Vec
-
-        model = Word2Vec(
+        model = word2vec()(
             list(sentences(cells, np.random.default_rng(seed))),
             vector_size=DIMENSIONS,
             # The mean of a row, which CBOW predicts from, blurs which of its cells go together.

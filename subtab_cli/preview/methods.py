@@ -9,11 +9,11 @@ from itertools import chain, repeat
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError, one_of
 from subtab_cli.mining.items import Thresholds
-from subtab_cli.notes import working
+from subtab_cli.notes import note, working
 from subtab_cli.preview import baselines
 from subtab_cli.preview.centroids import embedded, naive_clustering
 from subtab_cli.preview.embdi import embdi
-from subtab_cli.preview.embedding import Embedding, train
+from subtab_cli.preview.embedding import NEEDS_GENSIM, Embedding, has_gensim, train
 from subtab_cli.preview.previewer import MOST_ROWS, Fits, Method, Previewer
 from subtab_cli.preview.problem import Choice, Problem
 from subtab_cli.preview.result import SubTable
@@ -21,6 +21,7 @@ from subtab_cli.preview.search import search
 from subtab_cli.table.ends import with_ends
 from subtab_cli.table.reading import listed
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing
 
 #: These go on until their time is up.
 SLOW = {
@@ -34,6 +35,7 @@ QUICK = ("search", "embedding", "head-tail", "nc")
 NAMES = (*QUICK, *SLOW)
 #: The seconds that a slow method has in a comparison.
 BUDGET = 2.0
+_TRAINED = ("embedding", "embdi")
 _ALIASES = {"default": "search", "random": "ran", "head": "head-tail"}
 
 
@@ -69,6 +71,16 @@ class Setup:
 def method_names(typed: str | Sequence[str]) -> tuple[str, ...]:
     words = (word for text in listed(typed) for word in text.replace(",", " ").split())
     return tuple(dict.fromkeys(map(method_name, words)))
+
+
+def usable(names: Sequence[str], *, asked: bool) -> tuple[str, ...]:
+    """The methods that can run here. One that cannot is an error only if it was `asked` for."""
+    lacking = [] if has_gensim() else [name for name in names if name in _TRAINED]
+    if lacking and asked:
+        raise UsageError(f"the method {lacking[0]} {NEEDS_GENSIM}")
+    if lacking:
+        note(f"leaving out {listing(lacking)}: training {NEEDS_GENSIM}")
+    return tuple(name for name in names if name not in lacking)
 
 
 def method_name(typed: str) -> str:

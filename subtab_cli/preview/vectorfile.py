@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 
 from subtab_cli import artifacts, files
 from subtab_cli.binning.document import column_entry, parse_columns
-from subtab_cli.errors import InputError
+from subtab_cli.errors import InputError, UsageError
 from subtab_cli.preview.embedding import Embedding, Word
 from subtab_cli.table.annotated import read_annotation, read_rows, write_annotated
 from subtab_cli.table.engine import Engine
@@ -39,7 +39,19 @@ def embedding_bytes(embedding: Embedding) -> bytes:
         return write_annotated(engine, _TYPES, vector_rows(embedding), header)
 
 
+def refuse_other_kind(path: Path) -> None:
+    """Raise if saving an embedding at `path` would destroy some other file, such as a table."""
+    files.refuse_input(path)
+    if artifacts.has_content(path):
+        header = None
+        with closing(Engine()) as engine, suppress(ValueError):
+            header = read_annotation(engine, path)
+        if header is None:
+            raise UsageError(f"{path} exists and is no {KIND} file; name another file")
+
+
 def save_embedding(embedding: Embedding, path: Path) -> None:
+    refuse_other_kind(path)
     with files.replacing(path) as draft:
         draft.write_bytes(embedding_bytes(embedding))
 

@@ -5,9 +5,14 @@ of threads and split into parts. Nothing here needs NumPy, which may load during
 """
 
 import math
+from collections.abc import Sequence
 
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
+
+#: The factors of a 64-bit xorshift-multiply hash, and those for the first value of a pair.
+_HASH = (0xD6E8FEB86659FD93, 0xD6E8FEB86659FD93, 1)
+_FIRST = (*_HASH, _HASH[0])
 
 
 def keep_sample(table: Table, size: int) -> str:
@@ -28,9 +33,27 @@ def lowest(relation: str, size: int, seed: int, total: int = 0) -> str:
 
 
 def sample_key(seed: int) -> str:
-    """SQL for a row's hash, which is uniform from 0 to 2^64."""
+    """SQL for a row's hash, which is uniform from 0 to 2^64.
+
+    Saved states depend on the sample, so the hash is defined here. DuckDB 2.0's `hash()` computes
+    the same much faster, and is used for as long as it does. The planner settles the test.
+    """
+    salt = _mix(seed % 2**32 if abs(seed) < 2**31 else seed % 2**64, _HASH)
     # With one hash, the samples of different seeds would overlap.
-    return f"hash(hash({ROW}, {seed}))"
+    own = _mix_sql(f"xor({_mix_sql(ROW, _FIRST)}, {salt}::UHUGEINT)", _HASH)
+    agrees = f"hash(hash(1::BIGINT, {seed})) = {_mix(_mix(1, _FIRST) ^ salt, _HASH)}::UBIGINT"
+    return f"(CASE WHEN {agrees} THEN hash(hash({ROW}, {seed})) ELSE {own}::UBIGINT END)"
+
+
+def _mix(number: int, factors: Sequence[int]) -> int:
+    for factor in factors:
+        number = (number ^ number >> 32) * factor % 2**64
+    return number
+
+
+def _mix_sql(number: str, factors: Sequence[int]) -> str:
+    step = f"lambda x, factor: (xor(x, x >> 32) * factor) & {2**64 - 1}::UHUGEINT"
+    return f"list_reduce({list(factors)}::UHUGEINT[], {step}, {number}::UHUGEINT)"
 
 
 def _likely(size: int, seed: int, total: int) -> str:

@@ -37,7 +37,7 @@ def embed(
     file that `subtab --embedding` takes. Only a sample is held in memory.
     """
     from subtab_cli.api.embed import embed, load_embedding
-    from subtab_cli.preview.vectorfile import embedding_bytes
+    from subtab_cli.preview.vectorfile import embedding_bytes, refuse_other_kind
     from subtab_cli.render.embed import EmbeddingView, NearestView
 
     format_ = output.format()
@@ -45,6 +45,8 @@ def embed(
         raise UsageError(f'--nearest takes COLUMN=VALUE, such as origin=JFK, not "{nearest}"')
     if embedding is not None and (source.sources or source.sql or source.where or bins):
         raise UsageError("--embedding is trained already; give no table and no --bins with it")
+    if format_ == "parquet" and nearest is None and output.file:
+        refuse_other_kind(output.file)
     if embedding is None:
         result = embed(source.data, bins=bins, bin_count=bin_count, **source.reading)
     else:

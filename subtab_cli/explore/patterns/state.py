@@ -12,6 +12,7 @@ from subtab_cli.explore.patterns.ground import Ground
 from subtab_cli.explore.patterns.session import Session, Turn
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.resuming import holds_state
+from subtab_cli.table.fingerprint import VERSION
 
 KIND = "patterns-state"
 
@@ -21,7 +22,7 @@ class State:
     """`least` is the support in force, as a count. `rounds` are as the file has them."""
 
     path: Path
-    fingerprint: str
+    document: artifacts.Document
     settings: Settings
     least: int
     rounds: list[dict[str, Any]]
@@ -31,14 +32,14 @@ class State:
         """None if there is no state yet."""
         if not holds_state(path):
             return None
-        with artifacts.opened(path, KIND, updating=True) as document:
+        with artifacts.opened(path, KIND, VERSION, updating=True) as document:
             saved = document["settings"]
             try:
                 settings = Settings(**saved | {"target": tuple(map(str, saved["target"]))})
             except UsageError as error:
                 raise ValueError(error) from error
             least = max(1, int(document["min_count"]))
-            return cls(path, document["fingerprint"], settings, least, list(document["rounds"]))
+            return cls(path, document, settings, least, list(document["rounds"]))
 
     def turns(self, ground: Ground) -> list[Turn]:
         with artifacts.reading(self.path, KIND):
@@ -68,4 +69,4 @@ def save_state(path: Path, fingerprint: str, session: Session, turns: Sequence[T
         "min_count": session.ground.least,
         "rounds": rounds,
     }
-    artifacts.save(path, KIND, body)
+    artifacts.save(path, KIND, body, VERSION)

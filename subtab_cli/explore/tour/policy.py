@@ -18,7 +18,7 @@ from subtab_cli.arrays import Floats
 from subtab_cli.explore.tour.operators import MOST_CONDITIONS, Origin
 from subtab_cli.explore.tour.settings import OPERATORS
 from subtab_cli.explore.tour.walk import Action, Walk
-from subtab_cli.table.fingerprint import refuse_other_data
+from subtab_cli.table.fingerprint import VERSION, Fingerprint, other_data
 
 KIND = "policy"
 HIDDEN = 32
@@ -99,16 +99,18 @@ class Policy:
 
     def save(self, path: Path) -> None:
         actor = {name: values.tolist() for name, values in self.actor.items()}
-        artifacts.save(path, KIND, {**vars(self), "actor": actor})
+        artifacts.save(path, KIND, {**vars(self), "actor": actor}, VERSION)
 
     @classmethod
-    def load(cls, path: Path, fingerprint: str) -> "Policy":
-        with artifacts.opened(path, KIND) as saved:
-            refuse_other_data(path, saved["fingerprint"], fingerprint)
+    def load(cls, path: Path, fingerprint: Fingerprint) -> "Policy":
+        with artifacts.opened(path, KIND, VERSION) as saved:
             attributes = tuple(map(str, saved["attributes"]))
+            if not fingerprint.check(path, saved) and {*attributes} - {*fingerprint.table.names}:
+                raise other_data(path)
             wanted = shapes(COMMON_INPUTS + len(attributes)).items()
             actor = {name: _finite(saved["actor"][name], shape) for name, shape in wanted}
-            return cls(fingerprint, attributes, str(saved["weights"]), actor, tuple(saved["curve"]))
+            weights, curve = str(saved["weights"]), tuple(saved["curve"])
+            return cls(str(saved["fingerprint"]), attributes, weights, actor, curve)
 
 
 def _finite(values: Any, shape: tuple[int, ...]) -> Floats:

@@ -16,7 +16,7 @@ from subtab_cli.explore.tour.training import train
 from subtab_cli.explore.tour.walk import Guide, Walk, at_random, fit_scales, origins_in, top1
 from subtab_cli.explore.tour.wishes import Wish, matching
 from subtab_cli.notes import note, track
-from subtab_cli.table.fingerprint import fingerprint
+from subtab_cli.table.fingerprint import Fingerprint
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
@@ -35,8 +35,9 @@ class Session:
         saved: Saved | None = None,
     ) -> None:
         self.table, self.settings, self.state = table, settings, state
+        self.fingerprint = Fingerprint(table)
         if saved:
-            saved.check(self.fingerprint)
+            self.fingerprint.check(saved.path, saved.document)
         self.space = space_of(table, bins, settings)
         self.attributes = self.space.items.names
         self._reporter = Reporter(table, self.space, settings.truth, where)
@@ -44,10 +45,6 @@ class Session:
         self.walk = self._open(saved)
         #: The steps that an earlier run took.
         self.earlier = len(self.walk.steps) if saved else 0
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return fingerprint(self.table)
 
     def tour(self) -> Tour:
         return self._reporter.tour(self.walk)
@@ -83,14 +80,15 @@ class Session:
 
     def save(self) -> None:
         if self.state:
-            save_state(self.state, self.fingerprint, self.space, self.walk)
+            save_state(self.state, self.fingerprint.digest, self.space, self.walk)
 
     def train(self, episodes: int | None = None) -> Policy:
         start = self.walk.rewound(1)
         if not start.open_actions():
             raise UsageError(f"{self.table.name} has too few segments to train a policy on")
         actor, curve = train(start, len(self.attributes), episodes)
-        return Policy(self.fingerprint, tuple(self.attributes), self.settings.weights, actor, curve)
+        digest = self.fingerprint.digest
+        return Policy(digest, tuple(self.attributes), self.settings.weights, actor, curve)
 
     @cached_property
     def _guide(self) -> Guide:

@@ -14,7 +14,7 @@ from subtab_cli.explore.tour.settings import OPERATORS, Settings, operators_name
 from subtab_cli.explore.tour.space import Space
 from subtab_cli.explore.tour.utility import Scale, Scales, novelty
 from subtab_cli.explore.tour.walk import SWAP, Origins, Step, Walk
-from subtab_cli.table.fingerprint import refuse_other_data
+from subtab_cli.table.fingerprint import VERSION
 
 KIND = "tour-state"
 
@@ -31,7 +31,7 @@ def save_state(path: Path, fingerprint: str, space: Space, walk: Walk) -> None:
         for step in walk.steps
     ]
     head = {"fingerprint": fingerprint, "layout": _layout(space), "settings": asdict(walk.settings)}
-    artifacts.save(path, KIND, {**head, "scales": asdict(walk.scales), "steps": steps})
+    artifacts.save(path, KIND, {**head, "scales": asdict(walk.scales), "steps": steps}, VERSION)
 
 
 def _layout(space: Space) -> str:
@@ -51,16 +51,15 @@ class Saved:
         """None if there is no state yet."""
         if not holds_state(path):
             return None
-        with artifacts.opened(path, KIND, updating=True) as document:
+        with artifacts.opened(path, KIND, VERSION, updating=True) as document:
             return cls(path, _settings(document["settings"]), document)
-
-    def check(self, fingerprint: str) -> None:
-        refuse_other_data(self.path, self.document.get("fingerprint"), fingerprint)
 
     def walk(self, space: Space, origins: Origins, settings: Settings) -> Walk:
         with artifacts.reading(self.path, KIND):
             if self.document["layout"] != _layout(space):
-                raise InputError(f"{self.path} was made with other bins; start another state file")
+                raise InputError(
+                    f"{self.path} was made with other bins or data; start another state file"
+                )
             scales = {name: Scale(**each) for name, each in self.document["scales"].items()}
             walk = Walk(origins, settings, Scales(**scales))
             for saved in self.document["steps"]:
