@@ -65,8 +65,8 @@ def test_a_long_tail_has_causes_but_no_suspects(subtab):
     }
 
 
-def test_the_cleaning_query_leaves_no_suspect(subtab, orders):
-    query = subtab("profile", orders, "--clean").out
+def test_the_cleaning_query_with_its_suggestions_leaves_no_suspect(subtab, orders):
+    query = subtab("profile", orders, "--clean").out.replace("-- WHEN", "WHEN")
     cleaned = subtab("profile", orders, "--sql", query, "--cells", "-f", "json").json
     assert (cleaned["rows"], cleaned["cells"]) == (164, [])
     assert orders.read_text() == ORDERS + FAULTY

@@ -1,14 +1,14 @@
 """What is wrong with a table, and what goes with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from subtab_cli import files
 from subtab_cli.columns.typefile import read_types
-from subtab_cli.quality import extracts
+from subtab_cli.quality import cleaning, extracts
 from subtab_cli.quality.detectors import detectors as find_detectors
 from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
 from subtab_cli.quality.results import Finding, Profile, Severity
@@ -42,37 +42,57 @@ class Profiled:
     profiler: Profiler
     profile: Profile
     query: str | None
+    detectors: Sequence[str] = ()
 
     @property
     def table(self) -> Table:
         return self.profiler.table
 
+    def listing(self, needed: Iterable[Finding]) -> "Profiled":
+        """This profile, made again without a limit if a needed finding lists only some rows."""
+        if not any(one.partial for one in needed):
+            return self
+        profiler = self.profiler.unlimited()
+        return replace(self, profile=profiler.profile(self.profile.by, self.detectors))
+
+    def _named(self, name: str | int) -> tuple[int, Finding]:
+        """A finding's number, and the finding with all its rows."""
+        at = extracts.pick(self.profile.findings, name)
+        one = self.profile.findings[at]
+        whole = self.listing([one]).profile.findings
+        alike = (each for each in whole if (each.kind, each.columns) == (one.kind, one.columns))
+        return at + 1, next(alike, one) if one.partial else one
+
     def explain(self, name: str | int, fits: "Fits | None" = None) -> Explanation:
         from subtab_cli.api.previews import subtable_of
 
-        at = extracts.pick(self.profile.findings, name)
-        finding = self.profile.findings[at]
+        number, finding = self._named(name)
         rows = self.table.filter(f"coalesce({finding.where}, false)")
         views = views_of(self.table, self.profiler.relations, finding, rows.size)
         shown = [*finding.columns[: _SHOWN_COLUMNS - 1], *(c.column for c in views.anomaly[:1])]
         preview = subtable_of(rows, show=shown, fits=fits)
-        return Explanation(at + 1, finding, self.profile.rows, views, preview)
+        return Explanation(number, finding, self.profile.rows, views, preview)
 
     def cells(self) -> Table:
         """The cells that are probably wrong, one to a row."""
-        return extracts.suspect_cells(self.table, self.profile.findings)
+        whole = self.listing(one for one in self.profile.findings if one.suspects)
+        return extracts.suspect_cells(self.table, whole.profile.findings)
 
     def rows(self, name: str | int = "all") -> Table:
         """The rows of one finding, or of `all` warnings and errors."""
-        findings = self.profile.findings
-        if name == "all":
-            serious = [one for one in findings if one.severity is not Severity.INFO]
-            return extracts.flagged_rows(self.table, serious)
-        return extracts.flagged_rows(self.table, [findings[extracts.pick(findings, name)]])
+        if name != "all":
+            return extracts.flagged_rows(self.table, [self._named(name)[1]])
+        whole = self.listing(_serious(self.profile))
+        return extracts.flagged_rows(self.table, _serious(whole.profile))
 
     def cleaning_query(self) -> str:
-        """A query for `sql` that repairs what can be repaired."""
-        return extracts.cleaning_query(self.table, self.profile.findings, self.query)
+        """A query for `sql` that makes the nearly certain repairs. The others are comments."""
+        whole = self.listing(one for one in self.profile.findings if one.repairs)
+        return cleaning.cleaning_query(self.table, whole.profile.findings, self.query)
+
+
+def _serious(found: Profile) -> list[Finding]:
+    return [one for one in found.findings if one.severity is not Severity.INFO]
 
 
 def profile(
@@ -80,7 +100,7 @@ def profile(
     *,
     by: str | None = None,
     type_file: str | Path | None = None,
-    detectors: Sequence[str] = (),
+    detectors: str | Sequence[str] = (),
     **reading: Unpack[Reading],
 ) -> Profile:
     """Summarize each column exactly, and find what looks wrong, the worst first.
@@ -100,7 +120,7 @@ def profiling(
     *,
     by: str | None = None,
     type_file: str | Path | None = None,
-    detectors: Sequence[str] = (),
+    detectors: str | Sequence[str] = (),
     all_rows: bool = True,
     **reading: Unpack[Reading],
 ) -> Iterator[Profiled]:
@@ -108,9 +128,11 @@ def profiling(
 
     Without `all_rows`, a finding with very many rows lists only some, which is quicker.
     """
-    find_detectors(detectors)  # a wrong name fails before the table is read
+    given = [detectors] if isinstance(detectors, str) else detectors
+    only = [name.strip() for names in given for name in names.split(",")]
+    find_detectors(only)  # a wrong name fails before the table is read
     with files.guarding_inputs():
         own = read_types(Path(type_file)) if type_file else ()
         with open_table(data, reading) as table:
             profiler = Profiler(table, own, ALL_LISTED if all_rows else LISTED)
-            yield Profiled(profiler, profiler.profile(by, detectors), reading.get("sql"))
+            yield Profiled(profiler, profiler.profile(by, only), reading.get("sql"), only)

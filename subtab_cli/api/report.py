@@ -25,6 +25,7 @@ class Report:
 
 
 def report_of(found: Profiled) -> Report:
+    found = found.listing(found.profile.findings)
     profile, first = found.profile, found.profile.findings[:PREVIEWED_FINDINGS]
     boards = boards_of(found.profiler, profile)
     whole = subtable_of(found.table, k=10) if profile.rows else None

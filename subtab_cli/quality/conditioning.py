@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from subtab_cli import notes
-from subtab_cli.binning.fit import fit_column
+from subtab_cli.binning.fit import finite_values, fit_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.quality.results import Finding
 from subtab_cli.quality.survey import EXAMPLES
@@ -52,15 +54,15 @@ def _key(table: Table, at: int, part: str) -> str:
         raise UsageError(f"--by takes a column, or a column of dates and :{', :'.join(_PARTS)}")
     many = cells.ordered and len(cells.values) > MOST_SUBSETS // 4
     if part or (dated and many):
-        span = cells.values[-1] - cells.values[0] if many else 0
+        span = np.ptp(finite_values(cells)[0]) if many else 0
         part = part or ("year" if span > 3e7 * 2 else "month" if span > 5e6 else "day")
-        return f"strftime({column.value}, {literal(_PARTS[part])})"
-    if not many:
-        return f"({column.value})::VARCHAR"
-    edges = [(literal(float(edge)), column.spell(edge)) for edge in fit_column(cells).edges]
-    cases = [f"WHEN {column.number} < {edge} THEN {literal('<' + text)}" for edge, text in edges]
-    rest = literal(f">={edges[-1][1]}" if edges else "all")
-    return f"CASE {' '.join(cases)} WHEN {column.value} IS NOT NULL THEN {rest} END"
+        label = f"strftime({column.value}, {literal(_PARTS[part])})"
+    elif many:
+        bins = fit_column(cells)
+        return bins.case([literal(None if b.kind == "missing" else b.label) for b in bins.bins])
+    else:
+        label = f"({column.value})::VARCHAR"
+    return f"CASE WHEN {column.invalid} THEN 'invalid' ELSE {label} END" if column.format else label
 
 
 def merged(found: Iterable[tuple[Subset, Sequence[Finding]]]) -> list[Finding]:
@@ -75,6 +77,9 @@ def merged(found: Iterable[tuple[Subset, Sequence[Finding]]]) -> list[Finding]:
 def _joined(parts: list[tuple[Subset, Finding]]) -> Finding:
     largest = parts[0][1]
     wheres = [f"{subset.where} AND ({one.where})" for subset, one in parts]
+    if largest.kind == "unit-text" and any(one.repairs != largest.repairs for _, one in parts):
+        # The groups have different units, without which their numbers would look comparable.
+        parts = [(subset, replace(one, repairs={}, graded=())) for subset, one in parts]
     cases = defaultdict(list)
     for where, (_, one) in zip(wheres, parts, strict=True):
         for name, sql in one.repairs.items():
@@ -93,5 +98,10 @@ def _joined(parts: list[tuple[Subset, Finding]]) -> Finding:
             for name, own in cases.items()
             if len(own) == len(parts)
         },
+        graded=tuple(
+            replace(step, where=f"{subset.where} AND ({step.where})")
+            for subset, one in parts
+            for step in one.steps
+        ),
         partial=any(one.partial for _, one in parts),
     )

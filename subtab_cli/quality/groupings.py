@@ -11,6 +11,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.binning.edges import roundest
+from subtab_cli.binning.fit import finite_values
 from subtab_cli.columns.types import Conversion, HigherType
 from subtab_cli.quality import cuts
 from subtab_cli.table.column import Column, Kind
@@ -80,8 +81,7 @@ def _by_value(cells: Cells, name: str, spell: Callable[[Array], list[str]]) -> G
 
 
 def _by_range(cells: Cells) -> Iterator[Grouping]:
-    finite = np.isfinite(cells.values)
-    values, counts = cells.values[finite], cells.counts[finite]
+    values, counts = finite_values(cells)
     low, high = float(values[0]), float(values[-1])
     if 1e-300 < high - low < math.inf:
         step = cuts.step((high - low) / MOST_GROUPS, whole=True)
@@ -117,9 +117,17 @@ def _months(seconds: Floats) -> Ints:
     return _whole(seconds).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
 
 
+def _cycle(column: str, name: str, groups: list[str], assign: Callable[[Array], Ints]) -> Grouping:
+    """An infinite date has no month, weekday or hour."""
+    return Grouping(
+        column, name, [*groups, "infinite"], lambda x: np.where(np.isinf(x), len(groups), assign(x))
+    )
+
+
 def _by_calendar(cells: Cells) -> Iterator[Grouping]:
     column, name = cells.column, cells.column.name
-    low, high = quantiles(np.clip(cells.values, -1e14, 1e14), cells.counts, [0.005, 0.995])
+    values, counts = finite_values(cells)
+    low, high = quantiles(np.clip(values, -1e14, 1e14), counts, [0.005, 0.995])
     if high - low > 2 * _YEAR:
         first, last = (_months(np.array([low, high])) // 12 + 1970).tolist()
         step = next(n for n in (1, 2, 5, 10, 50, 500, 10**6) if last - first <= n * MOST_GROUPS)
@@ -138,9 +146,9 @@ def _by_calendar(cells: Cells) -> Iterator[Grouping]:
         edges = {roundest(mark - slack, mark, mark + slack, column.kind) for mark in marks}
         yield _ranges(column, "range", sorted(edges))
     if high - low > 90 * _DAY:
-        yield Grouping(name, "month", calendar.month_abbr[1:], lambda x: _months(x) % 12)
+        yield _cycle(name, "month", calendar.month_abbr[1:], lambda x: _months(x) % 12)
     if high - low > 7 * _DAY:
-        yield Grouping(name, "weekday", calendar.day_abbr[:], lambda x: (_whole(x) // _DAY + 3) % 7)
-    if column.kind is not Kind.DATE and (_whole(cells.values) % _DAY).any():
+        yield _cycle(name, "weekday", calendar.day_abbr[:], lambda x: (_whole(x) // _DAY + 3) % 7)
+    if column.kind is not Kind.DATE and (_whole(values) % _DAY).any():
         hours = [f"{hour:02}:00 to {hour + 1:02}:59" for hour in range(0, 24, 2)]
-        yield Grouping(name, "hour", hours, lambda x: _whole(x) % _DAY // 7200)
+        yield _cycle(name, "hour", hours, lambda x: _whole(x) % _DAY // 7200)

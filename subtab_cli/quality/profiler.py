@@ -1,6 +1,7 @@
 """Profiling an open table: summarize its columns, run the detectors, and look for causes."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -21,9 +22,11 @@ from subtab_cli.table.sample import Sample
 from subtab_cli.table.summaries import summaries
 from subtab_cli.table.table import Table
 
-#: How many rows or values one finding lists: for an overview, and where all rows are wanted.
+#: How many rows or values one finding lists: for an overview, at first where all rows are
+#: wanted, and then where a finding that is wanted has more.
 LISTED = 20_000
 ALL_LISTED = 1_000_000
+UNLIMITED = 2**53
 
 
 class Profiler:
@@ -59,6 +62,12 @@ class Profiler:
         found.sort(key=lambda one: (-one.severity.rank, not one.suspects, -one.count))
         sampled = len(table.sample.rows)
         return Profile(table.name, table.size, sampled, columns, tuple(found), by)
+
+    def unlimited(self) -> "Profiler":
+        """The same profiler, but its findings list all their rows, however many."""
+        other = copy(self)
+        other._listed = UNLIMITED
+        return other
 
     def _columns(self) -> tuple[ColumnProfile, ...]:
         typed = {name: type_ for name, type_ in self.types.items() if type_}

@@ -54,6 +54,20 @@ class Related:
 
 
 @dataclass(frozen=True)
+class Repair:
+    """SQL for the `value` that belongs in a column `where` a condition holds.
+
+    Without a column, the repair drops copies of such rows. It is `certain` if it loses no
+    information or the evidence for it is overwhelming.
+    """
+
+    column: str | None
+    where: str
+    value: str = "NULL"
+    certain: bool = False
+
+
+@dataclass(frozen=True)
 class Finding:
     """One thing that looks wrong, in `count` rows.
 
@@ -62,7 +76,8 @@ class Finding:
     are absent and `where` gives the rows before the gaps.
 
     `message` quotes no cell; `examples` do. `suspects` are the columns whose cells are probably
-    wrong in these rows, and `repairs` has SQL for what belongs in a column there.
+    wrong in these rows, and `repairs` has SQL for what belongs in a column there. Where some of
+    that is certain, `graded` has the same repairs as certain and doubtful parts.
     """
 
     kind: str
@@ -76,6 +91,13 @@ class Finding:
     repairs: Mapping[str, str] = field(default_factory=dict, hash=False)
     partial: bool = False
     related: tuple[Related, ...] = ()
+    graded: tuple[Repair, ...] = ()
+
+    @property
+    def steps(self) -> tuple[Repair, ...]:
+        """What a cleaning query does or suggests for this finding."""
+        whole = (Repair(name, self.where, value) for name, value in self.repairs.items())
+        return self.graded or tuple(whole)
 
     @property
     def cause(self) -> Related | None:

@@ -1,14 +1,14 @@
 """What the detectors are given: a table, and what is known of each column."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.columns.types import HigherType
-from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
+from subtab_cli.quality.results import UNCOUNTED, Finding, Repair, Severity
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.conflicts import one_of
 from subtab_cli.table.frequencies import Tally
@@ -103,12 +103,13 @@ class Field:
         *,
         rule: str | None = None,
         repair: Mapping[str, str] | str | None = None,
+        certain: Collection[str] = (),
         suspect: bool = True,
     ) -> Finding:
         """A finding on the cells with these texts, which it claims unless it is mere info.
 
         `rule` is SQL that finds them, and their like beyond a tally that is not complete.
-        `repair` is SQL, or the right text for some of them.
+        `repair` is SQL, or the right text for some of them. It is `certain` for some texts.
         """
         cell = self.column.text
         where = one_of(cell, texts)
@@ -126,9 +127,22 @@ class Field:
         if severity is not Severity.INFO:
             self.claimed.update(texts)
         repairs = {self.name: sql} if sql else {}
-        return Finding(
+        finding = Finding(
             kind, (self.name,), severity, count, message, where, examples, suspects, repairs
         )
+        if not sql or not certain:
+            return finding
+
+        def part(own: Sequence[str], sure: bool) -> Repair:
+            value = lookup(cell, {text: right[text] for text in own}, cell) if right else sql
+            return Repair(self.name, one_of(cell, own), value, sure)
+
+        graded = [part([text for text in texts if text in certain], True)]
+        if rule and not self.tally.complete:
+            graded += finding.steps
+        elif doubtful := [text for text in texts if text not in certain]:
+            graded.append(part(doubtful, False))
+        return replace(finding, graded=tuple(graded))
 
     def flag_range(
         self, kind: str, severity: Severity, message: str, ranges: Sequence[tuple[float, float]]

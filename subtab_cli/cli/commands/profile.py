@@ -39,7 +39,9 @@ def profile(
             help="Write the rows of a finding, or of all warnings and errors.",
         ),
     ] = None,
-    clean: Annotated[bool, Option("--clean", help="Print a cleaning query for --sql.")] = False,
+    clean: Annotated[
+        bool, Option("--clean", help="Print a query for --sql that makes the certain repairs.")
+    ] = False,
     by: Annotated[
         str | None,
         Option(
@@ -78,12 +80,11 @@ def profile(
     page = not modes and output.format("html") == "html"
     if modes and not clean:
         _ = output.format() if flagged is None else output.rows_format()
-    only = [name.strip() for given in detectors or () for name in given.split(",")]
     with profiling(
         source.data,
         by=by,
         type_file=type_file,
-        detectors=only,
+        detectors=detectors or (),
         all_rows=bool(modes) or page,
         **source.reading,
     ) as found:
@@ -132,9 +133,6 @@ def _cells(found: "Profiled", output: Output, everything: bool) -> None:
 
 
 def _clean(found: "Profiled", output: Output) -> None:
-    from subtab_cli.render.text import printable
-
-    lines = found.cleaning_query().split("\n")
+    query = found.cleaning_query()
     with output.stream() as out:
-        # Only a column's name can still hold a control character, which a terminal must not get.
-        out.write("\n".join(map(printable, lines) if out.isatty() else lines).encode())
+        out.write(query.encode())

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.results import Finding, Repair, Severity
+from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.table.sql import literal
 
 TURN = 40
@@ -12,6 +13,7 @@ TURN = 40
 _INVISIBLE = "[\x01-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u2060\ufeff]"
 _GARBLED = "\ufffd|[ÃÂ][\x80-\xbf]|â€"
 _PADDED = "^[ \t\xa0]|[ \t\xa0\r\n]$"
+_INDENT = re.compile("\t|[ \xa0]{2}")
 #: What to look for, what to call it, and what a repair removes.
 _FAULTS = (
     (_GARBLED, "text that was decoded with the wrong encoding", None),
@@ -36,14 +38,26 @@ def detect(survey: Survey) -> Iterator[Finding]:
                 repair = (
                     f"regexp_replace({cell}, {_escaped(removed)}, '', 'g')" if removed else None
                 )
-                yield field.flag_texts(
+                # A control character may part two words, unless the text is known without it.
+                known = {t for t in found if removed and re.sub(removed, "", t) in field.texts}
+                finding = field.flag_texts(
                     "characters",
                     Severity.INFO if usual else Severity.WARNING,
                     message,
                     found,
                     rule=f"regexp_matches({cell}, {_escaped(pattern)})",
                     repair=repair,
+                    certain=known if pattern == _INVISIBLE else (),
                 )
+                if repair and pattern == _PADDED and not _indented(field, found):
+                    trim = Repair(field.name, finding.where, repair, certain=True)
+                    finding = replace(finding, graded=(trim,))
+                yield finding
+
+
+def _indented(field: Field, padded: list[str]) -> bool:
+    """Whether leading spaces may show the levels of an outline, as in a list of accounts."""
+    return any(_INDENT.match(text) and text.strip() not in field.texts for text in padded)
 
 
 def _escaped(pattern: str) -> str:

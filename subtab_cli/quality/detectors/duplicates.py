@@ -1,12 +1,13 @@
 """Rows that repeat an earlier row, and keys that are not unique."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from subtab_cli.columns.roles import Role, name_words, role_of
-from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.conflicts import count_repeats, one_of, repeating_rows
@@ -19,6 +20,8 @@ _KEY = 0.9
 _SURE_KEY = 0.98
 _FEWEST_ROWS = 20
 _NUMBERS = {"code", "no", "nr", "num", "number", "ref", "reference", "serial", "sku"}
+_RECORD_NUMBERS = {"no", "nr", "number", "ref", "reference", "serial"}
+_GENERATED = re.compile(r"[A-Za-z]+[-_]?[0-9][-0-9]*|[-0-9a-fA-F]{16,}")
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -29,9 +32,40 @@ def detect(survey: Survey) -> Iterator[Finding]:
     if repeats:
         severity = Severity.INFO if _by_chance(survey, repeats) else Severity.WARNING
         finding = Finding("duplicate-rows", (), severity, repeats, "copies of an earlier row", "")
+        finding = replace(finding, graded=(_dropping(survey, repeats),))
         yield _with_rows(survey, finding, varied, "true")
     for field in survey.fields:
         yield from _key(survey, field, repeats)
+
+
+def _dropping(survey: Survey, copies: int) -> Repair:
+    """Equal rows may be different things, unless they hold an identifier."""
+    keys = (field for field in survey.fields if _is_row_identifier(field, survey, copies))
+    if (key := next(keys, None)) is None:
+        return Repair(None, "true")
+    # Rows that wait for an identifier share a placeholder. A first row may be number 0.
+    zeros = key.tally.counts[key.tally.numbers == 0].sum() if key.column.kind.numeric else 0
+    blanks = one_of(key.column.text, [*key.blanks, "-1", *(["0"] if zeros > 2 else [])])
+    return Repair(None, f"NOT {key.column.missing} AND NOT {blanks}", certain=True)
+
+
+def _is_row_identifier(field: Field, survey: Survey, copies: int) -> bool:
+    """Whether a column is an identifier by its name or form, and only copies repeat its values."""
+    summary = field.summary
+    present = summary.valid + summary.invalid
+    # A table may be loaded twice. What repeats more than that refers to a product or a customer.
+    if summary.distinct < max(_SURE_KEY * (present - copies), present / 2):
+        return False
+    if field.type or present < _KEY * survey.table.size or len(survey.fields) < 2:
+        return False
+    if not field.is_text and field.column.kind is not Kind.INTEGER:
+        return False
+    words = name_words(field.name)
+    if _names_key(field.name) or words[:1] == ["id"] or _RECORD_NUMBERS.intersection(words[-1:]):
+        return True
+    if summary.distinct < max(_KEY * present, _FEWEST_ROWS):
+        return False
+    return all(map(_GENERATED.fullmatch, field.texts)) if field.is_text else _identifies(field)
 
 
 def _tells_rows_apart(field: Field) -> bool:

@@ -1,7 +1,9 @@
 """Values in the wrong column: swapped with a neighbour's, or run into another cell."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,7 +49,7 @@ def _run_together(host: Field, home: Field) -> Finding:
     held = [t for t in host.cells.values[np.unique(codes)] if t.split(" ")[-1] in home.texts]
     host.claimed.update(held)
     home.blamed_gaps = f"{home.column.missing} AND {one_of(last, home.tally.texts)}"
-    return Finding(
+    finding = Finding(
         "misfielded",
         (host.name, home.name),
         Severity.WARNING,
@@ -61,6 +63,11 @@ def _run_together(host: Field, home: Field) -> Finding:
             home.name: last,
         },
     )
+    # The split is certain where it leaves a value that the column has elsewhere.
+    known = [text for text in held if re.sub(_LAST_WORD, "", text) in host.texts]
+    where = f"{finding.where} AND {one_of(host.column.text, known)}"
+    sure = [replace(step, where=where, certain=True) for step in finding.steps if known]
+    return replace(finding, graded=(*sure, *finding.steps))
 
 
 def _swapped(fields: list[Field]) -> Iterator[Finding]:

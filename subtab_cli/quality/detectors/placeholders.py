@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.table.sql import literal
 from subtab_cli.table.summaries import quantiles
@@ -24,6 +24,8 @@ _DOUBTFUL = ("NA", "-", ".")
 _NINES = re.compile(r"-?9{2,}(\.9+)?|-9|-?(8{3,}|7{3,}|9{2,}[78])")
 _DAYS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")
 _LAST_DAYS = ("2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31")
+#: A negative code is surely one if it is this many times the size of every true value.
+_BEYOND = 5
 _MESSAGE = "a placeholder that probably stands for no value"
 
 
@@ -80,7 +82,22 @@ def _sentinels(field: Field) -> Iterator[Finding]:
             examples=tuple(field.column.spell(end) for end, _ in found),
             suspects=() if usual else finding.suspects,
             repairs={field.name: "NULL"},
+            graded=tuple(
+                Repair(
+                    field.name,
+                    f"{field.column.number} = {literal(end)}",
+                    certain=field.tally.complete and _impossible(field, end, values),
+                )
+                for end, _ in found
+            ),
         )
+
+
+def _impossible(field: Field, end: float, values: Floats) -> bool:
+    """Whether a code such as -999 can be no measure, nor the refund of one."""
+    others = values[values != end]
+    nines = re.fullmatch("-9{3,}", field.column.spell(end))
+    return bool(nines and others.min() >= 0 and _BEYOND * others.max() < -end)
 
 
 def _stands_apart(field: Field, end: float, count: int, values: Floats, counts: Ints) -> bool:

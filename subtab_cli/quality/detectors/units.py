@@ -3,27 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
-from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.quantities import MEASURES, NUMBER, SIGNS, unit_removal
+from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.table.sql import literal
 
 TURN = 10
 
-_NUMBER = r"[-+]?(?:[0-9][0-9,]*(?:\.[0-9]+)?|\.[0-9]+)"
-_QUANTITY = re.compile(rf"([$€£¥] ?)?{_NUMBER} ?([%°$€£¥]|[^\W\d_]+)?(?(2)[^0-9]*)")
-_SIGNS = frozenset("%$€£¥")
-_MEASURES = frozenset(
-    """
-    mm cm m km in inch inches ft feet foot yd mi mile miles meter meters metre metres sqft acres
-    mg mcg g gram grams kg kgs lb lbs pound pounds oz ounce ounces ton tons tonnes
-    ml cl l liter liters litre litres gal gallons cc fl
-    ms s sec secs seconds min mins minute minutes h hr hrs hour hours day days week weeks
-    month months yr yrs year years mph kph kmh kmpl mpg knots rpm hz khz mhz ghz
-    kb mb gb tb w kw kwh mah v hp bhp kcal cal psi hpa ° deg degrees
-    usd eur gbp dollars euros percent pct
-    """.split()  # noqa: SIM905
-)
+_QUANTITY = re.compile(rf"([$€£¥] ?)?{NUMBER} ?([%°$€£¥]|[^\W\d_]+)?(?(2)[^0-9]*)")
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -52,21 +41,28 @@ def _attached(field: Field) -> Iterator[Finding]:
         return
     mixed = rows[""] >= 0.02 * field.tallied
     # One sign on every number is the column's notation, and reading it loses nothing.
-    if not mixed and len(real) == 1 and real <= _SIGNS:
+    if not mixed and len(real) == 1 and real <= SIGNS:
         return
     cell = field.column.text
-    digits = f"replace(regexp_extract({cell}, {literal(_NUMBER)}), ',', '')"
     spelled = "|".join(map(re.escape, sorted(real)))
-    rule = rf"(?i){_NUMBER} ?({spelled})([^\pL0-9][^0-9]*)?|({spelled}) ?{_NUMBER}"
-    yield field.flag_texts(
+    rule = rf"(?i){NUMBER} ?({spelled})([^\pL0-9][^0-9]*)?|({spelled}) ?{NUMBER}"
+    finding = field.flag_texts(
         "unit-text",
         Severity.ERROR if mixed else Severity.WARNING,
         "numbers with unit text attached" + (", among bare ones" if mixed else ""),
         [text for text, unit in units.items() if unit in real],
         rule=f"regexp_full_match({cell}, {literal(rule)})",
-        # Dropping different units would make their numbers look comparable.
-        repair=digits if len({unit[0] for unit in real}) == 1 else None,
     )
+    if removal := unit_removal(field.name, field.texts):
+        # The digits stay as typed, because a comma may be a decimal mark.
+        number = f"regexp_extract({cell}, {literal(NUMBER)})"
+        fits = f"regexp_full_match({cell}, {literal(removal.pattern)})"
+        finding = replace(
+            finding,
+            repairs={field.name: f"CASE WHEN {fits} THEN {number} ELSE {cell} END"},
+            graded=(Repair(field.name, fits, number, removal.certain),),
+        )
+    yield finding
     # The bare numbers are right, even where they are too few to set the column's format.
     field.claimed.update(text for text, unit in units.items() if unit == "")
 
@@ -74,7 +70,7 @@ def _attached(field: Field) -> Iterator[Finding]:
 def _real_units(rows: Counter[str | None], total: int) -> set[str]:
     """The suffixes that are units, rather than the letters of a code or the nouns of a count."""
     seen = {unit for unit in rows if unit}
-    known = seen & (_MEASURES | _SIGNS)
+    known = seen & MEASURES.keys()
     if len({unit for unit in seen if len(unit) == 1} - known) > 1:
         known = {unit for unit in known if len(unit) > 1 or not unit.isalpha()}
     words = {unit for unit in seen if len(unit) > 2 and rows[unit] >= max(3, 0.01 * total)}

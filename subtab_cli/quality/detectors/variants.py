@@ -8,6 +8,7 @@ from subtab_cli.columns.places import countries, folded, us_states
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.dependencies import dependencies
 from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.quality.slips import certain_slips
 from subtab_cli.quality.spelling import (
     differing,
     fingerprint,
@@ -50,7 +51,10 @@ def detect(survey: Survey) -> Iterator[Finding]:
         if right:
             wrong = [text for text in texts if text in right]
             message = "other spellings of a commoner value"
-            yield field.flag_texts("variants", Severity.WARNING, message, wrong, repair=right)
+            sure = certain_slips(right, field.texts) if field.tally.complete else ()
+            yield field.flag_texts(
+                "variants", Severity.WARNING, message, wrong, repair=right, certain=sure
+            )
         if role is Role.NAME and len(texts) <= _SORTED:
             unsure |= neighbours([text for text in texts if text not in right])
         if alike := {text: other for text, other in unsure.items() if text not in right}:

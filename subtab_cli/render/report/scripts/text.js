@@ -61,7 +61,7 @@ function binsText(axis, first, last = first) {
   return low ? `${low} or more` : high ? `under ${high}` : "any value";
 }
 
-/** The marks of an axis, as short as they can be while they stay apart. */
+/** The marks of an axis, as short as they can be while they stay exact. */
 function shortMarks({ shape, marks }) {
   const given = marks.filter(Boolean);
   if (shape === "moments") {
@@ -70,6 +70,6 @@ function shortMarks({ shape, marks }) {
   }
   const size = largest(given.map(Math.abs));
   if (!(size >= 1e4 && size < 1e15)) return marks;
-  const short = marks.map((mark) => mark && compact(mark));
-  return new Set(short.filter(Boolean)).size === given.length ? short : marks;
+  const exact = given.every((mark) => +(+mark).toPrecision(3) === +mark);
+  return exact ? marks.map((mark) => mark && compact(mark)) : marks;
 }

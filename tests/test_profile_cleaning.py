@@ -1,0 +1,198 @@
+"""The cleaning query changes only what is surely wrong, and labels of ranges are true."""
+
+import csv
+import io
+import random
+import re
+
+import numpy as np
+import pytest
+
+from subtab_cli.api import profile as api
+from subtab_cli.api.profile import profile, profiling
+from subtab_cli.quality.conditioning import subsets
+from subtab_cli.quality.groupings import groupings
+from subtab_cli.table.column import Column
+from subtab_cli.table.sample import Cells
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(header, rows):
+        path = tmp_path / "table.csv"
+        with path.open("w", newline="") as out:
+            csv.writer(out).writerows([header, *rows])
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cleaned(subtab):
+    """The rows of a file after cleaning, header first, with or without the suggestions."""
+
+    def cleaned(path, *options, suggested=False):
+        query = subtab("profile", path, "--clean", *options).out
+        assert all(line.isprintable() for line in query.split("\n"))
+        if suggested:
+            query = re.sub("-- (?=WHEN|QUALIFY)", "", query)
+        with profiling(str(path), sql=query, detectors="missing") as found:
+            table = found.table
+            cells = ", ".join(f"coalesce({column.text}, '')" for column in table.columns)
+            rows = table.engine.run(f'SELECT {cells} FROM ({table.sql}) ORDER BY "#row"')
+            return [table.names, *map(list, rows)]
+
+    return cleaned
+
+
+def numbered(make, size=300):
+    return [[str(at), str(make(at))] for at in range(1, size + 1)]
+
+
+def suggestions(subtab, path):
+    found = csv.DictReader(io.StringIO(subtab("profile", path, "--cells", "-f", "csv").out))
+    return {cell["value"]: cell["suggestion"] for cell in found if cell["suggestion"]}
+
+
+QUANTITIES = {
+    "two units": ("dose", lambda i: f"{i % 97 * 5 + 5} {'mg' if i % 3 else 'mcg'}"),
+    "two rates": ("v", lambda i: f"{i % 97} {'mg/dL' if i % 3 else 'mg/L'}"),
+    "bits and bytes": ("v", lambda i: f"{i % 97} {'MB' if i % 3 else 'Mb'}"),
+    "a multiplier": ("v", lambda i: 100000 + i * 2311 if i % 10 else f"{i % 7 + 1}.5 million"),
+    "a short multiplier": ("v", lambda i: 100000 + i * 2311 if i % 10 else f"${i % 7 + 1}.5m"),
+    "another scale": ("v", lambda i: 500 + i * 13 if i % 10 else f"{i % 7 + 1} kg"),
+    "percent among shares": ("v", lambda i: i % 97 / 100 if i % 10 else f"{i % 97}%"),
+    "months among years": ("age", lambda i: i % 89 + 1 if i % 10 else f"{i % 23 + 1} months"),
+    "not the name's unit": ("weight_kg", lambda i: f"{i % 29 + 1}{'' if i % 10 else ' lb'}"),
+}
+
+
+@pytest.mark.parametrize(("name", "make"), QUANTITIES.values(), ids=QUANTITIES)
+def test_no_quantity_is_changed(subtab, write, cleaned, name, make):
+    path = write(["id", name], rows := numbered(make))
+    assert cleaned(path)[1:] == rows
+    assert suggestions(subtab, path) == {}
+
+
+@pytest.mark.parametrize("name", ["weight_kg", "v"])
+def test_a_unit_goes_and_a_decimal_comma_stays(subtab, write, cleaned, name):
+    rows = numbered(lambda i: f"{i % 29 + 1},{i % 9 + 1}{'' if i % 10 else ' kg'}")
+    path = write(["id", name], rows)
+    assert cleaned(path)[1:] == [[at, cell.removesuffix(" kg")] for at, cell in rows]
+    assert suggestions(subtab, path)["11,2 kg"] == "11,2"
+
+
+def test_groups_keep_their_different_units(write, cleaned):
+    rows = [["ab"[i % 2], f"{i} {['mg', 'mcg'][i % 2]}"] for i in range(200)]
+    assert cleaned(write(["g", "v"], rows), "--by", "g", suggested=True)[1:] == rows
+
+
+FACTS = {
+    "price": lambda i: [9, 19, 29, 49, 99, 149, 199, 249, 999][i % 9],
+    "floor": lambda i: [-1, 1, 2, 3, 4, 5][i % 6],
+    "house": lambda i: i % 97 + 1 if i % 20 else "12b",
+    "refund": lambda i: i * 4 if i % 100 else -999,
+    "answer": lambda i: ["agree", "disagree", "unknown"][i % 3],
+    "salt": lambda i: ["nitrate", "sulfate"][i % 2] if i != 7 else "nitrite",
+    "account": lambda i: ["Assets", "  Cash", "Debts", "Equity", "    Petty cash"][i % 5],
+    "parts": lambda i: f"part{i % 7}" if i % 50 else "left\x1fright",
+}
+
+
+@pytest.mark.parametrize("name", FACTS)
+def test_facts_are_kept(write, cleaned, name):
+    rows = numbered(FACTS[name])
+    assert cleaned(write(["id", name], rows))[1:] == rows
+
+
+def test_an_exception_to_a_dependency_is_only_suggested(write, cleaned):
+    usual = [[str(i), f"shop{i % 59}", ["card", "cash", "wire"][i % 59 % 3]] for i in range(3000)]
+    rows = [[*row[:2], "chargeback"] if at % 150 == 7 else row for at, row in enumerate(usual)]
+    path = write(["txn", "merchant", "paid"], rows)
+    assert cleaned(path)[1:] == rows
+    assert cleaned(path, suggested=True)[1:] == usual
+
+
+def test_sure_slips_are_repaired(write, cleaned):
+    towns = ["Albany", "Buffalo", "Ithaca", "Yonkers"]
+    right = [[str(i), towns[i % 4], str(i % 23)] for i in range(200)]
+    rows = [list(row) for row in right]
+    slips = [
+        "Albny",
+        "Bufalo",
+        "Ithcaa",
+        "Yonkrs",
+        "Albanyy",
+        "BUFFALO",
+        "Ithaca ",
+        "Yon\u200bkers",
+    ]
+    for row, slip in zip(rows, slips, strict=False):
+        row[1] = slip
+    rows[9][2], right[9][2] = "-999", ""
+    assert cleaned(write(["id", "town", "age"], rows))[1:] == right
+
+
+def people(size=100):
+    draw = random.Random(0)
+    return [[str(draw.randrange(10**6) * 7), draw.choice("abc")] for _ in range(size)]
+
+
+@pytest.mark.parametrize("copies", [3, 100])
+def test_copies_with_an_identifier_go_and_the_order_stays(write, cleaned, copies):
+    rows = people()
+    assert cleaned(write(["order_id", "v"], rows + rows[:copies]))[1:] == rows
+
+
+def test_equal_rows_without_an_identifier_stay(write, cleaned):
+    rows = people()
+    path = write(["fare", "v"], rows + rows[:3])
+    assert cleaned(path)[1:] == rows + rows[:3]
+    assert cleaned(path, suggested=True)[1:] == rows
+
+
+def test_a_repeated_reference_or_an_absent_identifier_is_no_copy(write, cleaned):
+    sales = people(30) * 5
+    assert cleaned(write(["product_id", "v"], sales))[1:] == sales
+    rows = [*people(), ["", "a"], ["", "a"]]
+    rows.append([rows[0][0], "another"])
+    assert cleaned(write(["id", "v"], rows + rows[:2]))[1:] == rows
+
+
+@pytest.mark.parametrize("odd", ["\x1b]0;T\x07", "\n, 1 AS x --'\"", "\r", "\u202e"])
+def test_names_and_cells_stay_inside_their_comments(write, cleaned, odd):
+    header = ["id", f"n{odd}a", f"n{odd}b"]
+    rows = [[str(i), f"x{odd}{i % 9}", str(i % 30) if i % 40 else f"b{odd}c"] for i in range(120)]
+    path = write(header, rows + rows[1:3])
+    assert cleaned(path) == [header, *rows]
+    assert [row[2] for row in cleaned(path, suggested=True)[1::40]] == [""] * 3
+
+
+def test_no_list_of_rows_is_cut_short(parquet, monkeypatch):
+    monkeypatch.setattr(api, "ALL_LISTED", 5)
+    query = """SELECT i % 50 AS shop, 'town' || if(i % 149 = 0, i % 50 + 1, i % 50) % 10 AS town
+        FROM range(3000) r(i)"""
+    with profiling(str(parquet(query)), detectors="dependencies") as found:
+        assert found.profile.findings[0].partial
+        assert found.cells().size == found.rows().size == found.rows(1).size == 21
+
+
+def test_each_group_has_a_label_that_is_true_of_it(parquet):
+    with profiling(str(parquet("SELECT i AS n FROM range(2000) r(i)")), detectors="types") as found:
+        groups = [(one.label, one.sample.cells[0].values) for one in subsets(found.table, "n")]
+    groups.sort(key=lambda group: group[1][0])
+    inner = [f"{values[0]:.0f} to {values[-1]:.0f}" for _, values in groups[1:-1]]
+    ends = f"< {groups[0][1][-1] + 1:.0f}", f">= {groups[-1][1][0]:.0f}"
+    assert [label for label, _ in groups] == [ends[0], *inner, ends[1]]
+
+
+def test_an_infinite_date_is_in_no_month():
+    values = np.append(np.arange(100) * 86400.0 * 30, np.inf)
+    cells = Cells(Column("day", "DATE"), values, np.arange(101))
+    last = {each.name: each.labels[each.codes(cells)[-1]] for each in groupings(cells)}
+    assert last == {"year": "from 1978", "month": "infinite", "weekday": "infinite"}
+
+
+def test_one_detector_may_be_named_by_a_string(write):
+    path = write(["id", "v"], numbered(lambda i: i % 30 if i != 5 else 10**6))
+    assert [one.kind for one in profile(str(path), detectors="extremes").findings] == ["extreme"]
