@@ -10,7 +10,7 @@ from subtab_cli.quality.spelling import near, siblings
 _TIMES = 10
 #: More rows than this seldom share one typo.
 _RARE = 3
-#: One near miss may be a word of its own, as nitrite is beside nitrate. So many show typing errors.
+#: One near miss may be a word of its own, as ethane is beside methane. So many show typing errors.
 _FEWEST_TYPOS = 5
 #: Among more values than this, letter case may tell two names apart.
 _CATEGORIES = 50
@@ -29,6 +29,7 @@ def certain_slips(right: Mapping[str, str], counts: Mapping[str, int]) -> set[st
         if counts[text] <= _RARE
         and text.casefold() != usual.casefold()
         and re.findall(r"\d+", text) == re.findall(r"\d+", usual)
+        and not _other_letter(text, usual)
         and not siblings(text, usual)
     ]
     # Where many rare values are like no common one, as among names, a near miss may be one more.
@@ -37,6 +38,16 @@ def certain_slips(right: Mapping[str, str], counts: Mapping[str, int]) -> set[st
     pairs = [(text, other) for text, other, _ in near(typos, others, 1)]
     readings = Counter(text for text, _ in pairs)
     return recased | {t for t, other in pairs if readings[t] == 1 and other == right[t]}
+
+
+def _other_letter(text: str, usual: str) -> bool:
+    """Whether one letter stands for another, which is how most real words differ.
+
+    >>> _other_letter("Ferry", "Perry"), _other_letter("Prery", "Perry")
+    (True, False)
+    """
+    changed = [a + b for a, b in zip(text, usual, strict=False) if a != b]
+    return len(text) == len(usual) and len(changed) == 1 and changed[0].isalpha()
 
 
 def _recased(text: str, usual: str) -> bool:
