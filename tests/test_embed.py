@@ -1,11 +1,13 @@
 import duckdb
 import numpy as np
 import pytest
-from helpers import FLIGHTS, PENGUINS, process
+from helpers import FLIGHTS, PENGUINS, needs_gensim, process
 
 import subtab_cli
 from subtab_cli.preview import embedding as training
 from subtab_cli.preview.centroids import centroids
+
+pytestmark = needs_gensim
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import PENGUINS
+from helpers import PENGUINS, needs_gensim
 
 import subtab_cli
 from subtab_cli.binning.fit import fit_bins
@@ -16,7 +16,9 @@ from subtab_cli.preview.problem import Choice
 from subtab_cli.table.opening import open_table
 
 
-@pytest.mark.parametrize("method", NAMES)
+@pytest.mark.parametrize(
+    "method", [pytest.param(name, marks=needs_gensim) if "emb" in name else name for name in NAMES]
+)
 def test_each_method_repeats_and_keeps_the_size_and_the_target(subtab, method):
     options = (
         "--where",
@@ -64,6 +66,7 @@ def test_walks_follow_the_links_between_rows_values_and_columns():
     assert set(map(tuple, steps.T.tolist())) == links
 
 
+@needs_gensim
 def test_compare_gives_every_method_the_score_that_evaluate_does(subtab):
     options = ("-k", 5, "-l", 4, "-f", "json")
     trials = subtab("evaluate", PENGUINS, "--compare", "--budget", 0.01, *options).json["methods"]
