@@ -114,7 +114,7 @@ def test_replay_counts_shown_columns_and_tests_that_a_shown_row_passes(subtab, p
     ],
 )
 def test_a_faulty_session_is_named(subtab, session, words):
-    assert subtab("evaluate", PENGUINS, "--replay", "-", stdin=session).fails(2, words)
+    assert subtab("evaluate", PENGUINS, "--replay", "-", "-q", stdin=session).fails(2, words)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,6 @@ def compare(
     k, l, bins = options["k"], options["l"], options["bins"]
     check_budget(budget)
     asked = method_names(methods)
-    names = usable(asked or (QUICK if sweep else NAMES), asked=bool(asked))
     usual = Setting(options["bin_count"], options["min_support"], options["min_confidence"])
     settings = list(_settings(usual, sweep))
     for swept, setting in settings:
@@ -59,6 +58,7 @@ def compare(
         Thresholds(setting.support, setting.confidence)
         if swept == "bins" and bins is not None:
             raise UsageError("--sweep bins cannot vary the bins of a --bins file")
+    names = usable(asked or (QUICK if sweep else NAMES), asked=bool(asked))
     with open_table(data, reading) as table:
         targets = tuple(table.positions(options["target"]))
 

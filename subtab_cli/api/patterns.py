@@ -38,7 +38,8 @@ class Exploration:
     """
 
     session: Session
-    fingerprint: str
+    #: None if the session cannot be saved.
+    fingerprint: str | None
     #: What each pattern's condition starts with, so that it selects the rows that were counted.
     outer: tuple[str, ...] = ()
     close: Callable[[], None] = lambda: None
@@ -70,6 +71,8 @@ class Exploration:
 
     def save_to(self, path: str | Path) -> None:
         """Save the session in a new file, now and after each change."""
+        if self.fingerprint is None:
+            raise UsageError("this session was opened with savable=False")
         if holds_state(Path(path)):
             raise UsageError(f"{path} exists; name a new file")
         save = partial(save_state, Path(path), self.fingerprint, self.session)
@@ -81,13 +84,16 @@ class Exploration:
         return replace(shown, patterns=tuple(found))
 
 
-def patterns(data: Data, *, state: str | Path | None = None, **options: Any) -> Exploration:
+def patterns(
+    data: Data, *, state: str | Path | None = None, savable: bool = True, **options: Any
+) -> Exploration:
     """Start to explore a table's frequent patterns, or go on from the file `state`.
 
     `options` are the fields of `Settings`, such as `min_support`, `target` and `flags`, and those
-    for reading a table. A resumed session has the settings that it began with.
+    for reading a table. A resumed session has the settings that it began with. With no
+    `state`, `savable=False` rules out `save_to`, and spares the scan for the table's fingerprint.
     """
-    return _open(data, state, options)
+    return _open(data, state, options, savable=savable)
 
 
 def rank_rules(data: Data, rules: str | Path, *, state: str | Path, **options: Any) -> RankedRules:
@@ -110,7 +116,12 @@ def emulate(data: Data, measure: str, *, rounds: int | None = None, **options: A
 
 
 def _open(
-    data: Data, state: str | Path | None, options: dict[str, Any], rarest: int | None = None
+    data: Data,
+    state: str | Path | None,
+    options: dict[str, Any],
+    rarest: int | None = None,
+    *,
+    savable: bool = False,
 ) -> Exploration:
     """Items down to the count `rarest` are known, even if they are too rare for a pattern."""
     path = None if state is None else Path(state)
@@ -129,9 +140,10 @@ def _open(
         # In the state's own data, every pattern that was shown is frequent.
         if saved and not verified and not all(ground.holds(p) for t in turns for p in t.shown):
             raise other_data(saved.path)
-        session, digest = Session(ground, settings, turns, key), fingerprint.digest
+        session = Session(ground, settings, turns, key)
+        digest = fingerprint.digest if path or savable else None
         if path is not None:
-            session.save = partial(save_state, path, digest, session)
+            session.save = partial(save_state, path, fingerprint.digest, session)
         # A basket's condition is for --sql, whose result the user's --where then filters.
         outer = outer_conditions(None if key else reading.get("where"))
         return Exploration(session, digest, outer, table.engine.outlast())

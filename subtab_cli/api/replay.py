@@ -68,7 +68,6 @@ def replay(
     k, l, label, bins = options["k"], options["l"], options["label"], options["bins"]
     check_budget(budget)
     asked = method_names(methods)
-    names = usable(asked or QUICK, asked=bool(asked))
     usual = Thresholds(options["min_support"], options["min_confidence"])
     with open_table(data, reading) as table:
         pairs = [pair for session in _sessions(queries) for pair in pairwise(session)]
@@ -78,6 +77,7 @@ def replay(
         targets = [table.names[at] for at in table.positions(options["target"])]
         if label not in ("auto", "none"):
             table.position(label)
+        names = usable(asked or QUICK, asked=bool(asked))
 
         def previews(result: Table) -> Iterator[tuple[str, SubTable]]:
             kept = tuple(result.positions([name for name in targets if name in result.names]))

@@ -118,7 +118,8 @@ def patterns(
         ranked = api.rank_rules(source.data, rules, state=state, **given)
         output.emit(views.RankedRulesView(ranked))
         return
-    with api.patterns(source.data, state=state, **given) as session:
+    prompting = output.format() == "table" and output.file is None and at_terminal()
+    with api.patterns(source.data, state=state, savable=prompting, **given) as session:
         if learned:
             output.emit(views.LearnedView(session.learned()))
         elif best is not None:
@@ -128,7 +129,7 @@ def patterns(
                 session.session.undoing_on_error()
             ):  # or a retry would rank a round that nobody saw
                 output.emit(views.RoundView(session.rank(positions)))
-        elif output.format() == "table" and output.file is None and at_terminal():
+        elif prompting:
             explore(session)
         else:
             output.emit(views.RoundView(shown := session.round()))
