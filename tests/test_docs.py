@@ -51,6 +51,8 @@ def examples(page, language):
     "page", [page for page in PAGES if examples(page, "(?:sh|python)")], ids=lambda page: page.name
 )
 def test_examples_run(page, tmp_path):
+    if "embed" in examples(page, "(?:sh|python)"):
+        pytest.importorskip("gensim")
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for language, command in [("sh", ["bash", "-exo", "pipefail"]), ("python", [sys.executable])]:

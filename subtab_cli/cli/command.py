@@ -46,9 +46,10 @@ class Group(_Quick, TyperGroup):
 class _Command(_Quick, TyperCommand):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        types = self.callback.__annotations__
+        declared = inspect.signature(self.callback).parameters  # type: ignore[arg-type]
         for parameter in self.params:
-            plain = _PLAIN.get(getattr(types[parameter.name or ""], "__origin__", None))
+            annotation = declared[parameter.name or ""].annotation
+            plain = _PLAIN.get(getattr(annotation, "__origin__", None))
             quick = partial(_process, parameter, parameter.process_value, plain)
             parameter.process_value = quick  # type: ignore[method-assign]
             if isinstance(parameter, TyperArgument):  # help would show its Python type
