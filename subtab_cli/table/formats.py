@@ -71,7 +71,7 @@ def _digits(text: str) -> str:
     return f"trim(regexp_replace({text}, '[eE].*|[^0-9]', '', 'g'), '0')"
 
 
-def _double(text: str) -> str:
+def exact_double(text: str) -> str:
     """SQL for the double that gives the digits of `text` back, or NULL if none does."""
     value, digits = _cast("DOUBLE", text), _digits(text)
     # Fifteen digits always come back, unless an exponent takes them out of range.
@@ -116,7 +116,7 @@ def _written(style: Style, mark: str, group: str) -> tuple[Format, Format]:
     name = f"numbers like 1{group}234"
     return (
         Format(name, "BIGINT", integer, _cast("BIGINT", text), style),
-        Format(f"{name}{mark}5", "DOUBLE", number, _double(text), style),
+        Format(f"{name}{mark}5", "DOUBLE", number, exact_double(text), style),
     )
 
 
@@ -150,8 +150,8 @@ def _dates(
 
 
 _YEAR_LAST = r"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.)[12]\d{3}"
-_PLAIN_NUMBER = Format(
-    "numbers", "DOUBLE", _NUMBER, _double("{}"), "point", usual=True, canonical=True
+PLAIN_NUMBER = Format(
+    "numbers", "DOUBLE", _NUMBER, exact_double("{}"), "point", usual=True, canonical=True
 )
 
 #: Narrowest first.
@@ -164,7 +164,7 @@ FORMATS = (
         f"[-−]?(?:{_WHOLE}|{_SPACED})",
         _cast("BIGINT", "regexp_replace(replace({}, '−', '-'), '[^-0-9]', '', 'g')"),
     ),
-    _PLAIN_NUMBER,
+    PLAIN_NUMBER,
     *_written("point", ".", ","),
     *_written("comma", ",", "."),
     _usual("ISO dates", "DATE", _DAY),
@@ -202,7 +202,7 @@ FORMATS = (
     ),
     # A plus sign may belong to a code, such as +44.
     replace(_usual("integers", "BIGINT", rf"-?{_WHOLE}|\+(?:0|[1-9]\d{{0,5}})"), exact=False),
-    replace(_PLAIN_NUMBER, parse=_cast("DOUBLE"), exact=False),
+    replace(PLAIN_NUMBER, parse=_cast("DOUBLE"), exact=False),
 )
 
 #: For a column whose type the user has named: leading zeros, digits past a double's and so on go.

@@ -10,6 +10,10 @@ from subtab_cli.table.inference import Fit
 from subtab_cli.words import listing
 
 _KEPT = "kept {} as text"
+_MERGED = (
+    "read {} as numbers, so cells that differ only as 1.10 and 1.1 do are now equal; "
+    "--type COLUMN=text keeps them apart"
+)
 
 
 def report(
@@ -29,6 +33,8 @@ def report(
             masked.append(f'"{name}" ({MASK} is no {kind})')
         elif not format_.exact:
             said["kept {} as text, since a number would lose digits or a sign"].append(f'"{name}"')
+        elif fit.spelling and fit.spelling.merges and format_.usual and name not in declared:
+            said[_MERGED].append(f'"{name}"')
         elif not format_.usual:
             said[f"read {{}} as {format_.name}"].append(f'"{name}"')
     for message, names in said.items():
@@ -37,6 +43,8 @@ def report(
 
 
 def _doubt(fit: Fit) -> str | None:
+    if fit.spelling and fit.spelling.versions:
+        return "kept {} as text: 1.9 and 1.10 look like versions; --type COLUMN=number overrides"
     if fit.mostly and fit.formats[0].style in ("day", "month"):
         return "kept {} as text: the day or the month may come first; give --date-format"
     if fit.mostly:

@@ -16,12 +16,15 @@ from subtab_cli.table.formats import (
     MARK,
     MAY_FIT,
     MISSING_WORDS,
+    PLAIN_NUMBER,
     Format,
     Style,
     spells_nothing,
 )
+from subtab_cli.table.spellings import Spelling, find_spellings
 from subtab_cli.table.sql import ROW, literals
 from subtab_cli.table.table import Table
+from subtab_cli.table.tags import TAG
 
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
@@ -33,7 +36,7 @@ _LONGEST_PROBE = 400
 
 @dataclass(frozen=True)
 class Settled(Column):
-    """A text column whose meaning the user gave, so that it is not inferred again."""
+    """A text column whose meaning the user or the source gave, so that it is not inferred again."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,13 @@ class Fit:
     misfits: int = 0
     codes: int = 0
     misfit: str = ""
+    spelling: Spelling | None = None
 
     @property
     def mostly(self) -> bool:
         """Whether the column means what its formats spell."""
+        if self.spelling and self.spelling.versions:
+            return False
         most = self.present - self.misfits >= MOST * self.present
         return bool(self.formats) and most and 2 * self.codes <= self.misfits
 
@@ -80,6 +86,9 @@ def fit_formats(table: Table, choices: Mapping[str, Sequence[Format]]) -> dict[s
     fits |= _count(counts, fits, likely)
     dirty = [at for at, fit in fits.items() if fit.misfits]
     fits |= _count(counts, fits, {at: _like(given[at], fits[at], any) for at in dirty})
+    numbers = [at for at, fit in fits.items() if fit.mostly and PLAIN_NUMBER in fit.formats]
+    for at, spelling in find_spellings(counts, numbers).items():
+        fits[at] = replace(fits[at], spelling=spelling)
     engine.drop(counts)
     return {name: fits.get(at, Fit()) for at, name in enumerate(names)}
 
@@ -139,7 +148,14 @@ def _count(counts: Table, fits: dict[int, Fit], tried: dict[int, list[Format]]) 
         if misses:
             fewest, coded, example = min(misses.values(), key=lambda miss: miss[0])
             tied = _first_of_each_style([f for f in formats if misses[f][0] == fewest])
-            best[at] = Fit(fits[at].present, fits[at].common, tuple(tied), fewest, coded, example)
+            best[at] = Fit(
+                fits[at].present,
+                fits[at].common,
+                tuple(tied),
+                fewest,
+                coded,
+                example.removesuffix(TAG),
+            )
     return best
 
 

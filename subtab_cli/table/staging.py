@@ -55,8 +55,15 @@ def stage(
     """The result of a query, or of several alike, with its types and its rows numbered in order."""
     queries = [query] if isinstance(query, str) else query
     written = [write_parquet(engine, each, names) for each in queries]
-    table = scan_parquet(engine, [File(path, name) for path, _ in written], name)
-    _, columns = written[0]
+    return scan_written(engine, [File(path, name) for path, _ in written], written[0][1], name)
+
+
+def scan_written(
+    engine: Engine, files: Sequence[File], columns: tuple[Column, ...], name: str
+) -> Table:
+    """The table of files from `write_parquet` that have these columns, and of their partitions."""
+    table = scan_parquet(engine, files, name)
+    columns += table.columns[len(columns) :]
     if table.columns == columns:
         return table
     cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)

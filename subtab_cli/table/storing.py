@@ -1,6 +1,6 @@
 """Storing text columns as the narrowest type that holds every value without loss."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import duckdb
@@ -14,6 +14,7 @@ from subtab_cli.table.inference import Fit, Settled, fit_formats, shown_styles
 from subtab_cli.table.reading import Reading, listed
 from subtab_cli.table.sql import ROW, literal, literals, unique_names
 from subtab_cli.table.table import Table
+from subtab_cli.table.tags import TAG, for_tagged, tagged_text, untagged, without_tags
 
 _KINDS = {
     **dict.fromkeys(("text", "string", "str", "varchar"), Kind.TEXT),
@@ -42,6 +43,8 @@ class Typing:
     told: bool
     #: The names, in lower case, of the columns that stay text whatever they mean.
     as_written: frozenset[str] = frozenset()
+    #: The columns in which some cells had a type in their source (see `tags.py`).
+    tagged: frozenset[str] = frozenset()
 
     def formats(self, fits: Mapping[str, Fit]) -> dict[str, Format]:
         """What each column means, where that is decided."""
@@ -67,6 +70,7 @@ def plan(
     reading: Reading,
     columns: Mapping[str, Sequence[Format]],
     habits: tuple[Style, ...] = ("point",),
+    tagged: Collection[str] = (),
 ) -> Typing:
     """How to type `columns`, each by its formats, once the options have had their say."""
     own = []
@@ -81,6 +85,11 @@ def plan(
     for name, kind in declared.items():
         known = (*own, *(format_ for format_ in FORMATS if format_.exact), *FORCED)
         choices[name] = [format_ for format_ in known if kind_of(format_.type) is kind]
+    for name in choices.keys() & tagged:
+        # With --type, the user may mean the layout for numbers such as 31012024.
+        choices[name] = for_tagged(choices[name], own) + [
+            f for f in own if kind_of(f.type) is declared.get(name)
+        ]
     if mark := reading.get("decimal"):
         if mark not in _STYLES:
             raise UsageError(f'--decimal takes "." or ",", not "{mark}"')
@@ -88,7 +97,7 @@ def plan(
         other = _STYLES["." if mark == "," else ","]
         choices = {name: [f for f in own if f.style != other] for name, own in choices.items()}
     as_written = frozenset(map(str.lower, reading.get("as_written", ())))
-    return Typing(choices, declared, habits, bool(layout or mark), as_written)
+    return Typing(choices, declared, habits, bool(layout or mark), as_written, frozenset(tagged))
 
 
 def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
@@ -116,7 +125,7 @@ def without_nulls(table: Table, reading: Reading) -> Table:
     if not (words := listed(reading.get("null"))):
         return table
     cells = (
-        f"if(trim({c.text}) IN ({literals(words)}), NULL, {c.sql}) AS {c.sql}"
+        f"if(trim({untagged(c.text)}) IN ({literals(words)}), NULL, {c.sql}) AS {c.sql}"
         for c in table.columns
     )
     return replace(table, source=f"SELECT {ROW}, {', '.join(cells)} FROM ({table.source})")
@@ -130,13 +139,19 @@ def store(text: Table, typing: Typing, sample: Table | None = None) -> Table:
     """
     fits = fit_formats(sample or text, typing.choices)
     if sample is not None:
-        open_ = [name for name, fit in fits.items() if not fit.present or _undecided(fit)]
+        open_ = [
+            name
+            for name, fit in fits.items()
+            if not fit.present or _undecided(fit) or (fit.spelling and fit.spelling.irregular)
+        ]
         fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
+    counted: set[str] = set()
     while True:
-        table, failed = _stage_checked(text, _stored(typing, fits), check=sample is not None)
-        if not failed:
+        table, failed = _stage_checked(text, typing, fits, check=sample is not None)
+        if counted.issuperset(failed):
             return _conclude(table, typing, fits)
         fits |= fit_formats(text, {name: typing.choices[name] for name in failed})
+        counted.update(failed)
 
 
 def store_sample(text: Table, typing: Typing, sample: Table) -> Table:
@@ -150,7 +165,9 @@ def store_sample(text: Table, typing: Typing, sample: Table) -> Table:
     open_ = [name for name, fit in fits.items() if _undecided(fit) and name not in usual]
     fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
     stored = _stored(typing, fits)
-    kept = sample.engine.keep(f"SELECT {ROW}, {_converted(sample, stored)} FROM ({sample.source})")
+    kept = sample.engine.keep(
+        f"SELECT {ROW}, {_converted(sample, stored, typing.tagged)} FROM ({sample.source})"
+    )
     columns = (
         Column(c.name, stored[c.name].type) if c.name in stored else c for c in sample.columns
     )
@@ -158,17 +175,25 @@ def store_sample(text: Table, typing: Typing, sample: Table) -> Table:
     return _conclude(table, typing, fits)
 
 
-def retype(table: Table, reading: Reading, columns: Mapping[str, Sequence[Format]]) -> Table:
+def retype(
+    table: Table,
+    reading: Reading,
+    columns: Mapping[str, Sequence[Format]],
+    tagged: Collection[str] = (),
+) -> Table:
     """Apply the options to a table that came with types, and type its text `columns`."""
     table = without_nulls(table, reading)
     if reading.get("date_format") or reading.get("decimal"):
         rest = FORMATS if reading.get("decimal") else ()
         columns = {**{c.name: rest for c in table.columns if c.type == "VARCHAR"}, **columns}
-    typing = plan(table, reading, columns)
+    typed = [name for name in declared_kinds(table, reading) if table.column(name).kind.ordered]
+    typing = plan(table, reading, columns, tagged=[*tagged, *typed])
     if not typing.choices:
         return table
     texts = [Column(c.name, "VARCHAR") if c.name in typing.choices else c for c in table.columns]
-    cells = ", ".join(f"{c.sql}::{c.type} AS {c.sql}" for c in texts)
+    cells = ", ".join(
+        f"{tagged_text(c) if c.name in typing.choices else c.sql} AS {c.sql}" for c in table.columns
+    )
     source = f"SELECT {ROW}, {cells} FROM ({table.source})"
     text = replace(table, source=source, columns=tuple(texts))
     return store(text, typing, text.sample.table if not text.sample.whole else None)
@@ -187,12 +212,12 @@ def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
     }
 
 
-def _converted(text: Table, stored: dict[str, Format]) -> str:
+def _converted(text: Table, stored: dict[str, Format], tagged: Collection[str]) -> str:
     """SQL for all columns, where each cell is known to fit its format or to be missing."""
 
     def value(column: Column) -> str:
         if (format_ := stored.get(column.name)) is None:
-            return column.sql
+            return untagged(column.sql) if column.name in tagged else column.sql
         if format_.canonical and format_.type in _QUICK:
             # DuckDB 2.0 would move a bare `try_cast` into the CSV scan, where NA is an error.
             cast = f"try_cast(nullif({column.sql}, '') AS {format_.type})"
@@ -202,37 +227,34 @@ def _converted(text: Table, stored: dict[str, Format]) -> str:
     return ", ".join(f"{value(column)} AS {column.sql}" for column in text.columns)
 
 
-def _parsed(text: Table, stored: dict[str, Format]) -> str:
+def _parsed(text: Table, stored: dict[str, Format], tagged: Collection[str]) -> str:
     """A query for each column's text and value, as t0 and v0, t1 and v1, and so on."""
     texts, values = [], []
     for at, column in enumerate(text.columns):
         texts.append(f"{column.sql} AS t{at}")
-        value = (
-            f"t{at}" if (format_ := stored.get(column.name)) is None else format_.value(f"t{at}")
-        )
+        format_, tag = stored.get(column.name), column.name in tagged
+        value = format_.value(f"t{at}") if format_ else untagged(f"t{at}") if tag else f"t{at}"
         if format_ and format_.canonical and format_.type in _QUICK:
             # A cast that gives the same text back lost nothing, and is quicker than a pattern.
             texts.append(f"try_cast({column.sql} AS {format_.type}) AS q{at}")
             finite = "" if format_.type == "BIGINT" else f" AND isfinite(q{at})"
-            value = f"CASE WHEN q{at}::VARCHAR = t{at}{finite} THEN q{at} ELSE {value} END"
+            written = f"q{at}::VARCHAR" + f" || {literal(TAG)}" * tag
+            value = f"CASE WHEN {written} = t{at}{finite} THEN q{at} ELSE {value} END"
         values.append(f"{value} AS v{at}")
     return f"SELECT *, {', '.join(values)} FROM (SELECT {', '.join(texts)} FROM ({text.source}))"
 
 
-def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple[Table, list[str]]:
-    """The staged table, and the columns in which some cell did not fit its format."""
-    names = text.names
+def _stage_checked(
+    text: Table, typing: Typing, fits: Mapping[str, Fit], check: bool
+) -> tuple[Table, list[str]]:
+    """The staged table, and the columns in which some cell did not fit its format or spelling."""
+    names, stored = text.names, _stored(typing, fits)
     if not (check and stored):
-        query = f"SELECT {_converted(text, stored)} FROM ({text.source})"
+        query = f"SELECT {_converted(text, stored, typing.tagged)} FROM ({text.source})"
         return text.engine.stage([text], query, text.name, names), []
     cells = ", ".join(f"v{at}" for at in range(len(names)))
-    flags = ", ".join(
-        f"CASE WHEN v{at} IS NULL AND t{at} IS NOT NULL THEN "
-        f"CASE WHEN NOT {spells_nothing(f't{at}')} THEN '{at} ' END END"
-        for at, name in enumerate(names)
-        if name in stored
-    )
-    query = f"SELECT {cells}, concat({flags}) FROM ({_parsed(text, stored)})"
+    flags = ", ".join(_flag(at, fits[name]) for at, name in enumerate(names) if name in stored)
+    query = f"SELECT {cells}, concat({flags}) FROM ({_parsed(text, stored, typing.tagged)})"
     staged = text.engine.stage([text], query, text.name, unique_names([*names, "misfits"]))
     flagged = staged.columns[-1].sql
     work = f"SELECT DISTINCT unnest(split(trim({flagged}), ' ')) FROM t WHERE {flagged} <> ''"
@@ -242,19 +264,31 @@ def _stage_checked(text: Table, stored: dict[str, Format], check: bool) -> tuple
     return table, [names[int(at)] for (at,) in found]
 
 
+def _flag(at: int, fit: Fit) -> str:
+    """SQL for a column's position where its cell is not as the `fit` expects, else for NULL."""
+    respelled = fit.spelling.departs(f"t{at}") if fit.spelling else "false"
+    return (
+        f"CASE WHEN v{at} IS NULL AND t{at} IS NOT NULL THEN "
+        f"CASE WHEN NOT {spells_nothing(f't{at}')} THEN '{at} ' END "
+        f"WHEN {respelled} THEN '{at} ' END"
+    )
+
+
 def _conclude(table: Table, typing: Typing, fits: Mapping[str, Fit]) -> Table:
     """Say what was guessed, and let the columns that stay text remember what the user said."""
     formats = typing.formats(fits)
     for name, kind in typing.declared.items():
         fit = fits[name]
         if kind is not Kind.TEXT and fit.present and name not in formats and len(fit.formats) < 2:
-            raise UsageError(f'--type: "{name}" holds no {kind}, but cells like "{fit.common[0]}"')
+            example = fit.common[0].removesuffix(TAG)
+            raise UsageError(f'--type: "{name}" holds no {kind}, but cells like "{example}"')
     guesses.report(fits, formats, typing.declared)
     columns = (
-        Settled(c.name, c.type, formats.get(c.name))
+        Settled(c.name, c.type, without_tags(formats.get(c.name)))
         if c.type == "VARCHAR"
         and (
             c.name in typing.declared
+            or c.name in typing.tagged
             or (c.name in formats and (typing.told or c.name.lower() in typing.as_written))
         )
         else c

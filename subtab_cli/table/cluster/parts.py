@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.packing import packed
+from subtab_cli.table.sources.footers import read_footers
 from subtab_cli.table.sources.parquet import file_rows, scan_parquet
 from subtab_cli.table.sources.paths import File, file_list
 from subtab_cli.table.sql import ROW
@@ -57,16 +58,10 @@ def _with_used_partitions(table: Table, files: Sequence[File]) -> Sequence[File]
 
 def _runs(engine: Engine, files: Sequence[File], size: int) -> Iterator[list[File]]:
     """Files that share a part. They have one schema, or its scan would convert their values."""
-    schemas = dict(
-        engine.run(
-            "SELECT file_name, bit_xor(hash(column_id, name, duckdb_type)) "
-            f"FROM parquet_schema({file_list({file.location for file in files})}) GROUP BY 1"
-        )
-    )
-    sized = zip(files, file_rows(engine, files), strict=True)
-    for _, alike in groupby(sized, lambda each: schemas.get(str(each[0].location), id(each[0]))):
+    sized = zip(files, file_rows(engine, files), read_footers(engine, files), strict=True)
+    for _, alike in groupby(sized, lambda each: each[2].fields):
         for run in packed(alike, itemgetter(1), size):
-            yield [file for file, _ in run]
+            yield [file for file, *_ in run]
 
 
 def _spans(table: Table, file: File, size: int) -> Iterator[tuple[int, int]]:

@@ -1,19 +1,16 @@
 """Reading files, streams and frames as tables. Each format's reader loads when it is needed."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from subtab_cli.errors import UsageError
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.reading import Data, Reading
-from subtab_cli.table.sources.joining import clash, joined_names
 from subtab_cli.table.sources.kinds import format_of, is_empty, refuse_foreign_options, with_content
 from subtab_cli.table.sources.limits import check_width
-from subtab_cli.table.sources.parquet import read_parquet, types_clash
+from subtab_cli.table.sources.parquet import read_parquet
 from subtab_cli.table.sources.paths import File, at_hand, locate, name_of
 from subtab_cli.table.table import Table
 
@@ -35,7 +32,7 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, glance: bool) -
         from subtab_cli.table.sources.arrow import read_frame
 
         refuse_foreign_options(reading, set(), name)
-        return _retyped(read_frame(engine, data, name), reading)
+        return _join([read_frame(engine, data, name)], name, reading)
     files = locate(engine, _sources(data))
     if (table := engine.read_text(files, name, reading, glance)) is not None:
         return table
@@ -44,7 +41,8 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, glance: bool) -
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
     glance = glance and len(runs) == 1
-    table = _join([_read(engine, kind, run, name, reading, glance) for kind, run in runs], name)
+    tables = [_read(engine, kind, run, name, reading, glance) for kind, run in runs]
+    table = _join(tables, name, {"as_written": reading.get("as_written", ())})
     check_width(table.width, name)
     return table
 
@@ -53,17 +51,16 @@ def _read(
     engine: Engine, kind: str, files: list[File], name: str, reading: Reading, glance: bool
 ) -> Table:
     if kind == "parquet":
-        runs = [[file] for file in files] if types_clash(engine, files) else [files]
-        return _retyped(_join([read_parquet(engine, run, name) for run in runs], name), reading)
+        return _join(read_parquet(engine, files, name), name, reading)
     if kind == "arrow":
         from subtab_cli.table.sources.arrow import read_arrow
 
-        return _retyped(read_arrow(engine, files, name), reading)
+        return _join(read_arrow(engine, files, name), name, reading)
     if kind == "database":
         from subtab_cli.table.sources.database import read_database
 
         tables = [read_database(engine, file, reading.get("table")) for file in files]
-        return _retyped(_join(tables, name), reading)
+        return _join(tables, name, reading)
     if kind == "json":
         from subtab_cli.table.sources.documents import read_json
 
@@ -73,40 +70,18 @@ def _read(
     if kind == "workbook":
         from subtab_cli.table.sources.workbook import sheet_as_csv
 
-        files = [sheet_as_csv(engine, file, reading.get("sheet")) for file in files]
+        files = [sheet_as_csv(engine, file, reading) for file in files]
         reading = {**reading, "delimiter": ",", "encoding": None}
-    return read_delimited(engine, files, name, reading, glance)
+    return read_delimited(engine, files, name, reading, glance, tags=kind == "workbook")
 
 
-def _join(tables: Sequence[Table], name: str) -> Table:
-    """The rows of several tables, in order. A column whose types clash is typed as text is."""
-    if len(tables) == 1:
+def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:
+    """The rows of tables that came with types, after the options that change those."""
+    if len(tables) == 1 and not any(map(reading.get, ("types", "null", "date_format", "decimal"))):
         return tables[0]
-    from subtab_cli.table.storing import retype
+    from subtab_cli.table.sources.union import union
 
-    names = joined_names([table.names for table in tables])
-    types = defaultdict(list)
-    for column in (column for table in tables for column in table.columns):
-        types[column.name.lower()].append(column.type)
-    mixed = {key for key, own in types.items() if clash(own)}
-
-    def select(table: Table) -> str:
-        cells = (
-            f"{c.text} AS {c.sql}" if c.name.lower() in mixed else c.sql for c in table.columns
-        )
-        return f"(SELECT {', '.join(cells)} FROM ({table.sql}))"
-
-    joined = tables[0].engine.stage(tables, " UNION ALL BY NAME ".join(map(select, tables)), name)
-    return retype(joined, {}, {own: FORMATS for own in names if own.lower() in mixed})
-
-
-def _retyped(table: Table, reading: Reading) -> Table:
-    """A table that came with types, after the options that change them."""
-    if not any(map(reading.get, ("types", "null", "date_format", "decimal"))):
-        return table
-    from subtab_cli.table.storing import retype
-
-    return retype(table, reading, {})
+    return union(tables, name, reading)
 
 
 def _is_frame(data: Data) -> bool:

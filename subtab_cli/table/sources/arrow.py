@@ -2,29 +2,47 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import pyarrow
 from pyarrow import ipc, types
 
 from subtab_cli.errors import InputError
+from subtab_cli.table.column import Column
+from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.faults import first_line
+from subtab_cli.table.sources.joining import distinct_names, joined_names
 from subtab_cli.table.sources.limits import check_width
-from subtab_cli.table.sources.parquet import scan_parquet
+from subtab_cli.table.sources.pandas_index import Index, saved_index, with_index
+from subtab_cli.table.sources.pandas_types import speller
 from subtab_cli.table.sources.paths import File
-from subtab_cli.table.sql import unique_names
-from subtab_cli.table.staging import stage, write_parquet
+from subtab_cli.table.sql import ROW, identifier
+from subtab_cli.table.staging import scan_written, write_parquet
 from subtab_cli.table.table import Table
 
+_NANOSECONDS = pyarrow.duration("ns")
 
-def read_arrow(engine: Engine, files: Sequence[File], name: str) -> Table:
+
+@dataclass(frozen=True)
+class _Copy:
+    """Batches written as Parquet. The durations named in `nanoseconds` are stored as integers."""
+
+    file: File
+    columns: tuple[Column, ...]
+    nanoseconds: tuple[str, ...]
+    index: Index
+
+
+def read_arrow(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
     return _read_files(engine, files, name, _open_ipc)
 
 
-def read_through_arrow(engine: Engine, files: Sequence[File], name: str) -> Table:
+def read_through_arrow(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
     """Parquet files with a type that DuckDB cannot read exactly."""
     return _read_files(engine, files, name, partial(_open_parquet, engine))
 
@@ -36,15 +54,14 @@ def read_frame(engine: Engine, frame: Any, name: str) -> Table:
     with _refusing(name):
         if type(frame).__module__.partition(".")[0] == "pandas":
             frame = _from_pandas(frame)
-        with _registered(engine, pyarrow.RecordBatchReader.from_stream(frame), name) as query:
-            return stage(engine, query, name)
+        copy = _copy(engine, pyarrow.RecordBatchReader.from_stream(frame), File(Path(), name))
+    return _scan(engine, [copy], name)
 
 
 def _from_pandas(frame: Any) -> Any:
     """An index counts as columns unless it only numbers the rows.
 
-    What Arrow cannot hold, or holds as bare numbers, becomes text: mixed objects, intervals
-    and periods.
+    Mixed objects, which Arrow cannot hold, become text.
     """
     frame = frame.to_frame() if frame.ndim == 1 else frame
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
@@ -55,9 +72,7 @@ def _from_pandas(frame: Any) -> Any:
 
 def _from_series(series: Any) -> Any:
     with suppress(pyarrow.ArrowException, OverflowError, TypeError):
-        array = pyarrow.array(series, from_pandas=True)
-        if "extension<pandas." not in str(array.type):
-            return array
+        return pyarrow.array(series, from_pandas=True)
     return pyarrow.array(series.astype(object).map(str, na_action="ignore"), from_pandas=True)
 
 
@@ -80,28 +95,70 @@ def _open_parquet(engine: Engine, file: File) -> Any:
 
 def _read_files(
     engine: Engine, files: Sequence[File], name: str, open_: Callable[[File], Any]
-) -> Table:
+) -> list[Table]:
+    """A table for each run of files that have the same columns."""
     copies = []
     for file in files:
-        with _refusing(file.name), _registered(engine, open_(file), file.name) as query:
-            if len(files) == 1 and not file.partitions:
-                return stage(engine, query, name)
-            copies.append(replace(file, url=None, path=write_parquet(engine, query)[0]))
-    return scan_parquet(engine, copies, name)
+        with _refusing(file.name):
+            copies.append(_copy(engine, open_(file), file))
+    runs = groupby(copies, lambda c: (c.columns, c.nanoseconds, c.index.run_key(c.file)))
+    return [_scan(engine, list(run), name) for _, run in runs]
 
 
-@contextmanager
-def _registered(engine: Engine, reader: Any, name: str) -> Iterator[str]:
-    """A query that reads a stream of batches, once."""
-    if not reader.schema.names:
-        raise InputError(f"{name} has no columns")
-    check_width(len(reader.schema), name)
-    names = unique_names(reader.schema.names)
-    schema = pyarrow.schema(zip(names, map(_readable, reader.schema.types), strict=True))
-    batches = (batch.rename_columns(names).cast(schema) for batch in _checked(reader))
-    engine.connection.register("batches", pyarrow.RecordBatchReader.from_batches(schema, batches))
-    yield "FROM batches"
+def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
+    given = reader.schema
+    if not given.names:
+        raise InputError(f"{file.name} has no columns")
+    check_width(len(given), file.name)
+    names, spellers = distinct_names(given.names), list(map(speller, given))
+    nanoseconds = tuple(
+        own for own, type_ in zip(names, given.types, strict=True) if type_ == _NANOSECONDS
+    )
+    schema = pyarrow.schema(
+        (own, "string" if spell else "int64" if own in nanoseconds else _readable(type_))
+        for own, type_, spell in zip(names, given.types, spellers, strict=True)
+    )
+
+    def readable(batch: Any) -> Any:
+        pairs = zip(spellers, batch.columns, strict=True)
+        arrays = [spell(array) if spell else array for spell, array in pairs]
+        return pyarrow.record_batch(arrays, names=names).cast(schema)
+
+    batches = pyarrow.RecordBatchReader.from_batches(schema, map(readable, _checked(reader)))
+    engine.connection.register("batches", batches)
+    path, columns = write_parquet(engine, "FROM batches")
     engine.connection.unregister("batches")
+    index = saved_index((given.metadata or {}).get(b"pandas"), given.names)
+    return _Copy(replace(file, url=None, path=path), columns, nanoseconds, index)
+
+
+def _scan(engine: Engine, run: Sequence[_Copy], name: str) -> Table:
+    first = run[0]
+    own = [column.name for column in first.columns]
+    joined_names([[*own, *keys] for keys in dict.fromkeys(tuple(c.file.partitions) for c in run)])
+    table = scan_written(engine, [copy.file for copy in run], first.columns, name)
+    table = _with_durations(table, first.nanoseconds)
+    return with_index(table, first.index.levels, first.index.hidden)
+
+
+def _with_durations(table: Table, names: Sequence[str]) -> Table:
+    """Columns of nanoseconds as intervals, or as text if an interval would drop digits."""
+    if not names:
+        return table
+    finer = count_where(table, [f"{identifier(name)} % 1000 <> 0" for name in names])
+    cells = {column: column.sql for column in table.columns}
+    columns = {column.name: column for column in table.columns}
+    for name, count in zip(names, finer, strict=True):
+        sql = identifier(name)
+        clock = f"if({sql} < 0, '-', '') || to_seconds(abs({sql} // 1000000000))::VARCHAR"
+        fraction = f"rtrim(rtrim(printf('.%09d', abs({sql} % 1000000000)), '0'), '.')"
+        cells[columns[name]] = (
+            f"{clock} || {fraction}" if count else f"to_microseconds({sql} // 1000)"
+        )
+        columns[name] = Column(name, "VARCHAR" if count else "INTERVAL")
+    selected = ", ".join(f"{sql} AS {column.sql}" for column, sql in cells.items())
+    source = f"SELECT {ROW}, {selected} FROM ({table.source})"
+    return replace(table, source=source, columns=tuple(columns.values()))
 
 
 def _checked(batches: Iterable[Any]) -> Iterator[Any]:
@@ -115,6 +172,8 @@ def _readable(type_: Any) -> Any:
     """The type itself, or one that holds its values if DuckDB does not know it."""
     if types.is_float16(type_):
         return pyarrow.float32()
+    if types.is_duration(type_) and type_.unit in ("s", "ms"):
+        return pyarrow.duration("us")  # DuckDB would overflow on what pandas leaves under a NaT
     if types.is_decimal256(type_):
         fits = type_.precision <= 38
         return pyarrow.decimal128(type_.precision, type_.scale) if fits else pyarrow.string()

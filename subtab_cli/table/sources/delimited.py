@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import compress, groupby
 
 from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
-from subtab_cli.notes import note, working
+from subtab_cli.notes import working
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import Engine
@@ -14,7 +14,7 @@ from subtab_cli.table.formats import FORMATS, Style
 from subtab_cli.table.packing import packed
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources.encoding import as_utf8
-from subtab_cli.table.sources.joining import joined_names, partition_cells
+from subtab_cli.table.sources.joining import distinct_names, joined_names, partition_cells
 from subtab_cli.table.sources.layout import find_layout
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.paths import File, file_list
@@ -23,7 +23,7 @@ from subtab_cli.table.sources.tidying import Tidy, tidy
 from subtab_cli.table.sql import ROW, identifier, literal, unique_names
 from subtab_cli.table.storing import plan, store, store_sample, without_nulls
 from subtab_cli.table.table import Table, sample_size
-from subtab_cli.words import listing
+from subtab_cli.table.tags import has_tag
 
 _LEAST_LINE_SIZE = 1 << 20
 _FEWEST_GUESS_ROWS = 2000
@@ -32,8 +32,14 @@ _PIECE_BYTES = 48 << 20
 
 
 def read_delimited(
-    engine: Engine, files: Sequence[File], name: str, reading: Reading, glance: bool
+    engine: Engine,
+    files: Sequence[File],
+    name: str,
+    reading: Reading,
+    glance: bool,
+    tags: bool = False,
 ) -> Table:
+    """The files' table. With `tags`, cells that had a type in a workbook are tagged."""
     picker = Picker(engine, reading.get("seed", 0))
     parts, total = [], 0
     for file in files:
@@ -51,7 +57,8 @@ def read_delimited(
         excerpts = [_excerpt(engine, run, rows) for run in _alike(parts)]
         return text_query(excerpts, names, numbered=True)
 
-    return typed(text, parts, sampled, reading, glance)
+    counts = count_where(text, [has_tag(column.sql) for column in columns]) if tags else ()
+    return typed(text, parts, sampled, reading, glance, list(compress(names, counts)))
 
 
 def tidied(
@@ -68,7 +75,8 @@ def names_of(parts: Sequence[Tidy], name: str) -> list[str]:
     """The columns of all the files together."""
     names = joined_names([_cells(part) for part in parts])
     check_width(len(names), name)
-    _note_renamed(parts)
+    for header in dict.fromkeys(part.names for part in parts):
+        distinct_names(header)
     return names
 
 
@@ -78,10 +86,11 @@ def typed(
     sampled: Callable[[int], str],
     reading: Reading,
     glance: bool,
+    tagged: Sequence[str] = (),
 ) -> Table:
     """The files' `raw` text with types. `sampled` gives the source of a sample of some size."""
     text, name, total = without_nulls(raw, reading), raw.name, raw.size
-    typing = plan(text, reading, dict.fromkeys(text.names, FORMATS), _habits(parts))
+    typing = plan(text, reading, dict.fromkeys(text.names, FORMATS), _habits(parts), tagged)
     size = sample_size(text.width)
     glance = glance and total > size
     if not glance:
@@ -166,13 +175,6 @@ def _excerpt(engine: Engine, run: Sequence[Tidy], rows: Array) -> Tidy:
                     stream.seek(start)
                     out.write(b"%d%b%b" % (number, mark, stream.read(end - start)))
     return replace(run[0], path=path, headed=False, longest=max(part.longest for part in run))
-
-
-def _note_renamed(parts: Sequence[Tidy]) -> None:
-    for part in parts:
-        pairs = zip(part.names, unique_names(part.names), strict=True)
-        if renamed := [f'"{new}"' for old, new in pairs if old and old != new]:
-            note(f"named columns {listing(renamed, most=3)}, since their names were taken")
 
 
 def _without_padding(table: Table, parts: Sequence[Tidy]) -> Table:

@@ -1,7 +1,8 @@
 """JSON and JSON Lines: each record is a row, and each of its keys a column.
 
 DuckDB's own reader would round long integers and guess dates, so values are taken out as text and
-typed as those of a CSV file are. A string stays text unless it is a date or a time.
+typed as those of a CSV file are. Numbers are tagged, and a string stays text unless it is a date
+or a time.
 """
 
 import json
@@ -19,19 +20,19 @@ from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources import limits
 from subtab_cli.table.sources.encoding import as_utf8
-from subtab_cli.table.sources.joining import partition_cells
+from subtab_cli.table.sources.joining import distinct_names, joined_names, partition_cells
+from subtab_cli.table.sources.nested import has_type, nested_cell, with_doubles
 from subtab_cli.table.sources.paths import File, file_list
-from subtab_cli.table.sources.structures import Structure, joint_structure
-from subtab_cli.table.sources.unwrapping import LONG_NUMBER, pointer, unwrap
-from subtab_cli.table.sql import literal, literals, unique_names
+from subtab_cli.table.sources.structures import NUMERIC, Structure, joint_structure
+from subtab_cli.table.sources.unwrapping import hiding_numbers, pointer, showing_numbers, unwrap
+from subtab_cli.table.sql import literal, literals
 from subtab_cli.table.staging import stage
 from subtab_cli.table.storing import retype
 from subtab_cli.table.table import Table
+from subtab_cli.table.tags import TAG
 
 _MOMENTS = [format_ for format_ in FORMATS if kind_of(format_.type).temporal]
-_MOST_FIELDS = 200
 _LONGEST_EXPLAINED = 16 << 20
-_LONG_VALUE = rf'([^\\\s:,\[{{]"\s*:\s*)({LONG_NUMBER})'
 
 
 def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading) -> Table:
@@ -42,20 +43,36 @@ def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading
             records = f"SELECT json_object('value', json) AS json, file FROM ({records})"
             structure = {"value": structure}
         limits.check_width(len(structure), name)
-        names = unique_names(structure)
-        cells = {
-            own: _cell(f"cells[{at}]", inner)
-            for at, (own, inner) in enumerate(zip(names, structure.values(), strict=True), 1)
+        names = distinct_names(list(structure))
+        if len(files) > 1:
+            _report_absent(engine, records, files, dict(zip(structure, names, strict=True)))
+        columns = dict(zip(names, structure.values(), strict=True))
+        cells = {own: _cell(at, inner) for at, (own, inner) in enumerate(columns.items(), 1)}
+        scalars = {own: inner for own, inner in columns.items() if isinstance(inner, str)}
+        nested = {
+            own: inner for own, inner in columns.items() if own not in scalars and has_type(inner)
         }
         choices = {
-            own: _MOMENTS if inner == "VARCHAR" else FORMATS
-            for own, inner in zip(names, structure.values(), strict=True)
-            if isinstance(inner, str)
+            own: _MOMENTS if inner == "VARCHAR" else FORMATS for own, inner in scalars.items()
         }
+        tagged = [own for own, inner in scalars.items() if inner in {*NUMERIC, "JSON"}]
         for key, sql in _partitions(files, names).items():
             cells[key], choices[key] = sql, FORMATS
         query = f"SELECT {', '.join(cells.values())} FROM ({_split(records, structure)})"
-        return retype(stage(engine, query, name, list(cells)), reading, choices)
+        table = with_doubles(stage(engine, query, name, list(cells)), nested)
+        return retype(table, reading, choices, tagged)
+
+
+def _report_absent(
+    engine: Engine, records: str, files: Sequence[File], names: dict[str, str]
+) -> None:
+    """Report the columns that no record of some file has. `names` has each key's column."""
+    keys = f"SELECT DISTINCT file, unnest(json_keys(json)) AS key FROM ({records})"
+    headers = []
+    for at, own in engine.run(f"SELECT file, list(key) FROM ({keys}) GROUP BY 1 ORDER BY 1"):
+        present = set(own)
+        headers.append([*(names[key] for key in names if key in present), *files[at].partitions])
+    joined_names(headers)
 
 
 def _without_mark(engine: Engine, file: File) -> File:
@@ -124,29 +141,26 @@ def _refuse_malformed(file: File) -> None:
 
 
 def _split(records: str, structure: dict[str, Structure]) -> str:
-    """A query for the list `cells` of each record's values, as text, with all digits."""
-    quoted = f"""regexp_replace(json::VARCHAR, {literal(_LONG_VALUE)}, '\\1"\\2"', 'g')"""
-    pointers = literals(map(pointer, structure))
-    return f"SELECT json_extract_string({quoted}, [{pointers}]) AS cells, file FROM ({records})"
-
-
-def _cell(text: str, structure: Structure) -> str:
-    """SQL for a column: text to be typed later, or a list or struct if its values allow one."""
-    if isinstance(structure, str) or not _has_type(structure):
-        return text
-    layout = (
-        json.dumps(structure).replace(': "NULL"', ': "VARCHAR"').replace('["NULL"]', '["VARCHAR"]')
+    """A query for each record's `cells`, as text with all digits, and their `types`."""
+    pointers = f"[{literals(map(pointer, structure))}]"
+    return (
+        f"SELECT json_extract_string({hiding_numbers('json::VARCHAR')}, {pointers}) AS cells, "
+        f"json_type(json, {pointers}) AS types, file FROM ({records})"
     )
-    return f"json_transform({text}, {literal(layout)})"
 
 
-def _has_type(structure: Structure, depth: int = 0) -> bool:
-    if isinstance(structure, str):
-        return True
-    inner = list(structure.values()) if isinstance(structure, dict) else structure
-    named = isinstance(structure, list) or unique_names(structure) == list(structure)
-    small = 0 < len(inner) <= _MOST_FIELDS and depth < 20
-    return named and small and all(_has_type(each, depth + 1) for each in inner)
+def _cell(at: int, structure: Structure) -> str:
+    """SQL for a column: text to be typed later, or a list or struct if its values allow one."""
+    text = f"cells[{at}]"
+    if not isinstance(structure, str):
+        if has_type(structure):
+            return nested_cell(showing_numbers(text, quoted=True), structure)
+        return showing_numbers(text)
+    number = f"ltrim({text}, chr(1)) || {literal(TAG)}"
+    if structure == "JSON":  # a mix of types
+        numeric = f"types[{at}] IN ({literals(sorted(NUMERIC))})"
+        return f"if({numeric}, {number}, {showing_numbers(text)})"
+    return number if structure in NUMERIC else text
 
 
 def _partitions(files: Sequence[File], own: list[str]) -> dict[str, str]:

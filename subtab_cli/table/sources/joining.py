@@ -1,10 +1,8 @@
 """Several files as one table: columns match by name, and folders such as year=2024 add some."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from subtab_cli.notes import note
-from subtab_cli.table.column import Kind, kind_of
+from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.paths import File
 from subtab_cli.table.sql import literal, unique_names
 from subtab_cli.words import listing
@@ -18,25 +16,24 @@ def joined_names(headers: Sequence[Iterable[str]]) -> list[str]:
             spelled.setdefault(name.lower(), name)
     shared = set(spelled).intersection(*(map(str.lower, header) for header in headers))
     if partial := [f'"{name}"' for key, name in spelled.items() if key not in shared]:
-        note(f"not every file has {listing(partial, most=3)}; those cells are missing")
+        message = f"not every file has {listing(partial, most=3)}; those cells are missing"
+        report_event(EventKind.ABSENT_COLUMNS, len(partial), message)
     return list(spelled.values())
 
 
-def clash(types: Iterable[str]) -> bool:
-    """Whether DuckDB, to give one column these types in turn, might change a value.
+def distinct_names(given: Sequence[str]) -> list[str]:
+    """A file's column names, made unique."""
+    names = unique_names(given)
+    report_renamed(given, names)
+    return names
 
-    >>> clash(["INTEGER", "DOUBLE"]), clash(["BIGINT", "DOUBLE"]), clash(["BOOLEAN", "BIGINT"])
-    (False, True, True)
-    """
-    own = set(types)
-    kinds = set(map(kind_of, own))
-    if len(own) == 1 or "VARCHAR" in own:
-        return False
-    if own & {"FLOAT", "DOUBLE"} and any(re.search("BIGINT|HUGEINT|DECIMAL", t) for t in own):
-        return True
-    if Kind.BOOLEAN in kinds or "TIMESTAMP WITH TIME ZONE" in own or own >= {"FLOAT", "INTEGER"}:
-        return Kind.NESTED not in kinds
-    return False
+
+def report_renamed(given: Sequence[str], names: Sequence[str]) -> None:
+    if renamed := [
+        f'"{new}"' for old, new in zip(given, names, strict=False) if old and old != new
+    ]:
+        message = f"named columns {listing(renamed, most=3)}, since their names were taken"
+        report_event(EventKind.RENAMED_COLUMNS, len(renamed), message)
 
 
 def partition_cells(file: File, own: Iterable[str]) -> dict[str, str]:

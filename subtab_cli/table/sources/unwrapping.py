@@ -33,8 +33,8 @@ def unwrap(
         return None
     what, records = found
     return what, (
-        f"WITH whole AS (SELECT {_hiding_numbers('json::VARCHAR')} AS json, file FROM ({objects})) "
-        f"SELECT {_showing_numbers('json::VARCHAR')} AS json, file FROM ({records})"
+        f"WITH whole AS (SELECT {hiding_numbers('json::VARCHAR')} AS json, file FROM ({objects})) "
+        f"SELECT {showing_numbers('json::VARCHAR')}::JSON AS json, file FROM ({records})"
     )
 
 
@@ -143,7 +143,7 @@ def _object(cells: dict[str, str]) -> str:
     return f"json_object({', '.join(f'{literal(name)}, {sql}' for name, sql in cells.items())})"
 
 
-def _hiding_numbers(text: str) -> str:
+def hiding_numbers(text: str) -> str:
     """Turn long numbers into marked strings, which survive being parsed and written again.
 
     Strings are matched too, so that no number is found inside one; their marks come out empty.
@@ -155,6 +155,8 @@ def _hiding_numbers(text: str) -> str:
     return f"if(regexp_matches({text}, {literal(LONG_NUMBER)}), {hidden}, {text})"
 
 
-def _showing_numbers(text: str) -> str:
+def showing_numbers(text: str, quoted: bool = False) -> str:
+    """Undo `hiding_numbers` in JSON text, or leave the numbers `quoted` as plain strings."""
     pattern = literal(rf'"\\u0001({LONG_NUMBER})"')
-    return f"regexp_replace({text}, {pattern}, '\\1', 'g')::JSON"
+    number = r'"\1"' if quoted else r"\1"
+    return f"regexp_replace({text}, {pattern}, '{number}', 'g')"
