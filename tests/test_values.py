@@ -182,10 +182,11 @@ def test_periods_and_intervals_read_as_pandas_shows_them_without_pandas(tmp_path
     frame = frame.assign(cut=pandas.cut([1, 2.5], 2)).rename(columns={"ms": "milli"})
     frame.to_feather(path := tmp_path / "t.feather")
     code = (
-        "import sys; sys.modules['pandas'] = None; from subtab_cli.cli.main import main; "
+        "import sys; sys.path.insert(0, sys.argv[1]); from subtab_cli.cli.main import main; "
         f"sys.argv[1:] = [{str(path)!r}, '-l', '20', '-f', 'json']; main()"
     )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    (tmp_path / "pandas.py").write_text("raise ImportError")
+    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, check=True)
     assert json.loads(done.stdout)["cells"] == frame.astype(str).values.tolist()
 
 
@@ -287,7 +288,7 @@ def test_numbers_in_json_lists_and_objects_keep_their_digits(tmp_path):
         *(f"[{fine}, 1]", f"[{{'id': {long}, 'x': 0.30000000000000004}}]"),
         *("[9007199254740993, 0.5]", fine),
     )
-    assert column(path, sql="SELECT typeof(s[1].x) FROM t") == ["DOUBLE"]
+    assert column(path, sql="SELECT DISTINCT typeof(s[1].x) FROM t") == ["DOUBLE"]
 
 
 @pytest.mark.parametrize("other", ["csv", "parquet", "arrow", "jsonl", "xlsx", "duckdb"])
