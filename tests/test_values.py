@@ -102,6 +102,18 @@ def test_a_typed_date_ignores_the_date_format(tmp_path):
     assert found[1:] == [["2024-01-02", True], ["2024-04-03", False]]
 
 
+@pytest.mark.parametrize("reading", [{}, {"date_format": "%d/%m/%Y %H:%M"}])
+@pytest.mark.parametrize("copies", [1, 16_000])
+def test_typed_dates_and_timestamps_share_a_column(tmp_path, caplog, reading, copies):
+    moments = [date(2024, 1, 2), datetime(2024, 1, 2, 10, 0, 0, 500)]
+    paths = [
+        save_arrow(tmp_path / f"{at}.parquet", pyarrow.table({"d": [moment] * copies}))
+        for at, moment in enumerate(moments)
+    ]
+    found = column(paths, sql="SELECT DISTINCT epoch_us(d) % 86400000000 FROM t", **reading)
+    assert sorted(found) == [0, 36_000_000_500] and not caplog.text
+
+
 def test_typed_numbers_keep_their_values_when_files_are_joined(tmp_path):
     paths = [
         save(tmp_path / f"{at}.parquet", [["w"], [value]])

@@ -216,11 +216,12 @@ def _converted(text: Table, stored: dict[str, Format], tagged: Collection[str]) 
     """SQL for all columns, where each cell is known to fit its format or to be missing."""
 
     def value(column: Column) -> str:
+        bare = untagged(column.sql) if column.name in tagged else column.sql
         if (format_ := stored.get(column.name)) is None:
-            return untagged(column.sql) if column.name in tagged else column.sql
+            return bare
         if format_.canonical and format_.type in _QUICK:
             # DuckDB 2.0 would move a bare `try_cast` into the CSV scan, where NA is an error.
-            cast = f"try_cast(nullif({column.sql}, '') AS {format_.type})"
+            cast = f"try_cast(nullif({bare}, '') AS {format_.type})"
             return f"nullif({cast}, 'nan')" if format_.type == "DOUBLE" else cast
         return format_.value(column.sql)
 

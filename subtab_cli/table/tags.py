@@ -38,7 +38,7 @@ class _TextOnly(Format):
     """A format that would misread tagged cells, and so leaves them to the canonical one."""
 
     def value(self, text: str) -> str:
-        typed = _CANONICAL[self.type].value(text)
+        typed = _CANONICAL[self.type].value(untagged(text))
         return f"CASE WHEN {has_tag(text)} THEN {typed} ELSE {super().value(text)} END"
 
     def resembles(self, text: str) -> bool:
@@ -53,8 +53,13 @@ def for_tagged(formats: Sequence[Format], layouts: Sequence[Format]) -> list[For
     for format_ in formats:
         if format_ == PLAIN_NUMBER:
             safe.append(_TAGGED_NUMBER)
-        misreads = format_.style == "comma" or format_ in layouts
-        safe.append(_TextOnly(**vars(format_)) if misreads else format_)
+        if format_.style == "comma" or format_ in layouts:
+            safe.append(_TextOnly(**vars(format_)))
+        elif format_.canonical and kind_of(format_.type).temporal:
+            # DuckDB takes white space after a date for the start of a time.
+            safe.append(replace(format_, parse=format_.parse.replace("{}", untagged("{}"))))
+        else:
+            safe.append(format_)
     return safe
 
 
