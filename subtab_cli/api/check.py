@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 #: Only the worst failures get related columns and a sub-table, of so many rows and columns.
 EXPLAINED, _ROWS, _COLUMNS = 8, 5, 7
-#: A sub-table chooses among so many columns beside those that it must show.
-_CANDIDATES = 20
 
 
 def check(
@@ -37,6 +35,7 @@ def check(
     fail_on: str = "error",
     allow_empty: bool = False,
     show_values: bool = False,
+    no_rows: bool = False,
     rows_to: str | Path | None = None,
     escape_formulas: bool = False,
     **reading: Unpack[Reading],
@@ -44,8 +43,8 @@ def check(
     """Run the checks in the file `expect`, or without one, the profile's detectors.
 
     The report has not `passed` if something of the severity `fail_on` or worse failed, or a check
-    could not run. It masks personal columns unless `show_values`. `rows_to` gets every row that
-    failed the gate, unmasked.
+    could not run. It masks personal columns unless `show_values`. With `no_rows`, it shows no
+    offending rows. `rows_to` gets every row that failed the gate, unmasked.
     """
     if fail_on not in list(Severity):
         raise UsageError(f'--fail-on is one of {", ".join(Severity)}, not "{fail_on}"')
@@ -55,16 +54,21 @@ def check(
         table_format(Path(rows_to))
     with files.guarding_inputs(), nullcontext(set[str]()) if show_values else discreet() as names:
         suite = None if expect is None else read_suite(Path(expect))
+        personal = None if show_values else suite.personal if suite else {}
+        # A query needs the stored types, and its result is not written in any file.
+        if suite and not reading.get("sql"):
+            reading["as_written"] = [*reading.get("as_written", ()), *suite.as_written]
         with open_table(data, reading) as opened:
-            names.update(opened.names)
-            table, results = judge(opened, suite, allow_empty=allow_empty, all_rows=bool(rows_to))
+            names.update(opened.names, opened.left_out)
+            table, results = judge(
+                opened, suite, personal, allow_empty=allow_empty, all_rows=bool(rows_to)
+            )
             level = Severity(fail_on)
             if rows_to is not None:
                 write_table(
                     _offending(table, results, level), rows_to, escape_formulas=escape_formulas
                 )
-            personal = None if show_values else suite.personal if suite else {}
-            explained = _explain(table, results, level, personal)
+            explained = _explain(table, results, level, personal, no_rows)
             return Report(table.name, table.size, explained, level, suite.path if suite else None)
 
 
@@ -100,7 +104,11 @@ def _offending(table: Table, results: Sequence[Result], level: Severity) -> Tabl
 
 
 def _explain(
-    table: Table, results: Sequence[Result], level: Severity, personal: Mapping[str, bool] | None
+    table: Table,
+    results: Sequence[Result],
+    level: Severity,
+    personal: Mapping[str, bool] | None,
+    no_rows: bool,
 ) -> "tuple[Outcome[SubTable], ...]":
     """The outcomes with all that may be shown: fuller words, related columns and sub-tables."""
     found = [result.outcome for result in results]
@@ -115,31 +123,40 @@ def _explain(
         evidence = Evidence(table, counts, personal)
         for at in failed:
             result = results[at]
-            masked = evidence.masked(result.rows)
+            masked = evidence.masked(result.outcome.columns, result.rows)
             found[at] = result.told(masked, trusted=personal is None)
             if at in shown and result.rows:
-                found[at] = _illustrate(found[at], result.rows, evidence, table.names, masked)
+                related = evidence.related(result.rows, result.outcome.columns)
+                found[at] = replace(found[at], related=tuple(related))
+                if not no_rows:
+                    found[at] = _illustrate(found[at], result.rows, evidence, table.names)
     return tuple(found)
 
 
 def _illustrate(
-    outcome: "Outcome[SubTable]",
-    rows: Rows,
-    evidence: "Evidence",
-    names: list[str],
-    masked: list[str],
+    outcome: "Outcome[SubTable]", rows: Rows, evidence: "Evidence", names: list[str]
 ) -> "Outcome[SubTable]":
+    """The outcome with some of its rows, in the columns that the check and its cause involve."""
     from subtab_cli.api.previews import subtable_of
 
-    related = evidence.related(rows, outcome.columns, masked)
-    show = [*outcome.columns[:4], *(each.column for each in related if each.column not in masked)]
-    others = [name for name in names if name not in masked and name not in show]
-    offenders = evidence.offenders(rows, [*show, *others[:_CANDIDATES]] or names[:_COLUMNS])
+    # A check of whole rows names no column. The first few are enough to recognize a row.
+    own = [name for name in outcome.columns if name in names][:_COLUMNS]
+    causes = [each.column for each in outcome.related]
+    show = own or names[: max(1, _COLUMNS // 2)]
+    masked = evidence.masked([*show, *causes], rows)
+    show += [name for name in causes if name not in masked and name not in show]
+    offenders = evidence.offenders(rows, show)
     if not offenders.size:
         return outcome
-    subtable = _masked(subtable_of(offenders, k=_ROWS, l=_COLUMNS, show=show), masked)
-    hidden = tuple(name for name in subtable.columns if name in masked)
-    return replace(outcome, related=tuple(related), subtable=subtable, masked=hidden)
+    subtable = subtable_of(offenders, k=_ROWS, l=len(show), show=show)
+    records = subtable.records
+    hidden = tuple(
+        name
+        for at, name in enumerate(records.names)
+        if name in masked or evidence.hides(name, (row[at] for row in records.cells))
+    )
+    related = tuple(r for r in outcome.related if r.column not in hidden or r.group == "missing")
+    return replace(outcome, related=related, subtable=_masked(subtable, hidden), masked=hidden)
 
 
 def _masked(subtable: "SubTable", masked: Sequence[str]) -> "SubTable":

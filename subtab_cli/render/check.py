@@ -1,9 +1,10 @@
 """The outcome of a gate for people, for a job's summary, for test reporters and for GitHub."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -11,7 +12,7 @@ from rich.text import Text
 from subtab_cli.quality.expectations.report import Outcome, Report
 from subtab_cli.quality.results import Related, Severity
 from subtab_cli.render.grid import GridColumn, grid
-from subtab_cli.render.text import hanging, markdown_text, plain, printable, xml_text
+from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table
 from subtab_cli.table.records import Records
 from subtab_cli.words import listing, percent, plural
@@ -98,14 +99,18 @@ class CheckView(View):
         """A check that fails the gate is a failure, and one that could not run an error."""
         report = self.report
         counts = Counter(each.status for each in report.checks if each.blocks(report.fail_on))
-        failures, errors = counts["failed"], counts["not run"]
-        totals = f'tests="{len(report.checks)}" failures="{failures}" errors="{errors}"'
-        cases = "".join(f"    {self._case(each)}\n" for each in report.checks)
-        return (
-            f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="subtab check" {totals}>\n'
-            f'  <testsuite name="{xml_text(report.name)}" {totals}>\n{cases}'
-            "  </testsuite>\n</testsuites>\n"
-        )
+        counted = {
+            "tests": len(report.checks),
+            "failures": counts["failed"],
+            "errors": counts["not run"],
+        }
+        totals = {key: str(count) for key, count in counted.items()}
+        root = Element("testsuites", {"name": "subtab check", **totals})
+        suite = SubElement(root, "testsuite", {"name": printable(report.name), **totals})
+        names = _distinct(printable(each.name) for each in report.checks)
+        suite.extend(map(self._case, report.checks, names))
+        indent(root)
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
     def github(self) -> str:
         """Workflow commands, which GitHub shows as annotations."""
@@ -118,16 +123,15 @@ class CheckView(View):
             lines.append(f"::{level} {place}title={title}::{_escaped(_story(each))}\n")
         return "".join(lines) + _escaped(printable(self._verdict())) + "\n"
 
-    def _case(self, each: "Failure") -> str:
-        opening = f'<testcase classname="{xml_text(self.report.name)}" name="{xml_text(each.name)}"'
-        if each.passed:
-            return f"{opening}/>"
-        story = xml_text(_story(each))
-        if not each.blocks(self.report.fail_on):
-            return f"{opening}><system-out>{each.severity}&#10;{story}</system-out></testcase>"
-        tag = "error" if each.status == "not run" else "failure"
-        details = f'type="{each.severity}" message="{xml_text(each.found)}"'
-        return f"{opening}><{tag} {details}>{story}</{tag}></testcase>"
+    def _case(self, each: "Failure", name: str) -> Element:
+        case = Element("testcase", classname=printable(self.report.name), name=name)
+        if each.blocks(self.report.fail_on):
+            tag = "error" if each.status == "not run" else "failure"
+            details = {"type": each.severity.value, "message": printable(each.found)}
+            SubElement(case, tag, details).text = _story(each)
+        elif not each.passed:
+            SubElement(case, "system-out").text = f"{each.severity}\n{_story(each)}"
+        return case
 
     def _parts(self) -> "tuple[list[Failure], list[Failure], int]":
         """The failures to tell in full, the checks to list, and how many failures are left."""
@@ -163,6 +167,22 @@ class CheckView(View):
         where = f"in {plural(len(report.checks), 'check')}" if report.expect else "in the profile"
         subject = f"{report.name} ({plural(report.rows, 'row')})"
         return f"{'Passed' if report.passed else 'Failed'}: {found} {where} of {subject}."
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """Names with their repeats numbered, since GitLab keeps only one test of each name.
+
+    >>> _distinct(["a", "a", "a (2)"])
+    ['a', 'a (2)', 'a (2) (2)']
+    """
+    chosen: dict[str, None] = {}
+    for name in names:
+        free, copy = name, 1
+        while free in chosen:
+            copy += 1
+            free = f"{name} ({copy})"
+        chosen[free] = None
+    return list(chosen)
 
 
 def _status(each: "Failure") -> str:
@@ -212,8 +232,9 @@ def _escaped(text: str, also: str = "") -> str:
 def _json(each: "Failure") -> dict[str, Any]:
     plain_keys = ("name", "kind", "columns", "passed", "status", "severity", "expected", "found")
     document = {key: getattr(each, key) for key in (*plain_keys, "count", "share", "tolerate")}
-    if shown := each.subtable:
+    if each.related or each.subtable:
         document["related"] = list(map(asdict, each.related))
+    if shown := each.subtable:
         document["subtable"] = {"rows": shown.rows, "columns": shown.columns, "cells": shown.cells}
         document["masked"] = each.masked
     return document

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from subtab_cli.table.counts import count_distinct
-from subtab_cli.table.sql import literals, numbered
+from subtab_cli.table.repeats import count_repeated_keys, exact_key, hashed_key
+from subtab_cli.table.sql import numbered
 from subtab_cli.table.table import Table
 
 # So few conditions are quickest as filters, which skip row groups by their statistics.
@@ -26,9 +26,10 @@ class Grouping:
     where: str = "true"
 
     @property
-    def hashes(self) -> tuple[str, str]:
-        key = f"CASE WHEN {self.where} THEN hash({', '.join(self.key)}) END"
-        return key, f"hash({self.value or 0})"
+    def exact(self) -> tuple[str, str]:
+        """SQL for a row's key, which is NULL unless it meets `where`, and for its value."""
+        key = f"CASE WHEN {self.where} THEN {exact_key(self.key)} END"
+        return key, exact_key([self.value]) if self.value else "0"
 
 
 #: Some of a table's rows: those that meet a SQL condition, or those that break a grouping.
@@ -36,7 +37,7 @@ Rows = str | Grouping
 
 
 def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
-    """The size of each set of rows: one scan for the conditions, and one for the groupings."""
+    """The size of each set of rows: one scan each for conditions, keys and dependencies."""
     conditions = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, str)))
     groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, Grouping)))
     counts: dict[Rows, int] = {}
@@ -44,9 +45,12 @@ def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
         counts.update(zip(conditions, _count_filtered(table, conditions), strict=True))
     elif conditions:
         counts.update(count_by(table, conditions, "0").get(0, dict.fromkeys(conditions, 0)))
-    for start in range(0, len(groupings), _GROUPINGS_AT_ONCE):
-        some = groupings[start : start + _GROUPINGS_AT_ONCE]
-        counts.update(zip(some, _count_strays(table, some), strict=True))
+    keys = [each for each in groupings if each.value is None]
+    dependencies = [each for each in groupings if each.value is not None]
+    for alike, count in ((keys, _count_repeats), (dependencies, _count_dissents)):
+        for start in range(0, len(alike), _GROUPINGS_AT_ONCE):
+            some = alike[start : start + _GROUPINGS_AT_ONCE]
+            counts.update(zip(some, count(table, some), strict=True))
     return counts
 
 
@@ -65,12 +69,6 @@ def count_by(table: Table, conditions: Sequence[str], part: str) -> dict[int, di
     return counts
 
 
-def recount_key(table: Table, grouping: Grouping) -> int:
-    """The rows that repeat a key, by the keys themselves. `count_rows` compares their hashes."""
-    keyed = table.filter(grouping.where)
-    return keyed.size - count_distinct(keyed, grouping.key)
-
-
 def _count_filtered(table: Table, conditions: Sequence[str]) -> list[int]:
     work = " UNION ALL ".join(
         f"SELECT {at} AS position, count(*) AS n FROM t WHERE {condition}"
@@ -80,19 +78,30 @@ def _count_filtered(table: Table, conditions: Sequence[str]) -> list[int]:
     return [int(n) for (n,) in table.engine.run(f"{merged} ORDER BY position")]
 
 
-def _count_strays(table: Table, groupings: Sequence[Grouping]) -> list[int]:
-    keys, values = (", ".join(side) for side in zip(*(g.hashes for g in groupings), strict=True))
-    pairs = (
-        f"FROM (SELECT unnest(range({len(groupings)}))::UTINYINT AS g, unnest([{keys}]) AS k, "
+def _count_repeats(table: Table, keys: Sequence[Grouping]) -> list[int]:
+    """Only a key whose hashes repeat takes further scans, which compare its values."""
+    hashes = [(f"CASE WHEN {each.where} THEN {hashed_key(each.key)} END", "0") for each in keys]
+    suspected = _count_each(table, hashes, "SELECT g, n - 1 AS n FROM counts WHERE n > 1")
+    return [
+        count and count_repeated_keys(table.filter(each.where), each.key)
+        for each, count in zip(keys, suspected, strict=True)
+    ]
+
+
+def _count_dissents(table: Table, dependencies: Sequence[Grouping]) -> list[int]:
+    """The rows that lack the commonest value of their key."""
+    dissents = "SELECT g, sum(n) - max(n) AS n FROM counts GROUP BY g, k"
+    return _count_each(table, [each.exact for each in dependencies], dissents)
+
+
+def _count_each(table: Table, pairs: Sequence[tuple[str, str]], offending: str) -> list[int]:
+    """For each pair `g` of a key `k` and a value `v`, the sum of the `n` that a query gives."""
+    keys, values = (", ".join(side) for side in zip(*pairs, strict=True))
+    cells = (
+        f"FROM (SELECT unnest(range({len(pairs)}))::UTINYINT AS g, unnest([{keys}]) AS k, "
         f"unnest([{values}]) AS v FROM t) WHERE k IS NOT NULL"
     )
-    # A key's rows are all strays but one; a dependency's, all but those of the commonest value.
-    is_key = f"[{literals(g.value is None for g in groupings)}][g + 1]"
-    strays = (
-        f"SELECT g, sum(CASE WHEN {is_key} THEN total - 1 ELSE total - most END) AS n "
-        f"FROM (SELECT g, sum(n) AS total, max(n) AS most FROM counts "
-        f"WHERE n > 1 OR NOT {is_key} GROUP BY g, k) GROUP BY g"
-    )
-    shards = table.engine.counted(table, pairs, strays, together=("g", "k"))
+    sums = f"SELECT g, sum(n) AS n FROM ({offending}) GROUP BY g"
+    shards = table.engine.counted(table, cells, sums, together=("g", "k"))
     found = dict(table.engine.run(f"SELECT g, sum(n) FROM {shards} GROUP BY g"))
-    return [int(found.get(at, 0)) for at in range(len(groupings))]
+    return [int(found.get(at, 0)) for at in range(len(pairs))]

@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import Any
 
 from subtab_cli.table.column import Column
-from subtab_cli.table.counts import count_distinct
 from subtab_cli.table.joints import Joint, counted
+from subtab_cli.table.repeats import count_repeated_keys, exact_key, possible_repeats
 from subtab_cli.table.sql import ROW, literal, literals
 from subtab_cli.table.table import Table
 
@@ -34,25 +34,18 @@ def one_of(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHA
 
 
 def count_repeats(table: Table, columns: Sequence[Column]) -> int:
-    """How many rows have the same cells as an earlier row, going by a 64-bit hash."""
-    return table.size - count_distinct(table, [_hash(columns)])
+    """How many rows have the same cells as an earlier row."""
+    return count_repeated_keys(table, [column.sql for column in columns])
 
 
 def repeating_rows(table: Table, columns: Sequence[Column]) -> list[int]:
     """The numbers of the rows that `count_repeats` counts. Ask only if they are few enough."""
-    key = _hash(columns)
-    shards = table.engine.counted(table, f"SELECT {key} AS h FROM t", "FROM counts WHERE n > 1")
-    (hashes,) = table.engine.arrays(f"SELECT h FROM {shards}")
-    if not len(hashes):
+    key = [column.sql for column in columns]
+    if (rows := possible_repeats(table, key)) is None:
         return []
-    wanted = one_of("h", hashes.tolist(), "UBIGINT")
-    parts = table.engine.gather(table, f"FROM (SELECT {ROW}, {key} AS h FROM t) WHERE {wanted}")
-    later = f"row_number() OVER (PARTITION BY h ORDER BY {ROW}) > 1"
+    parts = table.engine.gather(rows, f"SELECT {ROW}, {exact_key(key)} AS k FROM t")
+    later = f"row_number() OVER (PARTITION BY k ORDER BY {ROW}) > 1"
     return table.engine.arrays(f"SELECT {ROW} FROM {parts} QUALIFY {later} ORDER BY 1")[0].tolist()
-
-
-def _hash(columns: Sequence[Column]) -> str:
-    return f"hash({', '.join(column.sql for column in columns)})"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class EventKind(StrEnum):
     EMPTY_ROWS = "empty_rows"
     TITLE_LINES = "title_lines"
     FOOTER_LINES = "footer_lines"
+    ERROR_MESSAGES = "error_messages"
     ABSENT_COLUMNS = "absent_columns"
     RENAMED_COLUMNS = "renamed_columns"
     EMPTY_FILES = "empty_files"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from subtab_cli.table.breaches import Grouping, Rows
 from subtab_cli.table.conflicts import one_of
+from subtab_cli.table.repeats import possible_repeats
 from subtab_cli.table.sample import Sample, sample_where
 from subtab_cli.table.sampling import lowest, sample_key
 from subtab_cli.table.sql import ROW, any_of, identifier, literal, numbered, unique_names
@@ -85,9 +86,11 @@ def _breaks(table: Table, grouping: Grouping, most: int) -> str:
 
     A row does if it lacks the usual value of its key or, with no value, is not the key's first.
     """
-    engine, (key, value) = table.engine, grouping.hashes
+    engine, (key, value) = table.engine, grouping.exact
+    if grouping.value is None:
+        table = possible_repeats(table.filter(grouping.where), grouping.key) or table
     broken = "sum(n) > 1" if grouping.value is None else "count(*) > 1"
-    first = f'ORDER BY "#key" LIMIT {most}'
+    first = f'ORDER BY hash("#key"), "#key" LIMIT {most}'
     shards = engine.counted(
         table,
         f"SELECT {key} AS k, {value} AS v FROM t",

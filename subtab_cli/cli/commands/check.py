@@ -40,6 +40,9 @@ def check(
     show_values: Annotated[
         bool, Option("--show-values", help="Do not mask the columns that look personal.")
     ] = False,
+    no_rows: Annotated[
+        bool, Option("--no-rows", help="Show no offending rows in the report.")
+    ] = False,
     rows_to: Annotated[
         Path | None,
         Option("--rows-to", metavar="FILE", help="Write every offending row here, unmasked."),
@@ -55,7 +58,7 @@ def check(
     or key that must be unique, which spills to disk past --memory-limit.
     """
     if learn:
-        if expect or rows_to or show_values or allow_empty or fail_on != "error":
+        if expect or rows_to or show_values or no_rows or allow_empty or fail_on != "error":
             raise UsageError("--learn only writes a checks file; enforce it in another run")
         _learn(source, output, force)
         return
@@ -71,6 +74,7 @@ def check(
         fail_on=fail_on,
         allow_empty=allow_empty,
         show_values=show_values,
+        no_rows=no_rows,
         rows_to=rows_to,
         escape_formulas=output.escape_formulas,
         **source.reading,

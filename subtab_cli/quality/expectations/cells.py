@@ -1,14 +1,16 @@
 """Checks that judge each cell of a column. Missing cells offend only `not_missing`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Literal, cast
 
 from subtab_cli.quality.expectations.check import Batch, Check, Measure, Unfit, offenders
+from subtab_cli.quality.expectations.placeholders import has_text
 from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.sql import literal, literals
+from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.sql import any_of, literal, literals
 from subtab_cli.words import exact, listing, plural
 
 Bound = float | date
@@ -37,7 +39,7 @@ class HasType(Check):
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
         column = batch.find(self.columns[0])
-        if column is None or self._fits(kind_of(column.type)):
+        if column is None or self._fits(batch.stored_kind(column)):
             return []
         present = f"NOT {column.missing}"
         if self.of == "integer" and column.kind is Kind.NUMBER:
@@ -49,7 +51,7 @@ class HasType(Check):
         column = batch.find(self.columns[0])
         if column is None:
             return Measure(1.0, "no such column", broken=True)
-        stored = f"type {type_name(kind_of(column.type))}"
+        stored = f"type {type_name(batch.stored_kind(column))}"
         if not questions or not answers[1]:
             return Measure(0.0, "no value" if questions else stored)
         strays = answers[0]
@@ -154,8 +156,13 @@ class InSet(Check):
         if not self.allowed:
             raise ValueError("needs at least one value")
 
-    def samples(self, column: Column) -> bool:
-        return super().samples(column) and not all(isinstance(v, str) for v in self.allowed)
+    @property
+    def judges_text(self) -> bool:
+        return bool(self.quoted)
+
+    @property
+    def quoted(self) -> tuple[str, ...]:
+        return texts_among(self.allowed)
 
     def expected(self) -> str:
         return f"values among {listing(list(map(spell, self.allowed)), 8)}"
@@ -165,20 +172,27 @@ class InSet(Check):
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
-        other = f"NOT ({among(column, self.allowed)}) AND NOT {column.missing}"
-        return [f"({other}) IS NOT false" if column.format else other]
+        judged = has_text(column) if self.judges_text else f"NOT {column.missing}"
+        return [f"({among(column, self.allowed)}) IS NOT true AND {judged}"]
 
     def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
         measure = super().measure(batch, questions, answers)
         return replace(measure, found=measure.found.replace("offending row", "other value"))
 
 
+def texts_among(values: Sequence[Category]) -> tuple[str, ...]:
+    return tuple(value for value in values if isinstance(value, str))
+
+
 def among(column: Column, values: Sequence[Category]) -> str:
-    """SQL for whether a cell is one of some values: numbers by value, anything else as text."""
-    if column.kind.numeric and all(type(value) in (int, float) for value in values):
-        return f"{column.value} IN ({literals(values)})"
-    text = f"({column.value})::VARCHAR" if column.kind is Kind.BOOLEAN else column.text
-    return f"{text} IN ({literals(map(spell, values))})"
+    """SQL for whether a cell is one of some values.
+
+    Numbers and truth values are compared by value in a column of them, and all else as text.
+    """
+    types = (int, float) if column.kind.numeric else (bool,) if column.kind is Kind.BOOLEAN else ()
+    tests = [(column.value, [value for value in values if type(value) in types])]
+    tests += [(column.text, [spell(value) for value in values if type(value) not in types])]
+    return any_of(f"{sql} IN ({literals(own)})" for sql, own in tests if own)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,13 +200,26 @@ class Matches(Check):
     key, shorthand = "pattern", "regex"
     regex: str
 
+    @property
+    def judges_text(self) -> bool:
+        return True
+
+    @property
+    def quoted(self) -> tuple[str, ...]:
+        """The alternatives that spell something out, rather than give classes of characters."""
+        bare = re.sub(r"\\(\W)", r"\1", re.sub(r"\[.*?]|\{.*?}|\\\w", " ", self.regex))
+        return tuple(each for each in re.split("[|()]", bare) if re.search(r"\w\w", each))
+
+    def discreetly(self) -> str:
+        return "text that matches the pattern" if self.quoted else self.expected()
+
     def expected(self) -> str:
         return f"text that matches {self.regex}"
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
         fits = f"regexp_full_match({column.text}, {literal(self.regex)})"
-        return [f"NOT {fits} AND NOT {column.missing}"]
+        return [f"NOT {fits} AND {has_text(column)}"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,6 +228,10 @@ class InCase(Check):
 
     key, shorthand = "case", "of"
     of: Case
+
+    @property
+    def judges_text(self) -> bool:
+        return True
 
     @property
     def title(self) -> str:
@@ -214,7 +245,7 @@ class InCase(Check):
         upper, lower = (f"({column.text} = {case}({column.text}))" for case in ("upper", "lower"))
         wrong = {"upper": f"NOT {upper}", "lower": f"NOT {lower}", "mixed": f"{upper} <> {lower}"}
         wrong |= {"not_upper": f"{upper} > {lower}", "not_lower": f"{lower} > {upper}"}
-        return [f"{wrong[self.of]} AND NOT {column.missing}"]
+        return [f"{wrong[self.of]} AND {has_text(column)}"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from subtab_cli.quality.results import Severity
 from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.column import Column, Kind, kind_of
 from subtab_cli.table.sample import Cells
 from subtab_cli.table.table import Table
 from subtab_cli.words import percent, plural
@@ -20,11 +20,16 @@ class Unfit(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """A table under test. `cells` are the sampled cells of the columns whose checks need them."""
+    """A table under test. `cells` are the sampled cells of the columns whose checks need them.
+
+    The `typed` columns are text only because some check judges them as written. Other checks see
+    them as the reader would have stored them.
+    """
 
     table: Table
     cells: Mapping[str, Cells]
     listed: frozenset[str] = frozenset()
+    typed: frozenset[str] = frozenset()
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
@@ -37,6 +42,12 @@ class Batch:
         if column := self.find(name):
             return column
         raise Unfit(f'there is no column "{name}"')
+
+    def stored_kind(self, column: Column) -> Kind:
+        return column.kind if column.name in self.typed else kind_of(column.type)
+
+    def stored_sql(self, column: Column) -> str:
+        return column.value if column.name in self.typed else column.sql
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,16 @@ class Check(ABC):
     def wants(self) -> Kind | None:
         """What the column must mean for the check to make sense."""
         return None
+
+    @property
+    def judges_text(self) -> bool:
+        """Whether the check is about how its column's cells are written in the file."""
+        return False
+
+    @property
+    def quoted(self) -> tuple[str, ...]:
+        """The texts in the check that may be values of its columns."""
+        return ()
 
     def samples(self, column: Column) -> bool:
         """Whether the check needs a sample of this column. Text may spell numbers or dates."""

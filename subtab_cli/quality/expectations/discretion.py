@@ -1,12 +1,18 @@
-"""Keeping cells out of a log when the reader quotes them in a note or an error."""
+"""Keeping cells out of a log when a note, an error or a check quotes them."""
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from subtab_cli.errors import InputError
 from subtab_cli.notes import MASK, log, note
+from subtab_cli.quality.expectations.personal import holds_personal, is_known_name
+
+
+def any_personal(texts: Sequence[str]) -> bool:
+    """Whether some distinct texts are personal or secret, whatever column they are from."""
+    return holds_personal(texts) or any(map(is_known_name, texts))
 
 
 @contextmanager
@@ -23,18 +29,18 @@ def discreet() -> Iterator[set[str]]:
     try:
         yield names
     except InputError as error:
-        error.args = (_unquoted(str(error), names),)
+        error.args = (unquoted(str(error), names),)
         raise
     finally:
         log.removeFilter(hold)
         for message in held:
-            note(_unquoted(message, names))
+            note(unquoted(message, names))
 
 
-def _unquoted(message: str, names: Collection[str]) -> str:
+def unquoted(message: str, names: Collection[str]) -> str:
     """A cell may hold quotes itself, so all from the first strange quote to the last one goes.
 
-    >>> _unquoted('kept "age" ("Al "Bud" Li" is no integer) as text', ["age"])
+    >>> unquoted('kept "age" ("Al "Bud" Li" is no integer) as text', ["age"])
     'kept "age" (*** is no integer) as text'
     """
     for quoted in re.finditer('"[^"]*"', message):

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from subtab_cli.notes import working
+from subtab_cli.quality.expectations.cells import HasType, InCase, InSet, Matches
 from subtab_cli.quality.expectations.check import Batch, Check, Measure, Unfit
+from subtab_cli.quality.expectations.placeholders import PLACEHOLDERS, only_placeholders
 from subtab_cli.table.breaches import Rows, count_rows
 from subtab_cli.table.column import Column, Kind, kind_of
+from subtab_cli.table.counts import count_where
 from subtab_cli.table.expressions import EXPRESSION_FAULTS
 from subtab_cli.table.faults import first_line
 from subtab_cli.table.formats import FORMATS
+from subtab_cli.table.inference import Settled
+from subtab_cli.table.sample import Cells
 from subtab_cli.table.table import Table
 
 
@@ -36,13 +41,41 @@ def prepare(table: Table, checks: Sequence[Check]) -> Batch:
     sampled = table if "sample" in vars(table) else table.select(positions)
     cells = {each.column.name: each for each in sampled.sample.cells} if needed else {}
     wanted = {column: check.wants for check, column in reversed(read) if check.wants}
-    columns = tuple(
-        _read_as(cells[column.name].column if column in needed else column, wanted.get(column))
-        for column in table.columns
-    )
+    meant = {column: cells[column.name].column for column in needed}
+    for column in needed:
+        if only_placeholders(cells[column.name]):
+            own = [check for check, subject in read if subject == column]
+            meant[column] = _placeholder_column(cells[column.name], own, wanted.get(column))
+    columns = tuple(_read_as(meant.get(each, each), wanted.get(each)) for each in table.columns)
     understood = replace(table, columns=columns)
     vars(understood)["size"] = table.size
-    return Batch(understood, cells, frozenset(name.lower() for c in checks for name in c.reads))
+    listed = frozenset(name.lower() for check in checks for name in check.reads)
+    written = {column for check, column in read if check.judges_text}
+    return Batch(understood, cells, listed, _typed(table, written))
+
+
+def _typed(table: Table, written: set[Column]) -> frozenset[str]:
+    """Those of the columns kept as written that the reader could have stored with a type."""
+    exact = [c for c in written if isinstance(c, Settled) and c.format and c.format.exact]
+    invalid = count_where(table, [column.invalid for column in exact])
+    return frozenset(c.name for c, count in zip(exact, invalid, strict=True) if not count)
+
+
+def _placeholder_column(cells: Cells, checks: Sequence[Check], wanted: Kind | None) -> Column:
+    """A column of only NA or NULL has no value, unless its checks say that those are values.
+
+    They do if they list the words, or if they call the column text and it has only Namibia's code.
+    """
+    words = set(cells.values)
+    listed = {word for check in checks if isinstance(check, InSet) for word in check.quoted}
+    is_text = isinstance(cells.column, Settled) or any(
+        isinstance(check, Matches | InCase) or (isinstance(check, HasType) and check.of == "text")
+        for check in checks
+    )
+    if words <= listed or (is_text and words == {"NA"}):
+        return cells.column
+    column = _read_as(cells.column, wanted)
+    return column if column.format else replace(column, format=PLACEHOLDERS)
 
 
 def _read_as(column: Column, kind: Kind | None) -> Column:

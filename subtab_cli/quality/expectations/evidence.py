@@ -1,17 +1,17 @@
 """What stands behind failures: some offending rows, the columns that go with them, what to mask."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from subtab_cli.quality.expectations.personal import holds_personal, is_known_name, looks_personal
+from subtab_cli.quality.expectations.discretion import any_personal
+from subtab_cli.quality.expectations.personal import looks_personal
 from subtab_cli.quality.related import Relations, count_codes
 from subtab_cli.quality.results import Related
 from subtab_cli.table.breaches import Rows
 from subtab_cli.table.column import Kind
 from subtab_cli.table.offenders import STRETCHES, sample_each, sample_stretches
-from subtab_cli.table.records import select_rows
-from subtab_cli.table.sample import INVALID, Cells, Sample
+from subtab_cli.table.sample import INVALID, Sample
 from subtab_cli.table.table import Table
 
 _SAMPLED = 2000
@@ -29,6 +29,7 @@ class Evidence:
         self, table: Table, counts: Mapping[Rows, int], personal: Mapping[str, bool] | None
     ) -> None:
         self._total, self._counts, self._personal = table.size, counts, personal
+        self._guesses: dict[tuple[Rows, str], bool] = {}
         wanted = {**counts, _ALL: table.size}
         self._stretches = sample_stretches(table, wanted, _SAMPLED)
         self._samples = self._stretches or sample_each(table, wanted, _SAMPLED)
@@ -48,23 +49,37 @@ class Evidence:
     def _relations(self) -> Relations:
         return Relations(replace(self._samples[_ALL], total=self._total))
 
-    @cached_property
-    def _guessed(self) -> set[str]:
-        return {cells.column.name for cells in self._samples[_ALL].cells if looks_personal(cells)}
-
-    def masked(self, rows: Rows | None = None) -> list[str]:
-        """The columns to mask. Offending rows may hold personal values where no other row does."""
+    def masked(self, names: Iterable[str], rows: Rows | None = None) -> list[str]:
+        """Which of some columns to mask. Offenders may hold personal values where no others do."""
         if self._personal is None:
             return []
-        sample = self._samples.get(rows or _ALL, self._samples[_ALL])
-        strays = {cells.column.name for cells in sample.cells if _has_stray(sample, cells)}
-        guessed = self._guessed | strays
-        return [n for n in sample.table.names if self._personal.get(n.lower(), n in guessed)]
+        sets = (_ALL, rows) if rows in self._samples and rows else (_ALL,)
+        return [
+            name
+            for name in names
+            if name in self._samples[_ALL].table.names
+            and self._personal.get(name.lower(), any(self._guess(each, name) for each in sets))
+        ]
 
-    def related(self, rows: Rows, exclude: Sequence[str], masked: Sequence[str]) -> list[Related]:
+    def _guess(self, rows: Rows, name: str) -> bool:
+        if (rows, name) not in self._guesses:
+            sample = self._samples[rows]
+            whole = rows == _ALL and looks_personal(sample.cells[sample.table.position(name)])
+            self._guesses[rows, name] = whole or any_personal(_texts(sample, name))
+        return self._guesses[rows, name]
+
+    def hides(self, name: str, shown: Iterable[str | None]) -> bool:
+        """Whether to mask a column because one of the cells to be shown is personal by itself."""
+        if self._personal is None or name.lower() in self._personal:
+            return False
+        texts = self._samples[_ALL].table.column(name).type == "VARCHAR"
+        return texts and any(any_personal([cell]) for cell in shown if cell)
+
+    def related(self, rows: Rows, exclude: Sequence[str]) -> list[Related]:
         flagged = count_codes(self._relations.coded(self._samples[rows]))
         share = self._counts[rows] / self._total
         found = self._relations.to_rows(flagged, share, {*exclude, *self._placed})
+        masked = self.masked((each.column for each in found), rows)
         # That a personal value is missing gives nothing away; any other group of them might.
         told = [each for each in found if each.column not in masked or each.group == "missing"]
         return sorted(told, key=lambda each: round(each.share - each.flagged_share, 1))
@@ -77,13 +92,13 @@ class Evidence:
         return table
 
 
-def _has_stray(sample: Sample, cells: Cells) -> bool:
-    texts = cells.values.tolist() if cells.column.kind is Kind.TEXT else _invalid(sample, cells)
-    return holds_personal(texts) or any(map(is_known_name, texts))
-
-
-def _invalid(sample: Sample, cells: Cells) -> list[str]:
-    """The texts of a column's cells that spell no number or date."""
-    rows = sample.rows[cells.codes == INVALID].tolist()
-    found = select_rows(sample.table, rows, [cells.column.text]) if rows else {}
-    return list({text for (text,) in found.values()})
+def _texts(sample: Sample, name: str) -> list[str]:
+    """A column's distinct texts, but for those that spell numbers or dates."""
+    cells = sample.cells[sample.table.position(name)]
+    if cells.column.kind is Kind.TEXT:
+        return list(cells.values)
+    if not (cells.codes == INVALID).any():
+        return []
+    invalid = sample.table.select([sample.table.position(name)]).filter(cells.column.invalid)
+    found = sample.table.engine.run(f"SELECT DISTINCT {cells.column.text} FROM ({invalid.sql})")
+    return [text for (text,) in found]

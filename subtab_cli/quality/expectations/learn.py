@@ -9,18 +9,21 @@ from subtab_cli.notes import note, track
 from subtab_cli.quality.expectations import tolerance
 from subtab_cli.quality.expectations.cells import NotMissing
 from subtab_cli.quality.expectations.check import Batch, Check
+from subtab_cli.quality.expectations.discretion import any_personal
 from subtab_cli.quality.expectations.enforce import enforce, prepare
 from subtab_cli.quality.expectations.moving import moves_on, wanders
 from subtab_cli.quality.expectations.personal import looks_personal
 from subtab_cli.quality.expectations.proposal import FEWEST, Proposal, Subject
 from subtab_cli.quality.expectations.propose import propose_column, propose_type
 from subtab_cli.quality.expectations.propose_relations import propose_relations
+from subtab_cli.quality.expectations.reader import learn_levels
 from subtab_cli.quality.expectations.relations import Unique
 from subtab_cli.quality.expectations.settle import Trial, settle
 from subtab_cli.quality.expectations.suite import Suite
 from subtab_cli.quality.expectations.wholes import NoOtherColumns, RowCount
 from subtab_cli.quality.results import Severity
 from subtab_cli.table.breaches import Rows, count_by
+from subtab_cli.table.column import Kind, kind_of
 from subtab_cli.table.pooling import pool
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
@@ -47,6 +50,7 @@ def learn(tables: Sequence[Table]) -> Learned:
     names = _common_columns(tables)
     pooled = pool(tables, names).understood()
     subjects, proposals = _propose(pooled, tables)
+    proposals = [proposal for proposal in proposals if _may_learn(proposal.check, tables)]
     checks = [proposal.check for proposal in proposals]
     sizes = [table.size for table in tables]
     steps = track(tables, "Learning", len(tables))
@@ -64,9 +68,19 @@ def learn(tables: Sequence[Table]) -> Learned:
     if all(len(table.names) == len(names) for table in tables):
         table_checks.append(NoOtherColumns(severity=Severity.WARNING))
     personal = {subject.name.lower(): True for subject in subjects if subject.personal}
-    suite = Suite((*table_checks, *(check for check, _ in kept.values())), personal)
+    levels = learn_levels(event for table in tables for event in table.events)
+    suite = Suite((*table_checks, *(check for check, _ in kept.values())), personal, levels=levels)
     moving = frozenset(subject.name for subject in subjects if subject.moving)
     return Learned(suite, tuple(sizes), moving, dict(kept.values()))
+
+
+def _may_learn(check: Check, tables: Sequence[Table]) -> bool:
+    """No check may quote a secret, or judge text that the reader has parsed in some batch."""
+    if check.judges_text:
+        stored = {kind_of(table.column(check.columns[0]).type) for table in tables}
+        if stored != {Kind.TEXT}:
+            return False
+    return not any_personal(check.quoted)
 
 
 def _common_columns(tables: Sequence[Table]) -> list[str]:
@@ -86,7 +100,7 @@ def _propose(pooled: Table, tables: Sequence[Table]) -> tuple[list[Subject], lis
     timed = any(column.kind.temporal for column in pooled.columns)
     for cells, bins in zip(pooled.sample.cells, fit_bins(pooled.sample), strict=True):
         own = [batch[cells.column.name] for batch in batches]
-        personal = any(map(looks_personal, {cells, own[0], own[-1]}))
+        personal = any(map(looks_personal, {cells, *own}))
         wandering = timed and wanders(cells)
         subjects.append(subject := Subject(cells, bins, personal, moves_on(cells, own), wandering))
         proposals += [propose_type(subject, own), *propose_column(subject)]

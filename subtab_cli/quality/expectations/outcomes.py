@@ -1,17 +1,22 @@
-"""Outcomes, in words, from a file's checks or from the profile's findings."""
+"""Outcomes, in words, from a file's checks, the profile's findings and the reader's events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from subtab_cli.errors import did_you_mean
 from subtab_cli.quality.expectations.cells import HasType
 from subtab_cli.quality.expectations.check import Batch, Check, fine_percent
+from subtab_cli.quality.expectations.discretion import any_personal, unquoted
 from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
+from subtab_cli.quality.expectations.personal import looks_personal
+from subtab_cli.quality.expectations.reader import Levels, level_of
+from subtab_cli.quality.expectations.relations import Holds
 from subtab_cli.quality.expectations.report import Outcome
 from subtab_cli.quality.expectations.suite import Suite
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.table.breaches import Rows
+from subtab_cli.table.events import EventKind
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
@@ -40,21 +45,48 @@ class Result:
 
 
 def judge(
-    table: Table, suite: Suite | None, *, allow_empty: bool = False, all_rows: bool = False
+    table: Table,
+    suite: Suite | None,
+    personal: Mapping[str, bool] | None,
+    *,
+    allow_empty: bool = False,
+    all_rows: bool = False,
 ) -> tuple[Table, list[Result]]:
     """The results of a suite or else of the profile, and the table with the meanings they found.
 
-    A table with no rows fails, or if that is allowed, need only have the columns.
+    A table with no rows fails, or if that is allowed, need only have the columns. `personal`
+    overrides the guess for a column, by its name in lower case. If it is None, nothing is masked.
     """
+    events = list(_of_events(table, suite.levels if suite else {}, trusted=personal is None))
     checks = suite.checks if suite else ()
     if not table.size:
         if not (allow_empty or (suite and suite.allow_empty)):
-            return table, [_emptiness(table)]
+            return table, [_emptiness(table), *events]
         checks = tuple(check for check in checks if isinstance(check, HasType))
     elif suite is None:
-        return table.understood(), _of_profile(table, all_rows)
+        return table.understood(), [*_of_profile(table, all_rows), *events]
     batch = prepare(table, checks)
-    return batch.table, _of_checks(batch, checks)
+    return batch.table, [*_of_checks(batch, checks, personal), *events]
+
+
+def _of_events(table: Table, levels: Levels, trusted: bool) -> Iterator[Result]:
+    """A result for each kind of thing that the reader mended or skipped."""
+    for kind in EventKind:
+        if not (events := [event for event in table.events if event.kind is kind]):
+            continue
+        message, level = events[0].message, level_of(kind, levels)
+        found = message if trusted else unquoted(message, {*table.names, *table.left_out})
+        outcome: Outcome[Any] = Outcome(
+            name=f"reader: {kind}",
+            kind=kind.value,
+            columns=(),
+            severity=Severity.INFO if level == "accept" else Severity(level),
+            status="passed" if level == "accept" else "failed",
+            expected=f"{'any' if level == 'accept' else 'no'} {kind.replace('_', ' ')}",
+            found=found + (f" (and {len(events) - 1:,} more like it)" if events[1:] else ""),
+            count=sum(event.count for event in events),
+        )
+        yield Result(outcome)
 
 
 def _emptiness(table: Table) -> Result:
@@ -70,7 +102,9 @@ def _emptiness(table: Table) -> Result:
     return Result(outcome)
 
 
-def _of_checks(batch: Batch, checks: Sequence[Check]) -> list[Result]:
+def _of_checks(
+    batch: Batch, checks: Sequence[Check], personal: Mapping[str, bool] | None
+) -> list[Result]:
     unlisted = [name for name in batch.table.names if name.lower() not in batch.listed]
     results = []
     for verdict in enforce(batch, checks):
@@ -78,8 +112,26 @@ def _of_checks(batch: Batch, checks: Sequence[Check]) -> list[Result]:
         names = tuple(column.name if column else name for name, column in spelled.items())
         absent = [name for name, column in spelled.items() if column is None]
         hint = did_you_mean(absent[0], unlisted) if absent else ""
-        results.append(_of_verdict(verdict, names, hint))
+        private = personal is not None and _quotes_personal(verdict.check, batch, personal)
+        if private and isinstance(verdict.check, Holds):
+            verdict = replace(verdict, check=verdict.check.masked())
+        result = _of_verdict(verdict, names, hint)
+        results.append(Result(result.outcome, result.rows) if private else result)
     return results
+
+
+def _quotes_personal(check: Check, batch: Batch, personal: Mapping[str, bool]) -> bool:
+    """Whether the check itself holds values that are personal, or are of a column that is."""
+
+    def is_personal(name: str) -> bool:
+        if name.lower() in personal:
+            return personal[name.lower()]
+        column = batch.find(name)
+        # The values of other checks are worded only after a failure, which has its own sample.
+        cells = batch.cells.get(column.name) if column and isinstance(check, Holds) else None
+        return any_personal(check.quoted) or (cells is not None and looks_personal(cells))
+
+    return bool(check.quoted) and any(map(is_personal, check.reads))
 
 
 def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> Result:
@@ -104,9 +156,9 @@ def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> Result
 
 
 def _of_profile(table: Table, all_rows: bool) -> list[Result]:
-    from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
+    from subtab_cli.quality.profiler import LISTED, Profiler
 
-    profile = Profiler(table, listed=ALL_LISTED if all_rows else LISTED).profile()
+    profile = Profiler(table, listed=max(table.size, LISTED) if all_rows else LISTED).profile()
     return [_emptiness(table), *(_of_finding(each, table.size) for each in profile.findings)]
 
 

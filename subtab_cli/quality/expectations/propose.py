@@ -20,9 +20,10 @@ from subtab_cli.quality.expectations.cells import (
     type_name,
 )
 from subtab_cli.quality.expectations.personal import EMAIL
+from subtab_cli.quality.expectations.placeholders import only_placeholders
 from subtab_cli.quality.expectations.proposal import FEWEST, Proposal, Subject, plainly
 from subtab_cli.quality.expectations.propose_ranges import propose_ranges
-from subtab_cli.quality.expectations.relations import Unique
+from subtab_cli.quality.expectations.relations import Holds, Unique
 from subtab_cli.quality.expectations.wholes import Distribution, TopShare
 from subtab_cli.quality.structure import Level, pattern, shapes
 from subtab_cli.table.column import Kind
@@ -33,7 +34,7 @@ MOST_CATEGORIES = 120
 
 def propose_type(subject: Subject, batches: Sequence[Cells]) -> Proposal:
     """The type that fits every batch. A handful of values, or none, prove little about it."""
-    seen = [cells.column for cells in batches if len(cells.values)]
+    seen = [cells.column for cells in batches if len(cells.values) and not only_placeholders(cells)]
     names = {type_name(column.kind) for column in seen}
     cells, of = subject.cells, names.pop() if len(names) == 1 else None
     few = cells.counts.sum() < FEWEST
@@ -54,7 +55,7 @@ def _seldom_fractional(cells: Cells) -> bool:
 
 def propose_column(subject: Subject) -> Iterator[Proposal]:
     cells, columns = subject.cells, (subject.name,)
-    values = int(cells.counts.sum())
+    values = 0 if only_placeholders(cells) else int(cells.counts.sum())
     role = role_of(cells) if values else Role.PLAIN
     distinct = values >= FEWEST and len(cells.values) >= 0.98 * values
     key = role in (Role.COUNTER, Role.IDENTIFIER) and len(cells.values) == len(cells.codes)
@@ -88,7 +89,9 @@ def _content(subject: Subject) -> Iterator[Proposal]:
         # Long codes keep their length, but for one more digit when they run out.
         low, high = (len(str(int(value))) for value in cells.values[[0, -1]])
         if cells.values[0] >= 10_000 and high - low <= 1:
-            yield Proposal(Matches(columns=columns, regex=f"[0-9]{{{low},{high + 1}}}"), scope)
+            # A pattern would judge the text, in which the digits may be grouped.
+            digits = f"{cells.column.sql} >= 1e{low - 1} AND {cells.column.sql} < 1e{high + 1}"
+            yield Proposal(Holds(columns=columns, condition=digits), scope)
     elif cells.column.kind is Kind.NUMBER and cells.ordered and not allowed:
         places = _places(cells)
         yield from [Proposal(Decimals(columns=columns, max=places), scope)] if places < 7 else []

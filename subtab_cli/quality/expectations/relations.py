@@ -1,17 +1,19 @@
 """Checks that relate rows to each other, or the columns of a row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from subtab_cli.notes import MASK
 from subtab_cli.quality.expectations.check import Batch, Check, Measure, offenders
-from subtab_cli.table.breaches import Grouping, Rows, recount_key
+from subtab_cli.table.breaches import Grouping, Rows
 from subtab_cli.table.column import Column
 from subtab_cli.table.expressions import condition_on
 from subtab_cli.table.sql import all_of, any_of
 from subtab_cli.words import listing
 
-#: More collisions of 64-bit hashes than this are out of the question in any table.
-_COLLISIONS = 3
+#: Text in SQL, and whole numbers that are long enough to identify someone.
+_LITERAL = re.compile(r"'(?:[^']|'')*'|\$(\w*)\$.*?\$\1\$|(?<![\w.])\d{5,}\b", re.DOTALL)
 
 
 def _filled(columns: Sequence[Column]) -> str:
@@ -31,16 +33,11 @@ class Unique(Check):
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
         columns = list(map(batch.column, self.columns))
-        key = tuple(column.sql for column in columns or batch.table.columns)
+        key = tuple(map(batch.stored_sql, columns or batch.table.columns))
         return [Grouping(key, where=_filled(columns))]
 
     def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        (grouping,) = questions
-        assert isinstance(grouping, Grouping)
-        count = answers[0]
-        if 0 < count - self.tolerate * batch.table.size <= _COLLISIONS:
-            count = recount_key(batch.table, grouping)
-        measure = offenders(batch, grouping, count)
+        measure = offenders(batch, questions[0], answers[0])
         return replace(measure, found=measure.found.replace("offending row", "repeat"))
 
 
@@ -67,8 +64,9 @@ class FixedBy(Check):
         return f"one {self.columns[0]} for each {listing(self.keys)}"
 
     def questions(self, batch: Batch) -> Sequence[Rows]:
-        value, *keys = columns = list(map(batch.column, self.reads))
-        return [Grouping(tuple(key.sql for key in keys), value.sql, _filled(columns))]
+        columns = list(map(batch.column, self.reads))
+        value, *keys = map(batch.stored_sql, columns)
+        return [Grouping(tuple(keys), value, _filled(columns))]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +87,19 @@ class Holds(Check):
     @property
     def title(self) -> str:
         return self.name or self.expected()
+
+    @property
+    def quoted(self) -> tuple[str, ...]:
+        return tuple(found[0].strip("'") for found in _LITERAL.finditer(self.expected()))
+
+    def samples(self, column: Column) -> bool:
+        """A sample also tells whether what the check quotes is personal."""
+        return super().samples(column) or bool(self.quoted)
+
+    def masked(self) -> "Holds":
+        """The check without the values that it quotes. It is for wording, and cannot run."""
+        when = self.when and _LITERAL.sub(MASK, self.when)
+        return replace(self, when=when, condition=_LITERAL.sub(MASK, self.condition))
 
     def expected(self) -> str:
         return " ".join(" when ".join(reversed(self.expressions)).split())

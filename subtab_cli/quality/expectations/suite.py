@@ -12,13 +12,15 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from subtab_cli import artifacts
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.quality.expectations import cells, relations, wholes
+from subtab_cli.quality.expectations import cells, reader, relations, wholes
 from subtab_cli.quality.expectations.check import Check
 from subtab_cli.quality.results import Severity
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.events import EventKind
 from subtab_cli.table.expressions import vet, vet_pattern
 
-KIND, VERSION = "checks", 1
+#: Version 2 added `[reader]`.
+KIND, VERSION = "checks", 2
 
 _KINDS: tuple[type[Check], ...] = (
     *(cells.HasType, cells.NotMissing, cells.InRange, cells.InSet, cells.Matches, cells.InCase),
@@ -38,6 +40,12 @@ class Suite:
     personal: Mapping[str, bool] = field(default_factory=dict)
     allow_empty: bool = False
     path: str | None = None
+    levels: reader.Levels = field(default_factory=dict)
+
+    @property
+    def as_written(self) -> list[str]:
+        """The columns whose text the reader must keep."""
+        return [check.columns[0] for check in self.checks if check.judges_text]
 
 
 def read_suite(path: Path) -> Suite:
@@ -52,7 +60,7 @@ def parse_suite(text: str, path: Path) -> Suite:
     document = tomllib.loads(text)
     artifacts.check_header({"kind": KIND, "version": VERSION} | document, path, KIND, VERSION)
     try:
-        known = ("kind", "version", "allow_empty", "table", "columns", "check")
+        known = ("kind", "version", "allow_empty", "reader", "table", "columns", "check")
         _refuse_unknown(document, known, "the file")
         personal: dict[str, bool] = {}
         with ExitStack() as stack:
@@ -62,13 +70,18 @@ def parse_suite(text: str, path: Path) -> Suite:
                 for place, section, columns in _sections(document, personal)
                 for check in _section(section, columns, place)
             )
-        if not checks:
+        levels = _levels(_table(document.get("reader", {}), "reader"))
+        if not checks and not levels:
             raise UsageError("it holds no check")
-        return Suite(
-            checks, personal, _typed(document.get("allow_empty", False), bool, "allow_empty")
-        )
+        allow_empty = _typed(document.get("allow_empty", False), bool, "allow_empty")
+        return Suite(checks, personal, allow_empty, levels=levels)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
+
+
+def _levels(section: dict[str, Any]) -> reader.Levels:
+    _refuse_unknown(section, (*EventKind, reader.OTHERS), "[reader]")
+    return {key: _typed(v, reader.Level, f"{key} in [reader]") for key, v in section.items()}
 
 
 def _sections(

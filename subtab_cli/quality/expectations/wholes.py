@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from subtab_cli.binning.bins import range_label
-from subtab_cli.quality.expectations.cells import Category, among, ordered, spell
+from subtab_cli.quality.expectations.cells import Category, among, ordered, spell, texts_among
 from subtab_cli.quality.expectations.check import (
     Batch,
     Check,
@@ -171,6 +171,14 @@ class Distribution(Check):
     @property
     def wants(self) -> Kind | None:
         return Kind.NUMBER if self.edges else None
+
+    @property
+    def judges_text(self) -> bool:
+        return bool(self.quoted)
+
+    @property
+    def quoted(self) -> tuple[str, ...]:
+        return texts_among(self.values)
 
     def expected(self) -> str:
         return "the usual distribution"

@@ -33,6 +33,8 @@ def _lines(learned: Learned) -> Iterator[str]:
     sizes = " to ".join(dict.fromkeys(f"{n:,}" for n in (min(learned.sizes), max(learned.sizes))))
     yield f"# Checks learned from {plural(len(learned.sizes), 'batch', 'batches')} of {sizes} rows."
     yield f'{_GUIDE}\nkind = "{KIND}"\nversion = {VERSION}'
+    yield '\n[reader]  # what the reader mends or skips: "accept", "info", "warning" or "error"'
+    yield from (f'{kind} = "{level}"' for kind, level in learned.suite.levels.items())
     sections: dict[str | None, dict[str, list[Check]]] = {}
     for check in learned.suite.checks:
         column = check.columns[0] if check.columns else None

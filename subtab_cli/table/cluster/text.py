@@ -14,6 +14,7 @@ from subtab_cli.table.cluster.tasks import results
 from subtab_cli.table.cluster.worker import Stored, store, withholding_notes
 from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.events import ReadEvent, recording_events, report_event
 from subtab_cli.table.packing import packed
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sample import sample_where
@@ -39,6 +40,16 @@ class _Survey:
     empty: bool = False
     tidy: Tidy | None = None
     notes: Sequence[str] = ()
+    events: Sequence[ReadEvent] = ()
+
+    def report(self) -> None:
+        """Repeat on the client what the worker said. Each event is among the notes."""
+        events = {event.message: event for event in self.events}
+        for message in self.notes:
+            if event := events.get(message):
+                report_event(event.kind, event.count, message)
+            else:
+                note(message)
 
 
 @dataclass(frozen=True)
@@ -64,8 +75,8 @@ def read_text(
         return None
     files = with_content(files, [each.empty for each in surveys], name)
     refuse_foreign_options(reading, {"delimited"}, name)
-    for message in (message for each in surveys for message in each.notes):
-        note(message)
+    for survey in surveys:
+        survey.report()
     wholes = [each.tidy for each in surveys if each.tidy]
     names = names_of(wholes, name)
     rows = part_rows(sum(whole.rows for whole in wholes), len(names), tasks.wanted)
@@ -89,11 +100,11 @@ def read_text(
 
 
 def _survey(engine: Engine, file: File, reading: Reading) -> _Survey:
-    with withholding_notes() as notes:
+    with withholding_notes() as notes, recording_events() as events:
         opened = at_hand(engine, file)
         if is_empty(opened) or format_of(opened) != "delimited":
             return _Survey(empty=is_empty(opened))
-        return _Survey(False, tidied(engine, opened, reading), notes)
+        return _Survey(False, tidied(engine, opened, reading), notes, events)
 
 
 def _stretches(file: File, whole: Tidy, rows: int) -> list[_Stretch]:

@@ -73,10 +73,11 @@ def _define(engine: Engine, name: str, rows: str | Stored | list[pyarrow.Table])
 
 def fetch(engine: Engine, query: str) -> pyarrow.Table:
     engine.run("SET arrow_lossless_conversion = true")
-    with engine.in_order(query):
-        rows = engine.connection.sql(query).to_arrow_table()
-    engine.run("RESET arrow_lossless_conversion")
-    return rows
+    try:
+        with engine.in_order(query):
+            return engine.connection.sql(query).to_arrow_table()
+    finally:
+        engine.run("RESET arrow_lossless_conversion")
 
 
 def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> Stored:

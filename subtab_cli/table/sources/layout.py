@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
+from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources import margins
 from subtab_cli.table.sources.limits import check_width
@@ -63,8 +64,9 @@ def find_layout(file: File, reading: Reading) -> Layout:
             rows[at] = [" ".join(rows[at])]
     first = top if reading.get("skip") is not None else margins.title_rows(rows, width)
     if first > top:
-        skipped = plural(sum(map(any, rows[:first])), "line")
-        note(f"skipped {skipped} above the table, from {_quote(rows[top])}; --skip overrides")
+        count = sum(map(any, rows[:first]))
+        skipped = f"skipped {plural(count, 'line')} above the table, from {_quote(rows[top])}"
+        report_event(EventKind.TITLE_LINES, count, f"{skipped}; --skip overrides")
     names, body = _names(rows, first, width, reading)
     check_width(len(names), file.name)
     begin = head[body].start if body < len(head) else head[-1].end
@@ -231,18 +233,33 @@ def _names(
         return [""] * max(width, len(names)), first
     if all(re.fullmatch("'[^']+'", name) for name in names):
         names = [name[1:-1] for name in names]
-    if len(below) > 1 and all(len(row) == len(names) + 1 for row in below):
-        labels = [row[0] for row in below]
-        if all(row[-1] for row in below) and len(set(labels)) == len(labels):
-            note("the header is one name short, so the first column is taken to name the rows")
-            names = ["", *names]
-    if len(below) > 1 and all(len(row) >= width for row in below):
-        names = [*names, *[""] * (width - len(names))]
+    names = _fitted(names, below, width)
     if below and rows[first + 1] is below[0] and margins.is_units(below[0], below[1:]):
         if not margins.is_rule(below[0]):
-            note(f"skipped the line under the header, {_quote(below[0])}, as units")
+            skipped = f"skipped the line under the header, {_quote(below[0])}, as units"
+            report_event(EventKind.TITLE_LINES, 1, skipped)
         return names, first + 2
     return names, first + 1
+
+
+def _fitted(names: list[str], below: Sequence[list[str]], width: int) -> list[str]:
+    """The header at the `width` of the rows below it, if they all differ from it alike."""
+    named = len(names)
+    if below and all(len(row) == width for row in below) and not any(names[width:]):
+        names = names[:width]
+    if len(below) == 1 and not any(below[0][named:]):
+        return [*names, *[""] * (len(below[0]) - len(names))]
+    if len(below) < 2 or any(len(row) < width for row in below):
+        return names
+    labels = {row[0] for row in below if len(row) == named + 1 and row[-1]}
+    if len(labels) == len(below):
+        message = "the header is one name short, so the first column is taken to name the rows"
+        report_event(EventKind.RENAMED_COLUMNS, 1, message)
+        return ["", *names]
+    if count := sum(any(row[named:width]) for row in below):
+        message = f"{count:,} of the first {len(below):,} rows have more cells than the header"
+        report_event(EventKind.LONG_ROWS, count, f"{message}: the rest are in unnamed columns")
+    return [*names, *[""] * (width - len(names))]
 
 
 def _end(
@@ -258,7 +275,10 @@ def _end(
     last = [Record(split_loosely(line, dialect), 0, line).cells for line in lines]
     count = margins.footer_rows(last, body, width, whole)
     if footer := [row for row in last[len(last) - count :] if any(row)]:
-        note(f"skipped {plural(len(footer), 'line')} below the table, from {_quote(footer[0])}")
+        failed = any(map(margins.is_error_message, footer))
+        kind = EventKind.ERROR_MESSAGES if failed else EventKind.FOOTER_LINES
+        skipped = f"skipped {plural(len(footer), 'line')} below the table, from {_quote(footer[0])}"
+        report_event(kind, len(footer), skipped)
     kept = [row for row in last[: len(last) - count] if any(row)]
     if kept and margins.labels_total(kept[-1]) and sum(map(margins.labels_total, kept)) == 1:
         note(f"kept the last row, {_quote(kept[-1])}, which may hold totals")
@@ -269,5 +289,5 @@ def _end(
 
 
 def _quote(row: Sequence[str]) -> str:
-    text = ", ".join(filter(None, row))
+    text = ", ".join(filter(None, row)).replace('"', "'")  # so that masking finds its end
     return f'"{text if len(text) <= 40 else text[:39] + "…"}"'

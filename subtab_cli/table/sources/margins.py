@@ -21,6 +21,12 @@ _SHAPE = re.compile(
 )
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|totale|totaal|итого|合计|合計", re.I)
 _REMARK = re.compile(r"[#*(©`]|.*: |(source|note|end of|generated|exported|copyright)", re.I)
+#: How databases and their clients start the message that ends a failed export.
+_ERROR = re.compile(
+    r"(\w+: )?(\w*(error|exception)|fatal|panic)( \d+)?( \(\w+\))?( at line \d+)?:"
+    r"|ORA-\d{5}|Msg \d+, Level|Traceback \(",
+    re.I,
+)
 _BRACKETED = re.compile(r"[\[(].*[\])]|-*")
 _UNIT = re.compile(
     r"[\[(].+[\])]|[%‰$€£¥°].*|(?:[nuµμmcdhkMG]?(?:m|g|s|l|L|Pa|bar|Wh?|V|A|Hz|J|N|mol|B)"
@@ -189,6 +195,14 @@ def _is_remark(row: Row, width: int, keyed: bool, apart: bool) -> bool:
             or (apart and ((short and keyed) or len(row[0].split()) > 2))
         )
     return short and apart and (marked or (prose and keyed))
+
+
+def is_error_message(row: Row) -> bool:
+    """
+    >>> [is_error_message([text]) for text in ("ERROR 2013 (HY000): Lost", "Error bars: 95%")]
+    [True, False]
+    """
+    return bool(_ERROR.match(", ".join(row)))
 
 
 def labels_total(row: Row) -> bool:

@@ -16,8 +16,9 @@ import numpy as np
 
 from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
-from subtab_cli.notes import note, working
+from subtab_cli.notes import working
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.blocks import record_ends
 from subtab_cli.table.sources.layout import Layout
 from subtab_cli.table.sources.lines import Record, line_number, read_records, split_loosely
@@ -31,9 +32,18 @@ _NOTES = {
     "empty": "skipped {rows} with no cells, first on line {line}",
     "short": "{rows} with too few cells, first on line {line}: the rest are missing",
     "long": '{rows} with too many cells, first on line {line}: the rest are in the column "extra"',
+    "shifted": "{rows} with too many cells, first on line {line}: the rest are blank, so cells "
+    "may have shifted",
+    "cut": "{rows} cut off inside a quoted cell, on line {line}",
     "quote": "{rows} with a stray quote, first on line {line}: it is kept as text",
     "span": "{rows} with a quoted cell whose lines look like rows, first on line {line}: "
     "they are read as one cell, so check for stray quotes",
+}
+_KINDS = {
+    "empty": EventKind.EMPTY_ROWS,
+    **dict.fromkeys(("short", "cut"), EventKind.SHORT_ROWS),
+    **dict.fromkeys(("long", "shifted"), EventKind.LONG_ROWS),
+    **dict.fromkeys(("quote", "span"), EventKind.STRAY_QUOTES),
 }
 
 
@@ -60,7 +70,8 @@ class Tidy:
     def report(self) -> None:
         for fault, (count, first) in self.faults.items():
             line = f"{line_number(self.file, first):,} of {self.file.name}"
-            note(_NOTES[fault].format(rows=plural(count, "row"), line=line))
+            message = _NOTES[fault].format(rows=plural(count, "row"), line=line)
+            report_event(_KINDS[fault], count, message)
 
 
 class _TooNarrowError(Exception):
@@ -132,18 +143,26 @@ class _Mender:
                 raise _TooNarrowError
             self._count("long", record)
             return [*fields[:width], dialect.delimiter.join(fields[width:])]
+        elif len(fields) > width and dialect.delimiter != " ":
+            self._count("shifted", record)
         return [*fields[:width], *[""] * (width + self.extra - min(width, len(fields)))]
 
     def _check_quote(self, record: Record) -> None:
         if len(record.fields) != self.layout.width > 1:
             line = line_number(self.file, record.start)
             raise InputError(f"{self.file.name}: a quote on line {line:,} is not closed")
-        if any('"' in cell for cell in record.fields):
+        if record.fields[-1].startswith('"') and record.end == self.layout.end and _is_open(record):
+            self._count("cut", record)
+        elif any('"' in cell for cell in record.fields):
             self._count("quote", record)
 
     def _count(self, fault: str, record: Record) -> None:
         count, first = self.faults.get(fault, (0, record.start))
         self.faults[fault] = (count + 1, first)
+
+
+def _is_open(record: Record) -> bool:
+    return record.text.count('"') % 2 == 1
 
 
 def _is_blank(text: str, delimiter: str) -> bool:
