@@ -11,7 +11,7 @@ from subtab_cli.quality.results import Related
 from subtab_cli.table.breaches import Rows
 from subtab_cli.table.column import Kind
 from subtab_cli.table.offenders import STRETCHES, sample_each, sample_stretches
-from subtab_cli.table.sample import INVALID, Sample
+from subtab_cli.table.sample import Sample
 from subtab_cli.table.table import Table
 
 _SAMPLED = 2000
@@ -94,11 +94,9 @@ class Evidence:
 
 def _texts(sample: Sample, name: str) -> list[str]:
     """A column's distinct texts, but for those that spell numbers or dates."""
-    cells = sample.cells[sample.table.position(name)]
-    if cells.column.kind is Kind.TEXT:
-        return list(cells.values)
-    if not (cells.codes == INVALID).any():
+    column = sample.table.column(name)
+    if column.kind is not Kind.TEXT and not column.format:
         return []
-    invalid = sample.table.select([sample.table.position(name)]).filter(cells.column.invalid)
-    found = sample.table.engine.run(f"SELECT DISTINCT {cells.column.text} FROM ({invalid.sql})")
-    return [text for (text,) in found]
+    judged = f"NOT {column.missing}" if column.kind is Kind.TEXT else column.invalid
+    query = f"SELECT DISTINCT {column.text} FROM ({sample.table.source}) WHERE {judged} ORDER BY 1"
+    return [text for (text,) in sample.table.engine.run(query)]
