@@ -1,10 +1,11 @@
 """Servers that the tests start on 127.0.0.1. Import the fixtures that a test module needs."""
 
+import re
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -26,11 +27,44 @@ def serving(folder, ranges=True):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)) as server:
+    with _listening(partial(Quiet, directory=folder)) as url:
+        yield Served(folder, url)
+
+
+@contextmanager
+def answering(answer):
+    """A server that calls `answer(request)`, which replies with `request.give`. Gives its URL."""
+
+    class Handler(BaseHTTPRequestHandler):
+        do_GET = do_HEAD = answer
+
+        def log_message(self, *_):
+            pass
+
+        def give(self, body=b"", status=200, cut=False, sized=True, **headers):
+            """Send the range asked for, or only half of it if it is `cut`."""
+            if status == 200 and (span := re.findall(r"\d+", self.headers.get("Range", ""))):
+                start, end = int(span[0]), min(int(span[1]), len(body) - 1)
+                headers["Content-Range"] = f"bytes {start}-{end}/{len(body)}"
+                status, body = 206, body[start : end + 1]
+            self.send_response(status)
+            for name, value in (headers | ({"Content-Length": len(body)} if sized else {})).items():
+                self.send_header(name, value)
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body[: len(body) // 2] if cut else body)
+
+    with _listening(Handler) as url:
+        yield url
+
+
+@contextmanager
+def _listening(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.handle_error = lambda *_: None  # a client may hang up early
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield Served(folder, f"http://127.0.0.1:{server.server_port}")
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -45,10 +79,10 @@ def http_folder(tmp_path):
 class Bucket:
     url: str
 
-    def put(self, key, data):
+    def put(self, key, data, **options):
         import fsspec
 
-        fsspec.filesystem("s3").pipe_file(f"{self.url}/{key}", data)
+        fsspec.filesystem("s3").pipe_file(f"{self.url}/{key}", data, **options)
         return f"{self.url}/{key}"
 
 

@@ -7,11 +7,11 @@ one part, and DuckDB's threads share the work.
 
 import copy
 import itertools
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +58,9 @@ class Engine:
             }
         )
         self.run(_SETTINGS)
+        # DuckDB counts the cores of the machine or container, not those that we may run on.
+        if hasattr(os, "sched_getaffinity"):
+            self.run(f"SET threads = {min(self._setting('threads'), len(os.sched_getaffinity(0)))}")
         if memory_limit is not None:
             with blaming("--memory-limit"):
                 self.run(f"SET memory_limit = {literal(memory_limit)}")
@@ -65,7 +68,7 @@ class Engine:
     @property
     def memory(self) -> float:
         """The memory limit, in bytes."""
-        size, unit = self.run("SELECT current_setting('memory_limit')")[0][0].split()
+        size, unit = self._setting("memory_limit").split()
         return float(size) * 1024.0 ** "bKMGTP".find(unit[0])
 
     def close(self) -> None:
@@ -100,16 +103,13 @@ class Engine:
         """Let queries read URLs of a protocol through fsspec, and return its file system."""
         if protocol not in self.protocols:
             try:
-                import fsspec
+                from subtab_cli.table.filesystems import file_system
 
-                # The shared instance would remember listings from one command to the next.
-                self.protocols[protocol] = fsspec.filesystem(protocol, skip_instance_cache=True)
+                self.protocols[protocol] = file_system(protocol)
             except (ImportError, ValueError) as error:
                 raise UsageError(
                     f"cannot read {protocol}:// ({error}); s3 and https need the extra `remote`"
                 ) from error
-            if protocol == "http":  # DuckDB asks when a file changed, which fsspec does not tell
-                self.protocols[protocol].modified = lambda _: datetime.fromtimestamp(0, UTC)
             self.connection.register_filesystem(self.protocols[protocol])
         return self.protocols[protocol]
 
@@ -161,16 +161,29 @@ class Engine:
         with self._working(), self._planning(query):
             return list(self.connection.execute(query).fetchnumpy().values())
 
+    def _setting(self, name: str) -> Any:
+        return self.connection.execute(f"SELECT current_setting('{name}')").fetchall()[0][0]
+
     @contextmanager
-    def _planning(self, query: str) -> Iterator[None]:
+    def setting(self, name: str, value: str | int) -> Iterator[None]:
+        """Change one of DuckDB's settings for a block, however that ends."""
+        previous = self._setting(name)
+        self.connection.execute(f"SET {name} = {literal(value)}")
+        try:
+            yield
+        finally:
+            # An unfinished stream may end after the engine has closed.
+            with suppress(duckdb.ConnectionException):
+                self.connection.execute(f"SET {name} = {literal(previous)}")
+
+    def _without_optimizer(self, name: str) -> AbstractContextManager[None]:
+        return self.setting("disabled_optimizers", f"{self._setting('disabled_optimizers')},{name}")
+
+    def _planning(self, query: str) -> AbstractContextManager[None]:
         """DuckDB takes quadratic time to share the repeated expressions of thousands of columns."""
         if len(query) < _LONG_QUERY:
-            yield
-            return
-        ((off,),) = self.run("SELECT current_setting('disabled_optimizers')")
-        self.run(f"SET disabled_optimizers = '{off},common_subexpressions'")
-        yield
-        self.run(f"SET disabled_optimizers = '{off}'")
+            return nullcontext()
+        return self._without_optimizer("common_subexpressions")
 
     def _working(self) -> AbstractContextManager[None]:
         def done() -> float | None:
@@ -185,13 +198,9 @@ class Engine:
 
         return working("Scanning", done, cancel)
 
-    @contextmanager
-    def single_thread(self) -> Iterator[None]:
+    def single_thread(self) -> AbstractContextManager[None]:
         """For a query whose result would otherwise depend on how threads share the work."""
-        ((threads,),) = self.run("SELECT current_setting('threads')")
-        self.run("SET threads = 1")
-        yield
-        self.run(f"SET threads = {threads}")
+        return self.setting("threads", 1)
 
     @contextmanager
     def in_order(self, query: str) -> Iterator[None]:
@@ -200,10 +209,11 @@ class Engine:
         On several threads DuckDB loses the order at any join, and it makes a join of a subquery
         and, unless told not to, of a long list after IN.
         """
-        self.run("SET disabled_optimizers = 'in_clause'")
-        with self.single_thread() if _SUBQUERY.search(query) else nullcontext():
+        with (
+            self._without_optimizer("in_clause"),
+            self.single_thread() if _SUBQUERY.search(query) else nullcontext(),
+        ):
             yield
-        self.run("RESET disabled_optimizers")
 
     def describe(self, query: str) -> list[tuple[str, str]]:
         """The names and types of a query's columns."""

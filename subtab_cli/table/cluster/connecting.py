@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from types import ModuleType
 from typing import TypeVar
 
 import dask.config
+import dask.system
 from distributed import Client, LocalCluster
 from distributed.comm import connect
 
@@ -45,7 +45,7 @@ def connected(
     """A client, and the bytes that it and each task may use. A local cluster shares the `limit`."""
     with ExitStack() as stack:
         if address == "local":
-            workers = os.cpu_count() or 1
+            workers = dask.system.cpu_count()  # which heeds CPU affinity and container limits
             if limit is not None:
                 workers = max(1, min(workers, int(limit // _LEAST_SHARE) - 1))
                 limit /= workers + 1

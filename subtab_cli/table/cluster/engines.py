@@ -23,7 +23,7 @@ def borrowed(command: str, memory_limit: str | None) -> Iterator[Engine]:
         with closing(base.afresh()) as engine:
             yield engine
     except BaseException:
-        base.close()  # its settings may be half changed
+        base.close()  # the failure may have left it unusable
         raise
     timer = threading.Timer(_LINGER, _expire, [base])
     timer.daemon = True

@@ -12,30 +12,30 @@ from subtab_cli.table.sources.paths import File
 from subtab_cli.table.sources.streams import spool
 
 _CHUNK = 1 << 18
-_EVIDENCE = 100_000
+#: chardet looks at so many bytes at the start of a file, and on to the end of the line, so that
+#: no character is cut in two.
+_SAMPLE = 200_000
 
 
 def as_utf8(engine: Engine, file: File, encoding: str | None) -> File:
     """The file itself if it is UTF-8, else a copy decoded as `encoding` or as chardet says."""
-    if encoding is None:
-        if _is_utf8(file):
-            return file
-        encoding = _detect(file)
+    if encoding is None and _is_utf8_text(file):
+        return file
+    used = encoding or _detect(file)
     try:
-        with file.path.open(encoding=encoding, newline="") as text:
-            return replace(file, path=spool(engine, text, file.name))
+        with file.path.open(encoding=used, newline="") as text:
+            copy = replace(file, path=spool(engine, text, file.name))
     except LookupError:
-        raise UsageError(f'--encoding: no encoding "{encoding}"; try cp1252 or utf-16') from None
+        raise UsageError(f'--encoding: no encoding "{used}"; try cp1252 or utf-16') from None
     except UnicodeError as error:
-        raise InputError(
-            f"{file.name} is not in the encoding {encoding}; give --encoding"
-        ) from error
+        raise InputError(f"{file.name} is not in the encoding {used}; give --encoding") from error
+    if encoding is None:
+        note(f"read {file.name} as {used}{_example(copy)}; --encoding overrides")
+    return copy
 
 
-def _is_utf8(file: File) -> bool:
-    # UTF-16 without a byte-order mark can be valid UTF-8, with a NUL beside every letter.
-    if (head := file.head(1024)).count(0) > len(head) / 3:
-        return False
+def _is_utf8_text(file: File) -> bool:
+    """Whether a file needs no decoding: it is valid UTF-8, and text, which holds no NUL."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         with file.path.open("rb", buffering=0) as stream:
@@ -45,40 +45,30 @@ def _is_utf8(file: File) -> bool:
         decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return False
-    return True
+    return 0 not in file.head(1024)
 
 
 def _detect(file: File) -> str:
     import chardet
 
-    evidence = _evidence(file)
-    era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(evidence, encoding_era=era, prefer_superset=True, compat_names=False)
-    encoding = found["encoding"]
+    with file.path.open("rb") as stream:
+        sample = stream.read(_SAMPLE) + stream.readline(_SAMPLE)
+    encoding = chardet.detect(
+        sample,
+        max_bytes=len(sample),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
     if encoding is None:
         raise InputError(f"{file.name} is not a table in any format or encoding that subtab reads")
-    # Any other encoding would garble all the good characters for the sake of a few bad bytes.
-    as_is = evidence.decode(errors="replace")
-    if 3 * as_is.count("\ufffd") <= len(as_is) - len(as_is.encode("ascii", "ignore")) > 0:
-        raise InputError(f"{file.name} is UTF-8 mixed with another encoding; give --encoding")
-    # A word shows at a glance whether the guess is right.
-    word = re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", evidence.decode(encoding, "ignore"))
-    shown = f' ("{word[0]}")' if word else ""
-    note(f"read {file.name} as {encoding}{shown}; --encoding overrides")
     return encoding
 
 
-def _evidence(file: File) -> bytes:
-    """The cells that are not plain ASCII, however late: digits and delimiters mislead chardet."""
-    head = file.head(_EVIDENCE)
-    if 0 in head:
-        return head
-    found = bytearray()
-    with file.path.open("rb") as stream:
-        for line in iter(partial(stream.readline, _EVIDENCE), b""):
-            if not line.isascii():
-                cells = re.split(rb'[,;\t"\r\n]', line)
-                found += b"".join(cell + b" " for cell in cells if not cell.isascii())
-                if len(found) > _EVIDENCE:
-                    break
-    return bytes(found)
+def _example(decoded: File) -> str:
+    """The first word that is not ASCII, which shows at a glance whether the guess is right."""
+    with decoded.path.open(encoding="utf-8") as text:
+        for line in iter(partial(text.readline, _CHUNK), ""):
+            if not line.isascii() and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", line)):
+                return f' ("{word[0]}")'
+    return ""

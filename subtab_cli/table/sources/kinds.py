@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from subtab_cli.errors import InputError, UsageError
-from subtab_cli.notes import note
+from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources.paths import File
 from subtab_cli.words import listing
@@ -47,7 +47,8 @@ def with_content(files: Sequence[File], empty: Sequence[bool], name: str) -> lis
     if all(empty):
         raise InputError(f"{name} is empty")
     if skipped := [file.name for file, skip in zip(files, empty, strict=True) if skip]:
-        note(f"skipped {listing(skipped, most=3)}, with no bytes")
+        message = f"skipped {listing(skipped, most=3)}, with no bytes"
+        report_event(EventKind.EMPTY_FILES, len(skipped), message)
     return [file for file, skip in zip(files, empty, strict=True) if not skip]
 
 

@@ -6,31 +6,21 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from subtab_cli import files
 from subtab_cli.errors import InputError, UsageError, did_you_mean
-from subtab_cli.notes import note
+from subtab_cli.redaction import redact_url
 from subtab_cli.table.engine import Engine
+from subtab_cli.table.sources.listing import Store, find, suffix_of
 from subtab_cli.table.sources.streams import spool, unpacked
 from subtab_cli.table.sql import literals
 from subtab_cli.words import listing
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
-_PACKED = {".gz", ".zst", ".zstd", ".bz2", ".xz", ".zip"}
-_TABLES = {
-    *(".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".json", ".jsonl", ".ndjson"),
-    *(".arrow", ".arrows", ".feather", ".ipc", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-}
-# Their folders hold deleted rows too, and only a log says which.
-_VERSIONED = {
-    "_delta_log/*": "Delta Lake",
-    ".hoodie/*": "Hudi",
-    "metadata/*.metadata.json": "Iceberg",
-}
 
 
 @dataclass(frozen=True)
@@ -56,32 +46,27 @@ class File:
 
     @property
     def suffix(self) -> str:
-        return _suffix(Path(self.name))
+        return suffix_of(Path(self.name))
 
 
 def name_of(source: Any) -> str:
     if hasattr(source, "read"):
         return name if isinstance(name := getattr(source, "name", None), str) else "the stream"
-    return "standard input" if source == "-" else without_secrets(os.fspath(source))
-
-
-def without_secrets(text: str) -> str:
-    """Text whose URLs show no user, password or query string.
-
-    >>> without_secrets("cannot open 'https://me:pw@host/a.csv?token=1'")
-    "cannot open 'https://host/a.csv'"
-    """
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-    return re.sub(r"""(?i)(https?://[^?\s]*)\?[^\s'"]*""", r"\1", text)
+    return "standard input" if source == "-" else redact_url(os.fspath(source))
 
 
 def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
     """The files that paths, globs, folders and streams hold. A stream is copied to scratch."""
-    found = [file for source in sources for file in _locate(engine, source)]
-    if len(sources) > 1 and all(str(file.path) == file.name for file in found):
-        # The shell may have expanded the glob.
-        root = os.path.commonpath([file.path.absolute().parent for file in found])
-        found = [replace(f, partitions=partitions(f.path, root) | f.partitions) for f in found]
+    found = []
+    for protocol, run in groupby(sources, _protocol):
+        if protocol is None:
+            found += [_copy_stream(engine, source) for source in run]
+        elif protocol == "file":
+            found += _locate_paths(list(map(_local_path, run)))
+        else:
+            from subtab_cli.table.sources.remote import locate_remote
+
+            found += locate_remote(engine, protocol, [url.partition("://")[2] for url in run])
     return found
 
 
@@ -94,78 +79,42 @@ def at_hand(engine: Engine, file: File) -> File:
     return file if file.url else replace(file, path=unpacked(engine, file.path, file.name))
 
 
-def _locate(engine: Engine, source: Any) -> list[File]:
+def _protocol(source: Any) -> str | None:
+    """`file` or the scheme of a URL. None for a stream, a pipe or a device."""
+    if source == "-" or hasattr(source, "read"):
+        return None
+    if (scheme := _URL.match(os.fspath(source))) and scheme[1].lower() != "file":
+        return scheme[1].lower()
+    path = _local_path(source)
+    return None if path.exists() and not (path.is_file() or path.is_dir()) else "file"
+
+
+def _local_path(source: Any) -> Path:
+    if not (name := os.fspath(source)):
+        raise InputError("cannot read a file with no name: no such file")
+    name = unquote(name[scheme.end() :]) if (scheme := _URL.match(name)) else name
+    return Path(name if os.path.lexists(name) else os.path.expanduser(name))
+
+
+def _copy_stream(engine: Engine, source: Any) -> File:
     name = name_of(source)
     if source == "-":
         files.protect(0)
         source = sys.stdin
     if hasattr(source, "read"):
-        return [File(spool(engine, getattr(source, "buffer", source), name), name)]
-    if (scheme := _URL.match(name)) and scheme[1] != "file":
-        from subtab_cli.table.sources.remote import locate_remote
-
-        return locate_remote(engine, source)
-    return _locate_path(engine, unquote(name[scheme.end() :]) if scheme else name)
+        return File(spool(engine, getattr(source, "buffer", source), name), name)
+    with _local_path(source).open("rb") as stream:
+        return File(spool(engine, stream, name), name)
 
 
-def _locate_path(engine: Engine, name: str) -> list[File]:
-    path = Path(name if os.path.lexists(name) else os.path.expanduser(name))
-    if name and path.is_dir():
-        return _found(_in_folder(path), path)
-    if path.is_file():
-        return _found([path], path.parent)
-    if name and path.exists():
-        with path.open("rb") as stream:
-            return [File(spool(engine, stream, name), name)]
-    root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
-    matches = (
-        [Path(match) for match in sorted(glob.glob(str(path), recursive=True))] if name else []
-    )
-    if not matches:
-        near = map(str, path.parent.iterdir()) if path.parent.is_dir() and root == path else ()
-        raise InputError(f"cannot read {name}: no such file{did_you_mean(name, near)}")
-    within = (_in_folder(match) if match.is_dir() else [match] for match in matches)
-    paths = dict.fromkeys(path for paths in within for path in paths if path.name != "_SUCCESS")
-    return _found(paths, root)
-
-
-def _found(paths: Iterable[Path], root: Path) -> list[File]:
-    found = [File(path, str(path), partitions(path, root)) for path in paths]
-    for file in found:
-        files.protect(file.path)
+def _locate_paths(paths: Sequence[Path]) -> list[File]:
+    found = [File(path, str(path), partitions(path, root)) for root, path in find(Store(), paths)]
+    for path in (*paths, *(file.path for file in found)):
+        files.protect(path)
     return found
 
 
-def _in_folder(folder: Path) -> list[Path]:
-    return tables_among(filter(Path.is_file, folder.rglob("*")), folder, str(folder))
-
-
-def tables_among(paths: Iterable[Path], folder: Path, name: str) -> list[Path]:
-    """Those of all the files in a folder that hold its rows, in order."""
-    inside = {path: path.relative_to(folder) for path in sorted(paths)}
-    for marker, kind in _VERSIONED.items():
-        if any(relative.match(marker) for relative in inside.values()):
-            raise InputError(f"{name} is a {kind} table, which subtab cannot read; export it")
-    visible = [path for path, relative in inside.items() if not any(map(_hidden, relative.parts))]
-    tables = [path for path in visible if _suffix(path) in _TABLES]
-    # Hive and Spark may write parts with no suffix.
-    tables = tables or [path for path in visible if _suffix(path) in ("", ".txt")]
-    if not tables:
-        raise InputError(f"{name} holds no tables")
-    if others := sorted(path.name for path in set(visible) - set(tables)):
-        note(f"skipped {listing(others, most=3)} in {name}")
-    return tables
-
-
-def _hidden(part: str) -> bool:
-    return part.startswith((".", "_", "~$")) and "=" not in part
-
-
-def _suffix(path: Path) -> str:
-    return (Path(path.stem) if path.suffix.lower() in _PACKED else path).suffix.lower()
-
-
-def partitions(path: Path, root: str | Path) -> dict[str, str | None]:
+def partitions(path: Path, root: Path) -> dict[str, str | None]:
     folders = Path(os.path.relpath(path.parent, root)).parts
     pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:])
     nothing = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
@@ -175,7 +124,8 @@ def partitions(path: Path, root: str | Path) -> dict[str, str | None]:
 def file_list(places: Iterable[Path | str]) -> str:
     """Paths and URLs as a SQL list in which DuckDB expands no glob."""
     texts = (place if isinstance(place, str) else str(place.absolute()) for place in places)
-    return f"[{literals(t if t.startswith('http') else glob.escape(t) for t in texts)}]"
+    web = ("http://", "https://")
+    return f"[{literals(text if text.startswith(web) else glob.escape(text) for text in texts)}]"
 
 
 def pick(wanted: str, names: Sequence[str], what: str, file: File) -> str:

@@ -1,0 +1,108 @@
+"""Folders, globs and lists of files give the same rows on disk and in a bucket."""
+
+import itertools
+import os
+
+import pytest
+from servers import s3_bucket  # noqa: F401
+
+from subtab_cli.errors import InputError
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.records import first
+
+# ruff: noqa: F811
+
+serial = itertools.count()
+
+
+@pytest.fixture(params=["disk", "s3"])
+def tree(request, tmp_path, parquet):
+    """Store files and give their root. A number stands for a Parquet file with that one value."""
+
+    def store(files):
+        bucket = request.getfixturevalue("s3_bucket") if request.param == "s3" else None
+        top = f"tree{next(serial)}"
+        for key, data in files.items():
+            data = parquet(f"SELECT {data} AS n").read_bytes() if isinstance(data, int) else data
+            if bucket:
+                bucket.put(f"{top}/{key}", data)
+            else:
+                (tmp_path / top / key).parent.mkdir(parents=True, exist_ok=True)
+                (tmp_path / top / key).write_bytes(data)
+        return f"{bucket.url if bucket else tmp_path}/{top}"
+
+    return store
+
+
+def read(root, names):
+    with open_table([f"{root}/{name}" for name in names.split(" ")], {}) as table:
+        values = [row[0] for row in first(table, 99).values()]
+        return values, [(event.kind, event.count) for event in table.events]
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("_delta_log/0.json", "Delta"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ],
+)
+def test_a_versioned_table_is_refused_however_it_is_reached(tree, caplog, log, kind):
+    old, new = "t/data/y=1/old.parquet", "t/data/y=1/new.parquet"
+    root = tree({old: 1, new: 2, f"t/{log}": b"{}", "t/export.csv": b"n\n5\n", "beside/a.pq": 3})
+    for names in ("", "*", "t", "t/*", "t/data", "t/data/y=1/", "**/*.parquet", f"{old} {new}"):
+        with pytest.raises(InputError, match=f"/t is an? {kind}"):
+            read(root, names)
+    assert read(root, "beside") == ([3], []) and read(root, "t/*.csv") == ([5], [])
+    assert read(root, old) == ([1], []) and kind in caplog.text
+
+
+def test_a_versioned_table_is_found_from_inside_and_through_a_link(tmp_path, parquet, monkeypatch):
+    for folder in ("t/_delta_log", "t/y=1"):
+        (tmp_path / folder).mkdir(parents=True)
+    parquet("SELECT 1 AS n", "t/y=1/a.parquet")
+    (tmp_path / "link").symlink_to(tmp_path / "t/y=1")
+    monkeypatch.chdir(tmp_path / "t/y=1")
+    for name in ("", "*.parquet", "../../link"):
+        with pytest.raises(InputError, match="Delta"):
+            read(".", name)
+
+
+def test_bookkeeping_is_skipped_without_an_event(tree):
+    junk = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_1", "b.parquet.crc"]
+    root = tree(
+        {"a.parquet": 1, "y=1/b.parquet": 2, "_temporary/0/a.parquet": 9, ".hidden/a.parquet": 9}
+        | dict.fromkeys([*junk, ".a.parquet.crc", "y=1_$folder$"], b"junk")
+    )
+    from_a_shell = " ".join([*junk, "_temporary", "a.parquet", "y=1"])
+    for names in ("", "*", "**", "**/*", "**/*.parquet", from_a_shell):
+        assert read(root, names) == ([1, 2], []), names
+    assert read(root, "*/*") == read(root, "y=?") == ([2], [])
+    assert read(root, "_temporary") == ([9], [])
+
+
+def test_skipped_and_empty_files_are_events(tree):
+    root = tree({"a.csv": b"n\n1\n", "b.csv": b"", "_old.csv": b"n\n9\n", "README.md": b"Hello"})
+    for names in ("", "*"):
+        assert read(root, names) == ([1], [("skipped_files", 2), ("empty_files", 1)])
+    assert read(root, "_*.csv") == ([9], [])
+    assert read(root, "a.csv _old.csv") == ([1, 9], [])
+
+
+def test_a_name_that_exists_is_no_glob(tree):
+    root = tree({"a[1].parquet": 1, "a1.parquet": 2, "d[1]/a.parquet": 3, "d1/a.parquet": 4})
+    assert [read(root, name)[0] for name in ("a[1].parquet", "d[1]", "d[1]/*")] == [[1], [3], [3]]
+    for name in ("*.csv", "none/*", "none"):
+        with pytest.raises(InputError, match="no such file"):
+            read(root, name)
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    for n, folder in enumerate(("t/y=1", "elsewhere")):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "a.csv").write_text(f"n\n{n}\n")
+    for link, target in {"latest": "y=1", "y=2": "../elsewhere", "y=1/up": ".."}.items():
+        os.symlink(target, tmp_path / "t" / link)
+    with open_table(tmp_path / "t", {}) as table:
+        assert first(table, 9).values() == [[0, 1], [1, 2]]
