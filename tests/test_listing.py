@@ -10,8 +10,6 @@ from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.records import first
 
-# ruff: noqa: F811
-
 serial = itertools.count()
 
 

@@ -97,6 +97,7 @@ def _common_folder(paths: Iterable[Path]) -> Path:
 
 def _expand(store: Store, path: Path) -> tuple[Path, list[Path]]:
     """The folder where a glob's wildcards start, or the folder itself, and the files to read."""
+    pattern: tuple[str, ...]
     root, pattern = path, ("*",)
     if not store.is_folder(path):
         root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
