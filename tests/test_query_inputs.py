@@ -57,3 +57,17 @@ def test_names_ignore_case_where_only_one_column_fits(subtab):
 @pytest.mark.parametrize("descriptor", [0, 1, 2])
 def test_a_closed_stream_is_no_error(descriptor):
     assert process(PENGUINS, preexec_fn=lambda: os.close(descriptor)).code == 0
+
+
+def test_a_check_never_judges_the_wrong_one_of_two_such_columns(subtab, folder):
+    (folder / "c.toml").write_text("[columns.A]\nrange = { min = 0 }\n")
+    result = subtab("check", "-", "--expect", "c.toml", "-q", stdin="a,A\n1,-1\n")
+    assert result.fails(2, '"A" is ambiguous')
+
+
+@pytest.mark.parametrize("second", ["A,a\n-2,2\n", "A\n-2\n"])
+def test_such_columns_are_not_mixed_across_files(subtab, folder, second):
+    (folder / "in1.csv").write_text("a,A\n1,-1\n")
+    (folder / "in2.csv").write_text(second)
+    assert subtab("in?.csv", "-q").fails(3, "letter case")
+    assert subtab("in1.csv", "in1.csv", "-q").code == 0

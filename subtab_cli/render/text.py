@@ -60,15 +60,3 @@ def html_text(text: str) -> str:
     &lt;a href=&quot;x&quot;&gt;\x00
     """
     return html.escape(printable(text))
-
-
-def xml_text(text: str) -> str:
-    r"""Text for an XML element or a quoted attribute. Line breaks and tabs survive in both.
-
-    With ElementTree, which escapes markup itself, `printable` is enough.
-
-    >>> print(xml_text("a<b\n\x1b"))
-    a&lt;b&#10;\x1b
-    """
-    pieces = re.split(r"([\t\n])", text)
-    return "".join(f"&#{ord(p)};" if p in ("\t", "\n") else html_text(p) for p in pieces)

@@ -35,8 +35,11 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
             bound = min(int(1.5 * size / max(count, 1) * 2**64), 2**64 - 1)
             conditions[rows] = rows
             thinned.append(f"({rows}) AND {sample_key(table.seed)} <= {bound}::UBIGINT")
-    fetched = sample_where(table, any_of(thinned), 3 * size * len(counts)).table
-    return {rows: sample_where(fetched, own, size) for rows, own in conditions.items()}
+    fetched = sample_where(table, any_of(thinned), 3 * size * len(counts))
+    return {
+        rows: replace(sample_where(fetched.table, own, size), superset=fetched)
+        for rows, own in conditions.items()
+    }
 
 
 def sample_stretches(

@@ -49,6 +49,13 @@ class Cells:
         """Each row's value in an ordered column; NaN where it is missing or invalid."""
         return np.append(self.values, [np.nan, np.nan])[self.codes]
 
+    def take(self, positions: Ints) -> "Cells":
+        """The cells of some rows, with only the values that those hold."""
+        codes = self.codes[positions]
+        used = np.unique(codes[codes >= 0])
+        renumbered = np.where(codes >= 0, used.searchsorted(codes), codes)
+        return Cells(self.column, self.values[used], renumbered.astype(codes.dtype))
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -57,6 +64,8 @@ class Sample:
     table: Table
     rows: Ints
     total: int
+    #: A sample that holds these rows among others. Its cells are parsed once for all its subsets.
+    superset: "Sample | None" = None
 
     @classmethod
     def of(cls, table: Table, kept: str, total: int) -> "Sample":
@@ -74,6 +83,10 @@ class Sample:
 
     @cached_property
     def cells(self) -> tuple[Cells, ...]:
+        if self.superset is not None:
+            at = self.superset.rows.searchsorted(self.rows)
+            by_name = {cells.column.name: cells for cells in self.superset.cells}
+            return tuple(by_name[name].take(at) for name in self.table.names)
         found = _read(self.table, self.table.columns, as_text=False)
         blurred = [cells.column for cells in found if _blurred(cells)]
         exact = {cells.column: cells for cells in _read(self.table, blurred, as_text=True)}

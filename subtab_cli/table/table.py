@@ -120,8 +120,8 @@ class Table:
         SQL cannot tell `a` from `A`, so the reader calls the second `A_2`. The name `A` would
         then select `a`.
         """
-        known = [*self.names, *self.left_out]
-        for name in set(names).difference(known):
+        known = self._spellings
+        for name in (name for name in names if name not in known):
             first = [own for own in known if own.lower() == name.lower()]
             renamed = [own for own in known if re.fullmatch(rf"{re.escape(name)}_\d+", own)]
             if first and renamed:
@@ -129,6 +129,10 @@ class Table:
                     f'"{name}" is ambiguous in {self.name}, since names ignore letter case; '
                     f'write "{renamed[0]}" or "{first[0]}"'
                 )
+
+    @cached_property
+    def _spellings(self) -> dict[str, None]:
+        return dict.fromkeys([*self.names, *self.left_out])
 
     def _refuse_left_out(self, name: str) -> None:
         if name.lower() in map(str.lower, self.left_out):

@@ -36,6 +36,7 @@ class Batch:
         return {column.name.lower(): column for column in self.table.columns}
 
     def find(self, name: str) -> Column | None:
+        self.table.refuse_ambiguous([name])
         return self._columns.get(name.lower())
 
     def column(self, name: str) -> Column:

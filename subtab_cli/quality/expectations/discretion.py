@@ -2,17 +2,11 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from subtab_cli.errors import InputError
 from subtab_cli.notes import MASK, log, note
-from subtab_cli.quality.expectations.personal import holds_personal, is_known_name
-
-
-def any_personal(texts: Sequence[str]) -> bool:
-    """Whether some distinct texts are personal or secret, whatever column they are from."""
-    return holds_personal(texts) or any(map(is_known_name, texts))
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from subtab_cli.quality.expectations.discretion import any_personal
 from subtab_cli.quality.expectations.personal import looks_personal
+from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.related import Relations, count_codes
 from subtab_cli.quality.results import Related
 from subtab_cli.table.breaches import Rows
@@ -65,7 +65,7 @@ class Evidence:
         if (rows, name) not in self._guesses:
             sample = self._samples[rows]
             whole = rows == _ALL and looks_personal(sample.cells[sample.table.position(name)])
-            self._guesses[rows, name] = whole or any_personal(_texts(sample, name))
+            self._guesses[rows, name] = whole or holds_personal(_texts(sample, name))
         return self._guesses[rows, name]
 
     def hides(self, name: str, shown: Iterable[str | None]) -> bool:
@@ -73,7 +73,7 @@ class Evidence:
         if self._personal is None or name.lower() in self._personal:
             return False
         texts = self._samples[_ALL].table.column(name).type == "VARCHAR"
-        return texts and any(any_personal([cell]) for cell in shown if cell)
+        return texts and any(holds_personal([cell]) for cell in shown if cell)
 
     def related(self, rows: Rows, exclude: Sequence[str]) -> list[Related]:
         flagged = count_codes(self._relations.coded(self._samples[rows]))
@@ -88,7 +88,7 @@ class Evidence:
         """The sampled rows of a set, in some columns."""
         sample = self._samples[rows]
         table = sample.table.select(sample.table.positions(names))
-        vars(table)["sample"] = replace(sample, table=table)
+        vars(table)["sample"] = replace(sample, table=table, superset=None)
         return table
 
 

@@ -9,7 +9,6 @@ from subtab_cli.notes import note, track
 from subtab_cli.quality.expectations import tolerance
 from subtab_cli.quality.expectations.cells import NotMissing
 from subtab_cli.quality.expectations.check import Batch, Check
-from subtab_cli.quality.expectations.discretion import any_personal
 from subtab_cli.quality.expectations.enforce import enforce, prepare
 from subtab_cli.quality.expectations.moving import moves_on, wanders
 from subtab_cli.quality.expectations.personal import looks_personal
@@ -21,6 +20,7 @@ from subtab_cli.quality.expectations.relations import Unique
 from subtab_cli.quality.expectations.settle import Trial, settle
 from subtab_cli.quality.expectations.suite import Suite
 from subtab_cli.quality.expectations.wholes import NoOtherColumns, RowCount
+from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.results import Severity
 from subtab_cli.table.breaches import Rows, count_by
 from subtab_cli.table.column import Kind, kind_of
@@ -80,7 +80,7 @@ def _may_learn(check: Check, tables: Sequence[Table]) -> bool:
         stored = {kind_of(table.column(check.columns[0]).type) for table in tables}
         if stored != {Kind.TEXT}:
             return False
-    return not any_personal(check.quoted)
+    return not holds_personal(check.quoted)
 
 
 def _common_columns(tables: Sequence[Table]) -> list[str]:

@@ -7,13 +7,14 @@ from typing import Any
 from subtab_cli.errors import did_you_mean
 from subtab_cli.quality.expectations.cells import HasType
 from subtab_cli.quality.expectations.check import Batch, Check, fine_percent
-from subtab_cli.quality.expectations.discretion import any_personal, unquoted
+from subtab_cli.quality.expectations.discretion import unquoted
 from subtab_cli.quality.expectations.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.expectations.personal import looks_personal
 from subtab_cli.quality.expectations.reader import Levels, level_of
 from subtab_cli.quality.expectations.relations import Holds
 from subtab_cli.quality.expectations.report import Outcome
 from subtab_cli.quality.expectations.suite import Suite
+from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.table.breaches import Rows
 from subtab_cli.table.events import EventKind
@@ -129,7 +130,7 @@ def _quotes_personal(check: Check, batch: Batch, personal: Mapping[str, bool]) -
         column = batch.find(name)
         # The values of other checks are worded only after a failure, which has its own sample.
         cells = batch.cells.get(column.name) if column and isinstance(check, Holds) else None
-        return any_personal(check.quoted) or (cells is not None and looks_personal(cells))
+        return holds_personal(check.quoted) or (cells is not None and looks_personal(cells))
 
     return bool(check.quoted) and any(map(is_personal, check.reads))
 

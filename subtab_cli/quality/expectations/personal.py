@@ -2,13 +2,9 @@
 
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.pii.column_names import is_sensitive_name
-from subtab_cli.quality.pii.values import EMAIL as EMAIL
-from subtab_cli.quality.pii.values import holds_personal as holds_personal
-from subtab_cli.quality.pii.values import is_sensitive
+from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import Cells
-
-is_known_name = is_sensitive
 
 #: At most so many of a column's distinct values are searched.
 _SEARCHED_VALUES = 3000

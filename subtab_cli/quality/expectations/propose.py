@@ -19,12 +19,12 @@ from subtab_cli.quality.expectations.cells import (
     TypeName,
     type_name,
 )
-from subtab_cli.quality.expectations.personal import EMAIL
 from subtab_cli.quality.expectations.placeholders import only_placeholders
 from subtab_cli.quality.expectations.proposal import FEWEST, Proposal, Subject, plainly
 from subtab_cli.quality.expectations.propose_ranges import propose_ranges
 from subtab_cli.quality.expectations.relations import Holds, Unique
 from subtab_cli.quality.expectations.wholes import Distribution, TopShare
+from subtab_cli.quality.pii.values import EMAIL
 from subtab_cli.quality.structure import Level, pattern, shapes
 from subtab_cli.table.column import Kind
 from subtab_cli.table.sample import FEW_VALUES, Cells

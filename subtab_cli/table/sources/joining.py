@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from subtab_cli.errors import InputError
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.paths import File
 from subtab_cli.table.sql import literal, unique_names
@@ -14,11 +15,26 @@ def joined_names(headers: Sequence[Iterable[str]]) -> list[str]:
     for header in headers:
         for name in header:
             spelled.setdefault(name.lower(), name)
+    _refuse_case_twins(headers)
     shared = set(spelled).intersection(*(map(str.lower, header) for header in headers))
     if partial := [f'"{name}"' for key, name in spelled.items() if key not in shared]:
         message = f"not every file has {listing(partial, most=3)}; those cells are missing"
         report_event(EventKind.ABSENT_COLUMNS, len(partial), message)
     return list(spelled.values())
+
+
+def _refuse_case_twins(headers: Sequence[Iterable[str]]) -> None:
+    """Where one file has both `a` and `A`, another file's `A` must not be matched with `a`."""
+    for header in headers:
+        lower = set(map(str.lower, header))
+        for name in header:
+            stem, _, number = name.rpartition("_")
+            twin = number.isdigit() and stem not in header and stem.lower() in lower
+            if twin and any(stem in other for other in headers):
+                raise InputError(
+                    f'the files cannot be matched: one has both "{stem}" and a column that differs '
+                    "from it only by letter case; rename one of the two"
+                )
 
 
 def distinct_names(given: Sequence[str]) -> list[str]:
