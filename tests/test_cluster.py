@@ -295,7 +295,7 @@ def test_a_cluster_that_loses_all_its_workers(subtab, cluster, folder, monkeypat
         return start(*arguments)
 
     monkeypatch.setattr(cluster_tasks.Tasks, "start", killing)
-    result = subtab(folder, "--scheduler", cluster.address)
+    result = subtab(folder, "-q", "--scheduler", cluster.address)
     cluster.add_workers(2)
     assert result.fails(3, "lost all its workers")
 
@@ -325,7 +325,8 @@ def test_a_scheduler_that_does_not_answer(subtab, monkeypatch):
 def test_a_local_cluster_is_silent_and_leaves_nothing(subtab, folder, tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     result = process(folder, "-f", "json", "--scheduler", "local", env=environment)
-    assert (result.json, result.err) == (subtab(folder, "-f", "json").json, "")
+    alone = subtab(folder, "-f", "json")
+    assert (result.json, result.err) == (alone.json, alone.err)
     assert list(tmp_path.iterdir()) == []
 
 

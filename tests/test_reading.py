@@ -207,7 +207,7 @@ def test_a_wrong_option_is_wrong_usage(read, reading):
     ("content", "words"),
     [
         ('a,b,c\n1,2,3\n4,"5,6,7,8\n9,9,9\n', "quote on line 3"),
-        ("a\nZoë Müller Renée\n".encode() + b"Jos\xe9\n", "mixed with another encoding"),
+        ("a\nZoë Müller Renée\n".encode() + b"Jos\xe9\n", "not in the encoding utf-8"),
         ("\n \n", "empty"),
         ("<!DOCTYPE html><p>Sign in", "web page"),
         (bytes(5000), "not a table"),

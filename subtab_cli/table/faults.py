@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 def first_line(error: Exception) -> str:
     """DuckDB's message without its category and its excerpt of the query."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
+    if "Traceback (most recent call last)" in lines[0]:  # a file system raised it, in Python
+        lines = [line for line in lines[1:] if line[:1].isalpha()][-1:] or lines
     hints = [line for line in lines[1:] if line.startswith("Did you mean")]
     return " ".join([re.sub(r"^[\w ]*Error: ", "", lines[0]), *hints])
 

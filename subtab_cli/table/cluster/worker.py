@@ -72,12 +72,8 @@ def _define(engine: Engine, name: str, rows: str | Stored | list[pyarrow.Table])
 
 
 def fetch(engine: Engine, query: str) -> pyarrow.Table:
-    engine.run("SET arrow_lossless_conversion = true")
-    try:
-        with engine.in_order(query):
-            return engine.connection.sql(query).to_arrow_table()
-    finally:
-        engine.run("RESET arrow_lossless_conversion")
+    with engine.setting("arrow_lossless_conversion", True), engine.in_order(query):
+        return engine.connection.sql(query).to_arrow_table()
 
 
 def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> Stored:
