@@ -70,13 +70,13 @@ def test_a_versioned_table_is_found_from_inside_and_through_a_link(tmp_path, par
 def test_bookkeeping_is_skipped_without_an_event(tree):
     junk = ["_SUCCESS", "_metadata", "_common_metadata", "_committed_1", "b.parquet.crc"]
     root = tree(
-        {"a.parquet": 1, "y=1/b.parquet": 2, "_temporary/0/a.parquet": 9, ".hidden/a.parquet": 9}
-        | dict.fromkeys([*junk, ".a.parquet.crc", "y=1_$folder$"], b"junk")
+        {"a.parquet": 1, "y1/b.parquet": 2, "_temporary/0/a.parquet": 9, ".hidden/a.parquet": 9}
+        | dict.fromkeys([*junk, ".a.parquet.crc", "y1_$folder$"], b"junk")
     )
-    from_a_shell = " ".join([*junk, "_temporary", "a.parquet", "y=1"])
+    from_a_shell = " ".join([*junk, "_temporary", "a.parquet", "y1"])
     for names in ("", "*", "**", "**/*", "**/*.parquet", from_a_shell):
         assert read(root, names) == ([1, 2], []), names
-    assert read(root, "*/*") == read(root, "y=?") == ([2], [])
+    assert read(root, "*/*") == read(root, "y?") == ([2], [])
     assert read(root, "_temporary") == ([9], [])
 
 
