@@ -58,7 +58,7 @@ class Gate:
 
     def __init__(self, folder, *batches):
         from subtab_cli.api.check import learn_checks
-        from subtab_cli.quality.expectations.suite import parse_suite
+        from subtab_cli.quality.checks.suite import parse_suite
 
         self.folder = folder
         paths = [self._save(batch, f"good{at}") for at, batch in enumerate(batches)]
@@ -69,7 +69,7 @@ class Gate:
         return path
 
     def objections(self, frame):
-        from subtab_cli.quality.expectations.outcomes import judge
+        from subtab_cli.quality.checks.outcomes import judge
         from subtab_cli.quality.results import Severity
         from subtab_cli.table.opening import open_table
 

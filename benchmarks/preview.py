@@ -43,7 +43,7 @@ def wide_tables(options):
 
 
 def help_time(options):
-    commands = {0: [SUBTAB, "--help"], 1: [sys.executable, "-c", "import typer"]}
+    commands = {0: [SUBTAB, "--help"], 1: [sys.executable, "-c", "import click"]}
     own, bare = side_by_side(commands, 3 * options.runs).values()
     return [(f"{own.seconds:.3f} s", f"{bare.seconds:.3f} s", f"{own.seconds / bare.seconds:.1f}")]
 
@@ -72,4 +72,4 @@ if __name__ == "__main__":
     else:
         print_table(["Table", "subtab", "duckdb", "Ratio"], long_tables(options))
         print_table(["Table", "subtab", "Times flights"], wide_tables(options))
-        print_table(["subtab --help", "Python with typer", "Ratio"], help_time(options))
+        print_table(["subtab --help", "Python with click", "Ratio"], help_time(options))

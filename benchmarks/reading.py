@@ -4,7 +4,7 @@ import sys
 
 from common import SUBTAB, arguments, flights, made, peer, print_table, side_by_side
 
-# Opening a table without a glance types and stages every cell, which is all that this does.
+# Opening a table in full types and stages every cell, which is all that this does.
 READ = """
 import sys
 from subtab_cli.table.opening import open_table

@@ -43,10 +43,7 @@ def option_rows(command):
 
 
 def escaped(records):
-    return [
-        (name.split(" <")[0].replace("|", r"\|"), text.replace("|", r"\|"))
-        for name, text in records
-    ]
+    return [(name.replace("|", r"\|"), text.replace("|", r"\|")) for name, text in records]
 
 
 def reference():

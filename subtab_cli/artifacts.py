@@ -1,82 +1,145 @@
-"""Reading and writing the JSON documents that one command makes and another takes."""
+"""The files that one command writes and another reads: bins, hierarchies, checks, states and more.
+
+Each kind has one `Artifact`, whose schema msgspec validates. What a schema cannot express, such as
+rising edges, is checked by the code that reads the document, inside `Artifact.opened`.
+"""
 
 import json
 import os
+import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from subtab_cli import files
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.results import Result
 
-Document = dict[str, Any]
+Schema = TypeVar("Schema")
+#: A stored artifact: the path of its file, `-` for standard input, or the result that it holds.
+Stored = Result | str | Path
 
-
-def dumps(kind: str, body: Mapping[str, Any], version: int = 1) -> str:
-    """Strict JSON with `kind` and `version` at the top."""
-    document = {"kind": kind, "version": version, **body}
-    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def save(path: Path, kind: str, body: Mapping[str, Any], version: int = 1) -> None:
-    """Write a document. It replaces only an empty file or one of its own kind."""
-    refuse_other_kind(path, kind)
-    with files.replacing(path) as draft:
-        draft.write_text(dumps(kind, body, version), encoding="utf-8")
+#: What reading a document raises when the document is damaged.
+_DAMAGE = (AttributeError, IndexError, OverflowError, RecursionError, TypeError, ValueError)
 
 
-def refuse_other_kind(path: Path, kind: str) -> None:
-    """Raise if saving a document of this kind at `path` would destroy some other file."""
-    files.refuse_input(path)
-    if has_content(path):
-        try:
-            with opened(path, kind, sys.maxsize, updating=True):
-                pass
-        except InputError as error:
-            raise UsageError(f"{path} exists and is no {kind} file; name another file") from error
+@dataclass(frozen=True)
+class Artifact(Generic[Schema]):
+    """A kind of JSON document. `schema` is the type of its keys beside `kind` and `version`.
 
-
-def has_content(path: Path) -> bool:
-    """Whether there is a file to lose. An empty one, as `mktemp` leaves, holds nothing."""
-    return os.path.isfile(path) and path.stat().st_size > 0
-
-
-def read_bytes(path: Path, *, updating: bool = False) -> bytes:
-    """The content of a file, or of standard input for `-`.
-
-    The file is protected as an input unless the caller is `updating` it.
+    People change an `editable` one by hand, so it is replaced only with `force`. Any other replaces
+    only a file of its own kind. Lists and objects for which `inline` is true take one line each.
     """
-    if str(path) == "-":
-        return sys.stdin.buffer.read()
-    if not updating:
-        files.protect(path)
+
+    kind: str
+    schema: type[Schema]
+    version: int = 1
+    editable: bool = False
+    inline: Callable[[Any], bool] | None = None
+
+    @contextmanager
+    def opened(self, source: Stored, *, updating: bool = False) -> Iterator[Schema]:
+        """The validated document. A ValueError in the block is reported as damage to the file.
+
+        The file is protected as an input unless the caller is `updating` it.
+        """
+        with self.blaming(source):
+            yield self.parse(_read_json(source, self.kind, updating), source)
+
+    def parse(self, document: object, source: Stored) -> Schema:
+        """Validate a document that was read from `source` in some other way."""
+        check_header(document, source, self.kind, self.version)
+        return validate(document, self.schema)
+
+    @contextmanager
+    def blaming(self, source: Stored) -> Iterator[None]:
+        """Report what goes wrong while a document is taken apart as damage to its file."""
+        damaged = f"{name_of(source)} is a damaged {self.kind} file"
+        try:
+            yield
+        except KeyError as error:
+            raise InputError(f"{damaged}: it lacks {error}") from error
+        except _DAMAGE as error:
+            raise InputError(f"{damaged}: {error}") from error
+
+    def dumps(self, body: Mapping[str, Any]) -> str:
+        return dumps(self.kind, body, self.version, self.inline)
+
+    def save(self, path: str | Path, body: Mapping[str, Any], *, force: bool = False) -> None:
+        self.refuse_overwrite(Path(path), force=force)
+        with files.replacing(Path(path)) as draft:
+            draft.write_text(self.dumps(body), encoding="utf-8")
+
+    def refuse_overwrite(self, path: Path, *, force: bool = False) -> None:
+        """Raise if saving at `path` would destroy something. Call it before long work, too."""
+        files.refuse_input(path)
+        if self.editable:
+            files.refuse_edited(path, force=force)
+        elif has_content(path):
+            try:
+                with self.blaming(path):
+                    check_header(_read_json(path, self.kind, True), path, self.kind, sys.maxsize)
+            except InputError as error:
+                raise UsageError(
+                    f"{path} exists and is no {self.kind} file; name another file"
+                ) from error
+
+
+def validate(value: object, schema: type[Schema]) -> Schema:
+    """A parsed JSON or TOML value as a type. Raises a ValueError that says where it differs.
+
+    >>> validate({"rows": [1, "2"]}, dict[str, list[int]])
+    Traceback (most recent call last):
+    ValueError: expected int, got str, at [...][1]
+    """
+    import msgspec
+
     try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+        return msgspec.convert(value, schema)
+    except msgspec.ValidationError as error:
+        reason = re.sub(r" - at `\$\.?", ", at ", str(error)).replace("`", "")
+        raise ValueError(reason[0].lower() + reason[1:]) from error
 
 
-def name_of(path: Path) -> str:
-    return "standard input" if str(path) == "-" else str(path)
+def dumps(
+    kind: str,
+    body: Mapping[str, Any],
+    version: int = 1,
+    inline: Callable[[Any], bool] | None = None,
+) -> str:
+    """Strict JSON with `kind` and `version` at the top. See `Artifact` for `inline`."""
+    document = {"kind": kind, "version": version, **body}
+    if inline is None:
+        return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return _laid_out(document, inline, "") + "\n"
 
 
-@contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
-    """Report what goes wrong while a document is taken apart as damage to its file."""
-    name = name_of(path)
-    try:
-        yield
-    except KeyError as error:
-        raise InputError(f"{name} is a damaged {kind} file: it lacks {error}") from error
-    except (AttributeError, IndexError, OverflowError, RecursionError, TypeError, ValueError) as e:
-        raise InputError(f"{name} is a damaged {kind} file: {e}") from e
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def check_header(document: object, path: Path, kind: str, version: int = 1) -> Document:
-    """Return `document` if it is of this kind and no newer than this version."""
-    name = name_of(path)
+def _laid_out(value: Any, inline: Callable[[Any], bool], indent: str) -> str:
+    """An inline object is one line, but for its `children`, which get a line each below it."""
+    inner = indent + "  "
+    if not value or not isinstance(value, dict | list):
+        return _encode(value)
+    if inline(value):
+        if not (isinstance(value, dict) and value.get("children")):
+            return _encode(value)
+        own = _encode({key: item for key, item in value.items() if key != "children"})
+        return f'{own[:-1]}, "children": {_laid_out(value["children"], inline, indent)}}}'
+    if isinstance(value, list):
+        lines = (inner + _laid_out(item, inline, inner) for item in value)
+        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
+    lines = (f"{inner}{_encode(k)}: {_laid_out(v, inline, inner)}" for k, v in value.items())
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+
+def check_header(document: object, source: Stored, kind: str, version: int = 1) -> None:
+    """Raise unless a document is of this kind, and no newer than this version."""
+    name = name_of(source)
     if not isinstance(document, dict) or "kind" not in document:
         raise InputError(f"{name} is not a {kind} file: it names no kind")
     if document["kind"] != kind:
@@ -88,18 +151,60 @@ def check_header(document: object, path: Path, kind: str, version: int = 1) -> D
             f"{name} is of a newer version ({document['version']}) than this subtab reads "
             f"({version}); upgrade subtab"
         )
-    return document
 
 
-@contextmanager
-def opened(
-    path: Path, kind: str, version: int = 1, *, updating: bool = False
-) -> Iterator[Document]:
-    """Open a JSON artifact. Take it apart inside the block, where damage gets a clear error."""
-    with reading(path, kind):
-        name, content = name_of(path), read_bytes(path, updating=updating)
-        if content.startswith(b"PAR1"):
-            raise InputError(f'{name} is of another kind: Parquet, not "{kind}"')
-        if content.strip() and b"{" not in content[:64]:
-            raise InputError(f'{name} is of another kind: not JSON, as a "{kind}" file is')
-        yield check_header(json.loads(content), path, kind, version)
+def read_bytes(path: Path, *, updating: bool = False) -> bytes:
+    """The content of a file, or of standard input for `-`. See `Artifact.opened` for `updating`."""
+    if str(path) == "-":
+        return sys.stdin.buffer.read()
+    if not updating:
+        files.protect(path)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _read_json(source: Stored, kind: str, updating: bool) -> object:
+    if isinstance(source, Result):
+        return source.to_dict()
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"a {type(source).__name__} is no {kind} file; give a path or a result")
+    name, content = name_of(source), read_bytes(Path(source), updating=updating)
+    if content.startswith(b"PAR1"):
+        raise InputError(f'{name} is of another kind: Parquet, not "{kind}"')
+    if content.strip() and b"{" not in content[:64]:
+        raise InputError(f'{name} is of another kind: not JSON, as a "{kind}" file is')
+    return json.loads(content)
+
+
+def has_content(path: Path) -> bool:
+    """Whether there is a file to lose. An empty one, as `mktemp` leaves, holds nothing."""
+    return os.path.isfile(path) and path.stat().st_size > 0
+
+
+def name_of(source: Stored) -> str:
+    """What messages call a stored artifact."""
+    if isinstance(source, Result):
+        return f"the {type(source).__name__} object"
+    return "standard input" if str(source) == "-" else str(source)
+
+
+# TRANSITION: everything below goes once each feature has its Artifact.
+Document = dict[str, Any]
+
+
+def opened(path: Path, kind: str, version: int = 1, *, updating: bool = False) -> Any:
+    return Artifact(kind, Document, version).opened(path, updating=updating)
+
+
+def reading(path: Path, kind: str) -> Any:
+    return Artifact(kind, Document).blaming(path)
+
+
+def save(path: Path, kind: str, body: Mapping[str, Any], version: int = 1) -> None:
+    Artifact(kind, Document, version).save(path, body)
+
+
+def refuse_other_kind(path: Path, kind: str) -> None:
+    Artifact(kind, Document).refuse_overwrite(path)

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.spelling import option
 
 _inputs: ContextVar[set[tuple[int, int]] | None] = ContextVar("inputs", default=None)
 
@@ -44,7 +45,9 @@ def refuse_input(path: Path) -> None:
 def refuse_edited(path: Path | None, *, force: bool) -> None:
     """Keep a file that people may have edited from being rebuilt by accident."""
     if path is not None and path.is_file() and not force:
-        raise UsageError(f"{path} exists and may hold edits; pass --force to replace it")
+        raise UsageError(
+            f"{path} exists and may hold edits; pass {option('force', True)} to replace it"
+        )
 
 
 @contextmanager

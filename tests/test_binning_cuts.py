@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import gaussian_kde
 
 from subtab_cli.binning.disc import balanced_cuts, binary_cut, disc_cuts, relaxation_error
-from subtab_cli.binning.methods import METHODS, error_of, valleys
+from subtab_cli.binning.strategies import METHODS, error_of, valleys
 from subtab_cli.table.column import Kind
 
 

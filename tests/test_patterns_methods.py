@@ -7,10 +7,10 @@ from helpers import PENGUINS
 
 from subtab_cli.api.patterns import patterns
 from subtab_cli.explore.patterns import emulation, preference
-from subtab_cli.explore.patterns.cells import Cells
+from subtab_cli.explore.patterns.diversity import choose, joint_entropy
 from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.space import Space
-from subtab_cli.explore.patterns.variety import choose, joint_entropy
+from subtab_cli.explore.patterns.xor_sampler import Cells
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
 from subtab_cli.table.slabs import Slabs

@@ -10,10 +10,10 @@ import pytest
 
 from subtab_cli.api import profile as api
 from subtab_cli.api.profile import profile, profiling
-from subtab_cli.quality.conditioning import subsets
+from subtab_cli.quality.group_by import subsets
 from subtab_cli.quality.groupings import groupings
 from subtab_cli.table.column import Column
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import EncodedColumn
 
 
 @pytest.fixture
@@ -188,7 +188,7 @@ def test_each_group_has_a_label_that_is_true_of_it(parquet):
 
 def test_an_infinite_date_is_in_no_month():
     values = np.append(np.arange(100) * 86400.0 * 30, np.inf)
-    cells = Cells(Column("day", "DATE"), values, np.arange(101))
+    cells = EncodedColumn(Column("day", "DATE"), values, np.arange(101))
     last = {each.name: each.labels[each.codes(cells)[-1]] for each in groupings(cells)}
     assert last == {"year": "from 1978", "month": "infinite", "weekday": "infinite"}
 

@@ -22,5 +22,7 @@ def test_columns_counted_together_give_the_same_profile(tmp_path, monkeypatch, s
 
     monkeypatch.setattr(joints, "FEWEST_ROWS", 0)
     with open_table(path, {}) as table:
-        assert [each.names for each in joints.joints(table.understood())] == [{"n", "c0", "v"}]
+        assert [each.names for each in joints.joints(table.with_inferred_types())] == [
+            {"n", "c0", "v"}
+        ]
     assert ProfileView(profile(path)).json() == ProfileView(apart).json()

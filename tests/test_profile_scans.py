@@ -6,14 +6,15 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from subtab_cli.mining.information import cross_counts, mutual_information
-from subtab_cli.quality.dependencies import dependencies
 from subtab_cli.quality.related import Relations
-from subtab_cli.quality.structure import Level, pattern, shape
+from subtab_cli.quality.text_patterns import Level, pattern, shape
+from subtab_cli.stats.dependencies import dependencies
+from subtab_cli.stats.information import cross_counts, mutual_information
 from subtab_cli.table import frequencies, ranks
-from subtab_cli.table.conflicts import agreement, count_repeats, one_of, repeating_rows
+from subtab_cli.table.conflicts import agreement, count_repeats, repeating_rows
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.series import holes
+from subtab_cli.table.sql import among
 from subtab_cli.table.summaries import summaries
 
 MIXED = """
@@ -35,7 +36,7 @@ def test_summaries_are_exact(parquet, monkeypatch, most):
     monkeypatch.setattr(frequencies, "MOST_NUMBERS", most)
     monkeypatch.setattr(frequencies, "MOST_TEXTS", most)
     with open_table(parquet(MIXED), {}) as opened:
-        table = opened.understood()
+        table = opened.with_inferred_types()
         tallies = frequencies.tallies(table, table.sample)
         x, k, s, t = summaries(table, tallies)
         xs, ks, ss, ts = zip(*cells(table, "x", "k", "s", "t"), strict=True)
@@ -84,8 +85,8 @@ def test_holes_are_found_across_blocks(parquet):
 def test_long_lists_hold_any_text(parquet):
     texts = [f"it's |¦ {at}" for at in range(40)]
     with open_table(parquet("SELECT 'it''s |¦ ' || i AS s FROM range(90) AS r(i)"), {}) as table:
-        assert table.filter(one_of("s", texts)).size == 40
-        assert table.filter(one_of("s", [*texts, "‖\x1f"])).size == 40
+        assert table.filter(among("s", texts)).size == 40
+        assert table.filter(among("s", [*texts, "‖\x1f"])).size == 40
 
 
 def test_distance_is_the_papers(parquet):

@@ -178,7 +178,7 @@ def test_options_override_guesses(read):
 def test_a_declared_type_is_also_the_meaning(tmp_path):
     (path := tmp_path / "t.csv").write_text("zip,n\n10001,1\n10002,x\n10003,y\n")
     with open_table(path, {"types": {"zip": "text", "n": "integer"}}) as table:
-        assert [c.kind for c in table.understood().columns] == ["text", "integer"]
+        assert [c.kind for c in table.with_inferred_types().columns] == ["text", "integer"]
         assert first(table, 3).values()[1] == ["10002", "x"]
 
 
@@ -247,8 +247,8 @@ def test_a_glance_heeds_a_late_cell_that_settles_a_style(tmp_path, usual, late, 
     rows = [f"{n}\t{usual}\t01/31/2024\n" for n in range(1, 70_001)]
     rows[68_999] = f"69000\t{late}\t01/31/2024\n"
     (path := tmp_path / "t.tsv").write_text("n\tx\tus\n" + "".join(rows))
-    with open_table(path, {}, glance=True) as table:
-        assert table.glance and 69_000 not in table.sample.rows
+    with open_table(path, {}, sample_only=True) as table:
+        assert table.sample_only and 69_000 not in table.sample.rows
         assert first(table, 1).values()[0][1] == value
 
 

@@ -107,14 +107,14 @@ def test_a_glance_holds_the_rows_of_the_sample(tmp_path, irregular):
     paths[0].write_text("n,text,x\n" + "".join(lines[:100_000]))
     paths[1].write_text("n,text,x\n" + "".join(lines[100_000:]))
     with (
-        open_table(paths, {"seed": 3}, glance=True) as glance,
+        open_table(paths, {"seed": 3}, sample_only=True) as sample_only,
         open_table(paths, {"seed": 3}) as whole,
     ):
-        assert (glance.glance, whole.glance) == (True, False)
-        assert glance.size == whole.size == 150_000
-        assert glance.columns == whole.columns
-        rows = glance.sample.rows.tolist()
+        assert (sample_only.sample_only, whole.sample_only) == (True, False)
+        assert sample_only.size == whole.size == 150_000
+        assert sample_only.columns == whole.columns
+        rows = sample_only.sample.rows.tolist()
         assert rows == whole.sample.rows.tolist()
-        seen = fetch(glance, rows[::50])
+        seen = fetch(sample_only, rows[::50])
         assert seen == fetch(whole, rows[::50])
         assert [int(cells[0]) for cells in seen.cells] == rows[::50]

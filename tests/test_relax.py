@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
-from subtab_cli.hierarchy import widening
+from subtab_cli.relaxation import search as widening
 from subtab_cli.table import tallies
 
 NO_FLIGHT = "origin = 'LGA' AND dest = 'SFO'"

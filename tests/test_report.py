@@ -14,8 +14,8 @@ from helpers import AIRPORTS, PENGUINS
 
 from subtab_cli.api.profile import profiling
 from subtab_cli.quality import cuts
-from subtab_cli.quality.report import boards
-from subtab_cli.quality.report.boards import boards_of
+from subtab_cli.quality.charts import boards
+from subtab_cli.quality.charts.boards import boards_of
 from subtab_cli.render.report.content import packed
 from subtab_cli.table.cubes import Coding, Cube, count_cubes
 from subtab_cli.table.opening import open_table

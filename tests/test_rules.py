@@ -5,7 +5,8 @@ import pytest
 from helpers import FLIGHTS, PENGUINS
 
 from subtab_cli.api.rules import rules
-from subtab_cli.mining import binned, digest, request
+from subtab_cli.mining import binned, request
+from subtab_cli.mining import top_rules as digest
 from subtab_cli.render import rules as rendering
 
 ORDERS = "id,item\n1,tea\n1,milk\n1,milk\n2,tea\n2,milk\n3,tea\n4,jam\n4,\n,jam\n5,milk\n5,tea\n"

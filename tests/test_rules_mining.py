@@ -9,7 +9,8 @@ from efficient_apriori import apriori
 
 from subtab_cli.api.rules import rules
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import counting, frequent, request, splits
+from subtab_cli.mining import counting, frequent, request
+from subtab_cli.mining import rule_generation as splits
 from subtab_cli.mining.items import Items, pack_items
 from subtab_cli.table.slabs import Slabs
 

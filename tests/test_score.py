@@ -9,7 +9,8 @@ from naive import coded_from, naive_rules, naive_score, random_codes
 
 import subtab_cli
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import bitsets, described, lattice
+from subtab_cli.mining import bitsets, lattice
+from subtab_cli.mining import coverage as described
 from subtab_cli.mining.items import Items, Thresholds, likely_items, pack_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview import score

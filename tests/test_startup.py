@@ -23,7 +23,7 @@ def imported(*command_lines):
 
 def test_help_needs_neither_duckdb_nor_numpy():
     loaded = imported(["--help"], *([name, "--help"] for name in COMMANDS))
-    assert "typer" in loaded
+    assert "click" in loaded
     assert not loaded & (HEAVY | {"duckdb", "numpy", "rich"})
 
 

@@ -11,12 +11,12 @@ import pytest
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
+from subtab_cli.explore.tour.episode import Walk, fit_scales, origins_in, top1
 from subtab_cli.explore.tour.operators import Origin
 from subtab_cli.explore.tour.settings import OPERATORS, SCHEMES, Settings
 from subtab_cli.explore.tour.space import Space
 from subtab_cli.explore.tour.swap import first_summary, swap
 from subtab_cli.explore.tour.utility import Scale
-from subtab_cli.explore.tour.walk import Walk, fit_scales, origins_in, top1
 from subtab_cli.table.column import Column
 
 RANGES, LETTERS, MISSING = 5, 4, 6

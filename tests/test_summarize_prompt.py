@@ -5,7 +5,7 @@ import pytest
 from helpers import COMMAND, PENGUINS
 
 from subtab_cli.cli.touring import wish_in
-from subtab_cli.explore.tour.wishes import Wish
+from subtab_cli.explore.tour.actions import Wish
 
 
 def start(folder):

@@ -8,7 +8,7 @@ import pytest
 from subtab_cli.hierarchy import mdisc, pki
 from subtab_cli.hierarchy.disc import disc_cut, grow, nary_partition
 from subtab_cli.hierarchy.domains import Points
-from subtab_cli.hierarchy.soundness import flaw
+from subtab_cli.hierarchy.validate import flaw
 from subtab_cli.table.column import Column
 
 

@@ -6,9 +6,9 @@ import pytest
 from subtab_cli.binning.disc import relaxation_error
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Attribute, Categories, Points
-from subtab_cli.hierarchy.relaxation import Answers, Neighbourhood, Relaxation
 from subtab_cli.hierarchy.tree import Node
-from subtab_cli.mining.information import entropy
+from subtab_cli.relaxation.results import Answers, Neighbourhood, Relaxation
+from subtab_cli.stats.information import entropy
 from subtab_cli.table.column import Column
 from subtab_cli.table.records import Records
 

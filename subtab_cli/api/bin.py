@@ -9,16 +9,16 @@ from subtab_cli.api.binning import saved_bins
 from subtab_cli.binning import BIN_COUNT
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, check_count, fit_column
-from subtab_cli.binning.methods import METHODS, method_name
 from subtab_cli.binning.rare import with_rare_values
+from subtab_cli.binning.strategies import METHODS, method_name
 from subtab_cli.binning.summary import Binning, summarize_bins
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
+from subtab_cli.options.reading import Data, Reading, listed
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading, listed
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural

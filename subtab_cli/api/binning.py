@@ -27,7 +27,7 @@ def bins_for(
 
 def saved_bins(table: Table, path: Path) -> dict[str, ColumnBins]:
     """The bins that a file has for a table's columns, by name."""
-    from subtab_cli.binning.document import read_bins
+    from subtab_cli.binning.file import read_bins
     from subtab_cli.binning.reuse import reuse
 
     given = reuse(read_bins(path), table, path)

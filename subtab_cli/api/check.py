@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Unpack
 from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import MASK, working
-from subtab_cli.quality.expectations.discretion import discreet
-from subtab_cli.quality.expectations.outcomes import Result, judge
-from subtab_cli.quality.expectations.report import Outcome, Report, worst_first
-from subtab_cli.quality.expectations.suite import read_suite
+from subtab_cli.options.reading import Data, Reading
+from subtab_cli.quality.checks.masking import discreet
+from subtab_cli.quality.checks.outcomes import Result, judge
+from subtab_cli.quality.checks.report import Outcome, Report, worst_first
+from subtab_cli.quality.checks.suite import read_suite
 from subtab_cli.quality.results import Severity
 from subtab_cli.table.breaches import Rows
 from subtab_cli.table.column import Column
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:
     from subtab_cli.preview.result import SubTable
-    from subtab_cli.quality.expectations.evidence import Evidence
+    from subtab_cli.quality.checks.evidence import Evidence
 
 #: Only the worst failures get related columns and a sub-table, of so many rows and columns.
 EXPLAINED, _ROWS, _COLUMNS = 8, 5, 7
@@ -76,8 +76,8 @@ def learn_checks(
     *batches: Data, to: str | Path | None = None, force: bool = False, **reading: Unpack[Reading]
 ) -> str:
     """The text of a checks file that these good batches pass, also written `to` a file if named."""
-    from subtab_cli.quality.expectations.learn import learn
-    from subtab_cli.quality.expectations.writing import to_toml
+    from subtab_cli.quality.checks.learn import learn
+    from subtab_cli.quality.checks.writing import to_toml
 
     if not batches:
         raise UsageError("no batch to learn from")
@@ -117,7 +117,7 @@ def _explain(
         return tuple(found)
     shown = [at for at in failed if results[at].rows and found[at].blocks(level)][:EXPLAINED]
     counts = {rows: found[at].count or 0 for at in shown if (rows := results[at].rows)}
-    from subtab_cli.quality.expectations.evidence import Evidence
+    from subtab_cli.quality.checks.evidence import Evidence
 
     with working("Looking for causes"):
         evidence = Evidence(table, counts, personal)

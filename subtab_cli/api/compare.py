@@ -10,6 +10,7 @@ from subtab_cli.binning.fit import check_count
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import track
+from subtab_cli.options.reading import Data, listed
 from subtab_cli.preview.comparison import Comparison, Setting, Trial, run_methods
 from subtab_cli.preview.methods import (
     BUDGET,
@@ -21,7 +22,6 @@ from subtab_cli.preview.methods import (
     usable,
 )
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, listed
 
 #: Texts such as `support` or `bins=3,5,7`, or the values for each name.
 Sweep = str | Sequence[str] | Mapping[str, Sequence[float]]

@@ -9,11 +9,11 @@ from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.reuse import reuse
 from subtab_cli.errors import InputError
-from subtab_cli.preview import vectorfile
+from subtab_cli.options.reading import Data, Reading
+from subtab_cli.preview import embedding_file as vectorfile
 from subtab_cli.preview.embedding import Embedding, train
 from subtab_cli.preview.problem import shuffled
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
@@ -26,7 +26,7 @@ def embed(
     **reading: Unpack[Reading],
 ) -> Embedding:
     """Train Word2Vec on a table's binned rows and columns. The same seed gives the same vectors."""
-    with open_table(data, reading, glance=True) as table:
+    with open_table(data, reading, sample_only=True) as table:
         if not table.size:
             raise InputError(f"{table.name} has no rows to train on")
         coded = code_sample(table.sample, bins_for(table, bins, bin_count))

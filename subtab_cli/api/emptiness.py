@@ -4,13 +4,14 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 
-from subtab_cli.hierarchy.blame import blame
-from subtab_cli.hierarchy.conditions import mentioned, split
 from subtab_cli.notes import note
+from subtab_cli.options.declare import only
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
+from subtab_cli.relaxation.diagnosis import blame
+from subtab_cli.relaxation.parse import mentioned, split
 from subtab_cli.shell import quoted
 from subtab_cli.table.column import Column
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 from subtab_cli.table.where import interpret
 
@@ -48,7 +49,7 @@ def _command(data: Data, reading: Reading) -> str | None:
     if len(paths) < len(sources):
         return None
     words = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
-    for name, value in reading.items():
+    for name, value in only(Reading, reading).items():
         if name in ("columns", "exclude") or (not value and (name, value) != ("skip", 0)):
             continue
         option = "--type" if name == "types" else f"--{name.replace('_', '-')}"

@@ -10,10 +10,10 @@ from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.preview.evaluation import Evaluation, evaluate_rows, exact_scorer
 from subtab_cli.preview.result import SubTable
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 

@@ -10,9 +10,9 @@ from subtab_cli import files, notes
 from subtab_cli.api.items import items_for
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.conditions import outer_conditions
-from subtab_cli.explore.patterns import insight
+from subtab_cli.explore.patterns import explain as insight
 from subtab_cli.explore.patterns.emulation import MEASURES, Analyst
-from subtab_cli.explore.patterns.ground import Ground, workable_support
+from subtab_cli.explore.patterns.item_space import Ground, workable_support
 from subtab_cli.explore.patterns.results import Learned, RankedRules, Regrets, Round
 from subtab_cli.explore.patterns.session import Session
 from subtab_cli.explore.patterns.settings import Settings
@@ -20,9 +20,9 @@ from subtab_cli.explore.patterns.state import State, save_state
 from subtab_cli.explore.resuming import holds_state, refuse_changes
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.fingerprint import Fingerprint, other_data
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from subtab_cli import files
-from subtab_cli.columns.typefile import read_types
+from subtab_cli.columns.type_file import read_types
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.quality import cleaning, extracts
 from subtab_cli.quality.detectors import detectors as find_detectors
 from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
 from subtab_cli.quality.results import Finding, Profile, Severity
 from subtab_cli.quality.views import Views, views_of
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:

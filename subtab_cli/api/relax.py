@@ -6,18 +6,18 @@ from typing import Unpack
 
 from subtab_cli.api.emptiness import with_columns
 from subtab_cli.errors import UsageError
-from subtab_cli.hierarchy import document
-from subtab_cli.hierarchy.conditions import Condition, mentioned, split
+from subtab_cli.hierarchy import file as document
 from subtab_cli.hierarchy.fitting import weights_by_name
-from subtab_cli.hierarchy.library import Library
-from subtab_cli.hierarchy.questions import like_row, near_point, relax_conditions, within_conditions
-from subtab_cli.hierarchy.relaxation import Controls, Relaxation
-from subtab_cli.hierarchy.relaxer import Relaxer
-from subtab_cli.hierarchy.requests import read_requests
 from subtab_cli.notes import working
+from subtab_cli.options.reading import Data, Reading
+from subtab_cli.relaxation.constraints import read_requests
+from subtab_cli.relaxation.hierarchies import Library
+from subtab_cli.relaxation.parse import Condition, mentioned, split
+from subtab_cli.relaxation.queries import like_row, near_point, relax_conditions, within_conditions
+from subtab_cli.relaxation.relaxer import Relaxer
+from subtab_cli.relaxation.results import Controls, Relaxation
 from subtab_cli.table.faults import blaming
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 
 Names = str | Sequence[str] | None
@@ -56,7 +56,9 @@ def relax(
     _check(where, like, near, on, order)
     hierarchies = document.load(Path(tah)) if tah else []
     with open_table(data, reading) as opened, blaming("--where"), working("relaxing"):
-        table = with_columns(opened, mentioned(opened, where) if where else set()).understood()
+        table = with_columns(
+            opened, mentioned(opened, where) if where else set()
+        ).with_inferred_types()
         library = Library.of(table, hierarchies)
         if tah and not library.given and not library.dormant:
             raise UsageError(f"{tah} has no tree of the columns of {table.name}")

@@ -6,7 +6,7 @@ from subtab_cli import notes
 from subtab_cli.api.previews import subtable_of
 from subtab_cli.api.profile import Profiled
 from subtab_cli.preview.result import SubTable
-from subtab_cli.quality.report.boards import Boards, boards_of
+from subtab_cli.quality.charts.boards import Boards, boards_of
 from subtab_cli.quality.results import Finding, Profile
 from subtab_cli.table.table import Table
 

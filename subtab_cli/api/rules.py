@@ -9,11 +9,11 @@ from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.request import Mine, Request
 from subtab_cli.mining.results import Itemsets, Rule, Rules, condition
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.baskets import Baskets
 from subtab_cli.table.column import Column
 from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sql import ROW, free_name
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural

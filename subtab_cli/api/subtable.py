@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Unpack, cast
 from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.words import listing
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def subtable(
     name = None
     if (method, embedding, budget) != (None, None, None):
         name = _method_name(method, embedding is not None, bins is not None, budget)
-    with open_table(data, reading, glance=name != "head-tail") as table:
+    with open_table(data, reading, sample_only=name != "head-tail") as table:
         targets = tuple(table.positions(target))
         # The scan comes first, so that the command line can load NumPy meanwhile.
         _ = table.sampled

@@ -10,16 +10,16 @@ from subtab_cli import artifacts
 from subtab_cli.api.binning import bins_for
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import refuse_changes
+from subtab_cli.explore.tour.actions import Wish
 from subtab_cli.explore.tour.policy import KIND as POLICY
 from subtab_cli.explore.tour.policy import Policy
 from subtab_cli.explore.tour.result import Tour
 from subtab_cli.explore.tour.session import Session
 from subtab_cli.explore.tour.settings import FIXED, Settings, operators_named
 from subtab_cli.explore.tour.state import Saved
-from subtab_cli.explore.tour.wishes import Wish
 from subtab_cli.notes import note
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.words import plural
 
 DEFAULT_STEPS = 5

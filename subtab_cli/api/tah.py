@@ -11,15 +11,16 @@ from subtab_cli.binning import BIN_COUNT
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import MOST_BINS
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.hierarchy import document, editing
+from subtab_cli.hierarchy import edit as editing
+from subtab_cli.hierarchy import file as document
 from subtab_cli.hierarchy.bins import cut_bins
-from subtab_cli.hierarchy.building import Method, build
+from subtab_cli.hierarchy.build import Method, build
 from subtab_cli.hierarchy.fitting import column_for, weights_by_name
 from subtab_cli.hierarchy.survey import Survey
 from subtab_cli.hierarchy.tree import Hierarchy
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.column import Column
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
@@ -67,7 +68,7 @@ def tah_build(
         raise UsageError("--greedy is a way to build --joint trees; give both")
     wanted = reading.pop("columns", None)
     with open_table(data, reading) as opened:
-        table = opened.understood()
+        table = opened.with_inferred_types()
         context = table.column(by) if by else None
         names = _tree_columns(table, wanted, context, joint)
         survey = Survey(table, weights_by_name(table, weights), popularity, bin_count)
@@ -114,7 +115,7 @@ def bins_from_hierarchies(table: Table, path: str | Path, count: int) -> dict[st
 
     Named nodes become bins. A tree without names is cut into at most `count`.
     """
-    table, bins = table.understood(), {}
+    table, bins = table.with_inferred_types(), {}
     for hierarchy in document.load(Path(path)):
         own, *others = hierarchy.domain.columns
         if not others and not hierarchy.context and (column := column_for(table, own)):

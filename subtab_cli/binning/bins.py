@@ -10,14 +10,14 @@ import numpy as np
 from subtab_cli.arrays import Array, Ints
 from subtab_cli.binning.values import number_of
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import EncodedColumn
 
 BinKind = Literal["range", "values", "other", "invalid", "missing"]
 
 
 @dataclass(frozen=True)
 class Bin:
-    """A range holds `low <= x < high`, where None is no bound. See `Cells` for `values`."""
+    """A range holds `low <= x < high`, where None is no bound. See `EncodedColumn` for `values`."""
 
     label: str
     kind: BinKind
@@ -75,14 +75,14 @@ class ColumnBins:
     def edges(self) -> list[float]:
         return [bin_.high for bin_ in self.bins if bin_.high is not None]
 
-    def code(self, cells: Cells) -> Ints:
+    def code(self, cells: EncodedColumn) -> Ints:
         """The code of each row of a sample."""
         # The cells' codes for invalid and missing, -2 and -1, pick the last two.
         lookup = np.append(self.code_values(cells.values), [len(self) - 2, len(self) - 1])
         return lookup.astype(np.min_scalar_type(len(self))).take(cells.codes)
 
     def code_values(self, values: Array) -> Ints:
-        """The code of each of some values, given as in `Cells`."""
+        """The code of each of some values, given as in `EncodedColumn`."""
         column, other = self.column, self.other
         code_of = {value: at for at, bin_ in enumerate(self.bins) for value in bin_.values}
         if not column.kind.ordered:

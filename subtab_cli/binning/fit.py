@@ -12,7 +12,7 @@ from subtab_cli.binning.disc import balanced_cuts
 from subtab_cli.binning.edges import round_edges
 from subtab_cli.errors import UsageError
 from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, Cells, Sample
+from subtab_cli.table.sample import FEW_VALUES, EncodedColumn, Sample
 
 Bins = tuple[ColumnBins, ...]
 #: From ascending distinct values, their counts and a number of ranges to the edges between them.
@@ -52,12 +52,14 @@ def disc_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[fl
 
 
 def fit_column(
-    cells: Cells, count: int = BIN_COUNT, least: float = math.inf, cut: Cutter = disc_edges
+    cells: EncodedColumn, count: int = BIN_COUNT, least: float = math.inf, cut: Cutter = disc_edges
 ) -> ColumnBins:
     return fit_values(cells, cells.counts, count, least, cut)
 
 
-def fit_values(cells: Cells, counts: Ints, count: int, least: float, cut: Cutter) -> ColumnBins:
+def fit_values(
+    cells: EncodedColumn, counts: Ints, count: int, least: float, cut: Cutter
+) -> ColumnBins:
     """The bins of a column in which the values of `cells` have these `counts`."""
     column, values = cells.column, cells.values
     if len(values) <= FEW_VALUES:
@@ -70,7 +72,7 @@ def fit_values(cells: Cells, counts: Ints, count: int, least: float, cut: Cutter
     return ColumnBins.of_values(column, values[kept].tolist())
 
 
-def finite_values(cells: Cells) -> tuple[Floats, Ints]:
+def finite_values(cells: EncodedColumn) -> tuple[Floats, Ints]:
     """An ordered column's values without the infinities, and their counts."""
     finite = np.isfinite(cells.values)
     return cells.values[finite], cells.counts[finite]

@@ -12,7 +12,7 @@ from subtab_cli.binning.values import held, typed
 from subtab_cli.errors import InputError
 from subtab_cli.notes import note
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import EncodedColumn
 from subtab_cli.table.sql import ROW, identifier
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -46,7 +46,7 @@ def _all_names(table: Table) -> list[str]:
     return [name for name, _ in table.engine.describe(table.source) if identifier(name) != ROW]
 
 
-def _refit(saved: ColumnBins, cells: Cells, table: Table, path: Path) -> ColumnBins:
+def _refit(saved: ColumnBins, cells: EncodedColumn, table: Table, path: Path) -> ColumnBins:
     """New bins for a column whose type is another only because `--where` kept its odd cells."""
     column = cells.column
     if table.conditions:
@@ -60,7 +60,7 @@ def _refit(saved: ColumnBins, cells: Cells, table: Table, path: Path) -> ColumnB
     )
 
 
-def _adapt(saved: ColumnBins, cells: Cells) -> ColumnBins | None:
+def _adapt(saved: ColumnBins, cells: EncodedColumn) -> ColumnBins | None:
     """The bins for these cells, unless they are ranges of another kind of value."""
     column = cells.column
     if not saved.ranged:

@@ -8,11 +8,11 @@ from subtab_cli import files
 from subtab_cli.artifacts import Document
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import count_bins
-from subtab_cli.binning.document import column_entry, dumps
+from subtab_cli.binning.file import column_entry, dumps
 from subtab_cli.binning.fit import Bins, finite_values
-from subtab_cli.binning.methods import METHODS, error_of
+from subtab_cli.binning.strategies import METHODS, error_of
 from subtab_cli.notes import track
-from subtab_cli.table.sample import FEW_VALUES, Cells
+from subtab_cli.table.sample import FEW_VALUES, EncodedColumn
 from subtab_cli.table.table import Table
 
 
@@ -73,7 +73,9 @@ def summarize_bins(table: Table, bins: Bins, methods: Mapping[str, str], count: 
     return Binning(columns, table.size, len(table.sample.rows))
 
 
-def _errors(bins: ColumnBins, cells: Cells, count: int) -> tuple[float | None, dict[str, float]]:
+def _errors(
+    bins: ColumnBins, cells: EncodedColumn, count: int
+) -> tuple[float | None, dict[str, float]]:
     if not (bins.ranged and cells.ordered):
         return None, {}
     values, counts = finite_values(cells)

@@ -8,9 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import typer
+import click
 
-from subtab_cli.cli.command import Group
 from subtab_cli.errors import UsageError, did_you_mean
 
 COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
@@ -29,14 +28,14 @@ _OPTIONS = [
 ]
 
 
-class _Commands(Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        return typer.main.get_command(_module(cmd_name).app)
+        return getattr(_module(cmd_name), cmd_name)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Commands"):
@@ -45,7 +44,7 @@ class _Commands(Group):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if args and args[0] in ("--version", "--completion", "--complete"):
             print(self._about(args[0], args[1:]).rstrip("\n"))
-            raise typer.Exit
+            ctx.exit()
         if not args and sys.stdin.isatty():
             args = ["--help"]
         if args[:1] == ["help"] and not os.path.lexists("help"):
@@ -89,11 +88,11 @@ def _refuse_mistyped(args: list[str]) -> None:
             raise UsageError(f"the command comes first: subtab {word} SOURCE")
 
 
-def root() -> Group:
+def root() -> click.Group:
     return _Commands(
         name="subtab",
         help=_HELP,
         subcommand_metavar="[COMMAND] [SOURCE]...",
-        rich_markup_mode=None,
+        no_args_is_help=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )

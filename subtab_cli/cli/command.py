@@ -1,100 +1,132 @@
-"""Declaring a command whose shared options arrive in groups.
+"""Turning a function into a click command, from the options that its parameters declare.
 
-A parameter whose type is a dataclass stands for that dataclass's fields, so a group of options
-is declared once:
+    @command
+    def rules(options: RulesOptions, source: Source, output: Output) -> None: ...
 
-    app = new_app()
+| A parameter's type | What the function gets |
+|---|---|
+| A group from `subtab_cli.options` | A dict of those options that the user gave |
+| A dataclass whose fields are annotated | An instance of it |
+| `Annotated[type, Option or Argument]` | The value, for what only the command line has |
 
-    @command(app)
-    def rules(source: Source, output: Output, support: MinSupport = 0.1) -> None: ...
+The first line of the docstring is an example, and the rest describes the command.
 """
 
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import fields, is_dataclass
-from functools import partial, wraps
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, is_typeddict
 
-import typer
-from typer.core import TyperArgument, TyperCommand, TyperGroup
+import click
 
-Command = Callable[..., None]
-
-_PLAIN: dict[object, type] = {list[str] | None: list} | {
-    annotation: type_ for type_ in (str, int, float, Path) for annotation in (type_, type_ | None)
-}
+from subtab_cli.options.declare import Declared, declared
+from subtab_cli.options.reading import Reading
+from subtab_cli.spelling import spelling_flags
 
 
-class _Quick:
-    """Typer loads pydantic to convert any value, which adds a tenth to a preview's time.
+@dataclass(frozen=True)
+class Argument:
+    """A positional argument. It is required unless its parameter has a default."""
 
-    Defaults, text, numbers and paths need no such help, so most command lines do without it.
-    """
-
-    def get_help_option(self, ctx: Any) -> Any:
-        option = super().get_help_option(ctx)  # type: ignore[misc]
-        option.default = False  # None would be converted
-        return option
+    metavar: str
+    help: str
+    repeats: bool = False
 
 
-class Group(_Quick, TyperGroup):
-    pass
+class Flag(click.Option):
+    """click's form of a declared option. Its value is None unless the user gave it."""
+
+    def __init__(self, declared: Declared) -> None:
+        self.declared = declared
+        own, is_flag = declared.option, declared.scalar is bool
+        shown = "" if is_flag or own.default in (None, ()) else f"  [default: {own.default}]"
+        super().__init__(
+            [*declared.flags, declared.keyword],
+            type=declared.scalar or (Path if own.metavar == "FILE" else str),
+            is_flag=is_flag or None,
+            default=None,
+            multiple=own.repeats,
+            metavar=own.metavar or "|".join(own.choices) or None,
+            help=own.help + shown,
+        )
 
 
-class _Command(_Quick, TyperCommand):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        declared = inspect.signature(self.callback).parameters  # type: ignore[arg-type]
-        for parameter in self.params:
-            annotation = declared[parameter.name or ""].annotation
-            plain = _PLAIN.get(getattr(annotation, "__origin__", None))
-            quick = partial(_process, parameter, parameter.process_value, plain)
-            parameter.process_value = quick  # type: ignore[method-assign]
-            if isinstance(parameter, TyperArgument):  # help would show its Python type
-                parameter.display_type_rich = lambda ctx: ""  # type: ignore[method-assign]
+class Positional(click.Argument):
+    def __init__(self, keyword: str, argument: Argument, *, required: bool) -> None:
+        name = argument.metavar if required else f"[{argument.metavar}]"
+        super().__init__(
+            [keyword],
+            required,
+            argument.help,
+            nargs=-1 if argument.repeats else 1,
+            type=Path if argument.metavar == "FILE" else str,
+            metavar=name + "..." * argument.repeats,
+        )
 
 
-def _process(parameter: Any, convert: Any, plain: Any, context: Any, value: Any) -> Any:
-    if value is parameter.default and not parameter.required:
-        return value
-    if plain is not None and not (parameter.required or parameter.type_descriptor.is_ranged):
-        with suppress(ValueError):  # typer then words the error
-            return (plain(value) or None) if plain is list else plain(value)
-    return convert(context, value)
+class Command(click.Command):
+    def __init__(self, function: Callable[..., None], formats: tuple[str, ...]) -> None:
+        #: The output formats that this command has besides the usual ones.
+        self.formats = formats
+        found: dict[str | None, click.Parameter] = {}
+        for parameter in _parameters(function):
+            found.setdefault(parameter.name, parameter)  # the first may reword a shared option
+        # Help lists a command's own options before those for reading and for output.
+        shared = [*declared(Reading), "tee", "format_name", "path", "quiet", "escape_formulas"]
+        order = {name: at for at, name in enumerate(shared)}
+        params = sorted(found.values(), key=lambda each: order.get(str(each.name), -1))
+        super().__init__(
+            function.__name__, callback=function, params=params, help=inspect.getdoc(function)
+        )
+
+    def invoke(self, ctx: click.Context) -> None:
+        assert self.callback is not None
+        flags = [each for each in self.params if isinstance(each, Flag)]
+        with spelling_flags({each.declared.keyword: each.opts[-1] for each in flags}):
+            given = {
+                key: list(value) if isinstance(value, tuple) else value
+                for key, value in ctx.params.items()
+                if value not in (None, ())
+            }
+            for own in (each.declared for each in flags if each.name in given):
+                if own.option.parse is not None:
+                    given[own.keyword] = own.option.parse(given[own.keyword])
+                own.check(given[own.keyword])
+            _call(self.callback, given)
 
 
-def new_app(name: str | None = None, help_: str | None = None) -> typer.Typer:
-    # Rich help would eat bracketed text and slow the start.
-    return typer.Typer(
-        name=name, cls=Group, help=help_, add_completion=False, rich_markup_mode=None
-    )
+def command(function: Callable[..., None]) -> Command:
+    return Command(function, ())
 
 
-def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
-    def register(function: Command) -> Command:
-        own = inspect.signature(function).parameters
-        groups: dict[str, Any] = {
-            key: p.annotation for key, p in own.items() if is_dataclass(p.annotation)
-        }
+def command_with_formats(*formats: str) -> Callable[[Callable[..., None]], Command]:
+    """As `command`, for one whose result has more output formats than the usual ones."""
+    return lambda function: Command(function, formats)
 
-        @wraps(function)
-        def grouped(**given: Any) -> None:
-            for key, group in groups.items():
-                values = {field.name: given.pop(field.name) for field in fields(group)}
-                given[key] = group(**values)
-            function(**given)
 
-        # Help lists a command's own options before the shared ones.
-        flat = [p for key, p in own.items() if key not in groups]
-        flat += [
-            p for group in groups.values() for p in inspect.signature(group).parameters.values()
-        ]
-        signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
-        grouped.__signature__ = signature  # type: ignore[attr-defined]
-        grouped.__annotations__ = {p.name: p.annotation for p in flat}
-        app.command(name, cls=_Command)(grouped)
-        return function
+def _parameters(function: Callable[..., Any]) -> Iterator[click.Parameter]:
+    for name, parameter in inspect.signature(function).parameters.items():
+        type_ = parameter.annotation
+        if is_typeddict(type_):
+            yield from (Flag(own) for own in declared(type_).values() if not own.option.python_only)
+        elif isinstance(type_, type) and is_dataclass(type_):
+            yield from _parameters(type_)
+        elif isinstance(argument := type_.__metadata__[-1], Argument):
+            yield Positional(name, argument, required=parameter.default is parameter.empty)
+        else:
+            yield Flag(Declared.of(name, type_))
 
-    return register
+
+def _call(function: Callable[..., Any], given: dict[str, Any]) -> Any:
+    """Call a command's function, or make one of its dataclasses, with the values that it takes."""
+    values: dict[str, Any] = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        type_ = parameter.annotation
+        if is_typeddict(type_):
+            values[name] = {key: given[key] for key in declared(type_) if key in given}
+        elif isinstance(type_, type) and is_dataclass(type_):
+            values[name] = _call(type_, given)
+        elif name in given:
+            values[name] = given[name]
+    return function(**values)

@@ -1,7 +1,6 @@
 """Shell completion. Each shell's script passes the words so far to `subtab --complete`.
 
 The answer is one candidate to a line, after a first line that says whether to offer files too.
-What an option takes is read from its metavar.
 """
 
 import glob
@@ -15,6 +14,7 @@ from typing import Any
 from subtab_cli.cli.output import FORMATS
 from subtab_cli.cli.stderr import be_quiet
 from subtab_cli.errors import SubtabError
+from subtab_cli.options.declare import Option
 
 SCRIPTS = {
     "bash": r"""_subtab() {
@@ -63,10 +63,6 @@ complete -c subtab -f -a '(__subtab)'
 """,
 }
 
-#: A command that has one of these names it in its help.
-_OWN_FORMATS = ("html", "junit", "github", "mermaid")
-_NAMES_COLUMNS = re.compile(r"COLUMN|^A,B$|^A=|^ID,|^FINDING$")
-
 
 def complete(root: Any, default: str, typed: list[str]) -> str:
     """The answer for the last of the words typed after `subtab`."""
@@ -88,9 +84,12 @@ def complete(root: Any, default: str, typed: list[str]) -> str:
     files = command is not None and not word.startswith("-")
     if before and before[-1] in valued:
         option = options[before[-1]]
-        files, choices = option.metavar == "FILE", list(_values(option, before, valued, word))
+        files, choices = (
+            option.metavar == "FILE",
+            list(_values(option.declared.option, before, valued, word)),
+        )
         if "--format" in option.opts:
-            choices += [*FORMATS, *(name for name in _OWN_FORMATS if name in command.help)]
+            choices += [*FORMATS, *command.formats]
     elif word.startswith("-"):
         choices = [*(name for name in options if name.startswith("-")), "--help", *own]
     return _answer(choices, word, files)
@@ -101,25 +100,13 @@ def _answer(choices: list[str], word: str, files: bool = False) -> str:
     return "\n".join(["files" if files else "words", *matches])
 
 
-def _values(option: Any, before: list[str], valued: set[str], word: str) -> Iterator[str]:
-    metavar = option.metavar or ""
+def _values(option: Option, before: list[str], valued: set[str], word: str) -> Iterator[str]:
+    """The candidates for an option's value. After a comma, they complete the last of a list."""
     listed = word[: word.rfind(",") + 1]
-    if metavar in ("METHOD", "METHODS"):
-        from subtab_cli.preview.methods import NAMES
-
-        yield from (listed + name for name in NAMES)
-    if metavar == "[COLUMN=]METHOD":
-        from subtab_cli.binning.methods import METHODS
-
-        yield from METHODS
-    if metavar == "OPERATOR":
-        from subtab_cli.explore.tour.settings import OPERATORS
-
-        yield from OPERATORS
-    if "|" in metavar:
-        yield from filter(str.islower, metavar.split("|"))
-    if _NAMES_COLUMNS.search(metavar):
-        yield from (listed + name for name in _columns(before, valued))
+    words = [*option.choices, *(option.words() if option.words else ())]
+    if option.completes == "columns":
+        words += _columns(before, valued)
+    return (listed + each for each in words)
 
 
 def _columns(before: list[str], valued: set[str]) -> list[str]:
@@ -136,7 +123,7 @@ def _columns(before: list[str], valued: set[str]) -> list[str]:
     for earlier, word in pairwise(["", *before]):
         path = next(iter(sorted(glob.glob(os.path.expandvars(os.path.expanduser(word))))), word)
         if earlier not in valued and (os.path.isfile(path) or os.path.isdir(path)):
-            with suppress(SubtabError), open_table(path, reading, glance=True) as table:
+            with suppress(SubtabError), open_table(path, reading, sample_only=True) as table:
                 return table.names
     return []
 

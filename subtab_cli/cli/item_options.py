@@ -2,16 +2,27 @@
 
 from typing import Annotated
 
-from typer import Option
+from subtab_cli.options.declare import Option
 
 FlagColumns = Annotated[
     bool, Option("--flags", help="In columns of 0 and 1, or false and true, only 1 is an item.")
 ]
 Basket = Annotated[
     str | None,
-    Option("--basket", metavar="ID,ITEM", help="Rows are order lines: group ITEM values by ID."),
+    Option(
+        "--basket",
+        metavar="ID,ITEM",
+        completes="columns",
+        help="Rows are order lines: group ITEM values by ID.",
+    ),
 ]
 ItemTarget = Annotated[
     list[str] | None,
-    Option("--target", metavar="COLUMN[=VALUE]", help="The column, or value, to explain."),
+    Option(
+        "--target",
+        repeats=True,
+        metavar="COLUMN[=VALUE]",
+        completes="columns",
+        help="The column, or value, to explain.",
+    ),
 ]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
 
-import typer
+import click
 
 from subtab_cli import files
 from subtab_cli.cli import watcher
@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> int:
         # Python would complain at exit about what is still buffered.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (KeyboardInterrupt, typer.Abort):
+    except (KeyboardInterrupt, click.Abort):
         return 130
     except Exception as error:
         if _received:
@@ -43,12 +43,12 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _invoke(arguments: list[str]) -> int:
-    # Not typer's own `main`, which would answer a closed pipe with exit code 1.
+    # Not click's own `main`, which would answer a closed pipe with exit code 1.
     command = root()
     try:
         with command.make_context("subtab", arguments) as context:
             command.invoke(context)
-    except typer.Exit as stop:
+    except click.exceptions.Exit as stop:
         return stop.exit_code
     return 0
 
@@ -56,7 +56,7 @@ def _invoke(arguments: list[str]) -> int:
 def _explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, SubtabError):
         return str(error), error.exit_code
-    if isinstance(error, typer.TyperException):
+    if isinstance(error, click.ClickException):
         return error.format_message(), 2
     if isinstance(error, MemoryError):
         return "out of memory", InputError.exit_code

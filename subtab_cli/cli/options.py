@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from subtab_cli.errors import UsageError
+from subtab_cli.options.declare import Option
 
 MinSupport = Annotated[
     float,
@@ -34,7 +33,13 @@ class Scoring:
 
     target: Annotated[
         list[str] | None,
-        Option("--target", metavar="COLUMN", help="The column to explain; may repeat."),
+        Option(
+            "--target",
+            repeats=True,
+            metavar="COLUMN",
+            completes="columns",
+            help="The column to explain; may repeat.",
+        ),
     ] = None
     alpha: Annotated[
         float,

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, BinaryIO
 
-from typer import Option
-
-from subtab_cli import artifacts, files
+from subtab_cli import files
 from subtab_cli.cli.stderr import be_quiet
 from subtab_cli.errors import UsageError, one_of
+from subtab_cli.options.declare import Option
 
 if TYPE_CHECKING:
     from subtab_cli.render.view import View
@@ -37,13 +36,13 @@ _BY_SUFFIX = {
 class Output:
     format_name: Annotated[
         str | None,
-        Option("-f", "--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. [default: table]"),
+        Option("-f --format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. [default: table]"),
     ] = None
     path: Annotated[
         Path | None,
-        Option("-o", "--output", metavar="FILE", help="Write here; the suffix picks the format."),
+        Option("-o --output", metavar="FILE", help="Write here; the suffix picks the format."),
     ] = None
-    quiet: Annotated[bool, Option("-q", "--quiet", help="Print no notes and no progress.")] = False
+    quiet: Annotated[bool, Option("-q --quiet", help="Print no notes and no progress.")] = False
     escape_formulas: Annotated[
         bool,
         Option("--escape-formulas", help="In CSV, put ' before text that a spreadsheet would run."),
@@ -117,7 +116,7 @@ class Output:
                 target = None if self.file else sys.stdout
                 out.write(render(view.terminal(self.width), target))
             elif format_ == "json":
-                out.write(artifacts.dumps(view.kind, view.json(), view.version).encode())
+                out.write(view.json_text().encode())
             else:
                 out.write(getattr(view, format_)().encode())
 

@@ -4,9 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from subtab_cli.cli.source import Source
+from subtab_cli.options.declare import Option
 
 State = Annotated[
     Path | None,
@@ -22,6 +21,4 @@ BinCount = Annotated[
 
 def given(settings: Any, source: Source) -> dict[str, Any]:
     """A group of settings and the reading options, with a seed only if the user named one."""
-    origin = source.context.get_parameter_source("seed")
-    unnamed = origin is None or origin.name == "DEFAULT"
-    return {**asdict(settings), **source.reading, "seed": None if unnamed else source.seed}
+    return {**asdict(settings), **source.reading}

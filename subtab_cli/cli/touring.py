@@ -11,9 +11,9 @@ from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.explore.resuming import refuse_as_output
+from subtab_cli.explore.tour.actions import Wish, check_place, possible
 from subtab_cli.explore.tour.session import Session
 from subtab_cli.explore.tour.settings import MOST_STEPS, OPERATORS
-from subtab_cli.explore.tour.wishes import Wish, check_place, possible
 from subtab_cli.render.subtable import SubTableView
 from subtab_cli.render.summarize import TourView
 from subtab_cli.render.text import hanging, plain

@@ -7,7 +7,7 @@ import numpy as np
 
 from subtab_cli.table.column import Column, Kind
 from subtab_cli.table.counts import count_distinct, count_where
-from subtab_cli.table.sample import FEW_VALUES, INVALID, MISSING, Cells
+from subtab_cli.table.sample import FEW_VALUES, INVALID, MISSING, EncodedColumn
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
 
@@ -30,7 +30,7 @@ def idle_columns(table: Table) -> dict[int, Idle]:
     sample = table.sample
     if not len(sample.rows):
         return {}
-    confirmed = sample.whole or not table.glance
+    confirmed = sample.whole or not table.sample_only
     found: dict[int, Idle] = {}
     exceptions: dict[int, str] = {}
     first_with: dict[bytes, Column] = {}
@@ -40,7 +40,9 @@ def idle_columns(table: Table) -> dict[int, Idle]:
             found[at], exceptions[at] = _uniform(cells, confirmed)
         elif shape := _partition(cells):
             twin = first_with.setdefault(shape, column)
-            if twin is not column and (sample.whole or table.glance or _twins(table, twin, column)):
+            if twin is not column and (
+                sample.whole or table.sample_only or _twins(table, twin, column)
+            ):
                 found[at] = Idle(column.name, "recoding", twin.name, confirmed)
     if confirmed and not sample.whole:
         # As a filter, this lets a file's statistics answer without a scan.
@@ -51,7 +53,7 @@ def idle_columns(table: Table) -> dict[int, Idle]:
     return found
 
 
-def _uniform(cells: Cells, confirmed: bool) -> tuple[Idle, str]:
+def _uniform(cells: EncodedColumn, confirmed: bool) -> tuple[Idle, str]:
     """The claim about a column with one code, and SQL for the rows that would refute it."""
     column = cells.column
     if cells.codes[0] == MISSING:
@@ -62,7 +64,7 @@ def _uniform(cells: Cells, confirmed: bool) -> tuple[Idle, str]:
     return Idle(column.name, "constant", spelled, confirmed), differs
 
 
-def _partition(cells: Cells) -> bytes | None:
+def _partition(cells: EncodedColumn) -> bytes | None:
     """A key that two columns share if they group the rows alike. Unique columns have none.
 
     Measurements count as unique with a few ties: any two agree on repeated rows and on zeros.

@@ -8,7 +8,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array
 from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, Cells, Sample
+from subtab_cli.table.sample import FEW_VALUES, EncodedColumn, Sample
 
 
 class Role(StrEnum):
@@ -33,7 +33,7 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
-def role_of(cells: Cells) -> Role:
+def role_of(cells: EncodedColumn) -> Role:
     """A column's role, judged on the sample. One with few distinct values is always plain."""
     if len(cells.values) <= FEW_VALUES:
         return Role.PLAIN
@@ -47,7 +47,7 @@ def role_of(cells: Cells) -> Role:
     return Role.IDENTIFIER if cells.column.kind is Kind.BINARY else Role.PLAIN
 
 
-def is_opaque(cells: Cells) -> bool:
+def is_opaque(cells: EncodedColumn) -> bool:
     """Whether a column tells a reader nothing. Years, or dates such as 20240131, only look so."""
     timed = not _TIME_WORDS.isdisjoint(name_words(cells.column.name)[-1:])
     return not timed and role_of(cells) in (Role.COUNTER, Role.IDENTIFIER)
@@ -71,11 +71,11 @@ def label_column(sample: Sample, excluded: Collection[int] = ()) -> int | None:
     return max(names, key=merit, default=None)
 
 
-def _distinct_share(cells: Cells) -> float:
+def _distinct_share(cells: EncodedColumn) -> float:
     return len(cells.values) / int(cells.counts.sum())
 
 
-def _integer_role(cells: Cells, keyed: bool) -> Role:
+def _integer_role(cells: EncodedColumn, keyed: bool) -> Role:
     if _distinct_share(cells) == 1:
         steps = np.diff(cells.codes[cells.codes >= 0])
         span = cells.values[-1] - cells.values[0] if cells.ordered else 0
@@ -98,7 +98,7 @@ def _counts_up(gaps: Array) -> bool:
     return not (gaps % gaps.min()).any() or bool(4 * gaps.min() <= np.median(gaps))
 
 
-def _text_role(cells: Cells, keyed: bool) -> Role:
+def _text_role(cells: EncodedColumn, keyed: bool) -> Role:
     texts = cells.values[:: max(1, len(cells.values) // 200)].tolist()
     length = sum(map(len, texts)) / len(texts)
     wordy = sum(map(_is_wordy, texts)) >= 0.7 * len(texts)

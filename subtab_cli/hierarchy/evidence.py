@@ -14,7 +14,7 @@ from subtab_cli.hierarchy.domains import Attribute, Categories
 from subtab_cli.notes import note
 from subtab_cli.table import tallies
 from subtab_cli.table.column import Column
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import EncodedColumn
 from subtab_cli.table.table import Table
 
 #: So many categories, the commonest, are clustered.
@@ -33,7 +33,7 @@ _FEWEST_ATTRIBUTES = 20
 class _Binned:
     """A column of the sample, in the bins that rules conclude."""
 
-    cells: Cells
+    cells: EncodedColumn
     bins: ColumnBins
 
     @property
@@ -61,7 +61,7 @@ class Evidence:
     popularity: float
     bin_count: int
 
-    def categories(self, own: Cells, values: tuple[str, ...], counts: Ints) -> Categories:
+    def categories(self, own: EncodedColumn, values: tuple[str, ...], counts: Ints) -> Categories:
         """The domain of a column of the sample, given its values and their exact counts."""
         column = own.column
         least = self.popularity * (self.table.size if self.popularity < 1 else 1)
@@ -95,10 +95,10 @@ class Evidence:
         return [self._binned(c, 0 if c.ordered else min(most, len(c.values))) for c in others]
 
     @cached_property
-    def _binned(self) -> Callable[[Cells, int], _Binned]:
+    def _binned(self) -> Callable[[EncodedColumn, int], _Binned]:
         """Numbers in ranges, or so many commonest values. Many trees share each."""
 
-        def binned(cells: Cells, most: int) -> _Binned:
+        def binned(cells: EncodedColumn, most: int) -> _Binned:
             bins = _commonest(cells, most) if most else fit_column(cells, self.bin_count)
             return _Binned(cells, bins)
 
@@ -113,7 +113,7 @@ class Evidence:
         return most
 
     @cached_property
-    def _describing(self) -> list[Cells]:
+    def _describing(self) -> list[EncodedColumn]:
         """Those that were given a weight come first."""
         describing = [
             cells
@@ -124,13 +124,13 @@ class Evidence:
         return sorted(describing, key=lambda cells: cells.column.name not in self.weights)
 
 
-def _commonest(cells: Cells, most: int) -> ColumnBins:
+def _commonest(cells: EncodedColumn, most: int) -> ColumnBins:
     kept = np.argsort(-cells.counts, kind="stable")[:most]
     return ColumnBins.of_values(cells.column, cells.values[kept].tolist())
 
 
 def _count_rules(
-    own: Cells, premises: Sequence[str], evidence: Sequence[_Binned]
+    own: EncodedColumn, premises: Sequence[str], evidence: Sequence[_Binned]
 ) -> tuple[Ints, Ints]:
     """For each premise, its rows in a sample, and how many of them are in each bin."""
     size = len(premises)

@@ -13,7 +13,7 @@ from subtab_cli.hierarchy.domains import Categories, Points
 from subtab_cli.hierarchy.evidence import Evidence
 from subtab_cli.table import frequencies, tallies
 from subtab_cli.table.column import Column
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import EncodedColumn
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -72,11 +72,11 @@ class Survey:
         """A column's values with exact counts, and their rules from a sample of each."""
         return self._evidence.categories(self.cells(column), *self._values(column))
 
-    def cells(self, column: Column) -> Cells:
+    def cells(self, column: Column) -> EncodedColumn:
         return self._cells[column.name]
 
     @cached_property
-    def _cells(self) -> dict[str, Cells]:
+    def _cells(self) -> dict[str, EncodedColumn]:
         return {cells.column.name: cells for cells in self.table.sample.cells}
 
     def _numbers(self, column: Column) -> Array:

@@ -14,7 +14,7 @@ from subtab_cli.mining.targets import Targets, named_bin, with_values
 from subtab_cli.table.column import Kind
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.frequent import frequent_values
-from subtab_cli.table.sample import FEW_VALUES, Cells
+from subtab_cli.table.sample import FEW_VALUES, EncodedColumn
 from subtab_cli.table.table import Table
 
 #: A value that is expected in fewer rows of the sample than this may be missing from it.
@@ -52,14 +52,14 @@ def binned_items(
     return replace(catalog, idle=tuple(idle.values()), complete=len(likely) <= most)
 
 
-def _is_flag(cells: Cells) -> bool:
+def _is_flag(cells: EncodedColumn) -> bool:
     if cells.column.kind is Kind.BOOLEAN:
         return True
     few = cells.column.kind.numeric and len(cells.values) <= 2
     return few and set(cells.values.tolist()) <= {0, 1}
 
 
-def _flag_bins(cells: Cells) -> ColumnBins:
+def _flag_bins(cells: EncodedColumn) -> ColumnBins:
     return ColumnBins.of_values(cells.column, [1.0] if cells.ordered else ["true"])
 
 
@@ -91,7 +91,9 @@ def _least(table: Table, targets: list[str], thresholds: Thresholds) -> dict[str
     return {condition: thresholds.least(size) for condition, size in sizes.items() if size}
 
 
-def _widened(table: Table, cells: Cells, bins: ColumnBins, least: Mapping[str, int]) -> ColumnBins:
+def _widened(
+    table: Table, cells: EncodedColumn, bins: ColumnBins, least: Mapping[str, int]
+) -> ColumnBins:
     """Bins with every value that is frequent in all rows, and few that only seemed so."""
     if bins.ranged or (table.sample.whole and len(cells.values) <= FEW_VALUES):
         return bins
@@ -99,14 +101,14 @@ def _widened(table: Table, cells: Cells, bins: ColumnBins, least: Mapping[str, i
     return with_values(common, frequent_values(table, _value(cells), least, MOST_ITEMS + 1))
 
 
-def _with_rare_classes(table: Table, cells: Cells, bins: ColumnBins) -> ColumnBins:
+def _with_rare_classes(table: Table, cells: EncodedColumn, bins: ColumnBins) -> ColumnBins:
     """A target's bins, with those of its few values that the sample missed."""
     if bins.ranged or table.sample.whole or len(cells.values) > FEW_VALUES:
         return bins
     return with_values(bins, frequent_values(table, _value(cells), {"true": 1}, FEW_VALUES))
 
 
-def _value(cells: Cells) -> str:
+def _value(cells: EncodedColumn) -> str:
     """SQL for a cell in the form of `cells.values`."""
     return cells.column.number if cells.ordered else f"({cells.column.value})::VARCHAR"
 

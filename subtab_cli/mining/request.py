@@ -9,10 +9,10 @@ import numpy as np
 from subtab_cli.arrays import Ints
 from subtab_cli.columns.idle import Idle
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.mining import digest
+from subtab_cli.mining import top_rules as digest
 from subtab_cli.mining.apriori import apriori_itemsets
 from subtab_cli.mining.catalog import Catalog, Item, room
-from subtab_cli.mining.condensed import Condenser
+from subtab_cli.mining.closed import Condenser
 from subtab_cli.mining.counting import Counter
 from subtab_cli.mining.frequent import (
     MOST_ITEMSETS,
@@ -25,7 +25,7 @@ from subtab_cli.mining.frequent import (
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.mining.kinship import families
 from subtab_cli.mining.results import Itemsets, Rules
-from subtab_cli.mining.splits import Splits, Supports, confident_splits
+from subtab_cli.mining.rule_generation import Splits, Supports, confident_splits
 from subtab_cli.notes import note
 
 MOST_RULES = 5_000_000

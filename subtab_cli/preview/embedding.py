@@ -53,7 +53,7 @@ class Embedding:
 
     def save(self, path: str | Path) -> None:
         """Write the Parquet file that `embedding=` takes. It replaces no file of another kind."""
-        from subtab_cli.preview.vectorfile import save_embedding
+        from subtab_cli.preview.embedding_file import save_embedding
 
         save_embedding(self, Path(path))
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.coded import Coded
-from subtab_cli.mining.information import cross_counts, mutual_information
 from subtab_cli.mining.lattice import Lattice
+from subtab_cli.stats.information import cross_counts, mutual_information
 
 _MOST_RULES = 5
 _MOST_COLUMNS = 40

@@ -10,6 +10,7 @@ from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError, one_of
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note, working
+from subtab_cli.options.reading import listed
 from subtab_cli.preview import baselines
 from subtab_cli.preview.centroids import embedded, naive_clustering
 from subtab_cli.preview.embdi import embdi
@@ -19,7 +20,6 @@ from subtab_cli.preview.problem import Choice, Problem
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
 from subtab_cli.table.ends import with_ends
-from subtab_cli.table.reading import listed
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from subtab_cli.arrays import Flags
 from subtab_cli.preview.problem import Problem
-from subtab_cli.preview.rowsearch import RowSearch
-from subtab_cli.preview.shares import rare_bins
+from subtab_cli.preview.row_search import RowSearch
+from subtab_cli.preview.weights import rare_bins
 
 _RESTARTS = 3
 #: The score that a usual row may cost. Diversity alone can fill a preview with odd rows.

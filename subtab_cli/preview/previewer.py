@@ -13,7 +13,7 @@ from subtab_cli.mining.items import Thresholds
 from subtab_cli.preview.highlights import highlights
 from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
 from subtab_cli.preview.result import Mark, SubTable
-from subtab_cli.preview.shares import rare_bins, shares
+from subtab_cli.preview.weights import rare_bins, shares
 from subtab_cli.table.records import fetch
 from subtab_cli.table.sample import INVALID
 from subtab_cli.table.table import Table

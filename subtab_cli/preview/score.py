@@ -8,7 +8,7 @@ import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.mining.described import described
+from subtab_cli.mining.coverage import described
 from subtab_cli.mining.lattice import Lattice
 
 #: The frequent itemsets that an exact score may look at.

@@ -14,10 +14,10 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining import bitsets
-from subtab_cli.preview.columnsearch import ColumnSearch
+from subtab_cli.preview.column_search import ColumnSearch
 from subtab_cli.preview.polish import polish
 from subtab_cli.preview.problem import Choice, Problem
-from subtab_cli.preview.rowsearch import Arena, RowSearch, largest
+from subtab_cli.preview.row_search import Arena, RowSearch, largest
 
 _POOL_COLUMNS = 48
 _POOL_ITEMS = 130

@@ -12,10 +12,10 @@ import numpy as np
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.binning.edges import roundest
 from subtab_cli.binning.fit import finite_values
-from subtab_cli.columns.types import Conversion, HigherType
+from subtab_cli.columns.semantic_types import Conversion, HigherType
 from subtab_cli.quality import cuts
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import Cells
+from subtab_cli.table.sample import EncodedColumn
 from subtab_cli.table.summaries import quantiles
 
 MOST_GROUPS = 12
@@ -36,13 +36,13 @@ class Grouping:
     def labels(self) -> list[str]:
         return [*self.groups, "invalid", "missing"]
 
-    def codes(self, cells: Cells) -> Ints:
+    def codes(self, cells: EncodedColumn) -> Ints:
         """Each row's position in `labels`, for any sample of the column."""
         size = len(self.groups)
         return np.append(self.assign(cells.values), [size, size + 1]).astype(np.uint8)[cells.codes]
 
 
-def groupings(cells: Cells, type_: HigherType | None = None) -> Iterator[Grouping]:
+def groupings(cells: EncodedColumn, type_: HigherType | None = None) -> Iterator[Grouping]:
     """The groupings that suit a column, the plainest first."""
     column = cells.column
     if not cells.ordered or len(cells.values) <= MOST_GROUPS:
@@ -63,7 +63,7 @@ def _spelling(column: Column, then: Conversion | None = None) -> Callable[[Array
     return spell
 
 
-def _by_value(cells: Cells, name: str, spell: Callable[[Array], list[str]]) -> Grouping:
+def _by_value(cells: EncodedColumn, name: str, spell: Callable[[Array], list[str]]) -> Grouping:
     values, counts = cells.values, cells.counts
     if name != "value":
         values, at = np.unique(np.array(spell(values), dtype=object), return_inverse=True)
@@ -80,7 +80,7 @@ def _by_value(cells: Cells, name: str, spell: Callable[[Array], list[str]]) -> G
     return Grouping(cells.column.name, name, [*groups, "other"], assign)
 
 
-def _by_range(cells: Cells) -> Iterator[Grouping]:
+def _by_range(cells: EncodedColumn) -> Iterator[Grouping]:
     values, counts = finite_values(cells)
     low, high = float(values[0]), float(values[-1])
     if 1e-300 < high - low < math.inf:
@@ -124,7 +124,7 @@ def _cycle(column: str, name: str, groups: list[str], assign: Callable[[Array], 
     )
 
 
-def _by_calendar(cells: Cells) -> Iterator[Grouping]:
+def _by_calendar(cells: EncodedColumn) -> Iterator[Grouping]:
     column, name = cells.column, cells.column.name
     values, counts = finite_values(cells)
     low, high = quantiles(np.clip(values, -1e14, 1e14), counts, [0.005, 0.995])

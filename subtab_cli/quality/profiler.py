@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli import notes
-from subtab_cli.columns.types import HigherType, higher_type
-from subtab_cli.quality.conditioning import merged, subsets
+from subtab_cli.columns.semantic_types import HigherType, higher_type
 from subtab_cli.quality.detectors import detectors
+from subtab_cli.quality.group_by import merged, subsets
 from subtab_cli.quality.related import Relations, relate
 from subtab_cli.quality.results import UNCOUNTED, ColumnProfile, Finding, Profile, Severity
 from subtab_cli.quality.survey import Field, Survey
@@ -33,7 +33,7 @@ class Profiler:
     """`types` are the user's own. The findings' SQL is for `self.table`."""
 
     def __init__(self, table: Table, types: Sequence[HigherType] = (), listed: int = LISTED):
-        self.table = table.understood()
+        self.table = table.with_inferred_types()
         self._listed = listed
         spelled = [
             replace(type_, columns=[table.column(name).name for name in type_.columns])

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from subtab_cli.arrays import Array, Flags, Floats, Ints
-from subtab_cli.columns.types import HigherType
-from subtab_cli.mining.information import entropy
+from subtab_cli.columns.semantic_types import HigherType
 from subtab_cli.quality.groupings import MOST_GROUPS, Grouping, groupings
 from subtab_cli.quality.results import Related
+from subtab_cli.stats.information import entropy
 from subtab_cli.table.sample import Sample, flags_in, sample_where
 from subtab_cli.table.table import Table
 

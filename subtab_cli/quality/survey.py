@@ -7,14 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.columns.types import HigherType
+from subtab_cli.columns.semantic_types import HigherType
 from subtab_cli.quality.results import UNCOUNTED, Finding, Repair, Severity
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.conflicts import one_of
 from subtab_cli.table.frequencies import Tally
 from subtab_cli.table.joints import Joint
-from subtab_cli.table.sample import Cells, Sample
-from subtab_cli.table.sql import literal
+from subtab_cli.table.sample import EncodedColumn, Sample
+from subtab_cli.table.sql import among, literal
 from subtab_cli.table.summaries import Summary
 from subtab_cli.table.table import Table
 
@@ -31,7 +30,7 @@ class Field:
     another, which is not, fixes it in every row.
     """
 
-    cells: Cells
+    cells: EncodedColumn
     tally: Tally
     summary: Summary
     type: HigherType | None
@@ -112,10 +111,10 @@ class Field:
         `repair` is SQL, or the right text for some of them. It is `certain` for some texts.
         """
         cell = self.column.text
-        where = one_of(cell, texts)
+        where = among(cell, texts)
         if rule and not self.tally.complete:
             taken = sorted(text for text in self.claimed if isinstance(text, str))
-            where = f"({rule}) AND NOT {one_of(cell, taken)}" if taken else rule
+            where = f"({rule}) AND NOT {among(cell, taken)}" if taken else rule
         count = self.rows_of(texts) if self.tally.complete else UNCOUNTED
         right = repair if isinstance(repair, Mapping) else {}
         examples = tuple(
@@ -135,7 +134,7 @@ class Field:
 
         def part(own: Sequence[str], sure: bool) -> Repair:
             value = lookup(cell, {text: right[text] for text in own}, cell) if right else sql
-            return Repair(self.name, one_of(cell, own), value, sure)
+            return Repair(self.name, among(cell, own), value, sure)
 
         graded = [part([text for text in texts if text in certain], True)]
         if rule and not self.tally.complete:

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.preview.embedding import Embedding, Word
-from subtab_cli.preview.vectorfile import KIND, vector_rows
+from subtab_cli.preview.embedding_file import KIND, vector_rows
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import plain
 from subtab_cli.render.view import LONGEST_CELL, View, records_grid

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from subtab_cli.hierarchy.relaxation import Relaxation, Step
+from subtab_cli.relaxation.results import Relaxation, Step
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, grid_column, markdown_table

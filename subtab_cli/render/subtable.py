@@ -11,7 +11,7 @@ from rich.text import Text
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight, Term
 from subtab_cli.preview.result import Mark, SubTable
-from subtab_cli.preview.shares import RARE
+from subtab_cli.preview.weights import RARE
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain

@@ -7,7 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from subtab_cli.api.tah import Hierarchies
-from subtab_cli.hierarchy import document
+from subtab_cli.hierarchy import file as document
 from subtab_cli.hierarchy.domains import Categories, Points
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.render.grid import GridColumn, grid

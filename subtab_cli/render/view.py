@@ -1,16 +1,22 @@
 """A result's forms. Each result has one subclass of `View`."""
 
+import html
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.console import RenderableType
 
+from subtab_cli import artifacts
 from subtab_cli.render.cells import MISSING, readable
 from subtab_cli.render.grid import GridColumn, grid
+from subtab_cli.render.terminal import render, width_of
 from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.table.column import Column
 from subtab_cli.table.records import Records
+
+if TYPE_CHECKING:
+    import pyarrow
 
 LONGEST_CELL = 60
 SHORTEST_CUT = 14
@@ -38,6 +44,24 @@ class View(ABC):
 
     def markdown(self) -> str:
         return markdown_table(self.records())
+
+    def json_text(self) -> str:
+        return artifacts.dumps(self.kind, self.json(), self.version)
+
+    def arrow(self) -> "pyarrow.Table":
+        from subtab_cli.table.export import to_arrow
+
+        return to_arrow(self.records())
+
+    def text(self) -> str:
+        """The terminal form, without colour."""
+        return render(self.terminal(width_of(None)), None).decode().rstrip("\n")
+
+    def html_fragment(self) -> str:
+        """What a notebook shows. These classes keep it from reading dollar signs as mathematics."""
+        style = "line-height:1.25;white-space:pre;overflow-x:auto"
+        classes = "subtab tex2jax_ignore mathjax_ignore"
+        return f'<pre class="{classes}" style="{style}">{html.escape(self.text())}</pre>'
 
 
 def grid_column(column: Column, cells: list[str | None], note: str = "") -> GridColumn:

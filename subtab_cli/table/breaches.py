@@ -15,7 +15,7 @@ _GROUPINGS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class Grouping:
+class Dependency:
     """Among the rows that meet `where`, those with one `key` should agree on `value`.
 
     With no `value`, there should be one such row. All of these are SQL.
@@ -33,13 +33,13 @@ class Grouping:
 
 
 #: Some of a table's rows: those that meet a SQL condition, or those that break a grouping.
-Rows = str | Grouping
+Rows = str | Dependency
 
 
 def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
     """The size of each set of rows: one scan each for conditions, keys and dependencies."""
     conditions = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, str)))
-    groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, Grouping)))
+    groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, Dependency)))
     counts: dict[Rows, int] = {}
     if 0 < len(conditions) <= _FEW_CONDITIONS:
         counts.update(zip(conditions, _count_filtered(table, conditions), strict=True))
@@ -78,7 +78,7 @@ def _count_filtered(table: Table, conditions: Sequence[str]) -> list[int]:
     return [int(n) for (n,) in table.engine.run(f"{merged} ORDER BY position")]
 
 
-def _count_repeats(table: Table, keys: Sequence[Grouping]) -> list[int]:
+def _count_repeats(table: Table, keys: Sequence[Dependency]) -> list[int]:
     """Only a key whose hashes repeat takes further scans, which compare its values."""
     hashes = [(f"CASE WHEN {each.where} THEN {hashed_key(each.key)} END", "0") for each in keys]
     suspected = _count_each(table, hashes, "SELECT g, n - 1 AS n FROM counts WHERE n > 1")
@@ -88,7 +88,7 @@ def _count_repeats(table: Table, keys: Sequence[Grouping]) -> list[int]:
     ]
 
 
-def _count_dissents(table: Table, dependencies: Sequence[Grouping]) -> list[int]:
+def _count_dissents(table: Table, dependencies: Sequence[Dependency]) -> list[int]:
     """The rows that lack the commonest value of their key."""
     dissents = "SELECT g, sum(n) - max(n) AS n FROM counts GROUP BY g, k"
     return _count_each(table, [each.exact for each in dependencies], dissents)

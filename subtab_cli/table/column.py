@@ -60,7 +60,8 @@ class Column:
     """`type` is DuckDB's name for the stored type.
 
     A text column in which most cells spell numbers or dates has their `format`; its other cells
-    are invalid. Only the columns of a sample, or of `Table.understood()`, know their format.
+    are invalid. Only the columns of a sample, or of `Table.with_inferred_types()`, know
+    their format.
     """
 
     name: str

@@ -9,28 +9,8 @@ from typing import Any
 from subtab_cli.table.column import Column
 from subtab_cli.table.joints import Joint, counted
 from subtab_cli.table.repeats import count_repeated_keys, exact_key, possible_repeats
-from subtab_cli.table.sql import ROW, literal, literals
+from subtab_cli.table.sql import ROW, among
 from subtab_cli.table.table import Table
-
-_SEPARATORS = "|¦‖\x1f"
-_FEW = 30
-
-
-def one_of(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHAR") -> str:
-    """SQL for whether an expression is among some values, quick to plan however many they are.
-
-    >>> one_of("city", ["Rome", "Bern"])
-    "city IN ('Rome', 'Bern')"
-    """
-    if not len(values):
-        return "false"
-    texts = list(map(str, values)) if len(values) > _FEW else []
-    together = "".join(texts)
-    apart = next((mark for mark in _SEPARATORS if mark not in together), None)
-    if not texts or apart is None:
-        return f"{sql} IN ({literals(values)})"
-    split = f"string_split({literal(apart.join(texts))}, {literal(apart)})"
-    return f"{sql} IN (SELECT unnest({split})::{type_})"
 
 
 def count_repeats(table: Table, columns: Sequence[Column]) -> int:
@@ -99,7 +79,7 @@ def _disagreeing(at: int, a: Column, b: Column, blanks: Sequence[str], most: int
     """A query on `counts` for a row of totals, and a row for each exception."""
     return f"""(
         WITH pairs AS MATERIALIZED (
-            SELECT a, CASE WHEN NOT ({b.missing} OR {one_of(b.text, blanks)}) THEN {b.sql} END AS b,
+            SELECT a, CASE WHEN NOT ({b.missing} OR {among(b.text, blanks)}) THEN {b.sql} END AS b,
                 sum(n)::BIGINT AS n
             FROM counts WHERE NOT {a.missing} GROUP BY 1, 2),
         usual AS MATERIALIZED (

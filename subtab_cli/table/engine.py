@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pyarrow
 
     from subtab_cli.arrays import Array
-    from subtab_cli.table.reading import Reading
+    from subtab_cli.options.reading import Reading
     from subtab_cli.table.slabs import Slab, Slabs
     from subtab_cli.table.sources.paths import File
     from subtab_cli.table.table import Table
@@ -121,7 +121,7 @@ class Engine:
         return False
 
     def read_text(
-        self, files: Sequence["File"], name: str, reading: "Reading", glance: bool
+        self, files: Sequence["File"], name: str, reading: "Reading", sample_only: bool
     ) -> "Table | None":
         """The table of these files, if they are delimited text that others can read for us."""
         return None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from subtab_cli import files
 from subtab_cli.errors import UsageError
@@ -15,6 +15,9 @@ from subtab_cli.table.records import Records, json_value
 from subtab_cli.table.sql import ROW, all_of, literal, unique_names
 from subtab_cli.table.staging import portable
 from subtab_cli.table.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow
 
 _BY_SUFFIX = {
     ".csv": "csv",
@@ -157,13 +160,27 @@ def _as_table(content: Table | Records) -> Iterator[Table]:
         yield Table(engine, "the result", source, len(content.cells), len(columns), columns)
 
 
-def _write_columnar(table: Table, format_: str, out: BinaryIO) -> None:
-    from pyarrow import ipc, parquet
+def to_arrow(content: Table | Records) -> "pyarrow.Table":
+    """All rows in memory, with the types that an Arrow file would have."""
+    with _as_table(content) as table:
+        return _arrow_reader(table).read_all()
+
+
+def _arrow_reader(table: Table) -> "pyarrow.RecordBatchReader":
+    import pyarrow
 
     cells = ", ".join(f"{portable(column)} AS {column.sql}" for column in table.columns)
     nulls = ", ".join(f"NULL::{column.type} AS {column.sql}" for column in table.columns)
     empty = table.engine.connection.sql(f"SELECT {cells} FROM (SELECT {nulls}) LIMIT 0")
-    schema = empty.to_arrow_table().schema
-    with (parquet.ParquetWriter if format_ == "parquet" else ipc.new_file)(out, schema) as writer:
-        for batch in table.engine.batches(table, f"SELECT {cells} FROM t"):
+    batches = table.engine.batches(table, f"SELECT {cells} FROM t")
+    return pyarrow.RecordBatchReader.from_batches(empty.to_arrow_table().schema, batches)
+
+
+def _write_columnar(table: Table, format_: str, out: BinaryIO) -> None:
+    from pyarrow import ipc, parquet
+
+    reader = _arrow_reader(table)
+    new_file = parquet.ParquetWriter if format_ == "parquet" else ipc.new_file
+    with new_file(out, reader.schema) as writer:
+        for batch in reader:
             writer.write_batch(batch)

@@ -10,7 +10,7 @@ from subtab_cli import notes
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.table.column import Column
 from subtab_cli.table.joints import Joint, counted
-from subtab_cli.table.sample import Cells, Sample
+from subtab_cli.table.sample import EncodedColumn, Sample
 from subtab_cli.table.table import Table
 
 #: How many distinct values of one column may come into Python, and how many numbers of all.
@@ -70,7 +70,7 @@ def _most(column: Column, table: Table) -> int:
     return min(MOST_NUMBERS, share) if _typed(column) else min(MOST_TEXTS, share // 8)
 
 
-def _teeming(cells: Cells, table: Table) -> bool:
+def _teeming(cells: EncodedColumn, table: Table) -> bool:
     """Whether the sample shows that a column has too many values, by Chao's lower estimate."""
     once, twice = int((cells.counts == 1).sum()), int((cells.counts == 2).sum())
     estimate = min(table.size, len(cells.values) + once * (once - 1) / (2 * twice + 2))

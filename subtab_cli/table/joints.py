@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtab_cli.table.column import Column
-from subtab_cli.table.sample import INVALID, Cells
+from subtab_cli.table.sample import INVALID, EncodedColumn
 from subtab_cli.table.table import Table
 
 #: A shorter table is scanned as quickly as this is planned, and a wider has too many pairs.
@@ -64,7 +64,7 @@ def counted(
     return table.engine.counted(table, f"SELECT {keys} FROM t", then, together)
 
 
-def _families(sampled: Sequence[Cells]) -> list[list[Column]]:
+def _families(sampled: Sequence[EncodedColumn]) -> list[list[Column]]:
     """Keys, each with the columns that it is the coarsest to fix."""
     few = sorted(filter(_repeats, sampled), key=lambda cells: len(cells.values))
     members: defaultdict[Column, list[Column]] = defaultdict(list)
@@ -75,13 +75,13 @@ def _families(sampled: Sequence[Cells]) -> list[list[Column]]:
     return [[key, *others[: _FAMILY - 1]] for key, others in members.items()]
 
 
-def _repeats(cells: Cells) -> bool:
+def _repeats(cells: EncodedColumn) -> bool:
     """Whether few rows hold a value that the sample lacks, by Good and Turing's estimate."""
     lone = (cells.counts == 1).sum() + (cells.codes == INVALID).sum()
     return bool(lone <= _UNSEEN * len(cells.codes)) and cells.column.name.lower() != "#n"
 
 
-def _fixes(key: Cells, value: Cells) -> bool:
+def _fixes(key: EncodedColumn, value: EncodedColumn) -> bool:
     seen = np.zeros(len(key.values) - INVALID, dtype=value.codes.dtype)
     # Most pairs fail on a few rows already.
     for step in (16, 1):

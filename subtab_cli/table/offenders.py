@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from subtab_cli.table.breaches import Grouping, Rows
-from subtab_cli.table.conflicts import one_of
+from subtab_cli.table.breaches import Dependency, Rows
 from subtab_cli.table.repeats import possible_repeats
 from subtab_cli.table.sample import Sample, sample_where
 from subtab_cli.table.sampling import lowest, sample_key
-from subtab_cli.table.sql import ROW, any_of, identifier, literal, numbered, unique_names
+from subtab_cli.table.sql import ROW, among, any_of, identifier, literal, numbered, unique_names
 from subtab_cli.table.staging import stage
 from subtab_cli.table.table import Table
 
@@ -22,14 +21,14 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
     conditions: dict[Rows, str] = {}
     thinned = []
     for rows, count in counts.items():
-        if isinstance(rows, Grouping):
+        if isinstance(rows, Dependency):
             breaking = table.filter(_breaks(table, rows, _KEYS_SAMPLED)).select([])
             found = table.engine.run(
                 lowest(
                     table.engine.gather(breaking, lowest("t", size, table.seed)), size, table.seed
                 )
             )
-            conditions[rows] = one_of(ROW, sorted(row for (row,) in found), "BIGINT")
+            conditions[rows] = among(ROW, sorted(row for (row,) in found), "BIGINT")
             thinned.append(conditions[rows])
         else:
             bound = min(int(1.5 * size / max(count, 1) * 2**64), 2**64 - 1)
@@ -84,7 +83,7 @@ def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Tab
     return stage(table.engine, f"{query} FROM {relation} ORDER BY 1", table.name)
 
 
-def _breaks(table: Table, grouping: Grouping, most: int) -> str:
+def _breaks(table: Table, grouping: Dependency, most: int) -> str:
     """SQL for whether a row breaks a grouping in one of up to `most` keys, chosen by their hashes.
 
     A row does if it lacks the usual value of its key or, with no value, is not the key's first.

@@ -5,24 +5,22 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 
 from subtab_cli import files
-from subtab_cli.errors import SubtabError, UsageError, did_you_mean
+from subtab_cli.errors import SubtabError, UsageError
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
 from subtab_cli.table.engine import Engine, start_engine
 from subtab_cli.table.events import recording_events
 from subtab_cli.table.faults import blaming, translating
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources import read_source, source_name
 from subtab_cli.table.table import Table
 
 
 @contextmanager
-def open_table(data: Data, reading: Reading, *, glance: bool = False) -> Iterator[Table]:
+def open_table(data: Data, reading: Reading, *, sample_only: bool = False) -> Iterator[Table]:
     """The table, for as long as the block lasts. Its scratch files go when the block ends.
 
-    A caller that needs only the sample says `glance`, which lets a text file be read just once.
+    A caller that needs only the sample says `sample_only`, so a text file is read just once.
     """
-    for option in reading.keys() - Reading.__annotations__.keys():
-        raise UsageError(f'no option "{option}"{did_you_mean(option, Reading.__annotations__)}')
     # A condition runs with each scan, and may fail on any row.
     guard = blaming("--where") if reading.get("where") else nullcontext()
     with (
@@ -32,7 +30,7 @@ def open_table(data: Data, reading: Reading, *, glance: bool = False) -> Iterato
         translating(source_name(data)),
         guard,
     ):
-        yield _narrow(_read(engine, data, reading, glance), reading)
+        yield _narrow(_read(engine, data, reading, sample_only), reading)
 
 
 @contextmanager
@@ -46,11 +44,13 @@ def _hiding_secrets() -> Iterator[None]:
         raise
 
 
-def _read(engine: Engine, data: Data, reading: Reading, glance: bool) -> Table:
+def _read(engine: Engine, data: Data, reading: Reading, sample_only: bool) -> Table:
     sql, seed = reading.get("sql"), reading.get("seed", 0)
-    glance = glance and not sql and not reading.get("where")
+    sample_only = sample_only and not sql and not reading.get("where")
     with recording_events() as events:
-        table = None if data is None else read_source(engine, data, reading, glance=glance)
+        table = (
+            None if data is None else read_source(engine, data, reading, sample_only=sample_only)
+        )
     if sql:
         from subtab_cli.table.query import run_query
 

@@ -23,7 +23,7 @@ _TOGETHER = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class EncodedColumn:
     """One column of a sample.
 
     `values` are its distinct valid values, ascending: doubles (see `Column.number`) if the
@@ -49,12 +49,12 @@ class Cells:
         """Each row's value in an ordered column; NaN where it is missing or invalid."""
         return np.append(self.values, [np.nan, np.nan])[self.codes]
 
-    def take(self, positions: Ints) -> "Cells":
+    def take(self, positions: Ints) -> "EncodedColumn":
         """The cells of some rows, with only the values that those hold."""
         codes = self.codes[positions]
         used = np.unique(codes[codes >= 0])
         renumbered = np.where(codes >= 0, used.searchsorted(codes), codes)
-        return Cells(self.column, self.values[used], renumbered.astype(codes.dtype))
+        return EncodedColumn(self.column, self.values[used], renumbered.astype(codes.dtype))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Sample:
         """The rows of a table that a relation holds, in order, out of at least `total`."""
         (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
         small = replace(
-            table, source=f"FROM {kept}", source_rows=len(rows), conditions=(), glance=False
+            table, source=f"FROM {kept}", source_rows=len(rows), conditions=(), sample_only=False
         )
         return cls(small, rows, max(total, len(rows)))
 
@@ -82,7 +82,7 @@ class Sample:
         return len(self.rows) == self.total
 
     @cached_property
-    def cells(self) -> tuple[Cells, ...]:
+    def cells(self) -> tuple[EncodedColumn, ...]:
         if self.superset is not None:
             at = self.superset.rows.searchsorted(self.rows)
             by_name = {cells.column.name: cells for cells in self.superset.cells}
@@ -129,7 +129,7 @@ def flags_in(sample: Sample, conditions: Sequence[str]) -> list[Flags]:
     return found
 
 
-def _blurred(cells: Cells) -> bool:
+def _blurred(cells: EncodedColumn) -> bool:
     """Whether the cells look like a few categories that doubles cannot name exactly."""
     if not cells.ordered or not 0 < len(cells.values) <= FEW_VALUES:
         return False
@@ -141,7 +141,7 @@ def _blurred(cells: Cells) -> bool:
     return type_.endswith("_NS") and bool((cells.values[np.isfinite(cells.values)] % 86400).any())
 
 
-def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[Cells]:
+def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[EncodedColumn]:
     if not columns:
         return []
     reads = [
@@ -158,7 +158,7 @@ def _read(table: Table, columns: Sequence[Column], as_text: bool) -> list[Cells]
         values, codes = _code_text(array) if array.dtype == object else _code_numbers(array)
         if column.format:
             codes[next(invalid)] = INVALID
-        found.append(Cells(column, values, codes))
+        found.append(EncodedColumn(column, values, codes))
     return found
 
 

@@ -2,10 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 #: The column that holds each row's number, from 1, in every table's relation.
 ROW = '"#row"'
+
+_LONG_LIST = 30
+_SEPARATORS = "|¦‖\x1f"
 
 # Every keyword that DuckDB does not take as a bare column name; a test holds it to the engine.
 _KEYWORDS = frozenset(
@@ -102,3 +105,22 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def free_name(wanted: str, names: Iterable[str]) -> str:
     """What to call a column that is added to these."""
     return unique_names([*names, wanted])[-1]
+
+
+def among(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHAR") -> str:
+    """SQL for whether an expression is among some values, quick to plan however many they are.
+
+    A long list becomes one text that a subquery splits, since DuckDB plans each literal slowly.
+
+    >>> among("city", ["Rome", "Bern"])
+    "city IN ('Rome', 'Bern')"
+    """
+    if not len(values):
+        return "false"
+    texts = list(map(str, values)) if len(values) > _LONG_LIST else []
+    together = "".join(texts)
+    apart = next((mark for mark in _SEPARATORS if mark not in together), None)
+    if not texts or apart is None:
+        return f"{sql} IN ({literals(values)})"
+    split = f"string_split({literal(apart.join(texts))}, {literal(apart)})"
+    return f"{sql} IN (SELECT unnest({split})::{type_})"

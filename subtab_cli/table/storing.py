@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import duckdb
 
 from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.options.reading import Reading, listed
 from subtab_cli.table import guesses
 from subtab_cli.table.column import Column, Kind, kind_of
 from subtab_cli.table.faults import first_line
 from subtab_cli.table.formats import FORCED, FORMATS, Format, Style, date_format, spells_nothing
 from subtab_cli.table.inference import Fit, Settled, fit_formats, shown_styles
-from subtab_cli.table.reading import Reading, listed
 from subtab_cli.table.sql import ROW, literal, literals, unique_names
 from subtab_cli.table.table import Table
 from subtab_cli.table.tags import TAG, for_tagged, tagged_text, untagged, without_tags

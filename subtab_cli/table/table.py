@@ -30,8 +30,8 @@ class Table:
     """The rows of `source` that meet `conditions`, in `columns`.
 
     `source` is a query that gives `ROW` and `width` columns, in the order of `ROW`, for
-    `source_rows` rows. A `glance` stands in for a source that is costly to read again: it holds
-    only the rows of that source's sample.
+    `source_rows` rows. With `sample_only`, the table stands in for a source that is costly to read
+    again, and holds only the rows of that source's sample.
     """
 
     engine: Engine
@@ -42,7 +42,7 @@ class Table:
     columns: tuple[Column, ...]
     conditions: tuple[str, ...] = ()
     seed: int = 0
-    glance: bool = False
+    sample_only: bool = False
     #: Queries whose `UNION ALL` is within `source`, and which are best written one at a time.
     pieces: tuple[str, ...] = ()
     #: The columns that the user left out.
@@ -92,7 +92,7 @@ class Table:
 
         return draw(self)
 
-    def understood(self) -> "Table":
+    def with_inferred_types(self) -> "Table":
         """This table with columns that know their meaning. It shares the sample."""
         return replace(self, columns=self.sample.table.columns).with_sample(self.sample)
 

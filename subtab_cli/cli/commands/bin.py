@@ -3,18 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from subtab_cli import files
 from subtab_cli.cli import options
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+from subtab_cli.options.declare import Option
 
-app = new_app()
 
-
-@command(app)
+@command
 def bin(
     source: Source,
     output: Output,
@@ -22,7 +19,10 @@ def bin(
         list[str] | None,
         Option(
             "--method",
+            repeats=True,
             metavar="[COLUMN=]METHOD",
+            words=lambda: ["disc", "kde", "quantile", "width", "gap"],
+            completes="columns",
             help="disc (least relaxation error), kde, quantile, width or gap; may repeat. "
             "[default: disc]",
         ),
@@ -45,7 +45,7 @@ def bin(
     other commands take with --bins. Only a sample and one batch of rows are held in memory.
     """
     from subtab_cli.api.bin import bin, binned_table
-    from subtab_cli.binning.document import dumps
+    from subtab_cli.binning.file import dumps
     from subtab_cli.render.bin import BinningView
 
     if apply:

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from click.exceptions import Exit
 
 from subtab_cli.cli import options
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import FORMATS, Output, suffix_format
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
+from subtab_cli.options.declare import Option
 
-app = new_app()
 _FORMATS = ("junit", "github")
 
 
-@command(app)
+@command_with_formats("junit", "github")
 def check(
     source: Source,
     output: Output,
@@ -32,7 +32,12 @@ def check(
     ] = False,
     fail_on: Annotated[
         str,
-        Option("--fail-on", metavar="info|warning|error", help="The least severity that fails."),
+        Option(
+            "--fail-on",
+            metavar="info|warning|error",
+            words=lambda: ["info", "warning", "error"],
+            help="The least severity that fails.",
+        ),
     ] = "error",
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Pass a table with no rows.")

@@ -3,26 +3,30 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from subtab_cli.cli import options
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
+from subtab_cli.options.declare import Option
 
-app = new_app()
 
-
-@command(app)
+@command
 def embed(
     source: Source,
     output: Output,
     nearest: Annotated[
         str | None,
-        Option("--nearest", metavar="COLUMN=VALUE", help="List the values nearest to this one."),
+        Option(
+            "--nearest",
+            metavar="COLUMN=VALUE",
+            completes="columns",
+            help="List the values nearest to this one.",
+        ),
     ] = None,
-    count: Annotated[int, Option("-k", metavar="N", min=1, help="Nearest values to list.")] = 10,
+    count: Annotated[
+        int, Option("-k", metavar="N", minimum=1, help="Nearest values to list.")
+    ] = 10,
     embedding: Annotated[
         Path | None,
         Option("--embedding", metavar="FILE", help="Read these vectors in place of a SOURCE."),
@@ -37,13 +41,15 @@ def embed(
     file that `subtab --embedding` takes. Only a sample is held in memory.
     """
     from subtab_cli.api.embed import embed, load_embedding
-    from subtab_cli.preview.vectorfile import embedding_bytes, refuse_other_kind
+    from subtab_cli.preview.embedding_file import embedding_bytes, refuse_other_kind
     from subtab_cli.render.embed import EmbeddingView, NearestView
 
     format_ = output.format()
     if nearest is not None and "=" not in nearest:
         raise UsageError(f'--nearest takes COLUMN=VALUE, such as origin=JFK, not "{nearest}"')
-    if embedding is not None and (source.sources or source.sql or source.where or bins):
+    if embedding is not None and (
+        source.sources or source.reading.get("sql") or source.reading.get("where") or bins
+    ):
         raise UsageError("--embedding is trained already; give no table and no --bins with it")
     if format_ == "parquet" and nearest is None and output.file:
         refuse_other_kind(output.file)

@@ -3,18 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from subtab_cli.cli import options
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
+from subtab_cli.options.declare import Option
 
-app = new_app()
 
-
-@command(app)
+@command
 def evaluate(
     scoring: options.Scoring,
     source: Source,
@@ -28,7 +25,13 @@ def evaluate(
     ] = None,
     show: Annotated[
         list[str] | None,
-        Option("--show", metavar="A,B", help="The columns to score with --rows. [default: all]"),
+        Option(
+            "--show",
+            repeats=True,
+            metavar="A,B",
+            completes="columns",
+            help="The columns to score with --rows. [default: all]",
+        ),
     ] = None,
     compare: Annotated[
         bool, Option("--compare", help="Score and time every method on the same bins and rules.")
@@ -37,6 +40,7 @@ def evaluate(
         list[str] | None,
         Option(
             "--sweep",
+            repeats=True,
             metavar="NAME[=A,B]",
             help="Compare while varying bins, support or confidence; may repeat.",
         ),
@@ -50,7 +54,14 @@ def evaluate(
         ),
     ] = None,
     methods: Annotated[
-        list[str] | None, Option("--method", metavar="METHODS", help="Compare only these methods.")
+        list[str] | None,
+        Option(
+            "--method",
+            repeats=True,
+            metavar="METHODS",
+            words=lambda: __import__("subtab_cli.preview.methods", fromlist=["NAMES"]).NAMES,
+            help="Compare only these methods.",
+        ),
     ] = None,
     budget: Annotated[
         float | None,
@@ -67,6 +78,8 @@ def evaluate(
         Option(
             "--label",
             metavar="auto|none|COLUMN",
+            words=lambda: ["auto", "none"],
+            completes="columns",
             help="The column that names the rows. [default: auto]",
         ),
     ] = None,

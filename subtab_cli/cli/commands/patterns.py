@@ -4,18 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from subtab_cli.cli import options, resuming
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.item_options import Basket, FlagColumns
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import holds_state, refuse_as_output
 from subtab_cli.notes import note
-
-app = new_app()
+from subtab_cli.options.declare import Option
 
 
 def _option(name: str, metavar: str, help_: str) -> Any:
@@ -69,7 +66,7 @@ class Setup:
     ] = None
 
 
-@command(app)
+@command
 def patterns(
     setup: Setup,
     source: Source,

@@ -3,20 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import TABULAR, Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
+from subtab_cli.options.declare import Option
 
 if TYPE_CHECKING:
     from subtab_cli.api.profile import Profiled
 
-app = new_app()
 
-
-@command(app)
+@command_with_formats("html")
 def profile(
     source: Source,
     output: Output,
@@ -25,6 +22,7 @@ def profile(
         Option(
             "--explain",
             metavar="FINDING",
+            completes="columns",
             help="Draw a finding's causes and rows. Give its number, a column or KIND:COLUMN.",
         ),
     ] = None,
@@ -36,6 +34,7 @@ def profile(
         Option(
             "--flagged",
             metavar="FINDING|all",
+            words=lambda: ["all"],
             help="Write the rows of a finding, or of all warnings and errors.",
         ),
     ] = None,
@@ -47,11 +46,13 @@ def profile(
         Option(
             "--by",
             metavar="COLUMN",
+            completes="columns",
             help="Run the detectors within each group. A date may take :year, :month and so on.",
         ),
     ] = None,
     detectors: Annotated[
-        list[str] | None, Option("--detectors", metavar="NAMES", help="Run only these detectors.")
+        list[str] | None,
+        Option("--detectors", repeats=True, metavar="NAMES", help="Run only these detectors."),
     ] = None,
     type_file: Annotated[
         Path | None,

@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from subtab_cli.cli import pairs
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.cli.stderr import say
-
-app = new_app()
+from subtab_cli.options.declare import Option
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class Query(Source):
     ] = None
 
 
-@command(app)
+@command
 def relax(
     source: Query,
     output: Output,
@@ -43,29 +40,63 @@ def relax(
         int | None, Option("--like", metavar="ROW", help="Find the rows most like this one.")
     ] = None,
     on: Annotated[
-        list[str] | None, Option("--on", metavar="A,B", help="The columns that --like compares.")
+        list[str] | None,
+        Option(
+            "--on",
+            repeats=True,
+            metavar="A,B",
+            completes="columns",
+            help="The columns that --like compares.",
+        ),
     ] = None,
     near: Annotated[
         list[str] | None,
-        Option("--near", metavar="A=1,B=2", help="Find the rows nearest to this point."),
+        Option(
+            "--near",
+            repeats=True,
+            metavar="A=1,B=2",
+            completes="columns",
+            help="Find the rows nearest to this point.",
+        ),
     ] = None,
     fixed: Annotated[
-        list[str] | None, Option("--fixed", metavar="A,B", help="These columns stay as asked.")
+        list[str] | None,
+        Option(
+            "--fixed",
+            repeats=True,
+            metavar="A,B",
+            completes="columns",
+            help="These columns stay as asked.",
+        ),
     ] = None,
     order: Annotated[
         list[str] | None,
-        Option("--order", metavar="A,B", help="Relax A first, and B only if that is not enough."),
+        Option(
+            "--order",
+            repeats=True,
+            metavar="A,B",
+            completes="columns",
+            help="Relax A first, and B only if that is not enough.",
+        ),
     ] = None,
     weight: Annotated[
         list[str] | None,
         Option(
-            "--weight", metavar="COLUMN=W", help="How much a column's error counts; may repeat."
+            "--weight",
+            repeats=True,
+            metavar="COLUMN=W",
+            completes="columns",
+            help="How much a column's error counts; may repeat.",
         ),
     ] = None,
     reject: Annotated[
         list[str] | None,
         Option(
-            "--reject", metavar="COLUMN=A,B", help="Values that no answer may have; may repeat."
+            "--reject",
+            repeats=True,
+            metavar="COLUMN=A,B",
+            completes="columns",
+            help="Values that no answer may have; may repeat.",
         ),
     ] = None,
     max_level: Annotated[

@@ -3,19 +3,17 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from subtab_cli.cli import item_options, options
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.output import TABULAR, Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
+from subtab_cli.options.declare import Option
 
 if TYPE_CHECKING:
     from subtab_cli.mining.results import Itemsets, Rule, Rules
     from subtab_cli.table.table import Table
 
-app = new_app()
 
 #: Rows and itemsets shown on a screen, and rows in JSON, which is built in memory.
 _SHOWN, _IN_JSON = 20, 10_000
@@ -44,7 +42,7 @@ class Limits:
     ] = None
 
 
-@command(app)
+@command
 def rules(
     limits: Limits,
     source: Source,
@@ -74,7 +72,12 @@ def rules(
     bin_count: options.BinCount = 5,
     miner: Annotated[
         str,
-        Option("--miner", metavar="bitset|apriori", help="apriori is the paper's, and far slower."),
+        Option(
+            "--miner",
+            metavar="bitset|apriori",
+            words=lambda: ["bitset", "apriori"],
+            help="apriori is the paper's, and far slower.",
+        ),
     ] = "bitset",
 ) -> None:
     """\b

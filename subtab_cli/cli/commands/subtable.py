@@ -3,22 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from subtab_cli.cli import options
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.loading import loading
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+from subtab_cli.options.declare import Option
 
 if TYPE_CHECKING:
     from subtab_cli.preview.result import SubTable
     from subtab_cli.render.subtable import SubTableView
 
-app = new_app()
 
-
-@command(app)
+@command_with_formats("html")
 def subtable(
     scoring: options.Scoring,
     source: Source,
@@ -30,13 +27,20 @@ def subtable(
     ] = None,
     label: Annotated[
         str,
-        Option("--label", metavar="auto|none|COLUMN", help="The column that names the rows."),
+        Option(
+            "--label",
+            metavar="auto|none|COLUMN",
+            words=lambda: ["auto", "none"],
+            completes="columns",
+            help="The column that names the rows.",
+        ),
     ] = "auto",
     method: Annotated[
         str | None,
         Option(
             "--method",
             metavar="METHOD",
+            words=lambda: __import__("subtab_cli.preview.methods", fromlist=["NAMES"]).NAMES,
             help="search, the paper's embedding, or a baseline: head-tail, nc, ran, mab, greedy, "
             "semi-greedy or embdi. [default: search]",
         ),

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from subtab_cli.cli import options, resuming
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.prompt import at_terminal
 from subtab_cli.cli.source import Source
@@ -15,8 +13,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import refuse_as_output
 from subtab_cli.explore.tour.settings import SCHEMES
 from subtab_cli.notes import note
-
-app = new_app()
+from subtab_cli.options.declare import Option
 
 
 @dataclass(frozen=True)
@@ -30,11 +27,15 @@ class Steering:
         Option(
             "--operator",
             metavar="OPERATOR",
+            words=lambda: ["by-facet", "by-superset", "by-distrib", "by-neighbors"],
             help="Take it by-facet, by-superset, by-distrib or by-neighbors.",
         ),
     ] = None
     attribute: Annotated[
-        str | None, Option("--attribute", metavar="COLUMN", help="Take it on this column.")
+        str | None,
+        Option(
+            "--attribute", metavar="COLUMN", completes="columns", help="Take it on this column."
+        ),
     ] = None
     undo: Annotated[bool, Option("--undo", help="Take the state's last step back.")] = False
     next_: Annotated[
@@ -51,13 +52,19 @@ class Choices:
     ] = None
     method: Annotated[
         str | None,
-        Option("--method", metavar="swap|top1|rl|random", help="Who picks steps. [default: top1]"),
+        Option(
+            "--method",
+            metavar="swap|top1|rl|random",
+            words=lambda: ["swap", "top1", "rl", "random"],
+            help="Who picks steps. [default: top1]",
+        ),
     ] = None
     weights: Annotated[
         str | None,
         Option(
             "--weights",
             metavar="NAME|U,D,N",
+            words=list,
             help=f"The weights of uniformity, diversity and novelty: {', '.join(SCHEMES)}, or "
             "three numbers. [default: balanced]",
         ),
@@ -71,6 +78,7 @@ class Choices:
         Option(
             "--utility",
             metavar="screen|paper",
+            words=lambda: ["screen", "paper"],
             help="Reward a full screen of new, sizeable segments, or only the paper's three "
             "measures. [default: screen]",
         ),
@@ -89,7 +97,12 @@ class Choices:
     ] = None
     truth: Annotated[
         str | None,
-        Option("--truth", metavar="COLUMN", help="Hide this column and count its groups found."),
+        Option(
+            "--truth",
+            metavar="COLUMN",
+            completes="columns",
+            help="Hide this column and count its groups found.",
+        ),
     ] = None
     policy: Annotated[
         Path | None,
@@ -99,7 +112,7 @@ class Choices:
     bin_count: resuming.BinCount = None
 
 
-@command(app)
+@command
 def summarize(
     steering: Steering,
     choices: Choices,

@@ -4,20 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+import click
 
 from subtab_cli import files
 from subtab_cli.cli import options, pairs
-from subtab_cli.cli.command import command, new_app
+from subtab_cli.cli.command import Argument, command, command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+from subtab_cli.options.declare import Option
 
 if TYPE_CHECKING:
     from subtab_cli.api.tah import Hierarchies
 
-app = new_app(
+tah = click.Group(
     "tah",
-    """\b
+    no_args_is_help=False,
+    help="""\b
 Example: subtab tah build flights.parquet --columns distance,carrier -o trees.json
 
 Type abstraction hierarchies: trees of a column's values, from the general to the specific.
@@ -28,14 +30,21 @@ value counts and a sample are held in memory.
 
 File = Annotated[Path, Argument(metavar="FILE", help="The JSON that `subtab tah build` wrote.")]
 Columns = Annotated[
-    list[str] | None, Option("--columns", metavar="A,B", help="The trees of these columns.")
+    list[str] | None,
+    Option(
+        "--columns",
+        repeats=True,
+        metavar="A,B",
+        completes="columns",
+        help="The trees of these columns.",
+    ),
 ]
 Depth = Annotated[
     int | None,
     Option(
         "--depth",
         metavar="N",
-        min=0,
+        minimum=0,
         help="Levels to draw below the root; 0 for all. [default: 3, or all in a table of nodes]",
     ),
 ]
@@ -49,15 +58,12 @@ class Choice:
     ] = None
 
 
-@dataclass(frozen=True)
-class Evidence(Source):
-    columns: Columns = None
-
-
-@command(app)
+@command_with_formats("mermaid")
 def build(
-    source: Evidence,
     output: Output,
+    columns: Columns = None,
+    *,
+    source: Source,
     joint: Annotated[
         bool, Option("--joint", help="One tree over all the columns, by M-DISC.")
     ] = False,
@@ -66,7 +72,13 @@ def build(
     ] = False,
     nary: Annotated[bool, Option("--nary", help="Let a node have over two children.")] = False,
     by: Annotated[
-        str | None, Option("--by", metavar="COLUMN", help="One tree for each value of this column.")
+        str | None,
+        Option(
+            "--by",
+            metavar="COLUMN",
+            completes="columns",
+            help="One tree for each value of this column.",
+        ),
     ] = None,
     leaf_size: Annotated[
         int | None,
@@ -78,7 +90,13 @@ def build(
     ] = None,
     weight: Annotated[
         list[str] | None,
-        Option("--weight", metavar="COLUMN=W", help="A column's weight as evidence; may repeat."),
+        Option(
+            "--weight",
+            repeats=True,
+            metavar="COLUMN=W",
+            completes="columns",
+            help="A column's weight as evidence; may repeat.",
+        ),
     ] = None,
     popularity: Annotated[
         float,
@@ -118,7 +136,7 @@ def build(
     _emit(result, output, depth)
 
 
-@command(app)
+@command_with_formats("mermaid")
 def show(
     file: File, choice: Choice, output: Output, depth: Depth = None, force: options.Force = False
 ) -> None:
@@ -134,14 +152,16 @@ def show(
     _emit(tah_show(file, columns=choice.columns, context=choice.context), output, depth)
 
 
-@command(app)
+@command
 def edit(
     file: File,
     action: Annotated[str, Argument(metavar="ACTION", help="name, add, move, delete or prune.")],
-    words: Annotated[list[str], Argument(metavar="WORD", help="The nodes and names.")],
+    words: Annotated[
+        list[str], Argument(repeats=True, metavar="WORD", help="The nodes and names.")
+    ],
     choice: Choice,
     depth: Depth = None,
-    quiet: Annotated[bool, Option("-q", "--quiet", help="Do not draw the result.")] = False,
+    quiet: Annotated[bool, Option("-q --quiet", help="Do not draw the result.")] = False,
 ) -> None:
     """\b
     Example: subtab tah edit trees.json --columns distance add long 2000..
@@ -167,12 +187,10 @@ def edit(
 
 
 # The list of commands would otherwise show the start of each example.
-for _each, _summary in zip(
-    app.registered_commands,
-    ["Build trees from a table.", "Draw a file's trees.", "Name, add, move and delete nodes."],
-    strict=True,
-):
-    _each.short_help = _summary
+build.short_help = "Build trees from a table."
+show.short_help = "Draw a file's trees."
+edit.short_help = "Name, add, move and delete nodes."
+tah.commands.update(build=build, show=show, edit=edit)
 
 
 def _emit(result: "Hierarchies", output: Output, depth: int | None) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from subtab_cli.arrays import Array, Bits, Floats, Ints
-from subtab_cli.explore.patterns import variety
+from subtab_cli.explore.patterns import diversity as variety
 from subtab_cli.explore.patterns.feedback import Rankings, Shown
-from subtab_cli.explore.patterns.ground import Ground
 from subtab_cli.explore.patterns.interest import Interest
+from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.kernels import Kernels
 from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.space import Pattern, Patterns, joined

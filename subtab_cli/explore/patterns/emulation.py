@@ -7,10 +7,10 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.explore.patterns.ground import Ground
+from subtab_cli.explore.patterns.diversity import joint_entropy
+from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.results import Regrets
 from subtab_cli.explore.patterns.session import Session
-from subtab_cli.explore.patterns.variety import joint_entropy
 
 MOST_RANKED = 2_000_000
 

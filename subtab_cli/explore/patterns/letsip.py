@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtab_cli.arrays import Floats
-from subtab_cli.explore.patterns.cells import Cells
 from subtab_cli.explore.patterns.feedback import Rankings, Shown
-from subtab_cli.explore.patterns.ground import Ground
+from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.pool import draw_pool
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.patterns.space import Pattern, Patterns, Space, stacked
+from subtab_cli.explore.patterns.xor_sampler import Cells
 from subtab_cli.mining import bitsets
 from subtab_cli.notes import note
 

@@ -15,7 +15,7 @@ from subtab_cli.arrays import Floats
 from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.explore.patterns.bayes import Bayes
 from subtab_cli.explore.patterns.feedback import Ranking
-from subtab_cli.explore.patterns.ground import Ground
+from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.letsip import LetSip
 from subtab_cli.explore.patterns.results import Contrast, Found, Round
 from subtab_cli.explore.patterns.settings import Settings

@@ -8,7 +8,7 @@ from typing import Any
 from subtab_cli import artifacts
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.patterns.feedback import Ranking
-from subtab_cli.explore.patterns.ground import Ground
+from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.session import Session, Turn
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.resuming import holds_state

@@ -13,8 +13,8 @@ from subtab_cli.errors import LimitError
 from subtab_cli.explore.tour.items import Items
 from subtab_cli.explore.tour.settings import Settings
 from subtab_cli.explore.tour.space import Space
-from subtab_cli.mining.information import entropy
 from subtab_cli.notes import note
+from subtab_cli.stats.information import entropy
 from subtab_cli.table.sample import draw
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural

@@ -15,9 +15,9 @@ import numpy as np
 
 from subtab_cli import artifacts
 from subtab_cli.arrays import Floats
+from subtab_cli.explore.tour.episode import Action, Walk
 from subtab_cli.explore.tour.operators import MOST_CONDITIONS, Origin
 from subtab_cli.explore.tour.settings import OPERATORS
-from subtab_cli.explore.tour.walk import Action, Walk
 from subtab_cli.table.fingerprint import VERSION, Fingerprint, other_data
 
 KIND = "policy"

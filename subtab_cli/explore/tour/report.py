@@ -7,10 +7,10 @@ from subtab_cli.arrays import Floats
 from subtab_cli.explore.conditions import outer_conditions
 from subtab_cli.explore.tour.contrast import contrasts, echoes
 from subtab_cli.explore.tour.counting import Groups, count_segments
+from subtab_cli.explore.tour.episode import Walk
 from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.result import Segment, Tour, TourStep, Truth
 from subtab_cli.explore.tour.space import Space
-from subtab_cli.explore.tour.walk import Walk
 from subtab_cli.notes import working
 from subtab_cli.table.table import Table
 
@@ -20,7 +20,7 @@ class Reporter:
 
     def __init__(self, table: Table, space: Space, truth: str | None, where: str | None) -> None:
         self.table, self.space = table, space
-        self._groups = None if truth is None else Groups.of(table.understood(), truth)
+        self._groups = None if truth is None else Groups.of(table.with_inferred_types(), truth)
         self._outer = outer_conditions(where)
         self._known: dict[Description, Segment] = {}
 

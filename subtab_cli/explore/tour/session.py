@@ -5,7 +5,9 @@ from pathlib import Path
 
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.tour.actions import Wish, matching
 from subtab_cli.explore.tour.attributes import space_of
+from subtab_cli.explore.tour.episode import Guide, Walk, at_random, fit_scales, origins_in, top1
 from subtab_cli.explore.tour.policy import Policy
 from subtab_cli.explore.tour.report import Reporter
 from subtab_cli.explore.tour.result import Tour
@@ -13,8 +15,6 @@ from subtab_cli.explore.tour.settings import Settings
 from subtab_cli.explore.tour.state import Saved, save_state
 from subtab_cli.explore.tour.swap import first_summary
 from subtab_cli.explore.tour.training import train
-from subtab_cli.explore.tour.walk import Guide, Walk, at_random, fit_scales, origins_in, top1
-from subtab_cli.explore.tour.wishes import Wish, matching
 from subtab_cli.notes import note, track
 from subtab_cli.table.fingerprint import Fingerprint
 from subtab_cli.table.table import Table

@@ -9,11 +9,11 @@ from typing import Any
 from subtab_cli import artifacts
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.explore.resuming import holds_state
+from subtab_cli.explore.tour.episode import SWAP, Origins, Step, Walk
 from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.settings import OPERATORS, Settings, operators_named
 from subtab_cli.explore.tour.space import Space
 from subtab_cli.explore.tour.utility import Scale, Scales, novelty
-from subtab_cli.explore.tour.walk import SWAP, Origins, Step, Walk
 from subtab_cli.table.fingerprint import VERSION
 
 KIND = "tour-state"

@@ -12,8 +12,8 @@ import numpy as np
 
 from subtab_cli.arrays import Floats
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.tour.episode import Walk
 from subtab_cli.explore.tour.policy import COMMON_INPUTS, Network, forward, observe, shapes
-from subtab_cli.explore.tour.walk import Walk
 from subtab_cli.notes import working
 
 #: By default, training takes as many episodes as hold so many actions.

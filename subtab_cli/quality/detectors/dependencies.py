@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from subtab_cli.quality.dependencies import Dependency, dependencies
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.sources import has_source
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, lookup, quoted
+from subtab_cli.quality.truth_discovery import has_source
+from subtab_cli.stats.dependencies import Dependency, dependencies
 from subtab_cli.table.column import Kind
-from subtab_cli.table.conflicts import Agreement, Dissent, agreements, one_of
-from subtab_cli.table.sample import MISSING, Cells
+from subtab_cli.table.conflicts import Agreement, Dissent, agreements
+from subtab_cli.table.sample import MISSING, EncodedColumn
+from subtab_cli.table.sql import among
 from subtab_cli.table.table import Table
 from subtab_cli.words import percent
 
@@ -38,11 +39,11 @@ class _Breach:
     @property
     def where(self) -> str:
         key, value = self.key.column, self.value.column
-        keys = one_of(key.text, sorted({each.key for each in self.dissents}))
-        gap = f"{value.missing} OR {one_of(value.text, self.value.blanks)}"
+        keys = among(key.text, sorted({each.key for each in self.dissents}))
+        gap = f"{value.missing} OR {among(value.text, self.value.blanks)}"
         pair = f"{key.text} || '→' || CASE WHEN {gap} THEN '' ELSE {value.text} END"
         pairs = [f"{each.key}→{each.value or ''}" for each in self.dissents]
-        return f"{keys} AND {one_of(pair, pairs)}"
+        return f"{keys} AND {among(pair, pairs)}"
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -70,7 +71,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
         yield _finding(breach, doubt if doubt and doubt.key is not breach.value else None)
 
 
-def _unclaimed(field: Field) -> Cells:
+def _unclaimed(field: Field) -> EncodedColumn:
     cells = field.cells
     if not field.claimed:
         return cells

@@ -10,8 +10,8 @@ from subtab_cli.columns.roles import Role, name_words, role_of
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
 from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.conflicts import count_repeats, one_of, repeating_rows
-from subtab_cli.table.sql import ROW
+from subtab_cli.table.conflicts import count_repeats, repeating_rows
+from subtab_cli.table.sql import ROW, among
 
 TURN = 92
 
@@ -45,7 +45,7 @@ def _dropping(survey: Survey, copies: int) -> Repair:
         return Repair(None, "true")
     # Rows that wait for an identifier share a placeholder. A first row may be number 0.
     zeros = key.tally.counts[key.tally.numbers == 0].sum() if key.column.kind.numeric else 0
-    blanks = one_of(key.column.text, [*key.blanks, "-1", *(["0"] if zeros > 2 else [])])
+    blanks = among(key.column.text, [*key.blanks, "-1", *(["0"] if zeros > 2 else [])])
     return Repair(None, f"NOT {key.column.missing} AND NOT {blanks}", certain=True)
 
 
@@ -124,12 +124,12 @@ def _identifies(field: Field) -> bool:
     return field.is_text and (role_of(field.cells) is Role.IDENTIFIER or _names_key(field.name))
 
 
-def _with_rows(survey: Survey, finding: Finding, columns: Sequence[Column], among: str) -> Finding:
+def _with_rows(survey: Survey, finding: Finding, columns: Sequence[Column], within: str) -> Finding:
     """The finding with its rows, or with those in the sample if there are too many to list."""
     partial = finding.count > survey.listed and not survey.sample.whole
     table = survey.sample.table if partial else survey.table
-    rows = repeating_rows(table.filter(among), columns)
-    return replace(finding, where=one_of(ROW, rows, "BIGINT"), partial=partial)
+    rows = repeating_rows(table.filter(within), columns)
+    return replace(finding, where=among(ROW, rows, "BIGINT"), partial=partial)
 
 
 def _names_key(name: str) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.structure import Level, pattern, shape, shapes
 from subtab_cli.quality.survey import Field, Survey, quoted
+from subtab_cli.quality.text_patterns import Level, pattern, shape, shapes
 from subtab_cli.table.sql import literal
 
 TURN = 60

@@ -6,8 +6,8 @@ import numpy as np
 
 from subtab_cli.columns.roles import name_words
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.robust import hampel
 from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.stats.robust import hampel
 
 TURN = 82
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.robust import hampel
 from subtab_cli.quality.survey import Survey
+from subtab_cli.stats.robust import hampel
 
 TURN = 80
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
-from subtab_cli.table.conflicts import one_of
 from subtab_cli.table.sample import MISSING
-from subtab_cli.table.sql import literal
+from subtab_cli.table.sql import among, literal
 
 TURN = 30
 
@@ -48,7 +47,7 @@ def _run_together(host: Field, home: Field) -> Finding:
     codes = host.cells.codes[(home.cells.codes == MISSING) & (host.cells.codes >= 0)]
     held = [t for t in host.cells.values[np.unique(codes)] if t.split(" ")[-1] in home.texts]
     host.claimed.update(held)
-    home.blamed_gaps = f"{home.column.missing} AND {one_of(last, home.tally.texts)}"
+    home.blamed_gaps = f"{home.column.missing} AND {among(last, home.tally.texts)}"
     finding = Finding(
         "misfielded",
         (host.name, home.name),
@@ -65,7 +64,7 @@ def _run_together(host: Field, home: Field) -> Finding:
     )
     # The split is certain where it leaves a value that the column has elsewhere.
     known = [text for text in held if re.sub(_LAST_WORD, "", text) in host.texts]
-    where = f"{finding.where} AND {one_of(host.column.text, known)}"
+    where = f"{finding.where} AND {among(host.column.text, known)}"
     sure = [replace(step, where=where, certain=True) for step in finding.steps if known]
     return replace(finding, graded=(*sure, *finding.steps))
 
@@ -100,7 +99,7 @@ def _swap(a: Field, b: Field, in_a: list[str], in_b: list[str]) -> Iterator[Find
         return
     a.claimed.update(in_a)
     b.claimed.update(in_b)
-    strange = one_of(a.column.text, in_a), one_of(b.column.text, in_b)
+    strange = among(a.column.text, in_a), among(b.column.text, in_b)
     yield Finding(
         "misfielded",
         (a.name, b.name),

@@ -6,7 +6,6 @@ import numpy as np
 
 from subtab_cli.columns.places import countries, folded, us_states
 from subtab_cli.columns.roles import Role, role_of
-from subtab_cli.quality.dependencies import dependencies
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.slips import certain_slips
 from subtab_cli.quality.spelling import (
@@ -18,8 +17,9 @@ from subtab_cli.quality.spelling import (
     siblings,
     sound,
 )
-from subtab_cli.quality.structure import Level, shape
 from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.text_patterns import Level, shape
+from subtab_cli.stats.dependencies import dependencies
 
 TURN = 50
 

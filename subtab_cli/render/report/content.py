@@ -11,8 +11,8 @@ import numpy as np
 
 from subtab_cli.api.report import Report
 from subtab_cli.arrays import Ints
-from subtab_cli.quality.report.axes import Axis
-from subtab_cli.quality.report.boards import Board
+from subtab_cli.quality.charts.axes import Axis
+from subtab_cli.quality.charts.boards import Board
 from subtab_cli.quality.results import ColumnProfile, Finding
 from subtab_cli.render.overview import column_json
 from subtab_cli.render.profile import cause_text

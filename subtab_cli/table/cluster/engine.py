@@ -16,6 +16,7 @@ from distributed import Future
 
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note, track, working
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.cluster import worker
 from subtab_cli.table.cluster.connecting import connected
 from subtab_cli.table.cluster.parts import parquet_parts
@@ -26,7 +27,6 @@ from subtab_cli.table.cluster.tasks import Tasks, result, results
 from subtab_cli.table.cluster.text import read_text
 from subtab_cli.table.engine import Engine, counted_query, scan_query
 from subtab_cli.table.query import is_row_by_row, reads_source
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.slabs import Slabs
 from subtab_cli.table.sources.paths import File
 from subtab_cli.table.sql import ROW
@@ -67,9 +67,9 @@ class ClusterEngine(Engine):
         )
 
     def read_text(
-        self, files: Sequence[File], name: str, reading: Reading, glance: bool
+        self, files: Sequence[File], name: str, reading: Reading, sample_only: bool
     ) -> Table | None:
-        return read_text(self.splits, files, name, reading, glance)
+        return read_text(self.splits, files, name, reading, sample_only)
 
     def query(self, table: Table | None, tree: Node) -> Table | None:
         """The result of a row-by-row query on `t` stays split, and is stored nowhere."""

@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 
 from subtab_cli.notes import note
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.cluster.parts import part_rows
 from subtab_cli.table.cluster.splits import Splits
 from subtab_cli.table.cluster.tasks import results
@@ -16,7 +17,6 @@ from subtab_cli.table.column import Column
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.events import ReadEvent, recording_events, report_event
 from subtab_cli.table.packing import packed
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sample import sample_where
 from subtab_cli.table.sources.delimited import names_of, text_query, tidied, typed
 from subtab_cli.table.sources.kinds import (
@@ -62,7 +62,7 @@ class _Stretch:
 
 
 def read_text(
-    splits: Splits, files: Sequence[File], name: str, reading: Reading, glance: bool
+    splits: Splits, files: Sequence[File], name: str, reading: Reading, sample_only: bool
 ) -> Table | None:
     """The files' table, or None unless they are all delimited text that workers can reach."""
     tasks = splits.tasks
@@ -94,7 +94,7 @@ def read_text(
         seeded = replace(raw, seed=reading.get("seed", 0))
         return sample_where(seeded, "true", size, raw.size).table.source
 
-    table = typed(raw, wholes, sampled, reading, glance)
+    table = typed(raw, wholes, sampled, reading, sample_only)
     splits.forget(raw)
     return table
 

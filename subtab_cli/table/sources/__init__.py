@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from subtab_cli.errors import UsageError
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine import Engine
-from subtab_cli.table.reading import Data, Reading
 from subtab_cli.table.sources.kinds import format_of, is_empty, refuse_foreign_options, with_content
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.parquet import read_parquet
@@ -25,8 +25,8 @@ def source_name(data: Data) -> str:
     return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 
 
-def read_source(engine: Engine, data: Data, reading: Reading, *, glance: bool) -> Table:
-    """One table of all that `data` names. With `glance`, it may hold only the sample's rows."""
+def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bool) -> Table:
+    """One table of all that `data` names. With `sample_only`, it may hold only the sample."""
     name = source_name(data)
     if _is_frame(data):
         from subtab_cli.table.sources.arrow import read_frame
@@ -34,21 +34,21 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, glance: bool) -
         refuse_foreign_options(reading, set(), name)
         return _join([read_frame(engine, data, name)], name, reading)
     files = locate(engine, _sources(data))
-    if (table := engine.read_text(files, name, reading, glance)) is not None:
+    if (table := engine.read_text(files, name, reading, sample_only)) is not None:
         return table
     files = [at_hand(engine, file) for file in files]
     files = with_content(files, list(map(is_empty, files)), name)
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
-    glance = glance and len(runs) == 1
-    tables = [_read(engine, kind, run, name, reading, glance) for kind, run in runs]
+    sample_only = sample_only and len(runs) == 1
+    tables = [_read(engine, kind, run, name, reading, sample_only) for kind, run in runs]
     table = _join(tables, name, {"as_written": reading.get("as_written", ())})
     check_width(table.width, name)
     return table
 
 
 def _read(
-    engine: Engine, kind: str, files: list[File], name: str, reading: Reading, glance: bool
+    engine: Engine, kind: str, files: list[File], name: str, reading: Reading, sample_only: bool
 ) -> Table:
     if kind == "parquet":
         return _join(read_parquet(engine, files, name), name, reading)
@@ -72,7 +72,7 @@ def _read(
 
         files = [sheet_as_csv(engine, file, reading) for file in files]
         reading = {**reading, "delimiter": ",", "encoding": None}
-    return read_delimited(engine, files, name, reading, glance, tags=kind == "workbook")
+    return read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
 
 
 def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:

@@ -7,12 +7,12 @@ from itertools import compress, groupby
 from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
 from subtab_cli.notes import working
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.formats import FORMATS, Style
 from subtab_cli.table.packing import packed
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources.encoding import as_utf8
 from subtab_cli.table.sources.joining import distinct_names, joined_names, partition_cells
 from subtab_cli.table.sources.layout import find_layout
@@ -36,7 +36,7 @@ def read_delimited(
     files: Sequence[File],
     name: str,
     reading: Reading,
-    glance: bool,
+    sample_only: bool,
     tags: bool = False,
 ) -> Table:
     """The files' table. With `tags`, cells that had a type in a workbook are tagged."""
@@ -58,7 +58,7 @@ def read_delimited(
         return text_query(excerpts, names, numbered=True)
 
     counts = count_where(text, [has_tag(column.sql) for column in columns]) if tags else ()
-    return typed(text, parts, sampled, reading, glance, list(compress(names, counts)))
+    return typed(text, parts, sampled, reading, sample_only, list(compress(names, counts)))
 
 
 def tidied(
@@ -85,20 +85,20 @@ def typed(
     parts: Sequence[Tidy],
     sampled: Callable[[int], str],
     reading: Reading,
-    glance: bool,
+    sample_only: bool,
     tagged: Sequence[str] = (),
 ) -> Table:
     """The files' `raw` text with types. `sampled` gives the source of a sample of some size."""
     text, name, total = without_nulls(raw, reading), raw.name, raw.size
     typing = plan(text, reading, dict.fromkeys(text.names, FORMATS), _habits(parts), tagged)
     size = sample_size(text.width)
-    glance = glance and total > size
-    if not glance:
+    sample_only = sample_only and total > size
+    if not sample_only:
         # Every cell will be checked, so the sample need only make a second pass unlikely.
         size = min(size, max(_FEWEST_GUESS_ROWS, total // 50))
     sample = without_nulls(replace(raw, source=sampled(size)), reading) if total > size else None
-    if sample is not None and glance:
-        table = replace(store_sample(text, typing, sample), glance=True)
+    if sample is not None and sample_only:
+        table = replace(store_sample(text, typing, sample), sample_only=True)
     else:
         with working(f"typing {name}"):
             table = store(text, typing, sample)

@@ -13,11 +13,11 @@ import duckdb
 
 from subtab_cli.errors import InputError, LimitError
 from subtab_cli.notes import note, working
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.column import kind_of
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.faults import first_line
 from subtab_cli.table.formats import FORMATS
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources import limits
 from subtab_cli.table.sources.encoding import as_utf8
 from subtab_cli.table.sources.joining import distinct_names, joined_names, partition_cells

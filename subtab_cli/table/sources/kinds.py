@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.events import EventKind, report_event
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources.paths import File
 from subtab_cli.words import listing
 

@@ -9,8 +9,8 @@ from itertools import islice, takewhile
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.events import EventKind, report_event
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources import margins
 from subtab_cli.table.sources.limits import check_width
 from subtab_cli.table.sources.lines import Dialect, Record, read_lines, read_records, split_loosely

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.column import Column
 from subtab_cli.table.counts import count_where
 from subtab_cli.table.formats import FORMATS
 from subtab_cli.table.inference import Settled
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources.joining import joined_names
 from subtab_cli.table.sources.widening import NULL, widened_or_text
 from subtab_cli.table.sql import identifier

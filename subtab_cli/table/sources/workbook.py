@@ -22,9 +22,9 @@ from python_calamine import (
 
 from subtab_cli.errors import InputError, LimitError
 from subtab_cli.notes import note, working
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.engine import Engine
 from subtab_cli.table.events import EventKind, report_event
-from subtab_cli.table.reading import Reading
 from subtab_cli.table.sources import limits
 from subtab_cli.table.sources.merged import Range, fill_merged
 from subtab_cli.table.sources.paths import File, pick

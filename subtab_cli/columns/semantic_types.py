@@ -1,0 +1,177 @@
+"""Higher types, such as ZIP code or country, chosen by minimum description length."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from subtab_cli.columns import places
+from subtab_cli.columns.roles import name_words
+from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.frequencies import Tally
+from subtab_cli.table.sql import among, literal
+
+Conversion = Callable[[str], str | None]
+
+#: The share of rows that must pass a type's test before the type is weighed at all.
+_MOST = 0.8
+_JUDGED = 300
+_LETTER_BITS = math.log2(96)
+_DIGIT_BITS = math.log2(12)
+
+
+@dataclass(frozen=True, eq=False)
+class HigherType:
+    """A test by `pattern`, by `members` (folded, if the type `folds`) or by `bounds`.
+
+    A type with `hints` is weighed only for a column that has one of those words in its name,
+    and it is given outright to the `columns` that it names. What fails a `strict` type is an
+    error. `groupings` map a value to a coarser one, and `conversions` to another form of itself.
+    """
+
+    name: str
+    pattern: str | None = None
+    members: Collection[str] | None = None
+    bounds: tuple[float, float] | None = None
+    folds: bool = False
+    hints: Collection[str] = ()
+    columns: Collection[str] = ()
+    strict: bool = True
+    groupings: Mapping[str, Conversion] = field(default_factory=dict)
+    conversions: Mapping[str, Conversion] = field(default_factory=dict)
+
+    def accepts(self, text: str) -> bool:
+        if self.members is not None:
+            return (places.folded(text) if self.folds else text) in self.members
+        if self.bounds is None:
+            return re.fullmatch(self.pattern or "", text, re.ASCII) is not None
+        try:
+            return self.bounds[0] <= float(text) <= self.bounds[1]
+        except ValueError:
+            return False
+
+    def rejects(self, column: Column) -> str:
+        """SQL for whether a cell is there and fails the test."""
+        text = column.text
+        if self.members is not None:
+            spelled = places.folded_sql(text) if self.folds else text
+            passes = among(spelled, sorted(self.members))
+        elif self.bounds is not None:
+            number = column.number if column.kind.numeric else f"try_cast({text} AS DOUBLE)"
+            passes = f"{number} BETWEEN {literal(self.bounds[0])} AND {literal(self.bounds[1])}"
+        else:
+            passes = f"regexp_full_match({text}, {literal(self.pattern)})"
+        return f"(NOT {column.missing} AND NOT coalesce({passes}, false))"
+
+    def bits(self, text: str) -> float:
+        """What it costs to tell a member from the other members of its length."""
+        if self.members is not None:
+            return min(math.log2(len(self.members) + 1), 3.0 * len(text))
+        return 0.9 * _plain_bits(text)
+
+
+def _part(pattern: str) -> Conversion:
+    return lambda text: found[1].lower() if (found := re.search(pattern, text)) else None
+
+
+def _place(name: str, gazetteer: places.Gazetteer) -> HigherType:
+    def to(form: str) -> Conversion:
+        return lambda text: gazetteer.get(places.folded(text), {}).get(form)
+
+    forms = {form: to(form) for form in next(iter(gazetteer.values()))}
+    return HigherType(name, members=gazetteer, folds=True, strict=False, conversions=forms)
+
+
+@cache
+def built_in() -> tuple[HigherType, ...]:
+    # A ZIP or FIPS code that is stored as a number has lost its leading zeros.
+    state = r"(0?[124-689]|1[0-35-9]|[23]\d|4[0-24-9]|5[013-6]|6[069]|7[28])"
+    degrees = r"\(?-?(90|[1-8]?\d)\.\d+, ?-?(180|1[0-7]\d|\d?\d)\.\d+\)?"
+    return (
+        HigherType(
+            "ZIP code",
+            r"\d{3,5}|\d{5}-?\d{4}",
+            hints=("zip", "zipcode", "zcta"),
+            strict=False,
+            groupings={"first digit": lambda text: text.zfill(5)[0]},
+            conversions={"five digits": lambda text: text.zfill(5)[:5]},
+        ),
+        HigherType(
+            "FIPS code",
+            state + r"(\d{3})?",
+            hints=("fips",),
+            strict=False,
+            groupings={"state": lambda text: (text[:-3] or text).zfill(2)},
+        ),
+        _place("US state", places.us_states()),
+        _place("country", places.countries()),
+        HigherType("email", r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", groupings={"domain": _part("@(.*)")}),
+        HigherType(
+            "URL",
+            r"(?i)([a-z][a-z0-9+.-]*://|www\.)\S+",
+            strict=False,
+            groupings={"host": _part(r"^(?:.*?://)?([^/:?#]+)")},
+        ),
+        HigherType("latitude", bounds=(-90, 90), hints=("lat", "latitude")),
+        HigherType("longitude", bounds=(-180, 360), hints=("lon", "lng", "long", "longitude")),
+        HigherType(
+            "coordinate",
+            degrees,
+            conversions={"latitude": _part(r"(-?[\d.]+),"), "longitude": _part(r", ?(-?[\d.]+)")},
+        ),
+    )
+
+
+def higher_type(tally: Tally, own: Sequence[HigherType] = ()) -> HigherType | None:
+    """The type that describes a column in the fewest bits, or None if its basic type does.
+
+    The user's `own` types win a tie.
+    """
+    column = tally.column
+    if named := [type_ for type_ in own if column.name in type_.columns]:
+        return named[0]
+    words = set(name_words(column.name))
+    weighed = [
+        type_
+        for type_ in (*own, *built_in())
+        if not type_.columns and _may_hold(type_, column.kind, words)
+    ]
+    if not weighed or not len(tally.counts):
+        return None
+    step = -(-len(tally.counts) // _JUDGED)
+    texts = tally.texts[::step] or list(map(column.spell, tally.numbers[::step]))
+    counts = tally.counts[::step]
+    plain = np.array(list(map(_plain_bits, texts)))
+    lengths = {type_: _length(type_, texts, counts, plain) for type_ in weighed}
+    best = min(lengths, key=lengths.__getitem__)
+    return best if lengths[best] < (plain * counts).sum() else None
+
+
+def _may_hold(type_: HigherType, kind: Kind, words: set[str]) -> bool:
+    if not type_.hints:
+        return kind.numeric if type_.bounds else kind is Kind.TEXT
+    if words.isdisjoint(type_.hints):
+        return False
+    return kind is Kind.NUMBER if type_.bounds else kind in (Kind.INTEGER, Kind.TEXT)
+
+
+def _plain_bits(text: str) -> float:
+    digits = sum(map(text.count, "0123456789.-"))
+    return digits * _DIGIT_BITS + (len(text) - digits) * _LETTER_BITS
+
+
+def _length(type_: HigherType, texts: list[str], counts: np.ndarray, plain: np.ndarray) -> float:
+    """The bits that spell a column with a type: members, other cells, and which is which."""
+    fits = np.array(list(map(type_.accepts, texts)))
+    share = counts[fits].sum() / counts.sum()
+    # A few short codes, or a few names among other regions, are on a list of places by chance.
+    few = fits.sum() < 5 and (len(texts[0]) < 3 or share < 0.95)
+    chance = type_.folds and (fits.mean() < 0.6 or few)
+    if share < _MOST or chance:
+        return math.inf
+    inside = np.array(list(map(type_.bits, texts))) - math.log2(share)
+    outside = plain - math.log2(max(1 - share, 1e-9))
+    return float((np.where(fits, inside, outside) * counts).sum())

@@ -1,0 +1,217 @@
+"""Which views go together on the report's pages, and the counts that link them.
+
+Any two views of a board are linked by a cube: the rows counted by all their axes at once. That is
+enough to show a selection in one view in all the others, whatever the number of rows.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from subtab_cli import notes
+from subtab_cli.arrays import Ints
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.charts.axes import CYCLES, Axis, Charted
+from subtab_cli.quality.profiler import Profiler
+from subtab_cli.quality.results import Finding, Profile, Related
+from subtab_cli.table.cubes import Cube, count_cubes
+
+OVERVIEW_COLUMNS = 24
+LINKED_FINDINGS = 40
+LINKED_COLUMNS = 60
+#: The cells of all cubes together, which bounds the page. Each takes about a byte of it at worst.
+MOST_CELLS = 2_500_000
+_PANELS = 6
+_OWN = 3
+
+
+@dataclass(frozen=True)
+class View:
+    """A chart of one or two `axes`, by their positions.
+
+    It shows the board's `own` columns, one that goes with the `anomaly` or with the `values` at a
+    mutual-information `distance`, or a `pair` of them.
+    """
+
+    chart: Literal["single", "scatter", "multiples", "map"]
+    axes: tuple[int, ...]
+    reason: Literal["own", "anomaly", "values", "pair"] = "own"
+    distance: float | None = None
+
+
+Board = tuple[View, ...]
+
+
+@dataclass(frozen=True)
+class Boards:
+    """A board for the table, one for each column, and one for each of the first findings.
+
+    A cube's `within` is the position of a finding.
+    """
+
+    axes: tuple[Axis, ...]
+    overview: Board
+    columns: tuple[Board, ...]
+    findings: tuple[Board, ...]
+    cubes: Mapping[Cube, Ints]
+
+
+def boards_of(profiler: Profiler, profile: Profile) -> Boards:
+    """Recommend views on the sample, and count them on all rows."""
+    if not profile.rows:
+        return Boards((), (), ((),) * len(profile.columns), (), {})
+    planner = _Planner(profiler, profile)
+    flagged = profile.findings[:LINKED_FINDINGS]
+    with notes.working("Drawing the report"):
+        ranked = planner.ranked()
+        overview = planner.admit(planner.overview(ranked[:OVERVIEW_COLUMNS]))
+        findings = [planner.admit(planner.finding(one), at) for at, one in enumerate(flagged)]
+        linked = {name: planner.admit(planner.column(name)) for name in ranked[:LINKED_COLUMNS]}
+        names = profiler.table.names
+        columns = [linked.get(name) or planner.admit([planner.single(name)]) for name in names]
+        axes, cubes = tuple(planner.axes), list(planner.cubes)
+        conditions = [one.where for one in flagged]
+        counts = count_cubes(profiler.table, [axis.coding for axis in axes], conditions, cubes)
+    counted = dict(zip(cubes, counts, strict=True))
+    return Boards(axes, overview, tuple(columns), tuple(findings), counted)
+
+
+class _Planner:
+    def __init__(self, profiler: Profiler, profile: Profile):
+        self.axes: list[Axis] = []
+        self.cubes: dict[Cube, int] = {}
+        self._profile = profile
+        self._relations = profiler.relations
+        self._charted = {
+            own.name: Charted(own, cells, profiler.types[own.name])
+            for own, cells in zip(profile.columns, profiler.table.sample.cells, strict=True)
+        }
+        self._usual = cache(lambda name: self._charted[name].usual())
+        self._related = cache(self._related_to)
+        self._positions: dict[Axis, int] = {}
+
+    def admit(self, views: Iterable[View], finding: int | None = None) -> Board:
+        """The views, without repeats and without those for whose cubes there is no room."""
+        board: list[View] = []
+        spent = sum(self.cubes.values())
+        for view in views:
+            if any(set(view.axes) == set(other.axes) for other in board):
+                continue
+            wanted = [_cube(view, other) for other in (*board, view)]
+            wanted += [] if finding is None else [_cube(view, view, finding)]
+            fresh = {cube: self._cells(cube) for cube in wanted if cube not in self.cubes}
+            if not board or spent + sum(fresh.values()) <= MOST_CELLS:
+                board.append(view)
+                self.cubes |= fresh
+                spent += sum(fresh.values())
+        return tuple(board)
+
+    def ranked(self) -> list[str]:
+        """The columns, those most worth a chart first."""
+        named = [name for one in self._profile.findings[:8] for name in one.columns[:2]]
+
+        def dullness(name: str) -> tuple[bool, bool, bool]:
+            own = self._charted[name]
+            plain = role_of(own.cells) is Role.PLAIN
+            return own.profile.summary.distinct < 2, not plain, name not in named
+
+        return sorted(self._charted, key=dullness)
+
+    def overview(self, names: Sequence[str]) -> Iterator[View]:
+        maps = (view for name in names if self._spread_out(name) for view in self._maps(name))
+        yield from sorted(maps, key=lambda view: -len(view.axes))[:1]
+        yield from (self.single(name) for name in self._charted if name in names)
+
+    def column(self, name: str) -> Iterator[View]:
+        yield self.single(name)
+        yield from self._around(name, (), self._related(name))
+
+    def finding(self, finding: Finding) -> Iterator[View]:
+        own = finding.columns[:_OWN] or self.ranked()[:_OWN]
+        yield from map(self.single, own)
+        # Where a column is missing, what goes with its values has nothing to show.
+        gap = finding.kind in ("missing", "empty-column") or not finding.columns
+        values = () if gap and finding.related else self._related(own[0])
+        yield from self._around(own[0], finding.related, values, own[1:], paired=not gap)
+
+    def single(self, name: str) -> View:
+        return View("single", (self._at(self._usual(name)),))
+
+    def _around(
+        self,
+        name: str,
+        anomaly: Sequence[Related],
+        values: Sequence[Related],
+        partners: Sequence[str] = (),
+        paired: bool = True,
+    ) -> Iterator[View]:
+        for each in anomaly:
+            yield View("single", (self._at(self._grouped(each)),), "anomaly", each.distance)
+        for each in values:
+            yield View("single", (self._at(self._grouped(each)),), "values", each.distance)
+        others = [*partners, *(each.column for each in (*anomaly, *values))]
+        if maps := [view for each in (name, *others) for view in self._maps(each)]:
+            yield maps[0]
+        elif paired:
+            pairs = [view for other in others if (view := self._pair(name, other))]
+            yield from {view.chart: view for view in reversed(pairs)}.values()
+
+    def _related_to(self, name: str) -> tuple[Related, ...]:
+        own = [at for at, each in enumerate(self._relations.groupings) if each.column == name]
+        even = [at for at in own if self._relations.groupings[at].name == "quantile"]
+        return self._relations.to_values((even or own)[0])
+
+    def _grouped(self, related: Related) -> Axis:
+        charted = self._charted[related.column]
+        if related.grouping in CYCLES and charted.cells.column.kind.temporal:
+            return charted.cycle(related.grouping)
+        return self._usual(related.column)
+
+    def _pair(self, name: str, other: str) -> View | None:
+        """A scatter plot of two ordered columns, or one in a panel for each value of the other."""
+        both = map(self._usual, (other, name))
+        first, second = sorted(both, key=lambda axis: (not axis.ordered, axis.shape != "moments"))
+        if not first.ordered or min(len(first.marks), len(second.marks)) < 2:
+            return None
+        if not second.ordered:
+            second = self._charted[second.column].names(_PANELS)
+        elif min(len(first.marks), len(second.marks)) > _PANELS:
+            return View("scatter", (self._at(first), self._at(second)), "pair")
+        else:
+            second, first = sorted((first, second), key=lambda axis: len(axis.marks))
+        return View("multiples", (self._at(first), self._at(second)), "pair")
+
+    def _maps(self, name: str) -> Iterator[View]:
+        own = self._charted[name]
+        if own.profile.type in ("longitude", "latitude"):
+            east, north = self._of_type("longitude"), self._of_type("latitude")
+            # The first longitude belongs to the first latitude, and so on.
+            for pair in zip(east, north, strict=False):
+                if name in pair and any(map(self._spread_out, pair)):
+                    x, y = (self._charted[each] for each in pair)
+                    yield View("map", (self._at(x.degrees(y)), self._at(y.degrees(x))), "pair")
+        elif self._spread_out(name) and (axis := own.places()):
+            yield View("map", (self._at(axis),), "pair")
+
+    def _of_type(self, type_: str) -> list[str]:
+        columns = self._profile.columns
+        return [own.name for own in columns if own.type == type_ and own.summary.spread]
+
+    def _spread_out(self, name: str) -> bool:
+        summary = self._charted[name].profile.summary
+        return summary.distinct > 3 and all(n < 0.95 * summary.valid for _, n in summary.top)
+
+    def _at(self, axis: Axis) -> int:
+        if axis not in self._positions:
+            self._positions[axis] = len(self.axes)
+            self.axes.append(axis)
+        return self._positions[axis]
+
+    def _cells(self, cube: Cube) -> int:
+        return math.prod(self.axes[axis].coding.size for axis in cube.axes)
+
+
+def _cube(one: View, other: View, within: int | None = None) -> Cube:
+    return Cube(tuple(sorted({*one.axes, *other.axes})), within)

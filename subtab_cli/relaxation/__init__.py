@@ -1,0 +1,1 @@
+"""Query relaxation, after CoBase: widening conditions along hierarchies, and finding near rows."""

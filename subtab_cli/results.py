@@ -1,0 +1,51 @@
+"""What every result of a public function can do."""
+
+import json
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+class Result:
+    """A result has the forms of its command's output: JSON, a table, text and HTML.
+
+    A subclass names the `View` that gives them: `class Rules(Result, view="rules.RulesView")`.
+    The view is imported from `subtab_cli.render` on first use, so features do not depend on it.
+    """
+
+    _view_path: ClassVar[str]
+
+    def __init_subclass__(cls, view: str | None = None, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if view is not None:
+            cls._view_path = view
+        # `dataclass` keeps a `__repr__` only if the class itself defines one.
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `-f json`."""
+        return json.loads(self.to_json())
+
+    def to_json(self) -> str:
+        """The text that the command prints with `-f json`."""
+        return self._view().json_text()
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """What the command writes with `-f arrow`."""
+        return self._view().arrow()
+
+    def __repr__(self) -> str:
+        return self._view().text()
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(self._view().text())
+
+    def _repr_html_(self) -> str:
+        return self._view().html_fragment()
+
+    def _view(self) -> Any:
+        module, _, name = self._view_path.rpartition(".")
+        return getattr(import_module(f"subtab_cli.render.{module}"), name)(self)

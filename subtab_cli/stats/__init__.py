@@ -1,0 +1,1 @@
+"""Statistics that several features share: information, association and robust estimates."""
