@@ -9,7 +9,7 @@ from collections import Counter
 import duckdb
 
 from subtab_cli.api.profile import profiling
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 logging.getLogger("subtab").setLevel(logging.ERROR)
 ROWS = 5000

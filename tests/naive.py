@@ -6,8 +6,8 @@ import numpy as np
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
-from subtab_cli.table.batches import slabs
-from subtab_cli.table.column import Column
+from subtab_cli.table.scans.chunks import chunks
+from subtab_cli.table.schema.column import Column
 
 
 def random_codes(random, columns, rows, values=3):
@@ -63,4 +63,4 @@ def naive_score(codes, rules, rows, columns, alpha):
 
 def scanned_cells(table, expressions, type_):
     """The batches of a scan, side by side."""
-    return slabs(table, expressions, type_, lambda batches: [(np.hstack(list(batches)), 0)])[0]
+    return chunks(table, expressions, type_, lambda batches: [(np.hstack(list(batches)), 0)])[0]

@@ -8,10 +8,10 @@ import subtab_cli
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import code_sample
-from subtab_cli.table import sample
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
-from subtab_cli.table.where import narrow
+from subtab_cli.table.queries.where import narrow
+from subtab_cli.table.sampling import encoded
+from subtab_cli.table.scans.fetch import first
 
 #: Cells made from a whole number i. Each is tried with few values and with many.
 CELLS = {
@@ -78,6 +78,6 @@ def test_a_samples_numbers_are_coded_by_their_rank(seed):
     random = np.random.default_rng(seed)
     numbers = random.integers(-20, 50, 60) / [1, 1, 4][seed % 3] + [0, 2**53 - 30][seed % 4 == 3]
     numbers[random.integers(60, size=seed)] = [np.nan, np.nan, np.inf][seed // 4]
-    values, codes = sample._code_numbers(numbers)
+    values, codes = encoded._code_numbers(numbers)
     assert values.tolist() == sorted(set(numbers[~np.isnan(numbers)].tolist()))
     assert np.array_equal(np.append(values, np.nan)[codes], numbers, equal_nan=True)

@@ -8,7 +8,7 @@ from scipy.stats import gaussian_kde
 
 from subtab_cli.binning.disc import balanced_cuts, binary_cut, disc_cuts, relaxation_error
 from subtab_cli.binning.strategies import METHODS, error_of, valleys
-from subtab_cli.table.column import Kind
+from subtab_cli.table.schema.column import Kind
 
 
 def naive_error(values, counts, cuts):

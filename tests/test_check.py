@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 import pytest
 from helpers import COMMAND, FLIGHTS, PENGUINS
 
-from subtab_cli.table import offenders
-from subtab_cli.table.breaches import Dependency, count_rows
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans import violations
+from subtab_cli.table.scans.violations import Dependency, count_rows
 
 ORDERS = """\
 item,kind,price,code,day
@@ -227,7 +227,7 @@ def test_a_failure_names_what_goes_with_it(gate):
 def test_stretches_stand_for_a_long_table_only_if_offenders_are_spread(
     gate, parquet, monkeypatch, bad, related
 ):
-    monkeypatch.setattr(offenders, "_LONG", 50_000)
+    monkeypatch.setattr(violations, "_LONG", 50_000)
     query = f"SELECT i % 7 AS week, i // 9000 AS part, {bad} AS bad FROM range(90000) r(i)"
     (check,) = gate("table.sql = 'NOT bad'", "-f", "json", data=parquet(query)).json["checks"]
     assert [each["column"] for each in check["related"]] == related
@@ -311,7 +311,7 @@ def test_groupings_agree_with_plain_counting(parquet, seed):
     with open_table(parquet(f"FROM (VALUES {str(rows)[1:-1]}) v(a, b, c)"), {}) as table:
         assert count_rows(table, list(expected)) == expected
         for each, count in list(expected.items())[:3]:
-            assert offenders.labelled_rows(table, {each: "x"}, "why").size == count
+            assert violations.labelled_rows(table, {each: "x"}, "why").size == count
 
 
 def test_what_the_reader_quotes_is_masked_too(gate, subtab, tmp_path):

@@ -8,7 +8,7 @@ from helpers import FLIGHTS, PENGUINS
 
 from subtab_cli.api.check import check, learn_checks
 from subtab_cli.quality.checks.tolerance import Rate, rate_limit
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
 
 
 def orders(month, rows=2000):

@@ -23,7 +23,7 @@ from servers import http_folder, s3_bucket  # noqa: F401
 from subtab_cli.table.cluster import connecting
 from subtab_cli.table.cluster import tasks as cluster_tasks
 from subtab_cli.table.cluster.engine import ClusterEngine
-from subtab_cli.table.sources import tidying
+from subtab_cli.table.sources.csv import repair
 
 DASK = str(Path(sys.executable).with_name("dask"))
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -152,7 +152,7 @@ def texts(tmp_path_factory):
 )
 def test_workers_read_delimited_files(subtab, cluster, texts, tasks, monkeypatch, command):
     here = subtab(command[0], texts, "-f", "json", *command[1:])
-    monkeypatch.setattr(tidying, "_tidy", None)  # the client must read none of it
+    monkeypatch.setattr(repair, "_tidy", None)  # the client must read none of it
     there = subtab(command[0], texts, "-f", "json", *command[1:], "--scheduler", cluster.address)
     assert (there.data, there.err) == (here.data, here.err)
     assert here.code == 0 and "too few cells, first on line 20,004" in here.err

@@ -2,7 +2,7 @@ import pytest
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 CHINESE = ["北京市朝阳区", "上海市浦东新区", "广州市天河区", "深圳市南山区"]
 

@@ -3,8 +3,12 @@ from contextlib import closing
 
 import duckdb
 import pytest
+from helpers import PENGUINS
 
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.predicates import In
+from subtab_cli.table.scans.counts import count_where
 
 SETTINGS = "SELECT current_setting('threads'), current_setting('disabled_optimizers')"
 
@@ -31,3 +35,33 @@ def test_threads_and_local_workers_heed_cpu_affinity():
             assert (engine.run(SETTINGS)[0][0], engine.tasks.threads) == (1, 1)
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+@pytest.mark.parametrize(
+    ("condition", "threads"),
+    [
+        ("a IN (SELECT 1)", 1),
+        ("a not in (from u)", 1),
+        ("NOT EXISTS (FROM u)", 1),
+        ("a > ALL (SELECT 1)", 1),
+        ("a IN (1, 2)", 3),
+        ("a = 'IN (SELECT'", 3),
+    ],
+)
+def test_only_a_joined_subquery_needs_one_thread_to_keep_the_order(condition, threads):
+    with closing(Engine()) as engine:
+        engine.run("SET threads = 3")
+        with engine.in_order(f"FROM t WHERE {condition}"):
+            assert engine.run(SETTINGS)[0][0] == threads
+
+
+def test_a_changed_table_has_its_own_size_and_sample():
+    with open_table(PENGUINS, {}) as table:
+        gentoo = table.filter(In(table.column("species"), ("Gentoo",)))
+        assert (gentoo.size, gentoo.has_sample) == (124, False)
+        assert len(gentoo.sample.rows) == 124
+        assert gentoo.with_inferred_types().sample is gentoo.sample
+        males = gentoo.filter("sex = 'male'")
+        assert (males.size, males.has_sample) == (61, False)
+        wanted = [In(table.column("species"), ("Gentoo",)), "sex = 'male'"]
+        assert count_where(table, wanted) == count_where(table, wanted, rare=True) == [124, 168]

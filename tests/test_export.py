@@ -9,7 +9,7 @@ import pytest
 from subtab_cli.errors import UsageError
 from subtab_cli.table.export import export, write_table
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 ODD = """
     FROM (VALUES

@@ -8,7 +8,7 @@ from servers import s3_bucket  # noqa: F401
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 serial = itertools.count()
 

@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from subtab_cli.table.sources import delimited
+from subtab_cli.table.sources.csv import read
 
 
 @pytest.fixture(scope="module")
@@ -43,5 +43,5 @@ def test_large_delimited_files_are_typed_one_at_a_time(subtab, tmp_path, monkeyp
         (tmp_path / f"{at}.csv").write_text("x,day\n" + f"{cells}\n" * 3000)
     command = "bin", tmp_path, "--apply", "-f", "csv"
     together = subtab(*command).data
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", 100)
+    monkeypatch.setattr(read, "_PIECE_BYTES", 100)
     assert subtab(*command).data == together and together.count(b"\n") == 9001

@@ -13,7 +13,7 @@ from subtab_cli.explore.patterns.space import Space
 from subtab_cli.explore.patterns.xor_sampler import Cells
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
-from subtab_cli.table.slabs import Slabs
+from subtab_cli.table.engine.chunks import ChunkedArray
 
 HELD = np.random.default_rng(0).random((9, 70)) < 0.75
 SPACE = Space(bitsets.pack(HELD), 70, 16)
@@ -66,7 +66,7 @@ def test_a_copy_is_passed_over_for_a_pattern_that_splits_the_rows_anew():
     covers = bitsets.pack(np.array([[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0]], bool))
     chosen = choose(covers, np.array([1.0, 0.95, 0.9]), covers[:0], 2, 4, 0.25)
     assert sorted(chosen) == [0, 2]
-    items = Items.of([(at, 1) for at in range(3)], Slabs([(covers, 4)]))
+    items = Items.of([(at, 1) for at in range(3)], ChunkedArray([(covers, 4)]))
     assert joint_entropy(items, [(at,) for at in chosen]) == 2
 
 

@@ -12,8 +12,8 @@ from subtab_cli.api import profile as api
 from subtab_cli.api.profile import profile, profiling
 from subtab_cli.quality.group_by import subsets
 from subtab_cli.quality.groupings import groupings
-from subtab_cli.table.column import Column
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.schema.column import Column
 
 
 @pytest.fixture

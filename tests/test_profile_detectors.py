@@ -9,8 +9,8 @@ import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
 from subtab_cli.api.profile import profile, profiling
-from subtab_cli.table import frequencies
-from subtab_cli.table.records import first
+from subtab_cli.table.scans import value_counts
+from subtab_cli.table.scans.fetch import first
 
 CITIES = {
     "Portland": "OR",
@@ -115,7 +115,7 @@ def test_a_fault_is_found_in_just_its_rows(tmp_path, kind, severity, spoil):
 def test_faults_are_found_past_the_tallies(tmp_path, monkeypatch, fault):
     """With a sample of half the rows, and no column's values all known."""
     monkeypatch.setattr("subtab_cli.table.table.sample_size", lambda width: ROWS // 2)
-    monkeypatch.setattr(frequencies, "ALL_NUMBERS", 0)
+    monkeypatch.setattr(value_counts, "ALL_NUMBERS", 0)
     kind, _, spoil = FAULTS[fault]
     rows, spoiled = list(clean_rows()), list(range(10, ROWS, 45))
     for number in spoiled:

@@ -5,8 +5,8 @@ import pytest
 
 from subtab_cli.api.profile import profile
 from subtab_cli.render.profile import ProfileView
-from subtab_cli.table import joints
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans import joints
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])

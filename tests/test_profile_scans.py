@@ -10,12 +10,13 @@ from subtab_cli.quality.related import Relations
 from subtab_cli.quality.text_patterns import Level, pattern, shape
 from subtab_cli.stats.dependencies import dependencies
 from subtab_cli.stats.information import cross_counts, mutual_information
-from subtab_cli.table import frequencies, ranks
-from subtab_cli.table.conflicts import agreement, count_repeats, repeating_rows
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.series import holes
+from subtab_cli.table.scans import ranks, value_counts
+from subtab_cli.table.scans.dependencies import agreement
+from subtab_cli.table.scans.duplicates import count_repeats, repeating_rows
+from subtab_cli.table.scans.series import holes
+from subtab_cli.table.scans.statistics import summaries
 from subtab_cli.table.sql import among
-from subtab_cli.table.summaries import summaries
 
 MIXED = """
     SELECT CASE WHEN i % 97 = 0 THEN NULL WHEN i % 1001 = 0 THEN 'inf' WHEN i % 1003 = 0 THEN 'nan'
@@ -33,11 +34,11 @@ def cells(table, *expressions):
 
 @pytest.mark.parametrize("most", [100, 10**6], ids=["by scans", "from tallies"])
 def test_summaries_are_exact(parquet, monkeypatch, most):
-    monkeypatch.setattr(frequencies, "MOST_NUMBERS", most)
-    monkeypatch.setattr(frequencies, "MOST_TEXTS", most)
+    monkeypatch.setattr(value_counts, "MOST_NUMBERS", most)
+    monkeypatch.setattr(value_counts, "MOST_TEXTS", most)
     with open_table(parquet(MIXED), {}) as opened:
         table = opened.with_inferred_types()
-        tallies = frequencies.tallies(table, table.sample)
+        tallies = value_counts.count_values(table, table.sample)
         x, k, s, t = summaries(table, tallies)
         xs, ks, ss, ts = zip(*cells(table, "x", "k", "s", "t"), strict=True)
     assert {tally.complete for tally in tallies} == {most > 100}
@@ -72,8 +73,8 @@ def test_repeats_and_agreement_match_a_loop(parquet):
         groups[a].update([b] if b else [])
     usual = {a: min(own, key=lambda b: (-own[b], int(b))) for a, own in groups.items()}
     odd = Counter((a, b) for a, b in rows if b != usual[a])
-    assert {(each.key, each.value): each.count for each in found.dissents} == odd
-    assert found.dissenting == sum(count for (_, b), count in odd.items() if b)
+    assert {(each.key, each.value): each.count for each in found.violations} == odd
+    assert found.violating == sum(count for (_, b), count in odd.items() if b)
 
 
 def test_holes_are_found_across_blocks(parquet):

@@ -4,8 +4,8 @@ import pytest
 
 from subtab_cli.errors import InputError, LimitError, UsageError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
-from subtab_cli.table.sources import lines
+from subtab_cli.table.scans.fetch import first
+from subtab_cli.table.sources.csv import lines
 
 
 @pytest.fixture

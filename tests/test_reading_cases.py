@@ -8,7 +8,7 @@ from helpers import ROOT
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 FOLDER = ROOT / "tests" / "cases"
 CASES = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))

@@ -9,11 +9,11 @@ from datetime import date, timedelta
 import pytest
 
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import fetch, first
-from subtab_cli.table.sources import tidying
-from subtab_cli.table.sources.blocks import record_ends
-from subtab_cli.table.sources.layout import Layout
-from subtab_cli.table.sources.lines import Dialect
+from subtab_cli.table.scans.fetch import fetch, first
+from subtab_cli.table.sources.csv import repair
+from subtab_cli.table.sources.csv.blocks import record_ends
+from subtab_cli.table.sources.csv.dialect import Layout
+from subtab_cli.table.sources.csv.lines import Dialect
 
 WORDS = ["Ann", "b, c", "x;y", 'say "hi"', "two\nlines", "Zoë", "a|b", "#1", "it's", "tab\there"]
 
@@ -50,7 +50,7 @@ def random_column(rng, rows, mark, layout):
 @pytest.mark.parametrize("seed", range(60))
 def test_a_random_table_in_a_random_dialect_reads_back_equal(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(tidying, "BLOCK", rng.choice([64, 300, 1 << 19]))
+    monkeypatch.setattr(repair, "BLOCK", rng.choice([64, 300, 1 << 19]))
     rows, delimiter = rng.randint(3, 40), rng.choice(",;\t|")
     mark = rng.choice(".,") if delimiter == ";" else "."
     layout = rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%B %d, %Y", "%Y/%m/%d"])

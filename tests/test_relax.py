@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
+from subtab_cli.hierarchy import survey
 from subtab_cli.relaxation import search as widening
-from subtab_cli.table import tallies
 
 NO_FLIGHT = "origin = 'LGA' AND dest = 'SFO'"
 PLAYERS = """name,position,height,team
@@ -296,13 +296,13 @@ def test_like_counts_only_the_columns_whose_scale_the_sample_cannot_tell(
         "SELECT hash(i) % 1000 AS even, (i % 5000 = 1)::INT AS rare, 'k' || i % 3 AS kind "
         "FROM range(60000) AS t(i)"
     )
-    counted, tally = [], tallies.tally
+    counted, tally = [], survey.count_combinations
 
     def counting(table, columns, *rest):
         counted.append(columns[0].name)
         return tally(table, columns, *rest)
 
-    monkeypatch.setattr(tallies, "tally", counting)
+    monkeypatch.setattr(survey, "count_combinations", counting)
     assert relax(path, "--like", 1)["sampled"] and counted == ["rare", "kind"]
     assert not relax(path, "--like", 1, "--on", "even,rare")["sampled"]
 

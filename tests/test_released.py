@@ -7,7 +7,7 @@ import duckdb
 import pytest
 from helpers import ROOT, needs_gensim
 
-from subtab_cli.table import engine
+from subtab_cli.table.engine import local
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +22,8 @@ def change_hash(monkeypatch):
     """A function after whose call every new engine has another hash()."""
     lists = (", ".join(f"x{at}" for at in range(count)) for count in range(1, 21))
     forms = ", ".join(f"({xs}) AS system.main.hash({xs}, 'changed')" for xs in lists)
-    settings = f"{engine._SETTINGS}; CREATE OR REPLACE TEMP MACRO hash{forms}"
-    return lambda: monkeypatch.setattr(engine, "_SETTINGS", settings)
+    settings = f"{local._SETTINGS}; CREATE OR REPLACE TEMP MACRO hash{forms}"
+    return lambda: monkeypatch.setattr(local, "_SETTINGS", settings)
 
 
 @pytest.fixture(params=["same hash", "changed hash"])

@@ -8,9 +8,9 @@ from helpers import FLIGHTS, PENGUINS
 from servers import answering, http_folder, s3_bucket, serving  # noqa: F401
 
 from subtab_cli.errors import InputError
-from subtab_cli.table import filesystems
+from subtab_cli.table.engine import filesystems
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 # ruff: noqa: F811
 

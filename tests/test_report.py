@@ -17,8 +17,8 @@ from subtab_cli.quality import cuts
 from subtab_cli.quality.charts import boards
 from subtab_cli.quality.charts.boards import boards_of
 from subtab_cli.render.report.content import packed
-from subtab_cli.table.cubes import Coding, Cube, count_cubes
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.crosstabs import Coding, Cube, count_cubes
 
 
 def content(page):

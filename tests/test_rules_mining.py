@@ -12,7 +12,7 @@ from subtab_cli.errors import LimitError
 from subtab_cli.mining import counting, frequent, request
 from subtab_cli.mining import rule_generation as splits
 from subtab_cli.mining.items import Items, pack_items
-from subtab_cli.table.slabs import Slabs
+from subtab_cli.table.engine.chunks import ChunkedArray
 
 
 @pytest.fixture
@@ -140,14 +140,16 @@ def test_no_shorter_rule_explains_one_in_the_digest(table, targets):
                 assert rule.confidence >= counts[part | then] / counts[part] + 0.049
 
 
-def items_of(flags, slabs=1, room=1 << 20):
+def items_of(flags, chunks=1, room=1 << 20):
     wanted = [(at, 1) for at in range(len(flags))]
-    return Items.of(wanted, Slabs(pack_items(wanted, np.array_split(flags, slabs, axis=1)), room))
+    return Items.of(
+        wanted, ChunkedArray(pack_items(wanted, np.array_split(flags, chunks, axis=1)), room)
+    )
 
 
 def test_the_measure_of_work_does_not_depend_on_the_slabs():
     flags = np.random.default_rng(0).random((30, 9001)) < 0.2
-    counters = [counting.Counter(items_of(flags, slabs)) for slabs in (1, 7)]
+    counters = [counting.Counter(items_of(flags, chunks)) for chunks in (1, 7)]
     for counter in counters:
         counter.supports(np.array(list(combinations(range(30), 3))))
     assert counters[0].work == counters[1].work > 0
@@ -159,7 +161,7 @@ def test_counting_in_slabs_and_projections_is_exact(monkeypatch, cache):
     monkeypatch.setattr(counting, "_CACHE_BYTES", cache)
     flags = np.random.default_rng(0).random((19, 9001)) < np.geomspace(0.002, 0.9, 19)[:, None]
     flags[0, :5000] = False
-    counter = counting.Counter(items_of(flags, slabs=3, room=cache))
+    counter = counting.Counter(items_of(flags, chunks=3, room=cache))
     for length in (2, 3, 4):
         sets = np.array(list(combinations(range(19), length)))
         assert (counter.supports(sets) == flags[sets].all(axis=1).sum(axis=1)).all()

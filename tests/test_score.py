@@ -15,7 +15,7 @@ from subtab_cli.mining.items import Items, Thresholds, likely_items, pack_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview import score
 from subtab_cli.preview.score import Scorer
-from subtab_cli.table.slabs import Slabs
+from subtab_cli.table.engine.chunks import ChunkedArray
 
 FIGURE_3 = """CANCELLED,DEP_TIME,YEAR,SCHED_DEP,DISTANCE
 1,,2015,afternoon,short
@@ -65,8 +65,8 @@ def test_score_equals_brute_force(seed, monkeypatch):
     )
     wanted = likely_items(coded_from(codes), codes.shape[1], thresholds)
     batches = np.array_split(codes, 1 + seed % 3, axis=1)
-    slabs = Slabs(pack_items(wanted, batches), room=[0, 1 << 20][seed % 5 > 1])
-    scorer = Scorer(Lattice(Items.of(wanted, slabs), thresholds), alpha=0.3, exact=True)
+    chunks = ChunkedArray(pack_items(wanted, batches), room=[0, 1 << 20][seed % 5 > 1])
+    scorer = Scorer(Lattice(Items.of(wanted, chunks), thresholds), alpha=0.3, exact=True)
     rules = naive_rules(codes, thresholds)
     for _ in range(3):
         rows = random.choice(codes.shape[1], 4, replace=False)
@@ -79,7 +79,7 @@ def test_items_do_not_depend_on_how_rows_are_batched():
     coded = coded_from(random_codes(np.random.default_rng(1), columns=3, rows=200))
     wanted = list(itertools.product(range(3), range(2)))
     batches = np.split(coded.codes, [3, 5, 69, 133], axis=1)
-    items = Items.of(wanted, Slabs(pack_items(wanted, batches), room=100))
+    items = Items.of(wanted, ChunkedArray(pack_items(wanted, batches), room=100))
     flags = np.array([coded.codes[column] == code for column, code in wanted])
     rows = np.array([0, 2, 3, 68, 69, 140, 199])
     assert items.bits.sizes == [3, 2, 195]

@@ -23,10 +23,10 @@ import pytest
 from helpers import PENGUINS, process
 
 from subtab_cli.errors import InputError, LimitError, UsageError
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
-from subtab_cli.table.sources.structures import joint_structure
+from subtab_cli.table.scans.fetch import first
+from subtab_cli.table.sources.json.schema import joint_structure
 from subtab_cli.table.sql import literals
 
 ARROW = pyarrow.table(

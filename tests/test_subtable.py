@@ -9,7 +9,7 @@ from helpers import AIRPORTS, FLIGHTS, PENGUINS
 from rich.cells import cell_len
 
 import subtab_cli
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
 
 
 def test_cells_are_the_sources_own(subtab):
@@ -210,6 +210,6 @@ def test_degenerate_tables(subtab, parquet, query, rows, columns):
 
 def test_a_very_wide_table_is_searched_on_its_commonest_items(subtab, monkeypatch):
     monkeypatch.setattr("subtab_cli.preview.problem.MOST_ITEMS", 6)
-    monkeypatch.setattr("subtab_cli.table.engine._LONG_QUERY", 100)
+    monkeypatch.setattr("subtab_cli.table.engine.local._LONG_QUERY", 100)
     found = subtab(PENGUINS, "--target", "species", "-f", "json").json
     assert found["estimated"] and found["score"]["coverage"] > 0 and len(found["rows"]) == 10

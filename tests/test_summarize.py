@@ -9,9 +9,9 @@ from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
 from subtab_cli.api.summarize import summarize, train_policy
 from subtab_cli.explore.tour.session import Session
-from subtab_cli.table.counts import count_where
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.where import interpret
+from subtab_cli.table.queries.where import interpret
+from subtab_cli.table.scans.counts import count_where
 
 MIXED = """
     SELECT i AS id, CASE WHEN i % 7 = 0 THEN 'nan'::DOUBLE ELSE i % 40 / 3 END AS "odd $name",

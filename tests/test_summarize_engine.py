@@ -17,7 +17,7 @@ from subtab_cli.explore.tour.settings import OPERATORS, SCHEMES, Settings
 from subtab_cli.explore.tour.space import Space
 from subtab_cli.explore.tour.swap import first_summary, swap
 from subtab_cli.explore.tour.utility import Scale
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 
 RANGES, LETTERS, MISSING = 5, 4, 6
 K, LEAST = 3, 3

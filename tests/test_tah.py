@@ -238,7 +238,7 @@ def test_counting_in_bulk_gives_the_same_trees(subtab, monkeypatch, tmp_path):
     ).write_parquet(str(path))
     singly = subtab("tah", "build", path, "-f", "json").json
     monkeypatch.setattr("subtab_cli.hierarchy.survey._MANY_COLUMNS", 0)
-    monkeypatch.setattr("subtab_cli.table.tallies.tally", None)
+    monkeypatch.setattr("subtab_cli.hierarchy.survey.count_combinations", None)
     assert subtab("tah", "build", path, "-f", "json").json == singly
 
 

@@ -9,7 +9,7 @@ from subtab_cli.hierarchy import mdisc, pki
 from subtab_cli.hierarchy.disc import disc_cut, grow, nary_partition
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.validate import flaw
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 
 
 def points_of(rows):

@@ -9,8 +9,8 @@ from subtab_cli.hierarchy.domains import Attribute, Categories, Points
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.relaxation.results import Answers, Neighbourhood, Relaxation
 from subtab_cli.stats.information import entropy
-from subtab_cli.table.column import Column
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
+from subtab_cli.table.schema.column import Column
 
 
 def near(figure, digits=2):

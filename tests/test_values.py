@@ -17,7 +17,7 @@ import pytest
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.records import first
+from subtab_cli.table.scans.fetch import first
 
 
 def read(data, **reading):

@@ -15,12 +15,11 @@ from subtab_cli.binning.summary import Binning, summarize_bins
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.options.reading import Data, Reading, listed
-from subtab_cli.table.column import Column
-from subtab_cli.table.counts import count_where
-from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import literal
-from subtab_cli.table.table import Table
+from subtab_cli.table.table import Table, derive
 from subtab_cli.words import listing, plural
 
 #: A method's name, several of them as `NAME` or `COLUMN=NAME`, or names by column.

@@ -15,9 +15,9 @@ from subtab_cli.quality.checks.outcomes import Result, judge
 from subtab_cli.quality.checks.report import Outcome, Report, worst_first
 from subtab_cli.quality.checks.suite import read_suite
 from subtab_cli.quality.results import Severity
-from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Column
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def learn_checks(
 
 
 def _offending(table: Table, results: Sequence[Result], level: Severity) -> Table:
-    from subtab_cli.table.offenders import labelled_rows
+    from subtab_cli.table.scans.violations import labelled_rows
 
     labels: dict[Rows, str] = {}
     for result in results:

@@ -11,9 +11,9 @@ from subtab_cli.redaction import redact
 from subtab_cli.relaxation.diagnosis import blame
 from subtab_cli.relaxation.parse import mentioned, split
 from subtab_cli.shell import quoted
-from subtab_cli.table.column import Column
+from subtab_cli.table.queries.where import interpret
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
-from subtab_cli.table.where import interpret
 
 
 def explain_empty(table: Table, data: Data, reading: Reading) -> None:

@@ -21,8 +21,8 @@ from subtab_cli.explore.resuming import holds_state, refuse_changes
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.options.reading import Data, Reading
-from subtab_cli.table.fingerprint import Fingerprint, other_data
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.fingerprint import Fingerprint, other_data
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

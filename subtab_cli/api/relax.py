@@ -16,7 +16,7 @@ from subtab_cli.relaxation.parse import Condition, mentioned, split
 from subtab_cli.relaxation.queries import like_row, near_point, relax_conditions, within_conditions
 from subtab_cli.relaxation.relaxer import Relaxer
 from subtab_cli.relaxation.results import Controls, Relaxation
-from subtab_cli.table.faults import blaming
+from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.table import Table
 

@@ -17,12 +17,12 @@ from subtab_cli.options.reading import Data
 from subtab_cli.preview.methods import BUDGET, QUICK, Setup, check_budget, method_names, usable
 from subtab_cli.preview.replay import Fragment, fragments, is_query, sessions_in
 from subtab_cli.preview.result import SubTable
-from subtab_cli.table.faults import blaming
+from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.query import run_query
-from subtab_cli.table.records import select_rows
+from subtab_cli.table.queries.query import run_query
+from subtab_cli.table.queries.where import interpret, narrow
+from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.table import Table
-from subtab_cli.table.where import interpret, narrow
 
 
 @dataclass(frozen=True)

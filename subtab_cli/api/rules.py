@@ -10,12 +10,11 @@ from subtab_cli.errors import UsageError
 from subtab_cli.mining.request import Mine, Request
 from subtab_cli.mining.results import Itemsets, Rule, Rules, condition
 from subtab_cli.options.reading import Data, Reading
-from subtab_cli.table.baskets import Baskets
-from subtab_cli.table.column import Column
-from subtab_cli.table.derived import derive
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.baskets import Baskets
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, free_name
-from subtab_cli.table.table import Table
+from subtab_cli.table.table import Table, derive
 from subtab_cli.words import plural
 
 
@@ -70,7 +69,7 @@ def numbered_rule(found: Rules | Itemsets, number: int) -> Rule:
 
 def rows_of(table: Table, rule: Rule, breaks: bool, basket: str | None = None) -> Table:
     """The rows, or baskets, that hold a rule's premise, with or without its conclusion."""
-    from subtab_cli.table.where import interpret
+    from subtab_cli.table.queries.where import interpret
 
     if basket is not None:
         baskets = Baskets(table, *(table.columns[at] for at in table.positions(basket)))

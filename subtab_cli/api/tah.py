@@ -19,8 +19,8 @@ from subtab_cli.hierarchy.fitting import column_for, weights_by_name
 from subtab_cli.hierarchy.survey import Survey
 from subtab_cli.hierarchy.tree import Hierarchy
 from subtab_cli.options.reading import Data, Reading
-from subtab_cli.table.column import Column
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 

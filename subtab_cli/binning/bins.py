@@ -9,8 +9,8 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Ints
 from subtab_cli.binning.values import number_of
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.schema.column import Column, Kind
 
 BinKind = Literal["range", "values", "other", "invalid", "missing"]
 

@@ -9,12 +9,11 @@ import numpy as np
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins
-from subtab_cli.table.batches import Packer, slabs, summed
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import Sample
-from subtab_cli.table.slabs import Slab, Slabs
+from subtab_cli.table.engine.chunks import Chunk, ChunkedArray
+from subtab_cli.table.scans.chunks import Packer, chunks, summed
+from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literals
-from subtab_cli.table.table import Table
+from subtab_cli.table.table import Sample, Table
 
 _LONG_CASE = 40
 
@@ -51,11 +50,11 @@ def code_table(table: Table, bins: Bins) -> Iterator[Coded]:
     return (Coded(bins, codes) for codes in coded_slabs(table, bins, _as_they_are).map(np.asarray))
 
 
-def coded_slabs(table: Table, bins: Bins, pack: Packer) -> Slabs:
+def coded_slabs(table: Table, bins: Bins, pack: Packer) -> ChunkedArray:
     """Code all rows, and keep what `pack` makes of the batches of codes."""
     if _is_sampled_whole(table):
-        return Slabs(pack([code_sample(table.sample, bins).codes]))
-    return slabs(table, *_reads(bins), pack)
+        return ChunkedArray(pack([code_sample(table.sample, bins).codes]))
+    return chunks(table, *_reads(bins), pack)
 
 
 def count_bins(table: Table, bins: Bins) -> list[Ints]:
@@ -67,14 +66,14 @@ def count_bins(table: Table, bins: Bins) -> list[Ints]:
 
 
 def _is_sampled_whole(table: Table) -> bool:
-    return "sample" in vars(table) and table.sample.whole
+    return table.has_sample and table.sample.whole
 
 
 def _reads(bins: Bins) -> tuple[list[str], str]:
     return list(map(_code_sql, bins)), "UTINYINT" if max(map(len, bins)) < 256 else "USMALLINT"
 
 
-def _as_they_are(batches: Iterable[Ints]) -> Iterator[Slab]:
+def _as_they_are(batches: Iterable[Ints]) -> Iterator[Chunk]:
     return ((codes, codes.shape[1]) for codes in batches)
 
 

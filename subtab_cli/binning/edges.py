@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from subtab_cli.arrays import Array, Floats
-from subtab_cli.table.column import Kind
+from subtab_cli.table.schema.column import Kind
 
 #: An edge may move this share of the rows of the smaller range beside it.
 _SLACK = 0.12

@@ -17,7 +17,7 @@ from subtab_cli.artifacts import Document
 from subtab_cli.binning.bins import Bin, ColumnBins, edge_text, value_label
 from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.values import held, number_of, typed
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.schema.column import Column, Kind
 
 KIND = "bins"
 #: Codes are 16 bits wide.

@@ -11,8 +11,9 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.disc import balanced_cuts
 from subtab_cli.binning.edges import round_edges
 from subtab_cli.errors import UsageError
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, EncodedColumn, Sample
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
+from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.table import Sample
 
 Bins = tuple[ColumnBins, ...]
 #: From ascending distinct values, their counts and a number of ranges to the edges between them.

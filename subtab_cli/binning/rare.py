@@ -6,7 +6,8 @@ import numpy as np
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, Cutter, fit_values
-from subtab_cli.table.sample import FEW_VALUES, sample_with
+from subtab_cli.table.sampling.encoded import FEW_VALUES
+from subtab_cli.table.scans.samples import sample_with
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
 

@@ -11,8 +11,8 @@ from subtab_cli.binning.fit import Bins, fit_column
 from subtab_cli.binning.values import held, typed
 from subtab_cli.errors import InputError
 from subtab_cli.notes import note
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import ROW, identifier
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing

@@ -13,7 +13,7 @@ from subtab_cli.binning.disc import relaxation_error, unit_scale
 from subtab_cli.binning.edges import round_edges, roundest
 from subtab_cli.binning.fit import Cutter, disc_edges
 from subtab_cli.errors import one_of
-from subtab_cli.table.column import Kind
+from subtab_cli.table.schema.column import Kind
 
 #: How far rounding may move an edge whose exact place is the point of its method.
 _TIGHT = 0.02

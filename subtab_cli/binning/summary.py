@@ -12,7 +12,7 @@ from subtab_cli.binning.file import column_entry, dumps
 from subtab_cli.binning.fit import Bins, finite_values
 from subtab_cli.binning.strategies import METHODS, error_of
 from subtab_cli.notes import track
-from subtab_cli.table.sample import FEW_VALUES, EncodedColumn
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.table import Table
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import UTC, datetime
 
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.schema.column import Column, Kind
 
 #: More digits than a double is sure to hold, in a number or in a fraction of a second.
 _LONG = re.compile(r"-?(\d\.?){16,}|.*:\d\d\.\d{7,}")

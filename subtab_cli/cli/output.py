@@ -14,7 +14,7 @@ from subtab_cli.options.declare import Option
 
 if TYPE_CHECKING:
     from subtab_cli.render.view import View
-    from subtab_cli.table.records import Records
+    from subtab_cli.table.scans.fetch import Records
     from subtab_cli.table.table import Table
 
 #: The formats that hold one table, and nothing beside it.

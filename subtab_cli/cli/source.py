@@ -39,7 +39,7 @@ class Source:
         if self.sources:
             return self.sources
         if sql := self.reading.get("sql"):
-            from subtab_cli.table.query import needs_source
+            from subtab_cli.table.queries.query import needs_source
 
             return "-" if _piped() and needs_source(sql) else None
         return "-" if _piped() else None

@@ -17,7 +17,7 @@ from subtab_cli.explore.tour.settings import MOST_STEPS, OPERATORS
 from subtab_cli.render.subtable import SubTableView
 from subtab_cli.render.summarize import TourView
 from subtab_cli.render.text import hanging, plain
-from subtab_cli.table.where import narrow
+from subtab_cli.table.queries.where import narrow
 
 HELP = """
 Enter            let subtab pick the next step

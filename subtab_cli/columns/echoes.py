@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from subtab_cli.table.sample import FEW_VALUES, Sample
+from subtab_cli.table.sampling.encoded import FEW_VALUES
+from subtab_cli.table.table import Sample
 
 #: The rank correlation from which one column tells a reader all that the other does.
 _ECHO = 0.95

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.counts import count_distinct, count_where
-from subtab_cli.table.sample import FEW_VALUES, INVALID, MISSING, EncodedColumn
+from subtab_cli.table.sampling.encoded import FEW_VALUES, INVALID, MISSING, EncodedColumn
+from subtab_cli.table.scans.counts import count_distinct, count_where
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
 

@@ -7,8 +7,9 @@ from enum import StrEnum
 import numpy as np
 
 from subtab_cli.arrays import Array
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, EncodedColumn, Sample
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
+from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.table import Sample
 
 
 class Role(StrEnum):

@@ -10,8 +10,8 @@ import numpy as np
 
 from subtab_cli.columns import places
 from subtab_cli.columns.roles import name_words
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.frequencies import Tally
+from subtab_cli.table.scans.value_counts import ValueCounts
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import among, literal
 
 Conversion = Callable[[str], str | None]
@@ -125,7 +125,7 @@ def built_in() -> tuple[HigherType, ...]:
     )
 
 
-def higher_type(tally: Tally, own: Sequence[HigherType] = ()) -> HigherType | None:
+def higher_type(tally: ValueCounts, own: Sequence[HigherType] = ()) -> HigherType | None:
     """The type that describes a column in the fewest bits, or None if its basic type does.
 
     The user's `own` types win a tie.

@@ -7,7 +7,7 @@ from subtab_cli.binning.bins import Bin, ColumnBins, value_label
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Hierarchy, Node
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 
 
 def cut_bins(hierarchy: Hierarchy, column: Column, count: int) -> ColumnBins:

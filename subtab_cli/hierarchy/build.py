@@ -12,9 +12,9 @@ from subtab_cli.hierarchy.pki import cluster
 from subtab_cli.hierarchy.survey import EmptyColumnError, Survey
 from subtab_cli.hierarchy.tree import Context, Hierarchy
 from subtab_cli.notes import note, track
-from subtab_cli.table.column import Column
+from subtab_cli.table.scans.value_counts import cell_sql, count_combinations
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import literal
-from subtab_cli.table.tallies import cell_sql, tally
 from subtab_cli.words import listing, plural
 
 MOST_CONTEXTS = 100
@@ -80,7 +80,7 @@ def read_domain(survey: Survey, columns: Sequence[Column]) -> Domain:
 def _contexts(survey: Survey, by: Column) -> Iterator[tuple[Context, Survey]]:
     table = survey.table
     key = cell_sql(by)
-    found = tally(table, [by], [key], f"{key} IS NOT NULL", MOST_CONTEXTS)
+    found = count_combinations(table, [by], [key], f"{key} IS NOT NULL", MOST_CONTEXTS)
     if found is None:
         raise LimitError(f'--by takes at most {MOST_CONTEXTS} values, and "{by.name}" has more')
     if not len(found[0]):

@@ -12,7 +12,7 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.binning.disc import relaxation_error
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 from subtab_cli.words import listing
 
 

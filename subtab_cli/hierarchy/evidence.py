@@ -12,9 +12,9 @@ from subtab_cli.binning.fit import fit_column
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.hierarchy.domains import Attribute, Categories
 from subtab_cli.notes import note
-from subtab_cli.table import tallies
-from subtab_cli.table.column import Column
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.samples import sample_strata
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 
 #: So many categories, the commonest, are clustered.
@@ -75,7 +75,7 @@ class Evidence:
             wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
             read = {column.name, *(each.name for each in evidence)}
             table = self.table.select([at for at, n in enumerate(self.table.names) if n in read])
-            extra = tallies.strata(table, column, wanted, 3 * _ENOUGH_ROWS // 2)
+            extra = sample_strata(table, column, wanted, 3 * _ENOUGH_ROWS // 2)
             cells = {each.column.name: each for each in extra.cells}
             more = [_Binned(cells[each.name], each.bins) for each in evidence]
             seen[scarce], together[scarce] = _count_rules(cells[column.name], list(wanted), more)

@@ -18,7 +18,7 @@ from subtab_cli.artifacts import Document
 from subtab_cli.hierarchy.domains import Attribute, Categories, Domain, Points
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node
 from subtab_cli.hierarchy.validate import flaw
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 
 KIND = "hierarchies"
 

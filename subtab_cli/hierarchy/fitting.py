@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from subtab_cli.errors import UsageError
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 
 

@@ -10,7 +10,7 @@ from subtab_cli.arrays import Ints
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.hierarchy.domains import Categories, Domain
 from subtab_cli.hierarchy.tree import Hierarchy, Node
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.schema.column import Column, Kind
 
 
 def find(hierarchy: Hierarchy, word: str) -> Node:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from subtab_cli.binning.edges import roundest
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.tree import Node
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.schema.column import Column, Kind
 
 _STEPS = {Kind.INTEGER: 1, Kind.DATE: 86400}
 

@@ -11,9 +11,16 @@ from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import Categories, Points
 from subtab_cli.hierarchy.evidence import Evidence
-from subtab_cli.table import frequencies, tallies
-from subtab_cli.table.column import Column
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.statistics import extent
+from subtab_cli.table.scans.value_counts import (
+    ValueCounts,
+    cell_sql,
+    count_combinations,
+    count_values,
+    estimate_distinct,
+)
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -89,7 +96,7 @@ class Survey:
         cells = self.cells(column)
         found: list[Array] | None = [cells.values, cells.counts]
         if not self.table.sample.whole:
-            text = tallies.cell_sql(column)
+            text = cell_sql(column)
             found = self._tally([column], [text], f"{text} IS NOT NULL", cells.counts, MOST_VALUES)
         if found is None:
             raise LimitError(f'"{column.name}" has over {MOST_VALUES:,} distinct values')
@@ -101,21 +108,18 @@ class Survey:
         self, columns: Sequence[Column], keys: Sequence[str], keep: str, drawn: Ints, limit: int
     ) -> list[Array] | None:
         """Exact counts, unless the counts `drawn` in the sample foretell far too many values."""
-        once, twice = int((drawn == 1).sum()), int((drawn == 2).sum())
         share = len(self.table.sample.rows) / self.table.size
-        # Chao's lower bound on the number of values, for a sample without replacement.
-        unseen = once**2 / (2 * twice + once * share / (1 - share) + 1)
-        if len(drawn) + unseen > 1.5 * limit:
+        if estimate_distinct(drawn, share) > 1.5 * limit:
             return None
         if len(columns) == 1 and (counted := self._counted.get(columns[0].name)):
             found = _ascending(counted)
             return found if len(found[-1]) <= limit else None
-        return tallies.tally(self.table, columns, keys, keep, limit)
+        return count_combinations(self.table, columns, keys, keep, limit)
 
     @cached_property
-    def _counted(self) -> dict[str, frequencies.Tally]:
+    def _counted(self) -> dict[str, ValueCounts]:
         """The exact counts that were taken in bulk, of columns whose cells are their values."""
-        every = frequencies.tallies(self.table, self.table.sample) if self.in_bulk else []
+        every = count_values(self.table, self.table.sample) if self.in_bulk else []
         return {
             each.column.name: each
             for each in every
@@ -126,7 +130,7 @@ class Survey:
         self, values: Array, counts: Ints, numbers: Sequence[str], keep: str
     ) -> tuple[Array, Ints]:
         """The sample's counts scaled to the exact total, with a single column's exact ends."""
-        total, low, high = tallies.extent(self.table, numbers, keep)
+        total, low, high = extent(self.table, numbers, keep)
         if len(numbers) == 1 or not len(counts):
             rows = np.concatenate([values.repeat(counts, axis=0), [low, high]])
             values, counts = _distinct(rows)
@@ -155,7 +159,7 @@ def _tells_scale(values: Array, counts: Ints) -> bool:
     return bool(deviations.std() < _ROUGHNESS * deviations.mean() * len(numbers) ** 0.5)
 
 
-def _ascending(counted: frequencies.Tally) -> list[Array]:
+def _ascending(counted: ValueCounts) -> list[Array]:
     """A column's distinct values, and their counts."""
     values: Array
     if counted.column.kind.ordered:

@@ -11,8 +11,8 @@ from subtab_cli.errors import UsageError
 from subtab_cli.mining.catalog import Catalog, Item, room
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.mining.targets import Targets
-from subtab_cli.table.baskets import Baskets
-from subtab_cli.table.slabs import Slab
+from subtab_cli.table.engine.chunks import Chunk
+from subtab_cli.table.scans.baskets import Baskets
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
@@ -45,12 +45,12 @@ def basket_items(
 
 
 def _gather(baskets: Baskets, values: list[str]) -> Items:
-    bits = baskets.slabs(partial(_pack, np.array(baskets.hashes(values), np.int64)))
+    bits = baskets.chunks(partial(_pack, np.array(baskets.hashes(values), np.int64)))
     # Each item is a column of its own, so that any two may occur together.
     return Items.of([(at, 0) for at in range(len(values))], bits)
 
 
-def _pack(wanted: Ints, batches: Iterable[Ints]) -> Iterator[Slab]:
+def _pack(wanted: Ints, batches: Iterable[Ints]) -> Iterator[Chunk]:
     held: list[Ints] = []
     for batch in batches:
         if len(held) == _SLAB_BATCHES:
@@ -63,7 +63,7 @@ def _pack(wanted: Ints, batches: Iterable[Ints]) -> Iterator[Slab]:
     yield _slab(wanted, *np.hstack(held))
 
 
-def _slab(wanted: Ints, baskets: Ints, items: Ints) -> Slab:
+def _slab(wanted: Ints, baskets: Ints, items: Ints) -> Chunk:
     rows = baskets - baskets[:1]
     size, order = int(rows.max(initial=-1)) + 1, wanted.argsort()
     bits = np.zeros((len(wanted), -(-size // 64)), np.uint64)

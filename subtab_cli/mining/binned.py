@@ -11,10 +11,10 @@ from subtab_cli.errors import UsageError
 from subtab_cli.mining.catalog import MOST_ITEMS, Catalog, Item, room
 from subtab_cli.mining.items import Thresholds, likely_items, table_items
 from subtab_cli.mining.targets import Targets, named_bin, with_values
-from subtab_cli.table.column import Kind
-from subtab_cli.table.counts import count_where
-from subtab_cli.table.frequent import frequent_values
-from subtab_cli.table.sample import FEW_VALUES, EncodedColumn
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
+from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.scans.value_counts import frequent_values
+from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.table import Table
 
 #: A value that is expected in fewer rows of the sample than this may be missing from it.

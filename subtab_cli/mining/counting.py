@@ -13,7 +13,7 @@ import numpy as np
 from subtab_cli.arrays import Array, Bits, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
-from subtab_cli.table.slabs import Each
+from subtab_cli.table.engine.chunks import Each
 
 _CACHE_BYTES = 1 << 26
 #: Planes are a second copy of the bits, so they are kept only if they take no more than this.
@@ -24,7 +24,7 @@ _REPACKING = 0.2
 
 @dataclass
 class _Cache:
-    """What is kept of a slab between counts. A cluster's workers get it empty each time."""
+    """What is kept of a chunk between counts. A cluster's workers get it empty each time."""
 
     room: int
     keeps_planes: bool
@@ -38,8 +38,8 @@ class Counter:
         #: The words to intersect: a measure of work that no clock, cache or cluster affects.
         self.work = 0.0
         self._repacked: set[int] = set()
-        slabs, small = len(items.bits.sizes), len(items) * items.words * 8 <= _PLANES_BYTES
-        self._caches = Each(_Cache(_CACHE_BYTES // slabs, small) for _ in range(slabs))
+        chunks, small = len(items.bits.sizes), len(items) * items.words * 8 <= _PLANES_BYTES
+        self._caches = Each(_Cache(_CACHE_BYTES // chunks, small) for _ in range(chunks))
 
     def supports(self, sets: Ints) -> Ints:
         """How many rows hold each line of `sets`. Lines ascend, and are best given sorted."""
@@ -68,7 +68,7 @@ class Counter:
 
 
 def _count(bits: Bits, sets: Ints, runs: list[tuple[int, int, bool]], cache: _Cache) -> Ints:
-    """The supports within a slab. Each run of itemsets shares its first item."""
+    """The supports within a chunk. Each run of itemsets shares its first item."""
     counts, planes = np.empty(len(sets), np.int64), cache.planes
     for start, stop, repack in runs:
         lead = int(sets[start, 0])

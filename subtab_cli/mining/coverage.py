@@ -11,7 +11,7 @@ import numpy as np
 from subtab_cli.arrays import Bits, Flags, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.lattice import Lattice
-from subtab_cli.table.slabs import added
+from subtab_cli.table.engine.chunks import added
 
 _CHUNK_FLAGS = 1 << 15
 _COMMONEST = 40

@@ -13,10 +13,10 @@ from subtab_cli.binning.coded import Coded, coded_slabs
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
 from subtab_cli.mining import bitsets
-from subtab_cli.table.slabs import Each, Slab, Slabs
+from subtab_cli.table.engine.chunks import Chunk, ChunkedArray, Each
 from subtab_cli.table.table import Table
 
-#: Slabs of about so many rows bound the working memory of counting.
+#: Chunks of about so many rows bound the working memory of counting.
 SLAB_ROWS = 1 << 19
 
 
@@ -51,16 +51,16 @@ class Thresholds:
 class Items:
     """Item i is bin `code[i]` of column `column[i]`; `count[i]` rows hold it.
 
-    Line i of each of the slabs `bits` tells which rows those are.
+    Line i of each of the chunks `bits` tells which rows those are.
     """
 
     column: Ints
     code: Ints
     count: Ints
-    bits: Slabs
+    bits: ChunkedArray
 
     @classmethod
-    def of(cls, wanted: Sequence[tuple[int, int]], bits: Slabs) -> "Items":
+    def of(cls, wanted: Sequence[tuple[int, int]], bits: ChunkedArray) -> "Items":
         """Items from their columns and codes, and their rows."""
         column, code = np.array(wanted, dtype=np.int64).reshape(-1, 2).T
         return cls(column, code, bits.total(bitsets.supports, np.arange(len(code))[:, None]), bits)
@@ -117,7 +117,7 @@ def likely_items(
 
 def sample_items(coded: Coded, wanted: Sequence[tuple[int, int]]) -> Items:
     """The wanted items, each a column and a code, in rows that are coded already."""
-    return Items.of(wanted, Slabs(pack_items(wanted, [coded.codes])))
+    return Items.of(wanted, ChunkedArray(pack_items(wanted, [coded.codes])))
 
 
 def table_items(table: Table, bins: Bins, wanted: Sequence[tuple[int, int]]) -> Items:
@@ -126,12 +126,12 @@ def table_items(table: Table, bins: Bins, wanted: Sequence[tuple[int, int]]) -> 
         return Items.of(wanted, coded_slabs(table, bins, partial(pack_items, wanted)))
 
 
-def pack_items(wanted: Sequence[tuple[int, int]], batches: Iterable[Ints]) -> Iterator[Slab]:
-    """Slabs with a line of bits for each wanted item, from batches of codes."""
+def pack_items(wanted: Sequence[tuple[int, int]], batches: Iterable[Ints]) -> Iterator[Chunk]:
+    """Chunks with a line of bits for each wanted item, from batches of codes."""
     parts: list[Bits] = []
     size = 0
     for codes in batches:
-        # Bits are appended by whole words, so a batch that ends within one ends its slab.
+        # Bits are appended by whole words, so a batch that ends within one ends its chunk.
         if size >= SLAB_ROWS or size % 64:
             yield np.hstack(parts), size
             parts, size = [], 0

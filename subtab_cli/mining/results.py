@@ -8,7 +8,7 @@ from subtab_cli.arrays import Ints
 from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.catalog import Item
 from subtab_cli.mining.rule_generation import Splits
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from subtab_cli.binning.bins import Bin, ColumnBins, value_label
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.notes import note
-from subtab_cli.table.column import Kind
-from subtab_cli.table.counts import count_groups
+from subtab_cli.table.scans.counts import count_groups
+from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing

@@ -14,8 +14,8 @@ from subtab_cli import artifacts, files
 from subtab_cli.binning.file import column_entry, parse_columns
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.preview.embedding import Embedding, Word
-from subtab_cli.table.annotated import read_annotation, read_rows, write_annotated
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.storage.annotated import read_annotation, read_rows, write_annotated
 
 KIND = "embedding"
 _TYPES = {"column": "VARCHAR", "bin": "VARCHAR", "count": "BIGINT", "vector": "FLOAT[]"}

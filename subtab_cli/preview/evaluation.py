@@ -13,7 +13,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds, likely_items, table_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview.score import Score, Scorer
-from subtab_cli.table.records import select_rows
+from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.table import Table
 
 

@@ -19,7 +19,7 @@ from subtab_cli.preview.previewer import MOST_ROWS, Fits, Method, Previewer
 from subtab_cli.preview.problem import Choice, Problem
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
-from subtab_cli.table.ends import with_ends
+from subtab_cli.table.scans.samples import with_ends
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 

@@ -14,8 +14,8 @@ from subtab_cli.preview.highlights import highlights
 from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
 from subtab_cli.preview.result import Mark, SubTable
 from subtab_cli.preview.weights import rare_bins, shares
-from subtab_cli.table.records import fetch
-from subtab_cli.table.sample import INVALID
+from subtab_cli.table.sampling.encoded import INVALID
+from subtab_cli.table.scans.fetch import fetch
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

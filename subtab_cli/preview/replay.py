@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from subtab_cli.table import syntax
-from subtab_cli.table.engine import Engine
-from subtab_cli.table.syntax import Node
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.syntax import Node
 
 _CONNECTIVES = ("CONJUNCTION_AND", "CONJUNCTION_OR")
 _QUERY = re.compile(r"\(*\s*(select|from|with|pivot|unpivot)\s", re.IGNORECASE)

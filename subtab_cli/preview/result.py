@@ -6,7 +6,7 @@ from typing import Literal
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight
 from subtab_cli.preview.score import Score
-from subtab_cli.table.records import Records, Value
+from subtab_cli.table.scans.fetch import Records, Value
 
 Mark = Literal["", "missing", "invalid", "rare"]
 

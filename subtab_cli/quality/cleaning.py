@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from subtab_cli import notes
 from subtab_cli.quality.results import Finding, Repair, Severity
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import all_of, any_of, free_name, identifier, literal
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural

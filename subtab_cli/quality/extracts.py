@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.quality.results import Finding
 from subtab_cli.table.sql import ROW, any_of, free_name, literal
-from subtab_cli.table.staging import collect
+from subtab_cli.table.storage.staging import collect
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

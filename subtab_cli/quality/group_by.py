@@ -11,11 +11,11 @@ from subtab_cli.binning.fit import finite_values, fit_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.quality.results import Finding
 from subtab_cli.quality.survey import EXAMPLES
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.counts import count_distinct, count_groups
-from subtab_cli.table.sample import Sample, sample_where
+from subtab_cli.table.scans.counts import count_distinct, count_groups
+from subtab_cli.table.scans.samples import sample_where
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import any_of, literal
-from subtab_cli.table.table import Table, sample_size
+from subtab_cli.table.table import Sample, Table, sample_size
 
 MOST_SUBSETS = 200
 _PARTS = {"year": "%Y", "month": "%b", "weekday": "%a", "day": "%Y-%m-%d", "hour": "%H"}

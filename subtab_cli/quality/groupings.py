@@ -14,9 +14,9 @@ from subtab_cli.binning.edges import roundest
 from subtab_cli.binning.fit import finite_values
 from subtab_cli.columns.semantic_types import Conversion, HigherType
 from subtab_cli.quality import cuts
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.sample import EncodedColumn
-from subtab_cli.table.summaries import quantiles
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.statistics import quantiles
+from subtab_cli.table.schema.column import Column, Kind
 
 MOST_GROUPS = 12
 _DAY = 86400

@@ -14,13 +14,12 @@ from subtab_cli.quality.group_by import merged, subsets
 from subtab_cli.quality.related import Relations, relate
 from subtab_cli.quality.results import UNCOUNTED, ColumnProfile, Finding, Profile, Severity
 from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.table.counts import count_where
-from subtab_cli.table.faults import blaming
-from subtab_cli.table.frequencies import tallies
-from subtab_cli.table.joints import joints
-from subtab_cli.table.sample import Sample
-from subtab_cli.table.summaries import summaries
-from subtab_cli.table.table import Table
+from subtab_cli.table.engine.errors import blaming
+from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.scans.joints import joints
+from subtab_cli.table.scans.statistics import summaries
+from subtab_cli.table.scans.value_counts import count_values
+from subtab_cli.table.table import Sample, Table
 
 #: How many rows or values one finding lists: for an overview, at first where all rows are
 #: wanted, and then where a finding that is wanted has more.
@@ -40,7 +39,7 @@ class Profiler:
             for type_ in types
         ]
         self._joints = tuple(joints(self.table))
-        self._tallies = tallies(self.table, self.table.sample, self._joints)
+        self._tallies = count_values(self.table, self.table.sample, self._joints)
         self.types = {own.column.name: higher_type(own, spelled) for own in self._tallies}
         self._summaries = summaries(self.table, self._tallies)
 
@@ -82,7 +81,7 @@ class Profiler:
         )
 
     def _survey(self, table: Table, sample: Sample) -> Survey:
-        counted = self._tallies if table is self.table else tallies(table, sample)
+        counted = self._tallies if table is self.table else count_values(table, sample)
         summed = self._summaries if table is self.table else summaries(table, counted)
         fields = tuple(
             Field(cells, tally, summary, self.types[tally.column.name])

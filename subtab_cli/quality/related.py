@@ -9,8 +9,8 @@ from subtab_cli.columns.semantic_types import HigherType
 from subtab_cli.quality.groupings import MOST_GROUPS, Grouping, groupings
 from subtab_cli.quality.results import Related
 from subtab_cli.stats.information import entropy
-from subtab_cli.table.sample import Sample, flags_in, sample_where
-from subtab_cli.table.table import Table
+from subtab_cli.table.scans.samples import flags_in, sample_where
+from subtab_cli.table.table import Sample, Table
 
 SHOWN = 3
 #: With fewer flagged rows than this in the sample, it pays to fetch them from the table.

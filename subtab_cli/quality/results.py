@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from subtab_cli.table.summaries import Summary
+from subtab_cli.table.scans.statistics import ColumnSummary
 
 
 class Severity(StrEnum):
@@ -118,7 +118,7 @@ class ColumnProfile:
     name: str
     type: str
     invalid: int
-    summary: Summary
+    summary: ColumnSummary
 
     @property
     def valid(self) -> int:

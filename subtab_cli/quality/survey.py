@@ -9,13 +9,13 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.columns.semantic_types import HigherType
 from subtab_cli.quality.results import UNCOUNTED, Finding, Repair, Severity
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.frequencies import Tally
-from subtab_cli.table.joints import Joint
-from subtab_cli.table.sample import EncodedColumn, Sample
-from subtab_cli.table.sql import among, literal
-from subtab_cli.table.summaries import Summary
-from subtab_cli.table.table import Table
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.joints import Joint
+from subtab_cli.table.scans.statistics import ColumnSummary
+from subtab_cli.table.scans.value_counts import ValueCounts
+from subtab_cli.table.schema.column import Column, Kind
+from subtab_cli.table.sql import among, literal, lookup
+from subtab_cli.table.table import Sample, Table
 
 EXAMPLES = 3
 
@@ -31,8 +31,8 @@ class Field:
     """
 
     cells: EncodedColumn
-    tally: Tally
-    summary: Summary
+    tally: ValueCounts
+    summary: ColumnSummary
     type: HigherType | None
     claimed: set[str | float] = field(default_factory=set)
     claimed_ranges: list[str] = field(default_factory=list)
@@ -197,14 +197,3 @@ def _within(number: str, low: float, high: float) -> str:
 
 def quoted(text: str, longest: int = 40) -> str:
     return f'"{text}"' if len(text) <= longest else f'"{text[: longest - 1]}…"'
-
-
-def lookup(key: str, answers: Mapping[str, str], otherwise: str) -> str:
-    """SQL for the text that `answers` has for the text `key`."""
-    if not answers:
-        return otherwise
-    if len(answers) <= 20:
-        cases = " ".join(f"WHEN {literal(k)} THEN {literal(v)}" for k, v in answers.items())
-        return f"CASE {key} {cases} ELSE {otherwise} END"
-    keys, values = (", ".join(map(literal, side)) for side in (answers, answers.values()))
-    return f"coalesce([{values}][list_position([{keys}], {key})], {otherwise})"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
 
 #: A source reports on a thing once, in this share of the rows at least.
 _ONCE = 0.9

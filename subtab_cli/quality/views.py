@@ -6,7 +6,7 @@ import numpy as np
 
 from subtab_cli.quality.related import FETCHED, Relations, count_codes
 from subtab_cli.quality.results import Finding, Related
-from subtab_cli.table.sample import flags_in, sample_where
+from subtab_cli.table.scans.samples import flags_in, sample_where
 from subtab_cli.table.table import Table
 
 _OWN = 2

@@ -10,10 +10,10 @@ from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.relaxation.hierarchies import Library
 from subtab_cli.relaxation.parse import Condition
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.faults import blaming
+from subtab_cli.table.engine.errors import blaming
+from subtab_cli.table.queries.where import interpret
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import all_of, literals
-from subtab_cli.table.where import interpret
 
 #: Within a larger expression DuckDB tries a list's values in turn. A subquery is a hash join.
 _MOST_COMPARED = 20

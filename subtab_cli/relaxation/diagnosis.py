@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from subtab_cli.table.counts import count_where
+from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.sql import all_of
 from subtab_cli.table.table import Table
 

@@ -10,7 +10,7 @@ from subtab_cli.hierarchy.fitting import column_for
 from subtab_cli.hierarchy.pki import cluster
 from subtab_cli.hierarchy.survey import Survey
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 
 

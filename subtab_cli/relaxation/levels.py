@@ -13,9 +13,8 @@ from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.relaxation.constraints import Request
 from subtab_cli.relaxation.hierarchies import Library
-from subtab_cli.table.column import Column
-from subtab_cli.table.sql import literal
-from subtab_cli.table.tallies import looked_up
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sql import literal, lookup
 
 #: No distance counts for more, so that sums of distances stay finite.
 FARTHEST = 1e9
@@ -146,4 +145,4 @@ def _gap(column: Column, span: Span) -> str:
 def _category_distance(column: Column, domain: Categories, members: list[int]) -> str:
     distances = domain.distances(np.array(members, dtype=int))
     near = {domain.values[at]: float(distances[at]) for at in np.flatnonzero(distances < 1)}
-    return looked_up(column, near, 1)
+    return lookup(column.category, near, "1", "DOUBLE")

@@ -19,7 +19,7 @@ from subtab_cli.relaxation.hierarchies import Library
 from subtab_cli.relaxation.levels import Wish
 from subtab_cli.relaxation.relaxer import Relaxer
 from subtab_cli.relaxation.results import Cell, Neighbourhood, Relaxation, joined, rank
-from subtab_cli.table.column import Column
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, all_of
 from subtab_cli.words import listing
 

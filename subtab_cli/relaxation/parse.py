@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from subtab_cli.errors import UsageError
-from subtab_cli.table import syntax
-from subtab_cli.table.column import Column
-from subtab_cli.table.faults import blaming
+from subtab_cli.table.engine.errors import blaming
+from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.syntax import Node
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import literal
-from subtab_cli.table.syntax import Node
 from subtab_cli.table.table import Table
 
 _OPERATORS = {

@@ -11,8 +11,8 @@ from subtab_cli.relaxation.nearest import nearest, template, usual_columns
 from subtab_cli.relaxation.parse import Condition
 from subtab_cli.relaxation.relaxer import Relaxer
 from subtab_cli.relaxation.results import Relaxation
-from subtab_cli.table.records import select_rows
-from subtab_cli.table.tallies import cell_sql
+from subtab_cli.table.scans.fetch import select_rows
+from subtab_cli.table.scans.value_counts import cell_sql
 
 
 def within_conditions(library: Library, conditions: Sequence[Condition]) -> Library:

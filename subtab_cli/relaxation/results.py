@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.relaxation.constraints import Request
 from subtab_cli.relaxation.levels import Wish, mean_distance, sum_of
-from subtab_cli.table.records import Records, select_rows
+from subtab_cli.table.scans.fetch import Records, least, select_rows
+from subtab_cli.table.scans.value_counts import cell_sql
 from subtab_cli.table.table import Table
-from subtab_cli.table.tallies import cell_sql, least
 
 MOST_ROWS = 100_000
 

@@ -16,10 +16,10 @@ from subtab_cli.hierarchy.domains import Points
 from subtab_cli.notes import note
 from subtab_cli.relaxation.levels import Rung, Wish, mean_distance
 from subtab_cli.relaxation.results import Controls, Step
-from subtab_cli.table.records import select_rows
-from subtab_cli.table.sql import all_of
+from subtab_cli.table.scans.fetch import least, select_rows
+from subtab_cli.table.scans.value_counts import sum_by
+from subtab_cli.table.sql import all_of, lookup
 from subtab_cli.table.table import Table
-from subtab_cli.table.tallies import least, looked_up, sum_by
 
 MOST_WIDENINGS = 1 << 20
 #: Up to so many possible combinations of values, counting them first is faster.
@@ -74,7 +74,8 @@ def _lowest_rung(ladder: Ladder) -> str:
     tested = f"CASE {cases} END" if cases else "NULL"
     if not listed or (column := requests[0].column) is None:
         return tested
-    return f"coalesce({looked_up(column, listed, None)}, {tested})::INTEGER"
+    found = lookup(column.category, listed, "NULL", "DOUBLE")
+    return f"coalesce({found}, {tested})::INTEGER"
 
 
 def _rate(table: Table, wishes: Sequence[Wish], ladders: Sequence[Ladder]) -> tuple[Ints, Floats]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from subtab_cli.errors import UsageError
 from subtab_cli.relaxation.constraints import Request
 from subtab_cli.relaxation.hierarchies import Library
-from subtab_cli.table.column import Column
-from subtab_cli.table.counts import count_where
+from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.schema.column import Column
 from subtab_cli.words import listing
 
 

@@ -11,7 +11,7 @@ from subtab_cli.binning.summary import BinnedColumn, Binning
 from subtab_cli.render.cells import type_name
 from subtab_cli.render.text import plain
 from subtab_cli.render.view import View
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import percent, plural, rounded
 
 _BAR = 8

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.schema.column import Column, Kind
 
 MISSING = "∅"
 

@@ -14,7 +14,7 @@ from subtab_cli.quality.results import Related, Severity
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from subtab_cli.preview.methods import SLOW
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import plain
 from subtab_cli.render.view import View
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import exact, listing, percent, plural
 
 _SCORES = ("coverage", "diversity", "combined")

@@ -12,7 +12,7 @@ from subtab_cli.preview.embedding_file import KIND, vector_rows
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import plain
 from subtab_cli.render.view import LONGEST_CELL, View, records_grid
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
 _WORD = {"column": str, "bin": str, "count": int}

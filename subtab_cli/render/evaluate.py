@@ -9,7 +9,7 @@ from rich.text import Text
 from subtab_cli.preview.evaluation import Evaluation
 from subtab_cli.render.text import plain
 from subtab_cli.render.view import View
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
 

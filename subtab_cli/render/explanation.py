@@ -16,7 +16,7 @@ from subtab_cli.render.profile import finding_json, finding_lines
 from subtab_cli.render.subtable import SubTableView
 from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.render.view import View
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 
 _CHART_WIDTH = 56
 

@@ -10,8 +10,8 @@ from rich.text import Text
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import plain
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import percent, rounded
 
 _LEVELS = " ▁▂▃▄▅▆▇█"

@@ -17,7 +17,7 @@ from subtab_cli.explore.patterns.results import (
 from subtab_cli.mining.catalog import Item
 from subtab_cli.render.text import hanging, plain
 from subtab_cli.render.view import View, markdown_table
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import percent, plural
 
 _SHOWN_ITEMS = 5

@@ -12,7 +12,7 @@ from subtab_cli.quality.results import ColumnProfile, Finding, Profile, Related,
 from subtab_cli.render.overview import column_json, overview, overview_records
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, markdown_table
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}

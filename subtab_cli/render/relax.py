@@ -10,8 +10,8 @@ from subtab_cli.relaxation.results import Relaxation, Step
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, grid_column, markdown_table
-from subtab_cli.table.column import Column
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import free_name
 from subtab_cli.words import listing, plural, rounded
 

@@ -10,7 +10,7 @@ from rich.text import Text
 from subtab_cli.mining.results import RuleRows
 from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.render.view import View, markdown_table, records_grid
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
 

@@ -16,7 +16,7 @@ from subtab_cli.mining.results import Itemsets, Mined, Rules, condition
 from subtab_cli.render.terminal import render
 from subtab_cli.render.text import hanging, plain, printable
 from subtab_cli.render.view import View, markdown_table
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
 R = TypeVar("R", Rules, Itemsets)

@@ -16,7 +16,7 @@ from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import LONGEST_CELL, View, grid_column, markdown_table
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue")

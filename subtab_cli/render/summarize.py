@@ -13,7 +13,7 @@ from subtab_cli.explore.tour.settings import FACET
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
 _BARS = "▁▂▃▄▅▆▇█"

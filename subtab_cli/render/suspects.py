@@ -11,7 +11,7 @@ from subtab_cli.errors import LimitError
 from subtab_cli.quality.results import Profile
 from subtab_cli.render.profile import ProfileView
 from subtab_cli.render.view import View, records_grid
-from subtab_cli.table.records import Records, first
+from subtab_cli.table.scans.fetch import Records, first
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

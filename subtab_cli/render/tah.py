@@ -13,7 +13,7 @@ from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import markdown_text, plain, printable
 from subtab_cli.render.view import View
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural, rounded
 
 _DEPTH = 3

@@ -12,8 +12,8 @@ from subtab_cli.render.cells import MISSING, readable
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.terminal import render, width_of
 from subtab_cli.render.text import markdown_text, plain
-from subtab_cli.table.column import Column
-from subtab_cli.table.records import Records
+from subtab_cli.table.scans.fetch import Records
+from subtab_cli.table.schema.column import Column
 
 if TYPE_CHECKING:
     import pyarrow

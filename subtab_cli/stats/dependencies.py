@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
 
 FEWEST_PAIRS = 20
 #: The comparisons of cells that the whole search may make, and the pairs of rows for one key.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.table.summaries import quantiles
+from subtab_cli.table.scans.statistics import quantiles
 
 #: The median absolute deviation of a normal variable, times this, is its standard deviation.
 NORMAL = 1.4826

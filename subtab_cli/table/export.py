@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from subtab_cli import files
 from subtab_cli.errors import UsageError
-from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.engine import Engine
-from subtab_cli.table.records import Records, json_value
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.scans.fetch import Records, json_value
+from subtab_cli.table.schema.column import Column, Kind, kind_of
 from subtab_cli.table.sql import ROW, all_of, literal, unique_names
-from subtab_cli.table.staging import portable
+from subtab_cli.table.storage.staging import portable
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from subtab_cli import files
 from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
-from subtab_cli.table.engine import Engine, start_engine
+from subtab_cli.table.engine.errors import blaming, translating
+from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
-from subtab_cli.table.faults import blaming, translating
-from subtab_cli.table.sources import read_source, source_name
+from subtab_cli.table.sources.read import read_source, source_name
 from subtab_cli.table.table import Table
 
 
@@ -52,7 +52,7 @@ def _read(engine: Engine, data: Data, reading: Reading, sample_only: bool) -> Ta
             None if data is None else read_source(engine, data, reading, sample_only=sample_only)
         )
     if sql:
-        from subtab_cli.table.query import run_query
+        from subtab_cli.table.queries.query import run_query
 
         table = run_query(engine, sql, table, seed)
     if table is None:
@@ -62,7 +62,7 @@ def _read(engine: Engine, data: Data, reading: Reading, sample_only: bool) -> Ta
 
 def _narrow(table: Table, reading: Reading) -> Table:
     if condition := reading.get("where"):
-        from subtab_cli.table.where import narrow
+        from subtab_cli.table.queries.where import narrow
 
         table = narrow(table, condition)
     wanted = table.positions(reading.get("columns")) or range(len(table.columns))
@@ -72,3 +72,15 @@ def _narrow(table: Table, reading: Reading) -> Table:
         raise UsageError("--exclude leaves no column")
     narrowed = table.select(kept)
     return replace(narrowed, left_out=tuple(sorted({*table.names} - {*narrowed.names})))
+
+
+def start_engine(scheduler: str | None, memory_limit: str | None) -> Engine:
+    if scheduler is None:
+        return Engine(memory_limit)
+    try:
+        from subtab_cli.table.cluster.engine import ClusterEngine
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            "--scheduler needs Dask; install subtab with its extra `cluster`"
+        ) from error
+    return ClusterEngine(scheduler, memory_limit)

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import among
 
 SECONDS_PER_DAY = 86400
@@ -34,6 +34,14 @@ class Predicate(ABC):
     @abstractmethod
     def words(self) -> str:
         """The condition for a reader, such as `origin = JFK` or `distance 500 to 999`."""
+
+
+#: What scans take as a condition: a predicate, or SQL that subtab built.
+Condition = Predicate | str
+
+
+def condition_sql(condition: Condition) -> str:
+    return condition if isinstance(condition, str) else condition.sql
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 
 #: The column that holds each row's number, from 1, in every table's relation.
 ROW = '"#row"'
 
 _LONG_LIST = 30
+#: Up to so many texts are looked up by CASE, and up to so many doubles without a join.
+_FEW_CASES, _FEW_DOUBLES = 20, 32
 _SEPARATORS = "|¦‖\x1f"
 
 # Every keyword that DuckDB does not take as a bare column name; a test holds it to the engine.
@@ -124,3 +127,42 @@ def among(sql: str, values: Sequence[str] | Sequence[int], type_: str = "VARCHAR
         return f"{sql} IN ({literals(values)})"
     split = f"string_split({literal(apart.join(texts))}, {literal(apart)})"
     return f"{sql} IN (SELECT unnest({split})::{type_})"
+
+
+def lookup(
+    key: str, answers: Mapping[str, str | float], otherwise: str, type_: str = "VARCHAR"
+) -> str:
+    """SQL for the value, of this type, that `answers` has for the text `key`.
+
+    >>> lookup("city", {"Roma": "Rome"}, "city")
+    "CASE city WHEN 'Roma' THEN 'Rome' ELSE city END"
+    """
+    if not answers:
+        return otherwise
+    if type_ == "VARCHAR" and len(answers) <= _FEW_CASES:
+        cases = " ".join(f"WHEN {literal(k)} THEN {literal(v)}" for k, v in answers.items())
+        return f"CASE {key} {cases} ELSE {otherwise} END"
+    if type_ == "DOUBLE" and len(answers) > _FEW_DOUBLES:
+        # A hash join is slow to plan, but does not try each key in turn.
+        found = f'(SELECT "#value" FROM {pairs(answers, type_)} WHERE "#key" = {key})'
+    else:
+        keys, values = _lists(answers, type_)
+        found = f"({values})[list_position({keys}, {key})]"
+    return f"coalesce({found}, {otherwise})"
+
+
+def pairs(answers: Mapping[str, str | float], type_: str) -> str:
+    """A mapping as a relation with the columns `"#key"` and `"#value"`."""
+    keys, values = _lists(answers, type_)
+    return f'(SELECT unnest({keys}) AS "#key", unnest({values}) AS "#value")'
+
+
+def _lists(answers: Mapping[str, str | float], type_: str) -> tuple[str, str]:
+    """Each list is one literal: DuckDB is slow to plan thousands of them."""
+
+    def listed(texts: list[str]) -> str:
+        used = set("".join(texts))
+        separator = next(chr(code) for code in count(1) if chr(code) not in used)
+        return f"string_split({literal(separator.join(texts))}, {literal(separator)})"
+
+    return listed(list(answers)), f"{listed(list(map(str, answers.values())))}::{type_}[]"

@@ -1,19 +1,21 @@
-"""A table as a query that is not run until something scans it."""
+"""A table and its sample. Importing this does not load NumPy, so a first scan starts early."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.table.column import Column
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.relation import Relation
 from subtab_cli.table.events import ReadEvent
-from subtab_cli.table.sql import ROW, all_of, literal
+from subtab_cli.table.sampling.hashing import keep_sample
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sql import ROW, literal
 
 if TYPE_CHECKING:
-    from subtab_cli.table.sample import Sample
+    from subtab_cli.arrays import Ints
+    from subtab_cli.table.sampling.encoded import EncodedColumn
 
 SAMPLE_ROWS = 30_000
 SAMPLE_CELLS = 1_200_000
@@ -25,82 +27,61 @@ def sample_size(width: int) -> int:
     return max(FEWEST_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(width, 1)))
 
 
-@dataclass(frozen=True)
-class Table:
-    """The rows of `source` that meet `conditions`, in `columns`.
+@dataclass
+class _Drawn:
+    sample: "Sample | None" = None
 
-    `source` is a query that gives `ROW` and `width` columns, in the order of `ROW`, for
-    `source_rows` rows. With `sample_only`, the table stands in for a source that is costly to read
-    again, and holds only the rows of that source's sample.
+
+@dataclass(frozen=True)
+class Table(Relation):
+    """A relation with a seeded sample, and with columns that users can name.
+
+    With `sample_only`, the table stands in for a source that is costly to read again, and holds
+    only the rows of that source's sample.
     """
 
-    engine: Engine
-    name: str
-    source: str
-    source_rows: int
-    width: int
-    columns: tuple[Column, ...]
-    conditions: tuple[str, ...] = ()
-    seed: int = 0
     sample_only: bool = False
-    #: Queries whose `UNION ALL` is within `source`, and which are best written one at a time.
-    pieces: tuple[str, ...] = ()
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
     #: What the reader mended or skipped in the source.
     events: tuple[ReadEvent, ...] = ()
-
-    @classmethod
-    def unnumbered(cls, engine: Engine, name: str, relation: str) -> "Table":
-        """A relation as a table to scan, with neither row numbers nor a known size."""
-        columns = tuple(Column(*each) for each in engine.describe(f"FROM {relation}"))
-        return cls(engine, name, f"SELECT 0 AS {ROW}, * FROM {relation}", 0, len(columns), columns)
-
-    @property
-    def sql(self) -> str:
-        return self.over(self.source)
-
-    def over(self, source: str) -> str:
-        """The query for this table's rows within `source`, which may be one part of its own."""
-        cells = ", ".join([ROW, *(column.sql for column in self.columns)])
-        where = f" WHERE {all_of(self.conditions)}" if self.conditions else ""
-        return f"SELECT {cells} FROM ({source}) AS t{where}"
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-    @cached_property
-    def size(self) -> int:
-        """The number of rows."""
-        if not self.conditions:
-            return self.source_rows
-        counts = self.engine.gather(self, "SELECT count(*) AS n FROM t")
-        return int(self.engine.run(f"SELECT coalesce(sum(n), 0) FROM {counts}")[0][0])
+    # `replace` does not copy this field, so a changed table draws its own sample.
+    _drawn: _Drawn = field(default_factory=_Drawn, init=False, repr=False, compare=False)
 
     @cached_property
     def sampled(self) -> str:
         """The relation that holds the rows of `sample`. Asking for it runs the scan alone."""
-        from subtab_cli.table.sampling import keep_sample
-
         return keep_sample(self, sample_size(self.width))
 
-    @cached_property
+    @property
     def sample(self) -> "Sample":
         """The seeded sample on which every command decides meanings and bins."""
-        from subtab_cli.table.sample import draw
+        if self._drawn.sample is None:
+            self._drawn.sample = self.draw_sample()
+        return self._drawn.sample
 
-        return draw(self)
+    @property
+    def has_sample(self) -> bool:
+        """Whether `sample` is there already, so that using it takes no scan."""
+        return self._drawn.sample is not None
+
+    def draw_sample(self, size: int | None = None) -> "Sample":
+        """A new sample whose columns know their meaning. `sample` keeps that of the usual size."""
+        from subtab_cli.table.inference.fitting import with_meanings
+
+        kept = self.sampled if size is None else keep_sample(self, size)
+        sample = Sample.of(self, kept, self.size)
+        return replace(sample, table=sample.table.with_columns(with_meanings(sample.table)))
+
+    def with_sample(self, sample: "Sample") -> "Table":
+        """This table, with the given sample as its own."""
+        table = self.with_columns(self.columns)
+        table._drawn.sample = sample
+        return table
 
     def with_inferred_types(self) -> "Table":
         """This table with columns that know their meaning. It shares the sample."""
-        return replace(self, columns=self.sample.table.columns).with_sample(self.sample)
-
-    def with_sample(self, sample: "Sample") -> "Table":
-        """This table, with a sample of it that is at hand."""
-        table = replace(self)
-        vars(table).update(sample=sample, size=sample.total)
-        return table
+        return self.with_columns(self.sample.table.columns).with_sample(self.sample)
 
     def position(self, name: str) -> int:
         """Where the named column is. As in SQL, letter case does not matter."""
@@ -160,9 +141,59 @@ class Table:
     def column(self, name: str) -> Column:
         return self.columns[self.position(name)]
 
-    def select(self, positions: Sequence[int]) -> "Table":
-        return replace(self, columns=tuple(self.columns[at] for at in positions))
 
-    def filter(self, condition: str) -> "Table":
-        """The rows that meet SQL which subtab built. `where.narrow` takes a user's."""
-        return replace(self, conditions=(*self.conditions, condition))
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`rows` are ascending row numbers out of `total` rows. `table` holds just those rows."""
+
+    table: Table
+    rows: "Ints"
+    total: int
+    #: A sample that holds these rows among others. Its cells are parsed once for all its subsets.
+    superset: "Sample | None" = None
+
+    @classmethod
+    def of(cls, table: Table, kept: str, total: int) -> "Sample":
+        """The rows of a table that a relation holds, in order, out of at least `total`."""
+        (rows,) = table.engine.arrays(f"SELECT {ROW} FROM {kept}")
+        small = replace(
+            table.with_source(f"FROM {kept}"),
+            source_rows=len(rows),
+            conditions=(),
+            sample_only=False,
+        )
+        return cls(small, rows, max(total, len(rows)))
+
+    @property
+    def whole(self) -> bool:
+        """Whether the sample is the table, so that its figures are exact."""
+        return len(self.rows) == self.total
+
+    @cached_property
+    def cells(self) -> tuple["EncodedColumn", ...]:
+        if self.superset is not None:
+            at = self.superset.rows.searchsorted(self.rows)
+            by_name = {cells.column.name: cells for cells in self.superset.cells}
+            return tuple(by_name[name].take(at) for name in self.table.names)
+        from subtab_cli.table.sampling.encoded import encode
+
+        return encode(self.table)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Derived(Table):
+    base: Table
+    cells: str
+
+    def over(self, source: str) -> str:
+        # The source stays the base's own, so that a scan can still split it into parts.
+        return super().over(f"SELECT {ROW}, {self.cells} FROM ({self.base.over(source)})")
+
+
+def derive(table: Table, expressions: Mapping[Column, str]) -> Table:
+    """The rows of a table, with new columns that each hold the value of some SQL."""
+    cells = ", ".join(f"({sql})::{new.type} AS {new.sql}" for new, sql in expressions.items())
+    shared = {each.name: getattr(table, each.name) for each in fields(Table) if each.init}
+    # The base applies its own conditions. One must remain, so that `size` counts the rows.
+    shared |= {"columns": tuple(expressions), "conditions": ("true",) if table.conditions else ()}
+    return _Derived(**shared, base=table, cells=cells)

@@ -125,7 +125,7 @@ def _emit_rows(output: Output, rows: "Table", rule: "Rule", breaks: bool, unit: 
     from subtab_cli.api.rules import numbered
     from subtab_cli.mining.results import RuleRows
     from subtab_cli.render.rule_rows import RuleRowsView
-    from subtab_cli.table.records import first
+    from subtab_cli.table.scans.fetch import first
 
     if output.format() in TABULAR:
         output.write_rows(rows if unit == "basket" else numbered(rows))

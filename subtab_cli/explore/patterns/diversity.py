@@ -9,7 +9,7 @@ from subtab_cli.explore.patterns.space import Pattern, overlaps
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
 from subtab_cli.stats.information import entropy
-from subtab_cli.table.slabs import Each
+from subtab_cli.table.engine.chunks import Each
 
 #: Joint entropy is taken with at most this many other patterns, since its cost doubles with each.
 _MOST_OTHERS = 6

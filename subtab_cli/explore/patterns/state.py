@@ -12,7 +12,7 @@ from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.session import Session, Turn
 from subtab_cli.explore.patterns.settings import Settings
 from subtab_cli.explore.resuming import holds_state
-from subtab_cli.table.fingerprint import VERSION
+from subtab_cli.table.scans.fingerprint import VERSION
 
 KIND = "patterns-state"
 

@@ -15,7 +15,6 @@ from subtab_cli.explore.tour.settings import Settings
 from subtab_cli.explore.tour.space import Space
 from subtab_cli.notes import note
 from subtab_cli.stats.information import entropy
-from subtab_cli.table.sample import draw
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
@@ -45,7 +44,7 @@ def space_of(table: Table, bins: Bins, settings: Settings) -> Space:
     wanted = min(wanted, table.size, _MOST_FLAGS // items)
     if wanted > coded.size:
         used = table.select([table.position(each.column.name) for each in kept])
-        parts = code_table(draw(used, wanted).table, kept)
+        parts = code_table(used.draw_sample(wanted).table, kept)
         coded = Coded(kept, np.hstack([part.codes for part in parts]))
     sampled = math.ceil(least * coded.size / table.size)
     if coded.size < table.size and sampled < _MEASURABLE:

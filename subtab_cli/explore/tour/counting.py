@@ -10,8 +10,8 @@ from subtab_cli.arrays import Ints
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.tour.items import Description, Items
 from subtab_cli.mining import bitsets
-from subtab_cli.table.batches import summed
-from subtab_cli.table.counts import count_distinct, count_groups
+from subtab_cli.table.scans.chunks import summed
+from subtab_cli.table.scans.counts import count_distinct, count_groups
 from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Table
 

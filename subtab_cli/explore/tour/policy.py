@@ -18,7 +18,7 @@ from subtab_cli.arrays import Floats
 from subtab_cli.explore.tour.episode import Action, Walk
 from subtab_cli.explore.tour.operators import MOST_CONDITIONS, Origin
 from subtab_cli.explore.tour.settings import OPERATORS
-from subtab_cli.table.fingerprint import VERSION, Fingerprint, other_data
+from subtab_cli.table.scans.fingerprint import VERSION, Fingerprint, other_data
 
 KIND = "policy"
 HIDDEN = 32

@@ -16,7 +16,7 @@ from subtab_cli.explore.tour.state import Saved, save_state
 from subtab_cli.explore.tour.swap import first_summary
 from subtab_cli.explore.tour.training import train
 from subtab_cli.notes import note, track
-from subtab_cli.table.fingerprint import Fingerprint
+from subtab_cli.table.scans.fingerprint import Fingerprint
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 

@@ -14,7 +14,7 @@ from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.settings import OPERATORS, Settings, operators_named
 from subtab_cli.explore.tour.space import Space
 from subtab_cli.explore.tour.utility import Scale, Scales, novelty
-from subtab_cli.table.fingerprint import VERSION
+from subtab_cli.table.scans.fingerprint import VERSION
 
 KIND = "tour-state"
 

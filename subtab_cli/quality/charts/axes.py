@@ -11,10 +11,11 @@ from subtab_cli.columns import places
 from subtab_cli.columns.semantic_types import HigherType
 from subtab_cli.quality import cuts
 from subtab_cli.quality.results import ColumnProfile
-from subtab_cli.table.column import Kind
-from subtab_cli.table.cubes import Coding, interval, lookup
-from subtab_cli.table.sample import EncodedColumn
-from subtab_cli.table.summaries import TOP, Spread, quantiles
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.crosstabs import Coding, interval
+from subtab_cli.table.scans.statistics import TOP, Spread, quantiles
+from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.sql import lookup
 from subtab_cli.words import exact
 
 _BARS = 24
@@ -70,7 +71,9 @@ class Charted:
     def names(self, most: int) -> Axis:
         summary = self.profile.summary
         top = [text for text, _ in summary.top[:most]]
-        sql = lookup(summary.column.text, {text: at for at, text in enumerate(top)}, len(top))
+        sql = lookup(
+            summary.column.text, {text: at for at, text in enumerate(top)}, str(len(top)), "INTEGER"
+        )
         return self._axis("names", [*top, "all others"], sql)
 
     def cycle(self, name: str) -> Axis:
@@ -98,7 +101,9 @@ class Charted:
         else:
             return None
         marks = {id_: at for at, id_ in enumerate(sorted(set(ids.values())))}
-        sql = lookup(key, {spelling: marks[id_] for spelling, id_ in ids.items()}, len(marks))
+        sql = lookup(
+            key, {spelling: marks[id_] for spelling, id_ in ids.items()}, str(len(marks)), "INTEGER"
+        )
         return self._axis("countries" if name == "country" else "states", [*marks, ""], sql)
 
     def _values(self, spread: Spread) -> Axis | None:

@@ -16,7 +16,7 @@ from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.charts.axes import CYCLES, Axis, Charted
 from subtab_cli.quality.profiler import Profiler
 from subtab_cli.quality.results import Finding, Profile, Related
-from subtab_cli.table.cubes import Cube, count_cubes
+from subtab_cli.table.scans.crosstabs import Cube, count_cubes
 
 OVERVIEW_COLUMNS = 24
 LINKED_FINDINGS = 40

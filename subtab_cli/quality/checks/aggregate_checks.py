@@ -15,8 +15,8 @@ from subtab_cli.quality.checks.check import (
     offenders,
 )
 from subtab_cli.quality.checks.row_checks import Category, among, ordered, spell, texts_among
-from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import literal
 from subtab_cli.words import listing, percent, plural
 

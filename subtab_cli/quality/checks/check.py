@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import ClassVar
 
 from subtab_cli.quality.results import Severity
-from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.schema.column import Column, Kind, kind_of
 from subtab_cli.table.table import Table
 from subtab_cli.words import percent, plural
 

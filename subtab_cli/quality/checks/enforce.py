@@ -7,14 +7,14 @@ from subtab_cli.notes import working
 from subtab_cli.quality.checks.check import Batch, Check, Measure, Unfit
 from subtab_cli.quality.checks.placeholders import PLACEHOLDERS, only_placeholders
 from subtab_cli.quality.checks.row_checks import HasType, InCase, InSet, Matches
-from subtab_cli.table.breaches import Rows, count_rows
-from subtab_cli.table.column import Column, Kind, kind_of
-from subtab_cli.table.counts import count_where
-from subtab_cli.table.expressions import EXPRESSION_FAULTS
-from subtab_cli.table.faults import first_line
-from subtab_cli.table.formats import FORMATS
-from subtab_cli.table.inference import Settled
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.engine.errors import first_line
+from subtab_cli.table.inference.fitting import Settled
+from subtab_cli.table.queries.sandbox import EXPRESSION_FAULTS
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.scans.violations import Rows, count_rows
+from subtab_cli.table.schema.column import Column, Kind, kind_of
+from subtab_cli.table.schema.formats import FORMATS
 from subtab_cli.table.table import Table
 
 
@@ -38,7 +38,7 @@ def prepare(table: Table, checks: Sequence[Check]) -> Batch:
     read = [(check, column) for check in checks for column in map(bare.find, check.reads) if column]
     needed = {column for check, column in read if check.samples(column)}
     positions = [at for at, column in enumerate(table.columns) if column in needed]
-    sampled = table if "sample" in vars(table) else table.select(positions)
+    sampled = table if table.has_sample else table.select(positions)
     cells = {each.column.name: each for each in sampled.sample.cells} if needed else {}
     wanted = {column: check.wants for check, column in reversed(read) if check.wants}
     meant = {column: cells[column.name].column for column in needed}
@@ -47,8 +47,7 @@ def prepare(table: Table, checks: Sequence[Check]) -> Batch:
             own = [check for check, subject in read if subject == column]
             meant[column] = _placeholder_column(cells[column.name], own, wanted.get(column))
     columns = tuple(_read_as(meant.get(each, each), wanted.get(each)) for each in table.columns)
-    understood = replace(table, columns=columns)
-    vars(understood)["size"] = table.size
+    understood = table.with_columns(columns)
     listed = frozenset(name.lower() for check in checks for name in check.reads)
     written = {column for check, column in read if check.judges_text}
     return Batch(understood, cells, listed, _typed(table, written))

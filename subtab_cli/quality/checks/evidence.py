@@ -8,11 +8,9 @@ from subtab_cli.quality.checks.personal import looks_personal
 from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.related import Relations, count_codes
 from subtab_cli.quality.results import Related
-from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Kind
-from subtab_cli.table.offenders import STRETCHES, sample_each, sample_stretches
-from subtab_cli.table.sample import Sample
-from subtab_cli.table.table import Table
+from subtab_cli.table.scans.violations import STRETCHES, Rows, sample_each, sample_stretches
+from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.table import Sample, Table
 
 _SAMPLED = 2000
 _ALL = "true"
@@ -88,8 +86,7 @@ class Evidence:
         """The sampled rows of a set, in some columns."""
         sample = self._samples[rows]
         table = sample.table.select(sample.table.positions(names))
-        vars(table)["sample"] = replace(sample, table=table, superset=None)
-        return table
+        return table.with_sample(replace(sample, table=table, superset=None))
 
 
 def _texts(sample: Sample, name: str) -> list[str]:

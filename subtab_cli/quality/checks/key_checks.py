@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from subtab_cli.notes import MASK
 from subtab_cli.quality.checks.check import Batch, Check, Measure, offenders
-from subtab_cli.table.breaches import Dependency, Rows
-from subtab_cli.table.column import Column
-from subtab_cli.table.expressions import condition_on
+from subtab_cli.table.queries.sandbox import condition_on
+from subtab_cli.table.scans.violations import Dependency, Rows
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import all_of, any_of
 from subtab_cli.words import listing
 

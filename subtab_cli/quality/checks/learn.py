@@ -22,9 +22,10 @@ from subtab_cli.quality.checks.settle import Trial, settle
 from subtab_cli.quality.checks.suite import Suite
 from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.results import Severity
-from subtab_cli.table.breaches import Rows, count_by
-from subtab_cli.table.column import Kind, kind_of
-from subtab_cli.table.pooling import pool
+from subtab_cli.table.scans.counts import count_by
+from subtab_cli.table.scans.samples import pool
+from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.schema.column import Kind, kind_of
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -124,7 +125,8 @@ def _stretches(pooled: Table, checks: Sequence[Check]) -> list[list[tuple[int, l
     starts = sample.rows[[len(sample.rows) * at // _STRETCHES for at in range(1, _STRETCHES)]]
     stretch = " + ".join(f"({ROW} >= {start})::INTEGER" for start in starts)
     every = list(dict.fromkeys(["true", *(each for own in conditions for each in own)]))
-    parts = [counts for _, counts in sorted(count_by(sample.table, every, stretch).items())]
+    found = sorted(count_by(sample.table, every, stretch).items())
+    parts = [dict(zip(every, counts, strict=True)) for _, counts in found]
     return [
         [(part["true"], [part[each] for each in own]) for part in parts if own]
         for own in conditions

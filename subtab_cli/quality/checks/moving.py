@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from subtab_cli.columns.roles import Role, name_words, role_of
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, EncodedColumn
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
+from subtab_cli.table.schema.column import Kind
 
 _INDEPENDENT = 30
 _MONTH, _DAY, _WEEK, _YEAR = (0, 12), (0, 31), (0, 53), (1000, 2999)

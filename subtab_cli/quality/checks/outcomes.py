@@ -16,8 +16,8 @@ from subtab_cli.quality.checks.row_checks import HasType
 from subtab_cli.quality.checks.suite import Suite
 from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.table.breaches import Rows
 from subtab_cli.table.events import EventKind
+from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 

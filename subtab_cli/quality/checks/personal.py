@@ -3,8 +3,8 @@
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.pii.column_names import is_sensitive_name
 from subtab_cli.quality.pii.values import holds_personal
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.schema.column import Kind
 
 #: At most so many of a column's distinct values are searched.
 _SEARCHED_VALUES = 3000

@@ -1,8 +1,8 @@
 """Columns that hold nothing but words for a missing value, such as NA and NULL."""
 
-from subtab_cli.table.column import Column
-from subtab_cli.table.formats import MISSING_WORDS, Format, spells_nothing
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.schema.formats import MISSING_WORDS, Format, spells_nothing
 
 #: Text in which those words are missing values, as they are among numbers.
 PLACEHOLDERS = Format(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.quality.checks.check import Check
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
 
 #: From fewer values than this, nothing is learned about what they are like.
 FEWEST = 20

@@ -26,8 +26,8 @@ from subtab_cli.quality.checks.row_checks import (
 )
 from subtab_cli.quality.pii.values import EMAIL
 from subtab_cli.quality.text_patterns import Level, pattern, shapes
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, EncodedColumn
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
+from subtab_cli.table.schema.column import Kind
 
 MOST_CATEGORIES = 120
 

@@ -11,8 +11,8 @@ from subtab_cli.quality.checks.key_checks import Holds
 from subtab_cli.quality.checks.moving import calendar_span, far_from_zero
 from subtab_cli.quality.checks.proposal import FEWEST, Proposal, Subject, plainly
 from subtab_cli.quality.checks.row_checks import InRange
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import EncodedColumn
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.schema.column import Kind
 
 _YEAR = 365.2425 * 86400
 #: Changes of unit that bounds should show: the mild one of kilograms to pounds, and cents to euros.

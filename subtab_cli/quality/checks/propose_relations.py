@@ -13,8 +13,8 @@ from subtab_cli.binning.bins import Bin, ColumnBins
 from subtab_cli.quality.checks.key_checks import FixedBy, Holds
 from subtab_cli.quality.checks.proposal import Proposal, Subject
 from subtab_cli.stats.dependencies import Dependency, dependencies
-from subtab_cli.table.column import Kind
-from subtab_cli.table.sample import FEW_VALUES, MISSING
+from subtab_cli.table.sampling.encoded import FEW_VALUES, MISSING
+from subtab_cli.table.schema.column import Kind
 
 #: Of each kind, so that the file stays one that a person can read.
 MOST = 40

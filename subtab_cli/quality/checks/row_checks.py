@@ -8,8 +8,8 @@ from typing import Literal, cast
 
 from subtab_cli.quality.checks.check import Batch, Check, Measure, Unfit, offenders
 from subtab_cli.quality.checks.placeholders import has_text
-from subtab_cli.table.breaches import Rows
-from subtab_cli.table.column import Column, Kind
+from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import any_of, literal, literals
 from subtab_cli.words import exact, listing, plural
 

@@ -18,9 +18,9 @@ from subtab_cli.quality.checks import reader
 from subtab_cli.quality.checks import row_checks as cells
 from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.results import Severity
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind
-from subtab_cli.table.expressions import vet, vet_pattern
+from subtab_cli.table.queries.sandbox import vet, vet_pattern
 
 #: Version 2 added `[reader]`.
 KIND, VERSION = "checks", 2

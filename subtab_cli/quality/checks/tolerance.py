@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subtab_cli.table.sample import INVALID, EncodedColumn
+from subtab_cli.table.sampling.encoded import INVALID, EncodedColumn
 
 #: The guess counts for as much as this many batches.
 _GUESS_WEIGHT = 2

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey, lookup, quoted
+from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
 from subtab_cli.quality.truth_discovery import has_source
 from subtab_cli.stats.dependencies import Dependency, dependencies
-from subtab_cli.table.column import Kind
-from subtab_cli.table.conflicts import Agreement, Dissent, agreements
-from subtab_cli.table.sample import MISSING, EncodedColumn
-from subtab_cli.table.sql import among
+from subtab_cli.table.sampling.encoded import MISSING, EncodedColumn
+from subtab_cli.table.scans.dependencies import Agreement, Violation, agreements
+from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.sql import among, lookup
 from subtab_cli.table.table import Table
 from subtab_cli.words import percent
 
@@ -33,16 +33,16 @@ class _Breach:
     key: Field
     value: Field
     severity: Severity
-    dissents: Sequence[Dissent]
+    violations: Sequence[Violation]
     found: Agreement
 
     @property
     def where(self) -> str:
         key, value = self.key.column, self.value.column
-        keys = among(key.text, sorted({each.key for each in self.dissents}))
+        keys = among(key.text, sorted({each.key for each in self.violations}))
         gap = f"{value.missing} OR {among(value.text, self.value.blanks)}"
         pair = f"{key.text} || '→' || CASE WHEN {gap} THEN '' ELSE {value.text} END"
-        pairs = [f"{each.key}→{each.value or ''}" for each in self.dissents]
+        pairs = [f"{each.key}→{each.value or ''}" for each in self.violations]
         return f"{keys} AND {among(pair, pairs)}"
 
 
@@ -148,14 +148,14 @@ def _measured(
         rough = [each for each in own if each.agreement < 0.98 and each not in loose]
         # Many exceptions that are no slips show in the sample, and are not worth a scan.
         for each, found in measure(survey.sample.table, [] if survey.sample.whole else rough):
-            if found.dissenting > _NOTABLE * found.rows and not any(
+            if found.violating > _NOTABLE * found.rows and not any(
                 _breaches(survey, each, found, loose=False)
             ):
                 own.remove(each)
         for each, found in measure(survey.table, own):
             key, value = fields[each.key], fields[each.value]
             gaps = key.summary.missing or value.summary.missing or value.blanks
-            value.implied = not (found.dissents or gaps or key.implied)
+            value.implied = not (found.violations or gaps or key.implied)
             yield each, found
 
 
@@ -165,19 +165,19 @@ def _breaches(
     key, value = survey.fields[dependency.key], survey.fields[dependency.value]
     taken = {text for text in value.claimed if isinstance(text, str)}
     taken |= set(map(value.column.spell, value.claimed_numbers))
-    dissents = [
+    violations = [
         each
-        for each in found.dissents
+        for each in found.violations
         if each.key not in key.claimed and each.usual not in taken and each.value not in taken
     ]
-    rate = found.dissenting / max(found.rows, 1)
-    others = [each for each in dissents if each.value is not None]
+    rate = found.violating / max(found.rows, 1)
+    others = [each for each in violations if each.value is not None]
     slips = others + _contested(others) if loose else _slips(others, rate, dependency)
     # A measure names nothing, so two different things may well share one.
     measured = key.column.kind is Kind.NUMBER and not key.type
     if not loose and (measured or (value.column.kind.numeric and _one_sided(slips))):
         slips = []
-    gaps = [each for each in dissents if each.value is None]
+    gaps = [each for each in violations if each.value is None]
     if not loose:
         gaps = [each for each in gaps if _firm(rate, dependency) and _fills(each, dependency)]
         # Where the key fills few of a column's gaps, or there are very many, they are by design.
@@ -191,23 +191,23 @@ def _breaches(
         yield _Breach(key, value, Severity.INFO, others, found)
 
 
-def _contested(dissents: list[Dissent]) -> list[Dissent]:
+def _contested(violations: list[Violation]) -> list[Violation]:
     """The commonest value of each key that gives it no majority, which is thus in doubt too."""
-    split = {each.key: each for each in dissents if 2 * each.agreeing < each.size}
+    split = {each.key: each for each in violations if 2 * each.agreeing < each.size}
     return [replace(each, value=each.usual, count=each.agreeing) for each in split.values()]
 
 
-def _slips(dissents: list[Dissent], rate: float, dependency: Dependency) -> list[Dissent]:
+def _slips(violations: list[Violation], rate: float, dependency: Dependency) -> list[Violation]:
     """The exceptions that look like slips, which fall evenly, and not like facts, which gather."""
     against: Counter[str] = Counter()
-    for each in dissents:
+    for each in violations:
         against[each.key] += each.count
 
-    def scattered(each: Dissent) -> bool:
+    def scattered(each: Violation) -> bool:
         expected = rate * each.size
         return against[each.key] <= 1.5 + expected + 3 * math.sqrt(expected)
 
-    even = list(filter(scattered, dissents))
+    even = list(filter(scattered, violations))
     if sum(each.count for each in even) < 0.7 * against.total() or not _firm(rate, dependency):
         return []
     return [each for each in even if each.agreeing >= max(2, 2 * against[each.key])]
@@ -218,7 +218,7 @@ def _firm(rate: float, dependency: Dependency) -> bool:
     return rate <= 0.12 * (1 - dependency.chance) ** 3
 
 
-def _one_sided(slips: list[Dissent]) -> bool:
+def _one_sided(slips: list[Violation]) -> bool:
     """Whether many numbers all miss their usual value on one side, as parts of a total do."""
     try:
         above = [float(each.value or 0) > float(each.usual) for each in slips]
@@ -227,7 +227,7 @@ def _one_sided(slips: list[Dissent]) -> bool:
     return len(above) >= 20 and not 0.1 <= sum(above) / len(above) <= 0.9
 
 
-def _fills(gap: Dissent, dependency: Dependency) -> bool:
+def _fills(gap: Violation, dependency: Dependency) -> bool:
     """Whether the other rows with a gap's key leave no doubt about what belongs in it."""
     return gap.agreeing >= max(0.8 * gap.size, gap.count, 1 if dependency.chance < 0.3 else 4)
 
@@ -235,12 +235,12 @@ def _fills(gap: Dissent, dependency: Dependency) -> bool:
 def _finding(breach: _Breach, doubt: _Breach | None) -> Finding:
     key, value, found = breach.key, breach.value, breach.found
     clearest = sorted(
-        breach.dissents, key=lambda each: (each.value is None, each.count / each.agreeing)
+        breach.violations, key=lambda each: (each.value is None, each.count / each.agreeing)
     )
-    usual = lookup(key.column.text, _majorities(breach.dissents), value.column.text)
-    held = percent(1 - found.dissenting / max(found.rows, 1))
+    usual = lookup(key.column.text, _majorities(breach.violations), value.column.text)
+    held = percent(1 - found.violating / max(found.rows, 1))
     wrong = breach.severity is Severity.WARNING
-    gaps = sum(each.value is None for each in breach.dissents)
+    gaps = sum(each.value is None for each in breach.violations)
     fault = (
         "differ from" if not gaps else "lack" if gaps == len(clearest) else "lack or differ from"
     )
@@ -248,7 +248,7 @@ def _finding(breach: _Breach, doubt: _Breach | None) -> Finding:
         "broken-dependency",
         (key.name, value.name),
         breach.severity,
-        UNCOUNTED if doubt else sum(each.count for each in breach.dissents),
+        UNCOUNTED if doubt else sum(each.count for each in breach.violations),
         f"{key.name} fixes {value.name} in {held} of rows; these {fault} the usual value",
         f"{breach.where} AND NOT ({doubt.where})" if doubt else breach.where,
         tuple(map(_example, clearest[:EXAMPLES])),
@@ -258,10 +258,10 @@ def _finding(breach: _Breach, doubt: _Breach | None) -> Finding:
     )
 
 
-def _majorities(dissents: Sequence[Dissent]) -> dict[str, str]:
-    return {each.key: each.usual for each in dissents if 2 * each.agreeing >= each.size}
+def _majorities(violations: Sequence[Violation]) -> dict[str, str]:
+    return {each.key: each.usual for each in violations if 2 * each.agreeing >= each.size}
 
 
-def _example(each: Dissent) -> str:
+def _example(each: Violation) -> str:
     held = quoted(each.value) if each.value else "a gap"
     return f"{quoted(each.key)} has {held} → {quoted(each.usual)}"

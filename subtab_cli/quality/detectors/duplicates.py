@@ -9,8 +9,8 @@ import numpy as np
 from subtab_cli.columns.roles import Role, name_words, role_of
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
-from subtab_cli.table.column import Column, Kind
-from subtab_cli.table.conflicts import count_repeats, repeating_rows
+from subtab_cli.table.scans.duplicates import count_repeats, repeating_rows
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import ROW, among
 
 TURN = 92

@@ -9,7 +9,7 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.stats.robust import hampel
-from subtab_cli.table.summaries import quantiles
+from subtab_cli.table.scans.statistics import quantiles
 from subtab_cli.words import rounded
 
 TURN = 70

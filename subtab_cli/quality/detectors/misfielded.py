@@ -9,7 +9,7 @@ import numpy as np
 
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
-from subtab_cli.table.sample import MISSING
+from subtab_cli.table.sampling.encoded import MISSING
 from subtab_cli.table.sql import among, literal
 
 TURN = 30

@@ -8,8 +8,8 @@ import numpy as np
 
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.table.counts import count_where
-from subtab_cli.table.sample import MISSING
+from subtab_cli.table.sampling.encoded import MISSING
+from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.sql import all_of, any_of
 
 TURN = 95

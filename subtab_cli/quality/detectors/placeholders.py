@@ -9,8 +9,8 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.table.scans.statistics import quantiles
 from subtab_cli.table.sql import literal
-from subtab_cli.table.summaries import quantiles
 
 TURN = 20
 

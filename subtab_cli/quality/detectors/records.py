@@ -9,8 +9,8 @@ from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey
 from subtab_cli.stats.robust import hampel, moving_median
-from subtab_cli.table.column import Kind
-from subtab_cli.table.series import holes
+from subtab_cli.table.scans.series import holes
+from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literals
 from subtab_cli.words import plural
 

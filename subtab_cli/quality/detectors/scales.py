@@ -8,7 +8,7 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.table.summaries import quantiles
+from subtab_cli.table.scans.statistics import quantiles
 
 TURN = 65
 

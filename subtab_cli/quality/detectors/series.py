@@ -8,7 +8,7 @@ from subtab_cli.arrays import Floats
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey
 from subtab_cli.stats.robust import hampel, moving_median
-from subtab_cli.table.series import periods
+from subtab_cli.table.scans.series import periods
 from subtab_cli.table.sql import any_of, literal
 from subtab_cli.words import rounded
 

@@ -7,7 +7,7 @@ from itertools import compress
 
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
-from subtab_cli.table.column import Kind
+from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literal
 
 TURN = 55

@@ -7,7 +7,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from subtab_cli.redaction import redact
-from subtab_cli.table.sample import FEW_VALUES
+from subtab_cli.table.sampling.encoded import FEW_VALUES
 from subtab_cli.words import fold
 
 EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"

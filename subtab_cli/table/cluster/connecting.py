@@ -18,7 +18,7 @@ from distributed import Client, LocalCluster
 from distributed.comm import connect
 
 from subtab_cli.errors import InputError, UsageError
-from subtab_cli.table.engine import SLABS_SHARE
+from subtab_cli.table.engine.local import CHUNKS_SHARE
 
 LOOPBACK = "127.0.0.1"
 #: Seconds to wait for a scheduler, and for its first worker.
@@ -28,7 +28,7 @@ _LEAST_SHARE = 150e6
 _SPILLING = {
     f"distributed.worker.memory.{name}": share
     for name, share in {
-        "target": SLABS_SHARE,
+        "target": CHUNKS_SHARE,
         "spill": False,
         "pause": False,
         "terminate": False,

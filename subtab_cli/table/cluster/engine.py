@@ -1,7 +1,7 @@
 """The engine whose map runs on a Dask cluster.
 
-A table is scanned there if it is split (see `splits.py`). All else, such as the sample and every
-merge, runs here.
+A table is scanned there if it is split (see `partitioning.py`). All else, such as the sample
+and every merge, runs here.
 """
 
 from collections import deque
@@ -18,27 +18,28 @@ from subtab_cli.errors import UsageError
 from subtab_cli.notes import note, track, working
 from subtab_cli.options.reading import Reading
 from subtab_cli.table.cluster import worker
+from subtab_cli.table.cluster.chunks import ClusterChunkedArray
 from subtab_cli.table.cluster.connecting import connected
+from subtab_cli.table.cluster.partitioning import Partitioning
 from subtab_cli.table.cluster.parts import parquet_parts
 from subtab_cli.table.cluster.shards import ADDED, sharded
-from subtab_cli.table.cluster.slabs import ClusterSlabs
-from subtab_cli.table.cluster.splits import Splits
 from subtab_cli.table.cluster.tasks import Tasks, result, results
 from subtab_cli.table.cluster.text import read_text
-from subtab_cli.table.engine import Engine, counted_query, scan_query
-from subtab_cli.table.query import is_row_by_row, reads_source
-from subtab_cli.table.slabs import Slabs
-from subtab_cli.table.sources.paths import File
+from subtab_cli.table.engine.chunks import ChunkedArray
+from subtab_cli.table.engine.local import KeptCounts, Scannable, counted_query, scan_query
+from subtab_cli.table.queries.query import is_row_by_row, reads_source
+from subtab_cli.table.queries.syntax import Node, unparse_query
 from subtab_cli.table.sql import ROW
-from subtab_cli.table.staging import columns_of
-from subtab_cli.table.syntax import Node, unparse_query
+from subtab_cli.table.storage.distributed import DistributedEngine
+from subtab_cli.table.storage.file import File
+from subtab_cli.table.storage.staging import columns_of
 from subtab_cli.table.table import SAMPLE_ROWS, Table
 
 if TYPE_CHECKING:
-    from subtab_cli.table.engine import ArrowPacker
+    from subtab_cli.table.engine.local import ArrowPacker
 
 
-class ClusterEngine(Engine):
+class ClusterEngine(DistributedEngine):
     def __init__(self, address: str, memory_limit: str | None = None) -> None:
         super().__init__(memory_limit)
         with ExitStack() as stack:
@@ -49,7 +50,7 @@ class ClusterEngine(Engine):
             if share:
                 self.run(f"SET memory_limit = '{share:.0f}B'")
             self.tasks = Tasks(client, share, self.protocols)
-            self.splits = Splits(self, self.tasks)
+            self.splits = Partitioning(self, self.tasks)
             self._stack = stack.pop_all()
 
     def close(self) -> None:
@@ -62,9 +63,8 @@ class ClusterEngine(Engine):
         if not table.source_rows or any(self.is_scratch(file.path) for file in files):
             return table
         parts = parquet_parts(table, files, self.tasks.wanted)
-        return replace(
-            table, source=f"FROM {self.splits.view(table.source, [{}] * len(parts), parts)}"
-        )
+        view = self.splits.view(table.source, [{}] * len(parts), parts)
+        return replace(table, source=f"FROM {view}", split_view=view)
 
     def read_text(
         self, files: Sequence[File], name: str, reading: Reading, sample_only: bool
@@ -73,7 +73,7 @@ class ClusterEngine(Engine):
 
     def query(self, table: Table | None, tree: Node) -> Table | None:
         """The result of a row-by-row query on `t` stays split, and is stored nowhere."""
-        if table is not None and not self.is_split(table):
+        if table is not None and not table.split_view:
             return None
         if table is None or not is_row_by_row(tree) or not reads_source(tree):
             raise UsageError(
@@ -96,10 +96,8 @@ class ClusterEngine(Engine):
         )
 
     def stage(
-        self, tables: Sequence[Table], query: str, name: str, names: Sequence[str] | None = None
+        self, tables: Sequence[Table], query: str, name: str, names: Sequence[str] | None
     ) -> Table:
-        if not all(map(self.is_split, tables)):
-            return super().stage(tables, query, name, names)
         # Each task sees one part of one table, and no rows of the others.
         stored = [
             self.tasks.start(worker.store, part, query, names)
@@ -108,40 +106,38 @@ class ClusterEngine(Engine):
         return self.splits.held(stored, columns_of(self, query, names), name)
 
     def keep_counted(
-        self, table: Table, keys: str, then: str, together: Sequence[str] = ()
-    ) -> Table:
-        if not self.is_split(table):
+        self, table: Scannable, keys: str, then: str, together: Sequence[str] = ()
+    ) -> KeptCounts:
+        if not table.split_view:
             return super().keep_counted(table, keys, then, together)
         columns = columns_of(self, f"FROM {scan_query(table.sql, counted_query(keys, then))}")
-        return self.splits.held(
-            self._reduced(worker.store, table, keys, then, together), columns, table.name
-        )
+        shards = self._reduced(worker.store, table, keys, then, together)
+        held = self.splits.held(shards, columns, table.name)
+        return KeptCounts(str(held.split_view), held.source, columns, held.split_view)
 
-    def drop(self, table: Table) -> None:
-        if not self.is_split(table):
-            super().drop(table)
-        self.splits.forget(table)
+    def drop(self, counts: KeptCounts) -> None:
+        if counts.split_view:
+            self.splits.forget(counts.split_view)
+        else:
+            super().drop(counts)
 
     def share(self, query: str) -> str:
         return self.splits.share(query)
 
-    def is_split(self, table: Table) -> bool:
-        return bool(self.splits.views(table.source))
-
-    def gather(self, table: Table, work: str) -> str:
-        if not self.is_split(table):
+    def gather(self, table: Scannable, work: str) -> str:
+        if not table.split_view:
             if not self.splits and table.source_rows > SAMPLE_ROWS:
                 note(f"{table.name} is scanned here: workers split only Parquet and CSV files")
             return super().gather(table, work)
         return self._collect(list(self._scan(worker.fetch, table, work)))
 
-    def counted(self, table: Table, keys: str, then: str, together: Sequence[str] = ()) -> str:
-        if not self.is_split(table):
+    def counted(self, table: Scannable, keys: str, then: str, together: Sequence[str] = ()) -> str:
+        if not table.split_view:
             return super().counted(table, keys, then, together)
         return self._collect(self._reduced(worker.fetch, table, keys, then, together))
 
-    def batches(self, table: Table, work: str) -> Iterator[pyarrow.RecordBatch]:
-        if not self.is_split(table):
+    def batches(self, table: Scannable, work: str) -> Iterator[pyarrow.RecordBatch]:
+        if not table.split_view:
             yield from super().batches(table, work)
             return
         waiting, parts = self._scan(worker.fetch, table, work), len(self.splits.parts(table))
@@ -153,13 +149,20 @@ class ClusterEngine(Engine):
             with self._as_relation(rows) as name:
                 yield from self.stream(f"FROM {name}")
 
-    def slabs(self, table: Table, work: str, pack: "ArrowPacker") -> Slabs:
-        if not self.is_split(table):
-            return super().slabs(table, work, pack)
-        return ClusterSlabs(self.tasks.client, list(self._scan(worker.pack, table, work, pack)))
+    def chunks(self, table: Scannable, work: str, pack: "ArrowPacker") -> ChunkedArray:
+        if not table.split_view:
+            return super().chunks(table, work, pack)
+        return ClusterChunkedArray(
+            self.tasks.client, list(self._scan(worker.pack, table, work, pack))
+        )
 
     def _reduced(
-        self, task: Callable[..., Any], table: Table, keys: str, then: str, together: Sequence[str]
+        self,
+        task: Callable[..., Any],
+        table: Scannable,
+        keys: str,
+        then: str,
+        together: Sequence[str],
     ) -> list[Future]:
         """Each part counts its keys, and each shard adds up its share of those counts."""
         counts = list(self._scan(worker.fetch, table, counted_query(keys, "FROM counts")))
@@ -169,7 +172,7 @@ class ClusterEngine(Engine):
         ]
 
     def _scan(
-        self, task: Callable[..., Any], table: Table, work: str, *more: Any
+        self, task: Callable[..., Any], table: Scannable, work: str, *more: Any
     ) -> Iterator[Future]:
         """Start a task on each part, one as it is asked for."""
         query = f"FROM {scan_query(table.sql, work)}"

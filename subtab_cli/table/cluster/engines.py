@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from distributed import get_worker
 
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
 
 #: After so many seconds with no task, an engine closes, and what it has cached is gone.
 _LINGER = 5

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
-from subtab_cli.table.engine import Engine
-from subtab_cli.table.packing import packed
-from subtab_cli.table.sources.footers import read_footers
-from subtab_cli.table.sources.parquet import file_rows, scan_parquet
-from subtab_cli.table.sources.paths import File, file_list
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.columnar.footers import read_footers
 from subtab_cli.table.sql import ROW
+from subtab_cli.table.storage.file import File, file_list
+from subtab_cli.table.storage.limits import packed
+from subtab_cli.table.storage.parquet import file_rows, scan_parquet
 from subtab_cli.table.table import Table
 
 PART_CELLS = 20_000_000

@@ -7,7 +7,7 @@ from distributed import Future
 
 from subtab_cli.table.cluster import worker
 from subtab_cli.table.cluster.tasks import Tasks, results, submit
-from subtab_cli.table.packing import packed
+from subtab_cli.table.storage.limits import packed
 
 #: A query on `inputs`, the rows of several counts.
 ADDED = "SELECT * EXCLUDE (n), sum(n)::BIGINT AS n FROM inputs GROUP BY ALL"

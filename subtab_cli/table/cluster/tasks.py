@@ -14,8 +14,8 @@ from subtab_cli.errors import InputError
 from subtab_cli.notes import track
 from subtab_cli.table.cluster import connecting
 from subtab_cli.table.cluster.engines import borrowed
-from subtab_cli.table.cluster.worker import Task
-from subtab_cli.table.faults import first_line
+from subtab_cli.table.cluster.worker import WorkerTask
+from subtab_cli.table.engine.errors import first_line
 
 #: How many more times `PATIENCE` may pass once a cluster is found to have no worker.
 _WAITS = 5
@@ -33,7 +33,9 @@ class Tasks:
 
     def start(self, work: Callable[..., Any], part: dict[str, Any], *arguments: Any) -> Future:
         """Run `work(engine, *arguments)` on an engine that knows the relations of a part."""
-        return submit(self.client, Task(work, arguments, self._borrow, [*self._protocols]), part)
+        return submit(
+            self.client, WorkerTask(work, arguments, self._borrow, [*self._protocols]), part
+        )
 
 
 def submit(client: Client, work: Callable[..., Any], *arguments: Any) -> Future:

@@ -9,27 +9,28 @@ import numpy as np
 
 from subtab_cli.notes import note
 from subtab_cli.options.reading import Reading
+from subtab_cli.table.cluster.partitioning import Partitioning
 from subtab_cli.table.cluster.parts import part_rows
-from subtab_cli.table.cluster.splits import Splits
 from subtab_cli.table.cluster.tasks import results
 from subtab_cli.table.cluster.worker import Stored, store, withholding_notes
-from subtab_cli.table.column import Column
-from subtab_cli.table.engine import Engine
+from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import ReadEvent, recording_events, report_event
-from subtab_cli.table.packing import packed
-from subtab_cli.table.sample import sample_where
-from subtab_cli.table.sources.delimited import names_of, text_query, tidied, typed
-from subtab_cli.table.sources.kinds import (
+from subtab_cli.table.scans.samples import sample_where
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sources.csv.dialect import Layout
+from subtab_cli.table.sources.csv.read import names_of, text_query, tidied, typed
+from subtab_cli.table.sources.csv.repair import Tidy, tidy
+from subtab_cli.table.sources.files.kinds import (
     format_of,
     is_empty,
     named_otherwise,
     refuse_foreign_options,
     with_content,
 )
-from subtab_cli.table.sources.layout import Layout
-from subtab_cli.table.sources.paths import File, at_hand
-from subtab_cli.table.sources.tidying import Tidy, tidy
+from subtab_cli.table.sources.files.paths import at_hand
 from subtab_cli.table.sql import ROW
+from subtab_cli.table.storage.file import File
+from subtab_cli.table.storage.limits import packed
 from subtab_cli.table.table import Table
 
 
@@ -62,7 +63,7 @@ class _Stretch:
 
 
 def read_text(
-    splits: Splits, files: Sequence[File], name: str, reading: Reading, sample_only: bool
+    splits: Partitioning, files: Sequence[File], name: str, reading: Reading, sample_only: bool
 ) -> Table | None:
     """The files' table, or None unless they are all delimited text that workers can reach."""
     tasks = splits.tasks
@@ -95,7 +96,7 @@ def read_text(
         return sample_where(seeded, "true", size, raw.size).table.source
 
     table = typed(raw, wholes, sampled, reading, sample_only)
-    splits.forget(raw)
+    splits.forget(raw.split_view)
     return table
 
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import pyarrow
 
 from subtab_cli.notes import log
-from subtab_cli.table.engine import Engine
-from subtab_cli.table.slabs import Slabs
-from subtab_cli.table.sources.parquet import scan_parquet
-from subtab_cli.table.sources.paths import File
-from subtab_cli.table.staging import write_parquet
+from subtab_cli.table.engine.chunks import ChunkedArray
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.storage.file import File
+from subtab_cli.table.storage.parquet import scan_parquet
+from subtab_cli.table.storage.staging import write_parquet
 
 if TYPE_CHECKING:
-    from subtab_cli.table.engine import ArrowPacker
+    from subtab_cli.table.engine.local import ArrowPacker
 
 SHARD = '"#shard"'
 
@@ -37,7 +37,7 @@ class Stored:
 Relations = Mapping[str, str | Stored | list[pyarrow.Table]]
 
 
-class Task:
+class WorkerTask:
     """`work(engine, *arguments)`, where the engine may read the URLs of some `protocols`.
 
     Dask looks into lists and dataclasses, and rebuilds them; what this holds it leaves alone.
@@ -81,8 +81,8 @@ def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> Sto
     return Stored(path.read_bytes(), scan_parquet(engine, [File(path, "")], "").size)
 
 
-def pack(engine: Engine, query: str, packer: "ArrowPacker") -> Slabs:
-    return Slabs(packer(engine.stream(query)))
+def pack(engine: Engine, query: str, packer: "ArrowPacker") -> ChunkedArray:
+    return ChunkedArray(packer(engine.stream(query)))
 
 
 def deal(engine: Engine, query: str, shards: int) -> list[pyarrow.Table]:

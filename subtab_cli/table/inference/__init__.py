@@ -1,0 +1,1 @@
+"""Finding out which text columns hold numbers, truth values or dates."""

@@ -1,0 +1,202 @@
+"""Finding the formats of text columns from their distinct values.
+
+A few of each column's commonest values pick the formats worth trying, and DuckDB then counts the
+cells that each of those fits.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from subtab_cli.table.engine.relation import Relation
+from subtab_cli.table.inference.spellings import Spelling, find_spellings
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.schema.formats import (
+    FORMATS,
+    MARK,
+    MAY_FIT,
+    MISSING_WORDS,
+    PLAIN_NUMBER,
+    Format,
+    Style,
+    spells_nothing,
+)
+from subtab_cli.table.schema.tags import TAG
+from subtab_cli.table.sql import ROW, literals
+
+#: The share of a text column's cells that must spell numbers or dates for it to mean them.
+MOST = 0.6
+
+_PROBES = 12
+_LOOK_ROWS = 300
+_LONGEST_PROBE = 400
+
+
+@dataclass(frozen=True)
+class Settled(Column):
+    """A text column whose meaning the user or the source gave, so that it is not inferred again."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How a column's `present` cells, those that are not missing, can be read.
+
+    Each of the `formats` fits the same, greatest number of them, and there is more than one only
+    if styles disagree. Of the `misfits`, `codes` are those such as 02134 and 98107-0126.
+    """
+
+    present: int = 0
+    common: tuple[str, ...] = ()
+    formats: tuple[Format, ...] = ()
+    misfits: int = 0
+    codes: int = 0
+    misfit: str = ""
+    spelling: Spelling | None = None
+
+    @property
+    def mostly(self) -> bool:
+        """Whether the column means what its formats spell."""
+        if self.spelling and self.spelling.versions:
+            return False
+        most = self.present - self.misfits >= MOST * self.present
+        return bool(self.formats) and most and 2 * self.codes <= self.misfits
+
+    def choose(self, styles: Iterable[Style]) -> Format | None:
+        """The format, if there is just one, or else that of the first style to have one."""
+        if len(self.formats) == 1:
+            return self.formats[0]
+        return next((f for style in styles for f in self.formats if f.style == style), None)
+
+
+def fit_formats(table: Relation, choices: Mapping[str, Sequence[Format]]) -> dict[str, Fit]:
+    """How well each named text column is read by the formats given for it, narrowest first."""
+    if not choices:
+        return {}
+    engine, names = table.engine, list(choices)
+    cells = ", ".join(Column(name, "VARCHAR").sql for name in names)
+    keys = f"SELECT unnest(range({len(names)})) AS position, unnest([{cells}]) AS cell FROM t"
+    present = f"FROM counts WHERE NOT {spells_nothing('cell')}"
+    kept = engine.keep_counted(table, keys, present)
+    counts = Relation.of_counts(engine, table.name, kept)
+    fits = _probe(counts)
+    given = {at: choices[names[at]] for at in fits}
+    # Most columns are clean, and then the narrowest format of their common values fits them all.
+    likely = {at: _first_of_each_style(_like(given[at], fit, all)) for at, fit in fits.items()}
+    fits |= _count(counts, fits, likely)
+    dirty = [at for at, fit in fits.items() if fit.misfits]
+    fits |= _count(counts, fits, {at: _like(given[at], fits[at], any) for at in dirty})
+    numbers = [at for at, fit in fits.items() if fit.mostly and PLAIN_NUMBER in fit.formats]
+    for at, spelling in find_spellings(counts, numbers).items():
+        fits[at] = replace(fits[at], spelling=spelling)
+    engine.drop(kept)
+    return {name: fits.get(at, Fit()) for at, name in enumerate(names)}
+
+
+def _probe(counts: Relation) -> dict[int, Fit]:
+    rank = "(hash(cell) >> 40)::BIGINT - (n << 24)"
+    common = f"min({rank}, {_PROBES}), min_by(left(cell, {_LONGEST_PROBE}), {rank}, {_PROBES})"
+    parts = counts.engine.gather(counts, f"SELECT position, sum(n), {common} FROM t GROUP BY 1")
+    totals, ranked = Counter[int](), defaultdict[int, list[tuple[int, str]]](list)
+    for at, total, ranks, cells in counts.engine.run(f"FROM {parts}"):
+        totals[at] += total
+        ranked[at] += zip(ranks, cells, strict=True)
+    return {
+        at: Fit(total, tuple(cell for _, cell in sorted(ranked[at])[:_PROBES]), misfits=total)
+        for at, total in totals.items()
+    }
+
+
+def _like(
+    formats: Sequence[Format], fit: Fit, how_many: Callable[[Iterable[bool]], bool]
+) -> list[Format]:
+    if all(map(MARK.fullmatch, fit.common)):
+        return []
+    return [format_ for format_ in formats if how_many(map(format_.resembles, fit.common))]
+
+
+def _first_of_each_style(formats: Sequence[Format]) -> list[Format]:
+    """The first format and, if that takes a side, the first of the other side."""
+    if not formats or formats[0].style is None:
+        return list(formats[:1])
+    rivals = [other for other in formats if other.style not in (None, formats[0].style)]
+    return [formats[0], *rivals[:1]]
+
+
+def _count(
+    counts: Relation, fits: dict[int, Fit], tried: dict[int, list[Format]]
+) -> dict[int, Fit]:
+    """The fits of the best among the formats `tried` for each column."""
+    positions = defaultdict(list)
+    for at, formats in tried.items():
+        for format_ in formats:
+            positions[format_].append(at)
+    if not positions:
+        return {}
+    codes = r"sum(if(regexp_full_match(cell, '[-+]?[0-9]+|[0-9]{5}-[0-9]{4}'), n, 0))"
+    queries = (
+        f"SELECT {number} AS tried, position, sum(n) AS n, {codes} AS codes, min(cell) AS cell "
+        f"FROM t WHERE CASE WHEN position IN ({literals(own)}) "
+        f"THEN {format_.value('cell')} IS NULL END GROUP BY position"
+        for number, (format_, own) in enumerate(positions.items())
+    )
+    parts, numbered = counts.engine.gather(counts, " UNION ALL ".join(queries)), list(positions)
+    merged = f"SELECT tried, position, sum(n), sum(codes), left(min(cell), 40) FROM {parts}"
+    found = counts.engine.run(f"{merged} GROUP BY 1, 2")
+    missed = {(numbered[n], at): rest for n, at, *rest in found}
+    best = {}
+    for at, formats in tried.items():
+        misses = {format_: missed.get((format_, at), (0, 0, "")) for format_ in formats}
+        if misses:
+            fewest, coded, example = min(misses.values(), key=lambda miss: miss[0])
+            tied = _first_of_each_style([f for f in formats if misses[f][0] == fewest])
+            best[at] = Fit(
+                fits[at].present,
+                fits[at].common,
+                tuple(tied),
+                fewest,
+                coded,
+                example.removesuffix(TAG),
+            )
+    return best
+
+
+def shown_styles(fits: Iterable[Fit]) -> list[Style]:
+    """The styles that some columns prove and none contradicts."""
+    shown = {fit.formats[0].style for fit in fits if fit.mostly and len(fit.formats) == 1}
+    sides: tuple[tuple[Style, Style], ...] = (("point", "comma"), ("day", "month"))
+    return [
+        one
+        for pair in sides
+        for one, other in (pair, pair[::-1])
+        if one in shown and other not in shown
+    ]
+
+
+def _hopeful(table: Relation, texts: list[Column]) -> list[Column]:
+    """The columns that a look at some of a small table's rows does not show to be plain text."""
+    if not texts or table.source_rows < 4 * _LOOK_ROWS:
+        return texts
+    some = f"hash({ROW}) % {table.source_rows // _LOOK_ROWS} = 0"
+    cells = ", ".join(column.sql for column in texts)
+    rows = table.engine.run(f"SELECT {cells} FROM ({table.source}) WHERE {some}")
+    may_fit = cache(re.compile(MAY_FIT).search)
+
+    def promises(cells: Sequence[str | None]) -> bool:
+        present = [cell for cell in cells if cell and cell.strip().lower() not in MISSING_WORDS]
+        return len(present) < 50 or sum(map(bool, map(may_fit, present))) > len(present) * MOST / 3
+
+    return [column for at, column in enumerate(texts) if promises([row[at] for row in rows])]
+
+
+def with_meanings(table: Relation) -> tuple[Column, ...]:
+    """A small table's columns, where text knows the format of most of its cells."""
+    texts = [c for c in table.columns if c.type == "VARCHAR" and not isinstance(c, Settled)]
+    fits = fit_formats(table, {column.name: FORMATS for column in _hopeful(table, texts)})
+    styles: list[Style] = [*shown_styles(fits.values()), "point"]
+    formats = {name: fit.choose(styles) for name, fit in fits.items() if fit.mostly}
+    columns = (
+        replace(c, format=formats[c.name]) if c.name in formats else c for c in table.columns
+    )
+    return tuple(columns)

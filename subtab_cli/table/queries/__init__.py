@@ -1,0 +1,1 @@
+"""SQL that users write: `--where`, `--sql` and the conditions in a suite."""

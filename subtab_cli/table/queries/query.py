@@ -1,0 +1,80 @@
+"""`--sql`: a user's query as a table whose rows come in an order that repeats."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from subtab_cli.errors import UsageError
+from subtab_cli.table.engine.errors import blaming
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.functions import kinds_called, reads_clock
+from subtab_cli.table.queries.inputs import other_relations, protecting_files
+from subtab_cli.table.queries.syntax import Node
+from subtab_cli.table.sql import ROW
+from subtab_cli.table.storage.distributed import DistributedEngine
+from subtab_cli.table.storage.staging import stage
+from subtab_cli.table.table import Table
+
+
+def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Table:
+    """Stage the result of a query in which `source`, if there is one, is `t`."""
+    tree = syntax.parse_query(engine, query, "--sql")
+    if source is not None:
+        source.refuse_ambiguous(syntax.column_names(tree))
+        engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
+    elif reads_source(tree):
+        raise UsageError("--sql reads t, but there is no SOURCE; name a file or pipe one in")
+    with blaming("--sql", source):
+        if isinstance(engine, DistributedEngine) and (kept := engine.query(source, tree)):
+            return kept
+    with (
+        blaming("--sql", source),
+        protecting_files(engine, other_relations(tree)),
+        _repeatable(engine, tree, seed),
+    ):
+        # The view takes the query as typed, with any final semicolon or comment.
+        engine.run(f"CREATE TEMP VIEW query AS {query}")
+        table = stage(engine, "FROM query", "the query's result")
+    engine.run("DROP VIEW query; DROP VIEW IF EXISTS t")
+    return table
+
+
+def needs_source(query: str) -> bool:
+    """Whether a query reads `t`, rather than only files of its own."""
+    with closing(Engine()) as engine:
+        return reads_source(syntax.parse_query(engine, query, "--sql"))
+
+
+def reads_source(tree: Node) -> bool:
+    """Whether a query names the table `t` without defining it."""
+    nodes = list(syntax.walk(tree))
+    named = any(str(node.get("table_name")).lower() == "t" for node in nodes)
+    return named and not any(node.get("key") == "t" for node in nodes)
+
+
+def is_row_by_row(tree: Node) -> bool:
+    """Whether a query only selects and projects, so that it keeps its source's order."""
+    nodes = list(syntax.walk(tree))
+    plain = (
+        tree["type"] == "SELECT_NODE"
+        and tree["from_table"]["type"] in ("BASE_TABLE", "TABLE_FUNCTION")
+        and tree["aggregate_handling"] == "STANDARD_HANDLING"
+        and not any(tree.get(key) for key in ("modifiers", "group_sets", "having", "sample"))
+        and not tree["from_table"].get("sample")
+        and not tree["cte_map"].get("map")
+        and not any(
+            node.get("class") in ("SUBQUERY", "WINDOW") or reads_clock(node) for node in nodes
+        )
+    )
+    return plain and not kinds_called(tree)
+
+
+@contextmanager
+def _repeatable(engine: Engine, tree: Node, seed: int) -> Iterator[None]:
+    """Groups, joins, ties in a sort and sums of doubles repeat only on a single thread."""
+    if is_row_by_row(tree):
+        yield
+        return
+    with engine.single_thread():
+        engine.run(f"SELECT setseed({seed % 2**31 / 2**31})")
+        yield

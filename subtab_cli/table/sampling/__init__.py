@@ -1,0 +1,1 @@
+"""Which rows are in the seeded sample, and its cells as arrays."""

@@ -1,0 +1,62 @@
+"""Which rows are in the seeded sample: those whose numbers have the smallest hashes.
+
+That depends on the seed and the row numbers alone, so it is the same for any file format, number
+of threads and split into parts. Nothing here needs NumPy, which may load during the scan.
+"""
+
+import math
+from collections.abc import Sequence
+
+from subtab_cli.table.engine.relation import Relation
+from subtab_cli.table.sql import ROW
+
+#: The factors of a 64-bit xorshift-multiply hash, and those for the first value of a pair.
+_HASH = (0xD6E8FEB86659FD93, 0xD6E8FEB86659FD93, 1)
+_FIRST = (*_HASH, _HASH[0])
+
+
+def keep_sample(table: Relation, size: int) -> str:
+    """The name of a relation with the sampled rows of a table, in order."""
+    engine, key = table.engine, sample_key(table.seed)
+    likely = engine.gather(table, f"FROM t WHERE {_likely(size, table.seed, table.size)}")
+    kept = engine.keep(f"FROM {likely} ORDER BY {ROW}")
+    if table.size > size:
+        last = f"SELECT max({key}) FROM ({lowest(f'(SELECT {ROW} FROM {kept})', size, table.seed)})"
+        engine.run(f"DELETE FROM {kept} WHERE {key} > ({last})")
+    return kept
+
+
+def lowest(relation: str, size: int, seed: int, total: int = 0) -> str:
+    """A query for the `size` sampled rows of a relation, or of a part, of `total` rows."""
+    where = _likely(size, seed, total)
+    return f"FROM {relation} WHERE {where} ORDER BY {sample_key(seed)}, {ROW} LIMIT {size}"
+
+
+def sample_key(seed: int) -> str:
+    """SQL for a row's hash, which is uniform from 0 to 2^64.
+
+    Saved states depend on the sample, so the hash is defined here. DuckDB 2.0's `hash()` computes
+    the same much faster, and is used for as long as it does. The planner settles the test.
+    """
+    salt = _mix(seed % 2**32 if abs(seed) < 2**31 else seed % 2**64, _HASH)
+    # With one hash, the samples of different seeds would overlap.
+    own = _mix_sql(f"xor({_mix_sql(ROW, _FIRST)}, {salt}::UHUGEINT)", _HASH)
+    agrees = f"hash(hash(1::BIGINT, {seed})) = {_mix(_mix(1, _FIRST) ^ salt, _HASH)}::UBIGINT"
+    return f"(CASE WHEN {agrees} THEN hash(hash({ROW}, {seed})) ELSE {own}::UBIGINT END)"
+
+
+def _mix(number: int, factors: Sequence[int]) -> int:
+    for factor in factors:
+        number = (number ^ number >> 32) * factor % 2**64
+    return number
+
+
+def _mix_sql(number: str, factors: Sequence[int]) -> str:
+    step = f"lambda x, factor: (xor(x, x >> 32) * factor) & {2**64 - 1}::UHUGEINT"
+    return f"list_reduce({list(factors)}::UHUGEINT[], {step}, {number}::UHUGEINT)"
+
+
+def _likely(size: int, seed: int, total: int) -> str:
+    """SQL for the rows that may be sampled: those up to ten deviations past the expected last."""
+    share = (size + 10 * math.sqrt(size) + 100) / max(total, 1)
+    return f"{sample_key(seed)} < {int(share * 2**64)}::UBIGINT" if share < 1 else "true"

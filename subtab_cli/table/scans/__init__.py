@@ -1,0 +1,1 @@
+"""Every pass over all rows of a table. Each runs alike here and on a cluster."""

@@ -1,0 +1,60 @@
+"""Exact counts over all rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from subtab_cli.table.predicates import Condition, condition_sql
+from subtab_cli.table.sql import numbered
+from subtab_cli.table.table import Table
+
+# So few conditions are quickest as filters, which skip row groups by their statistics.
+_FEW_CONDITIONS = 6
+# Planning slows down past this. Neighbouring conditions share columns, so little is read twice.
+_CONDITIONS_AT_ONCE = 600
+
+
+def count_where(table: Table, conditions: Sequence[Condition], *, rare: bool = False) -> list[int]:
+    """How many rows meet each condition. Say `rare` if most row groups should have no such row."""
+    if rare and 0 < len(conditions) <= _FEW_CONDITIONS:
+        return _count_filtered(table, conditions)
+    return count_by(table, conditions).get(0, [0] * len(conditions))
+
+
+def count_by(
+    table: Table, conditions: Sequence[Condition], group: str | None = None
+) -> dict[int, list[int]]:
+    """For each of the few values of the SQL `group`, or for 0, the rows meeting each condition."""
+    counts: dict[int, list[int]] = {}
+    grouped = "GROUP BY 1" if group else ""
+    for start in range(0, len(conditions), _CONDITIONS_AT_ONCE):
+        some = map(condition_sql, conditions[start : start + _CONDITIONS_AT_ONCE])
+        sums = numbered(f"count_if(({each})::BOOLEAN)::BIGINT" for each in some)
+        parts = table.engine.gather(table, f"SELECT {group or 0}, {sums} FROM t {grouped}")
+        for key, *found in table.engine.run(f"FROM {parts}"):
+            own = counts.setdefault(key, [0] * len(conditions))
+            for at, n in enumerate(found, start):
+                own[at] += n or 0
+    return counts
+
+
+def _count_filtered(table: Table, conditions: Sequence[Condition]) -> list[int]:
+    work = " UNION ALL ".join(
+        f"SELECT {at} AS position, count(*) AS n FROM t WHERE {condition_sql(condition)}"
+        for at, condition in enumerate(conditions)
+    )
+    merged = f"SELECT sum(n) FROM {table.engine.gather(table, work)} GROUP BY position"
+    return [int(n) for (n,) in table.engine.run(f"{merged} ORDER BY position")]
+
+
+def count_groups(table: Table, keys: Sequence[str]) -> dict[tuple[Any, ...], int]:
+    """How many rows hold each combination of some SQL expressions, which must have few."""
+    counts = table.engine.counted(table, f"SELECT {numbered(keys)} FROM t", "FROM counts")
+    return {row[:-1]: row[-1] for row in table.engine.run(f"FROM {counts} ORDER BY ALL")}
+
+
+def count_distinct(table: Table, keys: Sequence[str]) -> int:
+    """The number of combinations of some SQL expressions. NULL counts as a value."""
+    shards = table.engine.counted(
+        table, f"SELECT {numbered(keys)} FROM t", "SELECT count(*) AS n FROM counts"
+    )
+    return int(table.engine.run(f"SELECT coalesce(sum(n), 0) FROM {shards}")[0][0])

@@ -1,0 +1,180 @@
+"""Counting and fetching the rows that violate conditions, keys and dependencies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from subtab_cli.table.sampling.hashing import lowest, sample_key
+from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.scans.duplicates import (
+    count_repeated_keys,
+    exact_key,
+    hashed_key,
+    possible_repeats,
+)
+from subtab_cli.table.scans.samples import sample_where
+from subtab_cli.table.sql import ROW, among, any_of, identifier, literal, numbered, unique_names
+from subtab_cli.table.storage.staging import stage
+from subtab_cli.table.table import Sample, Table
+
+_GROUPINGS_AT_ONCE = 64
+#: A table of `_LONG` rows may be judged by so many stretches, if they hold enough of each set.
+STRETCHES, _STRETCH, _LONG, _ENOUGH = 5, 8192, 1_000_000, 100
+_KEYS_SAMPLED = 100_000
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """Among the rows that meet `where`, those with one `key` should agree on `value`.
+
+    With no `value`, there should be one such row. All of these are SQL.
+    """
+
+    key: tuple[str, ...]
+    value: str | None = None
+    where: str = "true"
+
+    @property
+    def exact(self) -> tuple[str, str]:
+        """SQL for a row's key, which is NULL unless it meets `where`, and for its value."""
+        key = f"CASE WHEN {self.where} THEN {exact_key(self.key)} END"
+        return key, exact_key([self.value]) if self.value else "0"
+
+
+#: Some of a table's rows: those that meet a SQL condition, or those that break a grouping.
+Rows = str | Dependency
+
+
+def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
+    """The size of each set of rows: one scan each for conditions, keys and dependencies."""
+    conditions = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, str)))
+    groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, Dependency)))
+    counts: dict[Rows, int] = {}
+    counts.update(zip(conditions, count_where(table, conditions, rare=True), strict=True))
+    keys = [each for each in groupings if each.value is None]
+    dependencies = [each for each in groupings if each.value is not None]
+    for alike, count in ((keys, _count_repeats), (dependencies, _count_violations)):
+        for start in range(0, len(alike), _GROUPINGS_AT_ONCE):
+            some = alike[start : start + _GROUPINGS_AT_ONCE]
+            counts.update(zip(some, count(table, some), strict=True))
+    return counts
+
+
+def _count_repeats(table: Table, keys: Sequence[Dependency]) -> list[int]:
+    """Only a key whose hashes repeat takes further scans, which compare its values."""
+    hashes = [(f"CASE WHEN {each.where} THEN {hashed_key(each.key)} END", "0") for each in keys]
+    suspected = _count_each(table, hashes, "SELECT g, n - 1 AS n FROM counts WHERE n > 1")
+    return [
+        count and count_repeated_keys(table.filter(each.where), each.key)
+        for each, count in zip(keys, suspected, strict=True)
+    ]
+
+
+def _count_violations(table: Table, dependencies: Sequence[Dependency]) -> list[int]:
+    """The rows that lack the commonest value of their key."""
+    violations = "SELECT g, sum(n) - max(n) AS n FROM counts GROUP BY g, k"
+    return _count_each(table, [each.exact for each in dependencies], violations)
+
+
+def _count_each(table: Table, pairs: Sequence[tuple[str, str]], offending: str) -> list[int]:
+    """For each pair `g` of a key `k` and a value `v`, the sum of the `n` that a query gives."""
+    keys, values = (", ".join(side) for side in zip(*pairs, strict=True))
+    cells = (
+        f"FROM (SELECT unnest(range({len(pairs)}))::UTINYINT AS g, unnest([{keys}]) AS k, "
+        f"unnest([{values}]) AS v FROM t) WHERE k IS NOT NULL"
+    )
+    sums = f"SELECT g, sum(n) AS n FROM ({offending}) GROUP BY g"
+    shards = table.engine.counted(table, cells, sums, together=("g", "k"))
+    found = dict(table.engine.run(f"SELECT g, sum(n) FROM {shards} GROUP BY g"))
+    return [int(found.get(at, 0)) for at in range(len(pairs))]
+
+
+def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Rows, Sample]:
+    """Up to `size` rows of each set, whose `counts` are known. One scan fetches them all."""
+    conditions: dict[Rows, str] = {}
+    thinned = []
+    for rows, count in counts.items():
+        if isinstance(rows, Dependency):
+            breaking = table.filter(_violates(table, rows, _KEYS_SAMPLED)).select([])
+            found = table.engine.run(
+                lowest(
+                    table.engine.gather(breaking, lowest("t", size, table.seed)), size, table.seed
+                )
+            )
+            conditions[rows] = among(ROW, sorted(row for (row,) in found), "BIGINT")
+            thinned.append(conditions[rows])
+        else:
+            bound = min(int(1.5 * size / max(count, 1) * 2**64), 2**64 - 1)
+            conditions[rows] = rows
+            thinned.append(f"({rows}) AND {sample_key(table.seed)} <= {bound}::UBIGINT")
+    fetched = sample_where(table, any_of(thinned), 3 * size * len(counts))
+    return {
+        rows: replace(sample_where(fetched.table, own, size), superset=fetched)
+        for rows, own in conditions.items()
+    }
+
+
+def sample_stretches(
+    table: Table, counts: Mapping[Rows, int], size: int
+) -> dict[Rows, Sample] | None:
+    """As `sample_each`, but from a few stretches of a long table, which spares decoding the rest.
+
+    None if they cannot stand for it, since some set is not spread over the whole table.
+    """
+    if table.size < _LONG or table.conditions or not all(isinstance(r, str) for r in counts):
+        return None
+    starts = (int((at + 0.5) * table.size / STRETCHES) for at in range(STRETCHES))
+    # Only a bare range of rows lets the reader skip row groups.
+    work = (f"FROM t WHERE {ROW} BETWEEN {start} AND {start + _STRETCH - 1}" for start in starts)
+    kept = table.engine.keep(f"FROM {table.engine.gather(table, ' UNION ALL '.join(work))}")
+    few = replace(table.with_source(f"FROM {kept}"), source_rows=STRETCHES * _STRETCH)
+    samples: dict[Rows, Sample] = {}
+    for rows, count in counts.items():
+        rare = count * few.size < _ENOUGH * table.size
+        samples[rows] = sample_where(table if rare else few, str(rows), size, count * rare)
+        places = set((samples[rows].rows * STRETCHES // (table.size + 1)).tolist())
+        if len(places) < STRETCHES:
+            return None
+    return samples
+
+
+def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Table:
+    """The rows that are in any of some sets, in order, with their numbers and the sets' labels."""
+    conditions = [
+        rows if isinstance(rows, str) else _violates(table, rows, table.size) for rows in labels
+    ]
+    tests = [f'"#{at}"' for at in range(len(conditions))]
+    flags = numbered(f"({condition})" for condition in conditions)
+    relation = table.engine.gather(table, f"FROM (SELECT *, {flags} FROM t) WHERE {any_of(tests)}")
+    named = "".join(
+        f", CASE WHEN {test} THEN {literal(label)} END"
+        for test, label in zip(tests, labels.values(), strict=True)
+    )
+    *_, number, why = map(identifier, unique_names([*table.names, "row", heading]))
+    cells = ", ".join(column.sql for column in table.columns)
+    query = f"SELECT {ROW} AS {number}, concat_ws('; ', NULL{named}) AS {why}, {cells}"
+    return stage(table.engine, f"{query} FROM {relation} ORDER BY 1", table.name)
+
+
+def _violates(table: Table, grouping: Dependency, most: int) -> str:
+    """SQL for whether a row breaks a grouping in one of up to `most` keys, chosen by their hashes.
+
+    A row does if it lacks the usual value of its key or, with no value, is not the key's first.
+    """
+    engine, (key, value) = table.engine, grouping.exact
+    if grouping.value is None:
+        table = possible_repeats(table.filter(grouping.where), grouping.key) or table
+    broken = "sum(n) > 1" if grouping.value is None else "count(*) > 1"
+    first = f'ORDER BY hash("#key"), "#key" LIMIT {most}'
+    shards = engine.counted(
+        table,
+        f"SELECT {key} AS k, {value} AS v FROM t",
+        f'SELECT k AS "#key", max((n, v))[2] AS "#usual" FROM counts WHERE k IS NOT NULL '
+        f"GROUP BY k HAVING {broken} {first}",
+        together=("k",),
+    )
+    keys = engine.share(f"FROM {shards} {first}")
+    if grouping.value is None:
+        rows = f'SELECT "#key", min({ROW}) AS n FROM t JOIN {keys} ON "#key" = {key} GROUP BY 1'
+        merged = f'SELECT "#key", min(n) AS "#usual" FROM {engine.gather(table, rows)} GROUP BY 1'
+        keys, value = engine.share(merged), ROW
+    return f'{value} <> (SELECT "#usual" FROM {keys} WHERE "#key" = {key})'

@@ -1,0 +1,1 @@
+"""Columns, their kinds, and the formats in which text spells values."""

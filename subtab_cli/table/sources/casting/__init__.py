@@ -1,0 +1,1 @@
+"""Giving the columns of a source their stored types, with no loss."""

@@ -1,0 +1,1 @@
+"""Sources that come with types: Parquet, Arrow, data frames and DuckDB files."""

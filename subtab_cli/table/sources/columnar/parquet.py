@@ -1,0 +1,88 @@
+"""Parquet files, which are scanned in place."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.casting.widening import FLOATS, widened
+from subtab_cli.table.sources.columnar.footers import Footer, read_footers
+from subtab_cli.table.sources.columnar.pandas_index import with_index
+from subtab_cli.table.sources.files.joining import joined_names, report_renamed
+from subtab_cli.table.sql import literals
+from subtab_cli.table.storage.distributed import DistributedEngine
+from subtab_cli.table.storage.file import File, file_list
+from subtab_cli.table.storage.parquet import scan_parquet
+from subtab_cli.table.table import Table
+
+_Run = Sequence[tuple[File, Footer]]
+
+
+def read_parquet(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
+    """A user's files, with the columns that their folders add, in as few tables as is safe."""
+    tables = []
+    described = zip(files, read_footers(engine, files), strict=True)
+    for (needs_arrow, _), alike in groupby(described, _way_to_read):
+        run = list(alike)
+        if needs_arrow:
+            from subtab_cli.table.sources.columnar.arrow import read_through_arrow
+
+            tables += read_through_arrow(engine, [file for file, _ in run], name)
+        elif _scans_as_one(engine, run):
+            tables.append(_read_run(engine, run, name))
+        else:
+            runs = groupby(run, lambda each: each[1].fields)
+            tables += [_read_run(engine, list(same), name) for _, same in runs]
+    return tables
+
+
+def _way_to_read(described: tuple[File, Footer]) -> tuple[bool, object]:
+    file, footer = described
+    return footer.needs_arrow, footer.index.run_key(file)
+
+
+def _read_run(engine: Engine, run: _Run, name: str) -> Table:
+    files = [file for file, _ in run]
+    hidden = {field for _, footer in run for field in footer.index.hidden}
+    headers = dict.fromkeys((footer.fields, tuple(file.partitions)) for file, footer in run)
+    joined_names(
+        [[*(own for own, _ in fields if own not in hidden), *keys] for fields, keys in headers]
+    )
+    table, first = scan_parquet(engine, files, name), run[0][1]
+    report_renamed([own for own, _ in first.fields], table.names)
+    if isinstance(engine, DistributedEngine):
+        table = engine.split(table, files)
+    return with_index(table, first.index.levels, hidden)
+
+
+def _scans_as_one(engine: Engine, run: _Run) -> bool:
+    """Whether one scan of all the files is sure to change no value."""
+    types = defaultdict(list)
+    for fields in dict.fromkeys(footer.fields for _, footer in run):
+        for own, type_ in fields:
+            types[own.lower()].append(type_)
+    wanted = {own: widened(found) for own, found in types.items() if len(set(found)) > 1}
+    if not wanted:
+        return True
+    files = [file for file, _ in run]
+    # pandas turns integers into doubles in the files where one is missing, and most are small.
+    numbers = [own for own in wanted if {*types[own]} - {'"NULL"'} == {"BIGINT", "DOUBLE"}]
+    if numbers and _fit_doubles(engine, files, numbers):
+        wanted |= dict.fromkeys(numbers, "DOUBLE")
+    if None in wanted.values():
+        return False
+    scanned = {c.name.lower(): c.type for c in scan_parquet(engine, files, files[0].name).columns}
+    return wanted.items() <= scanned.items()
+
+
+def _fit_doubles(engine: Engine, files: Sequence[File], names: Sequence[str]) -> bool:
+    """Whether the statistics prove that doubles hold all the integers of some columns."""
+    low, high = FLOATS["DOUBLE"]
+    small = " AND ".join(
+        f"try_cast(stats_{end}_value AS BIGINT) BETWEEN {low} AND {high}" for end in ("min", "max")
+    )
+    return not engine.run(
+        f"SELECT 1 FROM parquet_metadata({file_list(file.location for file in files)}) "
+        f"WHERE type = 'INT64' AND lower(path_in_schema) IN ({literals(names)}) "
+        f"AND ({small}) IS NOT true LIMIT 1"
+    )

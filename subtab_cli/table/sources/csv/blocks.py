@@ -1,0 +1,96 @@
+"""Finding the records in a block of delimited text, 64 bytes at a time.
+
+Each kind of byte becomes a bitmap. A running XOR of the quotes' bitmap marks what is inside
+quotes, and counts of set bits give the number of fields in each record.
+"""
+
+import numpy as np
+
+from subtab_cli.arrays import Array
+from subtab_cli.table.sources.csv.dialect import Layout
+
+_ONE, _LAST = np.uint64(1), np.uint64(63)
+
+
+def record_ends(block: bytes, layout: Layout) -> Array | None:
+    """The position after each whole record of a block that starts at a record.
+
+    None unless they are all regular: quoted as RFC 4180 says, as wide as the header, not empty,
+    and ended alike. DuckDB reads exactly those as Python's `csv` does.
+    """
+    data = np.frombuffer(block, np.uint8)
+    breaks = data == ord("\n")
+    ends = np.flatnonzero(breaks)
+    marks = _bitmap(data == ord(layout.dialect.delimiter))
+    returns = _bitmap(data == ord("\r")) if b"\r" in block else None
+    if b'"' in block:
+        quotes = _bitmap(data == ord('"'))
+        inside = _running_xor(quotes)
+        edges = marks | quotes | _bitmap(breaks) | (0 if returns is None else returns)
+        stray = quotes & ((inside & ~_after(edges)) | (~inside & ~_before(edges)))
+        outside = _bit(inside, ends) == 0
+        if not outside.all() and _hides_rows(_rank(marks, ends), outside, layout.width):
+            return None
+        ends = ends[outside]
+        if len(ends) and _rank(stray, ends[-1:])[0]:
+            return None
+        marks &= ~inside
+        returns = None if returns is None else returns & ~inside
+    if not len(ends) or not _ended_alike(ends, returns, layout.newline):
+        return None
+    separators = layout.width - 1
+    if (_rank(marks, ends) != separators * np.arange(1, len(ends) + 1)).any():
+        return None
+    empty = separators + len(layout.newline)
+    return None if ends[0] < empty or (np.diff(ends) == empty).any() else ends + 1
+
+
+def _hides_rows(marks: Array, outside: Array, width: int) -> bool:
+    """Whether a record has three lines or more, each as wide as a row. `marks` is a running sum."""
+    last = np.flatnonzero(outside)
+    others = (np.diff(marks, prepend=0) != width - 1).cumsum()[last]
+    hiding = (np.diff(last, prepend=-1) > 2) & (np.diff(others, prepend=0) == 0)
+    return width > 1 and bool(hiding.any())
+
+
+def _ended_alike(ends: Array, returns: Array | None, newline: str) -> bool:
+    if returns is None:
+        return newline == "\n"
+    count = _rank(returns, ends[-1:])[0]
+    if newline == "\n":
+        return bool(count == 0)
+    return bool(count == len(ends) and ends[0] and _bit(returns, ends - 1).all())
+
+
+def _bitmap(mask: Array) -> Array:
+    packed = np.packbits(mask, bitorder="little")
+    return (np.pad(packed, (0, -len(packed) % 8)) if len(packed) % 8 else packed).view("<u8")
+
+
+def _bit(bits: Array, positions: Array) -> Array:
+    return (bits[positions >> 6] >> (positions & 63).view(np.uint64)) & _ONE
+
+
+def _rank(bits: Array, positions: Array) -> Array:
+    """How many bits are set before each position."""
+    words = positions >> 6
+    through = np.bitwise_count(bits).cumsum(dtype=np.int32)[words]
+    return through - np.bitwise_count(bits[words] >> (positions & 63).view(np.uint64))
+
+
+def _running_xor(bits: Array) -> Array:
+    bits = bits.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        bits ^= bits << np.uint64(shift)
+    odd = np.bitwise_xor.accumulate(bits >> _LAST)
+    bits[1:] ^= -odd[:-1]
+    return bits
+
+
+def _after(bits: Array) -> Array:
+    """The positions that follow a set bit, and the first position."""
+    return (bits << _ONE) | np.concatenate(([_ONE], bits[:-1] >> _LAST))
+
+
+def _before(bits: Array) -> Array:
+    return (bits >> _ONE) | np.concatenate((bits[1:] << _LAST, [np.uint64(0)]))

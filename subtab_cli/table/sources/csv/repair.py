@@ -1,0 +1,263 @@
+"""One pass over a delimited file that counts its rows, finds the sampled ones and mends the rest.
+
+DuckDB reads only regular files safely. A regular file is left where it is. Of any other a copy is
+made, in which the regular blocks pass unchanged and the others are written anew.
+"""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from subtab_cli.arrays import Array
+from subtab_cli.errors import InputError
+from subtab_cli.notes import working
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.events import EventKind, report_event
+from subtab_cli.table.sources.csv.blocks import record_ends
+from subtab_cli.table.sources.csv.dialect import Layout
+from subtab_cli.table.sources.csv.lines import Record, line_number, read_records, split_loosely
+from subtab_cli.table.sources.csv.sampling import Picker
+from subtab_cli.table.storage.file import File
+from subtab_cli.words import plural
+
+BLOCK = 1 << 19
+
+_NOTES = {
+    "empty": "skipped {rows} with no cells, first on line {line}",
+    "short": "{rows} with too few cells, first on line {line}: the rest are missing",
+    "long": '{rows} with too many cells, first on line {line}: the rest are in the column "extra"',
+    "shifted": "{rows} with too many cells, first on line {line}: the rest are blank, so cells "
+    "may have shifted",
+    "cut": "{rows} cut off inside a quoted cell, on line {line}",
+    "quote": "{rows} with a stray quote, first on line {line}: it is kept as text",
+    "span": "{rows} with a quoted cell whose lines look like rows, first on line {line}: "
+    "they are read as one cell, so check for stray quotes",
+}
+_KINDS = {
+    "empty": EventKind.EMPTY_ROWS,
+    **dict.fromkeys(("short", "cut"), EventKind.SHORT_ROWS),
+    **dict.fromkeys(("long", "shifted"), EventKind.LONG_ROWS),
+    **dict.fromkeys(("quote", "span"), EventKind.STRAY_QUOTES),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Tidy:
+    """A regular file of `rows` rows, after a header if `headed`, none over `longest` bytes.
+
+    `picked` has a row for each row that may be in the sample: its number, start and end. `stops`
+    has one for each block: where in `file` it ends, and how many rows end by there. For each kind
+    of fault, `faults` tells how many rows had it, and where the first starts.
+    """
+
+    file: File
+    layout: Layout
+    path: Path
+    names: tuple[str, ...]
+    headed: bool
+    rows: int
+    longest: int
+    picked: Array
+    stops: Array
+    faults: dict[str, tuple[int, int]]
+
+    def report(self) -> None:
+        for fault, (count, first) in self.faults.items():
+            line = f"{line_number(self.file, first):,} of {self.file.name}"
+            message = _NOTES[fault].format(rows=plural(count, "row"), line=line)
+            report_event(_KINDS[fault], count, message)
+
+
+class _TooNarrowError(Exception):
+    """A row has cells that no column can hold."""
+
+
+@dataclass
+class _Mender:
+    """Writes irregular records as regular ones. With `extra`, a column holds surplus cells."""
+
+    file: File
+    layout: Layout
+    extra: bool
+    faults: dict[str, tuple[int, int]] = field(default_factory=dict)
+    _lines: list[str] = field(default_factory=list)
+
+    def mend(self, start: int, stop: int) -> tuple[bytes, Array, int]:
+        """The records that start before `stop`, where each ends, and where the next starts."""
+        # The writer quotes the characters of its own line end, so that must hold both.
+        writer = csv.writer(self, delimiter=self.layout.dialect.delimiter, lineterminator="\r\n")
+        self._lines.clear()
+        for record in read_records(self.file, start, self.layout.dialect):
+            for row in self._rows(record):
+                if (fields := self._fields(row)) is not None:
+                    writer.writerow(fields)
+            if (start := record.end) >= stop:
+                break
+        ends = np.cumsum(np.fromiter(map(len, self._lines), np.int64))
+        return "".join(self._lines).encode("latin-1"), ends, start
+
+    def write(self, line: str) -> None:
+        self._lines.append(line[:-2] + self.layout.newline)
+
+    def _rows(self, record: Record) -> list[Record]:
+        """The record, or its lines if two stray quotes have made one misfit of several rows."""
+        if '"' not in record.text or record.text.count("\n", 0, -1) == 0:
+            return [record]
+        rows, start = [], record.start
+        for line in io.StringIO(record.text, newline="\n"):
+            rows.append(Record(split_loosely(line, self.layout.dialect), start, line, loose=True))
+            start += len(line)
+            if not 1 < len(rows[-1].fields) == self.layout.width:
+                return [record]
+        if len(record.fields) != self.layout.width:
+            return rows
+        if len(rows) > 2:
+            self._count("span", record)
+        return [record]
+
+    def _fields(self, record: Record) -> list[str] | None:
+        fields, width, dialect = record.fields, self.layout.width, self.layout.dialect
+        bare = record.text.strip(dialect.delimiter + "\r\n")
+        if not bare or (
+            (len(fields) != width or dialect.spaced) and _is_blank(bare, dialect.delimiter)
+        ):
+            self._count("empty", record)
+            return None
+        if len(fields) != width and '"' in bare and not record.loose and "\n" not in bare:
+            loose = split_loosely(record.text, dialect)
+            fields = loose if len(loose) == width else fields
+        if record.loose:
+            self._check_quote(record)
+        if len(fields) < width:
+            self._count("short", record)
+        elif width == 1:
+            fields = [dialect.delimiter.join(fields)]
+        elif len(fields) > width and "".join(fields[width:]).strip(" \t"):
+            if not self.extra:
+                raise _TooNarrowError
+            self._count("long", record)
+            return [*fields[:width], dialect.delimiter.join(fields[width:])]
+        elif len(fields) > width and dialect.delimiter != " ":
+            self._count("shifted", record)
+        return [*fields[:width], *[""] * (width + self.extra - min(width, len(fields)))]
+
+    def _check_quote(self, record: Record) -> None:
+        if len(record.fields) != self.layout.width > 1:
+            line = line_number(self.file, record.start)
+            raise InputError(f"{self.file.name}: a quote on line {line:,} is not closed")
+        if record.fields[-1].startswith('"') and record.end == self.layout.end and _is_open(record):
+            self._count("cut", record)
+        elif any('"' in cell for cell in record.fields):
+            self._count("quote", record)
+
+    def _count(self, fault: str, record: Record) -> None:
+        count, first = self.faults.get(fault, (0, record.start))
+        self.faults[fault] = (count + 1, first)
+
+
+def _is_open(record: Record) -> bool:
+    return record.text.count('"') % 2 == 1
+
+
+def _is_blank(text: str, delimiter: str) -> bool:
+    return not text.strip(delimiter + " \t\x1a")
+
+
+def tidy(
+    engine: Engine, file: File, layout: Layout, picker: Picker | None = None, before: int = 0
+) -> Tidy:
+    """`before` is the number of rows in the source's earlier files."""
+    try:
+        return _tidy(engine, _Mender(file, layout, extra=False), picker, before)
+    except _TooNarrowError:
+        return _tidy(engine, _Mender(file, layout, extra=True), picker, before)
+
+
+def _tidy(engine: Engine, mender: _Mender, picker: Picker | None, before: int) -> Tidy:
+    file, layout = mender.file, mender.layout
+    path, copy = file.path, None
+    position, rows, longest, picked = (
+        layout.start,
+        0,
+        min(layout.start, BLOCK),
+        [np.empty((0, 3), np.int64)],
+    )
+    headed, stops = layout.start > 0, []
+    with ExitStack() as stack:
+        stack.enter_context(working(f"reading {file.name}", lambda: position / max(layout.end, 1)))
+        if not _has_plain_margins(file, layout):
+            path, position, headed = engine.scratch(), 0, False
+            copy = stack.enter_context(path.open("wb"))
+        for block, ends, changed, stop in _blocks(mender):
+            if changed and copy is None:
+                path = engine.scratch()
+                copy = stack.enter_context(path.open("wb"))
+                _copy(file, layout.start, position, copy)
+                picked = [spans - (0, layout.start, layout.start) for spans in picked]
+                position, headed = position - layout.start, False
+            if copy is not None:
+                copy.write(block)
+            bounds = np.concatenate(([0], ends))
+            if picker is not None:
+                numbers = picker.between(before + rows, before + rows + len(ends))
+                at = numbers - (before + rows)
+                picked.append(
+                    np.array([numbers, position + bounds[at - 1], position + bounds[at]]).T
+                )
+            longest = max(longest, len(block) if len(block) <= BLOCK else np.diff(bounds).max())
+            position, rows = position + len(block), rows + len(ends)
+            stops.append((stop, rows))
+    names = (*layout.names, "extra") if mender.extra else layout.names
+    spans = np.concatenate(picked), np.array(stops, np.int64).reshape(-1, 2)
+    return Tidy(file, layout, path, names, headed, rows, int(longest), *spans, mender.faults)
+
+
+def _has_plain_margins(file: File, layout: Layout) -> bool:
+    """Whether nothing but one regular header stands around the rows."""
+    if layout.end < file.path.stat().st_size or layout.start > BLOCK:
+        return False
+    header = file.head(layout.start).removeprefix(b"\xef\xbb\xbf")
+    ends = record_ends(header, layout) if header else None
+    return layout.start == 0 or (ends is not None and ends.tolist() == [len(header)])
+
+
+def _blocks(mender: _Mender) -> Iterator[tuple[bytes | memoryview, Array, bool, int]]:
+    """Runs of regular records, where each ends, whether they were mended, and the next's start."""
+    layout, start = mender.layout, mender.layout.start
+    with mender.file.path.open("rb", buffering=0) as stream:
+        while start < layout.end:
+            stream.seek(start)
+            block = stream.read(min(BLOCK, layout.end - start))
+            stop = start + len(block)
+            if stop == start:
+                raise InputError(f"{mender.file.name} changed while it was read")
+            ends = None if layout.dialect.spaced else record_ends(block, layout)
+            if ends is None:
+                mended, ends, start = mender.mend(start, stop)
+                yield mended, ends, True, start
+                continue
+            start += int(ends[-1])
+            if mender.extra:
+                yield *_widened(block, ends, layout), True, start
+            else:
+                yield memoryview(block)[: ends[-1]], ends, False, start
+
+
+def _widened(block: bytes, ends: Array, layout: Layout) -> tuple[bytes, Array]:
+    """Regular records with one more, empty field."""
+    data = np.frombuffer(block, np.uint8)[: ends[-1]]
+    wider = np.insert(data, ends - len(layout.newline), ord(layout.dialect.delimiter))
+    return wider.tobytes(), ends + np.arange(1, len(ends) + 1)
+
+
+def _copy(file: File, start: int, end: int, out: BinaryIO) -> None:
+    with file.path.open("rb") as stream:
+        stream.seek(start)
+        for position in range(start, end, BLOCK):
+            out.write(stream.read(min(BLOCK, end - position)))

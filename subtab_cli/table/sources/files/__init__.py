@@ -1,0 +1,1 @@
+"""From paths, URLs and streams to local files of a known format."""

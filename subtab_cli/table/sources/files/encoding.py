@@ -1,0 +1,74 @@
+"""Text files as UTF-8, which is all that the readers know."""
+
+import codecs
+import re
+from dataclasses import replace
+from functools import partial
+
+from subtab_cli.errors import InputError, UsageError
+from subtab_cli.notes import note
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.files.streams import spool
+from subtab_cli.table.storage.file import File
+
+_CHUNK = 1 << 18
+#: chardet looks at so many bytes at the start of a file, and on to the end of the line, so that
+#: no character is cut in two.
+_SAMPLE = 200_000
+
+
+def as_utf8(engine: Engine, file: File, encoding: str | None) -> File:
+    """The file itself if it is UTF-8, else a copy decoded as `encoding` or as chardet says."""
+    if encoding is None and _is_utf8_text(file):
+        return file
+    used = encoding or _detect(file)
+    try:
+        with file.path.open(encoding=used, newline="") as text:
+            copy = replace(file, path=spool(engine, text, file.name))
+    except LookupError:
+        raise UsageError(f'--encoding: no encoding "{used}"; try cp1252 or utf-16') from None
+    except UnicodeError as error:
+        raise InputError(f"{file.name} is not in the encoding {used}; give --encoding") from error
+    if encoding is None:
+        note(f"read {file.name} as {used}{_example(copy)}; --encoding overrides")
+    return copy
+
+
+def _is_utf8_text(file: File) -> bool:
+    """Whether a file needs no decoding: it is valid UTF-8, and text, which holds no NUL."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        with file.path.open("rb", buffering=0) as stream:
+            for chunk in iter(partial(stream.read, _CHUNK), b""):
+                if decoder.getstate()[0] or not chunk.isascii():
+                    decoder.decode(chunk)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return 0 not in file.head(1024)
+
+
+def _detect(file: File) -> str:
+    import chardet
+
+    with file.path.open("rb") as stream:
+        sample = stream.read(_SAMPLE) + stream.readline(_SAMPLE)
+    encoding = chardet.detect(
+        sample,
+        max_bytes=len(sample),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise InputError(f"{file.name} is not a table in any format or encoding that subtab reads")
+    return encoding
+
+
+def _example(decoded: File) -> str:
+    """The first word that is not ASCII, which shows at a glance whether the guess is right."""
+    with decoded.path.open(encoding="utf-8") as text:
+        for line in iter(partial(text.readline, _CHUNK), ""):
+            if not line.isascii() and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", line)):
+                return f' ("{word[0]}")'
+    return ""

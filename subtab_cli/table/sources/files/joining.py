@@ -1,0 +1,59 @@
+"""Several files as one table: columns match by name, and folders such as year=2024 add some."""
+
+from collections.abc import Iterable, Sequence
+
+from subtab_cli.errors import InputError
+from subtab_cli.table.events import EventKind, report_event
+from subtab_cli.table.sql import literal, unique_names
+from subtab_cli.table.storage.file import File
+from subtab_cli.words import listing
+
+
+def joined_names(headers: Sequence[Iterable[str]]) -> list[str]:
+    """Every column's name as it first appears. As in SQL, letter case does not matter."""
+    spelled: dict[str, str] = {}
+    for header in headers:
+        for name in header:
+            spelled.setdefault(name.lower(), name)
+    _refuse_case_twins(headers)
+    shared = set(spelled).intersection(*(map(str.lower, header) for header in headers))
+    if partial := [f'"{name}"' for key, name in spelled.items() if key not in shared]:
+        message = f"not every file has {listing(partial, most=3)}; those cells are missing"
+        report_event(EventKind.ABSENT_COLUMNS, len(partial), message)
+    return list(spelled.values())
+
+
+def _refuse_case_twins(headers: Sequence[Iterable[str]]) -> None:
+    """Where one file has both `a` and `A`, another file's `A` must not be matched with `a`."""
+    for header in headers:
+        lower = set(map(str.lower, header))
+        for name in header:
+            stem, _, number = name.rpartition("_")
+            twin = number.isdigit() and stem not in header and stem.lower() in lower
+            if twin and any(stem in other for other in headers):
+                raise InputError(
+                    f'the files cannot be matched: one has both "{stem}" and a column that differs '
+                    "from it only by letter case; rename one of the two"
+                )
+
+
+def distinct_names(given: Sequence[str]) -> list[str]:
+    """A file's column names, made unique."""
+    names = unique_names(given)
+    report_renamed(given, names)
+    return names
+
+
+def report_renamed(given: Sequence[str], names: Sequence[str]) -> None:
+    if renamed := [
+        f'"{new}"' for old, new in zip(given, names, strict=False) if old and old != new
+    ]:
+        message = f"named columns {listing(renamed, most=3)}, since their names were taken"
+        report_event(EventKind.RENAMED_COLUMNS, len(renamed), message)
+
+
+def partition_cells(file: File, own: Iterable[str]) -> dict[str, str]:
+    """SQL for the columns that a file's folders add. They never replace one of its `own`."""
+    taken = set(map(str.lower, own))
+    values = zip(unique_names(file.partitions), file.partitions.values(), strict=True)
+    return {key: f"{literal(value)}::VARCHAR" for key, value in values if key.lower() not in taken}

@@ -1,0 +1,238 @@
+"""Which files a path, a folder or a glob stands for, on disk and in a bucket alike."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from subtab_cli.errors import InputError, did_you_mean
+from subtab_cli.notes import note
+from subtab_cli.redaction import redact_url
+from subtab_cli.table.events import EventKind, report_event
+from subtab_cli.table.storage.file import suffix_of
+from subtab_cli.words import listing
+
+#: No Delta Lake, Iceberg or Hudi table keeps its rows in these, so they are read even inside one.
+_EXPORTS = {
+    *(".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".arrow", ".arrows", ".feather"),
+    *(".ipc", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+}
+_TABLES = {*_EXPORTS, ".parquet", ".pq", ".json"}
+#: What Spark, Hadoop, Databricks, macOS and Office leave beside the data.
+_BOOKKEEPING = re.compile(
+    r"_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_.*|delta_log)"
+    r"|__MACOSX|\.(hive|spark)-staging.*|~\$.*|.*(\.crc|_\$folder\$)"
+)
+#: The folder that holds a table's log, and the files that must be in it.
+_LOGS = {
+    "a Delta Lake": ("_delta_log", "*"),
+    "a Hudi": (".hoodie", "*"),
+    "an Iceberg": ("metadata", "*.metadata.json*"),
+}
+
+
+class Store:
+    """The local disk. A subclass gives the same view of a remote file system."""
+
+    def is_file(self, path: Path) -> bool:
+        return os.path.isfile(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return os.path.isdir(path)
+
+    def children(self, folder: Path) -> dict[str, bool]:
+        """The names in a folder, and whether each is a folder."""
+        with os.scandir(folder) as entries:
+            return {own.name: own.is_dir() for own in entries if own.is_dir() or own.is_file()}
+
+    def preload(self, folder: Path) -> None:
+        """Prepare for a walk through everything below a folder."""
+
+    def resolve(self, path: Path) -> Path:
+        """The absolute path, with no symbolic links."""
+        return Path(os.path.realpath(path))
+
+    def name(self, path: Path) -> str:
+        """What messages call a path."""
+        return str(path)
+
+
+def find(store: Store, paths: Sequence[Path]) -> list[tuple[Path, Path]]:
+    """The files to read, in order, each after the folder below which its partitions start.
+
+    A name that exists is never taken as a glob.
+    """
+    if len(paths) == 1 and store.is_file(path := paths[0]):
+        if table := _versioned_table(store, paths):
+            note(f"{table}; this is one of its files, and may hold rows that it has deleted")
+        return [(path.parent, path)]
+    if len(paths) == 1:
+        root, files = _expand(store, paths[0])
+        return [(root, file) for file in files]
+    # The shell may have expanded a glob, and then it has matched bookkeeping files too.
+    root = _common_folder(paths)
+    data = [path for path in paths if not _is_bookkeeping(path.absolute().relative_to(root))]
+    found = {path: [path] for path in data or paths if store.is_file(path)}
+    _refuse_versioned(store, found)
+    roots = {}
+    for path in data or paths:
+        if path not in found:
+            roots[path], found[path] = _expand(store, path)
+    files = [file for path in data or paths for file in found[path]]
+    root = _common_folder([*files, *(own / "*" for own in roots.values())])
+    return [(root, file) for file in files]
+
+
+def _common_folder(paths: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath([path.absolute().parent for path in paths]))
+
+
+def _expand(store: Store, path: Path) -> tuple[Path, list[Path]]:
+    """The folder where a glob's wildcards start, or the folder itself, and the files to read."""
+    pattern: tuple[str, ...]
+    root, pattern = path, ("*",)
+    if not store.is_folder(path):
+        root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
+        pattern = path.parts[len(root.parts) :]
+        if not pattern or not store.is_folder(root):
+            raise _missing(store, path)
+    if pattern in (("*",), ("**",)):
+        store.preload(root)
+    matches = dict(_matches(store, root, pattern))
+    if not matches and root != path:
+        raise _missing(store, path)
+    # A pattern that says something about a file's name takes the file whatever its suffix.
+    chosen = {own for own, is_folder in matches.items() if not is_folder and pattern[-1].strip("*")}
+    within = (_files_below(store, own) if inner else [own] for own, inner in matches.items())
+    found = _without_aliases(store, chain.from_iterable(within))
+    _refuse_versioned(store, found or [root / "*"])
+    visible = [file for file in found if not _is_private(file.relative_to(root), pattern)]
+    tables = [file for file in visible if file in chosen or suffix_of(file) in _TABLES]
+    # Hive and Spark may write parts with no suffix.
+    tables = tables or [file for file in visible if suffix_of(file) in ("", ".txt")]
+    if not tables:
+        raise InputError(f"{store.name(path)} holds no tables")
+    if skipped := sorted(str(file.relative_to(root)) for file in set(found) - set(tables)):
+        message = f"skipped {listing(skipped, most=3)} in {store.name(root)}"
+        report_event(EventKind.SKIPPED_FILES, len(skipped), message)
+    return root, tables
+
+
+def _missing(store: Store, path: Path) -> InputError:
+    name, near = store.name(path), []
+    with suppress(OSError):
+        if not glob.has_magic(str(path)):
+            near = [store.name(path.parent / own) for own in store.children(path.parent)]
+    return InputError(f"cannot read {name}: no such file{did_you_mean(name, near)}")
+
+
+def _is_bookkeeping(path: Path) -> bool:
+    return any(map(_BOOKKEEPING.fullmatch, path.parts))
+
+
+def _refuse_versioned(store: Store, files: Iterable[Path]) -> None:
+    """Raise if any of the files is in a table whose log alone says which rows are deleted."""
+    if table := _versioned_table(store, files):
+        raise InputError(
+            f"{table}, which subtab cannot read: its files also hold deleted rows; export it"
+        )
+
+
+def _versioned_table(store: Store, files: Iterable[Path]) -> str | None:
+    data = [file for file in files if suffix_of(file) not in _EXPORTS]
+    folders = {file.parent for file in data} | {store.resolve(file).parent for file in data}
+    above = {own for folder in folders for own in (folder, *folder.parents)}
+    for folder in sorted(above):
+        for kind, (log, names) in _LOGS.items():
+            if _holds(store, folder / log, names):
+                return f"{store.name(folder)} is {kind} table"
+    return None
+
+
+def _holds(store: Store, folder: Path, pattern: str) -> bool:
+    try:
+        return store.is_folder(folder) and (
+            pattern == "*" or any(fnmatchcase(name, pattern) for name in store.children(folder))
+        )
+    except PermissionError:  # one may be allowed to read a file, but not the folders above it
+        return False
+
+
+def _matches(store: Store, folder: Path, pattern: Sequence[str]) -> Iterator[tuple[Path, bool]]:
+    """What a pattern matches below a folder, and whether each match is a folder."""
+    part, *rest = pattern
+    if part == "**":
+        for inner in _folders(store, folder) if rest else [folder]:
+            yield from _matches(store, inner, rest or ["*"])
+        return
+    children = {"..": True} if part == ".." else store.children(folder)
+    for name in [part] if part in children else children:
+        if name != part and (not fnmatchcase(name, part) or _is_ignored(name, part)):
+            continue
+        if not rest:
+            yield folder / name, children[name]
+        elif children[name]:
+            yield from _matches(store, folder / name, rest)
+
+
+def _files_below(store: Store, top: Path) -> Iterator[Path]:
+    for folder in _folders(store, top):
+        for name, is_folder in store.children(folder).items():
+            if not is_folder and not _is_ignored(name):
+                yield folder / name
+
+
+def _folders(store: Store, top: Path) -> list[Path]:
+    """A folder and those below it. A link back to a folder on the way is not followed."""
+    store.preload(top)
+    folders = [top]
+    for folder in folders:
+        passed = {store.resolve(own) for own in (folder, *folder.parents)}
+        for name, is_folder in store.children(folder).items():
+            if is_folder and not _is_ignored(name) and store.resolve(folder / name) not in passed:
+                folders.append(folder / name)
+    return folders
+
+
+def _without_aliases(store: Store, files: Iterable[Path]) -> list[Path]:
+    """The files in order, each once, although a link such as `latest` leads to its folder too."""
+    files = sorted(set(files))
+    real = {folder: store.resolve(folder) for folder in {file.parent for file in files}}
+    kept: dict[Path, Path] = {}
+    # Of several ways to a folder, the one that shares most names with its real path is kept.
+    for folder in sorted(real, key=lambda own: (len({*own.parts} - {*real[own].parts}), own)):
+        kept.setdefault(real[folder], folder)
+    return [file for file in files if kept[real[file.parent]] == file.parent]
+
+
+def _is_ignored(name: str, part: str = "*") -> bool:
+    """Whether a name is passed over without a word. As in a shell, `.*` matches hidden names."""
+    return bool(_BOOKKEEPING.fullmatch(name)) or (name[0] == "." and part[0] != ".")
+
+
+def _is_private(relative: Path, pattern: Sequence[str]) -> bool:
+    """By Hadoop's convention, a name that starts with `_` is no data, unless it is asked for."""
+    asked = [part for part in pattern if part[0] == "_"]
+    return any(
+        name[0] == "_" and "=" not in name and not any(fnmatchcase(name, own) for own in asked)
+        for name in relative.parts
+    )
+
+
+def name_of(source: Any) -> str:
+    if hasattr(source, "read"):
+        return name if isinstance(name := getattr(source, "name", None), str) else "the stream"
+    return "standard input" if source == "-" else redact_url(os.fspath(source))
+
+
+def partitions(path: Path, root: Path) -> dict[str, str | None]:
+    folders = Path(os.path.relpath(path.parent, root)).parts
+    pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:])
+    nothing = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
+    return {key: None if value in nothing else value for key, value in pairs}

@@ -1,0 +1,90 @@
+"""From what the user typed to plain local files that can be read more than once."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from subtab_cli import files
+from subtab_cli.errors import InputError, UsageError, did_you_mean
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.files.listing import Store, find, name_of, partitions
+from subtab_cli.table.sources.files.streams import spool, unpacked
+from subtab_cli.table.storage.file import File
+from subtab_cli.words import listing
+
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
+
+
+def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
+    """The files that paths, globs, folders and streams hold. A stream is copied to scratch."""
+    found = []
+    for protocol, run in groupby(sources, _protocol):
+        if protocol is None:
+            found += [_copy_stream(engine, source) for source in run]
+        elif protocol == "file":
+            found += _locate_paths(list(map(_local_path, run)))
+        else:
+            from subtab_cli.table.sources.files.remote import locate_remote
+
+            found += locate_remote(engine, protocol, [url.partition("://")[2] for url in run])
+    return found
+
+
+def at_hand(engine: Engine, file: File) -> File:
+    """A located file, downloaded unless it can be scanned where it is, and unpacked."""
+    if file.url:
+        from subtab_cli.table.sources.files.remote import fetch
+
+        file = fetch(engine, file)
+    return file if file.url else replace(file, path=unpacked(engine, file.path, file.name))
+
+
+def _protocol(source: Any) -> str | None:
+    """`file` or the scheme of a URL. None for a stream, a pipe or a device."""
+    if source == "-" or hasattr(source, "read"):
+        return None
+    if (scheme := _URL.match(os.fspath(source))) and scheme[1].lower() != "file":
+        return scheme[1].lower()
+    path = _local_path(source)
+    return None if path.exists() and not (path.is_file() or path.is_dir()) else "file"
+
+
+def _local_path(source: Any) -> Path:
+    if not (name := os.fspath(source)):
+        raise InputError("cannot read a file with no name: no such file")
+    name = unquote(name[scheme.end() :]) if (scheme := _URL.match(name)) else name
+    return Path(name if os.path.lexists(name) else os.path.expanduser(name))
+
+
+def _copy_stream(engine: Engine, source: Any) -> File:
+    name = name_of(source)
+    if source == "-":
+        files.protect(0)
+        source = sys.stdin
+    if hasattr(source, "read"):
+        return File(spool(engine, getattr(source, "buffer", source), name), name)
+    with _local_path(source).open("rb") as stream:
+        return File(spool(engine, stream, name), name)
+
+
+def _locate_paths(paths: Sequence[Path]) -> list[File]:
+    found = [File(path, str(path), partitions(path, root)) for root, path in find(Store(), paths)]
+    for path in (*paths, *(file.path for file in found)):
+        files.protect(path)
+    return found
+
+
+def pick(wanted: str, names: Sequence[str], what: str, file: File) -> str:
+    """The one of a file's sheets or tables that the user named, in any letter case."""
+    if wanted in names:
+        return wanted
+    if found := [name for name in names if name.casefold() == wanted.casefold()]:
+        return found[0]
+    hint = did_you_mean(wanted, names) or f"; it holds {listing(names, most=8)}"
+    raise UsageError(f'no {what} "{wanted}" in {file.name}{hint}')

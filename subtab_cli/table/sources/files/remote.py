@@ -1,0 +1,158 @@
+"""Files behind a URL, through fsspec. Parquet is scanned where it is, and the rest is copied."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from subtab_cli.errors import InputError, SubtabError
+from subtab_cli.table.engine.errors import first_line
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.files.listing import Store, find, name_of, partitions
+from subtab_cli.table.sources.files.streams import spool
+from subtab_cli.table.storage.file import File
+
+_WEB = ("http", "https")
+
+
+class _Bucket(Store):
+    """A remote file system. What it has listed once it does not ask for again."""
+
+    def __init__(self, system: Any, protocol: str, keys: Sequence[str]) -> None:
+        self._system, self._protocol = system, protocol
+        # Path would drop the empty name from a key such as `a//b.csv`.
+        self._typed = {Path(key): key.rstrip("/") for key in keys}
+        self._listed: dict[Path, dict[str, bool]] = {}
+        self._preloaded: set[Path] = set()
+
+    def url(self, path: Path) -> str:
+        return f"{self._protocol}://{self._typed.get(path, path.as_posix())}"
+
+    def is_file(self, path: Path) -> bool:
+        try:
+            return bool(self._system.info(self.url(path))["type"] == "file")
+        except OSError as error:
+            # S3 may deny access to a key that does not exist, such as the text of a glob.
+            if isinstance(error, FileNotFoundError) or glob.has_magic(str(path)):
+                return False
+            raise
+
+    def is_folder(self, path: Path) -> bool:
+        if path.parent in self._listed:
+            return self._listed[path.parent].get(path.name, False)
+        return bool(path.name and self._system.isdir(path.as_posix()))
+
+    def children(self, folder: Path) -> dict[str, bool]:
+        if folder not in self._listed:
+            entries = self._system.ls(folder.as_posix(), detail=True)
+            self._listed[folder] = {
+                Path(own["name"]).name: own["type"] == "directory"
+                for own in entries
+                if Path(own["name"]) != folder  # consoles make a folder as an empty object
+            }
+        return self._listed[folder]
+
+    def preload(self, folder: Path) -> None:
+        if not self._preloaded.isdisjoint((folder, *folder.parents)):
+            return
+        self._preloaded.add(folder)
+        self._listed.setdefault(folder, {})
+        for key in self._system.find(folder.as_posix()):
+            path, is_folder = Path(key), key.endswith("/")
+            if is_folder:
+                self._listed.setdefault(path, {})
+            while path != folder and path.name:
+                siblings = self._listed.setdefault(path.parent, {})
+                siblings[path.name] = is_folder or siblings.get(path.name, False)
+                path, is_folder = path.parent, True
+
+    def resolve(self, path: Path) -> Path:
+        return path
+
+    def name(self, path: Path) -> str:
+        return name_of(self.url(path))
+
+
+def locate_remote(engine: Engine, protocol: str, keys: Sequence[str]) -> list[File]:
+    """The files that URLs name. Except over HTTP, each may be a glob or a folder."""
+    name = name_of(f"{protocol}://{keys[0]}") if len(keys) == 1 else f"the {protocol} files"
+    with _refusing(name):
+        system = _system(engine, protocol)
+    if protocol in _WEB:
+        return [_file(f"{protocol}://{key}", {}) for key in keys]
+    bucket = _Bucket(system, protocol, keys)
+    with _refusing(name, system):
+        found = find(bucket, list(map(Path, keys)))
+    return [_file(bucket.url(path), partitions(path, root)) for root, path in found]
+
+
+def fetch(engine: Engine, file: File) -> File:
+    """A copy of a file in scratch, unless it is Parquet that can be scanned where it is."""
+    url = str(file.url)
+    system = _system(engine, url.partition("://")[0])
+    from subtab_cli.table.engine.filesystems import retrying_download
+
+    with _refusing(file.name, system):
+        if _is_parquet_in_reach(system, url):
+            return file
+        return replace(file, path=retrying_download(_download)(engine, system, file), url=None)
+
+
+def _download(engine: Engine, system: Any, file: File) -> Path:
+    streaming = {"block_size": 0} if str(file.url).partition("://")[0] in _WEB else {}
+    size = system.size(file.url)
+    with system.open(file.url, "rb", **streaming) as stream:
+        path = spool(engine, stream, file.name)
+    if path.stat().st_size < (size or 0):
+        path.unlink()
+        raise EOFError
+    return path
+
+
+def _system(engine: Engine, protocol: str) -> Any:
+    return engine.mount("http" if protocol in _WEB else protocol)
+
+
+def _file(url: str, folders: dict[str, str | None]) -> File:
+    return File(Path(name_of(url)), name_of(url), folders, url)
+
+
+def _is_parquet_in_reach(system: Any, url: str) -> bool:
+    """Whether a file is Parquet, on a server that gives any part of it on request."""
+    with system.open(url, "rb", cache_type="none") as stream:
+        try:
+            stream.seek(-4, 2)
+            return bool(stream.read(4) == b"PAR1")
+        except (ValueError, TypeError):  # no ranges, or no known length
+            return False
+
+
+@contextmanager
+def _refusing(name: str, system: Any = None) -> Iterator[None]:
+    """Each file system has errors of its own, and no base class is common to them."""
+    try:
+        yield
+    except SubtabError:
+        raise
+    except Exception as error:
+        keyless = isinstance(error, PermissionError) and getattr(system, "anon", False)
+        hint = "; it is not public, and no credentials were found" if keyless else ""
+        raise InputError(f"cannot read {name}: {_reason(error)}{hint}") from None
+
+
+def _reason(error: Exception) -> str:
+    from subtab_cli.table.engine.filesystems import TRUNCATIONS
+
+    # fsspec calls every failed HTTP request a missing file, and keeps the real cause behind it.
+    cause = error.__cause__ if isinstance(error, FileNotFoundError) else error
+    if isinstance(cause, TRUNCATIONS):
+        return "the download was cut short"
+    if isinstance(cause, TimeoutError):
+        return "the server does not answer"
+    if status := getattr(cause, "status", None):
+        return f"HTTP {status} {getattr(cause, 'message', '')}".strip()
+    if not isinstance(cause, Exception) or (cause is not error and hasattr(cause, "response")):
+        return "no such file"
+    return first_line(cause)

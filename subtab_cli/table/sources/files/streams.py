@@ -1,0 +1,89 @@
+"""Copying streams and compressed files to plain scratch files, within a limit."""
+
+import shutil
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from subtab_cli.errors import InputError, LimitError
+from subtab_cli.notes import working
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.storage import limits
+
+_CHUNK = 1 << 20
+_SPARE_DISK = 64 << 20
+
+
+def spool(engine: Engine, stream: Any, name: str, packed: int | None = None) -> Path:
+    """Copy a stream to a scratch file. `packed` is its compressed size, if it is being unpacked."""
+    path, most = engine.scratch(), limits.most_bytes(packed)
+    room = shutil.disk_usage(path.parent).free - _SPARE_DISK
+    read = stream.read if packed else getattr(stream, "read1", stream.read)
+    with path.open("wb") as out, working(f"reading {name}"):
+        while chunk := read(_CHUNK):
+            chunk = chunk.encode() if isinstance(chunk, str) else chunk
+            if not out.tell() and len(chunk) > 1024 and not chunk.strip(b"\0"):
+                raise InputError(f"{name} is not a table: it starts with nothing but zero bytes")
+            if out.tell() + len(chunk) > most:
+                verb = "unpacks to" if packed else "holds"
+                raise LimitError(f"{name} {verb} over {limits.size_text(most)}; {limits.RAISE_IT}")
+            if out.tell() > room:
+                raise LimitError(f"no room for a copy of {name}; point TMPDIR at a larger disk")
+            out.write(chunk)
+    return path
+
+
+def _open_zstd(path: Path) -> Any:
+    import pyarrow
+
+    return pyarrow.input_stream(str(path), compression="zstd")
+
+
+def _opener(module: str) -> Callable[[Path], Any]:
+    return lambda path: import_module(module).open(path)
+
+
+def _open_zip(path: Path) -> Any:
+    """The one file in an archive, or None for a workbook, which is an archive too."""
+    import zipfile
+
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+        names = [name for name in names if not name.endswith(("/", ".DS_Store"))]
+        if {"[Content_Types].xml", "content.xml"} & set(names):
+            return None
+        if len(names) != 1:
+            raise OSError(f"it holds {len(names)} files, not one; unpack it first")
+        return archive.open(names[0])
+
+
+_OPENERS: dict[bytes | tuple[bytes, ...], Callable[[Path], Any]] = {
+    b"\x1f\x8b": _opener("gzip"),
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): _open_zstd,
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): _opener("bz2"),
+    b"\xfd7zXZ\0": _opener("lzma"),
+    b"PK\x03\x04": _open_zip,
+}
+
+
+def unpacked(engine: Engine, path: Path, name: str) -> Path:
+    """A file's content without its compression, which its first bytes tell."""
+    with path.open("rb") as raw:
+        head = raw.read(10)
+    opener = next((own for magic, own in _OPENERS.items() if head.startswith(magic)), None)
+    if opener is None:
+        return path
+    import lzma
+    import zipfile
+    import zlib
+
+    try:
+        if (stream := opener(path)) is None:
+            return path
+        with stream:
+            return spool(engine, stream, name, packed=path.stat().st_size)
+    except EOFError as error:
+        raise InputError(f"cannot unpack {name}: it is truncated") from error
+    except (OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot unpack {name}: {error}") from error

@@ -1,0 +1,108 @@
+"""Reading files, streams and frames as tables. Each format's reader loads when it is needed."""
+
+import os
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from subtab_cli.errors import UsageError
+from subtab_cli.options.reading import Data, Reading
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.columnar.parquet import read_parquet
+from subtab_cli.table.sources.files.kinds import (
+    format_of,
+    is_empty,
+    refuse_foreign_options,
+    with_content,
+)
+from subtab_cli.table.sources.files.listing import name_of
+from subtab_cli.table.sources.files.paths import at_hand, locate
+from subtab_cli.table.storage.distributed import DistributedEngine
+from subtab_cli.table.storage.file import File
+from subtab_cli.table.storage.limits import check_width
+from subtab_cli.table.table import Table
+
+
+def source_name(data: Data) -> str:
+    """What messages call a source."""
+    if data is None:
+        return "the query's input"
+    if _is_frame(data):
+        return f"the {type(data).__name__}"
+    names = list(map(name_of, _sources(data)))
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+
+
+def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bool) -> Table:
+    """One table of all that `data` names. With `sample_only`, it may hold only the sample."""
+    name = source_name(data)
+    if _is_frame(data):
+        from subtab_cli.table.sources.columnar.arrow import read_frame
+
+        refuse_foreign_options(reading, set(), name)
+        return _join([read_frame(engine, data, name)], name, reading)
+    files = locate(engine, _sources(data))
+    if isinstance(engine, DistributedEngine) and (
+        table := engine.read_text(files, name, reading, sample_only)
+    ):
+        return table
+    files = [at_hand(engine, file) for file in files]
+    files = with_content(files, list(map(is_empty, files)), name)
+    runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
+    refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
+    sample_only = sample_only and len(runs) == 1
+    tables = [_read(engine, kind, run, name, reading, sample_only) for kind, run in runs]
+    table = _join(tables, name, {"as_written": reading.get("as_written", ())})
+    check_width(table.width, name)
+    return table
+
+
+def _read(
+    engine: Engine, kind: str, files: list[File], name: str, reading: Reading, sample_only: bool
+) -> Table:
+    if kind == "parquet":
+        return _join(read_parquet(engine, files, name), name, reading)
+    if kind == "arrow":
+        from subtab_cli.table.sources.columnar.arrow import read_arrow
+
+        return _join(read_arrow(engine, files, name), name, reading)
+    if kind == "database":
+        from subtab_cli.table.sources.columnar.database import read_database
+
+        tables = [read_database(engine, file, reading.get("table")) for file in files]
+        return _join(tables, name, reading)
+    if kind == "json":
+        from subtab_cli.table.sources.json.read import read_json
+
+        return read_json(engine, files, name, reading)
+    from subtab_cli.table.sources.csv.read import read_delimited
+
+    if kind == "workbook":
+        from subtab_cli.table.sources.workbook.read import sheet_as_csv
+
+        files = [sheet_as_csv(engine, file, reading) for file in files]
+        reading = {**reading, "delimiter": ",", "encoding": None}
+    return read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
+
+
+def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:
+    """The rows of tables that came with types, after the options that change those."""
+    if len(tables) == 1 and not any(map(reading.get, ("types", "null", "date_format", "decimal"))):
+        return tables[0]
+    from subtab_cli.table.sources.casting.union import union
+
+    return union(tables, name, reading)
+
+
+def _is_frame(data: Data) -> bool:
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect")
+
+
+def _sources(data: Data) -> list[Any]:
+    sources = list(data) if isinstance(data, list | tuple) else [data]
+    for source in sources or [data]:
+        if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
+            raise UsageError(
+                f"cannot read a {type(source).__name__}; give a path, a stream or a data frame"
+            )
+    return sources
