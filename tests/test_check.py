@@ -13,7 +13,7 @@ from helpers import COMMAND, FLIGHTS, PENGUINS
 
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans import violations
-from subtab_cli.table.scans.violations import Dependency, count_rows
+from subtab_cli.table.scans.violations import KeyConstraint, count_rows
 
 ORDERS = """\
 item,kind,price,code,day
@@ -304,8 +304,8 @@ def test_groupings_agree_with_plain_counting(parquet, seed):
     for a, b, _ in rows:
         groups[a][b] += 1
     expected = {
-        Dependency(("a", "c")): len(rows) - len({(a, c) for a, _, c in rows}),
-        Dependency(("a",), "b"): sum(own.total() - max(own.values()) for own in groups.values()),
+        KeyConstraint(("a", "c")): len(rows) - len({(a, c) for a, _, c in rows}),
+        KeyConstraint(("a",), "b"): sum(own.total() - max(own.values()) for own in groups.values()),
         **{f"c = {n}": sum(c == n for *_, c in rows) for n in range(3 + 2 * seed)},
     }
     with open_table(parquet(f"FROM (VALUES {str(rows)[1:-1]}) v(a, b, c)"), {}) as table:

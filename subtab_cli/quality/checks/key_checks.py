@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from subtab_cli.notes import MASK
 from subtab_cli.quality.checks.check import Batch, Check, Measure, offenders
 from subtab_cli.table.queries.sandbox import condition_on
-from subtab_cli.table.scans.violations import Dependency, Rows
+from subtab_cli.table.scans.violations import KeyConstraint, Rows
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import all_of, any_of
 from subtab_cli.words import listing
@@ -34,7 +34,7 @@ class Unique(Check):
     def questions(self, batch: Batch) -> Sequence[Rows]:
         columns = list(map(batch.column, self.columns))
         key = tuple(map(batch.stored_sql, columns or batch.table.columns))
-        return [Dependency(key, where=_filled(columns))]
+        return [KeyConstraint(key, where=_filled(columns))]
 
     def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
         measure = offenders(batch, questions[0], answers[0])
@@ -66,7 +66,7 @@ class FixedBy(Check):
     def questions(self, batch: Batch) -> Sequence[Rows]:
         columns = list(map(batch.column, self.reads))
         value, *keys = map(batch.stored_sql, columns)
-        return [Dependency(tuple(keys), value, _filled(columns))]
+        return [KeyConstraint(tuple(keys), value, _filled(columns))]
 
 
 @dataclass(frozen=True, kw_only=True)

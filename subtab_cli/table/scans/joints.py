@@ -1,7 +1,7 @@
 """Counting columns together where one nearly determines the others.
 
 Such columns have hardly more combinations than the one has values. One scan of a long table
-then serves each column's tally, and the check of their dependency as well.
+then serves each column's counts, and the check of their dependency as well.
 """
 
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Exact summaries of columns: from a complete tally, or else by scans that keep little."""
+"""Exact summaries of columns: from complete value counts, or else by scans that keep little."""
 
 import math
 from collections.abc import Sequence
@@ -55,10 +55,10 @@ class ColumnSummary:
     ends: tuple[int, ...] = ()
 
 
-def summaries(table: Table, tallies: Sequence[ValueCounts]) -> list[ColumnSummary]:
+def summaries(table: Table, value_counts: Sequence[ValueCounts]) -> list[ColumnSummary]:
     found = (
-        _from_tally(tally, table.size) if tally.complete else _from_scans(table, tally)
-        for tally in notes.track(tallies, "Summarizing columns", len(tallies))
+        _from_counts(counted, table.size) if counted.complete else _from_scans(table, counted)
+        for counted in notes.track(value_counts, "Summarizing columns", len(value_counts))
     )
     return [_with_ends(table, summary) for summary in found]
 
@@ -100,12 +100,12 @@ def _unit(low: float, high: float) -> float:
     return math.ldexp(1, math.frexp(max(abs(low), abs(high)))[1] - 1)
 
 
-def _from_tally(tally: ValueCounts, rows: int) -> ColumnSummary:
-    column, counts = tally.column, tally.counts
-    present, invalid = int(counts.sum()), int(counts[tally.invalid].sum())
-    infinite = int(counts[np.isinf(tally.numbers)].sum())
-    top = () if column.kind.ordered else zip(tally.texts, counts[:TOP].tolist(), strict=False)
-    spread = _spread(column, *tally.ascending())
+def _from_counts(counted: ValueCounts, rows: int) -> ColumnSummary:
+    column, counts = counted.column, counted.counts
+    present, invalid = int(counts.sum()), int(counts[counted.invalid].sum())
+    infinite = int(counts[np.isinf(counted.numbers)].sum())
+    top = () if column.kind.ordered else zip(counted.texts, counts[:TOP].tolist(), strict=False)
+    spread = _spread(column, *counted.ascending())
     return ColumnSummary(
         column, present - invalid, invalid, rows - present, infinite, len(counts), spread, (*top,)
     )

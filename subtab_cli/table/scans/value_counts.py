@@ -57,10 +57,10 @@ def count_values(table: Table, sample: Sample, joints: Sequence[Joint] = ()) -> 
     found: dict[str, ValueCounts] = {}
     if not sample.whole:
         fit = [c.column for c in sample.cells if not _has_too_many(c, table)]
-        found = {tally.column.name: tally for tally in _count(table, fit, joints, bounded=True)}
+        found = {each.column.name: each for each in _count(table, fit, joints, bounded=True)}
     rest = [column for column in table.columns if column.name not in found]
-    for tally in _count(sample.table, rest, (), bounded=False):
-        found[tally.column.name] = replace(tally, complete=sample.whole)
+    for each in _count(sample.table, rest, (), bounded=False):
+        found[each.column.name] = replace(each, complete=sample.whole)
     return [found[name] for name in table.names]
 
 
@@ -111,7 +111,7 @@ def _count(
 def _count_alike(
     table: Table, cell: Column, columns: list[Column], joints: Sequence[Joint], most: int
 ) -> Iterator[ValueCounts]:
-    """The tallies of columns of one type, or nothing if they have over `most` values in all."""
+    """The counts of columns of one type, or nothing if they have over `most` values in all."""
     cells = ", ".join(column.sql for column in columns)
     shared = len(columns) > 1
     keys = f"unnest(range({len(columns)})) AS k, unnest([{cells}])" if shared else cells

@@ -23,7 +23,7 @@ _KEYS_SAMPLED = 100_000
 
 
 @dataclass(frozen=True)
-class Dependency:
+class KeyConstraint:
     """Among the rows that meet `where`, those with one `key` should agree on `value`.
 
     With no `value`, there should be one such row. All of these are SQL.
@@ -41,13 +41,13 @@ class Dependency:
 
 
 #: Some of a table's rows: those that meet a SQL condition, or those that break a grouping.
-Rows = str | Dependency
+Rows = str | KeyConstraint
 
 
 def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
     """The size of each set of rows: one scan each for conditions, keys and dependencies."""
     conditions = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, str)))
-    groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, Dependency)))
+    groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, KeyConstraint)))
     counts: dict[Rows, int] = {}
     counts.update(zip(conditions, count_where(table, conditions, rare=True), strict=True))
     keys = [each for each in groupings if each.value is None]
@@ -59,7 +59,7 @@ def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
     return counts
 
 
-def _count_repeats(table: Table, keys: Sequence[Dependency]) -> list[int]:
+def _count_repeats(table: Table, keys: Sequence[KeyConstraint]) -> list[int]:
     """Only a key whose hashes repeat takes further scans, which compare its values."""
     hashes = [(f"CASE WHEN {each.where} THEN {hashed_key(each.key)} END", "0") for each in keys]
     suspected = _count_each(table, hashes, "SELECT g, n - 1 AS n FROM counts WHERE n > 1")
@@ -69,20 +69,20 @@ def _count_repeats(table: Table, keys: Sequence[Dependency]) -> list[int]:
     ]
 
 
-def _count_violations(table: Table, dependencies: Sequence[Dependency]) -> list[int]:
+def _count_violations(table: Table, dependencies: Sequence[KeyConstraint]) -> list[int]:
     """The rows that lack the commonest value of their key."""
     violations = "SELECT g, sum(n) - max(n) AS n FROM counts GROUP BY g, k"
     return _count_each(table, [each.exact for each in dependencies], violations)
 
 
-def _count_each(table: Table, pairs: Sequence[tuple[str, str]], offending: str) -> list[int]:
+def _count_each(table: Table, pairs: Sequence[tuple[str, str]], violating: str) -> list[int]:
     """For each pair `g` of a key `k` and a value `v`, the sum of the `n` that a query gives."""
     keys, values = (", ".join(side) for side in zip(*pairs, strict=True))
     cells = (
         f"FROM (SELECT unnest(range({len(pairs)}))::UTINYINT AS g, unnest([{keys}]) AS k, "
         f"unnest([{values}]) AS v FROM t) WHERE k IS NOT NULL"
     )
-    sums = f"SELECT g, sum(n) AS n FROM ({offending}) GROUP BY g"
+    sums = f"SELECT g, sum(n) AS n FROM ({violating}) GROUP BY g"
     shards = table.engine.counted(table, cells, sums, together=("g", "k"))
     found = dict(table.engine.run(f"SELECT g, sum(n) FROM {shards} GROUP BY g"))
     return [int(found.get(at, 0)) for at in range(len(pairs))]
@@ -93,7 +93,7 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
     conditions: dict[Rows, str] = {}
     thinned = []
     for rows, count in counts.items():
-        if isinstance(rows, Dependency):
+        if isinstance(rows, KeyConstraint):
             breaking = table.filter(_violates(table, rows, _KEYS_SAMPLED)).select([])
             found = table.engine.run(
                 lowest(
@@ -155,7 +155,7 @@ def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Tab
     return stage(table.engine, f"{query} FROM {relation} ORDER BY 1", table.name)
 
 
-def _violates(table: Table, grouping: Dependency, most: int) -> str:
+def _violates(table: Table, grouping: KeyConstraint, most: int) -> str:
     """SQL for whether a row breaks a grouping in one of up to `most` keys, chosen by their hashes.
 
     A row does if it lacks the usual value of its key or, with no value, is not the key's first.
