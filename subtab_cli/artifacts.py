@@ -194,7 +194,7 @@ def name_of(source: Stored) -> str:
 Document = dict[str, Any]
 
 
-def opened(path: Path, kind: str, version: int = 1, *, updating: bool = False) -> Any:
+def opened(path: Stored, kind: str, version: int = 1, *, updating: bool = False) -> Any:
     return Artifact(kind, Document, version).opened(path, updating=updating)
 
 

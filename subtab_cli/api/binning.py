@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, disc_edges, fit_bins
 from subtab_cli.binning.rare import with_rare_values
@@ -11,7 +12,7 @@ from subtab_cli.words import listing
 
 
 def bins_for(
-    table: Table, bins: str | Path | None, count: int, support: float = 1.0, *, scan: bool = False
+    table: Table, bins: Stored | None, count: int, support: float = 1.0, *, scan: bool = False
 ) -> Bins:
     """One `ColumnBins` for each of the table's columns, in order.
 
@@ -19,18 +20,18 @@ def bins_for(
     rows from which a category keeps a bin of its own. With `scan`, a column of few values also
     gets bins for those that are not in the sample.
     """
-    given = {} if bins is None else saved_bins(table, Path(bins))
+    given = {} if bins is None else saved_bins(table, bins)
     chosen = fit_bins(table.sample, count, support, given)
     cutters = {name: disc_edges for name in table.names if name not in given}
     return with_rare_values(table, chosen, cutters, count, support) if scan else chosen
 
 
-def saved_bins(table: Table, path: Path) -> dict[str, ColumnBins]:
+def saved_bins(table: Table, path: Stored) -> dict[str, ColumnBins]:
     """The bins that a file has for a table's columns, by name."""
     from subtab_cli.binning.file import read_bins
     from subtab_cli.binning.reuse import reuse
 
-    given = reuse(read_bins(path), table, path)
+    given = reuse(read_bins(path), table, Path(name_of(path)))
     if lacking := [name for name in table.names if name not in given]:
-        note(f"{path} has no bins for {listing(lacking, 3)}; using new ones")
+        note(f"{name_of(path)} has no bins for {listing(lacking, 3)}; using new ones")
     return given

@@ -9,6 +9,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Ints
 from subtab_cli.binning.values import number_of
+from subtab_cli.table.predicates import In, Interval, IsInvalid, IsMissing, Other, Predicate, Range
 from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.schema.column import Column, Kind
 
@@ -115,6 +116,17 @@ class ColumnBins:
         if column.format:
             cases.append(f"WHEN {value} IS NULL THEN {results[-2]}")
         return f"CASE {' '.join(cases)} ELSE {results[last]} END"
+
+    def predicate(self, code: int) -> Predicate:
+        """The condition that a row is in a bin."""
+        column, bin_ = self.column, self.bins[code]
+        if bin_.kind == "range":
+            return Range(column, Interval.half_open(bin_.low, bin_.high))
+        if bin_.kind == "values":
+            return In(column, bin_.values)
+        if bin_.kind == "other":
+            return Other(In(column, tuple(value for each in self.bins for value in each.values)))
+        return IsMissing(column) if bin_.kind == "missing" else IsInvalid(column)
 
     def holds(self, code: int) -> str:
         """SQL for a scan: whether a row is in a bin."""

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from subtab_cli import artifacts, words
@@ -73,7 +72,7 @@ def dumps(body: Mapping[str, Any]) -> str:
     return lines({"kind": KIND, "version": 1, **body}, "") + "\n"
 
 
-def read_bins(path: Path) -> Bins:
+def read_bins(path: artifacts.Stored) -> Bins:
     with artifacts.opened(path, KIND) as document:
         return parse_columns(document["columns"])
 
