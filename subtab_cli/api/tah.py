@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli import files
-from subtab_cli.binning import BIN_COUNT
+from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import MOST_BINS
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.hierarchy import edit as editing
 from subtab_cli.hierarchy import file as document
@@ -19,6 +18,8 @@ from subtab_cli.hierarchy.fitting import column_for, weights_by_name
 from subtab_cli.hierarchy.survey import Survey
 from subtab_cli.hierarchy.tree import Hierarchy
 from subtab_cli.options.reading import Data, Reading
+from subtab_cli.options.shared import BIN_COUNT, MOST_BINS
+from subtab_cli.results import Result
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
@@ -26,7 +27,7 @@ from subtab_cli.words import listing
 
 
 @dataclass(frozen=True)
-class Hierarchies:
+class Hierarchies(Result, view="tah.HierarchiesView"):
     hierarchies: tuple[Hierarchy, ...]
 
     def to_json(self) -> str:
@@ -110,19 +111,20 @@ def tah_edit(
     return Hierarchies((edited,))
 
 
-def bins_from_hierarchies(table: Table, path: str | Path, count: int) -> dict[str, ColumnBins]:
+def bins_from_hierarchies(table: Table, tah: Stored, count: int) -> dict[str, ColumnBins]:
     """Bins by column name, for the table's columns that have a tree of their own in a file.
 
     Named nodes become bins. A tree without names is cut into at most `count`.
     """
     table, bins = table.with_inferred_types(), {}
-    for hierarchy in document.load(Path(path)):
+    for hierarchy in document.load(tah):
         own, *others = hierarchy.domain.columns
         if not others and not hierarchy.context and (column := column_for(table, own)):
             bins[column.name] = cut_bins(hierarchy, column, count)
     if not bins:
         raise UsageError(
-            f"{path} has no tree of one column of {table.name}; --joint and --by trees give no bins"
+            f"{name_of(tah)} has no tree of one column of {table.name}; "
+            "--joint and --by trees give no bins"
         )
     return bins
 

@@ -7,7 +7,6 @@ only that, the names and the leaves: every other figure is computed again.
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ def dumps(hierarchies: Iterable[Hierarchy]) -> str:
     return _laid_out({"kind": KIND, "version": 1, **to_document(hierarchies)}) + "\n"
 
 
-def load(path: Path, *, updating: bool = False) -> list[Hierarchy]:
+def load(path: artifacts.Stored, *, updating: bool = False) -> list[Hierarchy]:
     with artifacts.opened(path, KIND, updating=updating) as document:
         if not document[KIND]:
             raise ValueError("it holds no hierarchy")
