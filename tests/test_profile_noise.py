@@ -8,7 +8,8 @@ import pycountry
 import pytest
 
 from subtab_cli.api.profile import profile
-from subtab_cli.quality.results import Finding, Related, Severity
+from subtab_cli.quality.causes import Related
+from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.render.profile import ProfileView
 
 DAYS = [date(2020, 1, 1) + timedelta(at) for at in range(200)]

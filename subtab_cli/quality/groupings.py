@@ -36,6 +36,14 @@ class Grouping:
     def labels(self) -> list[str]:
         return [*self.groups, "invalid", "missing"]
 
+    def words(self, at: int) -> str:
+        by = "" if self.name in ("value", "range", "quantile") else f" (by {self.name})"
+        group = self.labels[at] if len(self.labels[at]) <= 40 else self.labels[at][:39] + "…"
+        sign = "is" if group in ("missing", "invalid", "other") else "="
+        if bound := re.fullmatch(r"(<|>=)(-?\d.*)", group):
+            sign, group = bound.groups()
+        return f"{self.column}{by} {sign} {group}"
+
     def codes(self, cells: EncodedColumn) -> Ints:
         """Each row's position in `labels`, for any sample of the column."""
         size = len(self.groups)

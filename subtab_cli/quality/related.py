@@ -6,8 +6,8 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Flags, Floats, Ints
 from subtab_cli.columns.semantic_types import HigherType
+from subtab_cli.quality.causes import Related
 from subtab_cli.quality.groupings import MOST_GROUPS, Grouping, groupings
-from subtab_cli.quality.results import Related
 from subtab_cli.stats.information import entropy
 from subtab_cli.table.scans.samples import flags_in, sample_where
 from subtab_cli.table.table import Sample, Table
@@ -69,7 +69,8 @@ class Relations:
             top = int(np.argmax(inside[at] * lift))
             shares = float(inside[at, top]), float(max(overall[at, top], inside[at, top] * share))
             distance = round(float(distances[at]), 6)
-            return Related(grouping.column, grouping.name, distance, grouping.labels[top], *shares)
+            label, words = grouping.labels[top], grouping.words(top)
+            return Related(grouping.column, grouping.name, distance, label, *shares, words)
 
         return tuple(map(describe, self._best(distances, real, exclude, most)))
 

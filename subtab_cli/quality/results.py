@@ -1,10 +1,10 @@
 """What a profile is made of."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from subtab_cli.quality.causes import Related
 from subtab_cli.table.scans.statistics import ColumnSummary
 
 
@@ -17,40 +17,6 @@ class Severity(StrEnum):
     def rank(self) -> int:
         """Higher is worse."""
         return list(Severity).index(self)
-
-
-@dataclass(frozen=True)
-class Related:
-    """A column, under its most telling `grouping`, at a mutual-information `distance` (0 to 1).
-
-    For flagged rows, `group` is where they gather most: it holds `flagged_share` of them and
-    `share` of all rows. These figures come from the sample.
-    """
-
-    column: str
-    grouping: str
-    distance: float
-    group: str = ""
-    flagged_share: float = 0.0
-    share: float = 0.0
-
-    @property
-    def place(self) -> str:
-        """
-        >>> Related("day", "month", 0.5, "May").place, Related("age", "range", 0.5, "<20").place
-        ('day (by month) = May', 'age < 20')
-        """
-        by = "" if self.grouping in ("value", "range", "quantile") else f" (by {self.grouping})"
-        group = self.group if len(self.group) <= 40 else self.group[:39] + "…"
-        sign = "is" if group in ("missing", "invalid", "other") else "="
-        if bound := re.fullmatch(r"(<|>=)(-?\d.*)", group):
-            sign, group = bound.groups()
-        return f"{self.column}{by} {sign} {group}"
-
-    @property
-    def close(self) -> bool:
-        """Whether the column goes far to predict the rows, which its group is rich in."""
-        return self.distance <= 0.9 and self.flagged_share >= 1.5 * self.share
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from subtab_cli.quality.causes import Related
 from subtab_cli.quality.related import FETCHED, Relations, count_codes
-from subtab_cli.quality.results import Finding, Related
+from subtab_cli.quality.results import Finding
 from subtab_cli.table.scans.samples import flags_in, sample_where
 from subtab_cli.table.table import Table
 

@@ -9,8 +9,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from rich.console import RenderableType
 from rich.text import Text
 
+from subtab_cli.quality.causes import Related
 from subtab_cli.quality.checks.report import Outcome, Report
-from subtab_cli.quality.results import Related, Severity
+from subtab_cli.quality.results import Severity
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table

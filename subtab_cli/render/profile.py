@@ -8,7 +8,8 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from subtab_cli.quality.results import ColumnProfile, Finding, Profile, Related, Severity
+from subtab_cli.quality.causes import Related
+from subtab_cli.quality.results import ColumnProfile, Finding, Profile, Severity
 from subtab_cli.render.overview import column_json, overview, overview_records
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, markdown_table

@@ -13,9 +13,10 @@ from typing import Literal
 from subtab_cli import notes
 from subtab_cli.arrays import Ints
 from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.causes import Related
 from subtab_cli.quality.charts.axes import CYCLES, Axis, Charted
 from subtab_cli.quality.profiler import Profiler
-from subtab_cli.quality.results import Finding, Profile, Related
+from subtab_cli.quality.results import Finding, Profile
 from subtab_cli.table.scans.crosstabs import Cube, count_cubes
 
 OVERVIEW_COLUMNS = 24

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from subtab_cli.quality.causes import Related
 from subtab_cli.quality.checks.personal import looks_personal
 from subtab_cli.quality.pii.values import holds_personal
 from subtab_cli.quality.related import Relations, count_codes
-from subtab_cli.quality.results import Related
 from subtab_cli.table.scans.violations import STRETCHES, Rows, sample_each, sample_stretches
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.table import Sample, Table

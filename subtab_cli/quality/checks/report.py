@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from subtab_cli.quality.results import Related, Severity
+from subtab_cli.quality.causes import Related
+from subtab_cli.quality.results import Severity
 
 #: The sub-table comes from another feature, so `api/` supplies its type.
 Shown = TypeVar("Shown")

@@ -1,0 +1,39 @@
+"""A column that goes with some flagged rows, and so may explain them."""
+
+from dataclasses import InitVar, dataclass
+
+#: A column predicts the flagged rows well up to this distance. Chosen by experiment.
+CLOSE_DISTANCE = 0.9
+#: How many times its share of all rows a bin must hold of the flagged ones. Chosen by experiment.
+CLOSE_LIFT = 1.5
+
+
+@dataclass(frozen=True)
+class Related:
+    """A column at a mutual-information `distance` (0 to 1), in the bins that `grouping` names.
+
+    For flagged rows, `group` is the label of the bin in which they are most concentrated. It holds
+    `flagged_share` of them and `share` of all rows, both measured on the sample.
+    """
+
+    column: str
+    grouping: str
+    distance: float
+    group: str = ""
+    flagged_share: float = 0.0
+    share: float = 0.0
+    #: Kept as `place`. It is no field, because the fields are the keys of the JSON output.
+    words: InitVar[str] = ""
+
+    def __post_init__(self, words: str) -> None:
+        object.__setattr__(self, "words", words)
+
+    @property
+    def place(self) -> str:
+        """The bin with its column, such as `age < 20` or `day (by month) = May`."""
+        return str(vars(self)["words"])
+
+    @property
+    def close(self) -> bool:
+        """Whether the column predicts the flagged rows well, and they are common in its bin."""
+        return self.distance <= CLOSE_DISTANCE and self.flagged_share >= CLOSE_LIFT * self.share
