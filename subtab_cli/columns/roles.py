@@ -1,12 +1,13 @@
 """Telling the columns that describe rows from those that name or number them."""
 
-import re
 from collections.abc import Collection
 from enum import StrEnum
 
 import numpy as np
 
 from subtab_cli.arrays import Array
+from subtab_cli.columns.name_hints import name_words as name_words
+from subtab_cli.columns.name_hints import names_identifier, names_time, names_title
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.table import Sample
@@ -20,26 +21,14 @@ class Role(StrEnum):
     FREE_TEXT = "free text"
 
 
-_ID_WORDS = {"id", "uuid", "guid", "key", "pk", "index", "idx", "rowid", "hash", "unnamed"}
-_NAME_WORDS = {"title", "name", "label", "headline", "subject", "desc", "descrip", "description"}
-_TIME_WORDS = {"date", "time", "datetime", "timestamp", "year", "month", "week", "day"}
 _LONGEST_NAME = 80
-
-
-def name_words(name: str) -> list[str]:
-    """
-    >>> name_words("trackID"), name_words("Track album-id")
-    (['track', 'id'], ['track', 'album', 'id'])
-    """
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def role_of(cells: EncodedColumn) -> Role:
     """A column's role, judged on the sample. One with few distinct values is always plain."""
     if len(cells.values) <= FEW_VALUES:
         return Role.PLAIN
-    words = name_words(cells.column.name)
-    keyed = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+    keyed = names_identifier(cells.column.name)
     keyed &= len(cells.values) > min(50, cells.counts.sum() / 2)  # a musical key is none
     if cells.column.kind is Kind.INTEGER:
         return _integer_role(cells, keyed)
@@ -50,7 +39,7 @@ def role_of(cells: EncodedColumn) -> Role:
 
 def is_opaque(cells: EncodedColumn) -> bool:
     """Whether a column tells a reader nothing. Years, or dates such as 20240131, only look so."""
-    timed = not _TIME_WORDS.isdisjoint(name_words(cells.column.name)[-1:])
+    timed = names_time(cells.column.name)
     return not timed and role_of(cells) in (Role.COUNTER, Role.IDENTIFIER)
 
 
@@ -59,7 +48,7 @@ def label_column(sample: Sample, excluded: Collection[int] = ()) -> int | None:
 
     def merit(at: int) -> float:
         cells = sample.cells[at]
-        named = not _NAME_WORDS.isdisjoint(name_words(cells.column.name))
+        named = names_title(cells.column.name)
         return len(cells.values) / len(cells.codes) + 0.3 * named
 
     names = [
@@ -103,7 +92,7 @@ def _text_role(cells: EncodedColumn, keyed: bool) -> Role:
     texts = cells.values[:: max(1, len(cells.values) // 200)].tolist()
     length = sum(map(len, texts)) / len(texts)
     wordy = sum(map(_is_wordy, texts)) >= 0.7 * len(texts)
-    named = not _NAME_WORDS.isdisjoint(name_words(cells.column.name))
+    named = names_title(cells.column.name)
     varied = _distinct_share(cells) >= (0.3 if named else 0.6)
     if not wordy:
         opaque = length >= 16 and not any(" " in text for text in texts)

@@ -8,8 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from subtab_cli.columns import places
-from subtab_cli.columns.roles import name_words
+from subtab_cli.columns import name_hints, places
 from subtab_cli.table.scans.value_counts import ValueCounts
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import among, literal
@@ -94,7 +93,7 @@ def built_in() -> tuple[HigherType, ...]:
         HigherType(
             "ZIP code",
             r"\d{3,5}|\d{5}-?\d{4}",
-            hints=("zip", "zipcode", "zcta"),
+            hints=name_hints.ZIP_WORDS,
             strict=False,
             groupings={"first digit": lambda text: text.zfill(5)[0]},
             conversions={"five digits": lambda text: text.zfill(5)[:5]},
@@ -102,7 +101,7 @@ def built_in() -> tuple[HigherType, ...]:
         HigherType(
             "FIPS code",
             state + r"(\d{3})?",
-            hints=("fips",),
+            hints=name_hints.FIPS_WORDS,
             strict=False,
             groupings={"state": lambda text: (text[:-3] or text).zfill(2)},
         ),
@@ -115,8 +114,8 @@ def built_in() -> tuple[HigherType, ...]:
             strict=False,
             groupings={"host": _part(r"^(?:.*?://)?([^/:?#]+)")},
         ),
-        HigherType("latitude", bounds=(-90, 90), hints=("lat", "latitude")),
-        HigherType("longitude", bounds=(-180, 360), hints=("lon", "lng", "long", "longitude")),
+        HigherType("latitude", bounds=(-90, 90), hints=name_hints.LATITUDE_WORDS),
+        HigherType("longitude", bounds=(-180, 360), hints=name_hints.LONGITUDE_WORDS),
         HigherType(
             "coordinate",
             degrees,
@@ -133,7 +132,7 @@ def higher_type(tally: ValueCounts, own: Sequence[HigherType] = ()) -> HigherTyp
     column = tally.column
     if named := [type_ for type_ in own if column.name in type_.columns]:
         return named[0]
-    words = set(name_words(column.name))
+    words = set(name_hints.name_words(column.name))
     weighed = [
         type_
         for type_ in (*own, *built_in())

@@ -12,8 +12,8 @@ from subtab_cli.mining.catalog import Catalog, Item, room
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.mining.targets import Targets
 from subtab_cli.table.engine.chunks import Chunk
+from subtab_cli.table.predicates import In
 from subtab_cli.table.scans.baskets import Baskets
-from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
 _SLAB_BATCHES = 16
@@ -37,9 +37,7 @@ def basket_items(
     least = thresholds.least(min(sizes.values(), default=baskets.size))
     frequent = baskets.frequent(least, (most := room(baskets.size)) + 1)
     values = list(dict.fromkeys([*aimed, *frequent[:most]]))
-    names = [
-        Item(column.name, value, value, f"{column.text} = {literal(value)}") for value in values
-    ]
+    names = [Item(column.name, value, value, In(column, (value,))) for value in values]
     catalog = Catalog.of(_gather(baskets, values), names, len(aimed), least)
     return replace(catalog, unit="basket", complete=len(frequent) <= most)
 

@@ -114,6 +114,5 @@ def _value(cells: EncodedColumn) -> str:
 
 
 def _item(bins: ColumnBins, code: int, flag: bool) -> Item:
-    name = bins.column.name
-    words = name if flag and code == 0 else bins.describe(code)
-    return Item(name, bins.bins[code].label, words, bins.where(code))
+    item = Item.of_bin(bins, code)
+    return replace(item, words=item.column) if flag and code == 0 else item

@@ -1,13 +1,16 @@
 """A table's items together with what they stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from subtab_cli.arrays import Bits, Flags, Ints
+from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.items import Items, Thresholds
+from subtab_cli.table.predicates import Predicate
 
 MOST_ITEMS = 10_000
 _FEWEST_ITEMS = 500
@@ -16,12 +19,23 @@ _BYTES = 200 << 20
 
 @dataclass(frozen=True)
 class Item:
-    """A bin of a column: its label, both in `words`, and the condition that `--where` takes."""
+    """A bin of a column, or a value in a basket. `bin` is its label, and `words` its wording."""
 
     column: str
     bin: str
     words: str
-    where: str
+    predicate: Predicate = field(repr=False)
+
+    @classmethod
+    def of_bin(cls, bins: ColumnBins, code: int) -> "Item":
+        return cls(
+            bins.column.name, bins.bins[code].label, bins.describe(code), bins.predicate(code)
+        )
+
+    @cached_property
+    def where(self) -> str:
+        """The condition that the `where` option takes to select the item's rows."""
+        return self.predicate.where
 
 
 @dataclass(frozen=True, eq=False)
