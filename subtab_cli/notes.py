@@ -21,7 +21,7 @@ log = logging.getLogger("subtab")
 def note(message: str, masked: str | None = None) -> None:
     """Say in one short line what was guessed, skipped or left out.
 
-    `masked` says the same with `MASK` for each cell, for a log that must show none.
+    `masked` is the same message with `MASK` in place of each cell, for logs that must show no data.
     """
     log.warning("%s", redact(message), extra={"masked": masked or message})
 

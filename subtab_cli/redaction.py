@@ -7,21 +7,23 @@ MASK = "***"
 # `pathlib` turns the two slashes of a URL into one, so one is enough here.
 _SCHEME = r"\b[a-z][a-z0-9+.-]+:/{1,2}"
 # People paste passwords with `/`, `@` or spaces in them. A colon before a port starts no password.
-_USER_INFO = rf"({_SCHEME})(?:[^/\s:@]*:(?!\d+(?:[/?:\s]|$)|\s)[^\n@]*@(?:[^/\s]*@)?|[^/\s?]*@)"
+_PORT = r"\d+(?:[?:\s]|$|/(?![^/\s@]+@\w))"
+_USER_INFO = rf"({_SCHEME})(?:[^/\s:@]*:(?!{_PORT}|\s)[^\n@]*@(?:[^/\s]*@)?|[^/\s?]*@)"
 # A query string may hold spaces too, so it runs to its last parameter on the line. Outside HTTP,
 # a `?` with no parameter after it belongs to a glob.
 _QUERY = (
     rf"(\bhttps?:/[^?#\s]*|{_SCHEME}[^?#\s]*(?=\?[\w.-]+=))"
     r"""[?#](?:(?:(?!\s\S*:/).)*&[^\s=&]+=)?(?:[^\s'"]*[^\s'":;,)])?"""
 )
-_VALUE = r"""(?:'(?:[^'\\]|\\.)*'|"[^"]*"|\{[^}]*\}|[^\s;&]*[^\s;&:'"])"""
+# An ODBC value runs to the next semicolon, spaces included.
+_VALUE = r"""(?:[^;='"{]*(?=;)|'(?:[^'\\]|\\.)*'|"[^"]*"|\{[^}]*\}|[^\s;&]*[^\s;&:'"])"""
 # The settings of libpq, ODBC, JDBC and Azure connection strings that hold a credential.
 _SETTING = (
-    r"((?:password|passwd|\bpwd)\s*=\s*"
-    r"|(?:secret|token|signature|\bsig|(?:api|access|account|secret)[-_]?key)=)" + _VALUE
+    r"((?:password|passwd|\bpwd)\s*=\s*|\bpassword: (?=\S+$)"
+    r"|(?:\bpass|secret|token|signature|\bsig|(?:api|access|account|secret)[-_]?key)=)" + _VALUE
 )
-# A login with no scheme, such as `me:pw@tcp(host)/db`.
-_BARE_LOGIN = r"(?<![\w:/.-])([\w.-]+:)[^\s:/@]+(?=@[\w.-]+[(:/]\w)"
+# A login with no `//` before it, such as `me:pw@tcp(host)/db` or Oracle's `thin:me/pw@host:1521`.
+_BARE_LOGIN = r"((?<![\w:/.-])[\w.-]+:|(?:\bthin:|\boci:)\w+/)[^\s:/@]+(?=@[\w.-]+[(:/]\w)"
 
 
 def redact(text: str) -> str:

@@ -21,6 +21,10 @@ from subtab_cli.redaction import redact
         ("Server=x;Pwd={a;b};Uid=me", "Server=x;Pwd=***;Uid=me"),
         ("AccountName=a;AccountKey=bG9uZw==;x=1", "AccountName=a;AccountKey=***;x=1"),
         ("host=db PASSWORD = pw dbname=x", "host=db PASSWORD = *** dbname=x"),
+        ("Server=x;Pwd=a b;", "Server=x;Pwd=***;"),
+        ("host=db pass=pw", "host=db pass=***"),
+        ("mysql://me:1234/pw@db/x", "mysql://db/x"),
+        ("jdbc:oracle:thin:me/pw@db:1521/x", "jdbc:oracle:thin:me/***@db:1521/x"),
         ("me:pw@tcp(db)/x", "me:***@tcp(db)/x"),
     ],
 )

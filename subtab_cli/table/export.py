@@ -135,7 +135,7 @@ def _json_lines(content: Table | Records) -> Iterator[bytes]:
 
 
 def _lines(table: Table, pieces: str) -> Iterator[bytes]:
-    """DuckDB joins each row's pieces, so a batch's text buffer is the file's next stretch."""
+    """Lines of output, which DuckDB builds. A batch's text buffer can be written as it is."""
     for batch in table.engine.batches(table, f"SELECT concat({pieces}, chr(10)) AS line FROM t"):
         lines = batch.column(0).cast("large_string")
         _, offsets, text = lines.buffers()

@@ -1,4 +1,4 @@
-"""The only ways in which names and values enter SQL."""
+"""Quoting names and values for SQL, and small SQL expressions that are used everywhere."""
 
 import math
 import re

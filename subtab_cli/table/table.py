@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from subtab_cli import spelling
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.table.engine.relation import Relation
 from subtab_cli.table.events import ReadEvent
@@ -23,7 +24,7 @@ FEWEST_SAMPLE_ROWS = 4_000
 
 
 def sample_size(width: int) -> int:
-    """How many rows stand for a source of this many columns."""
+    """The number of rows in the sample of a table with this many columns."""
     return max(FEWEST_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(width, 1)))
 
 
@@ -117,7 +118,10 @@ class Table(Relation):
 
     def _refuse_left_out(self, name: str) -> None:
         if name.lower() in map(str.lower, self.left_out):
-            raise UsageError(f'the column "{name}" is needed, but --columns or --exclude drops it')
+            raise UsageError(
+                f'the column "{name}" is needed, but {spelling.option("columns")} '
+                f"or {spelling.option('exclude')} drops it"
+            )
 
     def positions(self, names: str | Iterable[str] | None) -> list[int]:
         """Where the named columns are, each once. Commas separate names that hold none."""
@@ -194,6 +198,7 @@ def derive(table: Table, expressions: Mapping[Column, str]) -> Table:
     """The rows of a table, with new columns that each hold the value of some SQL."""
     cells = ", ".join(f"({sql})::{new.type} AS {new.sql}" for new, sql in expressions.items())
     shared = {each.name: getattr(table, each.name) for each in fields(Table) if each.init}
-    # The base applies its own conditions. One must remain, so that `size` counts the rows.
+    # The base table applies the real conditions. A dummy one stays here, so that `size` counts the
+    # rows rather than taking the source's count.
     shared |= {"columns": tuple(expressions), "conditions": ("true",) if table.conditions else ()}
     return _Derived(**shared, base=table, cells=cells)

@@ -61,7 +61,7 @@ class ClusterChunkedArray(ChunkedArray):
 
 
 class _Call:
-    """Arguments that Dask passes on as they are. It would search lists, and rebuild them."""
+    """Wraps a call so that Dask does not search its list arguments for futures and copy them."""
 
     def __init__(self, method: Callable[..., Any], arguments: Sequence[Any]) -> None:
         self.method, self.arguments = method, arguments
@@ -77,6 +77,6 @@ def _mapped(chunks: ChunkedArray, work: Callable[..., T], *arguments: Any) -> li
 def _changed(
     chunks: ChunkedArray, work: Callable[..., T], *arguments: Any
 ) -> tuple[ChunkedArray, list[T]]:
-    """A task must leave its inputs as they were, for it may have to run again."""
+    """Change a copy of the chunks, since Dask may run a task again on the same inputs."""
     own = ChunkedArray(zip(chunks.map(np.copy), chunks.sizes, strict=True))
     return own, own.change(work, *arguments)

@@ -24,7 +24,8 @@ LOOPBACK = "127.0.0.1"
 #: Seconds to wait for a scheduler, and for its first worker.
 PATIENCE = 10
 _LEAST_SHARE = 150e6
-#: A local worker spills what it holds between tasks. DuckDB bounds the rest, so Dask need not.
+#: Local workers spill results to disk. DuckDB enforces the memory limit, so Dask's own pausing and
+#: killing are turned off.
 _SPILLING = {
     f"distributed.worker.memory.{name}": share
     for name, share in {
@@ -42,7 +43,10 @@ T = TypeVar("T")
 def connected(
     address: str, scratch: Path, limit: float | None
 ) -> Iterator[tuple[Client, float | None]]:
-    """A client, and the bytes that it and each task may use. A local cluster shares the `limit`."""
+    """A Dask client, and the memory in bytes that the client and each task may use.
+
+    A local cluster divides `limit` among its workers and the client.
+    """
     with ExitStack() as stack:
         if address == "local":
             workers = dask.system.cpu_count()  # which heeds CPU affinity and container limits
@@ -68,7 +72,7 @@ def connected(
 
 
 def _knock(address: str) -> None:
-    """Dask's client would wait for ever on a port that accepts and then says nothing."""
+    """Check that the scheduler answers. Dask's client would wait for ever on a silent port."""
 
     async def greet() -> None:
         await (await connect(address, timeout=PATIENCE)).close()

@@ -1,7 +1,7 @@
-"""The engine whose map runs on a Dask cluster.
+"""The engine that runs scans on a Dask cluster.
 
-A table is scanned there if it is split (see `partitioning.py`). All else, such as the sample
-and every merge, runs here.
+Only tables that are split into parts (see `partitioning.py`) are scanned by the workers. Other
+tables, such as the sample, and the merging of results stay on the client.
 """
 
 from collections import deque
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow
 from distributed import Future
 
+from subtab_cli import spelling
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note, track, working
 from subtab_cli.options.reading import Reading
@@ -72,21 +73,22 @@ class ClusterEngine(DistributedEngine):
         return read_text(self.splits, files, name, reading, sample_only)
 
     def query(self, table: Table | None, tree: Node) -> Table | None:
-        """The result of a row-by-row query on `t` stays split, and is stored nowhere."""
+        """Run a user's row-by-row query lazily on each part, without storing its result."""
         if table is not None and not table.split_view:
             return None
         if table is None or not is_row_by_row(tree) or not reads_source(tree):
             raise UsageError(
-                "this --sql cannot be split among workers: it may only select from t, row by "
-                "row, with no join, aggregate, window, sort, limit, now() or random(); "
-                "run it without --scheduler"
+                f"this {spelling.option('sql')} cannot be split among workers: it may only "
+                "select from t, row by row, "
+                "with no join, aggregate, window, sort, limit, now() or random(); "
+                f"run it without {spelling.option('scheduler')}"
             )
         bare = {"catalog_name": "", "schema_name": "", "qualified_name": {"path": ["t"]}}
         tree = tree | {"from_table": tree["from_table"] | bare}
         rows = f"SELECT * EXCLUDE ({ROW}) FROM ({table.sql})"
         query = scan_query(rows, unparse_query(self, tree))
         columns, parts = columns_of(self, f"FROM {query}"), self.splits.parts(table)
-        # Every cell is worked out once now, so that a fault in one is known to be the query's.
+        # Evaluate every cell once now, so that an error in the query is reported as the user's.
         trial = f"SELECT count(*), max(hash(*COLUMNS(*))) FROM {query}"
         counts = results([self.tasks.start(worker.fetch, part, trial) for part in parts])
         relation = f"{query} AS q({', '.join(column.sql for column in columns)})"
@@ -145,7 +147,7 @@ class ClusterEngine(DistributedEngine):
         for _ in track(range(parts), "Scanning", parts):
             rows = result(running.popleft())
             running.extend(islice(waiting, 1))
-            # Through DuckDB again, so that the batches have the types that local ones have.
+            # Passing the rows through DuckDB gives them the same Arrow types as in a local scan.
             with self._as_relation(rows) as name:
                 yield from self.stream(f"FROM {name}")
 
@@ -174,7 +176,7 @@ class ClusterEngine(DistributedEngine):
     def _scan(
         self, task: Callable[..., Any], table: Scannable, work: str, *more: Any
     ) -> Iterator[Future]:
-        """Start a task on each part, one as it is asked for."""
+        """Start a task on each part, lazily: one for each future that the caller takes."""
         query = f"FROM {scan_query(table.sql, work)}"
         return (
             self.tasks.start(task, self.splits.shared(query) | part, query, *more)

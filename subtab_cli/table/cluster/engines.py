@@ -1,4 +1,4 @@
-"""A worker's engines. One takes longer to start than most tasks, so a command reuses them."""
+"""A pool of DuckDB engines on each worker, since starting one takes longer than most tasks."""
 
 import threading
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from distributed import get_worker
 
 from subtab_cli.table.engine.local import Engine
 
-#: After so many seconds with no task, an engine closes, and what it has cached is gone.
+#: An engine closes, and drops its caches, after this many seconds without a task.
 _LINGER = 5
 
 _idle: dict[Engine, tuple[str, threading.Timer]] = {}

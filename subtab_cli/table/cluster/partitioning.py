@@ -1,7 +1,7 @@
-"""Tables whose rows are split among tasks.
+"""Tables whose rows are split into parts, one for each task.
 
-The source of such a table names a view, which each task defines as its own part. So any table
-that is made of it row by row is split too.
+Such a table reads from a view, and each task defines that view as its own part. Any row-by-row
+query on the table is therefore split in the same way.
 """
 
 import secrets
@@ -32,7 +32,7 @@ class Partitioning:
         return len(self._parts)
 
     def view(self, here: str, parts: list[Part], queries: list[str]) -> str:
-        """The name of a view that stands for one query here, and for another in each part."""
+        """Create a view that is `here` on the client, and one of `queries` in each part."""
         name = _new_name()
         self.engine.run(f"CREATE TEMP VIEW {name} AS {here}")
         self._parts[name] = [part | {name: own} for part, own in zip(parts, queries, strict=True)]
@@ -55,7 +55,7 @@ class Partitioning:
         return [part | {view: blank[view] for view in blank.keys() - part} for part in parts]
 
     def held(self, stored: list[Future], columns: tuple[Column, ...], name: str) -> Table:
-        """The table whose parts these tasks give, each as `worker.Stored`."""
+        """A table whose parts are the results of these tasks, each a `worker.StoredRows`."""
         sizes = results([submit(self.tasks.client, attrgetter("rows"), each) for each in stored])
         own = _new_name()
         return self.numbered([{own: each} for each in stored], list(sizes), ROW, own, columns, name)
@@ -69,7 +69,10 @@ class Partitioning:
         columns: tuple[Column, ...],
         name: str,
     ) -> Table:
-        """The table of a relation that has so many rows in each part, each with its `number`."""
+        """A table with row numbers that run on from part to part.
+
+        `sizes` are the parts' row counts, and `number` is SQL for a row's number within its part.
+        """
         cells = ", ".join(f"{c.sql}::{c.type} AS {c.sql}" for c in columns)
         *starts, size = accumulate(sizes, initial=0)
         queries = [f"SELECT {number} + {n} AS {ROW}, {cells} FROM {relation}" for n in starts]
@@ -81,7 +84,7 @@ class Partitioning:
         )
 
     def share(self, query: str) -> str:
-        """The name of a query's result, both here and in the tasks that ask for it by `shared`."""
+        """Store a small result on the client and the workers, and return its name."""
         name = _new_name()
         self.engine.run(f"CREATE TEMP TABLE {name} AS {query}")
         rows = self.engine.connection.table(name).to_arrow_table()

@@ -18,7 +18,7 @@ PART_ROWS = 2_000_000
 
 
 def part_rows(rows: int, width: int, wanted: int) -> int:
-    """How many rows a part may have. There are to be `wanted` parts at least."""
+    """The most rows in one part, chosen so that there are at least `wanted` parts."""
     return max(1, min(PART_ROWS, PART_CELLS // width, -(-rows // wanted)))
 
 
@@ -45,7 +45,7 @@ def parquet_parts(table: Table, files: Sequence[File], wanted: int) -> list[str]
 
 
 def _with_used_partitions(table: Table, files: Sequence[File]) -> Sequence[File]:
-    """A folder adds no column that any of the files has, also to a part without that file."""
+    """Drop partition keys that clash with a column of any file, so that all parts agree."""
     if not any(file.partitions for file in files):
         return files
     bare = scan_parquet(table.engine, [replace(file, partitions={}) for file in files], table.name)
@@ -57,7 +57,7 @@ def _with_used_partitions(table: Table, files: Sequence[File]) -> Sequence[File]
 
 
 def _runs(engine: Engine, files: Sequence[File], size: int) -> Iterator[list[File]]:
-    """Files that share a part. They have one schema, or its scan would convert their values."""
+    """Group neighbouring files into parts. Only files of one schema share a part."""
     sized = zip(files, file_rows(engine, files), read_footers(engine, files), strict=True)
     for _, alike in groupby(sized, lambda each: each[2].fields):
         for run in packed(alike, itemgetter(1), size):

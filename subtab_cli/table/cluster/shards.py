@@ -1,4 +1,4 @@
-"""Adding up the parts' counts of distinct keys, in shards that each fit a worker."""
+"""A hash shuffle that adds up the parts' counts of distinct keys, in shards that fit a worker."""
 
 from collections.abc import Sequence
 from operator import getitem, itemgetter
@@ -16,9 +16,10 @@ _FEWEST_ROWS, _MOST_ROWS, _MOST_SHARDS = 10_000, 1_000_000, 256
 
 
 def sharded(tasks: Tasks, counts: list[Future], together: Sequence[str]) -> list[list[Future]]:
-    """The inputs of each shard. Keys go by ranges of their hash, or of that of some `together`.
+    """For each shard, the futures of the counts that it must add up.
 
-    Each dealer sends to each shard, so the numbers of both follow the size of the counts.
+    A key's shard follows from its hash, or from the hash of the columns `together`. Every sending
+    task sends to every shard, so both are kept as few as the size of the counts allows.
     """
     sizes = list(results([submit(tasks.client, len, each) for each in counts]))
     rows = max(_FEWEST_ROWS, min(_MOST_ROWS, sum(sizes) // tasks.wanted))

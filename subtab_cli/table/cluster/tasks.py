@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 from distributed import Client, Future, KilledWorker
 
+from subtab_cli import spelling
 from subtab_cli.errors import InputError
 from subtab_cli.notes import track
 from subtab_cli.table.cluster import connecting
@@ -22,13 +23,13 @@ _WAITS = 5
 
 
 class Tasks:
-    """Each task may use `limit` bytes, and read the URLs of the `protocols` mounted by then."""
+    """Starts tasks, each of which may use `limit` bytes and read URLs of the `protocols`."""
 
     def __init__(self, client: Client, limit: float | None, protocols: Collection[str]) -> None:
         self.client, self._protocols = client, protocols
         self._borrow = partial(borrowed, client.id, f"{limit:.0f}B" if limit else None)
         self.threads = max(1, sum(client.nthreads().values()))
-        #: So many parts keep every worker busy.
+        #: The number of parts that keeps every worker busy.
         self.wanted = 2 * self.threads
 
     def start(self, work: Callable[..., Any], part: dict[str, Any], *arguments: Any) -> Future:
@@ -63,7 +64,9 @@ def result(future: Future) -> Any:
             "every worker must see it under the same path or URL"
         ) from error
     except KilledWorker as error:
-        raise InputError("workers keep dying on one part; lower --memory-limit") from error
+        raise InputError(
+            f"workers keep dying on one part; lower {spelling.option('memory_limit')}"
+        ) from error
     except (ConnectionError, CancelledError) as error:
         raise InputError("lost the connection to the cluster") from error
     except (ImportError, TimeoutError) as error:
@@ -71,7 +74,7 @@ def result(future: Future) -> Any:
 
 
 def _await(future: Future) -> None:
-    """Dask would wait for ever for workers that have all died. They get a while to come back."""
+    """Wait for a task, but give up if the cluster stays without workers. Dask never would."""
     deserted = 0
     while not future.done():
         with suppress(TimeoutError):

@@ -1,4 +1,4 @@
-"""Reading delimited files on the workers: one task surveys each file, and others store its rows."""
+"""Reading delimited files on the workers: one task checks each file, and others store its rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from subtab_cli.options.reading import Reading
 from subtab_cli.table.cluster.partitioning import Partitioning
 from subtab_cli.table.cluster.parts import part_rows
 from subtab_cli.table.cluster.tasks import results
-from subtab_cli.table.cluster.worker import Stored, store, withholding_notes
+from subtab_cli.table.cluster.worker import StoredRows, store, withholding_notes
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import ReadEvent, recording_events, report_event
 from subtab_cli.table.scans.samples import sample_where
@@ -55,7 +55,7 @@ class _Survey:
 
 @dataclass(frozen=True)
 class _Stretch:
-    """About so many rows of a file: those that a layout marks off, or else all."""
+    """About `rows` rows of a file: the byte range in `layout`, or else the whole file."""
 
     file: File
     layout: Layout | None
@@ -109,9 +109,10 @@ def _survey(engine: Engine, file: File, reading: Reading) -> _Survey:
 
 
 def _stretches(file: File, whole: Tidy, rows: int) -> list[_Stretch]:
-    """A file in parts of about so many rows.
+    """Split a file into byte ranges of about `rows` rows each.
 
-    A file that had to be downloaded, unpacked or decoded cannot be entered in the middle.
+    A file that had to be downloaded, unpacked or decoded cannot be read from the middle, so it
+    stays whole.
     """
     if whole.file.path != file.path or whole.rows <= rows:
         return [_Stretch(file, None, whole.rows)]
@@ -123,9 +124,10 @@ def _stretches(file: File, whole: Tidy, rows: int) -> list[_Stretch]:
 
 def _store(
     engine: Engine, run: Sequence[_Stretch], reading: Reading, names: Sequence[str]
-) -> Stored:
+) -> StoredRows:
     """The text of some stretches' rows, in these columns."""
-    with withholding_notes():  # the survey has said it all
+    # The first pass over the file has already reported these notes.
+    with withholding_notes():
         parts = [
             tidy(engine, each.file, each.layout)
             if each.layout

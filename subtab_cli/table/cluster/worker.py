@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow
 
 from subtab_cli.notes import log
+from subtab_cli.spelling import current_flags, spelling_flags
 from subtab_cli.table.engine.chunks import ChunkedArray
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.storage.file import File
@@ -23,24 +24,25 @@ SHARD = '"#shard"'
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredRows:
     """Rows that the workers hold between tasks, as the bytes of a Parquet file."""
 
     data: bytes
     rows: int
 
-    def __sizeof__(self) -> int:  # by which Dask places and spills it
+    # Dask uses this size to decide where to keep the rows, and when to spill them.
+    def __sizeof__(self) -> int:
         return len(self.data)
 
 
-#: What a task's query may name. Each is a query on those before it, or else rows.
-Relations = Mapping[str, str | Stored | list[pyarrow.Table]]
+#: The relations that a task's query may name. Each is either rows or a query on earlier ones.
+Relations = Mapping[str, str | StoredRows | list[pyarrow.Table]]
 
 
 class WorkerTask:
-    """`work(engine, *arguments)`, where the engine may read the URLs of some `protocols`.
+    """Calls `work(engine, *arguments)` on a worker, whose engine may read URLs of `protocols`.
 
-    Dask looks into lists and dataclasses, and rebuilds them; what this holds it leaves alone.
+    This is a plain class because Dask would search a list or dataclass for futures, and copy it.
     """
 
     def __init__(
@@ -51,9 +53,10 @@ class WorkerTask:
         protocols: Sequence[str],
     ) -> None:
         self.work, self.arguments, self.borrow, self.protocols = work, arguments, borrow, protocols
+        self.flags = current_flags()
 
     def __call__(self, relations: Relations) -> Any:
-        with self.borrow() as engine:
+        with spelling_flags(self.flags), self.borrow() as engine:
             for protocol in self.protocols:
                 engine.mount(protocol)
             for name, rows in relations.items():
@@ -61,11 +64,11 @@ class WorkerTask:
             return self.work(engine, *self.arguments)
 
 
-def _define(engine: Engine, name: str, rows: str | Stored | list[pyarrow.Table]) -> None:
+def _define(engine: Engine, name: str, rows: str | StoredRows | list[pyarrow.Table]) -> None:
     if isinstance(rows, list):
         engine.connection.register(name, pyarrow.concat_tables(rows))
         return
-    if isinstance(rows, Stored):
+    if isinstance(rows, StoredRows):
         (path := engine.scratch(".parquet")).write_bytes(rows.data)
         rows = scan_parquet(engine, [File(path, name)], name).source
     engine.run(f"CREATE TEMP VIEW {name} AS {rows}")
@@ -76,9 +79,9 @@ def fetch(engine: Engine, query: str) -> pyarrow.Table:
         return engine.connection.sql(query).to_arrow_table()
 
 
-def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> Stored:
+def store(engine: Engine, query: str, names: Sequence[str] | None = None) -> StoredRows:
     path, _ = write_parquet(engine, query, names)
-    return Stored(path.read_bytes(), scan_parquet(engine, [File(path, "")], "").size)
+    return StoredRows(path.read_bytes(), scan_parquet(engine, [File(path, "")], "").size)
 
 
 def pack(engine: Engine, query: str, packer: "ArrowPacker") -> ChunkedArray:
@@ -94,7 +97,7 @@ def deal(engine: Engine, query: str, shards: int) -> list[pyarrow.Table]:
     for shard in range(shards):
         dealt.append(rest.slice(start, sizes.get(shard, 0)))
         start += sizes.get(shard, 0)
-    # A slice would travel with all that it is a slice of.
+    # Arrow would serialize the whole table behind a slice, so each slice is copied.
     return [_copied(part) for part in dealt]
 
 

@@ -1,7 +1,7 @@
-"""Arrays that say something of every row, kept a stretch of rows at a time.
+"""NumPy arrays with an entry for every row of a table, stored in chunks of consecutive rows.
 
-Work goes to the chunks, and only its small results come back. So the chunks may lie in memory, on
-disk or, in the subclass of `cluster/`, on many machines.
+Functions are sent to the chunks and return small results. The chunks can therefore be in memory, on
+disk or, in the subclass in `cluster/`, on many machines.
 """
 
 import copy
@@ -58,11 +58,11 @@ class ChunkedArray:
         return added(self.map(work, *arguments))
 
     def change(self, work: Callable[..., T], *arguments: Any) -> list[T]:
-        """As `map`, for the only kind of work that may write to its array."""
+        """As `map`, but `work` may write to its array, which no other method allows."""
         return list(self.map(work, *arguments))
 
     def lines(self, start: int, stop: int) -> Self:
-        """The same chunks, with only these lines of each array."""
+        """A view of the same chunks, with each array sliced along its first axis."""
         view, first = copy.copy(self), self._lines.start or 0
         view._lines = slice(first + start, first + stop)
         return view
@@ -74,7 +74,8 @@ class ChunkedArray:
     def __getitem__(self, at: int) -> Array:
         array = self._arrays[at]
         if isinstance(array, _Spilled):
-            # Mapped anew each time, so that its pages count as ours only while they are in use.
+            # The file is mapped again on each access, so its pages count toward this process's
+            # memory only while they are in use.
             mapped = np.memmap(self._file, array.dtype, "r+", array.offset, array.shape)
             array = mapped.view(np.ndarray)
         return array[self._lines]

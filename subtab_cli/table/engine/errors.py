@@ -7,6 +7,7 @@ from typing import Protocol
 
 import duckdb
 
+from subtab_cli import spelling
 from subtab_cli.errors import InputError, LimitError, UsageError
 
 
@@ -52,7 +53,9 @@ def translating(source: str) -> Iterator[None]:
     try:
         yield
     except duckdb.OutOfMemoryException as error:
-        raise LimitError(f"out of memory on {source}; raise --memory-limit") from error
+        raise LimitError(
+            f"out of memory on {source}; raise {spelling.option('memory_limit')}"
+        ) from error
     except (*QUERY_FAULTS, duckdb.InternalException):
         raise
     except duckdb.InterruptException as error:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import duckdb
 
+from subtab_cli import spelling
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import working
 from subtab_cli.table.engine.errors import blaming, first_line
@@ -84,7 +85,7 @@ class Engine:
         if hasattr(os, "sched_getaffinity"):
             self.run(f"SET threads = {min(self._setting('threads'), len(os.sched_getaffinity(0)))}")
         if memory_limit is not None:
-            with blaming("--memory-limit"):
+            with blaming(spelling.option("memory_limit")):
                 self.run(f"SET memory_limit = {literal(memory_limit)}")
 
     @property
@@ -100,9 +101,10 @@ class Engine:
             self._folder.cleanup()
 
     def afresh(self) -> "Engine":
-        """An engine with none of this one's relations or scratch files, which is quick to make.
+        """A second session on the same database, which is quicker to open than a new engine.
 
-        The two share their settings and memory, and this one must be closed last.
+        It has none of this engine's temporary tables or files. The two share their settings and
+        memory, and this one must be closed last.
         """
         other = copy.copy(self)
         other._folder = tempfile.TemporaryDirectory(dir=self._folder.name)
@@ -111,7 +113,7 @@ class Engine:
         return other
 
     def outlast(self) -> Callable[[], None]:
-        """Let chunks be used after `close`, until the function given is called."""
+        """Keep chunked arrays usable after `close`. Call the returned function to free them."""
         return lambda: None
 
     def scratch(self, suffix: str = "") -> Path:
@@ -136,7 +138,7 @@ class Engine:
         return self.protocols[protocol]
 
     def share(self, query: str) -> str:
-        """As `keep`, for a small result that the work of a scan may name."""
+        """As `keep`, for a small result that scans on a cluster's workers must also read."""
         return self.keep(query)
 
     def keep(self, query: str) -> str:
@@ -150,7 +152,7 @@ class Engine:
             return self.connection.execute(query).fetchall()
 
     def arrays(self, query: str) -> list["Array"]:
-        """A result's columns. Give them distinct names and no NULL, which would mask them."""
+        """A result's columns as arrays. They need distinct names, and NULL makes a masked array."""
         with self._working(), self._planning(query):
             return list(self.connection.execute(query).fetchnumpy().values())
 
@@ -173,7 +175,7 @@ class Engine:
         return self.setting("disabled_optimizers", f"{self._setting('disabled_optimizers')},{name}")
 
     def _planning(self, query: str) -> AbstractContextManager[None]:
-        """DuckDB takes quadratic time to share the repeated expressions of thousands of columns."""
+        """Turn off common subexpression elimination, which is quadratic, for a very long query."""
         if len(query) < _LONG_QUERY:
             return nullcontext()
         return self._without_optimizer("common_subexpressions")

@@ -41,10 +41,11 @@ class Settled(Column):
 
 @dataclass(frozen=True)
 class Fit:
-    """How a column's `present` cells, those that are not missing, can be read.
+    """How well the best formats parse a column's `present` cells, those that are not missing.
 
-    Each of the `formats` fits the same, greatest number of them, and there is more than one only
-    if styles disagree. Of the `misfits`, `codes` are those such as 02134 and 98107-0126.
+    All `formats` parse equally many cells. There are several only if they differ in style, such as
+    day first or month first. `misfits` counts the cells that they do not parse, and `codes` counts
+    those misfits that look like codes, such as 02134 and 98107-0126.
     """
 
     present: int = 0
@@ -57,7 +58,7 @@ class Fit:
 
     @property
     def mostly(self) -> bool:
-        """Whether the column means what its formats spell."""
+        """Whether enough cells parse for the column to count as numbers or dates."""
         if self.spelling and self.spelling.versions:
             return False
         most = self.present - self.misfits >= MOST * self.present
@@ -117,7 +118,7 @@ def _like(
 
 
 def _first_of_each_style(formats: Sequence[Format]) -> list[Format]:
-    """The first format and, if that takes a side, the first of the other side."""
+    """The first format and, if it has a style, the first format of the opposite style."""
     if not formats or formats[0].style is None:
         return list(formats[:1])
     rivals = [other for other in formats if other.style not in (None, formats[0].style)]
@@ -175,7 +176,7 @@ def shown_styles(fits: Iterable[Fit]) -> list[Style]:
 
 
 def _hopeful(table: Relation, texts: list[Column]) -> list[Column]:
-    """The columns that a look at some of a small table's rows does not show to be plain text."""
+    """The text columns worth testing: a few rows are enough to rule out plain words."""
     if not texts or table.source_rows < 4 * _LOOK_ROWS:
         return texts
     some = f"hash({ROW}) % {table.source_rows // _LOOK_ROWS} = 0"
@@ -191,7 +192,7 @@ def _hopeful(table: Relation, texts: list[Column]) -> list[Column]:
 
 
 def with_meanings(table: Relation) -> tuple[Column, ...]:
-    """A small table's columns, where text knows the format of most of its cells."""
+    """The columns of a small table, each with the format that parses most of its text, if any."""
     texts = [c for c in table.columns if c.type == "VARCHAR" and not isinstance(c, Settled)]
     fits = fit_formats(table, {column.name: FORMATS for column in _hopeful(table, texts)})
     styles: list[Style] = [*shown_styles(fits.values()), "point"]

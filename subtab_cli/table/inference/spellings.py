@@ -23,11 +23,11 @@ class Spelling:
 
     @property
     def irregular(self) -> bool:
-        """Whether cells outside a sample may merge with those in it, and yet not look unusual."""
+        """Whether the sample's numbers are written too variously to rule out merges outside it."""
         return self.padded and self.decimals is None
 
     def departs(self, text: str) -> str:
-        """SQL for whether a number is written unlike these, so that it may merge with one."""
+        """SQL for whether a number is written differently from the sample's, and so may merge."""
         if self.irregular:
             return "false"
         return f"{_decimals(text)} <> {self.decimals}" if self.padded else _padded(text)

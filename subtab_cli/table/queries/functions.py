@@ -28,7 +28,10 @@ def built_in() -> list[tuple[str, str, str | None, str | None]]:
 
 
 def kinds_called(tree: Node) -> dict[str, str]:
-    """For "aggregate" and "volatile", a function of that kind in a tree, or a macro with one."""
+    """Maps "aggregate" and "volatile" to a function of that kind which a tree calls, if any.
+
+    Calls inside macros count.
+    """
     nodes = (node for node in syntax.walk(tree) if not node.get("is_operator"))
     called = {str(node["function_name"]).lower() for node in nodes if "function_name" in node}
     return {kind: name for name in sorted(called) for kind in _kinds(name)}
@@ -55,7 +58,7 @@ def reads_clock(node: Node) -> bool:
 
 
 def with_clock_stopped(engine: Engine, tree: Node, columns: list[str]) -> Node:
-    """An expression in which the present is a constant, so that every scan sees the same rows."""
+    """Replace `now()` and its like by constants, so that every scan selects the same rows."""
     taken = {name.lower() for name in columns}
 
     def constant(node: Node) -> Node | None:

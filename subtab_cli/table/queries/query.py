@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from subtab_cli import spelling
 from subtab_cli.errors import UsageError
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.engine.local import Engine
@@ -18,17 +19,19 @@ from subtab_cli.table.table import Table
 
 def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Table:
     """Stage the result of a query in which `source`, if there is one, is `t`."""
-    tree = syntax.parse_query(engine, query, "--sql")
+    tree = syntax.parse_query(engine, query, spelling.option("sql"))
     if source is not None:
         source.refuse_ambiguous(syntax.column_names(tree))
         engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
     elif reads_source(tree):
-        raise UsageError("--sql reads t, but there is no SOURCE; name a file or pipe one in")
-    with blaming("--sql", source):
+        raise UsageError(
+            f"{spelling.option('sql')} reads t, but there is no SOURCE; name a file or pipe one in"
+        )
+    with blaming(spelling.option("sql"), source):
         if isinstance(engine, DistributedEngine) and (kept := engine.query(source, tree)):
             return kept
     with (
-        blaming("--sql", source),
+        blaming(spelling.option("sql"), source),
         protecting_files(engine, other_relations(tree)),
         _repeatable(engine, tree, seed),
     ):
@@ -42,7 +45,7 @@ def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Ta
 def needs_source(query: str) -> bool:
     """Whether a query reads `t`, rather than only files of its own."""
     with closing(Engine()) as engine:
-        return reads_source(syntax.parse_query(engine, query, "--sql"))
+        return reads_source(syntax.parse_query(engine, query, spelling.option("sql")))
 
 
 def reads_source(tree: Node) -> bool:
@@ -71,7 +74,10 @@ def is_row_by_row(tree: Node) -> bool:
 
 @contextmanager
 def _repeatable(engine: Engine, tree: Node, seed: int) -> Iterator[None]:
-    """Groups, joins, ties in a sort and sums of doubles repeat only on a single thread."""
+    """Run on one thread unless the query is row by row.
+
+    With several, the order of groups, joins and ties, and the rounding of sums, vary between runs.
+    """
     if is_row_by_row(tree):
         yield
         return

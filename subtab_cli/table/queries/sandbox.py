@@ -1,4 +1,4 @@
-"""Conditions from a file that someone else may have written, which may read only the row."""
+"""A sandbox for SQL conditions from untrusted files: they may read only the current row."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,8 @@ _CLASSES = {
     *("CONSTANT", "FUNCTION", "LAMBDA", "OPERATOR", "TYPE"),
 }
 _REFUSED_CLASSES = {"SUBQUERY": "a subquery", "WINDOW": "a window function", "STAR": "*"}
-# Functions that are steady, yet read the session, the catalog or SQL given as text.
+# Functions that DuckDB calls deterministic, but that read the session or the catalog, or run SQL
+# given as text.
 _OUTSIDE = re.compile(
     r"(current_(?!date|local)|get(env|variable|_block)|in_search|txid_|pg_|has_|inet_|duckdb_|__"
     r"|index_key|write_log|(session_)?user$|version$|.*_description$|.*serialize_)"
@@ -52,7 +53,7 @@ def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
 
 
 def condition_on(table: Table, expression: str, place: str) -> str:
-    """A vetted condition as SQL. It reads an understood table's columns as `--where` does."""
+    """A vetted condition as SQL, read as `--where` reads it. The table's types must be inferred."""
     # The columns know their formats, so a sample of no rows spares a scan for each condition.
     known = table.with_sample(Sample(table, np.empty(0, np.int64), table.size))
     return rewrite(known, expression, place)[0]
@@ -84,7 +85,7 @@ def _refusal(node: Node) -> str | None:
 
 @cache
 def _row_functions() -> frozenset[str]:
-    """The built-in functions of their arguments, and the macros that call only those."""
+    """The built-in functions that depend only on their arguments, and macros made of those."""
     listed = [each for each in built_in() if each[1] in ("scalar", "macro", "aggregate")]
     refused = {
         name

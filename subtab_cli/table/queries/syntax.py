@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from subtab_cli import spelling
 from subtab_cli.errors import UsageError
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sql import literal
@@ -26,7 +27,9 @@ def parse_expression(engine: Engine, expression: str, option: str) -> Node:
     query = parse_query(engine, f"SELECT 1 WHERE {expression}", option)
     bare = parse_query(engine, "SELECT 1", option)
     if {**query, "where_clause": None} != {**bare, "where_clause": None}:
-        raise UsageError(f"{option} takes one condition; use --sql for a whole query")
+        raise UsageError(
+            f"{option} takes one condition; use {spelling.option('sql')} for a whole query"
+        )
     return query["where_clause"]
 
 

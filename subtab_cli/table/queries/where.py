@@ -6,6 +6,7 @@
 
 from dataclasses import replace
 
+from subtab_cli import spelling
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.table.engine.errors import QUERY_FAULTS, blaming
@@ -25,13 +26,14 @@ _WIDER = {"BIGINT": "DOUBLE", "DATE": "TIMESTAMP"}
 _NULL_TESTS = ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
 
 
-def narrow(table: Table, condition: str, option: str = "--where") -> Table:
+def narrow(table: Table, condition: str, option: str | None = None) -> Table:
     """The rows that meet a user's condition, with their numbers kept."""
     return table.filter(interpret(table, condition, option))
 
 
-def interpret(table: Table, condition: str, option: str = "--where") -> str:
+def interpret(table: Table, condition: str, option: str | None = None) -> str:
     """A user's condition as SQL on the stored columns, checked, with a note on invalid cells."""
+    option = option or spelling.option("where")
     meant, parsed = rewrite(table, condition, option)
     relations = other_relations(syntax.parse_expression(table.engine, meant, option))
     with blaming(option, table), protecting_files(table.engine, relations):
@@ -51,17 +53,23 @@ def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column
     tree = syntax.parse_expression(table.engine, condition, option)
     table.refuse_ambiguous(syntax.column_names(tree))
     if chance := kinds_called(tree).get("volatile"):
-        raise UsageError(f"{option}: {chance}() would pick other rows in each scan; use --sql")
+        raise UsageError(
+            f"{option}: {chance}() would pick other rows in each scan; use {spelling.option('sql')}"
+        )
     tree = with_clock_stopped(table.engine, tree, table.names)
     reader = _Reader(table, tree, option)
     meant = syntax.unparse(table.engine, syntax.substitute(tree, reader.read_test))
     if any(node.get("class") == "SUBQUERY" for node in syntax.walk(tree)):
-        meant = f"coalesce({meant}, false)"  # a plain filter could be joined in another order
+        # DuckDB would turn a bare subquery into a join, which loses the order of the rows.
+        meant = f"coalesce({meant}, false)"
     return meant, list(reader.parsed.values())
 
 
 def _widened(table: Table, column: Column) -> Column:
-    """A column that reads 2.5 as a number even if its sample held only integers."""
+    """The column with a wider format, if cells outside the sample need one.
+
+    A column whose sample holds only integers may still hold 2.5 elsewhere.
+    """
     if column.format is None or column.format.type not in _WIDER:
         return column
     styles = [column.format.style] if column.format.style else [None, "point"]
@@ -118,7 +126,7 @@ class _Reader:
         return syntax.parse_expression(self.table.engine, sql, self.option)
 
     def _runs(self, meant: Node, typed: Node, spelled: list[Column]) -> bool:
-        """Whether a test binds to the values, and every text in it is such a value."""
+        """Whether a test is valid SQL on the parsed values, and its string literals parse too."""
         engine = self.table.engine
         nodes = syntax.walk(typed) if typed.get("class") != "FUNCTION" else ()
         texts = [node["text"] for node in nodes if node.get("kind") == "STRING"]

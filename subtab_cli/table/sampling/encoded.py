@@ -62,7 +62,7 @@ def encode(table: Relation) -> tuple[EncodedColumn, ...]:
 
 
 def _blurred(cells: EncodedColumn) -> bool:
-    """Whether the cells look like a few categories that doubles cannot name exactly."""
+    """Whether a column has few values that a double would round, so they must be kept as text."""
     if not cells.ordered or not 0 < len(cells.values) <= FEW_VALUES:
         return False
     type_ = cells.column.value_type
@@ -97,7 +97,7 @@ def _read(table: Relation, columns: Sequence[Column], as_text: bool) -> list[Enc
 def _code_numbers(numbers: Floats) -> tuple[Array, Ints]:
     low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
     if -(2**53) < low <= high < min(low + 4 * len(numbers), 2**53):
-        # Whole numbers that lie close together are quicker to tick off than to sort.
+        # For integers in a narrow range, counting is quicker than sorting.
         known = np.fmin(numbers, high + 1)
         if (known == np.floor(known)).all():
             steps = (known - low).astype(np.intp)

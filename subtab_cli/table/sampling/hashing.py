@@ -1,7 +1,7 @@
-"""Which rows are in the seeded sample: those whose numbers have the smallest hashes.
+"""Bottom-k sampling: the sample is the rows whose numbers have the smallest seeded hashes.
 
-That depends on the seed and the row numbers alone, so it is the same for any file format, number
-of threads and split into parts. Nothing here needs NumPy, which may load during the scan.
+That depends on the seed and the row numbers alone, so it is the same for any file format, number of
+threads and split into parts. Nothing here needs NumPy, which may load during the scan.
 """
 
 import math
@@ -57,6 +57,9 @@ def _mix_sql(number: str, factors: Sequence[int]) -> str:
 
 
 def _likely(size: int, seed: int, total: int) -> str:
-    """SQL for the rows that may be sampled: those up to ten deviations past the expected last."""
+    """SQL that cheaply discards the rows whose hash is too large to be among the smallest.
+
+    The bound lies ten standard deviations above the expected hash of the last sampled row.
+    """
     share = (size + 10 * math.sqrt(size) + 100) / max(total, 1)
     return f"{sample_key(seed)} < {int(share * 2**64)}::UBIGINT" if share < 1 else "true"

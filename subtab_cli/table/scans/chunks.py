@@ -1,7 +1,8 @@
-"""Work in NumPy on all rows, a batch at a time.
+"""Running NumPy code over all rows, a batch at a time.
 
-A batch is an array of SQL expressions by rows, and no expression may be NULL. The work may run on
-a cluster's workers, so it must be a function of a module, or a `partial` of one.
+A batch is a 2-D array with one line for each SQL expression and one entry for each row. No
+expression may be NULL. The code may run on a cluster's workers, so it must be picklable: a function
+of a module, or a `partial` of one.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -7,7 +7,7 @@ from subtab_cli.table.predicates import Condition, condition_sql
 from subtab_cli.table.sql import numbered
 from subtab_cli.table.table import Table
 
-# So few conditions are quickest as filters, which skip row groups by their statistics.
+# Up to this many conditions are quickest as filters, which skip row groups by their statistics.
 _FEW_CONDITIONS = 6
 # Planning slows down past this. Neighbouring conditions share columns, so little is read twice.
 _CONDITIONS_AT_ONCE = 600
@@ -23,7 +23,10 @@ def count_where(table: Table, conditions: Sequence[Condition], *, rare: bool = F
 def count_by(
     table: Table, conditions: Sequence[Condition], group: str | None = None
 ) -> dict[int, list[int]]:
-    """For each of the few values of the SQL `group`, or for 0, the rows meeting each condition."""
+    """Maps each value of the SQL `group` to the number of its rows that meet each condition.
+
+    The group must have few values. Without one, all rows are under the key 0.
+    """
     counts: dict[int, list[int]] = {}
     grouped = "GROUP BY 1" if group else ""
     for start in range(0, len(conditions), _CONDITIONS_AT_ONCE):

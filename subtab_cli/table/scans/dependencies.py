@@ -14,8 +14,11 @@ from subtab_cli.table.table import Table
 
 @dataclass(frozen=True)
 class Violation:
-    """`count` rows hold `value` (None for a gap) where `agreeing` of the `size` rows with this
-    `key` and some value hold `usual`. Cells are exact text."""
+    """A `value` that `count` rows hold for a `key` whose commonest value is `usual`.
+
+    Of the key's `size` rows that have a value, `agreeing` hold the usual one. Cells are exact text,
+    and a missing value is None.
+    """
 
     key: str
     value: str | None
@@ -36,7 +39,7 @@ class Agreement:
 
 
 def agreement(table: Table, key: Column, value: Column, most: int) -> Agreement:
-    """How well one column fixes another, with at most `most` of the exceptions."""
+    """How well one column determines another, with at most `most` of the violations."""
     return agreements(table, key, {value: ()}, most)[0]
 
 
@@ -47,7 +50,7 @@ def agreements(
     most: int,
     joints: Sequence[Joint] = (),
 ) -> list[Agreement]:
-    """As `agreement` for several columns in one scan, each with further spellings of a gap."""
+    """As `agreement` for several columns in one scan, each with extra texts that mean missing."""
     cells = ", ".join(f"{value.sql} AS b{at}" for at, value in enumerate(values))
     each = (
         _disagreeing(at, replace(key, name="a"), replace(value, name=f"b{at}"), blanks, most)

@@ -14,11 +14,12 @@ from subtab_cli.table.sampling.encoded import INVALID, EncodedColumn
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 
-#: A shorter table is scanned as quickly as this is planned, and a wider has too many pairs.
+#: Joint counts pay off only for long tables, and a wide table has too many pairs to test.
 FEWEST_ROWS = 1_000_000
 _MOST_COLUMNS = 60
 _AGREEING = 0.99
-#: These two keep the combinations few: a share of the rows, and a number of columns.
+#: To keep the combinations few, a key may have at most this share of rows in values that the sample
+#: lacks, and a group at most this many columns.
 _UNSEEN = 0.05
 _FAMILY = 6
 
@@ -65,7 +66,7 @@ def counted(
 
 
 def _families(sampled: Sequence[EncodedColumn]) -> list[list[Column]]:
-    """Keys, each with the columns that it is the coarsest to determine."""
+    """Groups of a key and the columns that it determines. Each joins the key with fewest values."""
     few = sorted(filter(_repeats, sampled), key=lambda cells: len(cells.values))
     members: defaultdict[Column, list[Column]] = defaultdict(list)
     for at, value in enumerate(few):
@@ -83,7 +84,7 @@ def _repeats(cells: EncodedColumn) -> bool:
 
 def _determines(key: EncodedColumn, value: EncodedColumn) -> bool:
     seen = np.zeros(len(key.values) - INVALID, dtype=value.codes.dtype)
-    # Most pairs fail on a few rows already.
+    # Test every 16th row first, which is enough to reject most pairs.
     for step in (16, 1):
         keys, values = key.codes[::step], value.codes[::step]
         seen[keys] = values

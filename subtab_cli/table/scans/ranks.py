@@ -17,9 +17,10 @@ _BARS = 4096
 def at_ranks(
     table: Table, values: str, ranks: Ints, ranges: Sequence[tuple[float, float]], held: int
 ) -> Floats:
-    """The values at these ranks, from 0, of `values`: a relation on `t` with finite doubles `x`.
+    """The exact values at these ranks, from 0, among the finite doubles `x` of `values`.
 
-    The search starts with `ranges`, which hold about `held` values. A wrong guess costs a scan.
+    `values` is a relation on `t`. `ranges` are a guess at where the ranks lie, and hold about
+    `held` values. A wrong guess costs one more scan.
     """
     while True:
         lows, highs, counts = _groups(table, values, _disjoint(ranges), held <= MOST_EXACT)
@@ -43,7 +44,8 @@ def _groups(
         places.append(
             f"WHEN x < {literal(low)} THEN {2 * at} WHEN x <= {literal(high)} THEN {2 * at + 1}"
         )
-        width = high / 2 - low / 2  # in halves, which cannot overflow
+        # Halving first keeps the difference from overflowing.
+        width = high / 2 - low / 2
         bar = f"floor((x / 2 - {literal(low / 2)}) / {literal(width)} * {_BARS})"
         bars.append(f"WHEN {2 * at + 1} THEN {'x' if exact or not width else bar}")
     placed = f"SELECT x, CASE {' '.join(places)} END AS place FROM {values}"

@@ -12,7 +12,10 @@ from subtab_cli.table.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Periods:
-    """For each period that has rows, its first moment. The rest is by column, then by period."""
+    """`starts` has the first time in each period that has rows.
+
+    `lows` and `highs` have a line for each column, and an entry for each period.
+    """
 
     starts: Floats
     lows: Floats
@@ -44,7 +47,8 @@ def periods(table: Table, time: str, width: float, numbers: Sequence[str]) -> Pe
 
 def holes(table: Table, number: str, step: float, most: int) -> list[tuple[float, float]]:
     """The values on either side of the first `most` gaps of more than `step` in a column."""
-    # A value whose neighbour is in the same block needs no other shard, and most do not end a run.
+    # Values are grouped in blocks, so that each shard can find its own gaps. It returns only the
+    # values beside a gap and at the ends of a block.
     block = f"floor(x / {literal(step * 65536)})"
     keys = f"SELECT x, {block} AS block FROM (SELECT {number} AS x FROM t) WHERE isfinite(x)"
     wide = literal(step * 1.5)

@@ -88,7 +88,8 @@ def quantiles(values: Floats, counts: Ints, shares: Sequence[float]) -> Floats:
 
 
 def _between(below: Array, above: Array, part: Array) -> Floats:
-    return below + (above / 2 - below / 2) * part * 2  # in halves, which cannot overflow
+    # Halving first keeps the difference from overflowing.
+    return below + (above / 2 - below / 2) * part * 2
 
 
 def _bars(column: Column, low: float, high: float) -> int:
@@ -180,7 +181,8 @@ def _scan_quartiles(
     values, counts = sampled.ascending()
     ranges, held = [extent], total
     if counts.sum() >= 200:
-        # The sample puts each quartile in such a range, but for a chance in a million.
+        # By the sample's standard error, each quartile lies in its range in all but one case in a
+        # million.
         slack = 2.5 / math.sqrt(counts.sum())
         ends = (quantiles(values, counts, [share - slack, share + slack]) for share in _QUARTERS)
         ranges, held = [(float(low), float(high)) for low, high in ends], int(6 * slack * total)

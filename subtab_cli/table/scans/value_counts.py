@@ -15,7 +15,8 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import all_of, numbered
 from subtab_cli.table.table import Sample, Table
 
-#: How many distinct values of one column may come into Python, and how many numbers of all.
+#: Limits on the distinct values that come into Python: texts and numbers of one column, and numbers
+#: of all columns together.
 MOST_TEXTS = 50_000
 MOST_NUMBERS = 300_000
 ALL_NUMBERS = 8_000_000
@@ -53,7 +54,7 @@ class ValueCounts:
 
 
 def count_values(table: Table, sample: Sample, joints: Sequence[Joint] = ()) -> list[ValueCounts]:
-    """The counts of each column of a table whose columns know their meaning."""
+    """The value counts of each column. The table's types must be inferred."""
     found: dict[str, ValueCounts] = {}
     if not sample.whole:
         fit = [c.column for c in sample.cells if not _has_too_many(c, table)]
@@ -65,7 +66,7 @@ def count_values(table: Table, sample: Sample, joints: Sequence[Joint] = ()) -> 
 
 
 def _typed(column: Column) -> bool:
-    """Whether the stored cells are numbers or moments, which need no spelling."""
+    """Whether a column is stored as numbers or times, so that its text is not needed."""
     return column.kind.ordered and not column.format
 
 

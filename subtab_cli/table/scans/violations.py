@@ -17,7 +17,8 @@ from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Sample, Table
 
 _GROUPINGS_AT_ONCE = 64
-#: A table of `_LONG` rows may be judged by so many stretches, if they hold enough of each set.
+#: In a table of `_LONG` rows or more, samples may come from `STRETCHES` blocks of `_STRETCH`
+#: consecutive rows, if those hold `_ENOUGH` rows of each set.
 STRETCHES, _STRETCH, _LONG, _ENOUGH = 5, 8192, 1_000_000, 100
 _KEYS_SAMPLED = 100_000
 
@@ -40,7 +41,7 @@ class KeyConstraint:
         return key, exact_key([self.value]) if self.value else "0"
 
 
-#: Some of a table's rows: those that meet a SQL condition, or those that break a grouping.
+#: A set of rows: those that meet a SQL condition, or those that violate a key constraint.
 Rows = str | KeyConstraint
 
 
@@ -116,9 +117,9 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
 def sample_stretches(
     table: Table, counts: Mapping[Rows, int], size: int
 ) -> dict[Rows, Sample] | None:
-    """As `sample_each`, but from a few stretches of a long table, which spares decoding the rest.
+    """As `sample_each`, but by block sampling, which spares decoding most of a long table.
 
-    None if they cannot stand for it, since some set is not spread over the whole table.
+    Gives None if the blocks would misrepresent a set that is not spread over the whole table.
     """
     if table.size < _LONG or table.conditions or not all(isinstance(r, str) for r in counts):
         return None
@@ -156,9 +157,10 @@ def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Tab
 
 
 def _violates(table: Table, grouping: KeyConstraint, most: int) -> str:
-    """SQL for whether a row breaks a grouping in one of up to `most` keys, chosen by their hashes.
+    """SQL for whether a row violates a constraint, within at most `most` of its keys.
 
-    A row does if it lacks the usual value of its key or, with no value, is not the key's first.
+    A row violates a dependency if it lacks its key's commonest value, and a unique key if it is not
+    the key's first row.
     """
     engine, (key, value) = table.engine, grouping.exact
     if grouping.value is None:

@@ -1,4 +1,4 @@
-"""Small Parquet files that carry a text in their metadata. pyarrow would import pandas."""
+"""Small Parquet files with a text in their metadata, through DuckDB: pyarrow would load pandas."""
 
 import json
 from collections.abc import Iterable, Mapping

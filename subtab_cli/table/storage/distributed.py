@@ -1,4 +1,4 @@
-"""What an engine with workers does differently while a table is read. `cluster/` has the one."""
+"""The hooks by which an engine with workers takes over reading. `cluster/` implements them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -45,7 +45,9 @@ def size_text(size: int) -> str:
 
 
 def packed(things: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
-    """Runs of things whose sizes add up to `most` at the most. A larger one is a run alone.
+    """Group consecutive things so that each group's total size is at most `most`.
+
+    A thing that is larger than that is a group by itself.
 
     >>> list(packed([1, 2, 9, 3, 1, 1], int, 4))
     [[1, 2], [9], [3, 1], [1]]
