@@ -18,8 +18,8 @@ from subtab_cli.table.schema.column import Column
 
 @pytest.fixture
 def write(tmp_path):
-    def write(header, rows):
-        path = tmp_path / "table.csv"
+    def write(header, rows, name="table.csv"):
+        path = tmp_path / name
         with path.open("w", newline="") as out:
             csv.writer(out).writerows([header, *rows])
         return path
@@ -78,8 +78,30 @@ def test_no_quantity_is_changed(subtab, write, cleaned, name, make):
 def test_a_unit_goes_and_a_decimal_comma_stays(subtab, write, cleaned, name):
     rows = numbered(lambda i: f"{i % 29 + 1},{i % 9 + 1}{'' if i % 10 else ' kg'}")
     path = write(["id", name], rows)
-    assert cleaned(path)[1:] == [[at, cell.removesuffix(" kg")] for at, cell in rows]
+    bare = [[at, cell.removesuffix(" kg")] for at, cell in rows]
+    assert cleaned(path)[1:] == (bare if name == "weight_kg" else rows)
+    assert cleaned(path, suggested=True)[1:] == bare
     assert suggestions(subtab, path)["11,2 kg"] == "11,2"
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        ("cost_per_kg", " kg"),
+        ("cost/kg", " kg"),
+        ("price_kg", " kg"),
+        ("discount", "%"),
+        ("weight", " lb"),
+    ],
+)
+def test_a_unit_that_the_name_does_not_state_stays(write, cleaned, name, unit):
+    rows = numbered(lambda i: f"{i % 41 + 1}{'' if i % 10 else unit}")
+    assert cleaned(write(["id", name], rows))[1:] == rows
+
+
+def test_a_duration_does_not_become_a_year(write, cleaned):
+    rows = numbered(lambda i: 1990 + i % 31 if i % 10 else f"{i % 7 + 2} years")
+    assert cleaned(write(["id", "year"], rows))[1:] == rows
 
 
 def test_groups_keep_their_different_units(write, cleaned):
@@ -113,35 +135,59 @@ def test_an_exception_to_a_dependency_is_only_suggested(write, cleaned):
     assert cleaned(path, suggested=True)[1:] == usual
 
 
-def test_sure_slips_are_repaired(write, cleaned):
-    towns = ["Albany", "Buffalo", "Ithaca", "Yonkers"]
-    right = [[str(i), towns[i % 4], str(i % 23)] for i in range(200)]
+TOWNS = ["Albany", "Buffalo", "Ithaca", "Yonkers"]
+TYPOS = ["Albny", "Bufalo", "Ithcaa", "Yonkrs", "Albanyy"]
+
+
+def test_certain_errors_are_repaired_and_typos_are_suggested(write, cleaned):
+    right = [[str(i), TOWNS[i % 4], str(i % 23)] for i in range(200)]
     rows = [list(row) for row in right]
-    slips = [
-        "Albny",
-        "Bufalo",
-        "Ithcaa",
-        "Yonkrs",
-        "Albanyy",
-        "BUFFALO",
-        "Ithaca ",
-        "Yon\u200bkers",
-    ]
-    for row, slip in zip(rows, slips, strict=False):
-        row[1] = slip
+    for row, error in zip(rows, [*TYPOS, "BUFFALO", "Ithaca ", "Yon\u200bkers"], strict=False):
+        row[1] = error
     rows[9][2], right[9][2] = "-999", ""
-    assert cleaned(write(["id", "town", "age"], rows))[1:] == right
+    path = write(["id", "town", "age"], rows)
+    assert cleaned(path)[1:] == rows[:5] + right[5:]
+    assert cleaned(path, suggested=True)[1:] == right
 
 
-def people(size=100):
+def test_a_typo_is_repaired_where_another_column_proves_it(write, cleaned):
+    right = [[str(i), TOWNS[i % 4], f"area {i % 8}"] for i in range(200)]
+    rows = [list(row) for row in right]
+    for row, typo in zip(rows, TYPOS, strict=False):
+        row[1] = typo
+    rows[4][2] = "area 9"  # no other row says which town this is
+    assert cleaned(write(["id", "town", "area"], rows))[1:] == [*right[:4], rows[4], *right[5:]]
+
+
+@pytest.mark.parametrize("shared_accounts", [False, True])
+def test_no_person_is_renamed(write, cleaned, shared_accounts):
+    common = ["Daniel", "Michel", "Robert", "Julia", "Christian", "Alexander", "Paula"]
+    rare = {"Daniela": 0, "Michael": 1, "Roberta": 2, "Julian": 3, "Christina": 4, "Paul": 6}
+    people = [(common[i % 7], i % 70) for i in range(600)] + [*rare.items(), ("Julia", 0)]
+    rows = [
+        [str(i), name, f"account {account if shared_accounts else i % 9}"]
+        for i, (name, account) in enumerate(people)
+    ]
+    assert cleaned(write(["id", "name", "account"], rows))[1:] == rows
+
+
+def people(size=300):
     draw = random.Random(0)
     return [[str(draw.randrange(10**6) * 7), draw.choice("abc")] for _ in range(size)]
 
 
-@pytest.mark.parametrize("copies", [3, 100])
-def test_copies_with_an_identifier_go_and_the_order_stays(write, cleaned, copies):
+@pytest.mark.parametrize(("key", "file"), [("id", "t.csv"), ("order_id", "orders_2024.csv")])
+def test_copies_with_the_tables_identifier_go_and_the_order_stays(write, cleaned, key, file):
     rows = people()
-    assert cleaned(write(["order_id", "v"], rows + rows[:copies]))[1:] == rows
+    assert cleaned(write([key, "v"], rows + rows[:3], file))[1:] == rows
+
+
+@pytest.mark.parametrize(("key", "copies"), [("order_id", 3), ("id", 300)])
+def test_a_foreign_key_or_many_repeats_leave_copies_in_doubt(write, cleaned, key, copies):
+    rows = people()
+    path = write([key, "v"], rows + rows[:copies], "order_lines.csv")
+    assert cleaned(path)[1:] == rows + rows[:copies]
+    assert cleaned(path, suggested=True)[1:] == rows
 
 
 def test_equal_rows_without_an_identifier_stay(write, cleaned):

@@ -1,8 +1,8 @@
 """Rows that repeat an earlier row, and keys that are not unique."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -15,13 +15,19 @@ from subtab_cli.table.sql import ROW, among
 
 TURN = 92
 
-#: The unique-value ratio from which a column that looks like an identifier is taken for a key.
-_KEY = 0.9
-_SURE_KEY = 0.98
+#: The share of distinct values from which an identifier is probably a key, and surely one.
+_KEY, _SURE_KEY = 0.9, 0.98
+#: A key has a value in at least this share of the rows.
+_FILLED = 0.9
+#: In fewer rows than this, many columns are nearly unique by chance.
 _FEWEST_ROWS = 20
+#: Integers whose range is under so many times their number come from a counter.
+_COUNTER_RANGE = 1.5
+#: Copies are only info if independent columns would give one in so many of them by chance.
+_TIMES_CHANCE = 10
+#: An identifier of 0 in more rows than this is a placeholder, and not a first row with its copy.
+_MOST_ZEROS = 2
 _NUMBERS = {"code", "no", "nr", "num", "number", "ref", "reference", "serial", "sku"}
-_RECORD_NUMBERS = {"no", "nr", "number", "ref", "reference", "serial"}
-_GENERATED = re.compile(r"[A-Za-z]+[-_]?[0-9][-0-9]*|[-0-9a-fA-F]{16,}")
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -32,68 +38,76 @@ def detect(survey: Survey) -> Iterator[Finding]:
     if repeats:
         severity = Severity.INFO if _by_chance(survey, repeats) else Severity.WARNING
         finding = Finding("duplicate-rows", (), severity, repeats, "copies of an earlier row", "")
-        finding = replace(finding, graded=(_dropping(survey, repeats),))
+        finding = replace(finding, graded=(_drop_copies(survey),))
         yield _with_rows(survey, finding, varied, "true")
     for field in survey.fields:
-        yield from _key(survey, field, repeats)
+        yield from _key_violations(survey, field, repeats)
 
 
-def _dropping(survey: Survey, copies: int) -> Repair:
-    """Equal rows may be different things, unless they hold an identifier."""
-    keys = (field for field in survey.fields if _is_row_identifier(field, survey, copies))
-    if (key := next(keys, None)) is None:
+def _drop_copies(survey: Survey) -> Repair:
+    """The repair for equal rows. It is certain only where they hold the table's own identifier."""
+    key = next((field for field in survey.fields if _is_row_identifier(survey, field)), None)
+    if key is None:
         return Repair(None, "true")
-    # Rows that wait for an identifier share a placeholder. A first row may be number 0.
+    # Rows with a placeholder for an identifier may be different things.
     zeros = key.tally.counts[key.tally.numbers == 0].sum() if key.column.kind.numeric else 0
-    blanks = among(key.column.text, [*key.blanks, "-1", *(["0"] if zeros > 2 else [])])
+    blanks = among(key.column.text, [*key.blanks, "-1", *(["0"] if zeros > _MOST_ZEROS else [])])
     return Repair(None, f"NOT {key.column.missing} AND NOT {blanks}", certain=True)
 
 
-def _is_row_identifier(field: Field, survey: Survey, copies: int) -> bool:
-    """Whether a column is an identifier by its name or form, and only copies repeat its values."""
-    summary = field.summary
-    present = summary.valid + summary.invalid
-    # A table may be loaded twice. What repeats more than that refers to a product or a customer.
-    if summary.distinct < max(_SURE_KEY * (present - copies), present / 2):
-        return False
-    if field.type or present < _KEY * survey.table.size or len(survey.fields) < 2:
-        return False
-    if not field.is_text and field.column.kind is not Kind.INTEGER:
-        return False
-    words = name_words(field.name)
-    if _names_key(field.name) or words[:1] == ["id"] or _RECORD_NUMBERS.intersection(words[-1:]):
-        return True
-    if summary.distinct < max(_KEY * present, _FEWEST_ROWS):
-        return False
-    return all(map(_GENERATED.fullmatch, field.texts)) if field.is_text else _identifies(field)
+def _is_row_identifier(survey: Survey, field: Field) -> bool:
+    """Whether a column is unique but for very few rows, and is named as the table's own key."""
+    present = field.summary.valid + field.summary.invalid
+    return (
+        len(survey.fields) > 1
+        and (field.is_text or field.column.kind is Kind.INTEGER)
+        and present >= _FILLED * survey.table.size
+        and field.summary.distinct >= _SURE_KEY * present
+        and _names_own_key(field.name, survey.table.name)
+    )
+
+
+def _names_own_key(column: str, table: str) -> bool:
+    """Whether a column is named `id`, or after its table. Any other may be a foreign key.
+
+    >>> [_names_own_key("order_id", table) for table in ("data/orders.csv", "order_lines.csv")]
+    [True, False]
+    """
+    *subject, last = name_words(column) or [""]
+    entity, stem = "".join(subject), "".join(name_words(PurePath(table).name.partition(".")[0]))
+    own = entity in ("", "row") or stem in (entity, f"{entity}s", f"{entity}es")
+    # A column named just `key` is as often one half of a key and value pair.
+    return own and _names_key(last) and (last != "key" or bool(entity))
 
 
 def _tells_rows_apart(field: Field) -> bool:
+    """Whether a column must be compared to find equal rows."""
     return field.summary.distinct + bool(field.summary.missing) > 1 and not field.implied
 
 
 def _by_chance(survey: Survey, repeats: int) -> bool:
-    """Whether columns that vary independently would give a good part of these repeats."""
+    """Whether independent columns with these frequencies would give many of the repeats."""
     rows = survey.table.size
     alike = [float(((f.tally.counts / f.tallied) ** 2).sum()) for f in survey.fields if f.tallied]
-    return bool(np.prod(alike) * rows * (rows - 1) / 2 >= repeats / 10)
+    return bool(np.prod(alike) * rows * (rows - 1) / 2 >= repeats / _TIMES_CHANCE)
 
 
-def _key(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
+def _key_violations(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
+    """Repeats in a column that is nearly unique once the `copies` of whole rows are left out."""
     summary = field.summary
     present = summary.valid + summary.invalid
     repeats = present - summary.distinct
     if not repeats or present < _FEWEST_ROWS or summary.distinct < _KEY * (present - copies):
         return
-    if field.blanks or not _identifies(field) or present < 0.9 * survey.table.size:
+    if field.blanks or not _identifies(field) or present < _FILLED * survey.table.size:
         return
-    # A table that is copied many times over has its finding already, and in a narrow one any
-    # column of categories is nearly unique among the different rows.
+    # If many repeats come from copied rows, `duplicate-rows` reports them. Once those are left
+    # out, even a column of categories can look unique, so the name must say that it is a key.
     named = _names_key(field.name)
     if summary.distinct < _KEY * present and (repeats <= copies or not named):
         return
     sure = summary.distinct >= _SURE_KEY * (present - min(copies, repeats))
-    # Text that is merely varied, as colours and periods are, was never meant to be unique.
+    # Text can be nearly unique without being meant as a key, so it needs more evidence.
     numbered = not _NUMBERS.isdisjoint(name_words(field.name)[-1:])
     meant = sure or named or numbered or not field.is_text
     tally = field.tally
@@ -117,10 +131,11 @@ def _key(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:
 
 
 def _identifies(field: Field) -> bool:
+    """Whether a column looks like an identifier, by its name or its values."""
     spread = field.summary.spread
     if field.column.kind is Kind.INTEGER and spread is not None:
-        # So many distinct numbers in so narrow a range were handed out, not measured.
-        return _names_key(field.name) or spread.high - spread.low < 1.5 * field.summary.distinct
+        counter = spread.high - spread.low < _COUNTER_RANGE * field.summary.distinct
+        return counter or _names_key(field.name)
     return field.is_text and (role_of(field.cells) is Role.IDENTIFIER or _names_key(field.name))
 
 

@@ -1,62 +1,70 @@
 """Several spellings of one value, with the one that is probably right."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from subtab_cli.columns.places import countries, folded, us_states
 from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.misspellings import different_things, misspellings
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.slips import certain_slips
-from subtab_cli.quality.spelling import (
-    differing,
-    fingerprint,
-    near,
-    neighbours,
-    runs,
-    siblings,
-    sound,
-)
+from subtab_cli.quality.similarity import fingerprint, near_duplicates
 from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.quality.text_patterns import Level, shape
-from subtab_cli.stats.dependencies import dependencies
 
 TURN = 50
 
-#: Rare values are compared with common ones, never with each other, and only so many times.
-_COMMON = 1000
-_COMPARISONS = 2_000_000
-_EDITS = 20
-_FEW = 50
-_PLACES = 10
-_PROBED = 150
-_LONGEST = 300
-_SORTED = 5000
-#: A column tells things apart if this one fixes it so strongly.
-_WITNESS = 0.6
+# These bound the time taken.
+_LONGEST_TEXT = 300
+_MOST_NAMES = 5000
+
+# The thresholds below were chosen by experiment.
+#: A column with at most so many values holds categories. One with more holds names.
+_MOST_CATEGORIES = 50
+#: A column of identifiers is skipped unless each value has so many rows on average.
+_ROWS_PER_IDENTIFIER = 3
+#: Among names, the right spelling is so many times as common as another with the same words.
+_TIMES_AMONG_NAMES = 3
+#: So many evenly split pairs, beyond twice the uneven ones, show that such pairs are two names.
+_EVEN_PAIRS = 5
+#: Places in another form fill under this share of the rows, and so many values establish a form.
+_OTHER_FORM_SHARE, _FEWEST_PLACES = 0.3, 10
+#: Codes of states and countries have at most so many letters.
+_LONGEST_CODE = 3
+#: Only a category with this share of the rows can have an abbreviation.
+_COMMON_SHARE = 0.05
+#: The right spelling is so many times as common as an abbreviation, or as a certain error.
+_TIMES = 10
+#: In texts shorter than this, letter case may tell two codes or units apart.
+_SHORTEST_WORD = 4
+#: A dependency proves a spelling only if it holds in so many rows without the commonest value,
+#: and so many rows with the same key have the right spelling.
+_SUPPORTING_ROWS, _AGREEING_ROWS = 20, 2
+
+_DIGITS = re.compile(r"\d+")
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
     for field in survey.text_fields:
-        texts = {text: n for text, n in field.open_texts().items() if len(text) <= _LONGEST}
+        texts = {text: n for text, n in field.open_texts().items() if len(text) <= _LONGEST_TEXT}
         role = role_of(field.cells)
-        if len(texts) < 2 or (role is Role.IDENTIFIER and len(texts) > field.tallied / 3):
+        varied = len(texts) > field.tallied / _ROWS_PER_IDENTIFIER
+        if len(texts) < 2 or (role is Role.IDENTIFIER and varied):
             continue
         right, unsure = _by_tokens(texts)
-        if len(texts) > _FEW:
-            unsure |= {text: right.pop(text) for text in _other_things(survey, field, right)}
+        if len(texts) > _MOST_CATEGORIES:
+            unsure |= {text: right.pop(text) for text in different_things(survey, field, right)}
         right |= _by_form(field, texts) if field.type else _by_abbreviation(texts)
         rest = {text: n for text, n in texts.items() if text not in right}
-        right |= _by_edits(survey, field, rest | {text: field.texts[text] for text in field.blanks})
+        right |= misspellings(survey, field, rest | {t: field.texts[t] for t in field.blanks})
         if right:
             wrong = [text for text in texts if text in right]
             message = "other spellings of a commoner value"
-            sure = certain_slips(right, field.texts) if field.tally.complete else ()
+            sure = _certain(survey, field, right) if field.tally.complete else ()
             yield field.flag_texts(
                 "variants", Severity.WARNING, message, wrong, repair=right, certain=sure
             )
-        if role is Role.NAME and len(texts) <= _SORTED:
-            unsure |= neighbours([text for text in texts if text not in right])
+        if role is Role.NAME and len(texts) <= _MOST_NAMES:
+            unsure |= near_duplicates([text for text in texts if text not in right])
         if alike := {text: other for text, other in unsure.items() if text not in right}:
             message = "values that are nearly the same as another"
             yield field.flag_texts(
@@ -65,21 +73,23 @@ def detect(survey: Survey) -> Iterator[Finding]:
 
 
 def _by_tokens(texts: dict[str, int]) -> tuple[dict[str, str], dict[str, str]]:
-    """Spellings with the words of a commoner one: those that are wrong, and those that may be."""
+    """Map texts to a commoner one with the same fingerprint: the wrong ones, then the unsure."""
     first: dict[str, str] = {}
     wrong, unsure = {}, {}
     for text, count in texts.items():
         usual = first.setdefault(fingerprint(text) or text, text)
         if usual is text:
             continue
-        # Case may be all that tells short codes apart, and order two routes.
+        # Letter case can distinguish short codes, and word order can distinguish two routes.
         telling = len(text) <= 2 or sorted(text.split()) == sorted(usual.split())
-        if texts[usual] >= count * (1 if len(texts) <= _FEW and not telling else 3):
+        times = 1 if len(texts) <= _MOST_CATEGORIES and not telling else _TIMES_AMONG_NAMES
+        if texts[usual] >= times * count:
             wrong[text] = usual
         elif not telling:
             unsure[text] = usual
-    # Among names, many such pairs are different things, and then the uneven ones are too.
-    return ({}, unsure | wrong) if len(unsure) > 2 * len(wrong) + 5 else (wrong, unsure)
+    if len(unsure) > 2 * len(wrong) + _EVEN_PAIRS:
+        return {}, unsure | wrong
+    return wrong, unsure
 
 
 def _by_form(field: Field, texts: dict[str, int]) -> dict[str, str]:
@@ -89,131 +99,96 @@ def _by_form(field: Field, texts: dict[str, int]) -> dict[str, str]:
     for convert in field.type.conversions.values():
         forms = {text: form for text in texts if (form := convert(text))}
         other = {text: form for text, form in forms.items() if form != text}
-        if field.rows_of(other) < 0.3 * field.rows_of(forms):
+        if field.rows_of(other) < _OTHER_FORM_SHARE * field.rows_of(forms):
             # A few values that happen to be codes do not make a column one of codes.
-            settled = len(forms) - len(other) >= _PLACES
+            settled = len(forms) - len(other) >= _FEWEST_PLACES
             return {
                 text: form
                 for text, form in other.items()
-                if min(len(text), len(form)) <= 3 and (settled or form in texts)
+                if min(len(text), len(form)) <= _LONGEST_CODE and (settled or form in texts)
             }
     return {}
 
 
 def _by_abbreviation(texts: dict[str, int]) -> dict[str, str]:
-    """Among a few categories, rare words that cut a common one short or spell it out."""
-    words = {text: text.casefold().removesuffix(".") for text in texts if len(texts) <= _FEW}
+    """Among a few categories, rare words that abbreviate or expand a common one."""
+    words = {
+        text: text.casefold().removesuffix(".") for text in texts if len(texts) <= _MOST_CATEGORIES
+    }
     words = {text: word for text, word in words.items() if word.isalpha()}
     total, right = sum(texts.values()), {}
-    common = {text: word for text, word in words.items() if texts[text] >= 0.05 * total}
+    common = {text: word for text, word in words.items() if texts[text] >= _COMMON_SHARE * total}
     for text, word in words.items():
         fits = [
             usual
             for usual, own in common.items()
             if own != word and (own.startswith(word) or word.startswith(own))
         ]
-        # Codes such as A and AB differ by a capital, as a word and its short form do not.
-        worded = len(fits) == 1 and len(long := max(text, *fits, key=len)) > 1
-        if worded and (long[1:].islower() or len(long) > 3) and 10 * texts[text] <= texts[fits[0]]:
+        if len(fits) != 1 or _TIMES * texts[text] > texts[fits[0]]:
+            continue
+        # The longer text must be a word. A and AB are two codes.
+        longer = max(text, fits[0], key=len)
+        if longer[1:].islower() or len(longer) >= _SHORTEST_WORD:
             right[text] = fits[0]
-    # One such pair may be chance, but a second way of writing touches several categories.
+    # One such pair may be chance, so several categories must be affected.
     return right if len(set(right.values())) >= max(2, len(common) / 2) else {}
 
 
-def _by_edits(survey: Survey, field: Field, texts: dict[str, int]) -> dict[str, str]:
-    ranked = sorted(texts, key=lambda text: -texts[text])
-    common = [text for text in ranked[:_COMMON] if texts[text] >= (2 if len(text) >= 10 else 4)]
-    if not common:
-        return {}
-    rare = [t for t in ranked if 2 * texts[t] <= texts[common[0]] and t not in field.blanks]
-    if field.type and field.type.members is not None:
-        rare = [text for text in rare if not field.type.accepts(text)]
-    if rare and _crowded(common):
-        # Among codes that lie close together, only a foreign shape shows a slip.
-        usual_shapes = {shape(text, Level.EXACT) for text in common}
-        rare = [text for text in rare if shape(text, Level.EXACT) not in usual_shapes]
-    rare = rare[-_COMPARISONS // len(common) :]
-    # Among many names only a single edit can count, and that is far quicker to look for.
-    names = len(rare) > _COMMON and field.rows_of(rare) > 0.3 * field.tallied
-    best: dict[str, tuple[int, int, str]] = {}
-    for text, usual, edits in near(rare, common, 1 if names else _EDITS):
-        choice = edits, -texts[usual], usual
-        if choice < best.get(text, (_EDITS + 1,)) and _misspells(text, usual, edits, texts):
-            best[text] = choice
-    right = {text: usual for text, (*_, usual) in best.items()}
-    others = [text for text in rare if text not in best and texts[text] <= 3]
-    plain = {
-        text: usual for text, (edits, _, usual) in best.items() if _plainly(text, usual, edits)
-    }
-    if len(others) <= len(best):
-        # Slips scatter over many spellings. One that many rows share may be a value of its own.
-        scattered = 2 * sum(texts[text] <= 3 for text in best) >= len(best) or len(best) >= 4
-        return {t: usual for t, usual in right.items() if texts[t] <= 3 or t in plain or scattered}
-    for text in _other_things(survey, field, plain):
-        del plain[text]
-    return {text: plain[text] for text in _no_accidents([*plain], others, common)}
+def _certain(survey: Survey, field: Field, right: dict[str, str]) -> set[str]:
+    """The variants that are safe to rewrite: those in the wrong letter case, and proven ones.
 
-
-def _no_accidents(alike: list[str], others: list[str], common: list[str]) -> list[str]:
-    """The slips among rare values that are like common ones, given the `others` that are not."""
-    if not alike:
-        return []
-    # A slip of the finger makes runs of letters that no name has, as a real name seldom does.
-    known = set().union(*map(runs, (*others, *common)))
-    strange = [text for text in alike if not runs(text) <= known]
-    share = len(strange) / len(alike)
-    slips = alike if share >= 0.5 else strange if share >= 0.2 else []
-    probe, pool = others[:: len(others) // _PROBED + 1], others[:: len(others) // _COMMON + 1]
-    twins = sum(_plainly(*pair) and not siblings(*pair[:2]) for pair in near(probe, pool, 1))
-    by_chance = twins / (len(probe) * len(pool)) * len(others) * len(common)
-    return slips if len(slips) > 6 * by_chance else []
-
-
-def _other_things(survey: Survey, field: Field, right: dict[str, str]) -> list[str]:
-    """The texts whose rows differ from their likeness's in half the columns that this one fixes.
-
-    Redding is no slip for Reading if it lies in another state.
+    Similarity alone is never enough, since Daniela is one letter from Daniel.
     """
-    if not right:
-        return []
-    cells = [each.cells for each in survey.fields]
-    fixed = dependencies(cells, _WITNESS, survey.table.seed, on=survey.fields.index(field))
+    counts = field.texts
+    rare = {t: usual for t, usual in right.items() if _TIMES * counts[t] <= counts.get(usual, 0)}
+    categories = len(counts) - len(right) <= _MOST_CATEGORIES
+    certain = {text for text, usual in rare.items() if categories and _differs_in_case(text, usual)}
+    unproven = {
+        text: usual
+        for text, usual in rare.items()
+        if text not in certain and _DIGITS.findall(text) == _DIGITS.findall(usual)
+    }
+    if unproven and survey.sample.whole:
+        certain.update(_proven(survey, field, unproven, right))
+    return certain
+
+
+def _proven(
+    survey: Survey, field: Field, candidates: dict[str, str], variants: dict[str, str]
+) -> Iterator[str]:
+    """The candidates whose right spelling another column proves, as a ZIP code does for a city.
+
+    That column must determine this one in every row that has no variant, and must give the right
+    spelling in every row of the candidate.
+    """
     code = {text: at for at, text in enumerate(field.cells.values.tolist())}
-
-    def differs(text: str, usual: str) -> bool:
-        ours, theirs = (np.flatnonzero(field.cells.codes == code[each]) for each in (text, usual))
-        witnesses = (cells[each.value].codes for each in fixed)
-        shared = sum(not set(codes[ours]).isdisjoint(codes[theirs]) for codes in witnesses)
-        return 2 * shared <= len(fixed)
-
-    sampled = (pair for pair in right.items() if fixed and code.keys() >= set(pair))
-    return [text for text, usual in sampled if differs(text, usual)]
-
-
-def _misspells(text: str, usual: str, edits: int, texts: dict[str, int]) -> bool:
-    # A slip is rare: a few rows, or a small share of those that hold the right spelling.
-    count, share = texts[text], 0.1 if edits == 1 else 0.02
-    times = 2 if count == 1 and _plainly(text, usual, edits) else 4
-    if times * count > texts[usual] or count > max(3, share * texts[usual]):
-        return False
-    # Words that the two share are no sign that the other words are the same.
-    length = len(differing(usual, text))
-    allowed = max(1, (length + 1) // 4)
-    if edits > allowed + (length >= 6 and edits == allowed + 1 and sound(text) == sound(usual)):
-        return False
-    places = (us_states(), countries())
-    real = any(folded(text) in known and folded(usual) in known for known in places)
-    return len(usual) > 1 and not real and not siblings(text, usual)
+    codes = field.cells.codes
+    ignored = [code[text] for text in (*variants, *field.claimed) if text in code]
+    trusted = (codes >= 0) & ~np.isin(codes, ignored)
+    for key in (other.cells for other in survey.fields if other is not field):
+        rows = trusted & (key.codes >= 0)
+        keys, values = key.codes[rows], codes[rows]
+        # Two more slots take the negative codes of missing and invalid keys.
+        value_of = np.full(len(key.values) + 2, -1)
+        value_of[keys] = values
+        if not len(keys) or (value_of[keys] != values).any():
+            continue
+        agreeing = np.bincount(keys, minlength=len(value_of))
+        shared = np.bincount(values[agreeing[keys] > 1], minlength=1)
+        if shared.sum() - shared.max() < _SUPPORTING_ROWS:
+            continue
+        value_of[agreeing < _AGREEING_ROWS] = -1
+        for text, usual in candidates.items():
+            if (value_of[key.codes[codes == code[text]]] == code[usual]).all():
+                yield text
 
 
-def _plainly(text: str, usual: str, edits: int) -> bool:
-    """Whether a text is a slip even among names: one edit in a long word, and not its start."""
-    ours, theirs = differing(text, usual), differing(usual, text)
-    return edits == 1 and len(theirs) >= 5 and len(usual) >= 7 and ours[:1] == theirs[:1]
+def _differs_in_case(text: str, usual: str) -> bool:
+    """Whether two texts differ only in spacing, and in being lower, upper or title case.
 
-
-def _crowded(common: list[str]) -> bool:
-    """Whether many values that are surely right are one edit from another."""
-    probe = common[:_PROBED]
-    close = {text for text, other, _ in near(probe, common, 1) if shape(text) == shape(other)}
-    return len(close) > max(3, 0.3 * len(probe))
+    >>> _differs_in_case("NEW  YORK", "New York"), _differs_in_case("MBps", "Mbps")
+    (True, False)
+    """
+    both = {" ".join(text.split()), usual}
+    cases = {usual.lower(), usual.upper(), usual.title(), usual.capitalize()}
+    return len(usual) >= _SHORTEST_WORD and both <= cases

@@ -1,4 +1,4 @@
-"""Telling when two texts are one value: by their tokens, their edits and their sound."""
+"""String similarity: token fingerprints, edit distance, trigrams and Soundex."""
 
 import re
 import unicodedata
@@ -7,13 +7,20 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+#: Up to so many names, all pairs are compared. Past that, the sorted-neighbourhood method is used.
 _ALL_PAIRS = 300
+#: Shorter names are too often alike by chance to be near duplicates.
+_SHORTEST_NAME = 10
+#: Near duplicates differ by at most so many edits, and by one in so many characters.
+_MOST_EDITS, _CHARACTERS_PER_EDIT = 3, 4
+#: Prefixes that turn a word into its opposite.
+_NEGATIONS = ("un", "in", "non", "non-", "ir", "im", "dis", "ab", "no ")
 _SEPARATORS = re.compile(r"[\s_,]+|(?<=[^\W\d])[-/](?=\w)|\.(?!\d)")
 _BREAKS = re.compile(r"[ _|;,/-]")
 _TAGS = re.compile(r" *[|;] *")
 _MARKS = re.compile("['’\u0300-\u036f]")
 _SOUNDS = str.maketrans("bfpvcgjkqsxzdtlmnraeiouy", "111122222222334556000000", "hw")
-#: What tells the members of a series apart: numbers, Roman numerals and single letters.
+#: The parts in which the members of a series differ: numbers, Roman numerals, letters and signs.
 _SERIAL = re.compile(r"\d+|\b(?:[ivx]{1,4}|[a-z])\b|[-+<>=#]")
 
 
@@ -29,7 +36,7 @@ def tokens(text: str) -> list[str]:
 
 
 def fingerprint(text: str) -> str:
-    """What texts share if they differ only in case, punctuation and the order of their words.
+    """A key that is equal for texts that differ only in case, punctuation and word order.
 
     >>> fingerprint("Smith, John") == fingerprint("john smith")
     True
@@ -38,19 +45,19 @@ def fingerprint(text: str) -> str:
     return "".join(sorted(words) if " " in text and "".join(words).isalpha() else words)
 
 
-def sound(text: str) -> str:
-    """Soundex, at full length.
+def soundex(text: str) -> str:
+    """The Soundex code, not cut to the usual four characters.
 
-    >>> sound("Philips") == sound("Phillipps") != sound("Philemon")
+    >>> soundex("Philips") == soundex("Phillipps") != soundex("Philemon")
     True
     """
     letters = "".join(tokens(text))
     return letters[:1] + "".join(c for c, _ in groupby(letters[1:].translate(_SOUNDS)) if c != "0")
 
 
-def runs(text: str) -> set[str]:
+def trigrams(text: str) -> set[str]:
     """
-    >>> sorted(runs("Oslo"))
+    >>> sorted(trigrams("Oslo"))
     [' os', 'lo ', 'osl', 'slo']
     """
     padded = f" {text.lower()} "
@@ -68,7 +75,7 @@ def differing(text: str, other: str) -> str:
 
 
 def siblings(a: str, b: str) -> bool:
-    """Whether two texts differ only as the members of a series do, as opposites, or by a tag.
+    """Whether two similar texts are different values: of a series, opposites, or lists of tags.
 
     >>> siblings("Rocky II", "Rocky 3"), siblings("paid", "unpaid"), siblings("Rocky", "Rokcy")
     (True, True, False)
@@ -78,15 +85,17 @@ def siblings(a: str, b: str) -> bool:
     a, b = sorted((a.lower(), b.lower()), key=len)
     if set(_TAGS.split(a)) < set(_TAGS.split(b)) - {""}:
         return True
-    if b.removesuffix(a) in ("un", "in", "non", "non-", "ir", "im", "dis", "ab", "fe", "no "):
+    male_and_female = a.startswith("male") and b == f"fe{a}"
+    if male_and_female or b.removesuffix(a) in _NEGATIONS:
         return True
     return _SERIAL.sub("", a).split() == _SERIAL.sub("", b).split()
 
 
 def near(texts: Sequence[str], choices: Sequence[str], most: int) -> Iterator[tuple[str, str, int]]:
-    """Each text with each choice that is 1 to `most` edits away, and a third of it at most.
+    """Each text, each choice that is 1 to `most` edits from it, and the number of edits.
 
-    A transposition is one edit.
+    About a third of the choice may be edited at most. The distance is the optimal string alignment
+    distance, in which a transposition is one edit.
     """
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import cdist
@@ -98,22 +107,24 @@ def near(texts: Sequence[str], choices: Sequence[str], most: int) -> Iterator[tu
             yield texts[row], choices[column], int(edits[row, column])
 
 
-def neighbours(texts: list[str]) -> dict[str, str]:
-    """Long names a few edits apart: any two of a few, and of many those that sort side by side."""
+def near_duplicates(texts: list[str]) -> dict[str, str]:
+    """Map each long name to an earlier one in the list that is a few edits away."""
     from rapidfuzz.distance import OSA
 
-    long = [text for text in texts if len(text) >= 10]
+    long = [text for text in texts if len(text) >= _SHORTEST_NAME]
     if len(long) <= _ALL_PAIRS:
-        pairs = [(a, b) for a, b, edits in near(long, long, 3) if 4 * edits <= len(a)]
+        close = near(long, long, _MOST_EDITS)
+        pairs = [(a, b) for a, b, edits in close if _CHARACTERS_PER_EDIT * edits <= len(a)]
     else:
         orders = sorted(long), sorted(long, key=lambda text: text[::-1])
         beside = (pair for order in orders for pair in pairwise(order))
         pairs = [(a, b) for a, b in beside if OSA.distance(a, b, score_cutoff=2) <= 2]
-    # Shared words show nothing: North Bend is not nearly South Bend.
+    # Only the words that differ count, so North Bend is no near duplicate of South Bend.
     pairs = [
         (a, b)
         for a, b in pairs
-        if 4 * OSA.distance(a, b) <= max(len(differing(a, b)), len(differing(b, a)))
+        if _CHARACTERS_PER_EDIT * OSA.distance(a, b)
+        <= max(len(differing(a, b)), len(differing(b, a)))
     ]
     rank = {text: at for at, text in enumerate(long)}
     ranked = (sorted(pair, key=rank.__getitem__) for pair in pairs if not siblings(*pair))
