@@ -313,3 +313,35 @@ def test_a_part_that_lacks_a_column_is_reported(tmp_path, other, mixed):
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "arrow", "jsonl", "xlsx"])
 def test_renamed_columns_are_reported(tmp_path, suffix):
     assert events(save(tmp_path / f"t.{suffix}", [["a", "A"], [1, 2]])) == [("renamed_columns", 1)]
+
+
+TEMPORAL = {
+    **{
+        type_: f"(TIMESTAMP '2024-01-01' + INTERVAL (25 * n) HOUR)::{type_}"
+        for type_ in ("DATE", "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS")
+    },
+    **{
+        type_: f"(TIMESTAMPTZ '2024-01-01' + INTERVAL (25 * n) HOUR)::{type_}"
+        for type_ in ("TIMESTAMPTZ", "TIMESTAMPTZ_NS")
+    },
+    **{type_: f"printf('%02d:30:00', n % 24)::{type_}" for type_ in ("TIME", "TIME_NS", "TIMETZ")},
+    "INTERVAL": "INTERVAL (n) HOUR",
+}
+
+
+@pytest.mark.parametrize("type_", TEMPORAL)
+@pytest.mark.parametrize("command", ["subtable", "profile", "bin", "check"])
+def test_every_temporal_type_is_read(subtab, tmp_path, command, type_):
+    with duckdb.connect(path := tmp_path / "t.duckdb") as connection:
+        cell = f"if(n = 7, NULL, {TEMPORAL[type_]})"
+        connection.execute(f"CREATE TABLE t AS SELECT {cell} AS t, n % 5 AS v FROM range(60) r(n)")
+    assert subtab(command, path).code == 0
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "feather"])
+def test_zoned_nanoseconds_count_seconds(tmp_path, suffix):
+    times = pandas.date_range("2024-01-01 01:00", periods=2, tz="Europe/Paris", unit="ns")
+    getattr(pandas.DataFrame({"t": times}), f"to_{suffix}")(path := tmp_path / f"t.{suffix}")
+    with open_table(path, {}) as table:
+        seconds = table.engine.run(f"SELECT {table.columns[0].number} FROM ({table.sql})")
+    assert seconds == [(1704067200,), (1704153600,)]

@@ -131,9 +131,9 @@ class Column:
         if self.kind is Kind.TIME:
             return f"epoch({self.value})"
         if self.kind.temporal:
-            # `epoch` gives NULL for an infinite date, whose text is also that of a double.
-            infinite = f"CASE WHEN isinf({self.value}) THEN ({self.value})::VARCHAR::DOUBLE END"
-            return f"coalesce(epoch({self.value}), {infinite})"
+            # `epoch` gives NULL for an infinite date, so its text, "infinity", is cast instead.
+            # `isinf` cannot pick those out, since it does not take TIMESTAMPTZ_NS.
+            return f"coalesce(epoch({self.value}), try_cast(({self.value})::VARCHAR AS DOUBLE))"
         # Widened directly, the float 0.7 would fall below the 0.7 that people write.
         return f"({self.value})::{'VARCHAR::' if self.type == 'FLOAT' else ''}DOUBLE"
 
