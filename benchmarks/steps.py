@@ -60,7 +60,7 @@ def embedding_scores(options, seeds=(0, 1, 2)):
 
 def comparison(options):
     from subtab_cli import compare
-    from subtab_cli.preview.methods import NAMES
+    from subtab_cli.options.subtable import METHODS
 
     def scores(path, size):
         # With tries in place of seconds, the scores do not depend on the machine.
@@ -68,7 +68,7 @@ def comparison(options):
         return [trial.evaluation.score.combined for trial in trials]
 
     rows = ((name, scores(path, size)) for name, path, size, _ in cases(options) if size["k"] == 10)
-    print_scores(NAMES, rows)
+    print_scores(METHODS, rows)
 
 
 if __name__ == "__main__":

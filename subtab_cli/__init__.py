@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from subtab_cli.api.relax import relax as relax
     from subtab_cli.api.replay import replay as replay
     from subtab_cli.api.rules import rules as rules
+    from subtab_cli.api.subtable import subtable as subtable
     from subtab_cli.api.summarize import summarize as summarize
     from subtab_cli.api.summarize import train_policy as train_policy
     from subtab_cli.api.tah import tah_build as tah_build
     from subtab_cli.api.tah import tah_edit as tah_edit
     from subtab_cli.api.tah import tah_show as tah_show
-    from subtab_cli.notebook.display import subtable as subtable
 
 _MODULE_OF = {
     "apply_bins": "api.bin",
@@ -51,7 +51,7 @@ _MODULE_OF = {
     "relax": "api.relax",
     "replay": "api.replay",
     "rules": "api.rules",
-    "subtable": "notebook.display",
+    "subtable": "api.subtable",
     "summarize": "api.summarize",
     "tah_build": "api.tah",
     "tah_edit": "api.tah",

@@ -4,7 +4,7 @@ import pytest
 from helpers import FLIGHTS, PENGUINS, needs_gensim, process
 
 import subtab_cli
-from subtab_cli.preview import embedding as training
+from subtab_cli.preview import word2vec as training
 from subtab_cli.preview.centroids import centroids
 
 pytestmark = needs_gensim

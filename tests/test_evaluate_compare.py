@@ -9,15 +9,17 @@ from helpers import PENGUINS, needs_gensim
 import subtab_cli
 from subtab_cli.binning.fit import fit_bins
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.options.subtable import METHODS
 from subtab_cli.preview.baselines import greedy_rows
-from subtab_cli.preview.embdi import Graph
-from subtab_cli.preview.methods import NAMES, Setup
-from subtab_cli.preview.problem import Choice
+from subtab_cli.preview.centroids import TripartiteGraph
+from subtab_cli.preview.methods import MethodRunner
+from subtab_cli.preview.problem import Selection
 from subtab_cli.table.opening import open_table
 
 
 @pytest.mark.parametrize(
-    "method", [pytest.param(name, marks=needs_gensim) if "emb" in name else name for name in NAMES]
+    "method",
+    [pytest.param(name, marks=needs_gensim) if "emb" in name else name for name in METHODS],
 )
 def test_each_method_repeats_and_keeps_the_size_and_the_target(subtab, method):
     options = (
@@ -46,20 +48,20 @@ def test_head_tail_reaches_past_the_sample(parquet):
 
 def test_each_greedy_row_adds_the_most_coverage():
     with open_table(PENGUINS, {"where": "year = 2008"}) as table:
-        problem = Setup(table, fit_bins(table.sample), Thresholds(), 0.5, "none").previewer()
+        problem = MethodRunner(table, fit_bins(table.sample), Thresholds(), 0.5, "none").previewer()
         problem = problem.problem(3, 3)
     columns = (0, 1, 4)
     rows = greedy_rows(problem, columns)
     for at in range(3):
         coverages = [
-            problem.score(Choice((*rows[:at], row), columns)).coverage
+            problem.score(Selection((*rows[:at], row), columns)).coverage
             for row in range(problem.coded.size)
         ]
         assert coverages[rows[at]] == max(coverages) > 0
 
 
 def test_walks_follow_the_links_between_rows_values_and_columns():
-    graph = Graph(np.array([[0, 0, 1], [5, 6, 6]]))  # rows 0-2, columns 3-4, values 5-8
+    graph = TripartiteGraph(np.array([[0, 0, 1], [5, 6, 6]]))  # rows 0-2, columns 3-4, values 5-8
     links = {(0, 5), (1, 5), (2, 6), (0, 7), (1, 8), (2, 8), (3, 5), (3, 6), (4, 7), (4, 8)}
     walks = np.array(graph.walks(np.random.default_rng(0)))
     steps = np.sort([walks[:, :-1].ravel(), walks[:, 1:].ravel()], axis=0)
@@ -70,7 +72,7 @@ def test_walks_follow_the_links_between_rows_values_and_columns():
 def test_compare_gives_every_method_the_score_that_evaluate_does(subtab):
     options = ("-k", 5, "-l", 4, "-f", "json")
     trials = subtab("evaluate", PENGUINS, "--compare", "--budget", 0.01, *options).json["methods"]
-    assert tuple(trial["method"] for trial in trials) == NAMES
+    assert tuple(trial["method"] for trial in trials) == METHODS
     assert trials[0]["rows"] == sorted(subtab(PENGUINS, *options).json["rows"])
     for trial in trials:
         alone = subtab_cli.evaluate(PENGUINS, rows=trial["rows"], show=trial["columns"])

@@ -83,7 +83,7 @@ def test_a_frame_that_cannot_be_previewed_keeps_its_own_display(monkeypatch, cap
     def failing(_frame):
         raise duckdb.InternalException("reason\nstack")
 
-    monkeypatch.setattr("subtab_cli.notebook.display.subtable", failing)
+    monkeypatch.setattr("subtab_cli.api.subtable.subtable", failing)
     assert _bundle(None, pd.DataFrame({"x": range(100)})) is None
     assert caplog.messages == ["no sub-table for this frame: reason"]
 

@@ -108,5 +108,5 @@ def test_idle_columns_are_in_no_rule(parquet):
 def test_an_exact_score_stops_at_its_limit(monkeypatch, parquet):
     monkeypatch.setattr(score, "EXACT_BUDGET", 10)
     cells = ", ".join(f"i >> {bit} & 1 AS c{bit}" for bit in range(6))
-    with pytest.raises(LimitError, match="--min-support"):
+    with pytest.raises(LimitError, match="raise min_support"):
         subtab_cli.evaluate(parquet(f"SELECT {cells} FROM range(64) AS t(i)"), rows=[1, 2])

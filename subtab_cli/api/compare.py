@@ -1,94 +1,72 @@
-"""The default method beside the paper's method and its baselines."""
+"""Comparing the default method with the paper's method and its baselines."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 from subtab_cli.api.binning import bins_for
-from subtab_cli.api.subtable import Choosing, with_defaults
-from subtab_cli.binning.fit import check_count
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import track
+from subtab_cli.options.declare import checked, public, with_defaults
+from subtab_cli.options.evaluate import SWEEPS, CompareOptions, Sweep
 from subtab_cli.options.reading import Data, listed
-from subtab_cli.preview.comparison import Comparison, Setting, Trial, run_methods
-from subtab_cli.preview.methods import (
-    BUDGET,
-    NAMES,
-    QUICK,
-    Setup,
-    check_budget,
-    method_names,
-    usable,
-)
+from subtab_cli.options.subtable import METHODS, QUICK_METHODS, check_budget
+from subtab_cli.preview.comparison import Comparison, MethodRun, SweepPoint, run_methods
+from subtab_cli.preview.methods import MethodRunner, usable_methods
+from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
 
-#: Texts such as `support` or `bins=3,5,7`, or the values for each name.
-Sweep = str | Sequence[str] | Mapping[str, Sequence[float]]
 
-_SWEEPS = {
-    "bins": (3, 5, 7, 10),
-    "support": (0.05, 0.1, 0.2, 0.3),
-    "confidence": (0.5, 0.6, 0.7, 0.8),
-}
-
-
-def compare(
-    data: Data,
-    *,
-    methods: str | Sequence[str] = (),
-    sweep: Sweep = (),
-    budget: float | None = BUDGET,
-    **given: Unpack[Choosing],
-) -> Comparison:
+@public
+def compare(data: Data, **options: Unpack[CompareOptions]) -> Comparison:
     """Score and time `methods`, exactly and on the same bins and rules.
 
-    Each slow method gets `budget` seconds, or with None a fixed number of tries, which repeats.
-    `sweep` varies `bins`, `support` or `confidence`, one at a time. By default all methods take
-    part, or in a sweep the quick ones. The other options are `subtable`'s.
+    Each slow method gets `budget` seconds. With None it gets a fixed number of tries, so its
+    result is reproducible. `sweep` varies `bins`, `support` or `confidence`, one at a time. By
+    default all methods run, or in a sweep the quick ones. The other options are `subtable`'s.
     """
-    options, reading = with_defaults(given)
-    k, l, bins = options["k"], options["l"], options["bins"]
+    own = with_defaults(CompareOptions, options)
+    budget = own["budget"]
     check_budget(budget)
-    asked = method_names(methods)
-    usual = Setting(options["bin_count"], options["min_support"], options["min_confidence"])
-    settings = list(_settings(usual, sweep))
-    for swept, setting in settings:
-        check_count(setting.bins)
-        Thresholds(setting.support, setting.confidence)
-        if swept == "bins" and bins is not None:
-            raise UsageError("--sweep bins cannot vary the bins of a --bins file")
-    names = usable(asked or (QUICK if sweep else NAMES), asked=bool(asked))
-    with open_table(data, reading) as table:
-        targets = tuple(table.positions(options["target"]))
+    points = _sweep_points(own)
+    names = usable_methods(own["methods"], QUICK_METHODS if own["sweep"] else METHODS)
+    with open_table(data, options) as table:
+        targets = tuple(table.positions(own["target"]))
 
-        def trials(swept: str | None, setting: Setting) -> Iterator[Trial]:
-            thresholds = Thresholds(setting.support, setting.confidence, targets)
-            chosen = bins_for(table, bins, setting.bins, thresholds.share(table.size), scan=True)
-            setup = Setup(table, chosen, thresholds, options["alpha"], options["label"])
-            for name, evaluation, seconds in run_methods(setup, names, k, l, budget):
-                yield Trial(name, setting, swept, evaluation, seconds)
+        def runs(swept: str | None, point: SweepPoint) -> Iterator[MethodRun]:
+            thresholds = Thresholds(point.support, point.confidence, targets)
+            bins = bins_for(table, own["bins"], point.bins, thresholds.share(table.size), scan=True)
+            runner = MethodRunner(table, bins, thresholds, own["alpha"], own["label"])
+            for name, evaluation, seconds in run_methods(runner, names, own["k"], own["l"], budget):
+                yield MethodRun(name, point, swept, evaluation, seconds)
 
-        every = (trial for pair in settings for trial in trials(*pair))
-        return Comparison(tuple(track(every, "Comparing", len(settings) * len(names))), budget)
+        every = (run for pair in points for run in runs(*pair))
+        return Comparison(tuple(track(every, "Comparing", len(points) * len(names))), budget)
 
 
-def _settings(usual: Setting, sweep: Sweep) -> Iterator[tuple[str | None, Setting]]:
-    if not sweep:
-        yield None, usual
-    for name, values in _sweeps(sweep).items():
-        if name not in _SWEEPS:
-            raise UsageError(f'--sweep varies bins, support or confidence, not "{name}"')
-        try:
-            numbers = [(int if name == "bins" else float)(v) for v in values or _SWEEPS[name]]
-        except ValueError:
-            example = ",".join(map(str, _SWEEPS[name]))
-            raise UsageError(f"--sweep takes numbers, such as {name}={example}") from None
-        changes: list[dict[str, Any]] = [{name: number} for number in dict.fromkeys(numbers)]
-        yield from ((name, replace(usual, **change)) for change in changes)
+def _sweep_points(options: CompareOptions) -> list[tuple[str | None, SweepPoint]]:
+    """Each setting to run, after the name of what it varies. All are checked before any runs."""
+    base = SweepPoint(options["bin_count"], options["min_support"], options["min_confidence"])
+    points: list[tuple[str | None, SweepPoint]] = []
+    for name, values in _parse_sweep(options["sweep"]).items():
+        if name == "bins" and options["bins"] is not None:
+            raise UsageError(
+                f"{option('sweep', 'bins')} cannot vary the bins of a {option('bins')} file"
+            )
+        points += [(name, replace(base, **{name: value})) for value in _numbers(name, values)]
+    points = points or [(None, base)]
+    for _, point in points:
+        checked(CompareOptions, {"bin_count": point.bins, "min_confidence": point.confidence})
+        Thresholds(point.support, point.confidence)  # raises for a support out of range
+    return points
 
 
-def _sweeps(sweep: Sweep) -> Mapping[str, Sequence[float | str]]:
+def _parse_sweep(sweep: Sweep) -> Mapping[str, Sequence[float | str]]:
+    """
+    >>> _parse_sweep(["bins=3,5", "support"])
+    {'bins': ['3', '5'], 'support': []}
+    """
     if isinstance(sweep, Mapping):
         return sweep
     parts = (text.partition("=") for text in listed(sweep))
@@ -97,3 +75,14 @@ def _sweeps(sweep: Sweep) -> Mapping[str, Sequence[float | str]]:
         for names, _, values in parts
         for name in names.split(",")
     }
+
+
+def _numbers(name: str, values: Sequence[float | str]) -> list[Any]:
+    """The distinct values to try for one swept setting, or its usual ones if none are given."""
+    if name not in SWEEPS:
+        raise UsageError(f'{option("sweep")} varies bins, support or confidence, not "{name}"')
+    try:
+        return list(dict.fromkeys(map(int if name == "bins" else float, values or SWEEPS[name])))
+    except ValueError:
+        example = ",".join(map(str, SWEEPS[name]))
+        raise UsageError(f"{option('sweep')} takes numbers, such as {name}={example}") from None

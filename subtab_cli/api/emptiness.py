@@ -1,11 +1,11 @@
-"""Why a condition left no rows, and the command that would widen it."""
+"""Explaining why `where` matched no rows, and suggesting the `relax` command for it."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 
 from subtab_cli.notes import note
-from subtab_cli.options.declare import only
+from subtab_cli.options.declare import declared, only
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
 from subtab_cli.relaxation.diagnosis import blame
@@ -17,7 +17,7 @@ from subtab_cli.table.table import Table
 
 
 def explain_empty(table: Table, data: Data, reading: Reading) -> None:
-    """Note which part of `where` left an open table empty, and the command that widens it."""
+    """Note which part of `where` matched no rows, and the command that finds the nearest rows."""
     where = reading.get("where")
     if not where or not table.source_rows:
         return
@@ -34,7 +34,7 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
 
 
 def with_columns(table: Table, names: set[str]) -> Table:
-    """The table with those of some columns, in lower case, that its reading had left out."""
+    """Add back the named columns that `columns` or `exclude` removed. Names are in lower case."""
     if not (absent := names.difference(map(str.lower, table.names))):
         return table
     described = table.engine.describe(table.source)
@@ -43,7 +43,7 @@ def with_columns(table: Table, names: set[str]) -> Table:
 
 
 def _command(data: Data, reading: Reading) -> str | None:
-    """The `relax` command for the same table, or None for one that has no path."""
+    """The `relax` command for the same table, or None if the table is not read from paths."""
     sources = [] if data is None else data if isinstance(data, list | tuple) else [data]
     paths = [str(source) for source in sources if isinstance(source, str | os.PathLike)]
     if len(paths) < len(sources):
@@ -52,9 +52,9 @@ def _command(data: Data, reading: Reading) -> str | None:
     for name, value in only(Reading, reading).items():
         if name in ("columns", "exclude") or (not value and (name, value) != ("skip", 0)):
             continue
-        option = "--type" if name == "types" else f"--{name.replace('_', '-')}"
+        flag = declared(Reading)[name].flags[-1]
         if isinstance(value, Mapping):
             value = [f"{column}={type_}" for column, type_ in value.items()]
         for each in value if isinstance(value, list | tuple) else [value]:
-            words += [option] if each is True else [option, str(each)]
+            words += [flag] if each is True else [flag, str(each)]
     return " ".join(["subtab relax", *map(quoted, words)])

@@ -1,89 +1,90 @@
 """The exact score of a sub-table."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Unpack
+from typing import NotRequired, TypedDict, Unpack
 
-from subtab_cli import artifacts
 from subtab_cli.api.binning import bins_for
-from subtab_cli.binning import BIN_COUNT
+from subtab_cli.artifacts import Artifact, Stored, name_of
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note
-from subtab_cli.options.reading import Data, Reading
-from subtab_cli.preview.evaluation import Evaluation, evaluate_rows, exact_scorer
-from subtab_cli.preview.result import SubTable
+from subtab_cli.options.declare import public, with_defaults
+from subtab_cli.options.evaluate import EvaluateOptions
+from subtab_cli.options.reading import Data
+from subtab_cli.preview.score import Evaluation, evaluate_rows, exact_scorer
+from subtab_cli.results import Result
+from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
 
+class SavedSubTable(TypedDict):
+    """The keys of a sub-table's JSON that scoring needs."""
+
+    rows: list[int]
+    columns: list[str]
+    targets: NotRequired[list[str]]
+    total_rows: NotRequired[int | None]
+
+
+SUBTABLE = Artifact("subtable", SavedSubTable)
+
+
+@public
 def evaluate(
-    data: Data,
-    subtable: SubTable | str | Path | None = None,
-    *,
-    rows: Sequence[int] | None = None,
-    show: str | Sequence[str] | None = None,
-    target: str | Sequence[str] = (),
-    alpha: float = 0.5,
-    min_support: float = 0.1,
-    min_confidence: float = 0.6,
-    bins: str | Path | None = None,
-    bin_count: int = BIN_COUNT,
-    **reading: Unpack[Reading],
+    data: Data, subtable: Stored | None = None, **options: Unpack[EvaluateOptions]
 ) -> Evaluation:
     """Score a sub-table exactly, over all rows.
 
     Give a `subtable`, as a result or as the path of its JSON, or the numbers of `rows` and the
-    columns to `show`, which are all of them by default. A sub-table brings its own targets.
+    columns to `show`, which are all of them by default. A sub-table's own targets are used
+    unless `target` is given.
     """
+    own = with_defaults(EvaluateOptions, options)
+    rows, show, target = own["rows"], own["show"], own["target"]
     if (subtable is None) == (rows is None) or (subtable is not None and show):
-        raise UsageError("give --subtable FILE, or --rows 1,5,7 with --show a,b, or --compare")
-    own_targets: list[str] = []
-    among = None
-    if subtable is not None:
-        rows, show, own_targets, among = _parts(subtable)
-    with open_table(data, reading) as table:
-        if isinstance(subtable, str | Path):
-            name = artifacts.name_of(Path(subtable))
-            _refuse_other_table(name, rows or (), [*(show or ()), *own_targets], table)
-        if type(among) is int and among != table.size:
-            note(
-                f"the sub-table was chosen from {plural(among, 'row')}, and is scored on "
-                f"{table.size:,}; give the --where or --sql that it was made with"
-            )
-        targets = tuple(table.positions(target or own_targets))
-        thresholds = Thresholds(min_support, min_confidence, targets)
+        ways = f"{option('subtable')}, or {option('rows')} with {option('show')}"
+        raise UsageError(f"give either {ways}")
+    saved = None if subtable is None else _read(subtable)
+    with open_table(data, options) as table:
+        if subtable is not None and saved is not None:
+            if not isinstance(subtable, Result):
+                _refuse_other_table(name_of(subtable), saved, table)
+            _note_other_size(saved, table)
+            rows, show, target = saved["rows"], saved["columns"], target or saved.get("targets")
+        targets = tuple(table.positions(target))
+        thresholds = Thresholds(own["min_support"], own["min_confidence"], targets)
         columns = table.positions(show or table.names)
-        chosen = bins_for(table, bins, bin_count, thresholds.share(table.size), scan=True)
-        scorer = exact_scorer(table, chosen, thresholds, alpha)
-        return evaluate_rows(table, chosen, scorer, list(rows or ()), columns)
+        support = thresholds.share(table.size)
+        bins = bins_for(table, own["bins"], own["bin_count"], support, scan=True)
+        scorer = exact_scorer(table, bins, thresholds, own["alpha"])
+        return evaluate_rows(table, bins, scorer, [] if rows is None else list(rows), columns)
 
 
-def _refuse_other_table(
-    path: str, rows: Sequence[int], columns: Sequence[str], table: Table
-) -> None:
-    known = {name.lower() for name in table.names}
-    if lacking := [name for name in dict.fromkeys(columns) if name.lower() not in known]:
-        raise InputError(
-            f"{path} was made for other columns: {table.name} has no {listing(lacking, 3)}"
-        )
-    if (last := max(rows, default=0)) > table.source_rows:
-        raise InputError(f"{path} was made for another table: {table.name} has no row {last}")
-
-
-def _parts(subtable: SubTable | str | Path) -> tuple[list[int], list[str], list[str], object]:
-    """A sub-table's rows, columns and targets, and its table's size if it tells that."""
-    if isinstance(subtable, SubTable):
-        return subtable.rows, subtable.columns, list(subtable.targets), subtable.total_rows
-    with artifacts.opened(Path(subtable), "subtable") as document:
-        rows, columns, targets = document["rows"], document["columns"], document.get("targets", [])
-        if not _is_list_of(int, rows) or len(set(rows)) < len(rows) or min(rows, default=1) < 1:
+def _read(subtable: Stored) -> SavedSubTable:
+    with SUBTABLE.opened(subtable) as saved:
+        rows = saved["rows"]
+        if len(set(rows)) < len(rows) or min(rows, default=1) < 1:
             raise ValueError('"rows" must list different row numbers, from 1')
-        if not (columns and _is_list_of(str, columns) and _is_list_of(str, targets)):
-            raise ValueError('"columns" and "targets" must list names')
-        return rows, columns, targets, document.get("total_rows")
+        if not saved["columns"]:
+            raise ValueError('"columns" must list names')
+        return saved
 
 
-def _is_list_of(type_: type, value: object) -> bool:
-    return isinstance(value, list) and all(type(each) is type_ for each in value)
+def _refuse_other_table(file: str, saved: SavedSubTable, table: Table) -> None:
+    known = {name.lower() for name in table.names}
+    named = dict.fromkeys([*saved["columns"], *saved.get("targets", ())])
+    if lacking := [name for name in named if name.lower() not in known]:
+        raise InputError(
+            f"{file} was made for other columns: {table.name} has no {listing(lacking, 3)}"
+        )
+    if (last := max(saved["rows"], default=0)) > table.source_rows:
+        raise InputError(f"{file} was made for another table: {table.name} has no row {last}")
+
+
+def _note_other_size(saved: SavedSubTable, table: Table) -> None:
+    if (size := saved.get("total_rows")) is not None and size != table.size:
+        note(
+            f"the sub-table was chosen from {plural(size, 'row')}, and is scored on "
+            f"{table.size:,}; give the {option('where')} or {option('sql')} that it was made with"
+        )

@@ -1,51 +1,39 @@
-"""Sub-tables of open tables."""
+"""Sub-tables of tables that are already open."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from subtab_cli.api.binning import bins_for
 from subtab_cli.binning.fit import fit_bins
 from subtab_cli.columns.roles import is_opaque
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note
+from subtab_cli.options.subtable import ALPHA, SubTableOptions
 from subtab_cli.preview.previewer import Fits, Previewer
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
+from subtab_cli.spelling import option
 from subtab_cli.table.table import Table
 
-if TYPE_CHECKING:
-    from subtab_cli.preview.embedding import Embedding
 
-
-def preview_of(
-    table: Table,
-    thresholds: Thresholds,
-    k: int,
-    l: int,
-    label: str,
-    alpha: float,
-    method: str | None,
-    embedding: "Embedding | str | Path | None",
-    budget: float | None,
-    bins: str | Path | None,
-    bin_count: int,
-    fits: Fits | None,
-) -> SubTable:
-    """The work of `subtable`, which has checked its options."""
-    if embedding is None:
-        chosen = bins_for(table, bins, bin_count, thresholds.share(table.size))
+def preview_of(table: Table, method: str, options: SubTableOptions, fits: Fits | None) -> SubTable:
+    """The part of `subtable` that needs NumPy. `options` must include the defaults."""
+    k, l, alpha, label = options["k"], options["l"], options["alpha"], options["label"]
+    targets = tuple(table.positions(options["target"]))
+    thresholds = Thresholds(options["min_support"], options["min_confidence"], targets)
+    if options["embedding"] is None:
+        embedding = None
+        bins = bins_for(table, options["bins"], options["bin_count"], thresholds.share(table.size))
     else:
         from subtab_cli.api.embed import embedding_for
 
-        embedding, chosen = embedding_for(table, embedding)
-    if method is None:  # the default's start-up must not pay for the other methods
-        result = Previewer(table, chosen, thresholds, alpha, label).preview(k, l, search, fits)
+        embedding, bins = embedding_for(table, options["embedding"])
+    if method == "search":  # the default starts sooner without importing the other methods
+        result = Previewer(table, bins, thresholds, alpha, label).preview(k, l, search, fits)
     else:
-        from subtab_cli.preview.methods import Setup
+        from subtab_cli.preview.methods import MethodRunner
 
-        setup = Setup(table, chosen, thresholds, alpha, label)
-        result = setup.preview(method, k, l, budget, embedding, fits)
+        runner = MethodRunner(table, bins, thresholds, alpha, label)
+        result = runner.preview(method, k, l, options["budget"], embedding, fits)
     if label == "auto" and result.label is None:
         _suggest_label(table, result)
     return result
@@ -54,17 +42,22 @@ def preview_of(
 def subtable_of(
     table: Table, *, k: int = 5, l: int = 8, show: Sequence[str] = (), fits: Fits | None = None
 ) -> SubTable:
-    """A sub-table of an open table, such as a finding's rows, with the columns `show` in it."""
+    """A sub-table of an open table, such as a finding's rows, that includes the columns `show`."""
     thresholds = Thresholds(targets=tuple(table.positions(show)))
-    previewer = Previewer(table, fit_bins(table.sample), thresholds, 0.5, "auto")
+    previewer = Previewer(table, fit_bins(table.sample), thresholds, ALPHA, "auto")
     return previewer.preview(k, max(l, len(show)), search, fits)
 
 
 def _suggest_label(table: Table, result: SubTable) -> None:
-    """A name that recodes its ID is idle and the ID is opaque, so a reader would see neither."""
+    """Suggest `label` if a readable column was left out because it recodes an identifier.
+
+    The identifier is left out too, so the preview shows neither.
+    """
     for idle in result.idle:
         if idle.reason == "recoding" and idle.detail in result.omitted:
-            own, twin = (table.sample.cells[table.position(n)] for n in (idle.column, idle.detail))
-            if is_opaque(twin) and not is_opaque(own):
-                note(f'"{idle.column}" recodes an identifier; to see it, name it with --label')
+            names = (idle.column, idle.detail)
+            recoding, original = (table.sample.cells[table.position(name)] for name in names)
+            if is_opaque(original) and not is_opaque(recoding):
+                remedy = f"to see it, name it with {option('label')}"
+                note(f'"{idle.column}" recodes an identifier; {remedy}')
                 return

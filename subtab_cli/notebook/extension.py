@@ -6,21 +6,22 @@ from weakref import WeakKeyDictionary
 
 from subtab_cli.notes import note
 
-#: A frame with no more rows and columns than this is left to its own library.
+#: A frame with no more rows and columns than this keeps its usual display.
 SMALL = (60, 20)
 
-#: By module and class, so that loading the extension imports none of them.
+#: The frame classes, as module and name, so that loading the extension imports no library.
 _FRAMES = (
     ("pandas", "DataFrame"),
     ("pandas.core.frame", "DataFrame"),
     ("polars.dataframe.frame", "DataFrame"),
     ("pyarrow.lib", "Table"),
 )
+#: For each shell, the formatters that `load` replaced and `unload` restores.
 _replaced: WeakKeyDictionary[Any, dict[tuple[str, str], Any]] = WeakKeyDictionary()
 
 
 def load(shell: Any) -> None:
-    # One bundle gives the text and the HTML from a single search.
+    # A MIME bundle formatter returns text and HTML together, so the search runs only once.
     formatter = shell.display_formatter.mimebundle_formatter
     bundle = partial(_bundle, shell.display_formatter)
     earlier = {frame: formatter.for_type_by_name(*frame, bundle) for frame in _FRAMES}
@@ -36,11 +37,11 @@ def unload(shell: Any) -> None:
 
 
 def _bundle(display: Any, frame: Any) -> dict[str, str] | None:
-    """A large frame's forms. None leaves the frame to its usual display."""
+    """A large frame's sub-table by MIME type, or None to make IPython display it as usual."""
     rows, columns = frame.shape
     if not rows or not columns or (rows <= SMALL[0] and columns <= SMALL[1]):
         return None
-    from subtab_cli.notebook.display import subtable
+    from subtab_cli.api.subtable import subtable
 
     try:
         shown = subtable(frame)

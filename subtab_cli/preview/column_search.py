@@ -1,7 +1,7 @@
-"""Climbing over sets of columns, valued by the coverage of some rules less a cost per column.
+"""Hill climbing over sets of columns, valued by the coverage of some rules minus their matches.
 
-With all rules and the fewest clashes that the columns' bins allow, the value is a bound on what
-any rows can score. With the rules that given rows show and their clashes, it is their score.
+Given all rules and the fewest matches that the columns' bins allow, the value is an upper bound
+on the score of any rows. Given the rules and matches of particular rows, it is their score.
 """
 
 from collections.abc import Sequence
@@ -11,55 +11,60 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining import bitsets
-from subtab_cli.preview.row_search import Arena
+from subtab_cli.preview.row_search import LEAST_GAIN, CandidatePool
 
 
 class ColumnSearch:
-    """Works on the arena's first `size` columns, of which the first `forced` are in every set."""
+    """Chooses among the first `size` columns. The first `forced` of them are in every set."""
 
-    def __init__(self, arena: Arena, rules: Ints, size: int, forced: int) -> None:
-        self.arena, self.forced = arena, forced
-        a, b, c = np.sort(arena.item_column[rules], axis=1).T
+    def __init__(self, candidates: CandidatePool, rules: Ints, size: int, forced: int) -> None:
+        self.candidates, self.forced = candidates, forced
+        a, b, c = np.sort(candidates.item_column[rules], axis=1).T
         keys = (a * size + b) * size + c
         order = keys.argsort()
         lines = (np.diff(keys[order], prepend=-1) != 0).cumsum()
-        #: For each three columns that make rules, the rows in which they do. Line 0 is empty.
-        self.ruled = np.zeros((lines.max(initial=0) + 1, arena.words), np.uint64)
-        bitsets.unite(self.ruled, lines, arena.bits[:, : arena.words].copy(), rules[order])
+        #: For each triple of columns with rules, the rows in which one holds. Entry 0 is empty.
+        self.rule_rows = np.zeros((lines.max(initial=0) + 1, candidates.words), np.uint64)
+        bitsets.unite(
+            self.rule_rows, lines, candidates.bits[:, : candidates.words].copy(), rules[order]
+        )
+        #: The entry of `rule_rows` for any three columns, in any order.
         self.line = np.zeros((size, size, size), np.int32)
         for turn in permutations([a[order], b[order], c[order]]):
             self.line[turn] = lines
 
-    def additions(self, columns: Sequence[int], clashes: Floats) -> Floats:
-        """The value of the columns with each further one."""
+    def additions(self, columns: Sequence[int], matches: Floats) -> Floats:
+        """For each other column, the value of `columns` with it added."""
         at = np.array(columns, np.intp)
-        joined = np.bitwise_or.reduce(self.ruled.take(self.line[at[:, None], at], axis=0))
+        joined = np.bitwise_or.reduce(self.rule_rows.take(self.line[at[:, None], at], axis=0))
         already = np.bitwise_or.reduce(joined[:, at], axis=1)
         old = bitsets.count(joined | already[:, None]).sum(axis=0)
         new = bitsets.count(np.bitwise_or.reduce(joined))
-        value = self.arena.cell * (old + new) - self.arena.clash * (clashes + clashes[at].sum())
+        value = self.candidates.cell_value * (old + new) - self.candidates.match_cost * (
+            matches + matches[at].sum()
+        )
         value[at] = -np.inf
         return value
 
-    def swaps(self, columns: Sequence[int], clashes: Floats) -> Floats:
+    def swaps(self, columns: Sequence[int], matches: Floats) -> Floats:
         """The value after replacing each column with each other one."""
-        values = np.full((len(columns), len(clashes)), -np.inf)
+        values = np.full((len(columns), len(matches)), -np.inf)
         for slot, column in enumerate(columns):
             if column >= self.forced:
-                values[slot] = self.additions([*columns[:slot], *columns[slot + 1 :]], clashes)
+                values[slot] = self.additions([*columns[:slot], *columns[slot + 1 :]], matches)
         return values
 
-    def climb(self, start: Sequence[int], l: int, clashes: Floats) -> tuple[float, frozenset[int]]:
-        """Fill `start` up to l columns greedily, then swap while the value rises. Returns both."""
+    def climb(self, start: Sequence[int], l: int, matches: Floats) -> tuple[float, frozenset[int]]:
+        """The value and columns after filling `start` greedily and swapping while that helps."""
         columns = list(start)
         while len(columns) < l:
-            columns.append(int(self.additions(columns, clashes).argmax()))
+            columns.append(int(self.additions(columns, matches).argmax()))
         slot, settled, reached = -1, 0, 0.0
         while settled < l:
             slot, settled = (slot + 1) % l, settled + 1
             if columns[slot] >= self.forced:
-                value = self.additions([*columns[:slot], *columns[slot + 1 :]], clashes)
+                value = self.additions([*columns[:slot], *columns[slot + 1 :]], matches)
                 reached = float(value.max())
-                if reached > value[columns[slot]] + 1e-9:
+                if reached > value[columns[slot]] + LEAST_GAIN:
                     columns[slot], settled = int(value.argmax()), 1
         return reached, frozenset(columns)

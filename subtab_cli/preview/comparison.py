@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
-from subtab_cli.preview.evaluation import Evaluation, evaluate_rows, exact_scorer
-from subtab_cli.preview.methods import Setup, method_for
+from subtab_cli.preview.methods import MethodRunner, method_for
 from subtab_cli.preview.previewer import Previewer
+from subtab_cli.preview.score import Evaluation, evaluate_rows, exact_scorer
+from subtab_cli.results import Result
 
+#: The libraries that a method imports on first use.
 _LIBRARIES = {
     "embedding": ("gensim.models", "sklearn.cluster"),
     "embdi": ("gensim.models", "sklearn.cluster"),
@@ -17,48 +19,53 @@ _LIBRARIES = {
 
 
 @dataclass(frozen=True)
-class Setting:
+class SweepPoint:
+    """The bin count and the rule thresholds of one round of a comparison."""
+
     bins: int
     support: float
     confidence: float
 
 
 @dataclass(frozen=True)
-class Trial:
-    """`seconds` is the choice alone, training included. `swept` is the part of `setting` varied."""
+class MethodRun:
+    """One method's result at one setting. `swept` names the field of `setting` that is varied.
+
+    `seconds` includes training, but not reading, binning or scoring.
+    """
 
     method: str
-    setting: Setting
+    setting: SweepPoint
     swept: str | None
     evaluation: Evaluation
     seconds: float
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """`budget` is the seconds that each slow method had, unless it had a number of tries."""
+class Comparison(Result, view="evaluate.ComparisonView"):
+    """`budget` is the seconds that each slow method had, or None for a fixed number of tries."""
 
-    trials: tuple[Trial, ...]
+    trials: tuple[MethodRun, ...]
     budget: float | None
 
 
 def run_methods(
-    setup: Setup, names: Sequence[str], k: int, l: int, budget: float | None
+    runner: MethodRunner, names: Sequence[str], k: int, l: int, budget: float | None
 ) -> Iterator[tuple[str, Evaluation, float]]:
     """Each method's exact score and its seconds."""
-    usual = setup.previewer()
-    usual.problem(k, l)  # refuses a wrong size before the scan
-    scorer = exact_scorer(setup.table, setup.bins, setup.thresholds, setup.alpha)
+    shared = runner.previewer()
+    shared.problem(k, l)  # reports a wrong size before the scan
+    scorer = exact_scorer(runner.table, runner.bins, runner.thresholds, runner.alpha)
     for name in names:
-        previewer = setup.previewer(ends=k) if name == "head-tail" else usual
+        previewer = runner.previewer(ends=k) if name == "head-tail" else shared
         rows, columns, seconds = _timed(name, previewer, k, l, budget)
-        yield name, evaluate_rows(setup.table, setup.bins, scorer, rows, columns), seconds
+        yield name, evaluate_rows(runner.table, runner.bins, scorer, rows, columns), seconds
 
 
 def _timed(
     name: str, previewer: Previewer, k: int, l: int, budget: float | None
 ) -> tuple[list[int], list[int], float]:
-    # No method should pay for being the first to need a library or the count of described cells.
+    # Do one-time work before the clock starts, or the first method to need it would look slower.
     for library in _LIBRARIES.get(name, ()):
         import_module(library)
     _ = previewer.scorer.describable

@@ -1,34 +1,52 @@
-"""SubTab's cell vectors: Word2Vec on sentences made of a table's rows and columns."""
+"""A trained embedding, and its file: Parquet with a row per vector and the bins in its metadata."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import json
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import astuple, dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from subtab_cli.arrays import Floats, Ints
-from subtab_cli.binning.coded import Coded
+from subtab_cli import artifacts, files
+from subtab_cli.arrays import Floats
+from subtab_cli.artifacts import Artifact, Stored
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.file import column_entry, parse_columns
 from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.values import held
-from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.notes import working
+from subtab_cli.errors import InputError, UsageError, did_you_mean
+from subtab_cli.options.embed import NEAREST_COUNT
+from subtab_cli.results import Result
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.storage.annotated import read_annotation, read_rows, write_annotated
 
-NEEDS_GENSIM = "needs gensim, which subtab installs only on Python 3.11 to 3.13"
 
-DIMENSIONS = 32
-#: The cells of the row sentences. A larger table trains no longer.
-CORPUS_CELLS = 100_000
-#: Column sentences for each row sentence. More would make all bins of a column look alike.
-_COLUMN_SHARE = 0.02
-_EPOCHS = range(2, 21)
+class EmbeddingHeader(TypedDict):
+    """The JSON in the file's metadata. `columns` is as in a bins file."""
+
+    trained_rows: int
+    total_rows: int
+    checksum: int
+    columns: list[dict[str, Any]]
+
+
+EMBEDDING = Artifact("embedding", EmbeddingHeader)
+_TYPES = {"column": "VARCHAR", "bin": "VARCHAR", "count": "BIGINT", "vector": "FLOAT[]"}
+#: A floor for a vector's length, which avoids dividing by zero.
+LEAST_NORM = 1e-12
+#: How many of a column's bins an error message lists.
+_LISTED_BINS = 12
 
 
 @dataclass(frozen=True)
 class Word:
-    """One bin of one column, and the number of its cells in the corpus."""
+    """One bin of one column, and how often it occurs in the training corpus."""
 
     column: str
     bin: str
@@ -41,9 +59,17 @@ class Neighbour:
     similarity: float
 
 
+class Neighbours(Result, list[Neighbour], view="embed.NearestView"):
+    """The list of the words of `embedding` that are nearest to `word`, the nearest first."""
+
+    def __init__(self, embedding: "Embedding", word: Word, found: Iterable[Neighbour]) -> None:
+        super().__init__(found)
+        self.embedding, self.word = embedding, word
+
+
 @dataclass(frozen=True, eq=False)
-class Embedding:
-    """A line of `vectors` for each of `words`, which are the `bins` that the corpus held."""
+class Embedding(Result, view="embed.EmbeddingView"):
+    """`vectors[i]` is the vector of `words[i]`. Only the `bins` seen in training have a word."""
 
     bins: Bins
     words: tuple[Word, ...]
@@ -53,50 +79,56 @@ class Embedding:
 
     def save(self, path: str | Path) -> None:
         """Write the Parquet file that `embedding=` takes. It replaces no file of another kind."""
-        from subtab_cli.preview.embedding_file import save_embedding
+        refuse_other_kind(Path(path))
+        with files.replacing(Path(path)) as draft:
+            draft.write_bytes(self.parquet_bytes())
 
-        save_embedding(self, Path(path))
+    def parquet_bytes(self) -> bytes:
+        """The content of the file that `save` writes."""
+        counts = Counter({(word.column, word.bin): word.count for word in self.words})
+        columns = [
+            column_entry(bins, [counts[bins.column.name, bin_.label] for bin_ in bins.bins])
+            for bins in self.bins
+        ]
+        body = {"trained_rows": self.trained_rows, "total_rows": self.total_rows}
+        header = EMBEDDING.dumps({**body, "checksum": _checksum(self, columns), "columns": columns})
+        with closing(Engine()) as engine:
+            return write_annotated(engine, _TYPES, vector_rows(self), header)
 
-    def nearest(self, column: str, value: object, count: int = 10) -> list[Neighbour]:
+    def nearest(self, column: str, value: object, count: int = NEAREST_COUNT) -> Neighbours:
         """The bins of other columns that are nearest to a value's bin, by cosine.
 
         `value` is a bin's label or a cell's value.
         """
         return self.neighbours(self.find(column, value), count)
 
-    def neighbours(self, word: Word, count: int) -> list[Neighbour]:
+    def neighbours(self, word: Word, count: int) -> Neighbours:
+        """The `count` words of other columns that are nearest to `word`."""
         similarity = self._directions @ self._directions[self._position[word.column, word.bin]]
         order = np.argsort(-similarity, kind="stable").tolist()
         others = (at for at in order if self.words[at].column != word.column)
-        return [
+        found = [
             Neighbour(self.words[at], round(float(similarity[at]), 4))
             for at, _ in zip(others, range(count), strict=False)
         ]
+        return Neighbours(self, word, found)
 
     def find(self, column: str, value: object) -> Word:
+        """The word for a bin's label, or for the bin that contains a value."""
         names = {each.column.name.lower(): each for each in self.bins}
         if (bins := names.get(column.lower())) is None:
             hint = did_you_mean(column, [each.column.name for each in self.bins])
             raise UsageError(f'no column "{column}" in the embedding{hint}')
-        name, labels, text = bins.column.name, [bin_.label for bin_ in bins.bins], str(value)
-        label = text
-        if text not in labels:
-            try:
-                own = held(bins.column, text)
-            except ValueError:
-                own = None
-            if own is not None:
-                values = np.array([own], object if isinstance(own, str) else float)
-                found = bins.bins[int(bins.code_values(values)[0])]
-                label = text if found.kind == "other" else found.label
+        name, text = bins.column.name, str(value)
+        label = _bin_label(bins, text)
         if (name, label) not in self._position:
             known = [word.bin for word in self.words if word.column == name]
-            hint = did_you_mean(text, known) or f"; it has {', '.join(known[:12])}"
+            hint = did_you_mean(text, known) or f"; it has {', '.join(known[:_LISTED_BINS])}"
             raise UsageError(f'the embedding has no vector for "{text}" in {name}{hint}')
         return self.words[self._position[name, label]]
 
     def tables(self, bins: Bins) -> list[Floats]:
-        """For each column, a vector for each code. An unseen bin gets its column's mean."""
+        """For each column, a matrix with a row per bin. An unseen bin gets its column's mean."""
         saved = {each.column.name.lower(): each.column.name for each in self.bins}
         tables = []
         for each in bins:
@@ -113,68 +145,76 @@ class Embedding:
 
     @cached_property
     def _directions(self) -> Floats:
-        """Unit vectors from the centre: what all cells share would make every cosine high."""
+        """The vectors, centred and of unit length. Without centring, every cosine is high."""
         centred = self.vectors - self.vectors.mean(axis=0, dtype=np.float64)
-        return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+        return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), LEAST_NORM)
 
 
-def word_numbers(coded: Coded, rows: int, columns: Sequence[int]) -> Ints:
-    """The first rows' cells, numbered so that no two of these columns share a number."""
-    starts = np.cumsum([0, *(len(coded.bins[at]) for at in columns)])
-    return coded.codes[list(columns), :rows] + starts[:-1, None]
+def _bin_label(bins: ColumnBins, text: str) -> str:
+    """The label of the bin that contains a value, or `text` if it is a label or in no named bin."""
+    if any(bin_.label == text for bin_ in bins.bins):
+        return text
+    try:
+        value = held(bins.column, text)
+    except ValueError:
+        return text
+    values = np.array([value], object if isinstance(value, str) else float)
+    found = bins.bins[int(bins.code_values(values)[0])]
+    return text if found.kind == "other" else found.label
 
 
-def has_gensim() -> bool:
-    return find_spec("gensim") is not None
+def vector_rows(embedding: Embedding) -> list[dict[str, Any]]:
+    """The rows of the file: each word with its vector."""
+    pairs = zip(embedding.words, embedding.vectors.tolist(), strict=True)
+    return [dict(zip(_TYPES, (*astuple(word), vector), strict=True)) for word, vector in pairs]
 
 
-def word2vec() -> Any:
-    """gensim's Word2Vec class. gensim is not installed where it has no wheel."""
-    if not has_gensim():
-        raise UsageError(f"training vectors {NEEDS_GENSIM}")
-    from gensim.models import Word2Vec
+def refuse_other_kind(path: Path) -> None:
+    """Raise if saving an embedding at `path` would destroy some other file, such as a table."""
+    files.refuse_input(path)
+    if artifacts.has_content(path):
+        header = None
+        with closing(Engine()) as engine, suppress(ValueError):
+            header = read_annotation(engine, path)
+        if header is None:
+            raise UsageError(f"{path} exists and is no embedding file; name another file")
 
-    return Word2Vec
 
-
-def train(coded: Coded, total_rows: int, seed: int) -> Embedding:
-    """Train on the first rows of a shuffled sample. One thread, so that a seed repeats."""
-    width, seed = len(coded.bins), seed % 2**32
-    cells = word_numbers(coded, max(CORPUS_CELLS // width, 1), range(width))
-    # A small table is read more often, but never for more cells than a full corpus.
-    epochs = min(_EPOCHS[-1], max(_EPOCHS[0], _EPOCHS[0] * CORPUS_CELLS // cells.size))
-    with working("Training vectors"):
-        model = word2vec()(
-            list(sentences(cells, np.random.default_rng(seed))),
-            vector_size=DIMENSIONS,
-            # The mean of a row, which CBOW predicts from, blurs which of its cells go together.
-            sg=1,
-            window=2,
-            min_count=1,
-            # Among a few hundred words, the default of 0.001 would drop most cells as too common.
-            sample=0.01,
-            ns_exponent=0,
-            alpha=0.05,
-            epochs=epochs,
-            workers=1,
-            seed=seed,
+def read_embedding(source: Stored) -> Embedding:
+    """The embedding in a file, or the given one itself."""
+    if isinstance(source, Embedding):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"a {type(source).__name__} is no embedding; give a path or an Embedding")
+    with EMBEDDING.blaming(source):
+        header, rows = _read_parquet(Path(source))
+        embedding = Embedding(
+            parse_columns(header["columns"]),
+            tuple(Word(*row[:-1]) for row in rows),
+            np.array([row[-1] for row in rows], np.float32),
+            header["trained_rows"],
+            header["total_rows"],
         )
-    numbers, counts = np.unique(cells, return_counts=True)
-    every = [(each.column.name, bin_.label) for each in coded.bins for bin_ in each.bins]
-    words = tuple(Word(*every[int(at)], int(n)) for at, n in zip(numbers, counts, strict=True))
-    # Input vectors alone are near if two bins can replace each other. With the output vectors
-    # added they are also near if the bins occur together, which is what a rule says.
-    both = model.wv.vectors + model.syn1neg
-    vectors = both[[model.wv.key_to_index[at] for at in numbers.tolist()]]
-    return Embedding(coded.bins, words, vectors, cells.shape[1], total_rows)
+        # A Parquet reader detects little corruption by itself.
+        if header["checksum"] != _checksum(embedding, header["columns"]):
+            raise ValueError("its vectors or bins do not match its checksum")
+    return embedding
 
 
-def sentences(cells: Ints, random: np.random.Generator) -> Iterator[list[int]]:
-    """Each row, and pieces of each column that are as long as a row, in a random order.
+def _read_parquet(path: Path) -> tuple[EmbeddingHeader, list[tuple[Any, ...]]]:
+    content = artifacts.read_bytes(path)
+    if content.lstrip().startswith(b"{"):  # the error can then name the kind of JSON file
+        artifacts.check_header(json.loads(content), path, EMBEDDING.kind)
+    if not content.startswith(b"PAR1"):
+        raise InputError(f"{path} is not an embedding file, which is Parquet from subtab embed")
+    with closing(Engine()) as engine:
+        file = engine.scratch(".parquet")
+        file.write_bytes(content)
+        if (header := read_annotation(engine, file)) is None:
+            raise InputError(f"{path} is of another kind: a table, not an embedding")
+        return EMBEDDING.parse(json.loads(header), path), read_rows(engine, file, _TYPES)
 
-    A row's cells are shuffled, or only columns that stand side by side would share a window.
-    """
-    width, rows = cells.shape
-    columns = np.arange(max(round(rows * _COLUMN_SHARE), 1)) % width
-    pieces = cells[columns[:, None], random.integers(rows, size=(len(columns), width))]
-    return iter(random.permutation(np.vstack([random.permuted(cells.T, axis=1), pieces])).tolist())
+
+def _checksum(embedding: Embedding, columns: Sequence[object]) -> int:
+    text = json.dumps([list(map(astuple, embedding.words)), columns])
+    return zlib.crc32(text.encode() + embedding.vectors.astype("<f4").tobytes())

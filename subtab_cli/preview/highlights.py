@@ -1,4 +1,4 @@
-"""The rule to highlight in each shown row: one that tells something, and is not told twice."""
+"""Choosing the rules to highlight in a sub-table: interesting ones that are not redundant."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,16 +13,26 @@ from subtab_cli.binning.coded import Coded
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.stats.information import cross_counts, mutual_information
 
+#: There is a letter and a colour for each of so many rules.
 _MOST_RULES = 5
-_MOST_COLUMNS = 40
-_CONSIDERED = 300
+#: Only the first columns and the most interesting rules are examined, which bounds the time.
+_MOST_COLUMNS, _MOST_CANDIDATES = 40, 300
+#: A rule with less lift says little more than its conclusion's frequency. Chosen by experiment.
 _LEAST_LIFT = 1.15
-#: Below this many rows a rule may well be chance.
+#: A rule that holds in fewer rows may well be chance.
 _LEAST_ROWS = 5
-#: What a second condition must add to the confidence.
+#: How much each condition must add to the confidence. Chosen by experiment.
 _LEAST_GAIN = 0.05
-#: Two columns restate each other if one holds this share of the other's information.
-_RESTATES = 0.68
+#: Two columns are redundant if their mutual information is this share of the smaller entropy.
+#: Chosen by experiment.
+_REDUNDANT = 0.68
+#: The rows on which that is estimated.
+_REDUNDANCY_ROWS = 4096
+#: Factors on a rule's interest that favour a target as the conclusion, and a single condition.
+#: Chosen by experiment.
+_TARGET_BONUS, _LENGTH_PENALTY = 3, 0.8
+#: Keeps a confidence that equals the threshold from failing it by rounding.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Highlight:
 
 
 @dataclass(frozen=True)
-class _Rule:
+class _CandidateRule:
     items: tuple[int, ...]  # the conclusion is the last
     count: int
     confidence: float
@@ -62,6 +72,7 @@ class _Rule:
 def highlights(
     coded: Coded, lattice: Lattice, rows: Sequence[int], columns: Sequence[int]
 ) -> tuple[Highlight, ...]:
+    """Pick rules greedily by interest, with at most one for each shown row."""
     items = lattice.items
     shown = np.zeros(len(coded.codes), bool)
     shown[list(columns)[:_MOST_COLUMNS]] = True
@@ -70,44 +81,47 @@ def highlights(
     ]
 
     @cache
-    def restate(a: int, b: int) -> bool:
+    def redundant(a: int, b: int) -> bool:
         shared, *own = mutual_information(
-            cross_counts(coded.codes[a, :4096], coded.codes[b, :4096])
+            cross_counts(coded.codes[a, :_REDUNDANCY_ROWS], coded.codes[b, :_REDUNDANCY_ROWS])
         )
-        return shared >= _RESTATES * min(own) > 0
+        return shared >= _REDUNDANT * min(own) > 0
 
-    def echoes(rule: _Rule) -> bool:
+    def is_trivial(rule: _CandidateRule) -> bool:
         used = items.column[list(rule.items)].tolist()
-        return any(restate(*sorted(pair)) for pair in combinations(used, 2))
+        return any(redundant(*sorted(pair)) for pair in combinations(used, 2))
 
-    def retells(used: set[int], old: set[int]) -> bool:
-        return sum(any(a == b or restate(*sorted((a, b))) for b in old) for a in used) >= 2
+    def overlaps(used: set[int], old: set[int]) -> bool:
+        """Whether two of a rule's columns are in an earlier rule, or redundant with its own."""
+        return sum(any(a == b or redundant(*sorted((a, b))) for b in old) for a in used) >= 2
 
     def term(item: int) -> Term:
         bins, code = coded.bins[items.column[item]], int(items.code[item])
         return Term(bins.column.name, bins.bins[code].label, bins.describe(code))
 
     found: list[Highlight] = []
-    told: list[set[int]] = []
+    column_sets: list[set[int]] = []
     free = np.ones(len(rows), bool)
-    likely = sorted(_telling(lattice, held), key=lambda rule: -rule.interest)[:_CONSIDERED]
-    # A rule that restates a column is shown only for want of any other.
-    for rule in [rule for rule in likely if not echoes(rule)] or likely[:1]:
+    likely = sorted(_productive_rules(lattice, held), key=lambda rule: -rule.interest)[
+        :_MOST_CANDIDATES
+    ]
+    # A rule between redundant columns is shown only if there is no other rule.
+    for rule in [rule for rule in likely if not is_trivial(rule)] or likely[:1]:
         used = set(items.column[list(rule.items)].tolist())
         holds = held[list(rule.items)].all(axis=0) & free
         if len(found) == _MOST_RULES:
             break
-        if holds.any() and not any(retells(used, old) for old in told):
+        if holds.any() and not any(overlaps(used, old) for old in column_sets):
             *premise, conclusion = map(term, rule.items)
             where = np.flatnonzero(holds)[: max(1, len(rows) // _MOST_RULES)]
             figures = (rule.count / items.size, rule.confidence, rule.lift)
             found.append(Highlight(tuple(premise), conclusion, *figures, tuple(where.tolist())))
-            told.append(used)
+            column_sets.append(used)
             free[where] = False
     return tuple(sorted(found, key=lambda highlight: highlight.rows))
 
 
-def _telling(lattice: Lattice, held: Ints) -> Iterator[_Rule]:
+def _productive_rules(lattice: Lattice, held: Ints) -> Iterator[_CandidateRule]:
     """The shown rules of two or three items in which every condition raises the confidence."""
     items, among = lattice.items, held.sum(axis=1) > 0
     pairs = lattice.frequent_pairs(among)
@@ -123,14 +137,19 @@ def _telling(lattice: Lattice, held: Ints) -> Iterator[_Rule]:
                 for other in (np.roll(sets, 1, axis=1), np.roll(sets, 2, axis=1))
             ]
             without = np.maximum(*singly)
-        good = (confidence >= lattice.thresholds.confidence - 1e-9) & (
+        good = (confidence >= lattice.thresholds.confidence - _ROUNDING) & (
             confidence >= np.maximum(_LEAST_LIFT * base, without + _LEAST_GAIN)
         )
         for at, last in np.argwhere(good).tolist():
             members = sets[at].tolist()
             members.append(members.pop(last))
-            sure, lift = float(confidence[at, last]), float(confidence[at, last] / base[at, last])
-            interest = math.sqrt(counts[at] / items.size) * sure * math.log(lift)
+            certainty, lift = (
+                float(confidence[at, last]),
+                float(confidence[at, last] / base[at, last]),
+            )
+            interest = math.sqrt(counts[at] / items.size) * certainty * math.log(lift)
             about_target = lattice.thresholds.targets and lattice.anchor[members[-1]]
-            interest *= (3 if about_target else 1) * (1 if len(members) == 2 else 0.8)
-            yield _Rule(tuple(members), int(counts[at]), sure, lift, interest)
+            interest *= (_TARGET_BONUS if about_target else 1) * (
+                1 if len(members) == 2 else _LENGTH_PENALTY
+            )
+            yield _CandidateRule(tuple(members), int(counts[at]), certainty, lift, interest)

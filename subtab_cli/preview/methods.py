@@ -1,47 +1,44 @@
 """Every way to choose a sub-table, by name."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, repeat
 
 from subtab_cli.binning.fit import Bins
-from subtab_cli.errors import UsageError, one_of
+from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note, working
-from subtab_cli.options.reading import listed
+from subtab_cli.options.reading import Texts, listed
+from subtab_cli.options.subtable import method_name
 from subtab_cli.preview import baselines
-from subtab_cli.preview.centroids import embedded, naive_clustering
-from subtab_cli.preview.embdi import embdi
-from subtab_cli.preview.embedding import NEEDS_GENSIM, Embedding, has_gensim, train
+from subtab_cli.preview.centroids import embdi, embedded, naive_clustering
+from subtab_cli.preview.embedding import Embedding
 from subtab_cli.preview.previewer import MOST_ROWS, Fits, Method, Previewer
-from subtab_cli.preview.problem import Choice, Problem
+from subtab_cli.preview.problem import Problem, Selection
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
+from subtab_cli.preview.word2vec import NEEDS_GENSIM, has_gensim, train
 from subtab_cli.table.scans.samples import with_ends
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
-#: These go on until their time is up.
-SLOW = {
+#: The methods that take a time budget.
+_SLOW = {
     "ran": baselines.random_search,
     "mab": baselines.bandit,
     "greedy": baselines.greedy,
     "semi-greedy": baselines.semi_greedy,
     "embdi": embdi,
 }
-QUICK = ("search", "embedding", "head-tail", "nc")
-NAMES = (*QUICK, *SLOW)
-#: The seconds that a slow method has in a comparison.
-BUDGET = 2.0
-_TRAINED = ("embedding", "embdi")
-_ALIASES = {"default": "search", "random": "ran", "head": "head-tail"}
+_NEED_GENSIM = ("embedding", "embdi")
+#: Fitting to a terminal reruns a method on a few columns, with its budget divided by this.
+_RERUN_DIVISOR = 20
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What all methods have in common when they choose from one table."""
+class MethodRunner:
+    """Runs any method on one table, with the same bins, rules and label."""
 
     table: Table
     bins: Bins
@@ -50,7 +47,7 @@ class Setup:
     label: str
 
     def previewer(self, ends: int = 0) -> Previewer:
-        """A previewer that can also reach the table's first and last `ends` rows."""
+        """A previewer whose sample also holds the table's first and last `ends` rows."""
         table = with_ends(self.table, min(ends, MOST_ROWS)) if ends > 0 else self.table
         return Previewer(table, self.bins, self.thresholds, self.alpha, self.label)
 
@@ -68,14 +65,12 @@ class Setup:
             return previewer.preview(k, l, method_for(name, previewer, budget, embedding), fits)
 
 
-def method_names(typed: str | Sequence[str]) -> tuple[str, ...]:
+def usable_methods(typed: Texts, default: Sequence[str]) -> tuple[str, ...]:
+    """The methods that the user named, or else those of `default` that can run here."""
     words = (word for text in listed(typed) for word in text.replace(",", " ").split())
-    return tuple(dict.fromkeys(map(method_name, words)))
-
-
-def usable(names: Sequence[str], *, asked: bool) -> tuple[str, ...]:
-    """The methods that can run here. One that cannot is an error only if it was `asked` for."""
-    lacking = [] if has_gensim() else [name for name in names if name in _TRAINED]
+    asked = tuple(dict.fromkeys(map(method_name, words)))
+    names = asked or default
+    lacking = [] if has_gensim() else [name for name in names if name in _NEED_GENSIM]
     if lacking and asked:
         raise UsageError(f"the method {lacking[0]} {NEEDS_GENSIM}")
     if lacking:
@@ -83,23 +78,13 @@ def usable(names: Sequence[str], *, asked: bool) -> tuple[str, ...]:
     return tuple(name for name in names if name not in lacking)
 
 
-def method_name(typed: str) -> str:
-    return one_of(_ALIASES.get(typed.lower(), typed.lower()), NAMES, "method")
-
-
-def check_budget(budget: float | None) -> None:
-    if budget is not None and not 0 < budget < math.inf:
-        raise UsageError("--budget must be a number of seconds above 0")
-
-
 def method_for(
     name: str, previewer: Previewer, budget: float | None, embedding: Embedding | None = None
 ) -> Method:
-    """The named method. For `head-tail`, the previewer must reach the table's ends."""
-    if name in SLOW:
-        # Fitting a terminal chooses again among the columns found, which must not cost as much.
-        budgets = chain([budget], repeat(budget and budget / 20))
-        return lambda problem: SLOW[name](problem, next(budgets))
+    """The named method. For `head-tail`, the previewer's sample must hold the table's ends."""
+    if name in _SLOW:
+        budgets = chain([budget], repeat(budget and budget / _RERUN_DIVISOR))
+        return lambda problem: _SLOW[name](problem, next(budgets))
     if name == "embedding":
         table = previewer.table
         vectors = cache(lambda: embedding or train(previewer.coded, table.size, table.seed))
@@ -109,12 +94,12 @@ def method_for(
     return naive_clustering if name == "nc" else search
 
 
-def _head_tail(in_order: list[int], problem: Problem) -> Choice:
+def _head_tail(in_order: list[int], problem: Problem) -> Selection:
     """What a data frame prints: the first and last rows and columns, idle or not."""
     taken = (*problem.forced, *problem.beside)
     others = [at for at in range(len(problem.coded.bins)) if at not in taken]
     columns = _ends(others, problem.l - len(problem.forced))
-    return Choice(_ends(in_order, problem.k), (*problem.forced, *columns))
+    return Selection(_ends(in_order, problem.k), (*problem.forced, *columns))
 
 
 def _ends(values: list[int], count: int) -> tuple[int, ...]:

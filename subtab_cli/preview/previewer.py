@@ -1,4 +1,4 @@
-"""From a table to its sub-table: bins, roles, a method's choice, and what explains it."""
+"""The steps around a method: pick the eligible columns, run it, and build the `SubTable`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,26 +10,29 @@ from subtab_cli.columns.idle import idle_columns
 from subtab_cli.columns.roles import is_opaque, label_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.options.subtable import LABEL_MODES
 from subtab_cli.preview.highlights import highlights
-from subtab_cli.preview.problem import Choice, Problem, sample_scorer, shuffled
-from subtab_cli.preview.result import Mark, SubTable
-from subtab_cli.preview.weights import rare_bins, shares
+from subtab_cli.preview.problem import Problem, Selection, sample_scorer, shuffled
+from subtab_cli.preview.result import Mark, SubTable, rare_bins, shares
+from subtab_cli.spelling import option
 from subtab_cli.table.sampling.encoded import INVALID
 from subtab_cli.table.scans.fetch import fetch
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
-Method = Callable[[Problem], Choice]
-#: From a sub-table to the room that some of its columns would leave: below 0 if they do not fit.
+Method = Callable[[Problem], Selection]
+#: Given a sub-table, returns a function from some of its column names to the terminal width that
+#: they leave unused. That is negative if they do not fit.
 Fits = Callable[[SubTable], Callable[[Sequence[str]], int]]
 
+#: The largest k. The search's time and memory grow at least with its square.
 MOST_ROWS = 1000
-#: Rather than show fewer columns than this, wide ones give way to narrow ones.
+#: If fewer columns than this would fit the terminal, wide ones are replaced by narrow ones.
 _FEW_COLUMNS = 4
 
 
 class Previewer:
-    """Everything about a table that does not depend on the size of the sub-table."""
+    """Makes sub-tables of one table. It holds what does not depend on their size or method."""
 
     def __init__(
         self, table: Table, bins: Bins, thresholds: Thresholds, alpha: float, label: str
@@ -40,7 +43,7 @@ class Previewer:
         self.coded = code_sample(self.sample, bins).take(self.order)
         on_sample = replace(thresholds, support=min(1, thresholds.share(table.size)))
         self.scorer = sample_scorer(self.coded, on_sample, self.idle, alpha)
-        self.named_label = label not in ("auto", "none")
+        self.named_label = label not in LABEL_MODES
         self.label = table.position(label) if self.named_label else None
         if label == "auto":
             self.label = label_column(self.sample, self.idle)
@@ -53,7 +56,7 @@ class Previewer:
         return self._narrowed(result, problem, method, fits)
 
     def _narrowed(self, result: SubTable, problem: Problem, method: Method, fits: Fits) -> SubTable:
-        """The best of a sub-table's columns that fit, and any narrow ones that fit beside them."""
+        """Reduce a sub-table to its best columns that fit, plus any narrow ones that still do."""
         fixed, room = (*problem.beside, *problem.forced), fits(result)
         found = [at for at in self.table.positions(result.columns) if at not in fixed]
 
@@ -66,10 +69,10 @@ class Previewer:
                 kept += [at] if spare(*kept, at) >= 0 else []
             return kept or wanted[: not problem.forced]
 
-        def among(free: list[int], count: int) -> Choice:
-            """Choosing among the columns found is quick, and suits the rows to those that stay."""
+        def among(free: list[int], count: int) -> Selection:
+            """Run the method again on `count` of these columns, so that the rows suit them."""
             l = len(problem.forced) + count
-            free = free if count == len(free) else self._worth_a_slot(problem.forced, free, l, True)
+            free = free if count == len(free) else self._eligible(problem.forced, free, l, True)
             return self.choose(replace(problem, l=l, free=tuple(free)), method)
 
         least = max(_FEW_COLUMNS - len(fixed), 1)
@@ -84,63 +87,63 @@ class Previewer:
                 count = min(count, len(pool)) - 1
         rest = [at for at in found if at not in best]
         if (kept := fitting(best + rest)) != best:
-            choice = Choice(among(kept, len(kept)).rows, (*fixed, *kept))
+            choice = Selection(among(kept, len(kept)).rows, (*fixed, *kept))
         room = fits(result := self.present(choice))
         if (last := fitting(kept)) != kept:  # these rows have longer cells than the first
-            result = self.present(Choice(choice.rows, (*fixed, *last)))
+            result = self.present(Selection(choice.rows, (*fixed, *last)))
         return result
 
     def problem(self, k: int, l: int) -> Problem:
-        """The choice to be made for a sub-table of at most k rows and l columns."""
-        if k < 1 or l < 1:
-            raise UsageError("-k and -l must be at least 1")
+        """The selection problem for a sub-table of at most k rows and l columns."""
         if min(k, self.table.size) > MOST_ROWS:
-            raise LimitError(f"a sub-table has at most {MOST_ROWS:,} rows; lower -k")
+            raise LimitError(f"a sub-table has at most {MOST_ROWS:,} rows; lower {option('k')}")
         forced, labels = list(self.targets), []
-        roomy = self.named_label or l > len(forced) + 1
-        if self.label is not None and self.label not in forced and roomy:
+        has_room = self.named_label or l > len(forced) + 1
+        if self.label is not None and self.label not in forced and has_room:
             labels = [self.label]
         if len(forced) + len(labels) > l:
             wanted = plural(len(forced), "target") + (" and a label" if labels else "")
-            raise UsageError(f"{plural(l, 'column')} cannot hold {wanted}; raise -l")
+            raise UsageError(f"{plural(l, 'column')} cannot hold {wanted}; raise {option('l')}")
         free = [at for at in range(len(self.table.columns)) if at not in forced + labels]
         if self.table.size and not self.fits_whole(k, l):
-            free = self._worth_a_slot(forced, free, l - len(labels), needed=not forced + labels)
-        # A label has no say: for diversity's sake it would call for the commonest names.
+            free = self._eligible(forced, free, l - len(labels), needed=not forced + labels)
+        # The label is not scored in the search, where it would favour rows with common names.
         if not (l := min(l - len(labels), len(forced) + len(free))):
             forced, labels, l = labels, [], 1
         k = min(k, self.coded.size)
         parts = (tuple(forced), tuple(free), self.table.seed, tuple(labels))
         return Problem(self.coded, self.scorer, k, l, *parts)
 
-    def _worth_a_slot(
+    def _eligible(
         self, forced: Sequence[int], others: list[int], l: int, needed: bool
     ) -> list[int]:
-        """No idle column, counter or identifier unless one is `needed` to show anything.
+        """Those of `others` that the method may choose.
 
-        Echoes raise the score, since they make strong rules, but tell a reader nothing new. They
-        get a slot only where one would stay empty.
+        Idle columns, counters and identifiers are left out, unless nothing else remains and a
+        column is `needed`. A column that is strongly correlated with an earlier one makes strong
+        rules but tells a reader nothing new, so it is kept only if fewer than l would remain.
         """
         active = [at for at in others if at not in self.idle]
-        telling = [at for at in active if not is_opaque(self.sample.cells[at])]
-        if not telling:
+        informative = [at for at in active if not is_opaque(self.sample.cells[at])]
+        if not informative:
             return (active or others) if needed else []
-        repeated = [at for at in echoes(self.sample, [*forced, *telling]) if at not in forced]
-        spare = max(0, len(forced) + len(telling) - l)
-        return [at for at in telling if at not in repeated[::-1][:spare]]
+        repeated = [at for at in echoes(self.sample, [*forced, *informative]) if at not in forced]
+        spare = max(0, len(forced) + len(informative) - l)
+        return [at for at in informative if at not in repeated[::-1][:spare]]
 
     def fits_whole(self, k: int, l: int) -> bool:
         return self.table.size <= k and len(self.table.columns) <= l
 
-    def choose(self, problem: Problem, method: Method) -> Choice:
+    def choose(self, problem: Problem, method: Method) -> Selection:
+        """Run a method unless there is nothing to choose, and add the label column."""
         columns = (*problem.forced, *problem.free)
         if not problem.k or (problem.k, problem.l) == (self.coded.size, len(columns)):
-            return Choice(tuple(range(problem.k)), problem.beside + columns[: problem.l])
+            return Selection(tuple(range(problem.k)), problem.beside + columns[: problem.l])
         choice = method(problem)
-        return Choice(choice.rows, problem.beside + choice.columns)
+        return Selection(choice.rows, problem.beside + choice.columns)
 
-    def present(self, choice: Choice) -> SubTable:
-        """Lay a choice out: the label, the targets, the rest in order; the usual rows first."""
+    def present(self, choice: Selection) -> SubTable:
+        """Build the result. The label and targets come first, and rows are ordered by share."""
         sample, names = self.sample, self.table.names
         first = [at for at in dict.fromkeys([self.label, *self.targets]) if at in choice.columns]
         whole = len(choice.rows) == self.table.size
@@ -180,7 +183,7 @@ class Previewer:
     ) -> tuple[list[int], list[float]]:
         """The rows in the order to show them, and their shares."""
         described = [at for at in columns if at != self.label] or columns
-        # Rows that read the same would split a share, and each look rarer than it is.
+        # Of identical rows, the first gets the whole share. Split up, it would look too small.
         first: dict[tuple[int, ...], int] = {}
         for row in sorted(rows, key=self.order.__getitem__):
             codes = tuple(self.sample.cells[at].codes[self.order[row]] for at in columns)

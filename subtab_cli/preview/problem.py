@@ -1,4 +1,4 @@
-"""What a method for choosing a sub-table is given, and what it returns."""
+"""The input and the output of a method that chooses a sub-table."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from subtab_cli.mining.items import Thresholds, likely_items, sample_items
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview.score import Score, Scorer
 
-#: Every pair of items is counted.
+#: The most items that a preview uses. Every pair is counted, so the cost grows with the square.
 MOST_ITEMS = 4000
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     """Positions of rows in the problem's sample, and of columns."""
 
     rows: tuple[int, ...]
@@ -28,7 +28,7 @@ class Choice:
 class Problem:
     """Choose `k` rows of `coded` and `l` columns: all that are `forced`, the rest from `free`.
 
-    There are always enough of both. The rows are shuffled, so any first few are a fair sample.
+    There are always enough of both. The rows are shuffled, so any prefix is a random sample.
     """
 
     coded: Coded
@@ -38,10 +38,10 @@ class Problem:
     forced: tuple[int, ...]
     free: tuple[int, ...]
     seed: int
-    #: Columns that are shown as well, but have no say in the choice.
+    #: Columns that are shown as well, such as the label, but do not affect the selection.
     beside: tuple[int, ...] = ()
 
-    def score(self, choice: Choice) -> Score:
+    def score(self, choice: Selection) -> Score:
         return self.scorer.score(self.coded.codes[:, list(choice.rows)], choice.columns)
 
 
@@ -53,7 +53,7 @@ def shuffled(size: int, seed: int) -> Ints:
 def sample_scorer(
     coded: Coded, thresholds: Thresholds, idle: Collection[int], alpha: float
 ) -> Scorer:
-    """A scorer that takes a sample for the table, and in a very wide one the commonest items."""
+    """A scorer that estimates from a sample, using at most the `MOST_ITEMS` commonest items."""
     likely = likely_items(coded, coded.size, thresholds, idle)
     kept = likely[:MOST_ITEMS] + [i for i in likely[MOST_ITEMS:] if i[0] in thresholds.targets]
     scorer = Scorer(Lattice(sample_items(coded, kept), thresholds), alpha, exact=False)

@@ -1,15 +1,48 @@
-"""A session's queries, and the parts of each that a preview could have suggested."""
+"""Sessions of queries, and the fragments of a query that a preview can show (SubTab, 6.2.2)."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from subtab_cli.errors import UsageError
+from subtab_cli.preview.result import SubTable
+from subtab_cli.results import Result
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.queries import syntax
 from subtab_cli.table.queries.syntax import Node
+from subtab_cli.table.queries.where import interpret
+from subtab_cli.table.scans.fetch import select_rows
+from subtab_cli.table.table import Table
 
 _CONNECTIVES = ("CONJUNCTION_AND", "CONJUNCTION_OR")
 _QUERY = re.compile(r"\(*\s*(select|from|with|pivot|unpivot)\s", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ReplayStep:
+    """The fragments of `query` that a method's preview of `previous` has `shown` and `missed`."""
+
+    method: str
+    previous: str
+    query: str
+    shown: tuple[str, ...]
+    missed: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Replay(Result, view="evaluate.ReplayView"):
+    """A step for each method and each pair of consecutive queries."""
+
+    steps: tuple[ReplayStep, ...]
+
+    @property
+    def totals(self) -> dict[str, tuple[int, int]]:
+        """For each method, the number of fragments that it showed and the number of all."""
+        totals: dict[str, tuple[int, int]] = {}
+        for step in self.steps:
+            shown, parts = totals.get(step.method, (0, 0))
+            totals[step.method] = shown + len(step.shown), parts + len(step.shown + step.missed)
+        return totals
 
 
 @dataclass(frozen=True)
@@ -23,9 +56,21 @@ class Fragment:
     def text(self) -> str:
         return self.test or self.columns[0]
 
+    def is_shown(self, preview: SubTable, table: Table) -> bool:
+        """Whether a preview of `table` has the columns, and a row that passes the test if any."""
+        if not set(self.columns) <= set(preview.columns):
+            return False
+        if self.test is None:
+            return True
+        try:
+            passes = interpret(table, self.test)
+        except UsageError:  # the table has a column of that name but of another type
+            return False
+        return any(row[0] for row in select_rows(table, preview.rows, [passes]).values())
+
 
 def sessions_in(text: str) -> list[list[str]]:
-    r"""Queries stand one to a line, or end in semicolons. A blank line starts a new session.
+    r"""Split text into sessions at blank lines, and into queries at semicolons or else lines.
 
     >>> sessions_in("a > 1\n-- a remark\nb > 2\n\nc > 3"), sessions_in("FROM t\nLIMIT 3;\nFROM t;")
     ([['a > 1', 'b > 2'], ['c > 3']], [['FROM t\nLIMIT 3', 'FROM t']])
@@ -44,7 +89,7 @@ def is_query(text: str) -> bool:
 
 
 def fragments(engine: Engine, step: str, names: list[str], option: str) -> list[Fragment]:
-    """The parts of a query or a condition, on a table with these columns."""
+    """The fragments of a query or a condition on the columns `names`. Errors name `option`."""
     tree = syntax.parse_query(engine, step if is_query(step) else f"FROM t WHERE {step}", option)
     known = {name.lower(): name for name in names}
 
@@ -63,6 +108,7 @@ def fragments(engine: Engine, step: str, names: list[str], option: str) -> list[
 
 
 def _tests(condition: Node) -> Iterator[Node]:
+    """The operands of a condition's ANDs and ORs, at any depth."""
     if condition.get("type") in _CONNECTIVES:
         for child in condition["children"]:
             yield from _tests(child)

@@ -1,23 +1,36 @@
-"""A sub-table with all that a reader needs beside it."""
+"""The sub-table that a preview returns, and how its rows' shares and rare cells are computed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from subtab_cli.arrays import Flags, Floats
+from subtab_cli.binning.coded import Coded
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight
 from subtab_cli.preview.score import Score
+from subtab_cli.results import Result
 from subtab_cli.table.scans.fetch import Records, Value
 
 Mark = Literal["", "missing", "invalid", "rare"]
 
+#: A cell is rare if its bin holds less than this share of the rows.
+RARE = 0.02
+#: Shares are estimated from this many rows, which gives a standard error of at most 0.6%.
+_ASSIGNED_ROWS = 8192
+#: Distances that differ by less than this are tied. It absorbs float32 rounding.
+_TIE = 1e-4
+
 
 @dataclass(frozen=True)
-class SubTable:
+class SubTable(Result, view="subtable_html.SubTablePage"):
     """Real rows and columns of a table of `total_rows` by `total_columns`.
 
     `shares` says how much of the table each row stands for: 0 if it repeats another's cells.
-    `marks` says which cells stand out. If `sampled_rows` is below `total_rows`, shares, rules and
-    score are estimates.
+    `marks` flags missing, invalid and rare cells. If `sampled_rows` is below `total_rows`, the
+    shares, rules and score are estimates.
     """
 
     records: Records
@@ -46,3 +59,37 @@ class SubTable:
     @property
     def cells(self) -> list[list[Value]]:
         return self.records.values()
+
+
+def rare_bins(coded: Coded, column: int) -> Flags:
+    """Which of a column's bins are rare. None is, if most rows are in the bin `other`."""
+    counts = coded.counts[column]
+    named = np.array([bin_.kind != "other" for bin_ in coded.bins[column].bins])
+    return (counts < RARE * coded.size) & (2 * counts[named].sum() >= coded.size)
+
+
+def shares(
+    coded: Coded, rows: Sequence[int], columns: Sequence[int], targets: Sequence[int] = ()
+) -> Floats:
+    """For each shown row, the share of all rows that are nearer to it than to the others.
+
+    The distance is a weighted Hamming distance on bins, in which a mismatch costs more the rarer
+    the shown row's bin is. A mismatch on a rare bin or a target is infinite, so the shares may add
+    up to less than 1. `coded` is shuffled, and its first rows are used as a sample.
+    """
+    if not rows:
+        return np.zeros(0)
+    assigned = np.array(
+        [*range(min(coded.size, _ASSIGNED_ROWS)), *(row for row in rows if row >= _ASSIGNED_ROWS)]
+    )
+    distance = np.zeros((len(rows), len(assigned)), np.float32)
+    for column in columns:
+        own = coded.codes[column, list(rows)]
+        cost = 1 - np.log(coded.counts[column][own] / coded.size, dtype=np.float32) / 2
+        cost[rare_bins(coded, column)[own] | (column in targets)] = np.inf
+        distance += np.where(own[:, None] != coded.codes[column, assigned], cost[:, None], 0)
+    nearest = np.isfinite(distance) & (distance <= distance.min(axis=0) + _TIE)
+    # Shown rows outside that sample count too, but only as one row of `coded` each.
+    weight = np.ones(len(assigned))
+    weight[_ASSIGNED_ROWS:] = _ASSIGNED_ROWS / coded.size
+    return (nearest * (weight / np.maximum(nearest.sum(axis=0), 1))).sum(axis=1) / weight.sum()

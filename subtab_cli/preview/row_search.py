@@ -1,24 +1,40 @@
-"""The best rows for a given set of columns, by swapping one row at a time."""
+"""Local search for the best rows for a fixed set of columns, swapping one row at a time.
+
+A slot is one of the k positions for a row. A match is a pair of chosen rows that share a bin in
+one column; diversity falls linearly with the number of matches.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 
 import numpy as np
 
-from subtab_cli.arrays import Bits, Floats, Ints
+from subtab_cli.arrays import Bits, Flags, Floats, Ints
 from subtab_cli.mining import bitsets
+from subtab_cli.preview.problem import Problem
+from subtab_cli.preview.result import rare_bins
 
-#: Candidates that each round scores exactly, shared among the slots.
+#: A change in score below this is rounding error, and no improvement.
+LEAST_GAIN = 1e-9
+#: The candidates that each round scores exactly, divided among the slots. This and the next three
+#: trade score for time, and were chosen by experiment.
 _SHORTLIST = 100
+_SWAPS_PER_SLOT = 3
+#: The random restarts of `polish`, and the rounds of swaps in a full search and after a restart.
+_RESTARTS = 3
+_ROUNDS, _RESTART_ROUNDS = 4, 3
+#: The most score to give up for one typical row. Diversity alone can select only unusual rows.
+_TYPICAL_ROW_WORTH = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Arena:
+class CandidatePool:
     """The candidate rows, and the rules that they may show.
 
-    `bits` holds the items over the candidates. The first `words` of them are a fair sample, on
-    which coverage is measured: one of its cells is worth `cell`, and each time that two chosen
-    rows share a bin costs `clash`.
+    `bits[i]` is the bitset of the candidates that hold item i. Coverage is measured on its first
+    `words` 64-bit words, whose rows are a random sample. Each covered cell there adds `cell_value`
+    to the score, and each match subtracts `match_cost`.
     """
 
     codes: Ints
@@ -27,23 +43,24 @@ class Arena:
     item_code: Ints
     rules: Ints
     words: int
-    cell: float
-    clash: float
+    cell_value: float
+    match_cost: float
 
 
 class RowSearch:
-    """The first slot never takes a row that is `barred`."""
+    """Row swaps for one set of columns. Rows flagged in `excluded` never enter the first slot."""
 
-    def __init__(self, arena: Arena, columns: Sequence[int]) -> None:
-        self.arena = arena
-        self.barred = np.zeros(arena.codes.shape[1], bool)
-        self.codes = arena.codes[list(columns)]
-        slot = np.full(len(arena.codes), -1)
+    def __init__(self, candidates: CandidatePool, columns: Sequence[int]) -> None:
+        self.candidates = candidates
+        self.excluded = np.zeros(candidates.codes.shape[1], bool)
+        self.codes = candidates.codes[list(columns)]
+        slot = np.full(len(candidates.codes), -1)
         slot[list(columns)] = range(len(columns))
-        slots = slot[arena.item_column]
-        rules = arena.rules[(slots[arena.rules] >= 0).all(axis=1)]
-        self.holding = np.bitwise_and.reduce(arena.bits[rules], axis=1)
-        self.measured = np.ascontiguousarray(self.holding[:, : arena.words])
+        slots = slot[candidates.item_column]
+        rules = candidates.rules[(slots[candidates.rules] >= 0).all(axis=1)]
+        #: For each rule, the candidates in which it holds.
+        self.holding = np.bitwise_and.reduce(candidates.bits[rules], axis=1)
+        self.measured = np.ascontiguousarray(self.holding[:, : candidates.words])
 
         # Each item of each rule, in the order of the columns and then of the items.
         members = rules.ravel()
@@ -52,22 +69,27 @@ class RowSearch:
         self.slot = slots[members]
         starts = np.diff(members, prepend=-1) != 0
         self.item_slot = self.slot[starts]
-        reach = np.zeros((len(self.item_slot), arena.bits.shape[1]), np.uint64)
+        reach = np.zeros((len(self.item_slot), candidates.bits.shape[1]), np.uint64)
         bitsets.unite(reach, starts.cumsum() - 1, self.holding, self.rule[:, None])
-        self.reach = reach[:, : arena.words]
+        #: For each item, the measured rows in which any rule with that item holds.
+        self.reach = reach[:, : candidates.words]
+        #: For each item and candidate, 1 if such a rule holds in the candidate.
         self.shows = bitsets.unpack(reach, self.codes.shape[1]).astype(np.float32)
 
     def start(self, k: int, given: Sequence[int] = ()) -> list[int]:
-        """Fill `given` up to k rows greedily, as if a shown item covered all that it can reach."""
+        """Fill `given` up to k rows greedily, assuming that a shown item covers all its `reach`."""
         worth = bitsets.count(self.reach).astype(np.float32)
-        clashes = np.zeros(self.codes.shape[1])
+        matches = np.zeros(self.codes.shape[1])
         rows: list[int] = []
         for slot in range(k):
-            gain = self.arena.cell * (worth @ self.shows) - self.arena.clash * clashes
+            gain = (
+                self.candidates.cell_value * (worth @ self.shows)
+                - self.candidates.match_cost * matches
+            )
             gain[rows] = -np.inf
             rows.append(given[slot] if slot < len(given) else int(gain.argmax()))
             worth *= 1 - self.shows[:, rows[-1]]
-            clashes += self._alike(self.codes, rows[-1:])[0]
+            matches += self._alike(self.codes, rows[-1:])[0]
         return rows
 
     def improve(self, rows: Sequence[int], rounds: int) -> tuple[float, list[int]]:
@@ -87,60 +109,65 @@ class RowSearch:
     def vary(self, rows: list[int]) -> list[int]:
         """Replace rows that repeat another's bins, where that costs no diversity.
 
-        The score is blind to them, and they cover nothing that their twin does not.
+        Such a row covers nothing new, but the score alone gives no reason to replace it.
         """
         if len({codes.tobytes() for codes in self.codes.T[rows]}) == len(rows):
             return rows
         rows, width, alike = list(rows), len(self.codes), self._alike(self.codes, rows)
-        clashes, twins = alike.sum(axis=0, dtype=np.intp), (alike == width).sum(axis=0)
+        matches, duplicates = alike.sum(axis=0, dtype=np.intp), (alike == width).sum(axis=0)
         for slot, row in enumerate(rows):
-            others = clashes - alike[slot]
-            if twins[row] > 1 and (new := (others <= others[row]) & (twins == 0)).any():
+            others = matches - alike[slot]
+            if duplicates[row] > 1 and (new := (others <= others[row]) & (duplicates == 0)).any():
                 rows[slot] = int(new.argmax())
                 own = self._alike(self.codes, [rows[slot]])[0]
-                clashes, twins = others + own, twins + (own == width) - (alike[slot] == width)
+                matches, duplicates = (
+                    others + own,
+                    duplicates + (own == width) - (alike[slot] == width),
+                )
         return rows
 
     def _covers(self, rows: Ints) -> Bits:
         """For each row and column, the measured rows that the row's rules describe there."""
         shown = (self.holding[:, rows >> 6] >> (rows & 63).astype(np.uint64)) & np.uint64(1)
         row, member = np.nonzero(shown.astype(bool)[self.rule].T)
-        covers = np.zeros((len(rows) * len(self.codes), self.arena.words), np.uint64)
+        covers = np.zeros((len(rows) * len(self.codes), self.candidates.words), np.uint64)
         keys = row * len(self.codes) + self.slot[member]
         bitsets.unite(covers, keys, self.measured, self.rule[member, None])
-        return covers.reshape(len(rows), len(self.codes), self.arena.words)
+        return covers.reshape(len(rows), len(self.codes), self.candidates.words)
 
     def _shortlist(self, rows: list[int], covers: Bits) -> Ints:
-        """For each slot, the other rows with the best hope of gaining most there."""
+        """For each slot, the unchosen rows with the highest estimated gain there."""
         open_ = bitsets.count(self.reach & ~_without_each(covers)[:, self.item_slot])
         alike = self._alike(self.codes, rows)
-        hope = np.float32(self.arena.cell) * (open_.astype(np.float32) @ self.shows)
-        hope -= np.float32(self.arena.clash) * (alike.sum(axis=0, dtype=np.float32) - alike)
-        hope[:, rows] = hope[0, self.barred] = -np.inf
-        each = min(max(2, _SHORTLIST // len(rows)), hope.shape[1])
-        listed = np.zeros(hope.shape[1], bool)
-        listed[largest(hope, each)] = True
+        estimate = np.float32(self.candidates.cell_value) * (open_.astype(np.float32) @ self.shows)
+        estimate -= np.float32(self.candidates.match_cost) * (
+            alike.sum(axis=0, dtype=np.float32) - alike
+        )
+        estimate[:, rows] = estimate[0, self.excluded] = -np.inf
+        each = min(max(2, _SHORTLIST // len(rows)), estimate.shape[1])
+        listed = np.zeros(estimate.shape[1], bool)
+        listed[largest(estimate, each)] = True
         listed[rows] = False
         return np.flatnonzero(listed)
 
     def _swap(self, pool: Ints, covers: Bits, k: int) -> tuple[float, list[int]]:
-        """From a pool's first k rows, make the best swap with the pool while there is one."""
+        """Start from the pool's first k rows, and make the best swap until none improves."""
         codes, covers = self.codes[:, pool], covers.reshape(len(covers), -1)
         chosen, slots = list(range(k)), np.arange(k)
-        for _ in range(3 * k):
+        for _ in range(_SWAPS_PER_SLOT * k):
             others = _without_each(covers[chosen])
             alike = self._alike(codes, chosen)
-            gain: Floats = self.arena.cell * bitsets.count(covers & ~others[:, None])
-            gain -= self.arena.clash * (alike.sum(axis=0) - alike)
+            gain: Floats = self.candidates.cell_value * bitsets.count(covers & ~others[:, None])
+            gain -= self.candidates.match_cost * (alike.sum(axis=0) - alike)
             gain -= gain[slots, chosen][:, None]
-            gain[:, chosen] = gain[0, self.barred[pool]] = 0
+            gain[:, chosen] = gain[0, self.excluded[pool]] = 0
             slot, row = divmod(int(gain.argmax()), len(covers))
-            if gain[slot, row] < 1e-9:
+            if gain[slot, row] < LEAST_GAIN:
                 break
             chosen[slot] = row
         covered = int(bitsets.count(np.bitwise_or.reduce(covers[chosen])))
-        clashes = (int(self._alike(codes[:, chosen], slots).sum()) - k * len(codes)) / 2
-        return self.arena.cell * covered - self.arena.clash * clashes, chosen
+        matches = (int(self._alike(codes[:, chosen], slots).sum()) - k * len(codes)) / 2
+        return self.candidates.cell_value * covered - self.candidates.match_cost * matches, chosen
 
     @staticmethod
     def _alike(codes: Ints, rows: Sequence[int] | Ints) -> Ints:
@@ -150,9 +177,9 @@ class RowSearch:
 
 
 def largest(values: Floats, count: int) -> Ints:
-    """Where the `count` largest of each line of single floats are, in any order.
+    """The positions of the `count` largest float32 values along the last axis, in any order.
 
-    Of equals, the first are taken. NumPy's own choice among them depends on the processor.
+    Ties go to the first position, by a tiny offset. NumPy's own order depends on the processor.
 
     >>> sorted(largest(np.arange(3000, dtype=np.float32) % 2, 3).tolist())
     [1, 3, 5]
@@ -162,8 +189,41 @@ def largest(values: Floats, count: int) -> Ints:
 
 
 def _without_each(covers: Bits) -> Bits:
-    """For each line, the union of all the others."""
+    """For each bitset, the union of all the others, from prefix and suffix unions."""
     others = np.zeros_like(covers)
     others[1:] = np.bitwise_or.accumulate(covers[:-1])
     others[:-1] |= np.bitwise_or.accumulate(covers[:0:-1])[::-1]
     return others
+
+
+def polish(problem: Problem, search: RowSearch, rows: list[int], columns: list[int]) -> list[int]:
+    """The search's last step: improve `rows` with restarts, and try to include a typical row.
+
+    `rows` may be empty. `columns` are the table positions of the search's columns.
+    """
+    k, random = problem.k, Random(problem.seed)
+    value, rows = search.improve(search.start(k, rows), _ROUNDS)
+    for _ in range(_RESTARTS):
+        kept = {*random.sample(rows, k // 2), random.randrange(search.codes.shape[1])}
+        value, rows = max(
+            (value, rows), search.improve(search.start(k, sorted(kept)), _RESTART_ROUNDS)
+        )
+    rare, atypical = _atypical(problem, search, columns)
+    if not atypical[rows].all() or not rare[rows].any() or atypical.all():
+        return rows
+    search.excluded = atypical
+    typical = int(atypical.argmin())
+    starts = ([typical, *rows[1:]], [typical, *rows[:-1]], search.start(k, [typical]))
+    with_typical, typical_rows = max(search.improve(start, _ROUNDS) for start in starts)
+    return typical_rows if with_typical >= value - _TYPICAL_ROW_WORTH else rows
+
+
+def _atypical(problem: Problem, search: RowSearch, columns: list[int]) -> tuple[Flags, Flags]:
+    """Which candidates have a rare cell, and which have one or a likelihood below the median."""
+    coded, size = problem.coded, search.codes.shape[1]
+    rare, likelihood = np.zeros(size, bool), np.zeros(size)
+    for column, codes in zip(columns, search.codes, strict=True):
+        rare |= rare_bins(coded, column)[codes]
+        likelihood += np.log(coded.counts[column][codes])
+    sampled = np.sort(likelihood[: 64 * search.candidates.words])
+    return rare, rare | (likelihood < sampled[len(sampled) // 2])

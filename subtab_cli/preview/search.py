@@ -1,8 +1,8 @@
 """The default method: optimise coverage and diversity directly.
 
-Column sets come from climbing on a cheap bound, and each gets a row search. The best are then
-refined in turns: the best columns for the rows, the best rows for the columns. All work is
-bounded by counts, never by the clock, so results repeat.
+Hill climbing on a cheap upper bound proposes sets of columns, and each set gets a row search.
+Alternating optimisation then refines them: the best columns for the rows, and the best rows for
+the columns. Work is limited by counts and never by time, so results are reproducible.
 """
 
 from collections.abc import Iterator
@@ -15,61 +15,69 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.preview.column_search import ColumnSearch
-from subtab_cli.preview.polish import polish
-from subtab_cli.preview.problem import Choice, Problem
-from subtab_cli.preview.row_search import Arena, RowSearch, largest
+from subtab_cli.preview.problem import Problem, Selection
+from subtab_cli.preview.row_search import CandidatePool, RowSearch, largest, polish
 
-_POOL_COLUMNS = 48
-_POOL_ITEMS = 130
-_MEASURED_ROWS = 1024
-_CANDIDATES = 3072
-#: Each climb counts bins with one of these orders (see `_clashes`) and trusts coverage so far.
+# These numbers trade score for time, and were chosen by experiment.
+#: The most columns, and roughly the most items, among which rules are counted.
+_POOL_COLUMNS, _POOL_ITEMS = 48, 130
+#: The rows on which coverage is measured, and the rows that may be chosen.
+_MEASURED_ROWS, _CANDIDATES = 1024, 3072
+#: For each climb, the order of the Hill number (see `_least_matches`) and the weight of coverage.
+#: Varying them leads to different local optima.
 _CLIMBS = [(0.0, 1.0), (0.15, 0.8), (0.3, 1.0), (0.5, 0.7), (0.0, 0.6), (0.3, 0.6)]
-_TRIES = 2
+#: The order of the Hill number outside the climbs.
+_ORDER = 0.15
+#: The random starts of each climb.
+_STARTS = 2
+#: The rounds of row swaps for each set of columns, and of alternating between rows and columns.
+_SWAP_ROUNDS, _ALTERNATIONS = 2, 3
+#: How many sets that differ from the best by one column are tried at the end.
 _NEIGHBOURS = 4
 #: With so few rows, single swaps get stuck sooner, and a second start costs little.
 _FEW_ROWS = 6
-_ORDER = 0.15
+#: The search counts only rules of three items, the shortest that the score allows.
+_RULE_LENGTH = 3
 
 
-def search(problem: Problem) -> Choice:
+def search(problem: Problem) -> Selection:
     ranked = _ranked(problem)
     pool = _pool_size(problem, ranked)
     ranked = ranked[: max(pool, problem.l)]
-    arena, candidates = _arena(problem, ranked, pool)
+    candidates, positions = _candidate_pool(problem, ranked, pool)
     if problem.l < pool:
-        best = _Joint(problem, arena, ranked).run()
+        best = _JointSearch(problem, candidates, ranked).run()
     else:
-        best = _Found(-np.inf, frozenset(range(problem.l)), [])
+        best = _Solution(-np.inf, frozenset(range(problem.l)), [])
     columns = sorted(best.columns)
     chosen = [ranked[at] for at in columns]
-    row_search = RowSearch(arena, columns)
+    row_search = RowSearch(candidates, columns)
     rows = row_search.vary(polish(problem, row_search, best.rows, chosen))
-    return Choice(tuple(candidates[rows].tolist()), tuple(sorted(chosen)))
+    return Selection(tuple(positions[rows].tolist()), tuple(sorted(chosen)))
 
 
 @dataclass(frozen=True)
-class _Found:
+class _Solution:
     value: float
     columns: frozenset[int]
     rows: list[int]
 
 
-class _Joint:
+class _JointSearch:
     """The search for columns and rows together."""
 
-    def __init__(self, problem: Problem, arena: Arena, pool: list[int]) -> None:
-        self.problem, self.arena, self.pool = problem, arena, pool
-        self.bounds = self._columns(arena.rules)
-        self.tried: dict[frozenset[int], _Found] = {}
+    def __init__(self, problem: Problem, candidates: CandidatePool, pool: list[int]) -> None:
+        self.problem, self.candidates, self.pool = problem, candidates, pool
+        self.bounds = self._columns(candidates.rules)
+        self.tried: dict[frozenset[int], _Solution] = {}
 
-    def run(self) -> _Found:
+    def run(self) -> _Solution:
         random = Random(self.problem.seed)
-        for order, trust in _CLIMBS:
-            clashes = _clashes(self.problem, self.pool, order) / trust
-            peaks = [self._climb(random, clashes) for _ in range(_TRIES)]
+        for order, coverage_weight in _CLIMBS:
+            matches = _least_matches(self.problem, self.pool, order) / coverage_weight
+            peaks = [self._climb(random, matches) for _ in range(_STARTS)]
             if untried := [peak for peak in peaks if peak[1] not in self.tried]:
-                self._settle(self._attempt(max(untried, key=itemgetter(0))[1], []))
+                self._alternate(self._attempt(max(untried, key=itemgetter(0))[1], []))
         best = self._best()
         neighbours = self._neighbours(best)
         for _ in range(_NEIGHBOURS):
@@ -80,62 +88,64 @@ class _Joint:
                 self._attempt(columns, best.rows)
         return self._best()
 
-    def _climb(self, random: Random, clashes: Floats) -> tuple[float, frozenset[int]]:
-        """A peak of the bound, from three columns taken by chance: fewer would make no rule."""
+    def _climb(self, random: Random, matches: Floats) -> tuple[float, frozenset[int]]:
+        """A local optimum of the bound, starting from enough random columns to form a rule."""
         forced, l = len(self.problem.forced), self.problem.l
-        start = random.sample(range(forced, len(self.pool)), min(3, l - forced))
-        return self.bounds.climb([*range(forced), *start], l, clashes)
+        start = random.sample(range(forced, len(self.pool)), min(_RULE_LENGTH, l - forced))
+        return self.bounds.climb([*range(forced), *start], l, matches)
 
-    def _best(self) -> _Found:
+    def _best(self) -> _Solution:
         return max(self.tried.values(), key=lambda found: found.value)
 
     def _columns(self, rules: Ints) -> ColumnSearch:
-        return ColumnSearch(self.arena, rules, len(self.pool), len(self.problem.forced))
+        return ColumnSearch(self.candidates, rules, len(self.pool), len(self.problem.forced))
 
-    def _attempt(self, columns: frozenset[int], rows: list[int]) -> _Found:
-        rows_search, k = RowSearch(self.arena, sorted(columns)), self.problem.k
+    def _attempt(self, columns: frozenset[int], rows: list[int]) -> _Solution:
+        rows_search, k = RowSearch(self.candidates, sorted(columns)), self.problem.k
         starts = [rows or rows_search.start(k)]
         if k <= _FEW_ROWS:
             starts.append(rows_search.start(k, [] if rows else starts[0][-1:]))
-        value, rows = max(rows_search.improve(start, rounds=2) for start in starts)
-        self.tried[columns] = _Found(value, columns, rows)
+        value, rows = max(rows_search.improve(start, _SWAP_ROUNDS) for start in starts)
+        self.tried[columns] = _Solution(value, columns, rows)
         return self.tried[columns]
 
-    def _given(self, rows: list[int]) -> tuple[ColumnSearch, Floats]:
-        """The exact value of any columns for these rows."""
-        arena = self.arena
-        held = bitsets.pack(arena.codes[:, rows][arena.item_column] == arena.item_code[:, None])
-        shown = bitsets.supports(held, arena.rules) > 0
-        codes = arena.codes[:, rows]
-        clashes = ((codes[:, :, None] == codes[:, None]).sum(axis=(1, 2)) - len(rows)) / 2
-        return self._columns(arena.rules[shown]), clashes
+    def _for_rows(self, rows: list[int]) -> tuple[ColumnSearch, Floats]:
+        """A column search whose values are exact for these rows, and each column's matches."""
+        candidates = self.candidates
+        held = bitsets.pack(
+            candidates.codes[:, rows][candidates.item_column] == candidates.item_code[:, None]
+        )
+        shown = bitsets.supports(held, candidates.rules) > 0
+        codes = candidates.codes[:, rows]
+        matches = ((codes[:, :, None] == codes[:, None]).sum(axis=(1, 2)) - len(rows)) / 2
+        return self._columns(candidates.rules[shown]), matches
 
-    def _settle(self, found: _Found) -> None:
-        """Take the best columns for the rows and the best rows for those, until neither moves."""
-        for _ in range(3):
-            exact, clashes = self._given(found.rows)
-            _, columns = exact.climb(sorted(found.columns), self.problem.l, clashes)
+    def _alternate(self, found: _Solution) -> None:
+        """Take the best columns for the rows and then the best rows, until a set repeats."""
+        for _ in range(_ALTERNATIONS):
+            exact, matches = self._for_rows(found.rows)
+            _, columns = exact.climb(sorted(found.columns), self.problem.l, matches)
             if columns in self.tried:
                 return
             found = self._attempt(columns, found.rows)
 
-    def _neighbours(self, found: _Found) -> Iterator[frozenset[int]]:
-        """Untried sets one swap away, the best first by their value now and their bound."""
+    def _neighbours(self, found: _Solution) -> Iterator[frozenset[int]]:
+        """Untried sets one swap away, ordered by their value for these rows plus their bound."""
         own = sorted(found.columns)
-        exact, clashes = self._given(found.rows)
-        hope = exact.swaps(own, clashes)
-        hope += self.bounds.swaps(own, _clashes(self.problem, self.pool, _ORDER))
-        for flat in np.argsort(-hope, axis=None, kind="stable")[: np.isfinite(hope).sum()]:
+        exact, matches = self._for_rows(found.rows)
+        estimate = exact.swaps(own, matches)
+        estimate += self.bounds.swaps(own, _least_matches(self.problem, self.pool, _ORDER))
+        for flat in np.argsort(-estimate, axis=None, kind="stable")[: np.isfinite(estimate).sum()]:
             slot, column = divmod(int(flat), len(self.pool))
             if (columns := found.columns - {own[slot]} | {column}) not in self.tried:
                 yield columns
 
 
-def _clashes(problem: Problem, columns: list[int], order: float) -> Floats:
+def _least_matches(problem: Problem, columns: list[int], order: float) -> Floats:
     """For each column, the fewest pairs of the k rows that must share a bin.
 
-    Rare bins of several columns seldom meet in one row, so bins are counted by the Hill number
-    of an `order`: 0 counts them all, and nearer to 1 the rare ones count for less.
+    One row seldom has rare bins in several columns, so this uses an effective number of bins: the
+    Hill number of an `order`. Order 0 counts every bin, and higher orders discount rare ones.
     """
     shares = (problem.coded.counts[column] / problem.coded.size for column in columns)
     bins = np.array([(own[own > 0] ** order).sum() ** (1 / (1 - order)) for own in shares])
@@ -145,7 +155,7 @@ def _clashes(problem: Problem, columns: list[int], order: float) -> Floats:
 
 
 def _weights(problem: Problem) -> tuple[float, float]:
-    """What one covered cell of the sample adds to the score, and what one clash takes."""
+    """What one covered cell of the sample adds to the score, and what one match subtracts."""
     alpha, pairs = problem.scorer.alpha, problem.k * (problem.k - 1) / 2
     cells = int(problem.scorer.describable.sum())
     return alpha / max(cells, 1), (1 - alpha) / max(pairs * problem.l, 1)
@@ -153,47 +163,47 @@ def _weights(problem: Problem) -> tuple[float, float]:
 
 def _ranked(problem: Problem) -> list[int]:
     """The forced columns, then the free ones by the most that each could add alone."""
-    cell, clash = _weights(problem)
+    cell_value, match_cost = _weights(problem)
     free, items = list(problem.free), problem.scorer.lattice.items
     cells = np.bincount(items.column, problem.scorer.describable, len(problem.coded.codes))
-    promise = cell * cells[free] - clash * _clashes(problem, free, _ORDER)
-    return [*problem.forced, *(free[at] for at in np.argsort(-promise, kind="stable"))]
+    potential = cell_value * cells[free] - match_cost * _least_matches(problem, free, _ORDER)
+    return [*problem.forced, *(free[at] for at in np.argsort(-potential, kind="stable"))]
 
 
 def _pool_size(problem: Problem, ranked: list[int]) -> int:
-    """How many of the ranked columns the search can afford to know the rules of."""
+    """How many of the ranked columns to count rules among."""
     per_column = np.bincount(problem.scorer.lattice.items.column, minlength=max(ranked) + 1)
     affordable = int((per_column[ranked].cumsum() <= _POOL_ITEMS).sum())
     return min(_POOL_COLUMNS, max(affordable, 2 * problem.l), len(ranked))
 
 
-def _arena(problem: Problem, columns: list[int], pool: int) -> tuple[Arena, Ints]:
-    """An arena with the rules among the first `pool` columns, and its candidates' positions."""
+def _candidate_pool(problem: Problem, columns: list[int], pool: int) -> tuple[CandidatePool, Ints]:
+    """The candidates with the rules among the first `pool` columns, and their sample positions."""
     lattice, coded = problem.scorer.lattice, problem.coded
     position = np.full(len(coded.codes), len(columns))
     position[columns] = range(len(columns))
     pooled = position[lattice.items.column] < pool
     sets, counts = lattice.triples(pooled)
-    rows = _candidates(problem, columns)
+    rows = _candidate_rows(problem, columns)
     codes = coded.codes[columns].take(rows, axis=1)
     item_column, item_code = position[lattice.items.column[pooled]], lattice.items.code[pooled]
     measured = min(_MEASURED_ROWS, coded.size)
-    cell, clash = _weights(problem)
-    arena = Arena(
+    cell_value, match_cost = _weights(problem)
+    candidates = CandidatePool(
         codes=codes,
         bits=bitsets.pack(codes[item_column] == item_code.astype(codes.dtype)[:, None]),
         item_column=item_column,
         item_code=item_code,
         rules=(pooled.cumsum() - 1)[sets[lattice.confident(sets, counts)]],
         words=-(-measured // 64),
-        cell=cell * coded.size / measured,
-        clash=clash,
+        cell_value=cell_value * coded.size / measured,
+        match_cost=match_cost,
     )
-    return arena, rows
+    return candidates, rows
 
 
-def _candidates(problem: Problem, columns: list[int]) -> Ints:
-    """The first rows, which are a fair sample, and rows in rare bins, which add diversity."""
+def _candidate_rows(problem: Problem, columns: list[int]) -> Ints:
+    """The first rows, which are a random sample, and rows in rare bins, which add diversity."""
     coded, wanted = problem.coded, max(_CANDIDATES, 2 * problem.k)
     if coded.size <= wanted:
         return np.arange(coded.size)

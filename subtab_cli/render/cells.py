@@ -1,4 +1,4 @@
-"""A column's exact cells as a person wants to read them."""
+"""Rounding and formatting a column's exact cells for display."""
 
 import math
 import re
@@ -8,10 +8,19 @@ from subtab_cli.table.schema.column import Column, Kind
 
 MISSING = "∅"
 
+#: The significant digits of a column's typical number, and the most decimals of any.
 _DIGITS = 4
 _MOST_DECIMALS = 6
 #: DECIMAL cells up to this length, such as sums of money, are shown exactly.
 _LONGEST_EXACT = 16
+#: From this size, numbers need no decimals. Below `_SMALL`, they would lose too much without.
+_LARGE, _SMALL = 1e4, 100
+#: Outside these sizes, numbers are shown in scientific notation.
+_TINY, _HUGE = 1e-4, 1e15
+#: The typical size is the median, but at least the maximum divided by this, to limit the width.
+_TYPICAL_RATIO = 5
+#: The digits of the longest number for which thousands are separated. Longer ones are usually IDs.
+_GROUPED_DIGITS = range(5, 16)
 _TYPE_NAMES = {
     Kind.BOOLEAN: "bool",
     Kind.INTEGER: "int",
@@ -25,9 +34,10 @@ def type_name(column: Column) -> str:
 
 
 def readable(column: Column, cells: Sequence[str | None]) -> list[str | None]:
-    """Numbers share their decimals, and text stays as typed.
+    """The cells for display. Numbers get the same decimals, and text is unchanged.
 
-    Times lose what is zero in all, and fractions of a second unless they tell two apart.
+    Times drop trailing parts that are zero in every cell, and fractions of a second unless those
+    are needed to tell two cells apart.
     """
     present = [cell for cell in cells if cell is not None]
     if column.format or not present:
@@ -44,13 +54,13 @@ def readable(column: Column, cells: Sequence[str | None]) -> list[str | None]:
 
 
 def _grouped(sizes: Sequence[float]) -> bool:
-    """Whether to separate thousands. Years, ZIP codes and the like are all of one length.
+    """Whether to separate thousands. Not if all are equally long, as years and ZIP codes are.
 
     >>> _grouped([950, 12000]), _grouped([10001, 94110]), _grouped([12, 2013])
     (True, False, False)
     """
     lengths = {len(str(int(size))) for size in sizes}
-    return len(lengths) > 1 and 4 < max(lengths) < 16
+    return len(lengths) > 1 and max(lengths) in _GROUPED_DIGITS
 
 
 def _numbers(numbers: list[float]) -> list[str]:
@@ -59,9 +69,9 @@ def _numbers(numbers: list[float]) -> list[str]:
     (['1.50', '20.25', '3.00'], ['1234.57', '0.001'], ['0.1235', '1e-09'])
     """
     sizes = sorted(abs(number) for number in numbers if number and math.isfinite(number))
-    typical = max(sizes[len(sizes) // 2], sizes[-1] / 5) if sizes else 1
-    most = max(2 if typical < 1e4 else 0, _DIGITS - 1 - math.floor(math.log10(typical)))
-    if sizes and (spread := sizes[-1] - sizes[0]):  # such as the latitudes of one town
+    typical = max(sizes[len(sizes) // 2], sizes[-1] / _TYPICAL_RATIO) if sizes else 1
+    most = max(2 if typical < _LARGE else 0, _DIGITS - 1 - math.floor(math.log10(typical)))
+    if sizes and (spread := sizes[-1] - sizes[0]):  # close values need more decimals
         most = max(most, 1 - math.floor(math.log10(spread)))
     most = min(most, _MOST_DECIMALS)
     decimals = next((d for d in range(most) if all(round(x, d) == x for x in sizes)), most)
@@ -69,8 +79,8 @@ def _numbers(numbers: list[float]) -> list[str]:
 
     def spell(number: float) -> str:
         # Beside large numbers, 8.6 must not become 9, nor 0.004 become 0.00.
-        lost = not round(number, decimals) or (not decimals and abs(number) < 100)
-        if abs(number) >= 1e15 or (number and (typical < 1e-4 or lost)):
+        lost = not round(number, decimals) or (not decimals and abs(number) < _SMALL)
+        if abs(number) >= _HUGE or (number and (typical < _TINY or lost)):
             return f"{number:.3g}"
         return f"{number:{comma}.{decimals}f}"
 

@@ -7,21 +7,22 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from subtab_cli.preview.embedding import Embedding, Word
-from subtab_cli.preview.embedding_file import KIND, vector_rows
+from subtab_cli.preview.embedding import EMBEDDING, Embedding, Neighbours, Word, vector_rows
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import plain
 from subtab_cli.render.view import LONGEST_CELL, View, records_grid
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
 _WORD = {"column": str, "bin": str, "count": int}
+#: The terminal form has a line for each of the first so many columns.
 _MOST_LINES = 40
 
 
 @dataclass(frozen=True)
 class EmbeddingView(View):
-    kind = KIND
+    kind = EMBEDDING.kind
     result: Embedding
 
     def json(self) -> dict[str, Any]:
@@ -36,7 +37,7 @@ class EmbeddingView(View):
         return Records.of(_WORD | axes, ((*astuple(word), *vector) for word, vector in pairs))
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
-        """A taste of what was learned: each column's commonest value, and what is nearest."""
+        """A summary: each column's commonest value, and the two values nearest to it."""
         result = self.result
         rising = sorted(result.words, key=lambda word: (word.bin != "other", word.count))
         commonest = {word.column: word for word in rising}
@@ -50,31 +51,32 @@ class EmbeddingView(View):
         yield from grid(columns, width)
         yield Text()
         yield plain(_trained(result), "dim")
-        yield plain("Save them with -o FILE.parquet, or ask for --nearest COLUMN=VALUE.", "dim")
+        if current_flags() is None:
+            yield plain("Save them with .save(path), or ask for .nearest(column, value).", "dim")
+        else:
+            save, nearest = "-o FILE.parquet", option("nearest", "COLUMN=VALUE")
+            yield plain(f"Save them with {save}, or ask for {nearest}.", "dim")
 
 
 @dataclass(frozen=True)
 class NearestView(View):
     kind = "nearest"
-    embedding: Embedding
-    word: Word
-    count: int
+    result: Neighbours
 
     def json(self) -> dict[str, Any]:
-        found = self.embedding.neighbours(self.word, self.count)
-        nearest = [{**asdict(each.word), "similarity": each.similarity} for each in found]
-        return {**asdict(self.word), "nearest": nearest}
+        nearest = [{**asdict(each.word), "similarity": each.similarity} for each in self.result]
+        return {**asdict(self.result.word), "nearest": nearest}
 
     def records(self) -> Records:
         rows = (list(each.values()) for each in self.json()["nearest"])
         return Records.of(_WORD | {"similarity": float}, rows)
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
-        yield plain(f"Nearest to {_text(self.embedding, self.word)}", "bold")
+        yield plain(f"Nearest to {_text(self.result.embedding, self.result.word)}", "bold")
         yield Text()
         yield from records_grid(self.records(), width)
         yield Text()
-        yield plain(f"Similarity is the cosine. {_trained(self.embedding)}", "dim")
+        yield plain(f"Similarity is the cosine. {_trained(self.result.embedding)}", "dim")
 
 
 def _text(embedding: Embedding, word: Word) -> str:

@@ -1,7 +1,7 @@
 """Aligned columns that fit the terminal.
 
-Rich's own table turns what does not fit into a grid of ellipses. This one cuts only text, and
-moves the columns that still do not fit to further blocks.
+When Rich's own table is too wide, it cuts every column, numbers included. This one cuts only
+text, and moves the columns that still do not fit to further blocks below.
 """
 
 import re
@@ -13,14 +13,18 @@ from rich.text import Text
 
 from subtab_cli.render.text import plain, printable
 
+#: The spaces between columns.
 GAP = 2
+#: The most width that a column's name can claim when there is room, and when there is not.
+_WIDE_NAME, _NARROW_NAME = 40, 16
 
 
 @dataclass(frozen=True)
 class GridColumn:
-    """With `least`, cells may be cut down to that width. `note` stands under the name.
+    """A column to print. Cells may be cut down to the width `least`, or not at all if it is None.
 
-    A cell's tag is one character that follows it, in the gap, and lends it its style.
+    `note` is printed under the name. A tag is one character printed in the gap after a cell, and
+    its style applies to the cell too.
     """
 
     name: str
@@ -32,12 +36,14 @@ class GridColumn:
 
     @property
     def widest(self) -> int:
-        return max(self.cells_width, min(cell_len(printable(self.name)), 40), len(self.note))
+        return max(
+            self.cells_width, min(cell_len(printable(self.name)), _WIDE_NAME), len(self.note)
+        )
 
     @property
     def narrowest(self) -> int:
         cells = min(self.cells_width, self.least or self.cells_width)
-        return max(cells, min(self.halved_name_width, 16), len(self.note))
+        return max(cells, min(self.halved_name_width, _NARROW_NAME), len(self.note))
 
     @property
     def halved_name_width(self) -> int:
@@ -49,6 +55,7 @@ class GridColumn:
 
 
 def needed_width(columns: Sequence[GridColumn]) -> int:
+    """The least width in which the columns fit side by side."""
     tagged = bool(columns) and any(columns[-1].tags)
     return sum(column.narrowest + GAP for column in columns) - GAP + tagged
 
@@ -96,7 +103,11 @@ def _block(columns: list[GridColumn], width: int) -> Iterator[Text]:
 
 
 def _widths(columns: list[GridColumn], width: int) -> list[int]:
-    """Each column's narrowest, and then the spare room, first to those that lack the least."""
+    """Each column's width: its narrowest, plus a part of the spare room.
+
+    Spare room goes first to cut cells, then to names on two lines, then to names on one line.
+    Each time, the columns that need the least are served first.
+    """
     widths = [column.narrowest for column in columns]
     spare = width - needed_width(columns)
     if spare < 0:
@@ -113,7 +124,7 @@ def _widths(columns: list[GridColumn], width: int) -> list[int]:
 
 
 def _heading(name: str, room: int) -> list[str]:
-    """A name on one line or two. One too long keeps its end, where names often differ.
+    """A name on one line or two. If it is cut, its end is kept, since names often differ there.
 
     >>> _heading("sched_dep_time", 8), _heading("satisfactionlastyear2021", 8)
     (['sched_', 'dep_time'], ['satisfa…', 'year2021'])

@@ -1,4 +1,4 @@
-"""One line that shows how far the work is."""
+"""The progress bar."""
 
 from collections.abc import Sequence
 from typing import TextIO
@@ -10,16 +10,18 @@ from subtab_cli.notes import Task
 from subtab_cli.render.terminal import render, width_of
 from subtab_cli.render.text import plain
 
+#: The bar's width in characters.
 _BAR = 24
-_PULSE = 6
+#: When progress is unknown, a block of this width moves along the bar at this many steps a second.
+_PULSE, _PULSE_SPEED = 6, 8
 
 
 def progress_line(tasks: Sequence[Task], seconds: float, stream: TextIO) -> bytes:
-    """The outermost task's name, with the share of the outermost one that knows its own."""
+    """The outermost task's name, and a bar for the outermost task whose progress is known."""
     if Console(file=stream).is_dumb_terminal:
         return b""
     share = next((done for task in tasks if (done := task.done()) is not None), None)
-    start = int(seconds * 8) % (_BAR - _PULSE) if share is None else 0
+    start = int(seconds * _PULSE_SPEED) % (_BAR - _PULSE) if share is None else 0
     length = _PULSE if share is None else round(_BAR * min(share, 1))
     line = Text.assemble(
         plain(tasks[0].description),

@@ -10,12 +10,12 @@ from rich.text import Text
 
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight, Term
-from subtab_cli.preview.result import Mark, SubTable
-from subtab_cli.preview.weights import RARE
+from subtab_cli.preview.result import RARE, Mark, SubTable
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import LONGEST_CELL, View, grid_column, markdown_table
+from subtab_cli.table.predicates import labelled
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
@@ -93,7 +93,7 @@ class SubTableView(View):
         }
 
     def columns_that_fit(self, width: int) -> Callable[[Sequence[str]], int]:
-        """Tells the room that the named columns would leave, which is below 0 unless they fit."""
+        """A function from column names to the width that they leave, negative if too wide."""
         margin, columns = self.margin(), self.columns()
         return lambda names: width - needed_width(margin + [c for c in columns if c.name in names])
 
@@ -138,7 +138,7 @@ class SubTableView(View):
 
 
 def _tag(rule: int | None, mark: Mark) -> Text | None:
-    """A sign beside a cell says what its colour does, also where there is no colour."""
+    """The sign beside a highlighted, invalid or rare cell, which also works without colour."""
     if rule is not None:
         return Text("ᵃᵇᶜᵈᵉ"[rule], f"bold {_COLOURS[rule]}")
     return {"invalid": Text("!", "red"), "rare": Text("†")}.get(mark)
@@ -146,7 +146,7 @@ def _tag(rule: int | None, mark: Mark) -> Text | None:
 
 def rule_text(rule: Highlight) -> str:
     *premise, conclusion = (
-        term.text.removesuffix(term.bin) + _short(term.bin)
+        term.text if len(term.bin) <= LONGEST_CELL else labelled(term.column, _short(term.bin))
         for term in (*rule.premise, rule.conclusion)
     )
     return f"{' and '.join(premise)} → {conclusion}"
@@ -177,7 +177,7 @@ def footer(result: SubTable, width: int) -> Iterator[str]:
 
 
 def _has_shares(result: SubTable) -> bool:
-    """A lone row would stand for all, whatever it is like."""
+    """Shares say nothing for a single row, whose share is 100%, or for a table shown whole."""
     return 1 < len(result.rows) < result.total_rows
 
 
@@ -200,12 +200,12 @@ def _fitting(
 
 
 def _claims(claims: list[str], most: int) -> str:
-    """Each claim may be a list itself."""
+    """Join the first `most` claims with semicolons, since a claim may contain commas."""
     return "; ".join(claims[:most]) + (f"; and {len(claims) - most:,} more" * (len(claims) > most))
 
 
 def _idle_claims(idle: Sequence[Idle]) -> Iterator[str]:
-    """What makes columns idle, said once for all those that it is true of."""
+    """A phrase for each reason for being idle, with all the columns that it applies to."""
     alike: dict[Idle, list[str]] = {}
     for each in idle:
         alike.setdefault(replace(each, column=""), []).append(each.column)

@@ -10,17 +10,23 @@ from subtab_cli.render.grid import GridColumn
 from subtab_cli.render.subtable import SubTableView, figures_text, footer, legend, rule_text
 from subtab_cli.render.text import html_text
 
+#: An RGB colour for each highlighted rule.
 _TINTS = ("0,170,220", "240,190,0", "210,70,200", "40,180,80", "80,110,255")
 _FAINT = "opacity:.65;font-weight:normal"
 _CELL = "padding:.25em .6em;white-space:pre"
 
 
 class SubTablePage(SubTableView):
+    """Adds the HTML forms to those of `SubTableView`."""
+
     def html(self) -> str:
         return (
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>Sub-table</title>\n'
-            f'<body style="font:14px system-ui,sans-serif">\n{self.fragment()}\n</body>\n</html>\n'
+            f'<body style="font:14px system-ui,sans-serif">\n{self.html_fragment()}\n</body>\n</html>\n'
         )
+
+    def html_fragment(self) -> str:
+        return self.fragment()
 
     def fragment(self) -> str:
         rules = (

@@ -10,19 +10,20 @@ from typing import TextIO
 
 from rich.console import Console, RenderableType
 
+#: The width of output that does not go to a terminal.
 PIPE_WIDTH = 120
 
-#: What stands in for subtab's own marks where the locale cannot write them.
+#: ASCII replacements for subtab's own symbols, for encodings that lack them.
 _ASCII = dict(zip("─│├└…→×∅·†ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.^*****_.:-=+*#.:#", strict=True))
 
 
-def _stand_in(error: UnicodeError) -> tuple[str, int]:
+def _replace_with_ascii(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     lost = error.object[error.start : error.end]
     return "".join(_ASCII.get(char, "?") for char in lost), error.end
 
 
-codecs.register_error("subtab", _stand_in)
+codecs.register_error("subtab", _replace_with_ascii)
 
 
 def width_of(stream: TextIO | None) -> int:
@@ -36,7 +37,7 @@ def width_of(stream: TextIO | None) -> int:
 
 
 def render(lines: Iterable[RenderableType], stream: TextIO | None) -> bytes:
-    """The lines as `stream` takes them, or as a file does. Only a terminal gets colour."""
+    """The lines in the encoding of `stream`, or in UTF-8 for None. Only a terminal gets colour."""
     text = io.StringIO()
     terminal = stream is not None and Console(file=stream).is_terminal
     console = Console(

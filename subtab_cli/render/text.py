@@ -1,4 +1,4 @@
-"""Users' text made safe for where it is shown."""
+"""Escaping text from a table for the terminal, Markdown and HTML."""
 
 import html
 import re
@@ -11,12 +11,18 @@ from rich.text import Text
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+#: Wrapped text is cut after this many characters, which is about two screens.
 _LONGEST_BODY = 5000
+#: Wrapped text gets at least this width, however narrow the terminal is.
+_LEAST_WRAP = 10
+#: Huge text is first cut to this many characters per terminal cell, so that escaping it is quick.
+#: It is above 1 because combining characters have no width.
+_CHARACTERS_PER_CELL = 8
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def printable(text: str) -> str:
-    r"""Text with the characters that a terminal would obey written as escapes.
+    r"""Text with its control characters written as escapes.
 
     >>> print(printable("a\nb\x1b[31m"))
     a\nb\x1b[31m
@@ -26,21 +32,23 @@ def printable(text: str) -> str:
 
 def plain(text: str, style: str = "", width: int | None = None) -> Text:
     """Text for the terminal in which nothing is markup, cut to `width` if one is given."""
-    shown = Text(printable(text if width is None else text[: 8 * width + 8]), style)
+    shown = Text(
+        printable(text if width is None else text[: _CHARACTERS_PER_CELL * (width + 1)]), style
+    )
     if width is not None:
         shown.truncate(width, overflow="ellipsis")
     return shown
 
 
 def hanging(lead: Text, body: Text, width: int) -> Iterator[Text]:
-    """The lines of `body`, wrapped to stand clear of a `lead` such as a number.
+    """The lines of `body`, wrapped with a hanging indent after a `lead` such as a number.
 
     A body that would fill many screens, as one with a huge cell does, is cut.
     """
     if len(body) > _LONGEST_BODY:
         body = body[:_LONGEST_BODY].append("…")
     indent = lead.cell_len + 2
-    for at, line in enumerate(body.wrap(Console(), max(width - indent, 10))):
+    for at, line in enumerate(body.wrap(Console(), max(width - indent, _LEAST_WRAP))):
         line.rstrip()
         yield Text.assemble(*((lead, "  ") if at == 0 else (" " * indent,)), line)
 
