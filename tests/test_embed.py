@@ -39,6 +39,14 @@ def test_nearest_values_go_together_in_the_table(subtab, cells):
     assert subtab("embed", "--embedding", cells, "--nearest", "orign=JFK").fails(2, '"origin"')
 
 
+def test_nearest_in_python_is_a_list_with_the_commands_json(subtab, cells):
+    found = subtab_cli.load_embedding(cells).nearest("dest", "LAX", 3)
+    printed = subtab("embed", "--embedding", cells, "--nearest", "dest=LAX", "-k", 3, "-f", "json")
+    assert found.to_dict() == printed.json
+    assert isinstance(found, list)
+    assert [each.word.bin for each in found] == [each["bin"] for each in printed.json["nearest"]]
+
+
 def test_the_corpus_stops_growing_at_its_cap(parquet, monkeypatch):
     monkeypatch.setattr(training, "CORPUS_CELLS", 1000)
     trained = subtab_cli.embed(parquet("SELECT i % 3 AS a, i % 7 AS b FROM range(5000) r(i)"))

@@ -136,6 +136,43 @@ def test_wrong_options(subtab, arguments, words):
     assert subtab(*arguments, PENGUINS).fails(2, words)
 
 
+def test_an_error_in_a_query_names_the_step(subtab):
+    session = "year = 2008\nSELECT no_such_function(year) FROM t"
+    done = subtab("evaluate", PENGUINS, "--replay", "-", "-q", stdin=session)
+    assert done.fails(2, '--replay, in "SELECT no_such')
+    assert "--sql" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "message"),
+    [
+        ("subtable", {"budget": 1}, "^budget is for"),
+        ("subtable", {"k": 0}, "^k must be at least 1"),
+        ("subtable", {"fits": None}, 'no option "fits"'),
+        ("subtable", {"embedding": 3}, "no embedding"),
+        ("evaluate", {}, "subtable, or rows with show"),
+        ("compare", {"sweep": "bins=1"}, "^bin_count must be"),
+        ("replay", {"queries": ["year = 2008"]}, "^queries needs"),
+    ],
+)
+def test_errors_in_python_name_the_keyword(function, options, message):
+    with pytest.raises(subtab_cli.UsageError, match=message):
+        getattr(subtab_cli, function)(PENGUINS, **options)
+
+
+def test_results_equal_the_commands_json_and_compose(subtab):
+    shown = subtab_cli.subtable(PENGUINS, k=4, target="sex")
+    saved = subtab(PENGUINS, "-k", 4, "--target", "sex", "-f", "json").json
+    assert shown.to_dict() == saved
+    assert shown.to_arrow().column_names == shown.columns
+    scored = subtab("evaluate", PENGUINS, "--subtable", "-", "-f", "json", stdin=json.dumps(saved))
+    assert subtab_cli.evaluate(PENGUINS, shown).to_dict() == scored.json
+    compared = subtab_cli.compare(PENGUINS, methods="search", k=4, target="sex")
+    assert compared.to_dict()["score"] == scored.json["score"]
+    replayed = subtab_cli.replay(PENGUINS, ["FROM t", "year = 2008"], methods="head-tail")
+    assert replayed.to_arrow().to_pylist()[0]["parts"] == 2
+
+
 def test_a_sub_table_of_other_columns_is_refused(subtab):
     document = json.dumps({"kind": "subtable", "version": 1, "rows": [1], "columns": ["dest"]})
     assert subtab("evaluate", PENGUINS, "--subtable", "-", stdin=document).fails(3, "other columns")

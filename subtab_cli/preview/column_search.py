@@ -40,9 +40,8 @@ class ColumnSearch:
         already = np.bitwise_or.reduce(joined[:, at], axis=1)
         old = bitsets.count(joined | already[:, None]).sum(axis=0)
         new = bitsets.count(np.bitwise_or.reduce(joined))
-        value = self.candidates.cell_value * (old + new) - self.candidates.match_cost * (
-            matches + matches[at].sum()
-        )
+        cost = self.candidates.match_cost * (matches + matches[at].sum())
+        value = self.candidates.cell_value * (old + new) - cost
         value[at] = -np.inf
         return value
 

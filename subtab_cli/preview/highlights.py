@@ -10,8 +10,9 @@ import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.coded import Coded
+from subtab_cli.mining.catalog import Item
 from subtab_cli.mining.lattice import Lattice
-from subtab_cli.stats.information import cross_counts, mutual_information
+from subtab_cli.stats.association import shared_information
 
 #: There is a letter and a colour for each of so many rules.
 _MOST_RULES = 5
@@ -36,20 +37,11 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Term:
-    """A column's name, the label of one of its bins, and both in words."""
-
-    column: str
-    bin: str
-    text: str
-
-
-@dataclass(frozen=True)
 class Highlight:
     """A rule, and the positions in the sub-table of the rows in which it is highlighted."""
 
-    premise: tuple[Term, ...]
-    conclusion: Term
+    premise: tuple[Item, ...]
+    conclusion: Item
     support: float
     confidence: float
     lift: float
@@ -57,7 +49,7 @@ class Highlight:
 
     @property
     def columns(self) -> list[str]:
-        return [term.column for term in (*self.premise, self.conclusion)]
+        return [item.column for item in (*self.premise, self.conclusion)]
 
 
 @dataclass(frozen=True)
@@ -82,10 +74,7 @@ def highlights(
 
     @cache
     def redundant(a: int, b: int) -> bool:
-        shared, *own = mutual_information(
-            cross_counts(coded.codes[a, :_REDUNDANCY_ROWS], coded.codes[b, :_REDUNDANCY_ROWS])
-        )
-        return shared >= _REDUNDANT * min(own) > 0
+        return shared_information(*coded.codes[[a, b], :_REDUNDANCY_ROWS]) >= _REDUNDANT
 
     def is_trivial(rule: _CandidateRule) -> bool:
         used = items.column[list(rule.items)].tolist()
@@ -95,16 +84,14 @@ def highlights(
         """Whether two of a rule's columns are in an earlier rule, or redundant with its own."""
         return sum(any(a == b or redundant(*sorted((a, b))) for b in old) for a in used) >= 2
 
-    def term(item: int) -> Term:
-        bins, code = coded.bins[items.column[item]], int(items.code[item])
-        return Term(bins.column.name, bins.bins[code].label, bins.describe(code))
+    def named(item: int) -> Item:
+        return Item.of_bin(coded.bins[items.column[item]], int(items.code[item]))
 
     found: list[Highlight] = []
     column_sets: list[set[int]] = []
     free = np.ones(len(rows), bool)
-    likely = sorted(_productive_rules(lattice, held), key=lambda rule: -rule.interest)[
-        :_MOST_CANDIDATES
-    ]
+    ranked = sorted(_productive_rules(lattice, held), key=lambda rule: -rule.interest)
+    likely = ranked[:_MOST_CANDIDATES]
     # A rule between redundant columns is shown only if there is no other rule.
     for rule in [rule for rule in likely if not is_trivial(rule)] or likely[:1]:
         used = set(items.column[list(rule.items)].tolist())
@@ -112,7 +99,7 @@ def highlights(
         if len(found) == _MOST_RULES:
             break
         if holds.any() and not any(overlaps(used, old) for old in column_sets):
-            *premise, conclusion = map(term, rule.items)
+            *premise, conclusion = map(named, rule.items)
             where = np.flatnonzero(holds)[: max(1, len(rows) // _MOST_RULES)]
             figures = (rule.count / items.size, rule.confidence, rule.lift)
             found.append(Highlight(tuple(premise), conclusion, *figures, tuple(where.tolist())))
@@ -143,13 +130,10 @@ def _productive_rules(lattice: Lattice, held: Ints) -> Iterator[_CandidateRule]:
         for at, last in np.argwhere(good).tolist():
             members = sets[at].tolist()
             members.append(members.pop(last))
-            certainty, lift = (
-                float(confidence[at, last]),
-                float(confidence[at, last] / base[at, last]),
-            )
+            certainty = float(confidence[at, last])
+            lift = certainty / float(base[at, last])
             interest = math.sqrt(counts[at] / items.size) * certainty * math.log(lift)
             about_target = lattice.thresholds.targets and lattice.anchor[members[-1]]
-            interest *= (_TARGET_BONUS if about_target else 1) * (
-                1 if len(members) == 2 else _LENGTH_PENALTY
-            )
+            interest *= _TARGET_BONUS if about_target else 1
+            interest *= 1 if len(members) == 2 else _LENGTH_PENALTY
             yield _CandidateRule(tuple(members), int(counts[at]), certainty, lift, interest)

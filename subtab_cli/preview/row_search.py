@@ -17,8 +17,8 @@ from subtab_cli.preview.result import rare_bins
 
 #: A change in score below this is rounding error, and no improvement.
 LEAST_GAIN = 1e-9
-#: The candidates that each round scores exactly, divided among the slots. This and the next three
-#: trade score for time, and were chosen by experiment.
+#: The candidates that each round scores exactly, divided among the slots. This count and the
+#: following ones trade score for time, and were chosen by experiment.
 _SHORTLIST = 100
 _SWAPS_PER_SLOT = 3
 #: The random restarts of `polish`, and the rounds of swaps in a full search and after a restart.
@@ -82,10 +82,8 @@ class RowSearch:
         matches = np.zeros(self.codes.shape[1])
         rows: list[int] = []
         for slot in range(k):
-            gain = (
-                self.candidates.cell_value * (worth @ self.shows)
-                - self.candidates.match_cost * matches
-            )
+            gain = self.candidates.cell_value * (worth @ self.shows)
+            gain = gain - self.candidates.match_cost * matches
             gain[rows] = -np.inf
             rows.append(given[slot] if slot < len(given) else int(gain.argmax()))
             worth *= 1 - self.shows[:, rows[-1]]
@@ -120,10 +118,8 @@ class RowSearch:
             if duplicates[row] > 1 and (new := (others <= others[row]) & (duplicates == 0)).any():
                 rows[slot] = int(new.argmax())
                 own = self._alike(self.codes, [rows[slot]])[0]
-                matches, duplicates = (
-                    others + own,
-                    duplicates + (own == width) - (alike[slot] == width),
-                )
+                matches = others + own
+                duplicates = duplicates + (own == width) - (alike[slot] == width)
         return rows
 
     def _covers(self, rows: Ints) -> Bits:

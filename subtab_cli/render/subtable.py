@@ -9,7 +9,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.columns.idle import Idle
-from subtab_cli.preview.highlights import Highlight, Term
+from subtab_cli.mining.catalog import Item
+from subtab_cli.preview.highlights import Highlight
 from subtab_cli.preview.result import RARE, Mark, SubTable
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.grid import GridColumn, grid, needed_width
@@ -124,12 +125,12 @@ class SubTableView(View):
         return columns
 
     def _rule_json(self, rule: Highlight) -> dict[str, Any]:
-        def item(term: Term) -> dict[str, str]:
-            return {"column": term.column, "bin": term.bin}
+        def entry(item: Item) -> dict[str, str]:
+            return {"column": item.column, "bin": item.bin}
 
         return {
-            "if": list(map(item, rule.premise)),
-            "then": [item(rule.conclusion)],
+            "if": list(map(entry, rule.premise)),
+            "then": [entry(rule.conclusion)],
             "support": rule.support,
             "confidence": rule.confidence,
             "lift": rule.lift,
@@ -146,8 +147,8 @@ def _tag(rule: int | None, mark: Mark) -> Text | None:
 
 def rule_text(rule: Highlight) -> str:
     *premise, conclusion = (
-        term.text if len(term.bin) <= LONGEST_CELL else labelled(term.column, _short(term.bin))
-        for term in (*rule.premise, rule.conclusion)
+        item.words if len(item.bin) <= LONGEST_CELL else labelled(item.column, _short(item.bin))
+        for item in (*rule.premise, rule.conclusion)
     )
     return f"{' and '.join(premise)} → {conclusion}"
 

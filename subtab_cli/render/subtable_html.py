@@ -22,7 +22,7 @@ class SubTablePage(SubTableView):
     def html(self) -> str:
         return (
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>Sub-table</title>\n'
-            f'<body style="font:14px system-ui,sans-serif">\n{self.html_fragment()}\n</body>\n</html>\n'
+            f'<body style="font:14px system-ui,sans-serif">\n{self.fragment()}\n</body>\n</html>\n'
         )
 
     def html_fragment(self) -> str:
