@@ -116,7 +116,7 @@ def test_bins_apply_to_a_column_of_a_related_type(
         ([{"label": "missing", "values": [1]}], "twice"),
         ([{"values": [None]}], "null"),
         ([{"label": "x"}], "just one of"),
-        ([3], 'column "x", a bin cannot be 3'),
+        ([3], 'column "x", expected object, got int, at [0]'),
         ([{"takes": "other", "label": "a"}, {"takes": "other", "label": "b"}], "twice"),
     ],
 )
@@ -190,3 +190,21 @@ def test_bins_from_hierarchies_survive_the_file(subtab, tmp_path):
 )
 def test_wrong_options(subtab, options, words):
     assert subtab("bin", PENGUINS, *options).fails(2, words)
+
+
+def test_a_result_is_its_file_and_other_functions_take_it(subtab, tmp_path):
+    found = subtab_cli.bin(PENGUINS, bin_count=2)
+    found.save(path := tmp_path / "bins.json")
+    assert path.read_text() == subtab("bin", PENGUINS, "--bin-count", 2, "-f", "json").out
+    assert found.to_json() == path.read_text()
+    assert found.to_arrow()["column"][0].as_py() == "species" and "█" in repr(found)
+    assert subtab_cli.bin(PENGUINS, bins=found).columns[2].counts == found.columns[2].counts
+    by_result, by_file, usual = (subtab_cli.rules(PENGUINS, bins=b) for b in (found, path, None))
+    assert list(by_result) == list(by_file) != list(usual)
+
+
+def test_python_errors_name_keywords():
+    with pytest.raises(subtab_cli.UsageError, match=r"^give one method for"):
+        subtab_cli.bin(PENGUINS, method=["kde", "gap"])
+    with pytest.raises(subtab_cli.UsageError, match=r"^bin_count must be"):
+        subtab_cli.bin(PENGUINS, bin_count=1)

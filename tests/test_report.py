@@ -13,10 +13,10 @@ import pytest
 from helpers import AIRPORTS, PENGUINS
 
 from subtab_cli.api.profile import profiling
-from subtab_cli.quality import cuts
+from subtab_cli.binning.edges import calendar_marks, linear_marks
 from subtab_cli.quality.charts import boards
 from subtab_cli.quality.charts.boards import boards_of
-from subtab_cli.render.report.content import packed
+from subtab_cli.render.report.page import packed
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.crosstabs import Coding, Cube, count_cubes
 
@@ -71,11 +71,11 @@ def test_each_row_is_in_the_bin_that_its_marks_name(tmp_path, seed):
     assert own_counts(made, 1)[0].note == "log scale"
 
 
-def test_cuts_ascend_and_are_few_at_any_scale():
+def test_marks_ascend_and_are_few_at_any_scale():
     random = np.random.default_rng(0)
     for _ in range(300):
         low, high = sorted((random.choice([-1, 1], 2) * 10 ** random.uniform(-20, 20, 2)).tolist())
-        for marks in (cuts.even(low, high, 24), cuts.calendar(low, high, 24)):
+        for marks in (linear_marks(low, high, 24), calendar_marks(low, high, 24)):
             assert 2 <= len(marks) <= 28 and marks == sorted(set(marks))
             assert marks[0] <= low + abs(low) * 1e-14 and marks[-1] >= high
 
@@ -143,4 +143,4 @@ def test_other_results_of_the_command_are_no_report(subtab):
 def test_each_of_a_few_lengths_has_its_own_labelled_bar(parquet):
     _, made = drawn(parquet("SELECT 'k' || i AS code FROM range(10, 1000) AS r(i)"))
     axis, counts = own_counts(made, 0)
-    assert dict(zip(axis.marks, counts, strict=False)) == {"<3": 0, "3": 90, "4": 900, ">4": 0}
+    assert dict(zip(axis.marks, counts, strict=False)) == {"< 3": 0, "3": 90, "4": 900, ">= 5": 0}

@@ -6,97 +6,70 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli.api.binning import saved_bins
-from subtab_cli.binning import BIN_COUNT
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import Bins, check_count, fit_column
-from subtab_cli.binning.rare import with_rare_values
+from subtab_cli.binning.fit import Bins, fit_column, with_rare_values
 from subtab_cli.binning.strategies import METHODS, method_name
 from subtab_cli.binning.summary import Binning, summarize_bins
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
-from subtab_cli.options.reading import Data, Reading, listed
+from subtab_cli.options.bin import METHOD_NAMES, BinOptions
+from subtab_cli.options.declare import checked, public, with_defaults
+from subtab_cli.options.reading import Data, Texts, listed
+from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table, derive
 from subtab_cli.words import listing, plural
 
-#: A method's name, several of them as `NAME` or `COLUMN=NAME`, or names by column.
-Methods = str | Sequence[str] | Mapping[str, str]
 
-
-def bin(
-    data: Data,
-    *,
-    method: Methods = (),
-    bin_count: int = BIN_COUNT,
-    bins: str | Path | None = None,
-    tah: str | Path | None = None,
-    **reading: Unpack[Reading],
-) -> Binning:
+@public
+def bin(data: Data, **options: Unpack[BinOptions]) -> Binning:
     """Cut each column into bins, and count the rows in each.
 
-    `method` is disc, kde, quantile, width or gap. Columns in the file `bins`, or in the
-    hierarchies of the file `tah`, take their bins from there unless `method` names them.
+    `method` is disc, kde, quantile, width or gap. Columns that `bins` has, or that have a hierarchy
+    in `tah`, take their bins from there unless `method` names them. Both take a file or a result.
     """
-    with open_table(data, reading) as table:
-        chosen, origins = _choose(table, method, bin_count, bins, tah)
-        return summarize_bins(table, chosen, origins, bin_count)
+    options = with_defaults(BinOptions, options)
+    with open_table(data, options) as table:
+        chosen, origins = _choose(table, options)
+        return summarize_bins(table, chosen, origins, options["bin_count"])
 
 
-def apply_bins(
-    data: Data,
-    output: str | Path,
-    *,
-    method: Methods = (),
-    bin_count: int = BIN_COUNT,
-    bins: str | Path | None = None,
-    tah: str | Path | None = None,
-    **reading: Unpack[Reading],
-) -> None:
+@public
+def apply_bins(data: Data, output: str | Path, **options: Unpack[BinOptions]) -> None:
     """Write the table with each cell replaced by its bin's label. The options are `bin`'s."""
     from subtab_cli.table.export import write_table
 
-    with binned_table(data, method, bin_count, bins, tah, reading) as table:
+    with binned_table(data, **options) as table:
         write_table(table, output)
 
 
 @contextmanager
-def binned_table(
-    data: Data,
-    method: Methods,
-    bin_count: int,
-    bins: str | Path | None,
-    tah: str | Path | None,
-    reading: Reading,
-) -> Iterator[Table]:
-    with open_table(data, reading) as table:
-        chosen, origins = _choose(table, method, bin_count, bins, tah)
+def binned_table(data: Data, **options: Unpack[BinOptions]) -> Iterator[Table]:
+    """The table that `apply_bins` writes, which is open within the block."""
+    options = with_defaults(BinOptions, checked(BinOptions, options))
+    with open_table(data, options) as table:
+        chosen, origins = _choose(table, options)
         _note_unlisted(table, [each for each in chosen if origins[each.column.name] not in METHODS])
-        labels = {
-            Column(each.column.name, "VARCHAR"): each.case([literal(b.label) for b in each.bins])
-            for each in chosen
-        }
+        labels = {Column(each.column.name, "VARCHAR"): each.label_sql for each in chosen}
         yield derive(table, labels)
 
 
 def _note_unlisted(table: Table, given: Sequence[ColumnBins]) -> None:
     """Say how many cells are written as `other` because a file does not list their values."""
-    listed = [each for each in given if not each.ranged]
-    counts = count_where(table, [each.holds(each.other) for each in listed])
-    pairs = zip(listed, counts, strict=True)
+    unranged = [each for each in given if not each.ranged]
+    counts = count_where(table, [each.holds(each.other) for each in unranged])
+    pairs = zip(unranged, counts, strict=True)
     if found := [f"{each.column.name} ({plural(n, 'row')})" for each, n in pairs if n]:
         note(f"values that the given bins do not list go to `other` in {listing(found)}")
 
 
-def _choose(
-    table: Table, method: Methods, count: int, bins: str | Path | None, tah: str | Path | None
-) -> tuple[Bins, dict[str, str]]:
-    """Each column's bins, and by its name where they came from."""
-    check_count(count)
-    usual, own = _methods(table, method)
-    given = {} if bins is None else saved_bins(table, Path(bins))
+def _choose(table: Table, options: BinOptions) -> tuple[Bins, dict[str, str]]:
+    """Each column's bins, and for each column's name its method, or else `file` or `tah`."""
+    count, bins, tah = options["bin_count"], options["bins"], options["tah"]
+    usual, own = _methods(table, options["method"])
+    given = {} if bins is None else saved_bins(table, bins)
     origins = dict.fromkeys(table.names, usual) | dict.fromkeys(given, "file")
     if tah is not None:
         from subtab_cli.api.tah import bins_from_hierarchies
@@ -112,23 +85,25 @@ def _choose(
     chosen = with_rare_values(table, sampled, cutters, count)
     for name, each in zip(table.names, chosen, strict=True):
         if name in own and not each.ranged:
-            note(f'--method does not apply to "{name}", whose values are categories')
+            note(f'{option("method")} does not apply to "{name}", whose values are categories')
     return chosen, origins
 
 
-def _methods(table: Table, method: Methods) -> tuple[str, dict[str, str]]:
-    """The method for all columns, and those for single ones."""
+def _methods(table: Table, method: Mapping[str, str] | Texts) -> tuple[str, dict[str, str]]:
+    """The method for all columns, and the methods of single columns by their names."""
     if isinstance(method, Mapping):
         pairs = list(method.items())
     else:
         pairs = [text.rpartition("=")[::2] for text in listed(method)]
     usual = {method_name(name) for column, name in pairs if not column}
     if len(usual) > 1:
-        raise UsageError("give one --method for all columns, and others as COLUMN=METHOD")
+        raise UsageError(
+            f"give one {option('method')} for all columns, and others as COLUMN=METHOD"
+        )
     own = {
         table.names[at]: method_name(name)
         for columns, name in pairs
         if columns
         for at in table.positions(columns)
     }
-    return next(iter(usual), "disc"), own
+    return next(iter(usual), METHOD_NAMES[0]), own

@@ -1,11 +1,9 @@
 """The bins that a command works with."""
 
-from pathlib import Path
-
 from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import Bins, disc_edges, fit_bins
-from subtab_cli.binning.rare import with_rare_values
+from subtab_cli.binning.fit import Bins, fit_bins, with_rare_values
+from subtab_cli.binning.strategies import disc_edges
 from subtab_cli.notes import note
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -16,9 +14,9 @@ def bins_for(
 ) -> Bins:
     """One `ColumnBins` for each of the table's columns, in order.
 
-    They come from the file `bins` where it has the column. Elsewhere, `support` is the share of
-    rows from which a category keeps a bin of its own. With `scan`, a column of few values also
-    gets bins for those that are not in the sample.
+    They come from `bins`, a file or a result, where it has the column. In other columns, a category
+    that holds the share `support` of the rows gets its own bin. With `scan`, a column of few
+    values also gets bins for those that are not in the sample.
     """
     given = {} if bins is None else saved_bins(table, bins)
     chosen = fit_bins(table.sample, count, support, given)
@@ -26,12 +24,12 @@ def bins_for(
     return with_rare_values(table, chosen, cutters, count, support) if scan else chosen
 
 
-def saved_bins(table: Table, path: Stored) -> dict[str, ColumnBins]:
+def saved_bins(table: Table, source: Stored) -> dict[str, ColumnBins]:
     """The bins that a file has for a table's columns, by name."""
     from subtab_cli.binning.file import read_bins
     from subtab_cli.binning.reuse import reuse
 
-    given = reuse(read_bins(path), table, Path(name_of(path)))
+    given = reuse(read_bins(source), table, name_of(source))
     if lacking := [name for name in table.names if name not in given]:
-        note(f"{name_of(path)} has no bins for {listing(lacking, 3)}; using new ones")
+        note(f"{name_of(source)} has no bins for {listing(lacking, 3)}; using new ones")
     return given

@@ -1,46 +1,69 @@
-"""All that the HTML report of a profile shows."""
+"""The HTML report of a profile."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from subtab_cli import notes
+from subtab_cli import files, notes
 from subtab_cli.api.previews import subtable_of
 from subtab_cli.api.profile import Profiled
 from subtab_cli.preview.result import SubTable
 from subtab_cli.quality.charts.boards import Boards, boards_of
 from subtab_cli.quality.results import Finding, Profile
+from subtab_cli.results import Result
 from subtab_cli.table.table import Table
 
 #: Each sub-table of flagged rows costs a scan.
 PREVIEWED_FINDINGS = 12
+#: The rows in the sub-table of the whole table.
+_PREVIEW_ROWS = 10
+#: How many of a finding's own columns its sub-table always shows.
+_OWN_COLUMNS = 3
 
 
 @dataclass(frozen=True)
-class Report:
-    """`flagged` has a sub-table of the rows of each of the first findings."""
+class HtmlReport(Result, view="report.page.HtmlReportView"):
+    """A profile with all that its page shows. Its other forms are those of the `profile`.
+
+    `subtable` previews the whole table, and `flagged` the rows of each of the first findings.
+    """
 
     profile: Profile
     boards: Boards
     subtable: SubTable | None
     flagged: tuple[SubTable, ...]
 
+    def to_html(self) -> str:
+        """The whole page, as `subtab profile -f html` prints it."""
+        return str(self._view().html())
 
-def report_of(found: Profiled) -> Report:
+    def save(self, path: str | Path) -> None:
+        """Write the page."""
+        with files.replacing(Path(path)) as draft:
+            draft.write_bytes(self.to_html().encode())
+
+
+def report_of(found: Profiled) -> HtmlReport:
+    """The report of a profile whose table is still open."""
     found = found.listing(found.profile.findings)
     profile, first = found.profile, found.profile.findings[:PREVIEWED_FINDINGS]
     boards = boards_of(found.profiler, profile)
-    whole = subtable_of(found.table, k=10) if profile.rows else None
+    whole = subtable_of(found.table, k=_PREVIEW_ROWS) if profile.rows else None
     context = [boards.axes[view.axes[0]].column for view in boards.overview]
     if whole is not None:
         context += whole.columns
     steps = notes.track(first, "Choosing rows to show", len(first))
     flagged = tuple(_rows_of(found.table, finding, context) for finding in steps)
-    return Report(profile, boards, whole, flagged)
+    return HtmlReport(profile, boards, whole, flagged)
 
 
 def _rows_of(table: Table, finding: Finding, context: list[str]) -> SubTable:
-    """Its other columns come from the `context`: a search of hundreds would take most of a run."""
+    """A sub-table of a finding's rows.
+
+    Beside the finding's own and related columns, it chooses only among those in `context`, because
+    a search of hundreds of columns for each finding would be slow.
+    """
     related = [each.column for each in finding.related]
-    own = finding.columns[:3]
+    own = finding.columns[:_OWN_COLUMNS]
     rows = table.filter(f"coalesce({finding.where}, false)")
     narrow = rows.select(sorted(table.positions([*own, *related, *context])))
     chosen = subtable_of(narrow, show=[*own, *related[:1]])

@@ -1,4 +1,3 @@
-"""Cuts and category groups, and the table that they code."""
+"""Bins: the labelled groups into which a column's values fall, and the ways to choose them."""
 
-#: How many ranges a column of numbers gets by default.
-BIN_COUNT = 5
+from subtab_cli.options.shared import BIN_COUNT as BIN_COUNT

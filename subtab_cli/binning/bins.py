@@ -1,19 +1,41 @@
-"""A column's bins, and the three ways to apply them: to a sample, in a scan, and as `--where`."""
+"""A column's bins: labelled predicates, with codes for a sample and SQL for a scan."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from subtab_cli.arrays import Array, Ints
+from subtab_cli.binning.transforms import Transform
 from subtab_cli.binning.values import number_of
-from subtab_cli.table.predicates import In, Interval, IsInvalid, IsMissing, Other, Predicate, Range
+from subtab_cli.table.predicates import (
+    And,
+    In,
+    Interval,
+    IsInvalid,
+    IsMissing,
+    Not,
+    Other,
+    Predicate,
+    Range,
+    labelled,
+)
+from subtab_cli.table.predicates import value_label as value_label
 from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.crosstabs import interval
 from subtab_cli.table.schema.column import Column, Kind
+from subtab_cli.table.sql import literal, lookup
 
 BinKind = Literal["range", "values", "other", "invalid", "missing"]
+#: For each kind, the other type whose saved ranges it accepts, along with their labels.
+_SAME_SCALE = {
+    Kind.INTEGER: "DOUBLE",
+    Kind.NUMBER: "BIGINT",
+    Kind.DATE: "TIMESTAMP",
+    Kind.TIMESTAMP: "DATE",
+}
 
 
 @dataclass(frozen=True)
@@ -28,40 +50,67 @@ class Bin:
 
     @property
     def in_rules(self) -> bool:
+        """Whether the bin can be an item of a rule. `other` cannot: it mixes unrelated values."""
         return self.kind != "other"
+
+
+_OTHER = Bin("other", "other")
+_LAST = (Bin("invalid", "invalid"), Bin("missing", "missing"))
 
 
 @dataclass(frozen=True)
 class ColumnBins:
-    """Bins that take every cell. A cell's code is the position of its bin.
+    """Bins such that each cell of a column is in exactly one. A cell's code is that bin's position.
 
     First come ascending ranges with no gap, or sets of values and `other`. The last two are
-    always `invalid` and `missing`. A bin may be empty.
+    always `invalid` and `missing`. A bin may be empty. With a `transform`, the ranges or sets
+    are of its results, such as the years of dates.
     """
 
     column: Column
     bins: tuple[Bin, ...]
+    transform: Transform | None = None
+    #: How the bins were chosen, where a column has several sets of them: `quantile`, `month`, ...
+    name: str = field(default="", compare=False)
 
     @classmethod
-    def of_ranges(cls, column: Column, edges: Sequence[float]) -> "ColumnBins":
+    def of_ranges(
+        cls, column: Column, edges: Sequence[float], transform: Transform | None = None
+    ) -> "ColumnBins":
+        subject = _subject(column, transform)
         bounds = zip([None, *edges], [*edges, None], strict=True)
-        ranges = (Bin(range_label(column, *pair), "range", *pair) for pair in bounds)
-        return cls(column, (*ranges, *_LAST))
+        ranges = (Bin(range_label(subject, *pair), "range", *pair) for pair in bounds)
+        return cls(column, (*ranges, *_LAST), transform)
 
     @classmethod
-    def of_values(cls, column: Column, values: Sequence[float | str]) -> "ColumnBins":
-        return cls.of_groups(column, [[value] for value in values])
+    def of_values(
+        cls, column: Column, values: Sequence[float | str], transform: Transform | None = None
+    ) -> "ColumnBins":
+        return cls.of_groups(column, [[value] for value in values], transform)
 
     @classmethod
-    def of_groups(cls, column: Column, groups: Sequence[Sequence[float | str]]) -> "ColumnBins":
-        own = (
-            Bin(", ".join(value_label(column, v) for v in group), "values", values=tuple(group))
-            for group in groups
-        )
-        return cls(column, (*own, Bin("other", "other"), *_LAST))
+    def of_groups(
+        cls,
+        column: Column,
+        groups: Sequence[Sequence[float | str]],
+        transform: Transform | None = None,
+    ) -> "ColumnBins":
+        subject = _subject(column, transform)
+        own = (Bin(In(subject, each).label, "values", values=each) for each in map(tuple, groups))
+        return cls(column, (*own, _OTHER, *_LAST), transform)
+
+    @classmethod
+    def of_cycle(cls, column: Column, cycle: Transform) -> "ColumnBins":
+        """A bin for each month, weekday or hour. The `other` bin holds infinite dates."""
+        own = (Bin(label, "values", values=(float(at),)) for at, label in enumerate(cycle.cycle))
+        return cls(column, (*own, Bin("infinite", "other"), *_LAST), cycle, cycle.name)
 
     def __len__(self) -> int:
         return len(self.bins)
+
+    @property
+    def labels(self) -> list[str]:
+        return [bin_.label for bin_ in self.bins]
 
     @property
     def ranged(self) -> bool:
@@ -69,23 +118,70 @@ class ColumnBins:
 
     @property
     def other(self) -> int:
-        """The code of the values that no bin lists, unless the bins are ranges."""
-        return len(self) - 3
+        """The code of the `other` bin, or of the last range."""
+        return len(self) - len(_LAST) - 1
 
     @cached_property
     def edges(self) -> list[float]:
         return [bin_.high for bin_ in self.bins if bin_.high is not None]
 
+    @property
+    def subject(self) -> Column:
+        """The column that the ranges or sets refer to: the transform's results, if there is one."""
+        return _subject(self.column, self.transform)
+
+    def relabelled(self, labels: Sequence[str]) -> "ColumnBins":
+        """The same bins, the first of which get these labels."""
+        own = [replace(bin_, label=label) for bin_, label in zip(self.bins, labels, strict=False)]
+        return replace(self, bins=(*own, *self.bins[len(own) :]))
+
+    def predicate(self, code: int) -> Predicate:
+        """The condition that a row is in a bin."""
+        column, subject, bin_ = self.column, self.subject, self.bins[code]
+        if bin_.kind == "range":
+            return Range(subject, Interval.half_open(bin_.low, bin_.high))
+        if bin_.kind == "values":
+            return In(subject, bin_.values)
+        if bin_.kind == "other":
+            listed = In(subject, tuple(self._code_of))
+            # A transform may give NULL for a valid cell, which is then in this bin.
+            return And((Other(In(column, ())), Not(listed))) if self.transform else Other(listed)
+        return IsMissing(column) if bin_.kind == "missing" else IsInvalid(column)
+
+    def holds(self, code: int) -> str:
+        """SQL for a scan: whether a row is in a bin. It may be NULL where the row is not."""
+        return self.predicate(code).sql
+
+    def where(self, code: int) -> str:
+        """The condition that a person gives to `--where` to select a bin's rows."""
+        return self.predicate(code).where
+
+    def describe(self, code: int) -> str:
+        """A bin with its column in words, such as `origin = JFK` or `distance 500 to 999`."""
+        subject, bin_ = self.subject, self.bins[code]
+        if bin_.kind not in ("range", "values"):
+            return f"{subject.name} is {bin_.label}"
+        if isinstance(own := self.predicate(code), Range):
+            twin = Column(subject.name, _SAME_SCALE.get(subject.kind, subject.type))
+            for each in (own, replace(own, column=twin)):
+                if each.label == bin_.label:
+                    return each.words
+        return labelled(subject.name, bin_.label)
+
     def code(self, cells: EncodedColumn) -> Ints:
         """The code of each row of a sample."""
-        # The cells' codes for invalid and missing, -2 and -1, pick the last two.
-        lookup = np.append(self.code_values(cells.values), [len(self) - 2, len(self) - 1])
-        return lookup.astype(np.min_scalar_type(len(self))).take(cells.codes)
+        # The cells' own codes for invalid and missing, -2 and -1, index the last two entries.
+        codes = np.append(self.code_values(cells.values), [len(self) - 2, len(self) - 1])
+        return codes.astype(np.min_scalar_type(len(self))).take(cells.codes)
 
     def code_values(self, values: Array) -> Ints:
         """The code of each of some values, given as in `EncodedColumn`."""
-        column, other = self.column, self.other
-        code_of = {value: at for at, bin_ in enumerate(self.bins) for value in bin_.values}
+        column, other, code_of = self.subject, self.other, self._code_of
+        if self.transform:
+            assert self.transform.compute, "this transform is only for scans"
+            values = self.transform.compute(values)
+            if self.transform.cycle:
+                return np.where(values < 0, other, values)
         if not column.kind.ordered:
             return np.array([code_of.get(value, other) for value in values.tolist()], np.intp)
         # Numbers too long for doubles are text, in the bins or in the cells or in both.
@@ -103,117 +199,54 @@ class ColumnBins:
         """SQL for a row's code."""
         return self.case(range(len(self)))
 
+    @property
+    def label_sql(self) -> str:
+        """SQL for the label of a row's bin."""
+        return self.case(list(map(literal, self.labels)))
+
+    @property
+    def valid_sql(self) -> str:
+        """SQL for the code of a cell that is known to be valid. With many bins, it beats `sql`."""
+        subject = self.subject
+        if self.ranged:
+            return interval(subject.number, self.edges)
+        if self.transform and self.transform.cycle:
+            return f"coalesce({subject.sql}, {self.other})"
+        if subject.kind is not Kind.TEXT:
+            return self.sql
+        code_of = {str(value): code for value, code in self._code_of.items()}
+        return lookup(subject.text, code_of, str(self.other), "INTEGER")
+
     def case(self, results: Sequence[object]) -> str:
         """SQL that gives each row the result, itself SQL, at the position of its bin."""
-        column, last = self.column, len(self) - 3
-        value = self._subject(column.value if column.format else column.sql)
+        column, subject, last = self.column, self.subject, self.other
         if self.ranged:
-            tests = [f"{value} < {column.literal(edge)}" for edge in self.edges]
+            # NaN is below no edge, so floats need not be tested for it in every comparison.
+            value = subject.value if subject.format else subject.sql
+            tests = [f"{value} < {subject.literal(edge)}" for edge in self.edges]
         else:
-            tests = [self._scan_among(value, bin_.values) for bin_ in self.bins[:last]]
+            tests = [In(subject, bin_.values).case_sql for bin_ in self.bins[:last]]
         cases = [f"WHEN {test} THEN {results[at]}" for at, test in enumerate(tests)]
         cases.append(f"WHEN {column.missing} THEN {results[-1]}")
         if column.format:
-            cases.append(f"WHEN {value} IS NULL THEN {results[-2]}")
+            cases.append(f"WHEN {column.value} IS NULL THEN {results[-2]}")
         return f"CASE {' '.join(cases)} ELSE {results[last]} END"
 
-    def predicate(self, code: int) -> Predicate:
-        """The condition that a row is in a bin."""
-        column, bin_ = self.column, self.bins[code]
-        if bin_.kind == "range":
-            return Range(column, Interval.half_open(bin_.low, bin_.high))
-        if bin_.kind == "values":
-            return In(column, bin_.values)
-        if bin_.kind == "other":
-            return Other(In(column, tuple(value for each in self.bins for value in each.values)))
-        return IsMissing(column) if bin_.kind == "missing" else IsInvalid(column)
-
-    def holds(self, code: int) -> str:
-        """SQL for a scan: whether a row is in a bin."""
-        return f"{self.sql} = {code}"
-
-    def where(self, code: int) -> str:
-        """The condition that a person gives to `--where` to select a bin's rows."""
-        column, bin_ = self.column, self.bins[code]
-        name = self._subject(column.sql)
-        if bin_.kind == "missing":
-            return f"{column.sql} IS NULL"
-        if bin_.kind == "invalid":
-            unread = f"try_cast({name} AS {column.value_type}) IS NULL"
-            return f"{column.sql} IS NOT NULL AND {unread}"
-        if bin_.kind == "values":
-            return self._among(name, bin_.values)
-        if bin_.kind == "other":
-            named = [value for each in self.bins for value in each.values]
-            rest = [f"NOT ({self._among(name, named)})"] if named else []
-            return " AND ".join([f"{column.sql} IS NOT NULL", *rest])
-        bounds = [(">=", bin_.low), ("<", bin_.high)]
-        tests = [f"{name} {op} {column.literal(edge)}" for op, edge in bounds if edge is not None]
-        return " AND ".join(tests) or f"{name} = {name}"
-
-    def describe(self, code: int) -> str:
-        """A bin with its column in words, such as `origin = JFK` or `distance 500 to 999`."""
-        name, bin_ = self.column.name, self.bins[code]
-        is_comparison = bin_.kind == "values" and bin_.label.startswith(("<", ">"))
-        if is_comparison or bin_.kind in ("missing", "invalid", "other"):
-            return f"{name} is {bin_.label}"
-        is_span = bin_.kind == "range" and (bin_.label[:1] in "<>" or " to " in bin_.label)
-        return f"{name} {bin_.label}" if is_span else f"{name} = {bin_.label}"
-
-    def _subject(self, sql: str) -> str:
-        """What values are compared with: the cell, or its text if its type has no literal."""
-        plain = self.column.kind.ordered or self.column.kind is Kind.BOOLEAN
-        return sql if plain else self.column.text
-
-    def _among(self, subject: str, values: Sequence[float | str]) -> str:
-        spelled = ", ".join(map(self.column.literal, values))
-        return f"{subject} = {spelled}" if len(values) == 1 else f"{subject} IN ({spelled})"
-
-    def _scan_among(self, subject: str, values: Sequence[float | str]) -> str:
-        """A binary search in SQL, since within CASE DuckDB tries a list's values in turn.
-
-        A subquery would be quicker still, but its join loses the order of the rows.
-        """
-        spelled = self.column.kind.ordered and any(isinstance(value, str) for value in values)
-        if len(values) <= _SHORT_LIST or spelled:  # text would not sort as its numbers do
-            return self._among(subject, values)
-        ordered, half = sorted(values), len(values) // 2
-        below, above = (self._scan_among(subject, v) for v in (ordered[:half], ordered[half:]))
-        middle = self.column.literal(ordered[half])
-        return f"CASE WHEN {subject} < {middle} THEN {below} ELSE {above} END"
-
-
-_SHORT_LIST = 12
-_LAST = (Bin("invalid", "invalid"), Bin("missing", "missing"))
-
-
-def value_label(column: Column, value: float | str) -> str:
-    if not isinstance(value, str):
-        return column.spell(value)
-    return f'"{value}"' if value in ("other", "invalid", "missing") else value
-
-
-def edge_text(column: Column, edge: float) -> str:
-    """
-    >>> [edge_text(Column("x", "DOUBLE"), edge) for edge in (2013, 40000000, 12345.5)]
-    ['2013', '40,000,000', '12,345.5']
-    """
-    grouped = column.kind.numeric and 1e4 <= abs(edge) < 1e16
-    return f"{edge:,}".removesuffix(".0") if grouped else column.spell(edge)
+    @property
+    def _code_of(self) -> dict[float | str, int]:
+        return {value: code for code, bin_ in enumerate(self.bins) for value in bin_.values}
 
 
 def range_label(column: Column, low: float | None, high: float | None) -> str:
-    """
+    """The label of the bin from `low` to just below `high`, where None is no bound.
+
     >>> [range_label(Column("x", "BIGINT"), *pair) for pair in [(None, 5), (5, 10), (10, 11)]]
     ['< 5', '5 to 9', '10']
     >>> [range_label(Column("x", "DOUBLE"), *pair) for pair in [(0.5, 2), (2, None)]]
     ['0.5 to <2', '>= 2']
     """
-    if low is None or high is None:
-        if low is not None:
-            return f">= {edge_text(column, low)}"
-        return "any" if high is None else f"< {edge_text(column, high)}"
-    step = {Kind.INTEGER: 1, Kind.DATE: 86400}.get(column.kind)
-    if step is None or low % step or high % step or high - step == high:
-        return f"{edge_text(column, low)} to <{edge_text(column, high)}"
-    return " to ".join(dict.fromkeys([edge_text(column, low), edge_text(column, high - step)]))
+    return Range(column, Interval.half_open(low, high)).label
+
+
+def _subject(column: Column, transform: Transform | None) -> Column:
+    return transform.result(column) if transform else column

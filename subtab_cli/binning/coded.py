@@ -15,12 +15,13 @@ from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Sample, Table
 
+#: With more categories than this, a cast to ENUM is quicker than a CASE. Chosen by experiment.
 _LONG_CASE = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """`codes` has one line per column and one entry per row."""
+    """`codes[c, r]` is the position, in `bins[c]`, of the bin of row r."""
 
     bins: Bins
     codes: Ints
@@ -46,12 +47,12 @@ def code_sample(sample: Sample, bins: Bins) -> Coded:
 
 
 def code_table(table: Table, bins: Bins) -> Iterator[Coded]:
-    """Code all rows of a table that is small enough to hold, in parts."""
+    """Code all rows, a chunk at a time. The codes must fit in memory."""
     return (Coded(bins, codes) for codes in coded_slabs(table, bins, _as_they_are).map(np.asarray))
 
 
 def coded_slabs(table: Table, bins: Bins, pack: Packer) -> ChunkedArray:
-    """Code all rows, and keep what `pack` makes of the batches of codes."""
+    """Code all rows in batches, and store the chunks that `pack` makes from them."""
     if _is_sampled_whole(table):
         return ChunkedArray(pack([code_sample(table.sample, bins).codes]))
     return chunks(table, *_reads(bins), pack)
@@ -70,6 +71,7 @@ def _is_sampled_whole(table: Table) -> bool:
 
 
 def _reads(bins: Bins) -> tuple[list[str], str]:
+    """SQL for each column's codes, and the smallest type that holds them all."""
     return list(map(_code_sql, bins)), "UTINYINT" if max(map(len, bins)) < 256 else "USMALLINT"
 
 

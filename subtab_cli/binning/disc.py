@@ -13,6 +13,12 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Floats
 
+#: A cluster is too large if it holds more than this many times an equal share of the rows, or more
+#: than this share of them. Both were chosen by experiment.
+_MOST_TIMES_EQUAL, _MOST_SHARE = 3, 0.9
+#: The compressed scale is nearly linear for this share of the rows, those nearest to the median.
+_LINEAR_SHARE = 0.25
+
 
 def prefix_errors(values: Floats, counts: Array) -> Floats:
     """For each prefix of the values, its relaxation error times its number of rows."""
@@ -34,14 +40,14 @@ def relaxation_error(values: Floats, counts: Array, cuts: list[int] | None = Non
 
 
 def binary_cut(values: Floats, counts: Array) -> tuple[int, float]:
-    """The best single cut and the error times rows that it saves, in linear time."""
+    """The best single cut, found in linear time, and how much it lowers the error times rows."""
     if len(values) < 2:
         return 0, 0.0
     return _best_cut(prefix_errors(values, counts), prefix_errors(values[::-1], counts[::-1]))
 
 
 def _best_cut(left: Floats, right: Floats) -> tuple[int, float]:
-    """The same, from the errors of a cluster's prefixes and of its suffixes."""
+    """`binary_cut`, given the errors of a cluster's prefixes and of its suffixes."""
     errors = left[:-1] + right[-2::-1]
     best = int(errors.argmin())
     return best + 1, float(left[-1] - errors[best])
@@ -50,14 +56,14 @@ def _best_cut(left: Floats, right: Floats) -> tuple[int, float]:
 def disc_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
     """Cuts into `parts` clusters, or into fewer if there are fewer values.
 
-    The cluster that gains most is cut in two each time. Then each cut is placed again between
-    its neighbours, which the early cuts could not know.
+    A greedy search: each step splits the cluster whose best cut lowers the error most. Then each
+    cut is moved to the best place between its two neighbours, since later cuts change that place.
     """
     counts = counts.astype(float)
     known: dict[tuple[int, int], Floats] = {}
 
     def errors(start: int, stop: int, step: int) -> Floats:
-        """A cluster shares each end with others, and with it the errors from that end."""
+        """A cluster's prefix errors, or for step -1 its suffix errors, cached by that end."""
         end = (start if step > 0 else stop, step)
         if len(known.get(end, ())) < stop - start:
             known[end] = prefix_errors(values[start:stop][::step], counts[start:stop][::step])
@@ -79,12 +85,16 @@ def disc_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
 
 
 def unit_scale(values: Floats) -> float:
-    """A power of two to divide by: nothing is rounded, and then no sum of distances overflows."""
+    """A divisor that keeps sums of distances from overflowing. As a power of two, it is exact."""
     return 2.0 ** (math.frexp(max(abs(values[0]), abs(values[-1])))[1] - 1)
 
 
 def balanced_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
-    """DISC, on a compressed scale where a heavy tail would leave most rows in one cluster."""
+    """DISC's cuts. If a heavy tail leaves most rows in one cluster, try an arcsinh scale too.
+
+    That scale is linear near the median and logarithmic far from it. The cuts with the smaller
+    largest cluster are returned.
+    """
     rows = counts.cumsum()
 
     def largest(cuts: list[int]) -> float:
@@ -93,11 +103,11 @@ def balanced_cuts(values: Floats, counts: Array, parts: int) -> list[int]:
 
     scaled = values / unit_scale(values)
     plain = disc_cuts(scaled, counts, parts)
-    if len(values) <= parts or largest(plain) <= min(0.9, 3 / parts):
+    if len(values) <= parts or largest(plain) <= min(_MOST_SHARE, _MOST_TIMES_EQUAL / parts):
         return plain
     offsets = scaled - scaled[rows.searchsorted(rows[-1] / 2)]
     order = np.abs(offsets).argsort()[1:]
     spread = counts[order].cumsum()
-    unit = abs(offsets[order[spread.searchsorted(spread[-1] / 4)]])
+    unit = abs(offsets[order[spread.searchsorted(spread[-1] * _LINEAR_SHARE)]])
     compressed = disc_cuts(np.arcsinh(offsets / max(unit, 1e-300)), counts, parts)
     return min(plain, compressed, key=largest)

@@ -3,26 +3,26 @@
 A range gives only the edge that it stays `below`, so that no edit can leave a gap or an overlap.
 """
 
-import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from subtab_cli import artifacts, words
-from subtab_cli.artifacts import Document
-from subtab_cli.binning.bins import Bin, ColumnBins, edge_text, value_label
+from subtab_cli import words
+from subtab_cli.artifacts import Artifact, Stored, validate
+from subtab_cli.binning.bins import Bin, ColumnBins
 from subtab_cli.binning.fit import Bins
 from subtab_cli.binning.values import held, number_of, typed
+from subtab_cli.table.predicates import STEPS, edge_text, value_label
 from subtab_cli.table.schema.column import Column, Kind
 
-KIND = "bins"
 #: Codes are 16 bits wide.
 MOST_IN_A_COLUMN = 60_000
 
-_STORED = {
+#: A stored type for each kind of column that the file can name.
+_STORED: dict[str, str] = {
     Kind.BOOLEAN: "BOOLEAN",
     Kind.INTEGER: "BIGINT",
     Kind.NUMBER: "DOUBLE",
@@ -33,18 +33,46 @@ _STORED = {
     Kind.BINARY: "BLOB",
     Kind.NESTED: "VARCHAR[]",
 }
-_REST = ("other", "invalid", "missing")
-_FORMS: dict[type, str] = {str: "text in quotes", list: "a list", dict: "an object"}
 _NUMBER = r"-?\d+(\.\d+)?"
 _EDGE = r"-?\d[\d.,:e+ -]*"
+#: Matches the labels that `Range` makes.
 _SPAN = re.compile(rf"any|(<|>=) {_EDGE}|{_EDGE} to <?{_EDGE}")
 
+_Scalar = bool | int | float | str
 
-def column_entry(bins: ColumnBins, counts: Sequence[int], **more: object) -> Document:
-    """A column as the file holds it. The bins that every column has are left out if empty."""
+
+class BinEntry(TypedDict, total=False):
+    """A bin in the file. It has just one of `below`, `values` and `takes`."""
+
+    label: str | None
+    below: _Scalar | None
+    values: list[_Scalar]
+    takes: str
+
+
+class ColumnEntry(TypedDict):
+    name: str
+    type: NotRequired[str]
+    #: Each is a `BinEntry`. They are validated column by column, so that an error names its column.
+    bins: list[Any]
+
+
+class BinsFile(TypedDict):
+    columns: list[ColumnEntry]
+
+
+def _is_one_line(value: object) -> bool:
+    return isinstance(value, dict) and not value.keys() & {"columns", "bins"}
+
+
+BINS_FILE = Artifact("bins", BinsFile, editable=True, inline=_is_one_line)
+
+
+def column_entry(bins: ColumnBins, counts: Sequence[int], **more: object) -> dict[str, Any]:
+    """A column as the file holds it. Empty `other`, `invalid` and `missing` bins are left out."""
     column, entries = bins.column, []
     for bin_, count in zip(bins.bins, counts, strict=True):
-        entry: Document = {"label": bin_.label}
+        entry: dict[str, Any] = {"label": bin_.label}
         if bin_.kind == "range":
             entry["below"] = None if bin_.high is None else typed(column, bin_.high)
         elif bin_.kind == "values":
@@ -57,36 +85,22 @@ def column_entry(bins: ColumnBins, counts: Sequence[int], **more: object) -> Doc
     return {"name": column.name, "type": column.kind.value, **more, "bins": entries}
 
 
-def dumps(body: Mapping[str, Any]) -> str:
-    """The file's text, with one bin on each line."""
-
-    def lines(value: Any, indent: str) -> str:
-        inner = indent + "  "
-        if isinstance(value, dict) and value.keys() & {"columns", "bins"}:
-            parts = (f"{inner}{json.dumps(key)}: {lines(value[key], inner)}" for key in value)
-            return "{\n" + ",\n".join(parts) + f"\n{indent}}}"
-        if isinstance(value, list) and value:
-            return "[\n" + ",\n".join(inner + lines(v, inner) for v in value) + f"\n{indent}]"
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)
-
-    return lines({"kind": KIND, "version": 1, **body}, "") + "\n"
-
-
-def read_bins(path: artifacts.Stored) -> Bins:
-    with artifacts.opened(path, KIND) as document:
+def read_bins(source: Stored) -> Bins:
+    with BINS_FILE.opened(source) as document:
         return parse_columns(document["columns"])
 
 
-def parse_columns(entries: Iterable[Document]) -> Bins:
-    """The bins of a file's columns. Faults raise what `artifacts.reading` reports as damage."""
+def parse_columns(entries: object) -> Bins:
+    """The bins in a list of `ColumnEntry`. Raises a ValueError that says what is wrong."""
     found = []
-    for entry in entries:
-        name = _expect(entry["name"], str, "a column's name")
+    for entry in validate(entries, list[ColumnEntry]):
+        name = _encodable(entry["name"])
         try:
             if (stored := _STORED.get(entry.get("type", ""))) is None:
                 raise ValueError(f'"type" must be one of {", ".join(_STORED)}')
-            found.append(_parse_column(Column(name, stored), entry["bins"]))
-        except (AttributeError, TypeError, ValueError) as error:
+            bins = validate(entry["bins"], list[BinEntry])
+            found.append(_parse_column(Column(name, stored), bins))
+        except ValueError as error:
             raise ValueError(f'in column "{name}", {error}') from error
     _refuse_repeats((bins.column.name.lower() for bins in found), "the column")
     if not found:
@@ -94,11 +108,9 @@ def parse_columns(entries: Iterable[Document]) -> Bins:
     return tuple(found)
 
 
-def _parse_column(column: Column, entries: list[Document]) -> ColumnBins:
-    if len(_expect(entries, list, '"bins"')) > MOST_IN_A_COLUMN:
+def _parse_column(column: Column, entries: list[BinEntry]) -> ColumnBins:
+    if len(entries) > MOST_IN_A_COLUMN:
         raise ValueError(f"there are more than {MOST_IN_A_COLUMN:,} bins")
-    for entry in entries:
-        _expect(entry, dict, "a bin")
     ranges, sets, rest = (
         [entry for entry in entries if key in entry] for key in ("below", "values", "takes")
     )
@@ -106,7 +118,7 @@ def _parse_column(column: Column, entries: list[Document]) -> ColumnBins:
         raise ValueError('each bin needs just one of "below", "values" and "takes"')
     if ranges and sets:
         raise ValueError("ranges and values cannot be mixed")
-    if any(entry["takes"] not in _REST for entry in rest):
+    if any(entry["takes"] not in ("other", "invalid", "missing") for entry in rest):
         raise ValueError('"takes" must be other, invalid or missing')
     _refuse_repeats((entry["takes"] for entry in rest), '"takes" with')
     plain = _ranges(column, ranges) if ranges else _sets(column, sets)
@@ -120,7 +132,7 @@ def _parse_column(column: Column, entries: list[Document]) -> ColumnBins:
     return ColumnBins(column, bins)
 
 
-def _ranges(column: Column, entries: list[Document]) -> ColumnBins:
+def _ranges(column: Column, entries: list[BinEntry]) -> ColumnBins:
     if not column.kind.ordered:
         raise ValueError(f"a column of type {column.kind} can have no ranges")
     *tops, last = (entry["below"] for entry in entries)
@@ -132,8 +144,8 @@ def _ranges(column: Column, entries: list[Document]) -> ColumnBins:
     return ColumnBins.of_ranges(column, edges)
 
 
-def _sets(column: Column, entries: list[Document]) -> ColumnBins:
-    lists = (_expect(entry["values"], list, '"values"') for entry in entries)
+def _sets(column: Column, entries: list[BinEntry]) -> ColumnBins:
+    lists = (entry["values"] for entry in entries)
     groups = [[held(column, _scalar(column, value)) for value in values] for values in lists]
     if not all(groups):
         raise ValueError('"values" is empty')
@@ -141,17 +153,20 @@ def _sets(column: Column, entries: list[Document]) -> ColumnBins:
     return ColumnBins.of_groups(column, groups)
 
 
-def _labelled(column: Column, bin_: Bin, entry: Document) -> Bin:
-    """A bin with the file's label, unless that only spells what the bin held before an edit."""
-    label = _expect(entry.get("label") or bin_.label, str, "a label")
+def _labelled(column: Column, bin_: Bin, entry: BinEntry) -> Bin:
+    """A bin with the file's label if a person chose it.
+
+    A label that looks generated is made anew, since the edges or values may have been edited.
+    """
+    label = _encodable(entry.get("label") or bin_.label)
     if bin_.kind == "range":
         bounds = [edge for edge in (bin_.low, bin_.high) if edge is not None]
-        ends = {edge_text(column, edge - step) for edge in bounds for step in (0, 1, 86400)}
-        stale = bool(_SPAN.fullmatch(label)) or label in ends
+        ends = {edge_text(column, edge - step) for edge in bounds for step in (0, *STEPS.values())}
+        generated = bool(_SPAN.fullmatch(label)) or label in ends
     else:
         own, listed = {value_label(column, value) for value in bin_.values}, set(label.split(", "))
-        stale = label in own or own >= listed or own <= listed or _is_other_number(label, bin_)
-    return bin_ if stale else replace(bin_, label=label)
+        generated = label in own or own >= listed or own <= listed or _is_other_number(label, bin_)
+    return bin_ if generated else replace(bin_, label=label)
 
 
 def _is_other_number(label: str, bin_: Bin) -> bool:
@@ -160,8 +175,10 @@ def _is_other_number(label: str, bin_: Bin) -> bool:
     return single and bool(re.fullmatch(_NUMBER, label)) and float(label) != bin_.values[0]
 
 
-def _scalar(column: Column, value: object) -> float | str:
-    # The year 2020 would be read as seconds, which stand only for years that have no ISO form.
+def _scalar(column: Column, value: _Scalar | None) -> float | str:
+    """A JSON value or edge as a double, or as text where a double would change it."""
+    # In a column of dates, a bare number counts seconds. It is allowed only for moments that have
+    # no ISO form, so that the year 2020 is not taken for a time on 1970-01-01.
     bare = column.kind.temporal and re.fullmatch(_NUMBER, str(value))
     if bare and column.spell(seconds := float(str(value))) != words.exact(seconds):
         raise ValueError(f'{value} is no {column.kind}; write it like "{column.spell(0)}"')
@@ -169,15 +186,13 @@ def _scalar(column: Column, value: object) -> float | str:
         return str(value).lower()
     if isinstance(value, int | float):
         return float(value)
-    return _expect(value, str, "a value or an edge")
+    return _encodable(str(value))
 
 
-def _expect(value: Any, type_: type, what: str) -> Any:
-    if not isinstance(value, type_):
-        raise TypeError(f"{what} cannot be {json.dumps(value)[:40]}; write {_FORMS[type_]}")
-    if isinstance(value, str):
-        value.encode()  # JSON can spell half a character, which nothing else takes
-    return value
+def _encodable(text: str) -> str:
+    """Raise on a lone surrogate, which JSON can hold but UTF-8 cannot."""
+    text.encode()
+    return text
 
 
 def _refuse_repeats(values: Iterable[object], what: str) -> None:

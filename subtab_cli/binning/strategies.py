@@ -5,23 +5,48 @@ Each takes ascending distinct finite `values` with their `counts`, and gives the
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from subtab_cli.arrays import Array, Floats
-from subtab_cli.binning.disc import relaxation_error, unit_scale
-from subtab_cli.binning.edges import round_edges, roundest
-from subtab_cli.binning.fit import Cutter, disc_edges
+from subtab_cli.binning.disc import balanced_cuts, relaxation_error, unit_scale
+from subtab_cli.binning.edges import on_steps, round_edges, roundest
 from subtab_cli.errors import one_of
+from subtab_cli.options.bin import METHOD_NAMES
 from subtab_cli.table.schema.column import Kind
 
-#: How far rounding may move an edge whose exact place is the point of its method.
+Cutter = Callable[[Floats, Array, int, Kind], list[float]]
+
+#: The share of a range by which rounding may move an edge, in methods that promise its place.
 _TIGHT = 0.02
+#: The density is estimated at this many points, as is usual for a binned kernel estimate.
 _GRID = 512
+#: The grid leaves out this share of the rows at each end. Otherwise a far outlier would put all
+#: other rows at one point.
+_TRIMMED = 0.005
+#: Scott's rule: the bandwidth is the standard deviation times the rows to this power.
+_SCOTT_EXPONENT = -0.2
+#: The bandwidth is divided by this while there are too few modes. Chosen by experiment.
+_NARROWING = 1.5
+#: The Gaussian kernel is negligible beyond this many bandwidths.
+_KERNEL_REACH = 6
+#: A mode with less than this part of an equal share of the rows is noise. Chosen by experiment.
+_LEAST_MODE = 0.05
+#: Errors are capped at this, because JSON has no infinity.
+_GREATEST_ERROR = 1e308
+
+
+def disc_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[float]:
+    """The edges with the least relaxation error."""
+    return round_edges(values, counts, balanced_cuts(values, counts, parts), kind)
 
 
 def quantile_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[float]:
-    """Equal numbers of rows, which is the most entropy. What a tie leaves is shared anew."""
+    """Equal numbers of rows, which gives the maximum entropy.
+
+    A repeated value cannot be split, so each cut aims at an equal share of the remaining rows.
+    """
     rows, cuts = counts.cumsum(), [0]
     for left in range(parts, 1, -1):
         if cuts[-1] == len(values) - 1:
@@ -38,9 +63,7 @@ def width_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[f
     width = high / parts - low / parts
     exact = (low * (1 - at / parts) + high * (at / parts) for at in range(1, parts))
     edges = [roundest(edge - _TIGHT * width, edge, edge + _TIGHT * width, kind) for edge in exact]
-    if step := {Kind.INTEGER: 1.0, Kind.DATE: 86400.0}.get(kind):
-        edges = [math.ceil(edge / step) * step for edge in edges]
-    return sorted(set(edges))
+    return on_steps(kind, edges)
 
 
 def gap_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[float]:
@@ -52,25 +75,24 @@ def gap_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[flo
 def kde_edges(values: Floats, counts: Array, parts: int, kind: Kind) -> list[float]:
     """Cuts in the valleys of a Gaussian kernel density estimate.
 
-    The bandwidth starts at Scott's rule, and narrows until there are enough hills.
+    The bandwidth starts at Scott's rule, and narrows until there are enough modes.
     """
     scaled, rows = values / unit_scale(values), counts.cumsum()
-    # A far outlier would squeeze all other rows into one step of the grid.
-    low, high = scaled[rows.searchsorted([0.005 * rows[-1], 0.995 * rows[-1]])]
+    low, high = scaled[rows.searchsorted([_TRIMMED * rows[-1], (1 - _TRIMMED) * rows[-1]])]
     low, high = (low, high) if low < high else (scaled[0], scaled[-1])
     steps = np.rint((scaled.clip(low, high) - low) / (high - low) * (_GRID - 1)).astype(np.intp)
     heights = np.bincount(steps, counts * ((low <= scaled) & (scaled <= high)), _GRID)
     spread = math.sqrt(np.average((steps - np.average(steps, weights=counts)) ** 2, weights=counts))
-    bandwidth = max(spread * float(rows[-1]) ** -0.2, 1)
+    bandwidth = max(spread * float(rows[-1]) ** _SCOTT_EXPONENT, 1)
     while len(found := valleys(heights, bandwidth, parts)) < parts - 1 and bandwidth > 1:
-        bandwidth /= 1.5
+        bandwidth /= _NARROWING
     cuts = sorted(set(steps.searchsorted(found).tolist()) - {0, len(values)})
     return round_edges(values, counts, cuts, kind, _TIGHT)
 
 
 def valleys(heights: Array, bandwidth: float, parts: int) -> list[int]:
-    """Where a smoothed histogram is lowest between its `parts` heaviest hills."""
-    reach = math.ceil(6 * bandwidth)
+    """The local minima of a smoothed histogram that separate its `parts` largest modes."""
+    reach = math.ceil(_KERNEL_REACH * bandwidth)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / bandwidth) ** 2)
     density = np.convolve(heights, kernel)[reach:-reach]
     slope = np.diff(density)
@@ -79,21 +101,16 @@ def valleys(heights: Array, bandwidth: float, parts: int) -> list[int]:
     while len(bounds) > 2:
         masses = np.diff(before[bounds])
         lightest = int(masses.argmin())
-        if len(masses) <= parts and masses[lightest] >= 0.05 * before[-1] / parts:
+        if len(masses) <= parts and masses[lightest] >= _LEAST_MODE * before[-1] / parts:
             break
-        # The hill joins the neighbour from which the shallower valley parts it.
+        # Merge the smallest mode with a neighbour, by removing its shallower valley.
         sides = [at for at in (lightest, lightest + 1) if 0 < at < len(bounds) - 1]
         del bounds[max(sides, key=lambda at: density[bounds[at]])]
     return bounds[1:-1]
 
 
-METHODS: dict[str, Cutter] = {
-    "disc": disc_edges,
-    "kde": kde_edges,
-    "quantile": quantile_edges,
-    "width": width_edges,
-    "gap": gap_edges,
-}
+_CUTTERS = (disc_edges, kde_edges, quantile_edges, width_edges, gap_edges)
+METHODS: dict[str, Cutter] = dict(zip(METHOD_NAMES, _CUTTERS, strict=True))
 _ALIASES = {
     "relaxation": "disc",
     "relaxation-error": "disc",
@@ -105,6 +122,7 @@ _ALIASES = {
 
 
 def method_name(typed: str) -> str:
+    """The key in `METHODS` for a name or an alias that a user typed."""
     return one_of(_ALIASES.get(typed.lower(), typed.lower()), METHODS, "binning method")
 
 
@@ -112,4 +130,4 @@ def error_of(values: Floats, counts: Array, edges: list[float]) -> float:
     """The relaxation error of the ranges with these edges, in the values' own unit."""
     unit = unit_scale(values)
     error = relaxation_error(values / unit, counts, values.searchsorted(edges).tolist()) * unit
-    return min(error, 1e308)
+    return min(error, _GREATEST_ERROR)

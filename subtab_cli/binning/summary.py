@@ -1,17 +1,17 @@
-"""Bins with their counts over all rows, and how tightly each method would cut their column."""
+"""Bins with their counts over all rows, and each method's relaxation error."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from subtab_cli import files
-from subtab_cli.artifacts import Document
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import count_bins
-from subtab_cli.binning.file import column_entry, dumps
+from subtab_cli.binning.file import BINS_FILE, column_entry
 from subtab_cli.binning.fit import Bins, finite_values
 from subtab_cli.binning.strategies import METHODS, error_of
 from subtab_cli.notes import track
+from subtab_cli.results import Result
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.table import Table
 
@@ -33,32 +33,34 @@ class BinnedColumn:
     def name(self) -> str:
         return self.bins.column.name
 
-    def entry(self) -> Document:
+    def entry(self) -> dict[str, Any]:
         figures = {"method": self.method, "error": self.error, "errors": dict(self.errors)}
         return column_entry(self.bins, self.counts, **(figures if self.method else {}))
 
 
 @dataclass(frozen=True)
-class Binning:
-    """Counts are exact. Edges and errors come from `sampled_rows` of the `rows`."""
+class Binning(Result, view="bin.BinningView"):
+    """The bins of a table's columns. Every `bins=` parameter takes it, or its saved file.
+
+    Counts are exact. Edges and errors come from `sampled_rows` of the `rows`.
+    """
 
     columns: tuple[BinnedColumn, ...]
     rows: int
     sampled_rows: int
 
-    def document(self) -> Document:
+    def document(self) -> dict[str, Any]:
+        """The keys of the bins file, beside `kind` and `version`."""
         columns = [column.entry() for column in self.columns]
         return {"rows": self.rows, "sampled_rows": self.sampled_rows, "columns": columns}
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the file that `bins=` takes. An existing one is replaced only with `force`."""
-        files.refuse_edited(Path(path), force=force)
-        with files.replacing(Path(path)) as draft:
-            draft.write_text(dumps(self.document()), encoding="utf-8")
+        BINS_FILE.save(path, self.document(), force=force)
 
 
 def summarize_bins(table: Table, bins: Bins, methods: Mapping[str, str], count: int) -> Binning:
-    """`methods` tells, by a column's name, where its bins came from."""
+    """Count the rows in each bin. `methods` has each column's method, or `file` or `tah`."""
     totals = count_bins(table, bins)
     parts = track(zip(bins, table.sample.cells, totals, strict=True), "Cutting", len(bins))
     columns = tuple(
@@ -76,6 +78,7 @@ def summarize_bins(table: Table, bins: Bins, methods: Mapping[str, str], count: 
 def _errors(
     bins: ColumnBins, cells: EncodedColumn, count: int
 ) -> tuple[float | None, dict[str, float]]:
+    """The relaxation error of these bins, and that of each method with `count` ranges."""
     if not (bins.ranged and cells.ordered):
         return None, {}
     values, counts = finite_values(cells)

@@ -1,12 +1,16 @@
-"""Values as people type them in a bins file or an option, and as bins hold them."""
+"""Converting values between the form that people type and the form that a `Bin` holds.
+
+A bin holds a number or a moment as a double (see `Column.number`), and anything else as text.
+"""
 
 import math
 import re
 from datetime import UTC, datetime
 
+from subtab_cli.table.predicates import SECONDS_PER_DAY
 from subtab_cli.table.schema.column import Column, Kind
 
-#: More digits than a double is sure to hold, in a number or in a fraction of a second.
+#: Matches a number, or a time, with more digits than a double is sure to hold. It stays text.
 _LONG = re.compile(r"-?(\d\.?){16,}|.*:\d\d\.\d{7,}")
 
 
@@ -26,15 +30,15 @@ def number_of(column: Column, value: float | str) -> float:
 
 
 def held(column: Column, value: float | str) -> float | str:
-    """A typed value as a bin of this column holds it. Raises ValueError if no cell can be it."""
+    """A typed value in the form that bins hold. Raises ValueError if no cell can have it."""
     if column.kind.ordered:
         number = number_of(column, value)
-        if column.kind is Kind.DATE and math.isfinite(number) and number % 86400:
+        if column.kind is Kind.DATE and math.isfinite(number) and number % SECONDS_PER_DAY:
             raise ValueError(f"{value} is no date")
         return value if isinstance(value, str) and _LONG.fullmatch(value) else number
     text = value if isinstance(value, str) else column.spell(value)
     if column.kind is Kind.BOOLEAN:
-        # This text enters SQL unquoted.
+        # A boolean is written into SQL without quotes, so any other text must be refused.
         if text.lower() not in ("true", "false"):
             raise ValueError(f"{text} is neither true nor false")
         return text.lower()

@@ -1,4 +1,4 @@
-"""The views that explain a finding: its own columns, and those that go with it."""
+"""The bar charts that explain a finding: of its own columns, and of those that go with it."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,13 @@ from subtab_cli.quality.results import Finding
 from subtab_cli.table.scans.samples import flags_in, sample_where
 from subtab_cli.table.table import Table
 
+#: How many of a finding's own columns are drawn.
 _OWN = 2
 
 
 @dataclass(frozen=True)
 class Chart:
-    """How many rows each group of a column holds, and how many of those are flagged."""
+    """How many rows each bin of a column holds, and how many of those are flagged."""
 
     column: str
     grouping: str
@@ -27,9 +28,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class Views:
-    """`anomaly` views predict the flagged rows, and `values` views the first `primary` view.
+    """A finding's charts. The `primary` ones show its own columns.
 
-    Unless they are `exact`, their counts are scaled up from samples.
+    `anomaly` has the columns that best predict which rows are flagged, and `values` those that best
+    predict the first primary column. Unless they are `exact`, counts are scaled up from samples.
     """
 
     primary: tuple[Chart, ...]
@@ -39,7 +41,7 @@ class Views:
 
 
 def views_of(table: Table, relations: Relations, finding: Finding, count: int) -> Views:
-    """The views of a finding whose condition `count` rows meet."""
+    """The charts of a finding that flags `count` rows."""
     sample = relations.sample
     flagged = relations.counts(flags_in(sample, [finding.where])[0])
     if flagged[0].sum() < min(count, FETCHED) / 2:
@@ -52,7 +54,7 @@ def views_of(table: Table, relations: Relations, finding: Finding, count: int) -
         held = np.flatnonzero(rows[at])
         labels = tuple(grouping.labels[group] for group in held)
         counts = tuple(map(int, rows[at, held])), tuple(map(int, marked[at, held]))
-        return Chart(grouping.column, grouping.name, labels, *counts, distance)
+        return Chart(grouping.column.name, grouping.name, labels, *counts, distance)
 
     def charts(related: tuple[Related, ...]) -> tuple[Chart, ...]:
         return tuple(chart(relations.position(each), each.distance) for each in related)

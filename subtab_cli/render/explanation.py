@@ -1,8 +1,7 @@
-"""One finding with its views, in which the flagged rows are picked out."""
+"""One finding, with bar charts in which its rows are highlighted."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import zip_longest
 from typing import Any
 
 from rich.console import RenderableType
@@ -10,6 +9,7 @@ from rich.text import Text
 
 from subtab_cli.api.profile import Explanation
 from subtab_cli.quality.views import Chart
+from subtab_cli.render.bin import side_by_side
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.overview import shares
 from subtab_cli.render.profile import finding_json, finding_lines
@@ -18,7 +18,12 @@ from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.render.view import View
 from subtab_cli.table.scans.fetch import Records
 
-_CHART_WIDTH = 56
+# Widths on the terminal, in characters.
+_LEAST_CHART, _MOST_CHART, _GUTTER = 56, 76, 4
+_LEAST_LABEL, _MOST_LABEL = 10, 28
+_LEAST_BAR = 8
+#: What a chart's labels and counts take of its width, and what `distance 0.00` takes.
+_BESIDE_BAR, _BESIDE_HEADING = 42, 15
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,7 @@ class ExplanationView(View):
                 yield plain(title, "bold underline")
             for chart in (c for c in charts if (c.column, c.grouping) in drawn):
                 yield Text.assemble(_heading(chart, width), (", drawn above", "dim"))
-            yield from _side_by_side(
-                [c for c in charts if (c.column, c.grouping) not in drawn], width
-            )
+            yield from _in_rows([c for c in charts if (c.column, c.grouping) not in drawn], width)
             drawn.update((chart.column, chart.grouping) for chart in charts)
         if not views.anomaly:
             yield Text("\nNo other column goes with the flagged rows by more than chance.", "dim")
@@ -82,27 +85,26 @@ class ExplanationView(View):
         yield from SubTableView(replace(result.subtable, highlights=())).table(width)
 
 
-def _side_by_side(charts: Sequence[Chart], width: int) -> Iterator[Text]:
-    across = 2 if width >= 2 * _CHART_WIDTH + 4 else 1
-    room = min((width + 4) // across - 4, 76)
+def _in_rows(charts: Sequence[Chart], width: int) -> Iterator[Text]:
+    """The charts two to a row where there is room, and otherwise one."""
+    across = 2 if width >= 2 * _LEAST_CHART + _GUTTER else 1
+    room = min((width + _GUTTER) // across - _GUTTER, _MOST_CHART)
     for at in range(0, len(charts), across):
         if at:
             yield Text()
-        drawn = [list(_chart(chart, room)) for chart in charts[at : at + across]]
-        for left, *right in zip_longest(*drawn, fillvalue=Text()):
-            line = Text.assemble(left, " " * (room + 4 - left.cell_len), *right)
-            line.rstrip()
-            yield line
+        row = charts[at : at + across]
+        yield from side_by_side([(list(_chart(chart, room)), room + _GUTTER) for chart in row])
 
 
 def _heading(chart: Chart, width: int) -> Text:
     distance = "" if chart.distance is None else f"distance {chart.distance:.2f}"
     by = "" if chart.grouping == "value" else f" by {chart.grouping}"
-    return Text.assemble(plain(chart.column + by, "bold", width - 15), "  ", (distance, "dim"))
+    title = plain(chart.column + by, "bold", width - _BESIDE_HEADING)
+    return Text.assemble(title, "  ", (distance, "dim"))
 
 
 def _chart(chart: Chart, width: int) -> Iterator[Text]:
-    longest, top = max(width - 42, 8), max(chart.rows)
+    longest, top = max(width - _BESIDE_BAR, _LEAST_BAR), max(chart.rows)
     bars = []
     for rows, flagged in zip(chart.rows, chart.flagged, strict=True):
         length = max(round(longest * rows / top), 1 + (0 < flagged < rows))
@@ -110,7 +112,9 @@ def _chart(chart: Chart, width: int) -> Iterator[Text]:
         bars.append(Text.assemble(("█" * marked, "dark_orange"), ("░" * rest, "dim")))
     yield _heading(chart, width)
     columns = [
-        GridColumn("", [plain(label, width=28) for label in chart.labels], least=10),
+        GridColumn(
+            "", [plain(label, width=_MOST_LABEL) for label in chart.labels], least=_LEAST_LABEL
+        ),
         GridColumn("", bars),
         GridColumn("flagged", [Text(f"{n:,}" if n else "") for n in chart.flagged], right=True),
         GridColumn("rows", [Text(f"{n:,}") for n in chart.rows], right=True),

@@ -1,4 +1,4 @@
-"""Conditions on rows, each of which knows its SQL and its wording.
+"""Conditions on rows, each with its SQL and its wording.
 
 Bins, items, findings, checks and relaxed queries all hold a `Predicate`, so a condition reads the
 same wherever it is shown.
@@ -15,6 +15,10 @@ from subtab_cli.table.sql import among
 SECONDS_PER_DAY = 86400
 #: The distance between neighbouring values, in the kinds of column that have one.
 STEPS = {Kind.INTEGER: 1, Kind.DATE: SECONDS_PER_DAY}
+#: Up to this many values, trying each in turn is as quick as a binary search. Chosen by experiment.
+_SHORT_LIST = 12
+#: The sizes of numbers that get thousands separators: more digits than a year, and no exponent.
+_GROUPED_FROM, _GROUPED_BELOW = 1e4, 1e16
 
 
 class Predicate(ABC):
@@ -147,6 +151,8 @@ class Range(Predicate):
         if interval.low == interval.high and not interval.empty:
             return f"{subject} = {spell(interval.low)}"
         bounds = interval.comparisons()
+        if self.column.kind is Kind.TIME:  # SQL has no infinite time of day to compare with
+            bounds = [(sign, edge) for sign, edge in bounds if math.isfinite(edge)]
         if [sign for sign, _ in bounds] == [">=", "<="]:
             return f"{subject} BETWEEN {spell(interval.low)} AND {spell(interval.high)}"
         tests = (f"{subject} {sign} {spell(edge)}" for sign, edge in bounds)
@@ -174,6 +180,24 @@ class In(Predicate):
         if not _has_literals(column):
             return among(column.text, list(map(str, self.values)))
         return self._test(column.value if column.format else column.sql)
+
+    @property
+    def case_sql(self) -> str:
+        """`sql` without a join, for a branch of CASE in a scan that must keep the rows' order.
+
+        There DuckDB tries a list's values in turn, so a long list becomes a binary search.
+        """
+        column, values = self.column, self.values
+        stored = column.sql if _has_literals(column) else column.text
+        subject = column.value if column.format else stored
+        # Numbers that are held as text would sort in another order than their values.
+        spelled = column.kind.ordered and any(isinstance(value, str) for value in values)
+        if len(values) <= _SHORT_LIST or spelled:
+            return self._test(subject)
+        ordered, half = tuple(sorted(values)), len(values) // 2
+        below, above = (In(column, part).case_sql for part in (ordered[:half], ordered[half:]))
+        middle = column.literal(ordered[half])
+        return f"CASE WHEN {subject} < {middle} THEN {below} ELSE {above} END"
 
     @property
     def where(self) -> str:
@@ -297,7 +321,21 @@ class Not(Predicate):
 
     @property
     def where(self) -> str:
-        return f"({self.part.where}) IS NOT TRUE"
+        # `--where` gives IS NULL its wider meaning only directly under AND, OR and NOT, so the
+        # negation is moved inwards (De Morgan's laws) until IS NOT TRUE encloses no such test.
+        part = self.part
+        if isinstance(part, And | Or):
+            opposite = Or if isinstance(part, And) else And
+            return opposite(tuple(map(Not, part.parts))).where
+        if isinstance(part, Not):
+            return part.part.where
+        if isinstance(part, Other):
+            column = part.listed.column
+            invalid = [IsInvalid(column)] if column.format else []
+            return Or((IsMissing(column), *invalid, part.listed)).where
+        if isinstance(part, IsMissing | IsInvalid):
+            return f"NOT ({part.where})"
+        return f"({part.where}) IS NOT TRUE"
 
     @property
     def words(self) -> str:
@@ -325,7 +363,7 @@ class Raw(Predicate):
 
 
 def labelled(name: str, label: str) -> str:
-    """Words for a column that holds what a label says.
+    """A column's name joined to the label of a value or a bin.
 
     >>> labelled("origin", "JFK"), labelled("income", "<=50K")
     ('origin = JFK', 'income is <=50K')
@@ -346,7 +384,7 @@ def edge_text(column: Column, edge: float) -> str:
     >>> [edge_text(Column("x", "DOUBLE"), edge) for edge in (2013, 40000000, 12345.5)]
     ['2013', '40,000,000', '12,345.5']
     """
-    grouped = column.kind.numeric and 1e4 <= abs(edge) < 1e16
+    grouped = column.kind.numeric and _GROUPED_FROM <= abs(edge) < _GROUPED_BELOW
     return f"{edge:,}".removesuffix(".0") if grouped else column.spell(edge)
 
 

@@ -1,1 +1,1 @@
-"""What the HTML report shows: axes, the views made of them, and their exact counts."""
+"""What the HTML report shows: axes, the charts made of them, and their exact counts."""

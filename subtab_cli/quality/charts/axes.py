@@ -1,44 +1,50 @@
-"""How a column's cells fall into the bins of a chart."""
+"""Choosing the bins of a chart's axis, and the marks that the page draws along it."""
 
-import calendar
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from subtab_cli.binning import edges
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.transforms import CYCLES, LENGTH, STORED_TEXT, Transform
 from subtab_cli.columns import places
 from subtab_cli.columns.semantic_types import HigherType
-from subtab_cli.quality import cuts
 from subtab_cli.quality.results import ColumnProfile
+from subtab_cli.table.predicates import STEPS
 from subtab_cli.table.sampling.encoded import EncodedColumn
-from subtab_cli.table.scans.crosstabs import Coding, interval
+from subtab_cli.table.scans.crosstabs import Coding
 from subtab_cli.table.scans.statistics import TOP, Spread, quantiles
-from subtab_cli.table.schema.column import Kind
-from subtab_cli.table.sql import lookup
-from subtab_cli.words import exact
+from subtab_cli.table.schema.column import Column, Kind
 
-_BARS = 24
-_MOMENTS = 60
-_DEGREES = 64
-#: Text whose commonest values hold less than this share of it is drawn by its length.
-_TELLING = 0.05
-#: For each cycle of the calendar: its bins, and SQL for the bin of a moment.
-CYCLES = {
-    "month": (calendar.month_abbr[1:], "month({}) - 1"),
-    "weekday": (calendar.day_abbr[:], "isodow({}) - 1"),
-    "hour": ([f"{hour:02}h" for hour in range(24)], "hour({})"),
-}
+#: About the most bins in a histogram, in a time series, and along a side of a map.
+_BARS, _PERIODS, _MAP_STEPS = 24, 60, 64
+#: A map spans at least this many degrees, about 100 metres.
+_LEAST_DEGREES = 1e-3
+#: Integers get a bar each up to this spread, which covers the days of a month.
+_MOST_INTEGER_SPREAD = 31
+#: Text whose commonest values hold less than this share of its cells is drawn by its length.
+_LEAST_TOP_SHARE = 0.05
+#: The values between these quantiles set an axis's range, so that outliers do not.
+_LOW_QUANTILE, _HIGH_QUANTILE = 0.01, 0.99
+#: A log scale is used if the high quantile is this many times the median, and the maximum this many
+#: times the low quantile. Both were chosen by experiment.
+_SKEW_FOR_LOG, _SPAN_FOR_LOG = 12, 200
+#: The highest FIPS code of a US state or territory.
+_LAST_STATE_CODE = 78
 
 Shape = Literal["ranges", "moments", "steps", "names", "states", "countries"]
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A column's bins, and after them one for each of `extras`: invalid, missing or infinite.
+    """A column's `ColumnBins` in the form that the page draws.
 
-    Ranges and moments lie between their `marks`, of which an empty one is an open end. Other
-    shapes have a mark for each bin; names and places end with a bin for all other values.
+    `coding` numbers the bins of valid cells, and then one for each of `extras`: those of invalid,
+    missing and infinite that the column has. Ranges and moments lie between their `marks`, where an
+    empty mark is an open end. Other shapes have a mark for each bin. Names and places end with a
+    bin for all other values.
     """
 
     column: str
@@ -54,7 +60,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Charted:
+class ColumnAxes:
     """The axes that one column can have."""
 
     profile: ColumnProfile
@@ -62,91 +68,88 @@ class Charted:
     type: HigherType | None
 
     def usual(self) -> Axis:
+        """The axis of the column's own chart."""
         summary = self.profile.summary
         if summary.spread is not None:
             return self._values(summary.spread) or self._ranges(summary.spread)
         common = sum(count for _, count in summary.top)
-        return self._lengths() if 0 < common < _TELLING * summary.valid else self.names(TOP)
+        return self._lengths() if 0 < common < _LEAST_TOP_SHARE * summary.valid else self.names(TOP)
 
     def names(self, most: int) -> Axis:
-        summary = self.profile.summary
-        top = [text for text, _ in summary.top[:most]]
-        sql = lookup(
-            summary.column.text, {text: at for at, text in enumerate(top)}, str(len(top)), "INTEGER"
-        )
-        return self._axis("names", [*top, "all others"], sql)
+        """A bin for each of the `most` commonest values."""
+        top = [text for text, _ in self.profile.summary.top[:most]]
+        bins = ColumnBins.of_values(self.cells.column, top, STORED_TEXT)
+        return self._axis("names", [*top, "all others"], bins)
 
     def cycle(self, name: str) -> Axis:
-        marks, sql = CYCLES[name]
-        bin_ = f"coalesce({sql.format(self.cells.column.value)}, 0)"
-        return self._axis("steps", marks, bin_, f"by {name}")
+        """A bin for each month, weekday or hour."""
+        bins = ColumnBins.of_cycle(self.cells.column, CYCLES[name])
+        return self._axis("steps", bins.labels[: bins.other], bins, f"by {name}")
 
-    def degrees(self, other: "Charted") -> Axis:
+    def degrees(self, other: "ColumnAxes") -> Axis:
         """A latitude or longitude between two open ends, in the same steps as the `other`."""
-        (low, high), (start, end) = self._core(), other._core()
-        marks = cuts.multiples(low, high, cuts.step(max(high - low, end - start, 1e-3) / _DEGREES))
-        return self._between(self.cells.column.number, marks, True, True)
+        (low, high), (start, end) = self._main_range(), other._main_range()
+        step = edges.round_step(max(high - low, end - start, _LEAST_DEGREES) / _MAP_STEPS)
+        return self._between(edges.multiples(low, high, step), True, True)
 
     def places(self) -> Axis | None:
         """States by their name or FIPS code, or countries by their ISO number."""
-        name, text = self.profile.type, self.cells.column.text
+        name = self.profile.type
         if name == "FIPS code":
-            ids = {f"{code:02}": f"{code:02}" for code in range(1, 79)}
-            key = (
-                f"lpad(CASE WHEN length({text}) > 3 THEN left({text}, -3) ELSE {text} END, 2, '0')"
-            )
+            ids = {f"{code:02}": f"{code:02}" for code in range(1, _LAST_STATE_CODE + 1)}
+            transform = Transform("state", "VARCHAR", _state_code_sql)
         elif name in ("US state", "country"):
             ids = _state_names() if name == "US state" else _country_numbers()
-            key = places.folded_sql(text)
+            transform = Transform(name, "VARCHAR", lambda column: places.folded_sql(column.text))
         else:
             return None
-        marks = {id_: at for at, id_ in enumerate(sorted(set(ids.values())))}
-        sql = lookup(
-            key, {spelling: marks[id_] for spelling, id_ in ids.items()}, str(len(marks)), "INTEGER"
-        )
-        return self._axis("countries" if name == "country" else "states", [*marks, ""], sql)
+        spellings: dict[str, list[str]] = {id_: [] for id_ in sorted(set(ids.values()))}
+        for spelling, id_ in ids.items():
+            spellings[id_].append(spelling)
+        bins = ColumnBins.of_groups(self.cells.column, list(spellings.values()), transform)
+        return self._axis("countries" if name == "country" else "states", [*spellings, ""], bins)
 
     def _values(self, spread: Spread) -> Axis | None:
         """A bin for each value, if they are few."""
         column, summary = self.cells.column, self.profile.summary
-        if column.kind is Kind.INTEGER and spread.high - spread.low <= 31:
+        if column.kind is Kind.INTEGER and spread.high - spread.low <= _MOST_INTEGER_SPREAD:
             values = sorted({spread.low + at for at in range(int(spread.high - spread.low) + 1)})
         elif self.cells.ordered and len(self.cells.values) == summary.distinct <= _BARS // 2:
             values = self.cells.values[np.isfinite(self.cells.values)].tolist()
         else:
             return None
-        sql = interval(column.number, values[1:])
-        return self._axis("steps", list(map(column.spell, values)), sql)
+        bins = ColumnBins.of_ranges(column, values[1:])
+        return self._axis("steps", list(map(column.spell, values)), bins)
 
     def _ranges(self, spread: Spread) -> Axis:
         column = self.cells.column
-        (low, high), note = self._core(), ""
+        (low, high), note = self._main_range(), ""
         if column.kind.temporal:
-            marks = cuts.calendar(low, high, _MOMENTS, 86400 if column.kind is Kind.DATE else 1)
-        elif (least := self._least_if_skewed(spread)) is not None:
-            marks, note = cuts.growing(least, spread.high, _BARS), "log scale"
+            marks = edges.calendar_marks(low, high, _PERIODS, STEPS.get(column.kind, 1))
+        elif (least := self._log_scale_start(spread)) is not None:
+            marks, note = edges.log_marks(least, spread.high, _BARS), "log scale"
         else:
-            marks = cuts.even(low, high, _BARS, column.kind is Kind.INTEGER)
+            marks = edges.linear_marks(low, high, _BARS, column.kind is Kind.INTEGER)
         while len(marks) > 2 and marks[-2] > spread.high:
             marks.pop()
         below, above = spread.low < marks[0], spread.high >= marks[-1]
-        return self._between(column.number, marks, below, above, note, column.spell)
+        return self._between(marks, below, above, note)
 
-    def _core(self) -> tuple[float, float]:
-        """The range, without an end so far out that it would squeeze the rest into a few bars."""
+    def _main_range(self) -> tuple[float, float]:
+        """The minimum and maximum. One that is a far outlier is replaced by a quantile."""
         spread = self.profile.summary.spread
         assert spread is not None
         if not self.cells.ordered or not len(self.cells.values):
             return spread.low, spread.high
         values = np.clip(self.cells.values, spread.low, spread.high)
-        low, high = quantiles(values, self.cells.counts, [0.01, 0.99]).tolist()
+        low, high = quantiles(values, self.cells.counts, [_LOW_QUANTILE, _HIGH_QUANTILE]).tolist()
         slack = (high / 2 - low / 2) or np.inf
         return (
             spread.low if low - spread.low <= slack else low,
             spread.high if spread.high - high <= slack else high,
         )
 
-    def _least_if_skewed(self, spread: Spread) -> float | None:
+    def _log_scale_start(self, spread: Spread) -> float | None:
         """Where a log scale starts, if equal steps would put most rows into the first bars."""
         if spread.low < 0 or not self.cells.ordered:
             return None
@@ -154,35 +157,36 @@ class Charted:
         if not positive.any():
             return None
         values, counts = self.cells.values[positive], self.cells.counts[positive]
-        least, middle, most = quantiles(values, counts, [0.01, 0.5, 0.99]).tolist()
-        return least if most > 12 * middle and spread.high > 200 * least else None
+        low, median, high = quantiles(values, counts, [_LOW_QUANTILE, 0.5, _HIGH_QUANTILE]).tolist()
+        return low if high > _SKEW_FOR_LOG * median and spread.high > _SPAN_FOR_LOG * low else None
 
     def _lengths(self) -> Axis:
         sampled = list(map(len, self.cells.values)) or [1]
-        low, high = np.quantile(sampled, [0, 0.99]).tolist()
-        length = f"length({self.cells.column.text})"
+        low, high = np.quantile(sampled, [0, _HIGH_QUANTILE]).tolist()
         if high - low < _BARS // 3:
-            # Between two ticks, a wide bar would not show which length it stands for.
-            sizes = range(int(low), int(high) + 1)
-            labels = [f"<{sizes[0]}", *map(str, sizes), f">{sizes[-1]}"]
-            return self._axis("steps", labels, interval(length, [*sizes, sizes.stop]), "length")
-        marks = cuts.even(low, high, _BARS, whole=True)
-        return self._between(length, marks, marks[0] > 1, True, "length")
+            # A few bars are wide, so each gets its own label in place of ticks at its edges.
+            sizes = list(map(float, range(int(low), int(high) + 2)))
+            bins = ColumnBins.of_ranges(self.cells.column, sizes, LENGTH)
+            return self._axis("steps", bins.labels[: bins.other + 1], bins, "length")
+        marks = edges.linear_marks(low, high, _BARS, whole=True)
+        return self._between(marks, marks[0] > 1, True, "length", LENGTH)
 
     def _between(
         self,
-        number: str,
         marks: list[float],
         below: bool,
         above: bool,
         note: str = "",
-        spell: Callable[[float], str] = exact,
+        transform: Transform | None = None,
     ) -> Axis:
-        sql = interval(number, marks[0 if below else 1 : None if above else -1])
+        """A bin between each two marks, and if asked one `below` the first and `above` the last."""
+        inner = marks[0 if below else 1 : None if above else -1]
+        bins = ColumnBins.of_ranges(self.cells.column, inner, transform)
         shape: Shape = "moments" if self.cells.column.kind.temporal else "ranges"
-        return self._axis(shape, [*[""] * below, *map(spell, marks), *[""] * above], sql, note)
+        spelled = map(bins.subject.spell, marks)
+        return self._axis(shape, [*[""] * below, *spelled, *[""] * above], bins, note)
 
-    def _axis(self, shape: Shape, marks: Sequence[str], sql: str, note: str = "") -> Axis:
+    def _axis(self, shape: Shape, marks: Sequence[str], bins: ColumnBins, note: str = "") -> Axis:
         column, summary = self.cells.column, self.profile.summary
         invalid = self.type.rejects(column) if self.type else column.invalid
         tests = {
@@ -191,10 +195,16 @@ class Charted:
             "infinite": summary.infinite and f"isinf({column.number})",
         }
         extras = tuple(name for name, test in tests.items() if test)
-        bins = len(marks) - (shape in ("ranges", "moments"))
-        cases = "".join(f"WHEN {tests[name]} THEN {at} " for at, name in enumerate(extras, bins))
-        coding = Coding(f"CASE {cases}ELSE {sql} END" if extras else sql, bins + len(extras))
+        size, sql = len(marks) - (shape in ("ranges", "moments")), bins.valid_sql
+        cases = "".join(f"WHEN {tests[name]} THEN {at} " for at, name in enumerate(extras, size))
+        coding = Coding(f"CASE {cases}ELSE {sql} END" if extras else sql, size + len(extras))
         return Axis(column.name, shape, tuple(marks), extras, coding, note)
+
+
+def _state_code_sql(column: Column) -> str:
+    """SQL for a state's two digits. A county's FIPS code has three more after them."""
+    text = column.text
+    return f"lpad(CASE WHEN length({text}) > 3 THEN left({text}, -3) ELSE {text} END, 2, '0')"
 
 
 def _state_names() -> dict[str, str]:

@@ -1,19 +1,32 @@
-"""Putting the report's page together."""
+"""The report's page: its scripts, its styles, and its content as JSON for the scripts to read."""
 
 import base64
 import hashlib
 import json
+import zlib
+from collections.abc import Iterable
+from dataclasses import asdict
 from importlib.resources import files
+from pathlib import PurePath
 from string import Template
 from typing import Any
 
-from subtab_cli.api.report import Report
-from subtab_cli.preview.result import SubTable
-from subtab_cli.render.report.content import content, short_name
-from subtab_cli.render.subtable_html import SubTablePage
-from subtab_cli.render.text import html_text
+import numpy as np
 
-#: They share one scope, and the last one starts the page.
+from subtab_cli.api.report import HtmlReport
+from subtab_cli.arrays import Ints
+from subtab_cli.preview.result import SubTable
+from subtab_cli.quality.charts.axes import Axis
+from subtab_cli.quality.charts.boards import Board
+from subtab_cli.quality.results import ColumnProfile, Finding
+from subtab_cli.render.overview import column_json
+from subtab_cli.render.profile import ProfileView, cause_text
+from subtab_cli.render.subtable_html import SubTablePage
+from subtab_cli.render.text import html_text, printable
+
+#: Longer texts from cells are cut short, to keep the page small.
+_LONGEST = 120
+#: These are joined into one script, in this order. The last one starts the page.
 _SCRIPTS = (
     "text",
     "counts",
@@ -30,8 +43,19 @@ _STYLES = ("page", "lists", "boards", "media")
 _OUTLINES = {"countries": "vendor/countries-110m.json", "states": "vendor/states-10m.json"}
 
 
-def report_page(report: Report) -> str:
-    """The whole page. Its policy lets only its own two scripts run, and lets nothing load."""
+class HtmlReportView(ProfileView):
+    """The forms of the report's profile, and the page as `html`."""
+
+    def __init__(self, report: HtmlReport) -> None:
+        super().__init__(report.profile)
+        self.report = report
+
+    def html(self) -> str:
+        return report_page(self.report)
+
+
+def report_page(report: HtmlReport) -> str:
+    """The whole page. Its Content-Security-Policy allows its two scripts and no request."""
     library = _asset("vendor/plot.min.js")
     script = "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
     previews = {"table": report.subtable} | {
@@ -42,7 +66,7 @@ def report_page(report: Report) -> str:
         hashes=f"{_hash(library)} {_hash(script)}",
         style="".join(_asset(f"styles/{name}.css") for name in _STYLES),
         previews="\n".join(_template(name, rows) for name, rows in previews.items() if rows),
-        content=_script_json(content(report) | {"outlines": _outlines(report)}),
+        content=_script_json(_content(report) | {"outlines": _outlines(report)}),
         library=library,
         script=script,
     )
@@ -60,8 +84,8 @@ def _template(name: str, rows: SubTable) -> str:
     return f'<template id="rows-{name}">{SubTablePage(rows).fragment()}</template>'
 
 
-def _outlines(report: Report) -> dict[str, Any]:
-    """Only those that some map draws."""
+def _outlines(report: HtmlReport) -> dict[str, Any]:
+    """The outlines of countries or states, if the page has a map that draws them."""
     boards = report.boards
     shapes = {
         boards.axes[view.axes[0]].shape
@@ -80,3 +104,86 @@ def _script_json(value: object) -> str:
     ["\u003c/script>"]
     """
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def _content(report: HtmlReport) -> dict[str, Any]:
+    """What the scripts read as `report`. Columns and axes are given by their positions."""
+    profile, boards = report.profile, report.boards
+    place = {own.name: at for at, own in enumerate(profile.columns)}
+    undrawn = [()] * (len(profile.findings) - len(boards.findings))
+    return {
+        "name": printable(short_name(profile.name)),
+        "rows": profile.rows,
+        "sampledRows": profile.sampled_rows,
+        "by": profile.by and printable(profile.by),
+        "views": _views(boards.overview),
+        "columns": [
+            _column(own) | {"views": _views(board)}
+            for own, board in zip(profile.columns, boards.columns, strict=True)
+        ],
+        "findings": [
+            _finding(one, place) | {"views": _views(board)}
+            for one, board in zip(profile.findings, [*boards.findings, *undrawn], strict=True)
+        ],
+        "axes": [_axis(axis, place) for axis in boards.axes],
+        "cubes": list(boards.cubes),
+        "counts": packed(boards.cubes.values()),
+    }
+
+
+def short_name(name: str) -> str:
+    """A source's name without its folders, which may be private and the page may be shared.
+
+    >>> short_name("/home/ann/sales.csv"), short_name("exports/2026/")
+    ('sales.csv', '2026')
+    """
+    return PurePath(name).name or name
+
+
+def packed(cubes: Iterable[Ints]) -> str:
+    """All counts, compressed and in base64.
+
+    The bytes are shuffled first, which compresses better: the lowest byte of every count, then the
+    next byte of every count, and so on.
+    """
+    counts = np.concatenate([np.zeros(0, np.int64), *cubes]).astype("<u8")
+    width = (int(counts.max(initial=0)).bit_length() + 7) // 8
+    planes = counts.view(np.uint8).reshape(-1, 8)[:, :width].T
+    return base64.b64encode(zlib.compress(planes.tobytes())).decode()
+
+
+def _text(text: str) -> str:
+    return printable(text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…")
+
+
+def _views(board: Board) -> list[dict[str, Any]]:
+    return list(map(asdict, board))
+
+
+def _axis(axis: Axis, place: dict[str, int]) -> dict[str, Any]:
+    return {
+        "column": place[axis.column],
+        "shape": axis.shape,
+        "marks": list(map(_text, axis.marks)),
+        "extras": axis.extras,
+        "size": axis.coding.size,
+        "note": axis.note,
+    }
+
+
+def _column(own: ColumnProfile) -> dict[str, Any]:
+    top = [[_text(text), count] for text, count in own.summary.top[:3]]
+    return column_json(own) | {"name": printable(own.name), "top": top}
+
+
+def _finding(finding: Finding, place: dict[str, int]) -> dict[str, Any]:
+    cause = finding.cause
+    return {
+        "kind": finding.kind,
+        "columns": [place[name] for name in finding.columns],
+        "severity": finding.severity,
+        "count": finding.count,
+        "message": printable(finding.message),
+        "examples": list(map(_text, finding.examples)),
+        "cause": cause and printable(cause_text(cause)),
+    }

@@ -31,7 +31,7 @@ function noteOf(view) {
   return notes.join(" · ") || (view.chart === "single" ? report.columns[axes[0].column].type : "");
 }
 
-/** A bar of parts, each [name, count], in which no part is too small to see. */
+/** A stacked bar of parts, each [name, count]. Every part has a minimum width. */
 function qualityBar(parts, tag = "span") {
   const shown = parts.filter(([, count]) => count);
   const pieces = shown.map(([name, count]) => {
@@ -62,7 +62,7 @@ class Card {
     this.node = element(kind, {}, head, this.quality, this.stage, this.caption);
   }
 
-  /** What the quality bar tells apart. */
+  /** The parts of the quality bar, such as valid, invalid and missing cells. */
   #parts() {
     if (this.view.axes.length > 1) return [];
     const [axis] = axesOf(this.view);
@@ -79,7 +79,7 @@ class Card {
     );
   }
 
-  /** Pick out `counts` rows in each cell, or with null none. */
+  /** Highlight `counts[cell]` rows in each cell. Null clears the highlight. */
   show(counts, enlarge) {
     this.counts = counts;
     const factor = this.chart?.paint(counts ?? new Float64Array(this.totals.length), enlarge);
@@ -94,7 +94,7 @@ class Card {
     }
   }
 
-  /** The rows that the chart has no mark for, as [why, count]. */
+  /** The rows that the chart cannot draw, as [reason, count]. */
   #undrawn(counts) {
     const rest = counts.slice();
     for (const { cell } of this.chart?.spots ?? []) rest[cell] = 0;

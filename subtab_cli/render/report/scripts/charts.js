@@ -1,6 +1,6 @@
 // Charts of one column.
 
-/** A histogram, or for moments a time series. */
+/** A histogram, or a time series for dates and times. */
 function histogram(view, totals, width, height) {
   const [axis] = axesOf(view);
   const bins = range(binCount(axis));
@@ -55,7 +55,7 @@ function histogram(view, totals, width, height) {
   return { ...drawn, spots, paint: risingPaint(drawn.svg, spots), describe: spansText([axis]) };
 }
 
-/** Bars of the commonest values. Those of the other cells are cut off where they would dwarf them. */
+/** Bars of the commonest values. The bars for all other cells are cut short if far longer. */
 function bars(view, totals, width, height) {
   const [axis] = axesOf(view);
   const bins = range(axis.size).filter((bin) => totals[bin]);

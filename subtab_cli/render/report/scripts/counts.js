@@ -1,11 +1,11 @@
-// The exact counts: cubes over a few axes each, of all rows or of one finding's rows.
+// The exact counts, as data cubes. Each counts all rows, or one finding's rows, by a few axes.
 
 const cubes = new Map();
 const cellCount = (axes) => axes.reduce((cells, axis) => cells * report.axes[axis].size, 1);
 const cubeAxes = (...views) =>
   [...new Set(views.flatMap((view) => view.axes))].sort((a, b) => a - b);
 
-/** Undo `packed` of content.py. */
+/** Decode the counts that `packed` in page.py wrote. */
 async function loadCubes() {
   const packed = Uint8Array.from(atob(report.counts), (letter) => letter.charCodeAt(0));
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
@@ -33,7 +33,7 @@ function projection(axes, view) {
   };
 }
 
-/** The rows in each cell of `view`, of those in the cells of `source` that `chosen` marks. */
+/** For each cell of `view`, how many of its rows are in the `chosen` cells of the view `source`. */
 function countsAmong(view, source, chosen, finding = null) {
   const axes = cubeAxes(view, source);
   const cube = cubes.get(`${axes}/${finding}`);

@@ -1,10 +1,11 @@
-// What charts share. Plot draws each once, with an empty layer of "picked" marks that brushing resizes.
+// Code that all charts share. Plot draws a chart once, with an empty layer of "picked" marks.
+// A selection only resizes those marks, which is far quicker than drawing again.
 //
-// A chart is { svg, spots, paint, describe }. Each spot is a cell with its box in pixels, for the
-// pointer. `paint(counts, enlarge)` shows a selection and returns by how much it was enlarged.
-// `describe(spots)` puts some spots into words. A chart without a scale of rows has a `key(counts)`.
+// A chart is { svg, spots, paint, describe }. A spot is a cell with its box in pixels, for hit
+// testing. `paint(counts, enlarge)` shows a selection and returns the factor it was enlarged by.
+// `describe(spots)` gives their label. A chart that shows counts by colour has a `key(counts)`.
 
-/** In pixels, so that a rare bin stays visible. */
+/** The least size of a mark in pixels, so that a rare bin stays visible. */
 const LEAST = 2;
 const LETTER = 6.2;
 
@@ -25,7 +26,7 @@ function enlargement(most, picked) {
   return power * [5, 2, 1].find((factor) => factor * power <= room);
 }
 
-/** How far a mark is from a round one, such as 0, 100, 1990 or the first of a month. */
+/** A score that is lower for rounder marks, such as 0, 100, 1990 or the first of a month. */
 function roughness(mark) {
   const digits = mark
     .replace(/(-01)+$|e.*/g, "")
@@ -34,7 +35,7 @@ function roughness(mark) {
   return digits.length - (/^1$|5$/.test(digits) ? 0.5 : 0);
 }
 
-/** Bins are drawn one unit wide, so an axis needs its own ticks: round ones that have room. */
+/** The roundest ticks that fit. Plot cannot choose them, since every bin is one unit wide. */
 function ticksOf(axis, room, upright = false) {
   const marks = shortMarks(axis);
   const needed = upright ? 22 : LETTER * largest(marks.map((mark) => mark.length)) + 10;
@@ -72,7 +73,7 @@ function spanText(axis, bins) {
   return `${columnName(axis)}${axis.note === "length" ? " length" : ""}: ${text}`;
 }
 
-/** Names the spots of a chart whose spots have a `bins` entry for each axis. */
+/** The `describe` function of a chart whose spots have a `bins` entry for each axis. */
 const spansText = (axes) => (spots) =>
   axes
     .map((axis, at) =>
@@ -83,7 +84,7 @@ const spansText = (axes) => (spots) =>
     )
     .join("; ");
 
-/** Paints bars that rise from the bottoms of their spots, each up to the spot's `most`. */
+/** The `paint` function for vertical bars. A count of a spot's `most` fills its height. */
 function risingPaint(svg, spots) {
   const marks = pickedMarks(svg);
   return (counts, enlarge) => {

@@ -1,11 +1,11 @@
-// Brushing and linking: rows selected in one card are picked out in all cards of a board.
+// Brushing and linking: rows selected in one card are highlighted in all cards of a board.
 
 const tip = document.getElementById("tip");
-/** A selection below this share of the rows is enlarged, unless the reader says no. */
+/** A selection below this share of the rows is enlarged, unless Enlarge is unticked. */
 const SMALL = 0.1;
 
 class Board {
-  /** `finding` is the position of the finding whose rows are picked out at first, or null. */
+  /** `finding` is the position of the finding whose rows are highlighted at first, or null. */
   constructor(views, finding = null) {
     this.cards = views.map((view) => new Card(view));
     this.finding = finding;
@@ -21,14 +21,14 @@ class Board {
     for (const card of this.cards) listen(this, card);
   }
 
-  /** Draw the cards, which must be in the page by now. */
+  /** Draw the cards. They must already be in the document. */
   draw() {
     const sizes = this.cards.map(({ stage }) => [stage.clientWidth, stage.clientHeight]);
     this.cards.forEach((card, at) => card.draw(...sizes[at]));
     this.show();
   }
 
-  /** Select the rows in some `cells` of a card, which `text` names; or, with null, none. */
+  /** Select the rows in some `cells` of a card, described by `text`. Null selects none. */
   select(card, cells = [], text = "") {
     const chosen = card && new Uint8Array(card.totals.length);
     for (const cell of cells) chosen[cell] = 1;

@@ -1,4 +1,4 @@
-// The side bar, and the way from the address's fragment to a page.
+// The side bar, and the routing from the URL's fragment to a page.
 
 const [nav, main] = ["nav", "main"].map((tag) => document.querySelector(tag));
 let board = null;

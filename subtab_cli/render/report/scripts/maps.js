@@ -46,7 +46,7 @@ function dotMap(view, totals, width, height) {
   const [east, north] = axes.map((axis) => axis.marks.slice(1, -1).map(Number));
   const corner = (x, y) => [east[x], Math.max(-85, Math.min(85, north[y]))];
   const middle = (east[0] + east.at(-1)) / 2;
-  // Just inside the ends, which would wrap around on a map of the whole world.
+  // Stay just inside the limits, because the limits themselves wrap around on a world map.
   const reach = Math.min((east.at(-1) - east[0]) / 2, 179.99);
   const ends = [corner(0, 0)[1], corner(0, north.length - 1)[1]];
   const coordinates = [

@@ -1,4 +1,4 @@
-// The pages. Each is { nodes, board }, and has a board if it has charts.
+// The pages. Each is { nodes, board }, where `board` links the page's charts if it has any.
 
 const FIRST_FINDINGS = 5;
 const SEVERITIES = ["error", "warning", "info"];

@@ -16,7 +16,7 @@ function extent(cells, counts) {
 
 /** How strongly to tint a count: on a log scale, and never too faint to see. */
 function tint(count, [least, most]) {
-  // The scale spans a factor of ten at least, or it would make a pattern of mere noise.
+  // The scale spans at least a factor of ten, so that small random differences look small.
   return count && 1 + (0.8 * Math.log(count / most)) / Math.log(Math.max(most / least, 10));
 }
 
@@ -26,7 +26,7 @@ const keyOf = (spots, scale) => (counts) => {
   return least < most ? `${scale}: ${whole(least)} to ${plural(most, "row")}` : "";
 };
 
-/** The painting and the key of tinted marks. A picked mark hides the one of all rows below it. */
+/** The `paint` and `key` functions for tinted marks. A picked mark covers the mark of all rows. */
 function tinting(svg, spots) {
   const [marks, below] = [pickedMarks(svg), svg.querySelectorAll(".tinted > *")];
   function paint(counts) {

@@ -22,7 +22,7 @@ const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSig
 const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
-/** A share that never looks like none or all unless it is. */
+/** A percentage that is never rounded to 0% or 100%. */
 function percent(share) {
   if (share > 0 && share < 0.001) return "<0.1%";
   if (share > 0.999 && share < 1) return ">99.9%";
@@ -30,7 +30,7 @@ function percent(share) {
   return `${(100 * share).toFixed(fine ? 1 : 0)}%`;
 }
 
-/** A figure of a column. Dates and times come as text. */
+/** A column's statistic as text. Dates and times are text already. */
 function figure(value, type) {
   if (typeof value === "string") return value.replace(type === "date" ? / .*/ : /\.\d+$/, "");
   const size = Math.abs(value);
@@ -41,7 +41,10 @@ const hasEdges = (axis) => axis.shape === "ranges" || axis.shape === "moments";
 const binCount = (axis) => axis.size - axis.extras.length;
 const columnName = (axis) => report.columns[axis.column].name;
 
-/** The bins from `first` to `last` of an axis, in words. */
+const DAY_IN_MS = 86400000;
+const isDay = (mark) => /^\d{4}-\d\d-\d\d$/.test(mark);
+
+/** The label of an axis's bins from `first` to `last`, in the style of `Range.label` in Python. */
 function binsText(axis, first, last = first) {
   const spell = (mark) =>
     axis.shape === "ranges" && /^-?\d{5,15}$/.test(mark) ? whole(mark) : mark;
@@ -57,8 +60,12 @@ function binsText(axis, first, last = first) {
   if (low && high && counting && Number.isSafeInteger(+axis.marks[last + 1])) {
     return [...new Set([low, spell(`${axis.marks[last + 1] - 1}`)])].join(" to ");
   }
-  if (low && high) return `${low} to under ${high}`;
-  return low ? `${low} or more` : high ? `under ${high}` : "any value";
+  if (report.columns[axis.column].type === "date" && isDay(low) && isDay(high)) {
+    const lastDay = new Date(Date.parse(high) - DAY_IN_MS).toISOString().slice(0, 10);
+    return [...new Set([low, lastDay])].join(" to ");
+  }
+  if (low && high) return `${low} to <${high}`;
+  return low ? `>= ${low}` : high ? `< ${high}` : "any";
 }
 
 /** The marks of an axis, as short as they can be while they stay exact. */
