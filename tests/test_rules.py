@@ -1,12 +1,14 @@
 import csv
 import io
 
+import pyarrow.ipc
+import pyarrow.parquet
 import pytest
 from helpers import FLIGHTS, PENGUINS
 
-from subtab_cli.api.rules import rules
-from subtab_cli.mining import binned, request
-from subtab_cli.mining import top_rules as digest
+from subtab_cli.api.rules import rule_rows, rules
+from subtab_cli.errors import UsageError
+from subtab_cli.mining import search, top_rules, transactions
 from subtab_cli.render import rules as rendering
 
 ORDERS = "id,item\n1,tea\n1,milk\n1,milk\n2,tea\n2,milk\n3,tea\n4,jam\n4,\n,jam\n5,milk\n5,tea\n"
@@ -110,15 +112,13 @@ def test_a_streamed_listing_is_the_same(subtab, monkeypatch, format_, what):
     monkeypatch.setenv("COLUMNS", "300")
     command = ("rules", PENGUINS, "--all", "--min-support", 0.2, *what, "-f", format_)
     whole = subtab(*command)
-    monkeypatch.setattr(rendering, "_MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(rendering, "_LONG_LISTING", 0)
     monkeypatch.setattr(rendering, "_PAGE", 4)
     streamed = subtab(*command)
     assert streamed.json == whole.json if format_ == "json" else streamed.out == whole.out
 
 
 def test_a_listing_is_written_as_parquet(subtab, tmp_path):
-    import pyarrow.parquet
-
     assert subtab("rules", PENGUINS, "--all", "-o", tmp_path / "r.parquet").code == 0
     written = pyarrow.parquet.read_table(tmp_path / "r.parquet")
     assert written["lift"].to_pylist() == [rule.lift for rule in rules(PENGUINS, all=True)]
@@ -140,14 +140,14 @@ def test_closed_itemsets_need_no_list_of_all(subtab, parquet):
 
 
 def test_a_search_that_is_cut_short_says_so(subtab, monkeypatch):
-    monkeypatch.setattr(digest, "_MOST_ITEMSETS", 10)
+    monkeypatch.setattr(top_rules, "_MOST_ITEMSETS", 10)
     result = subtab("rules", PENGUINS)
     assert "Gentoo" in result.out
     assert "up to 2 items" in result.err
-    monkeypatch.setattr(digest, "_PAIRED_ITEMS", 8)
+    monkeypatch.setattr(top_rules, "_PAIRED_ITEMS", 8)
     assert "8 commonest" in subtab("rules", PENGUINS).err
-    for module in (binned, request):
-        monkeypatch.setattr(module, "room", lambda rows: 12)
+    for module in (search, transactions):
+        monkeypatch.setattr(module, "item_limit", lambda rows: 12)
     assert "12 commonest" in subtab("rules", PENGUINS).err
     assert subtab("rules", PENGUINS, "--all").fails(3, "over 12 items")
 
@@ -175,12 +175,13 @@ def test_text_stays_text(subtab):
         ("--basket island,species --flags", "leave out"),
         ("--flags", "0 and 1"),
         ("--min-support 0", "above 0"),
-        ("--min-lift nan", "at least 0"),
+        ("--min-lift nan", "--min-lift takes a number"),
+        ("--min-lift -1", "--min-lift must be at least 0"),
         ("--min-length 3 --max-length 2", "above"),
         ("--closed --maximal", "not both"),
         ("--break 99", "no rule 99"),
         ("--follow 1 --itemsets", "one rule"),
-        ("--miner eclat", "bitset or apriori"),
+        ("--miner eclat", "one of bitset, apriori"),
     ],
 )
 def test_wrong_use(subtab, options, words):
@@ -190,3 +191,63 @@ def test_wrong_use(subtab, options, words):
 def test_a_number_that_no_row_holds_names_its_range(subtab):
     found = [subtab("rules", PENGUINS, "--target", f"body_mass_g={n}") for n in (4001, 4000)]
     assert (found[0].code, found[0].out) == (0, found[1].out)
+
+
+@pytest.mark.parametrize(
+    ("flags", "call"),
+    [
+        ("", lambda: rules(PENGUINS)),
+        ("--all", lambda: rules(PENGUINS, all=True)),
+        ("--min-lift 99", lambda: rules(PENGUINS, min_lift=99)),
+        ("--closed", lambda: rules(PENGUINS, itemsets="closed")),
+        ("--count", lambda: rules(PENGUINS, count=True)),
+        ("--break 3", lambda: rule_rows(PENGUINS, 3, breaks=True)),
+        ("--follow 1", lambda: rule_rows(PENGUINS, rules(PENGUINS)[0])),
+    ],
+)
+def test_a_result_has_the_forms_of_the_command(subtab, tmp_path, flags, call):
+    found, command = call(), ("rules", PENGUINS, *flags.split())
+    assert found.to_json() == subtab(*command, "-f", "json").out
+    assert subtab(*command, "-o", tmp_path / "r.arrow").code == 0
+    assert found.to_arrow().equals(pyarrow.ipc.open_file(tmp_path / "r.arrow").read_all())
+    assert "--" not in repr(found)
+
+
+def test_a_long_result_prints_its_start_and_can_be_sliced():
+    found = rules(PENGUINS, all=True)
+    assert list(found[2:5]) == list(found)[2:5]
+    assert f"The first 20 of {found.count:,} rules" in repr(found)
+
+
+def test_rule_rows_streams_all_rows_and_holds_a_few(tmp_path):
+    found = rule_rows(PENGUINS, 1, limit=2, output=tmp_path / "rows.parquet")
+    assert (found.count, found.to_arrow().num_rows) == (124, 2)
+    assert pyarrow.parquet.read_table(tmp_path / "rows.parquet").num_rows == 124
+
+
+def test_a_rule_is_counted_again_in_other_rows():
+    rule = rules(PENGUINS)[0]
+    found = rule_rows(PENGUINS, rule, where="year = 2007")
+    assert (str(rule), found.count, found.given) == ("species = Gentoo → island = Biscoe", 34, 34)
+
+
+def test_a_rule_about_baskets_needs_baskets(tmp_path):
+    (path := tmp_path / "orders.csv").write_text(ORDERS)
+    rule = rules(path, basket="id,item", all=True)[0]
+    assert rule_rows(path, rule, basket=["id", "item"]).count == 3
+    with pytest.raises(UsageError, match="basket must be the same"):
+        rule_rows(path, rule)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"min_support": 0}, "^min_support must be above 0"),
+        ({"min_length": 3, "max_length": 2}, "^min_length is above max_length"),
+        ({"itemsets": "open"}, "^itemsets must be one of frequent"),
+        ({"min_suport": 0.2}, 'did you mean "min_support"'),
+    ],
+)
+def test_errors_in_python_name_the_keyword(options, message):
+    with pytest.raises(UsageError, match=message):
+        rules(PENGUINS, **options)

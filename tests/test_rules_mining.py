@@ -9,8 +9,7 @@ from efficient_apriori import apriori
 
 from subtab_cli.api.rules import rules
 from subtab_cli.errors import LimitError
-from subtab_cli.mining import counting, frequent, request
-from subtab_cli.mining import rule_generation as splits
+from subtab_cli.mining import counting, frequent, rule_generation, search
 from subtab_cli.mining.items import Items, pack_items
 from subtab_cli.table.engine.chunks import ChunkedArray
 
@@ -65,14 +64,14 @@ TARGETS = pytest.mark.parametrize("targets", [(), ("c1",), ("c4", "c2")])
 def test_itemsets_equal_brute_force(table, seed, miner, targets):
     path, rows = table(seed)
     expected = frequent_sets(count_all(rows), 0.1, targets)
-    sorts = {
+    kinds = {
         "frequent": lambda items, n: True,
         "closed": lambda items, n: not any(items < more and n == m for more, m in expected.items()),
         "maximal": lambda items, n: not any(items < more for more in expected),
     }
-    for sort, test in sorts.items():
+    for kind, test in kinds.items():
         longest = 3 if seed else None
-        found = rules(path, itemsets=sort, target=targets, miner=miner, max_length=longest)
+        found = rules(path, itemsets=kind, target=targets, miner=miner, max_length=longest)
         wanted = {s: n for s, n in expected.items() if test(s, n) and len(s) <= (longest or 9)}
         assert {key(each.items): each.count for each in found} == wanted
         assert found.count == len(found) == len(wanted)
@@ -82,7 +81,7 @@ def test_itemsets_equal_brute_force(table, seed, miner, targets):
 @pytest.mark.parametrize("size", [90, 1500])
 def test_rules_equal_brute_force(table, monkeypatch, size, targets):
     monkeypatch.setattr(frequent, "_CHUNK", 50)
-    monkeypatch.setattr(splits, "_CHUNK", 40)
+    monkeypatch.setattr(rule_generation, "_CHUNK", 40)
     path, rows = table(size, size)
     counts = count_all(rows)
     expected = {
@@ -128,7 +127,7 @@ def test_limits_only_filter(table):
 
 
 @TARGETS
-def test_no_shorter_rule_explains_one_in_the_digest(table, targets):
+def test_no_shorter_rule_explains_a_top_rule(table, targets):
     path, rows = table(5, size=600)
     counts, found = count_all(rows), rules(path, min_support=0.02, target=targets)
     assert len(found)
@@ -147,21 +146,21 @@ def items_of(flags, chunks=1, room=1 << 20):
     )
 
 
-def test_the_measure_of_work_does_not_depend_on_the_slabs():
+def test_the_measure_of_work_does_not_depend_on_the_chunks():
     flags = np.random.default_rng(0).random((30, 9001)) < 0.2
-    counters = [counting.Counter(items_of(flags, chunks)) for chunks in (1, 7)]
+    counters = [counting.SupportCounter(items_of(flags, chunks)) for chunks in (1, 7)]
     for counter in counters:
         counter.supports(np.array(list(combinations(range(30), 3))))
     assert counters[0].work == counters[1].work > 0
 
 
 @pytest.mark.parametrize("cache", [0, 1 << 20])
-def test_counting_in_slabs_and_projections_is_exact(monkeypatch, cache):
+def test_counting_in_chunks_and_projections_is_exact(monkeypatch, cache):
     monkeypatch.setattr(counting, "_PLANES_BYTES", cache)
     monkeypatch.setattr(counting, "_CACHE_BYTES", cache)
     flags = np.random.default_rng(0).random((19, 9001)) < np.geomspace(0.002, 0.9, 19)[:, None]
     flags[0, :5000] = False
-    counter = counting.Counter(items_of(flags, chunks=3, room=cache))
+    counter = counting.SupportCounter(items_of(flags, chunks=3, room=cache))
     for length in (2, 3, 4):
         sets = np.array(list(combinations(range(19), length)))
         assert (counter.supports(sets) == flags[sets].all(axis=1).sum(axis=1)).all()
@@ -172,8 +171,8 @@ def test_the_limits_stop_at_their_numbers(table, monkeypatch):
     items = items_of(flags)
     total = sum(map(len, frequent.frequent_itemsets(items, 10)))
     assert sum(map(len, frequent.frequent_itemsets(items, 10, limit=total))) == total
-    with pytest.raises(LimitError, match="--min-support"):
+    with pytest.raises(LimitError, match="raise min_support"):
         frequent.frequent_itemsets(items, 10, limit=total - 1)
-    monkeypatch.setattr(request, "MOST_RULES", 10)
+    monkeypatch.setattr(search, "MOST_RULES", 10)
     with pytest.raises(LimitError, match="over 10 rules"):
         rules(table(0)[0], all=True)

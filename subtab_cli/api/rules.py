@@ -1,85 +1,152 @@
 """Association rules and frequent itemsets, with exact counts over all rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack, overload
 
 from subtab_cli.api.items import items_for
-from subtab_cli.binning import BIN_COUNT
 from subtab_cli.errors import UsageError
-from subtab_cli.mining.request import Mine, Request
-from subtab_cli.mining.results import Itemsets, Rule, Rules, condition
-from subtab_cli.options.reading import Data, Reading
+from subtab_cli.mining.results import Itemsets, Rule, RuleCount, RuleRows, Rules, condition
+from subtab_cli.mining.search import RuleSearch
+from subtab_cli.mining.transactions import basket_columns
+from subtab_cli.options.declare import only, public, with_defaults
+from subtab_cli.options.reading import Data, Texts
+from subtab_cli.options.rules import ItemsetKind, RuleSearchOptions, RulesOptions
+from subtab_cli.options.shared import ItemOptions
+from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.predicates import And, Not, Raw
 from subtab_cli.table.scans.baskets import Baskets
+from subtab_cli.table.scans.fetch import first
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, free_name
 from subtab_cli.table.table import Table, derive
 from subtab_cli.words import plural
 
 
+@overload
 def rules(
     data: Data,
     *,
-    min_support: float = 0.1,
-    min_confidence: float = 0.6,
-    min_lift: float = 0,
-    min_conviction: float = 0,
-    min_length: int = 1,
-    max_length: int | None = None,
-    max_then: int | None = None,
-    all: bool = False,
-    top: int | None = None,
-    itemsets: Literal["frequent", "closed", "maximal"] | None = None,
-    count: bool = False,
-    miner: Literal["bitset", "apriori"] = "bitset",
-    target: str | Sequence[str] = (),
-    flags: bool = False,
-    basket: str | Sequence[str] | None = None,
-    bins: str | Path | None = None,
-    bin_count: int = BIN_COUNT,
-    **reading: Unpack[Reading],
-) -> Rules | Itemsets:
+    itemsets: None = None,
+    count: Literal[False] = False,
+    **options: Unpack[RuleSearchOptions],
+) -> Rules: ...
+@overload
+def rules(
+    data: Data,
+    *,
+    itemsets: ItemsetKind,
+    count: Literal[False] = False,
+    **options: Unpack[RuleSearchOptions],
+) -> Itemsets: ...
+@overload
+def rules(
+    data: Data,
+    *,
+    itemsets: ItemsetKind | None = None,
+    count: Literal[True],
+    **options: Unpack[RuleSearchOptions],
+) -> RuleCount: ...
+@overload
+def rules(data: Data, **options: Unpack[RulesOptions]) -> Rules | Itemsets | RuleCount: ...
+@public
+def rules(data: Data, **options: Unpack[RulesOptions]) -> Rules | Itemsets | RuleCount:
     """Find values that occur together: the `top` rules worth reading, or `all` of them.
 
     `itemsets` gives itemsets instead, and `count` gives only the number of all there are. A
     `target` is `COLUMN` or `COLUMN=VALUE`. With `flags`, only 1 is an item in 0/1 columns, and
     `basket` names the ID and ITEM columns of order lines.
     """
-    limits = (min_support, min_confidence, min_lift, min_conviction)
-    lengths = (min_length, max_length, max_then)
-    request = Request(*limits, *lengths, all, top, itemsets, count, miner)
-    items = {"target": target, "flags": flags, "basket": basket}
-    with open_table(data, reading) as table:
-        return rules_of(table, request, **items, bins=bins, bin_count=bin_count)
+    options = with_defaults(RulesOptions, options)
+    kind, count = options["itemsets"], options["count"]
+    _check_lengths(options, kind)
+    with open_table(data, options) as table:
+        search = _search(table, options)
+        if count:
+            return search.count(kind)
+        return search.itemsets(kind) if kind else search.rules()
 
 
-def rules_of(table: Table, request: Request, **items: Any) -> Rules | Itemsets:
-    """`rules` for an open table. The options that say what an item is are `items_for`'s."""
-    return Mine(items_for(table, support=request.min_support, **items), request).answer()
+@public
+def rule_rows(
+    data: Data,
+    rule: Rule | int,
+    *,
+    breaks: bool = False,
+    limit: int | None = None,
+    output: str | Path | Callable[[Table], None] | None = None,
+    **options: Unpack[RuleSearchOptions],
+) -> RuleRows:
+    """The rows that follow a rule or, with `breaks`, hold its premise but not its conclusion.
+
+    `rule` is a `Rule`, or its number (from 1) among those that `rules` lists for these options.
+    The result holds all the rows, or the first `limit`. If they may not fit in memory, give a
+    `limit` and an `output`: a table file, or a function, to which all rows are streamed.
+    """
+    options = with_defaults(RuleSearchOptions, options)
+    _check_lengths(options, None)
+    if limit is not None and limit < 0:
+        raise UsageError(f"{option('limit')} must be at least 0")
+    basket = options["basket"]
+    with open_table(data, options) as table:
+        if isinstance(rule, Rule):
+            rows = _rows(table, rule, breaks, basket)
+            given = rows.size + _rows(table, rule, not breaks, basket).size
+        else:
+            rule = _numbered_rule(_search(table, options).rules(), rule)
+            rows, given = _rows(table, rule, breaks, basket), rule.given
+        exported, everything = rows if basket else _with_row_numbers(rows), None
+        if callable(output):
+            output(exported)
+        elif output is not None:
+            from subtab_cli.table.export import write_table
+
+            write_table(exported, output)
+        if limit is None:
+            from subtab_cli.table.export import to_arrow
+
+            everything, limit = to_arrow(exported), RuleRows.IN_JSON
+        unit = "basket" if basket else "row"
+        return RuleRows(rule, breaks, unit, rows.size, given, first(rows, limit), everything)
 
 
-def numbered_rule(found: Rules | Itemsets, number: int) -> Rule:
-    """The rule that is listed with this number, from 1."""
-    assert isinstance(found, Rules)
+def _check_lengths(options: RuleSearchOptions, itemsets: ItemsetKind | None) -> None:
+    longest = options["max_length"]
+    if longest is not None and options["min_length"] > longest:
+        raise UsageError(f"{option('min_length')} is above {option('max_length')}")
+    if longest == 1 and not itemsets:
+        raise UsageError(f"a rule has at least two items; raise {option('max_length')}")
+
+
+def _search(table: Table, options: RuleSearchOptions) -> RuleSearch:
+    catalog = items_for(table, support=options["min_support"], **only(ItemOptions, options))
+    return RuleSearch(catalog, options)
+
+
+def _numbered_rule(found: Rules, number: int) -> Rule:
     if not 1 <= number <= len(found):
         raise UsageError(f"no rule {number}; these options list {plural(len(found), 'rule')}")
     return found[number - 1]
 
 
-def rows_of(table: Table, rule: Rule, breaks: bool, basket: str | None = None) -> Table:
+def _rows(table: Table, rule: Rule, breaks: bool, basket: Texts) -> Table:
     """The rows, or baskets, that hold a rule's premise, with or without its conclusion."""
     from subtab_cli.table.queries.where import interpret
 
-    if basket is not None:
-        baskets = Baskets(table, *(table.columns[at] for at in table.positions(basket)))
+    # Only in a rule about baskets do both sides come from one column.
+    if bool(basket) != (rule.premise[0].column == rule.conclusion[0].column):
+        raise UsageError(f"{option('basket')} must be the same as when the rule was found")
+    if basket:
+        baskets = Baskets(table, *basket_columns(table, basket))
         given, then = ([item.bin for item in side] for side in (rule.premise, rule.conclusion))
         return baskets.holding(given, then) if breaks else baskets.holding(given + then)
     premise, conclusion = (interpret(table, condition(s)) for s in (rule.premise, rule.conclusion))
-    return table.filter(f"({premise}) AND ({conclusion}) IS {'NOT ' * breaks}TRUE")
+    return table.filter(
+        And((Raw(premise), Not(Raw(conclusion)) if breaks else Raw(conclusion))).sql
+    )
 
 
-def numbered(table: Table) -> Table:
-    """The table with its rows' numbers as a first column."""
+def _with_row_numbers(table: Table) -> Table:
     number = Column(free_name("row", table.names), "BIGINT")
     return derive(table, {number: ROW} | {column: column.sql for column in table.columns})

@@ -1,1 +1,1 @@
-"""What part each column plays in its table."""
+"""What each column is: its role, its semantic type, and whether it adds any information."""

@@ -1,20 +1,25 @@
-"""Columns of numbers that only repeat an earlier one, such as an hour beside a clock time."""
+"""Numeric columns that are redundant with an earlier one, such as an hour beside a clock time."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from subtab_cli.stats.association import rank_correlations
 from subtab_cli.table.sampling.encoded import FEW_VALUES
 from subtab_cli.table.table import Sample
 
-#: The rank correlation from which one column tells a reader all that the other does.
-_ECHO = 0.95
+#: Above this rank correlation, a second column shows a reader nothing new. Chosen by experiment.
+_REDUNDANT = 0.95
+#: So many rows of the sample estimate such a high correlation closely enough.
 _ROWS = 2000
+#: With fewer rows, a high correlation may be chance.
 _FEWEST_ROWS = 30
+#: Of the rows that have either column, this share must have both, or the gaps are information.
+_LEAST_OVERLAP = 0.9
 
 
 def echoes(sample: Sample, among: Sequence[int]) -> list[int]:
-    """Those of the columns that rise or fall almost exactly with one before them that is none."""
+    """The columns `among` these whose ranks correlate closely with an earlier one that is kept."""
     cells = sample.cells
     ranged = [at for at in among if cells[at].ordered and len(cells[at].values) > FEW_VALUES]
     if len(ranged) < 2 or len(sample.rows) < _FEWEST_ROWS:
@@ -24,14 +29,12 @@ def echoes(sample: Sample, among: Sequence[int]) -> list[int]:
     for line, at in zip(ranks, ranged, strict=True):
         counts = cells[at].counts
         centred = counts.cumsum() - counts / 2 - counts.sum() / 2
+        # The codes of invalid and missing cells, -2 and -1, select the two NaNs.
         line[:] = np.append(centred, [np.nan, np.nan])[cells[at].codes[::step]]
-    present = np.isfinite(ranks).astype(float)
-    ranks = np.nan_to_num(ranks)
-    # Two columns are compared in the rows that have both, which must be nearly all of either's.
-    spread, shared = ranks**2 @ present.T, present @ present.T
-    alike = np.abs(ranks @ ranks.T) > _ECHO * np.sqrt(spread * spread.T)
+    correlations, shared = rank_correlations(ranks)
+    alike = np.abs(correlations) > _REDUNDANT
     either = shared.diagonal() + shared.diagonal()[:, None] - shared
-    alike &= shared >= np.maximum(0.9 * either, _FEWEST_ROWS)
+    alike &= shared >= np.maximum(_LEAST_OVERLAP * either, _FEWEST_ROWS)
     original = np.zeros(len(ranged), bool)
     for at in range(len(ranged)):
         original[at] = not (alike[at] & original).any()

@@ -1,4 +1,7 @@
-"""Idle columns: empty, constant, or a one-to-one recoding of an earlier column."""
+"""Idle columns, which add no information: empty, constant, or a recoding of an earlier column.
+
+A recoding corresponds one to one with the other column, as a country's code does with its name.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +13,9 @@ from subtab_cli.table.scans.counts import count_distinct, count_where
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
+
+#: A column of decimal numbers counts as unique if this share of its values is distinct.
+_NEARLY_UNIQUE = 0.9
 
 
 @dataclass(frozen=True)
@@ -38,14 +44,14 @@ def idle_columns(table: Table) -> dict[int, Idle]:
         column, code = cells.column, cells.codes[0]
         if code != INVALID and (cells.codes == code).all():
             found[at], exceptions[at] = _uniform(cells, confirmed)
-        elif shape := _partition(cells):
-            twin = first_with.setdefault(shape, column)
-            if twin is not column and (
-                sample.whole or table.sample_only or _twins(table, twin, column)
+        elif partition := _partition(cells):
+            original = first_with.setdefault(partition, column)
+            if original is not column and (
+                sample.whole or table.sample_only or _one_to_one(table, original, column)
             ):
-                found[at] = Idle(column.name, "recoding", twin.name, confirmed)
+                found[at] = Idle(column.name, "recoding", original.name, confirmed)
     if confirmed and not sample.whole:
-        # As a filter, this lets a file's statistics answer without a scan.
+        # As a filter, the conditions let DuckDB skip row groups by their statistics.
         refuting = table.filter(any_of(exceptions.values()))
         counts = count_where(refuting, list(exceptions.values()))
         for at in (at for at, count in zip(exceptions, counts, strict=True) if count):
@@ -54,7 +60,7 @@ def idle_columns(table: Table) -> dict[int, Idle]:
 
 
 def _uniform(cells: EncodedColumn, confirmed: bool) -> tuple[Idle, str]:
-    """The claim about a column with one code, and SQL for the rows that would refute it."""
+    """For a column that is empty or constant in the sample: that, and SQL for rows that differ."""
     column = cells.column
     if cells.codes[0] == MISSING:
         return Idle(column.name, "empty", None, confirmed), f"NOT {column.missing}"
@@ -65,11 +71,12 @@ def _uniform(cells: EncodedColumn, confirmed: bool) -> tuple[Idle, str]:
 
 
 def _partition(cells: EncodedColumn) -> bytes | None:
-    """A key that two columns share if they group the rows alike. Unique columns have none.
+    """A key that is equal for two columns if they partition the sample's rows in the same way.
 
-    Measurements count as unique with a few ties: any two agree on repeated rows and on zeros.
+    Unique columns get None, since any two partition the rows alike. So do nearly unique
+    measurements, whose few ties often come from repeated rows or zeros that they all share.
     """
-    distinct, most = len(cells.values), 0.9 if cells.column.kind is Kind.NUMBER else 1
+    distinct, most = len(cells.values), _NEARLY_UNIQUE if cells.column.kind is Kind.NUMBER else 1
     # A few values among many missing cells are categories, though each occurs once.
     enough = distinct > FEW_VALUES or distinct + 1 >= len(cells.codes)
     if enough and distinct >= most * cells.counts.sum():
@@ -80,6 +87,7 @@ def _partition(cells: EncodedColumn) -> bytes | None:
     return first[codes].tobytes()
 
 
-def _twins(table: Table, a: Column, b: Column) -> bool:
+def _one_to_one(table: Table, a: Column, b: Column) -> bool:
+    """Whether each column determines the other in all rows."""
     pairs = count_distinct(table, [a.value, b.value])
     return pairs == count_distinct(table, [a.value]) == count_distinct(table, [b.value])

@@ -5,11 +5,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-#: For each folded spelling of a place, its other forms by name.
+#: For each `folded` spelling of a place, its forms, such as {"code": "FR", "name": "France"}.
 Gazetteer = dict[str, dict[str, str]]
 
 #: Everyday English names that the standard does not give.
-_ALSO = {
+_COMMON_NAMES = {
     "BN": "Brunei",
     "CI": "Ivory Coast",
     "CV": "Cape Verde",
@@ -22,7 +22,8 @@ _ALSO = {
 
 
 def folded(text: str) -> str:
-    """
+    """A name in the form in which places are compared.
+
     >>> folded("United-States")
     'united states'
     """
@@ -40,7 +41,7 @@ def countries() -> Gazetteer:
         name = entry.get("common_name", entry["name"])
         forms = {"code": entry["alpha_2"], "three-letter code": entry["alpha_3"], "name": name}
         full = [entry["name"], entry["name"].split(",")[0], entry.get("official_name", name)]
-        full.append(_ALSO.get(entry["alpha_2"], name))
+        full.append(_COMMON_NAMES.get(entry["alpha_2"], name))
         places |= dict.fromkeys(map(folded, [*forms.values(), *full]), forms)
     return places
 
@@ -56,7 +57,8 @@ def us_states() -> Gazetteer:
 
 
 def _entries(standard: str) -> list[dict[str, str]]:
-    # Importing the package and building its indexes takes ten times as long as this.
+    # Every profile needs these lists. pycountry's data file is read directly, because importing
+    # the package and building its indexes takes about ten times as long.
     package = find_spec("pycountry")
     assert package is not None and package.origin is not None
     path = Path(package.origin).with_name("databases") / f"iso{standard}.json"

@@ -1,4 +1,7 @@
-"""Higher types, such as ZIP code or country, chosen by minimum description length."""
+"""Semantic types, such as ZIP code or country, chosen by minimum description length (MDL).
+
+A column gets the type with which its cells can be encoded in the fewest bits.
+"""
 
 import math
 import re
@@ -15,31 +18,44 @@ from subtab_cli.table.sql import among, literal
 
 Conversion = Callable[[str], str | None]
 
-#: The share of rows that must pass a type's test before the type is weighed at all.
-_MOST = 0.8
-_JUDGED = 300
+#: With no type, a character is one of 96 printable ones, or one of the 12 that numbers use.
 _LETTER_BITS = math.log2(96)
 _DIGIT_BITS = math.log2(12)
+
+# The numbers below were chosen by experiment.
+#: The share of rows that must pass a type's test for the type to be considered.
+_LEAST_SHARE = 0.8
+#: A column is judged on about so many of its distinct values.
+_JUDGED = 300
+#: A value that matches a pattern or a range costs this share of its bits with no type.
+_MATCH_COST = 0.9
+#: A member of a list costs at most so many bits for each character, since few members are short.
+_MEMBER_CHARACTER_BITS = 3.0
+#: Values can be on a list of places by chance, so this share of the distinct ones must be on it.
+_LEAST_PLACES_SHARE = 0.6
+#: With fewer places than this, they must be longer than a code and fill nearly all rows.
+_FEW_PLACES, _CODE_LENGTH, _NEARLY_ALL = 5, 2, 0.95
 
 
 @dataclass(frozen=True, eq=False)
 class HigherType:
-    """A test by `pattern`, by `members` (folded, if the type `folds`) or by `bounds`.
-
-    A type with `hints` is weighed only for a column that has one of those words in its name,
-    and it is given outright to the `columns` that it names. What fails a `strict` type is an
-    error. `groupings` map a value to a coarser one, and `conversions` to another form of itself.
-    """
+    """A semantic type. Its values match a `pattern`, are among `members`, or lie in `bounds`."""
 
     name: str
     pattern: str | None = None
     members: Collection[str] | None = None
     bounds: tuple[float, float] | None = None
+    #: Whether values are compared with `members` in their `places.folded` form.
     folds: bool = False
+    #: If given, the type is considered only for a column with one of these words in its name.
     hints: Collection[str] = ()
+    #: If given, exactly these columns have the type, whatever their values.
     columns: Collection[str] = ()
+    #: Whether a value that fails the test is an error.
     strict: bool = True
+    #: Functions from a value to a coarser one, such as an email's domain, by name.
     groupings: Mapping[str, Conversion] = field(default_factory=dict)
+    #: Functions from a value to another form of it, such as a country's code, by name.
     conversions: Mapping[str, Conversion] = field(default_factory=dict)
 
     def accepts(self, text: str) -> bool:
@@ -53,7 +69,7 @@ class HigherType:
             return False
 
     def rejects(self, column: Column) -> str:
-        """SQL for whether a cell is there and fails the test."""
+        """SQL for whether a cell is not missing and fails the test."""
         text = column.text
         if self.members is not None:
             spelled = places.folded_sql(text) if self.folds else text
@@ -66,13 +82,14 @@ class HigherType:
         return f"(NOT {column.missing} AND NOT coalesce({passes}, false))"
 
     def bits(self, text: str) -> float:
-        """What it costs to tell a member from the other members of its length."""
+        """The bits that encode a value, given that it is of this type."""
         if self.members is not None:
-            return min(math.log2(len(self.members) + 1), 3.0 * len(text))
-        return 0.9 * _plain_bits(text)
+            return min(math.log2(len(self.members) + 1), _MEMBER_CHARACTER_BITS * len(text))
+        return _MATCH_COST * _plain_bits(text)
 
 
 def _part(pattern: str) -> Conversion:
+    """A conversion to what the pattern's first group matches, in lower case."""
     return lambda text: found[1].lower() if (found := re.search(pattern, text)) else None
 
 
@@ -124,27 +141,27 @@ def built_in() -> tuple[HigherType, ...]:
     )
 
 
-def higher_type(tally: ValueCounts, own: Sequence[HigherType] = ()) -> HigherType | None:
+def higher_type(values: ValueCounts, own: Sequence[HigherType] = ()) -> HigherType | None:
     """The type that describes a column in the fewest bits, or None if its basic type does.
 
     The user's `own` types win a tie.
     """
-    column = tally.column
+    column = values.column
     if named := [type_ for type_ in own if column.name in type_.columns]:
         return named[0]
     words = set(name_hints.name_words(column.name))
-    weighed = [
+    candidates = [
         type_
         for type_ in (*own, *built_in())
         if not type_.columns and _may_hold(type_, column.kind, words)
     ]
-    if not weighed or not len(tally.counts):
+    if not candidates or not len(values.counts):
         return None
-    step = -(-len(tally.counts) // _JUDGED)
-    texts = tally.texts[::step] or list(map(column.spell, tally.numbers[::step]))
-    counts = tally.counts[::step]
+    step = -(-len(values.counts) // _JUDGED)
+    texts = values.texts[::step] or list(map(column.spell, values.numbers[::step]))
+    counts = values.counts[::step]
     plain = np.array(list(map(_plain_bits, texts)))
-    lengths = {type_: _length(type_, texts, counts, plain) for type_ in weighed}
+    lengths = {type_: _description_length(type_, texts, counts, plain) for type_ in candidates}
     best = min(lengths, key=lengths.__getitem__)
     return best if lengths[best] < (plain * counts).sum() else None
 
@@ -162,14 +179,15 @@ def _plain_bits(text: str) -> float:
     return digits * _DIGIT_BITS + (len(text) - digits) * _LETTER_BITS
 
 
-def _length(type_: HigherType, texts: list[str], counts: np.ndarray, plain: np.ndarray) -> float:
-    """The bits that spell a column with a type: members, other cells, and which is which."""
+def _description_length(
+    type_: HigherType, texts: list[str], counts: np.ndarray, plain: np.ndarray
+) -> float:
+    """The bits that encode a column with a type: each value, and whether it is of the type."""
     fits = np.array(list(map(type_.accepts, texts)))
     share = counts[fits].sum() / counts.sum()
-    # A few short codes, or a few names among other regions, are on a list of places by chance.
-    few = fits.sum() < 5 and (len(texts[0]) < 3 or share < 0.95)
-    chance = type_.folds and (fits.mean() < 0.6 or few)
-    if share < _MOST or chance:
+    few = fits.sum() < _FEW_PLACES and (len(texts[0]) <= _CODE_LENGTH or share < _NEARLY_ALL)
+    chance = type_.folds and (fits.mean() < _LEAST_PLACES_SHARE or few)
+    if share < _LEAST_SHARE or chance:
         return math.inf
     inside = np.array(list(map(type_.bits, texts))) - math.log2(share)
     outside = plain - math.log2(max(1 - share, 1e-9))

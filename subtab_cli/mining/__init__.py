@@ -1,1 +1,1 @@
-"""Bitsets, frequent itemsets, rules and information measures."""
+"""Frequent itemsets and association rules, mined on bitsets of rows."""

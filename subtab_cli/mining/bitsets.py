@@ -1,4 +1,7 @@
-"""Sets of rows as bits, and counting over many of their intersections at once."""
+"""Sets of rows as bitsets of 64-bit words, and the sizes of many intersections at once.
+
+In `bits`, line i holds the rows of item i. In `sets`, each line holds the items of one itemset.
+"""
 
 from collections.abc import Iterator
 
@@ -8,10 +11,14 @@ from subtab_cli.arrays import Bits, Flags, Ints
 
 #: Words handled at a time: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK = 1 << 15
+#: Bitsets of up to so many words are so quick to intersect that no shortcut pays.
+SHORT_WORDS = 16
+#: From so many words, a loop in Python is quicker than `reduceat`.
+_LONG_WORDS = 128
 
 
 def pack(flags: Flags) -> Bits:
-    """Flags along the last axis as bits, padded with zeros to whole words."""
+    """Booleans along the last axis as bits, padded with zeros to whole words."""
     packed = np.packbits(flags, axis=-1, bitorder="little")
     words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8) * 8), np.uint8)
     words[..., : packed.shape[-1]] = packed
@@ -25,13 +32,13 @@ def unpack(bits: Bits, rows: int) -> Flags:
 
 def count(bits: Bits) -> Ints:
     """The size of each set."""
-    # Into 32 bits, einsum adds short lines about twice as fast as `sum` does.
+    # With 32-bit totals, einsum adds short lines about twice as fast as `sum` does.
     total = np.uint32 if bits.shape[-1] < 1 << 26 else np.uint64
     return np.einsum("...i->...", np.bitwise_count(bits), dtype=total).astype(np.int64)
 
 
 def intersections(bits: Bits, sets: Ints) -> Iterator[tuple[slice, Bits]]:
-    """The rows that hold each itemset, a block at a time. A line of `sets` indexes `bits`."""
+    """The rows that hold each itemset, a block at a time. Yields its slice of `sets` too."""
     step = max(1, _BLOCK // max(bits.shape[1], 1))
     for start in range(0, len(sets), step):
         members = sets[start : start + step].T
@@ -49,11 +56,11 @@ def flags_at(bits: Bits, rows: Ints) -> Flags:
 def supports(bits: Bits, sets: Ints) -> Ints:
     """The number of rows that hold each itemset. It is quickest if the lines are sorted."""
     counts = np.empty(len(sets), np.int64)
-    if sets.shape[1] < 3 or bits.shape[1] <= 16 or len(sets) < 2:
+    if sets.shape[1] < 3 or bits.shape[1] <= SHORT_WORDS or len(sets) < 2:
         for block, rows in intersections(bits, sets):
             counts[block] = count(rows)
         return counts
-    # Neighbours differ in their last item only, so the rest is intersected once for all.
+    # Consecutive itemsets often differ only in their last item, so each prefix is intersected once.
     fresh = np.append(True, (sets[1:, :-1] != sets[:-1, :-1]).any(axis=1))
     starts, parent = np.append(np.flatnonzero(fresh), len(sets)), fresh.cumsum() - 1
     step = max(1, _BLOCK // bits.shape[1])
@@ -68,7 +75,7 @@ def supports(bits: Bits, sets: Ints) -> Ints:
 
 
 def pair_supports(bits: Bits) -> Ints:
-    """The number of rows in each two sets. As a product of matrices, it runs on BLAS."""
+    """The size of the intersection of each two sets. It is a matrix product, so BLAS does it."""
     pairs = np.zeros((len(bits), len(bits)), np.int64)
     words = 64 if len(bits) > 256 else 16  # a block that stays in the cache
     for start in range(0, bits.shape[1], words):
@@ -79,12 +86,12 @@ def pair_supports(bits: Bits) -> Ints:
 
 
 def unite(into: Bits, keys: Ints, bits: Bits, sets: Ints) -> None:
-    """Add the rows of each itemset to the line of `into` that its key names. Keys are sorted."""
+    """Add the rows of itemset i to line `keys[i]` of `into`. The keys must be sorted."""
     for block, rows in intersections(bits, sets):
         own = keys[block]
         starts = np.flatnonzero(np.concatenate([[True], own[1:] != own[:-1]]))
-        if bits.shape[1] < 128:
+        if bits.shape[1] < _LONG_WORDS:
             into[own[starts]] |= np.bitwise_or.reduceat(rows, starts)
-        else:  # `reduceat` is slow on long lines
+        else:
             for start, stop in zip(starts, [*starts[1:], len(own)], strict=True):
                 into[own[start]] |= np.bitwise_or.reduce(rows[start:stop])

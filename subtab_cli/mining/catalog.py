@@ -1,4 +1,4 @@
-"""A table's items together with what they stand for."""
+"""A table's items with their names, in the order in which the miner takes them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,9 @@ from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.table.predicates import Predicate
 
+#: A matrix of all pairs of items must fit in memory.
 MOST_ITEMS = 10_000
+#: In a long table the bitsets are limited to `_BYTES`, but never to fewer items than this.
 _FEWEST_ITEMS = 500
 _BYTES = 200 << 20
 
@@ -24,7 +26,7 @@ class Item:
     column: str
     bin: str
     words: str
-    predicate: Predicate = field(repr=False)
+    predicate: Predicate = field(repr=False, hash=False)
 
     @classmethod
     def of_bin(cls, bins: ColumnBins, code: int) -> "Item":
@@ -42,7 +44,7 @@ class Item:
 class Catalog:
     """Item i of `items` is `names[i]`. Targets come first, and then the rarest items.
 
-    A transaction is a row, or with `--basket` a basket; `unit` says which. Items that share a
+    `unit` says whether a transaction is a row or a basket. Items that share a
     number in `items.column` never occur together.
     """
 
@@ -51,12 +53,12 @@ class Catalog:
     is_target: Flags
     unit: str = "row"
     idle: tuple[Idle, ...] = ()
-    #: False if the rarest frequent items were left out to stay within `room`.
+    #: False if the rarest frequent items were left out to stay within `item_limit`.
     complete: bool = True
 
     @classmethod
     def of(cls, items: Items, names: Sequence[Item], targets: int, least: int) -> "Catalog":
-        """The first `targets` items that occur at all, and the others that `least` rows hold."""
+        """Keep the items that `least` rows hold. The first `targets` items need only one row."""
         is_target = np.arange(len(items)) < targets
         order = np.lexsort((items.count, ~is_target))
         order = order[(items.count >= np.where(is_target, 1, least))[order]]
@@ -74,8 +76,8 @@ class Catalog:
         return np.where(self.is_target, own, size + 1)
 
 
-def room(rows: int) -> int:
-    """How many items of so many rows are held at most."""
+def item_limit(rows: int) -> int:
+    """The most items whose bitsets are held for a table of so many rows."""
     return min(MOST_ITEMS, max(_FEWEST_ITEMS, 8 * _BYTES // max(rows, 1)))
 
 

@@ -1,7 +1,7 @@
 """Closed and maximal itemsets, found without listing all the frequent ones.
 
-Every closed itemset is a free one together with the items that all its rows hold, and a maximal
-itemset is a closed one that no item extends.
+The closure of an itemset adds every item that all its rows hold. Each closed itemset is the closure
+of a free one (see `frequent`), and a maximal itemset is a closed one with no frequent superset.
 """
 
 from collections import defaultdict
@@ -11,16 +11,17 @@ import numpy as np
 
 from subtab_cli import notes
 from subtab_cli.arrays import Flags, Ints
-from subtab_cli.mining.counting import Counter
+from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import Level, frequent_itemsets
 
+#: So many pairs of an itemset and an item are tested at a time, which bounds the memory.
 _CHUNK_FLAGS = 1 << 21
 
 
-class Condenser:
-    def __init__(self, counter: Counter, least: Ints) -> None:
+class ClosureFinder:
+    def __init__(self, counter: SupportCounter, least: Ints) -> None:
         self.counter, self.least, items = counter, least, counter.items
-        #: The supports of the frequent pairs, which rule out most extensions uncounted.
+        #: The supports of the frequent pairs, which rule out most extensions without counting.
         self.pairs = np.zeros((len(items), len(items)), np.min_scalar_type(items.size))
         for level in frequent_itemsets(items, least, longest=2)[1:]:
             a, b = level.sets.T
@@ -40,7 +41,7 @@ class Condenser:
         return [_distinct(found[length]) for length in sorted(found)]
 
     def maximal(self, closed: Iterable[Level]) -> list[Level]:
-        """Those of some itemsets that have no frequent superset."""
+        """The itemsets among these that have no frequent superset."""
         found = []
         for part in self._chunks(closed, "Extending itemsets"):
             needed = np.minimum(self.least[part.sets[:, :1]], self.least)
@@ -57,11 +58,11 @@ class Condenser:
         return notes.track(parts, doing, len(parts))
 
     def _extensions(self, sets: Ints, needed: Ints) -> Flags:
-        """For each itemset and each item outside it, whether `needed` rows hold both."""
+        """For each itemset and each item outside it, whether at least `needed` rows hold both."""
         needed = np.broadcast_to(needed, (len(sets), len(self.least)))
         possible = np.ones(needed.shape, bool)
         np.put_along_axis(possible, sets, False, axis=1)
-        # With targets, only the pairs that hold one are known.
+        # With targets, `pairs` has only the pairs that include a target, which is the first item.
         for members in sets.T if np.ptp(self.least) == 0 else sets.T[:1]:
             possible &= self.pairs[members] >= needed
         parent, item = np.nonzero(possible)

@@ -1,7 +1,9 @@
-"""The cells that rules describe, found without listing the rules.
+"""Counting the cells that rules describe, without listing the rules.
 
-A rule's supersets hold in fewer rows, so for each item only itemsets that are no rule yet are
-grown, and only while they hold a row in which the item is not yet described.
+A cell is described if its item is part of a rule that holds in its row. This is the denominator of
+SubTab's cell coverage. For each item, a breadth-first search grows the itemsets that contain it.
+An itemset stops growing once it is a rule, since its supersets hold in no other rows, or once the
+item is already described in all its rows.
 """
 
 from dataclasses import dataclass
@@ -13,13 +15,20 @@ from subtab_cli.mining import bitsets
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.table.engine.chunks import added
 
+#: So many pairs of an itemset and an item are tried at a time. Small steps let pruning act early.
 _CHUNK_FLAGS = 1 << 15
+#: In a wide table, rules with so many of the commonest items describe nearly all cells.
 _COMMONEST = 40
+#: Pruning is a pass over the frontier, so it waits until one in so many itemsets was wasted.
+_PRUNE_RATIO = 200
 
 
 @dataclass(frozen=True, eq=False)
 class _Frontier:
-    """Itemsets led by the item that they may describe. Each grows by items `after` a number."""
+    """The itemsets that are still to be grown. Each starts with the item that it may describe.
+
+    Itemset i may only gain items of the group `group[i]` with numbers above `after[i]`.
+    """
 
     sets: Ints
     group: Ints
@@ -32,18 +41,18 @@ class _Frontier:
 def described(lattice: Lattice, groups: Flags, budget: int) -> tuple[Ints, bool]:
     """For each item, the number of rows in which it is part of a rule that lies within a group.
 
-    A group is a line of flags over the items. Also returns whether the answer is complete: the
-    search gives up after `budget` frequent itemsets.
+    Each line of `groups` marks the items of a group. Also returns whether the answer is
+    complete, since the search stops after `budget` frequent itemsets.
     """
-    items, search = len(lattice.items), _Search(lattice, groups, budget)
-    # In a wide table the commonest partners describe nearly all, and leave little to the rest.
+    items, search = len(lattice.items), _CoverageSearch(lattice, groups, budget)
+    # A first search among the commonest items leaves little for the full search to do.
     if items > 2 * _COMMONEST:
         search.run(partners=_COMMONEST)
     search.run(partners=items)
     return search.counts, search.budget >= 0
 
 
-class _Search:
+class _CoverageSearch:
     def __init__(self, lattice: Lattice, groups: Flags, budget: int) -> None:
         self.lattice, self.groups, self.budget = lattice, groups, budget
         #: For each item, the rows in which it is described so far, and how many those are.
@@ -53,7 +62,7 @@ class _Search:
         self.open = np.ones(len(lattice.items), bool)
 
     def run(self, partners: int) -> None:
-        """Try the rules of each item with the first so many items, a level at a time."""
+        """Search, a level at a time, the itemsets that join an item with the first `partners`."""
         frontier = self._pairs(partners)
         step = max(1, _CHUNK_FLAGS // max(partners, 1))
         while len(frontier.sets):
@@ -64,13 +73,12 @@ class _Search:
                 chunk, frontier = frontier.take(slice(step)), frontier.take(slice(step, None))
                 wasted += int((~self.open[chunk.sets[:, 0]]).sum())
                 grown.append(self._grow(chunk, partners))
-                # Dropping the itemsets of finished items is a pass over all, so it waits its turn.
-                if 200 * wasted > len(frontier.sets):
+                if _PRUNE_RATIO * wasted > len(frontier.sets):
                     frontier, wasted = frontier.take(self.open[frontier.sets[:, 0]]), 0
             frontier = _join(grown)
 
     def _grow(self, chunk: _Frontier, partners: int) -> _Frontier:
-        """Note the rules that one more item makes, and return the itemsets that are none yet."""
+        """Add one item to each itemset. Records those that are rules, and returns the others."""
         lattice, items = self.lattice, self.lattice.items
         chunk = chunk.take(items.bits.total(_can_add, self.found, chunk.sets))
         allowed = self.groups[chunk.group, :partners] & (np.arange(partners) > chunk.after[:, None])
@@ -86,7 +94,7 @@ class _Search:
         return _Frontier(sets, chunk.group[parent], sets[:, -1]).take(~is_rule)
 
     def _pairs(self, partners: int) -> _Frontier:
-        """Each open item with each partner, the commonest first, since they describe the most."""
+        """Each open item with each partner. Common partners, which describe most, come first."""
         lattice = self.lattice
         parts = []
         for group, among in enumerate(self.groups):
@@ -94,7 +102,7 @@ class _Search:
             least = np.minimum.outer(lattice.least(others[:, None]), lattice.least(owners[:, None]))
             partner, item = np.nonzero(lattice.reach[np.ix_(others, owners)] >= least)
             partner, item = others[partner], owners[item]
-            # Where the partner is the target that qualifies the pair, any third item may follow.
+            # If the partner is the target that sets the pair's support, any item may be added.
             follows = lattice.least(partner[:, None]) < lattice.least(item[:, None])
             after = np.where(follows, -1, partner)
             parts.append(_Frontier(np.stack([item, partner], 1), np.full(len(item), group), after))
@@ -102,11 +110,13 @@ class _Search:
 
 
 def _describe(found: Bits, bits: Bits, rules: Ints, owners: Ints) -> Ints:
+    """Mark each rule's rows for its first item. Returns the new totals of those `owners`."""
     bitsets.unite(found, rules[:, 0], bits, rules)
     return bitsets.count(found[owners])
 
 
 def _can_add(bits: Bits, found: Bits, sets: Ints) -> Flags:
+    """Whether each itemset holds in a row in which its first item is not yet described."""
     useful = np.empty(len(sets), bool)
     for block, rows in bitsets.intersections(bits, sets):
         useful[block] = (rows & ~found[sets[block, 0]]).any(axis=1)

@@ -1,4 +1,4 @@
-"""Items, which are bins that can be part of a rule, with the rows that hold them."""
+"""Items, which are the bins that can be part of a rule, each with a bitset of its rows."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -13,34 +13,43 @@ from subtab_cli.binning.coded import Coded, coded_slabs
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
 from subtab_cli.mining import bitsets
+from subtab_cli.options.shared import MIN_CONFIDENCE, MIN_SUPPORT
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.chunks import Chunk, ChunkedArray, Each
 from subtab_cli.table.table import Table
 
 #: Chunks of about so many rows bound the working memory of counting.
-SLAB_ROWS = 1 << 19
+_CHUNK_ROWS = 1 << 19
+#: Lets a support or confidence that equals its threshold pass in spite of rounding.
+TOLERANCE = 1e-9
+#: An item is kept unless its count in the sample is so many standard deviations, and so many rows
+#: more, below what the support predicts. A frequent item is then practically never missed.
+_MARGIN_DEVIATIONS, _MARGIN_ROWS = 6, 3
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """What makes an itemset a rule. Both are inclusive.
+    """The least support and confidence of a rule. A support above 1 is a number of rows.
 
-    With `targets`, which are positions of columns, a rule includes one of them, and its support
-    is taken within that item's rows. A support above 1 is a number of rows.
+    `targets` are positions of columns. If there are any, a rule must include an item of one, and
+    its support is a share of that item's rows.
     """
 
-    support: float = 0.1
-    confidence: float = 0.6
+    support: float = MIN_SUPPORT
+    confidence: float = MIN_CONFIDENCE
     targets: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.support < math.inf:
-            raise UsageError("--min-support must be above 0: a share, or a row count above 1")
+            raise UsageError(
+                f"{option('min_support')} must be above 0: a share, or a row count above 1"
+            )
         if not 0 <= self.confidence <= 1:
-            raise UsageError("--min-confidence must be from 0 to 1")
+            raise UsageError(f"{option('min_confidence')} must be from 0 to 1")
 
     def least(self, rows: int) -> int:
         """The fewest out of so many rows that reach the support."""
-        return max(1, math.ceil(self.support * (1 if self.support > 1 else rows) - 1e-9))
+        return max(1, math.ceil(self.support * (1 if self.support > 1 else rows) - TOLERANCE))
 
     def share(self, rows: int) -> float:
         """The support as a share of so many rows."""
@@ -51,7 +60,7 @@ class Thresholds:
 class Items:
     """Item i is bin `code[i]` of column `column[i]`; `count[i]` rows hold it.
 
-    Line i of each of the chunks `bits` tells which rows those are.
+    `bits` is split into chunks of rows. In each chunk, line i is the bitset of item i.
     """
 
     column: Ints
@@ -61,7 +70,7 @@ class Items:
 
     @classmethod
     def of(cls, wanted: Sequence[tuple[int, int]], bits: ChunkedArray) -> "Items":
-        """Items from their columns and codes, and their rows."""
+        """Items from the column and code of each, and their bitsets."""
         column, code = np.array(wanted, dtype=np.int64).reshape(-1, 2).T
         return cls(column, code, bits.total(bitsets.supports, np.arange(len(code))[:, None]), bits)
 
@@ -75,7 +84,7 @@ class Items:
 
     @property
     def words(self) -> int:
-        """How many words one item's rows take: the cost of a pass over them."""
+        """The number of 64-bit words in one item's bitset."""
         return -(-self.size // 64)
 
     def supports(self, sets: Ints) -> Ints:
@@ -83,7 +92,7 @@ class Items:
         return self.bits.total(bitsets.supports, sets) if len(sets) else np.zeros(0, np.int64)
 
     def in_rows(self, rows: Ints) -> Bits:
-        """The items' bits in some ascending rows, which are numbered from 0."""
+        """The items' bitsets, restricted to some rows. Those ascend, and are numbered from 0."""
         starts = np.cumsum([0, *self.bits.sizes[:-1]])
         own = map(np.subtract, np.split(rows, rows.searchsorted(starts[1:])), starts)
         return bitsets.pack(np.hstack(list(self.bits.map(bitsets.flags_at, Each(own)))))
@@ -102,9 +111,9 @@ def likely_items(
     if whole:
         least: float = thresholds.least(rarest)
     else:
-        # A target's bin may be too rare for the sample, and then any item can be in its rules.
+        # The sample may miss a rare bin of a target, whose rules can hold any item, so keep all.
         expected = 0 if targets else thresholds.share(total) * sample.size
-        least = expected - 6 * math.sqrt(expected) - 3
+        least = expected - _MARGIN_DEVIATIONS * math.sqrt(expected) - _MARGIN_ROWS
     found = [
         (-count, column, code)
         for column, (bins, counts) in enumerate(zip(sample.bins, sample.counts, strict=True))
@@ -116,7 +125,7 @@ def likely_items(
 
 
 def sample_items(coded: Coded, wanted: Sequence[tuple[int, int]]) -> Items:
-    """The wanted items, each a column and a code, in rows that are coded already."""
+    """The wanted items, each a column and a code, in rows whose bin codes are in memory."""
     return Items.of(wanted, ChunkedArray(pack_items(wanted, [coded.codes])))
 
 
@@ -127,12 +136,12 @@ def table_items(table: Table, bins: Bins, wanted: Sequence[tuple[int, int]]) -> 
 
 
 def pack_items(wanted: Sequence[tuple[int, int]], batches: Iterable[Ints]) -> Iterator[Chunk]:
-    """Chunks with a line of bits for each wanted item, from batches of codes."""
+    """Chunks with a bitset for each wanted item, from batches of bin codes."""
     parts: list[Bits] = []
     size = 0
     for codes in batches:
-        # Bits are appended by whole words, so a batch that ends within one ends its chunk.
-        if size >= SLAB_ROWS or size % 64:
+        # Bits are appended by whole words, so a chunk ends after a partly filled word.
+        if size >= _CHUNK_ROWS or size % 64:
             yield np.hstack(parts), size
             parts, size = [], 0
         parts.append(np.zeros((len(wanted), -(-codes.shape[1] // 64)), np.uint64))

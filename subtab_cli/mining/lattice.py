@@ -1,4 +1,4 @@
-"""Growing many itemsets by one item at a time, and telling which are rules."""
+"""The itemset lattice, for searches that extend chosen itemsets and test whether they are rules."""
 
 from functools import cached_property
 from itertools import combinations
@@ -7,19 +7,24 @@ import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.mining import bitsets
-from subtab_cli.mining.items import Items, Thresholds
+from subtab_cli.mining.items import TOLERANCE, Items, Thresholds
 
-#: So many itemsets may turn out rare before it is asked whether counting all triples would pay.
+#: After so many candidates were infrequent, counting all triples to prune better may pay,
 _PATIENCE = 100_000
+#: and it is done once they exceed this share of the triples. Both were chosen by experiment.
+_WASTED_SHARE = 0.25
+#: The number of triples is estimated from about so many pairs.
+_SAMPLED_PAIRS = 1000
+#: So many pairs of a pair and an item are tested at a time, which bounds the memory.
 _CHUNK_FLAGS = 1 << 20
 
 
 class Lattice:
-    """Itemsets are the lines of an array of item numbers, all of one length."""
+    """Each method takes itemsets of one length, as the lines of an array of item numbers."""
 
     def __init__(self, items: Items, thresholds: Thresholds) -> None:
         self.items, self.thresholds = items, thresholds
-        #: Whether each item alone qualifies an itemset: it is a target's, or there is no target.
+        #: An itemset counts only if it has an anchor: a target item, or any if there is no target.
         self.anchor = np.array(
             [column in (thresholds.targets or [column]) for column in items.column.tolist()], bool
         )
@@ -29,7 +34,7 @@ class Lattice:
         #: The support of each pair of items; 0 within a column.
         self.pairs = items.bits.total(bitsets.pair_supports)
         self.pairs[items.column[:, None] == items.column] = 0
-        #: For each pair, a bound on the support of any longer frequent itemset that holds it.
+        #: For each pair, an upper bound on the support of its frequent supersets.
         self.reach = self.pairs
         self._wasted = 0
 
@@ -38,7 +43,7 @@ class Lattice:
         return self._least[sets].min(axis=1)
 
     def extend(self, sets: Ints, allowed: Flags) -> tuple[Ints, Ints, Ints]:
-        """The frequent itemsets made of one of `sets` and an item that its line of flags allows.
+        """The frequent itemsets made of `sets[i]` and one item that `allowed[i]` marks.
 
         Returns the position of each one's parent, the itemsets and their supports.
         """
@@ -50,7 +55,8 @@ class Lattice:
         counts = self.supports(grown)
         frequent = counts >= least[parent]
         self._wasted += len(grown) - int(frequent.sum())
-        if self.reach is self.pairs and self._wasted > _PATIENCE and self._wasted > self._triangles:
+        loose = self.reach is self.pairs and self._wasted > _PATIENCE
+        if loose and self._wasted > _WASTED_SHARE * self._triangles:
             self._tighten()
         return parent[frequent], grown[frequent], counts[frequent]
 
@@ -67,16 +73,16 @@ class Lattice:
         return np.stack([self.supports(rest) for rest in others], axis=1)
 
     def confident(self, sets: Ints, counts: Ints) -> Flags:
-        """Whether some split of each itemset is confident. The best has one item on its right."""
-        return counts >= self.thresholds.confidence * self.premises(sets).min(axis=1) - 1e-9
+        """Whether each itemset gives a confident rule. The best has one item as its conclusion."""
+        return counts >= self.thresholds.confidence * self.premises(sets).min(axis=1) - TOLERANCE
 
     def frequent_pairs(self, among: Flags) -> Ints:
-        """The frequent pairs of flagged items, each led by the item that qualifies it."""
+        """The frequent pairs of the items that `among` marks. Each starts with its anchor."""
         frequent = (self.pairs >= self._least[:, None]) & among[:, None] & among
         return np.argwhere(frequent if self.thresholds.targets else np.triu(frequent))
 
     def triples(self, among: Flags) -> tuple[Ints, Ints]:
-        """The frequent itemsets of three flagged items, and their supports."""
+        """The frequent itemsets of three items that `among` marks, and their supports."""
         pairs = self.frequent_pairs(among)
         _, sets, counts = self.extend(pairs, among & (np.arange(len(among)) > pairs[:, 1:]))
         return sets, counts
@@ -88,13 +94,13 @@ class Lattice:
 
     @cached_property
     def _triangles(self) -> float:
-        """About a quarter of the triples whose pairs are all frequent."""
+        """An estimate of the number of triples whose pairs are all frequent."""
         first, second = np.nonzero(self._linked)
-        step = len(first) // 1000 + 1
-        return step * int((self._linked[first[::step]] & self._linked[second[::step]]).sum()) / 4
+        step = len(first) // _SAMPLED_PAIRS + 1
+        return step * int((self._linked[first[::step]] & self._linked[second[::step]]).sum())
 
     def _tighten(self) -> None:
-        """Count every possible triple once, for a search meets the same rare ones many times."""
+        """Tighten `reach` by counting all triples, so that infrequent ones are not tried again."""
         reach, pairs = np.zeros_like(self.pairs), np.argwhere(self._linked)
         step = max(1, _CHUNK_FLAGS // len(reach))
         for part in np.split(pairs, range(step, len(pairs), step)):

@@ -1,17 +1,27 @@
-"""Rules and itemsets as callers see them. Millions stay arrays, and become objects one by one."""
+"""The results of `rules` and `rule_rows`.
+
+There may be millions of rules, so they are held as arrays and become objects only when read.
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, ClassVar, TypeVar, overload
 
 from subtab_cli.arrays import Ints
 from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.catalog import Item
-from subtab_cli.mining.rule_generation import Splits
+from subtab_cli.mining.rule_generation import RuleArrays
+from subtab_cli.options.rules import ItemsetKind
+from subtab_cli.results import Result
+from subtab_cli.table.predicates import And
 from subtab_cli.table.scans.fetch import Records
+
+if TYPE_CHECKING:
+    import pyarrow
 
 T = TypeVar("T")
 
+#: So many entries are converted from arrays at a time.
 _PAGE = 10_000
 
 
@@ -47,13 +57,16 @@ def in_words(items: Sequence[Item]) -> str:
 
 
 def condition(items: Sequence[Item]) -> str:
-    """What `--where` takes to select the rows that hold all the items."""
-    return " AND ".join(item.where for item in items)
+    """What the `where` option takes to select the rows that hold all the items."""
+    return And(tuple(item.predicate for item in items)).where
 
 
 @dataclass(frozen=True, eq=False)
-class Mined:
-    """`count` results out of `size` rows, or baskets, as `unit` says."""
+class MiningResult(Result):
+    """`count` rules or itemsets were found in `size` rows, or baskets, as `unit` says.
+
+    The `idle` columns were left out. `names` has the `Item` for each item number.
+    """
 
     count: int
     size: int
@@ -63,21 +76,32 @@ class Mined:
 
 
 @dataclass(frozen=True, eq=False)
-class Rules(Mined):
-    """Iterate or index it to get each `Rule`. Empty if the rules were only counted.
+class RuleCount(MiningResult, view="rules.RuleCountView"):
+    """The number of rules or itemsets, in `count`."""
 
-    A digest was chosen `among` so many rules that reach the thresholds. `kin` are groups of
-    columns that say nearly the same, and so count as one subject.
+
+@dataclass(frozen=True, eq=False)
+class Rules(MiningResult, view="rules.RulesView"):
+    """Iterate, index or slice it to get each `Rule`.
+
+    Unless all rules were asked for, these were chosen `among` so many that reach the thresholds,
+    and each group of `correlated` columns counted as one subject.
     """
 
-    splits: Splits = field(repr=False)
+    arrays: RuleArrays = field(repr=False)
     among: int | None = None
-    kin: tuple[tuple[str, ...], ...] = ()
+    correlated: tuple[tuple[str, ...], ...] = ()
 
     def __len__(self) -> int:
-        return len(self.splits)
+        return len(self.arrays)
 
-    def __getitem__(self, place: int) -> Rule:
+    @overload
+    def __getitem__(self, place: int) -> Rule: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Rules": ...
+    def __getitem__(self, place: int | slice) -> "Rule | Rules":
+        if isinstance(place, slice):
+            return replace(self, arrays=self.arrays.take(place))
         place = range(len(self))[place]
         return Rule(*next(self.rows(self.names, place, place + 1)))
 
@@ -88,9 +112,9 @@ class Rules(Mined):
         self, names: Sequence[T], start: int = 0, stop: int | None = None
     ) -> Iterator[tuple[tuple[T, ...], tuple[T, ...], int, int, float, float, float, float]]:
         """The fields of each `Rule`, with the caller's own `names` for the items."""
-        splits, size = self.splits.take(slice(start, stop)), self.size
-        for at in range(0, len(splits), _PAGE):
-            page = splits.take(slice(at, at + _PAGE))
+        arrays, size = self.arrays.take(slice(start, stop)), self.size
+        for at in range(0, len(arrays), _PAGE):
+            page = arrays.take(slice(at, at + _PAGE))
             shares = (page.count / size, page.confidence, page.lift(size), page.conviction(size))
             figures = (each.tolist() for each in (page.count, page.given, *shares))
             sides = _named(page.premise, names), _named(page.conclusion, names)
@@ -98,17 +122,23 @@ class Rules(Mined):
 
 
 @dataclass(frozen=True, eq=False)
-class Itemsets(Mined):
-    """Iterate or index it to get each `Itemset`. `sort` is frequent, closed or maximal."""
+class Itemsets(MiningResult, view="rules.ItemsetsView"):
+    """Iterate, index or slice it to get each `Itemset`."""
 
-    sort: str
+    kind: ItemsetKind
     sets: Ints = field(repr=False)
     counts: Ints = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __getitem__(self, place: int) -> Itemset:
+    @overload
+    def __getitem__(self, place: int) -> Itemset: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Itemsets": ...
+    def __getitem__(self, place: int | slice) -> "Itemset | Itemsets":
+        if isinstance(place, slice):
+            return replace(self, sets=self.sets[place], counts=self.counts[place])
         count = int(self.counts[place])
         return Itemset(_named(self.sets[[place]], self.names)[0], count, count / self.size)
 
@@ -123,15 +153,23 @@ class Itemsets(Mined):
             yield from zip(_named(sets, names), counts.tolist(), shares, strict=True)
 
 
-@dataclass(frozen=True)
-class RuleRows:
-    """The first `records` of the `count` rows, or baskets, that follow or break a rule."""
+@dataclass(frozen=True, eq=False)
+class RuleRows(Result, view="rule_rows.RuleRowsView"):
+    """`count` rows, or baskets, follow or break a rule, out of the `given` that hold its premise.
+
+    `records` has the first of them. Unless a limit was given, `arrow` has them all.
+    """
+
+    #: JSON is built in memory, so it holds only so many rows.
+    IN_JSON: ClassVar[int] = 10_000
 
     rule: Rule
     breaks: bool
     unit: str
     count: int
+    given: int
     records: Records
+    arrow: "pyarrow.Table | None" = None
 
 
 def _named(sets: Ints, names: Sequence[T]) -> list[tuple[T, ...]]:

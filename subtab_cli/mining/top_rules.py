@@ -1,4 +1,8 @@
-"""A screenful of rules: each adds to all its shorter forms, and says what the others do not."""
+"""Choosing a few rules that are productive, significant and different from each other.
+
+A rule is productive if it is more confident than every rule with the same conclusion and a part
+of its premise (Webb, "Discovering significant patterns"). The choice among those is greedy.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,161 +11,242 @@ from itertools import combinations
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
+from subtab_cli.mining import bitsets
 from subtab_cli.mining.catalog import Catalog
-from subtab_cli.mining.counting import Counter
+from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import Level, Miner, TooMany
-from subtab_cli.mining.items import Items
-from subtab_cli.mining.rule_generation import Splits, Supports, first_items
+from subtab_cli.mining.items import TOLERANCE, Items
+from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, first_items
 from subtab_cli.notes import note
+from subtab_cli.spelling import option
+from subtab_cli.stats.association import phi_coefficients
 
-LONGEST = 4
-#: A rule must beat its best shorter form by this much confidence,
-LEAST_GAIN = 0.05
-#: and must be right in this share of the rows in which that form would be wrong.
-LEAST_MENDED = 0.2
-#: Rules that share so much of their rows say the same.
-SAME_ROWS = 0.8
+# Limits that keep the search to seconds.
 _MOST_ITEMSETS = 500_000
+#: The pairs of so many items are always searched, since there is no rule without pairs.
 _PAIRED_ITEMS = 1500
 #: A rule is compared with every part of its premise, and those double with each item.
-_DEEPEST = 8
+_LONGEST_RULE = 8
+#: The counting budget, in passes over one item's rows. Short tables get that of `_BUDGET_ROWS`.
+_BUDGET_PASSES, _BUDGET_ROWS = 60_000, 300_000
+#: Only so many of the best-scoring rules take part in the greedy choice.
 _POOL = 50_000
-#: The search's budget, in passes over all rows, of which a table counts as having at least so many.
-_PASSES, _FEWEST_ROWS = 60_000, 300_000
-_RULES_PER_SUBJECTS = 2
 _TRIES_PER_RULE = 100
-#: Under so many rows hardly a rule could be told from chance, so none is held back for it.
+
+# What makes a rule productive and significant. The first two were chosen by experiment.
+#: The confidence that a rule must add to that of its best shorter form.
+_LEAST_IMPROVEMENT = 0.05
+#: The share of that form's errors that the rule must remove.
+_LEAST_ERROR_REDUCTION = 0.2
+#: The probability that any rule passes by chance. It is lenient because the bound is loose.
+_SIGNIFICANCE = 0.2
+#: With fewer rows hardly any rule is significant, so the test is skipped if none passes.
 _FEW_ROWS = 100
 
+# How rules are scored and kept different. All were chosen by experiment.
+#: The weight of a rule that has the target in its premise instead of its conclusion.
+_TARGET_AS_PREMISE = 0.25
+#: After a choice, the factor for the score of a rule about the same subjects,
+_SAME_SUBJECTS = 0.3
+#: and otherwise the factor for each subject that a rule shares with the chosen one.
+_SHARED_SUBJECT = 0.7
+_RULES_PER_SUBJECTS = 2
+#: Two rules are redundant if the Jaccard similarity of their rows reaches this.
+_SAME_ROWS = 0.8
+#: Two columns are correlated if, on average, each item of one has this phi with one of the other.
+_CORRELATED = 0.65
 
-def search(counter: Counter, least: Ints, longest: int) -> list[Level]:
-    """The frequent itemsets of as many lengths as a fixed budget allows. Notes what it left out."""
-    levels, whole = _within_budget(counter, least, longest)
-    if not whole and len(levels) < 2 and np.ptp(least) == 0:
-        note(f"only the {_PAIRED_ITEMS:,} commonest items were searched; raise --min-support")
+#: Correlations are estimated for only so many of the commonest items,
+_CORRELATED_ITEMS = 1200
+#: on a sample of rows, in 64-bit words: so many for all pairs, and so many for one item.
+_SAMPLED_WORDS, _FEWEST_WORDS, _MOST_WORDS = 10_000_000, 32, 512
+
+
+def itemsets_within_budget(counter: SupportCounter, least: Ints, longest: int) -> list[Level]:
+    """The frequent itemsets of as many lengths as the budget allows. Notes what it left out."""
+    levels, complete = _mine(counter, least, longest)
+    if not complete and len(levels) < 2 and np.ptp(least) == 0:
+        note_items_left_out(_PAIRED_ITEMS)
         rare = np.arange(len(least)) < len(least) - _PAIRED_ITEMS
         least = np.where(rare, counter.items.size + 1, least)
-        levels, whole = _within_budget(counter, least, longest)
-    if not whole:
-        note(f"only rules of up to {len(levels)} items were searched; raise --min-support for more")
+        levels, complete = _mine(counter, least, longest)
+    if not complete:
+        searched = f"only rules of up to {len(levels)} items were searched"
+        note(f"{searched}; raise {option('min_support')} for more")
     return levels
 
 
-def _within_budget(counter: Counter, least: Ints, longest: int) -> tuple[list[Level], bool]:
-    budget = _PASSES * max(counter.items.size, _FEWEST_ROWS) / 64
-    # There is no rule without pairs, so they are allowed more.
+def note_items_left_out(searched: int) -> None:
+    note(f"only the {searched:,} commonest items were searched; raise {option('min_support')}")
+
+
+def _mine(counter: SupportCounter, least: Ints, longest: int) -> tuple[list[Level], bool]:
+    """The levels that were finished within the limits, and whether those are all."""
+    budget = _BUDGET_PASSES * max(counter.items.size, _BUDGET_ROWS) / 64
     miner, levels = Miner(counter, least, _PAIRED_ITEMS * (_PAIRED_ITEMS + 1) // 2), []
     try:
-        for level in miner.levels(min(longest, _DEEPEST)):
+        for level in miner.levels(min(longest, _LONGEST_RULE)):
             levels.append(level)
-            if len(levels) == 2:
+            if len(levels) == 2:  # the tighter limits start once the pairs are known
                 miner.limit, miner.budget = _MOST_ITEMSETS, counter.work + budget
     except TooMany:
         return levels, False
-    return levels, not len(levels) == _DEEPEST < longest
+    return levels, not len(levels) == _LONGEST_RULE < longest
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
-    """Rules that no shorter one explains, and the information that each adds, in nats.
+class ProductiveRules:
+    """Rules with the `information`, in nats, that each adds to its best shorter form.
 
-    Unless they are `significant`, chance may have made any of them.
+    `significant` is false if the table was too short for the test against chance.
     """
 
-    rules: Splits
+    rules: RuleArrays
     information: Floats
     significant: bool
 
 
-def productive(blocks: Iterable[Splits], supports: Supports) -> Candidates:
-    """Those of some rules with one conclusion that improve on every part of their premise."""
+def productive(blocks: Iterable[RuleArrays], supports: SupportIndex) -> ProductiveRules:
+    """The productive and significant ones among rules that have one item as their conclusion."""
     parts, gains = [], [np.empty(0)]
     for block in blocks:
         shorter = _best_shorter(block, supports)
-        gain = block.confidence - shorter + 1e-9
-        kept = (gain >= LEAST_GAIN) & (gain >= LEAST_MENDED * (1 - shorter))
+        gain = block.confidence - shorter + TOLERANCE
+        kept = (gain >= _LEAST_IMPROVEMENT) & (gain >= _LEAST_ERROR_REDUCTION * (1 - shorter))
         parts.append(rules := block.take(kept))
         gains.append(rules.given * _divergence(rules.confidence, shorter[kept]))
-    rules, information = Splits.join(parts), np.concatenate(gains).round(6)
-    # Chance gives so much information with a probability of at most exp(-information).
-    tested = np.array([1, *map(len, supports.levels)]).cumsum()
-    sure = information >= np.log(5 * tested[(rules.premise >= 0).sum(axis=1) + 1])
-    if not sure.any() and supports.counter.items.size < _FEW_ROWS:
-        return Candidates(rules, information, False)
-    return Candidates(rules.take(sure), information[sure], True)
+    rules, information = RuleArrays.join(parts), np.concatenate(gains).round(6)
+    # By the Chernoff bound, the p-value is at most exp(-information). The Bonferroni correction
+    # is for the number of itemsets that are no longer than the rule.
+    tests = np.array([1, *map(len, supports.levels)]).cumsum()
+    passes = information >= np.log(tests[rules.premise_lengths + 1] / _SIGNIFICANCE)
+    if not passes.any() and supports.counter.items.size < _FEW_ROWS:
+        return ProductiveRules(rules, information, False)
+    return ProductiveRules(rules.take(passes), information[passes], True)
 
 
-def _best_shorter(rules: Splits, supports: Supports) -> Floats:
-    """The highest confidence that any part of a premise gives its conclusion, the empty one too."""
-    best, leads = rules.base / supports.counter.items.size, first_items(rules)
+def _best_shorter(rules: RuleArrays, supports: SupportIndex) -> Floats:
+    """The highest confidence that a proper subset of each premise gives, the empty one included."""
+    best, firsts = rules.base / supports.counter.items.size, first_items(rules)
     length = rules.premise.shape[1]
     for size in range(1, length):
         for kept in combinations(range(length), size):
             part = rules.premise[:, kept]
             both = np.sort(np.column_stack([part, rules.conclusion]), axis=1)
-            best = np.maximum(best, supports.of(both, leads) / supports.of(part, leads))
+            best = np.maximum(best, supports.of(both, firsts) / supports.of(part, firsts))
     return best
 
 
 def _divergence(share: Floats, expected: Floats) -> Floats:
+    """The Kullback-Leibler divergence between two Bernoulli distributions."""
     rest = np.maximum(1 - share, 1e-300)
     return share * np.log(share / expected) + rest * np.log(rest / (1 - expected))
 
 
-def choose(candidates: Candidates, catalog: Catalog, family: Ints, most: int) -> Splits:
-    """Up to `most` rules, the most telling first. A choice lowers the merit of its like."""
-    merit, items = _merits(candidates, catalog), catalog.items
-    pool = np.argsort(-merit, kind="stable")[: max(_POOL, most)]
-    rules, merit = candidates.rules.take(pool), merit[pool]
+def choose(candidates: ProductiveRules, catalog: Catalog, groups: Ints, most: int) -> RuleArrays:
+    """Up to `most` rules, the best first. Each choice lowers the score of similar rules.
+
+    Rules are similar if they share subjects. A subject is one of the `item_groups`, or a target.
+    """
+    scores, items = _scores(candidates, catalog), catalog.items
+    pool = np.argsort(-scores, kind="stable")[: max(_POOL, most)]
+    rules, scores = candidates.rules.take(pool), scores[pool]
     chosen: list[int] = []
     members = np.column_stack([rules.premise, rules.conclusion])
-    # Each target is a subject of its own, so that a rare class gets its turn.
-    subject = np.where(catalog.is_target, family.max(initial=0) + 1 + np.arange(len(items)), family)
+    # Each target item is a subject of its own, so that a rare class gets rules too.
+    subject = np.where(catalog.is_target, groups.max(initial=0) + 1 + np.arange(len(items)), groups)
     subjects = np.append(subject, -1)[members]
     for _ in range(most * _TRIES_PER_RULE):
-        if len(chosen) == most or not merit.any():
+        if len(chosen) == most or not scores.any():
             break
-        merit[best := int(merit.argmax())] = 0
-        if not _repeats(best, chosen, members, rules.count, items):
+        scores[best := int(scores.argmax())] = 0
+        if not _is_redundant(best, chosen, members, rules.count, items):
             chosen.append(best)
-            merit *= _novelty(subjects, members, chosen, catalog)
+            scores *= _discounts(subjects, members, chosen, catalog)
     return rules.take(np.array(chosen, np.intp))
 
 
-def _merits(candidates: Candidates, catalog: Catalog) -> Floats:
+def _scores(candidates: ProductiveRules, catalog: Catalog) -> Floats:
+    """The information that each rule adds, times its confidence, for each item of its premise."""
     rules, items = candidates.rules, catalog.items
-    merit = candidates.information * rules.confidence / (rules.premise >= 0).sum(axis=1)
+    scores = candidates.information * rules.confidence / rules.premise_lengths
     if catalog.is_target.any():
-        leads = first_items(rules)
-        share = items.count[leads] / items.size
-        merit /= np.maximum(-share * np.log(share), 1e-12)
-        # What leads to a target matters more than what follows from it, and that more than
-        # what follows from it together with something else.
-        merit *= np.where(rules.conclusion[:, 0] == leads, 1, 0.25)
-        merit *= (rules.conclusion[:, 0] == leads) | ((rules.premise >= 0).sum(axis=1) == 1)
-    return merit
+        targets = first_items(rules)
+        # Dividing by the target's term of the entropy makes rare and common classes comparable.
+        share = items.count[targets] / items.size
+        scores /= np.maximum(-share * np.log(share), 1e-12)
+        # Rules that predict the target come first. A premise may hold the target only alone.
+        predicts = rules.conclusion[:, 0] == targets
+        scores *= np.where(predicts, 1, _TARGET_AS_PREMISE)
+        scores *= predicts | (rules.premise_lengths == 1)
+    return scores
 
 
-def _novelty(subjects: Ints, members: Ints, places: list[int], catalog: Catalog) -> Floats:
-    """What is left of each rule's merit once the last of `places` is chosen."""
-    chosen = places[-1]
-    own = np.unique(subjects[chosen][subjects[chosen] >= 0])
+def _discounts(subjects: Ints, members: Ints, chosen: list[int], catalog: Catalog) -> Floats:
+    """The factor for each rule's score after the last of the `chosen` rules was taken."""
+    last = chosen[-1]
+    own = np.unique(subjects[last][subjects[last] >= 0])
     shared = sum((subjects == each).any(axis=1) for each in own)
     same = (shared == len(own)) & np.isin(subjects, [*own, -1]).all(axis=1)
-    left = np.where(same, 0.3, 0.7**shared)
-    # About the same subjects, only other bins of the very same columns are another fact.
+    factors = np.where(same, _SAME_SUBJECTS, _SHARED_SUBJECT**shared)
+    # A rule about the same subjects that uses other, correlated columns only rewords this one.
     columns = np.append(catalog.items.column, -1)[members]
-    reworded = ~np.isin(columns, [*columns[chosen], -1]).all(axis=1)
-    spent = len(own) == 1 or np.take(same, places).sum() >= _RULES_PER_SUBJECTS
-    left[same & (reworded | spent)] = 0
-    left[np.isin(members, [*members[chosen], -1]).all(axis=1)] = 0
-    return left
+    reworded = ~np.isin(columns, [*columns[last], -1]).all(axis=1)
+    enough = len(own) == 1 or np.take(same, chosen).sum() >= _RULES_PER_SUBJECTS
+    factors[same & (reworded | enough)] = 0
+    factors[np.isin(members, [*members[last], -1]).all(axis=1)] = 0
+    return factors
 
 
-def _repeats(rule: int, chosen: list[int], members: Ints, counts: Ints, items: Items) -> bool:
+def _is_redundant(rule: int, chosen: list[int], members: Ints, counts: Ints, items: Items) -> bool:
     """Whether one of the chosen rules holds in nearly the same rows as this one."""
     count, sizes = counts[rule], counts[chosen]
-    near = np.minimum(count, sizes) >= SAME_ROWS * np.maximum(count, sizes)
+    near = np.minimum(count, sizes) >= _SAME_ROWS * np.maximum(count, sizes)
     sets = np.hstack([np.tile(members[rule], (near.sum(), 1)), members[chosen][near]])
     both = items.supports(np.where(sets < 0, sets[:, :1], sets))
-    return bool((both >= SAME_ROWS * (count + sizes[near] - both)).any())
+    return bool((both >= _SAME_ROWS * (count + sizes[near] - both)).any())
+
+
+def item_groups(catalog: Catalog) -> Ints:
+    """A group number for each item, shared by correlated columns such as a time and its hour.
+
+    Target items are left out of the comparison.
+    """
+    items = catalog.items
+    group = np.arange(items.column.max(initial=0) + 1)
+    others = np.flatnonzero(~catalog.is_target)[-_CORRELATED_ITEMS:]
+    others = others[items.column[others].argsort(kind="stable")]
+    if len(others) > 1:
+        columns, starts = np.unique(items.column[others], return_index=True)
+        weights = items.count[others, None]
+        best = np.maximum.reduceat(_correlations(items, others), starts, axis=1)
+        mean = np.add.reduceat(best * weights, starts) / np.add.reduceat(weights, starts)
+        linked = (np.minimum(mean, mean.T) >= _CORRELATED) | np.eye(len(columns), dtype=bool)
+        # Star clustering: the column with most links forms a group with its neighbours.
+        # Connected components would also join columns that are only linked through others.
+        while linked.any():
+            members = linked[linked.sum(axis=1).argmax()].copy()
+            group[columns[members]] = columns[members][0]
+            linked[members], linked[:, members] = False, False
+    return group[items.column]
+
+
+def _correlations(items: Items, chosen: Ints) -> Floats:
+    """The correlation of each two chosen items, on evenly spaced runs of 64 rows."""
+    words = min(_MOST_WORDS, max(_FEWEST_WORDS, 2 * _SAMPLED_WORDS // len(chosen) ** 2))
+    stride = -(-items.words // words)
+    rows = (np.arange(0, items.size, 64 * stride)[:, None] + np.arange(64)).ravel()
+    rows = rows[rows < items.size]
+    return phi_coefficients(bitsets.pair_supports(items.in_rows(rows)[chosen]) / len(rows))
+
+
+def group_names(catalog: Catalog, groups: Ints, rules: RuleArrays) -> tuple[tuple[str, ...], ...]:
+    """The names in each group of several columns, or basket items, that the rules mention."""
+    names = [item.bin if catalog.unit == "basket" else item.column for item in catalog.names]
+    used = np.column_stack([rules.premise, rules.conclusion])
+    order = catalog.items.column.argsort(kind="stable")
+    named = (
+        tuple(dict.fromkeys(names[at] for at in order[groups[order] == each]))
+        for each in dict.fromkeys(groups[used[used >= 0]].tolist())
+    )
+    return tuple(group for group in named if len(group) > 1)

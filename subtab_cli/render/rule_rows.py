@@ -1,17 +1,22 @@
 """The rows that follow or break a rule."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.mining.results import RuleRows
+from subtab_cli.render.rules import SHOWN
 from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.render.view import View, markdown_table, records_grid
+from subtab_cli.spelling import current_flags
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class RuleRowsView(View):
     result: RuleRows
 
     def json(self) -> dict[str, Any]:
-        result, records = self.result, self.result.records
+        result, records = self.result, self._first(RuleRows.IN_JSON)
         return {
             "rule": str(result.rule),
             "breaks": result.breaks,
@@ -32,24 +37,35 @@ class RuleRowsView(View):
         }
 
     def records(self) -> Records:
-        records = self.result.records
-        return records.numbered() if self.result.unit == "row" else records
+        return self._numbered(self.result.records)
+
+    def arrow(self) -> "pyarrow.Table":
+        return super().arrow() if self.result.arrow is None else self.result.arrow
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
         yield plain(str(self.result.rule), "bold")
-        if self.result.count:
+        if self.result.records.cells:
             yield Text()
-            yield from records_grid(self.records(), width, frozen=1)
+            yield from records_grid(self._numbered(self._first(SHOWN)), width, frozen=1)
             yield Text()
         yield plain(self._summary(), "dim")
 
     def markdown(self) -> str:
         rule = markdown_text(str(self.result.rule))
-        return f"{rule}\n\n{markdown_table(self.records())}\n{self._summary()}\n"
+        table = markdown_table(self._numbered(self._first(SHOWN)))
+        return f"{rule}\n\n{table}\n{self._summary()}\n"
+
+    def _first(self, rows: int) -> Records:
+        records = self.result.records
+        return replace(records, cells=records.cells[:rows], rows=records.rows[:rows])
+
+    def _numbered(self, records: Records) -> Records:
+        return records.numbered() if self.result.unit == "row" else records
 
     def _summary(self) -> str:
-        result, shown = self.result, len(self.result.records.cells)
+        result, shown = self.result, len(self._first(SHOWN).cells)
         verb = "Broken" if result.breaks else "Followed"
-        given = f"{result.count:,} of the {plural(result.rule.given, result.unit)} that it is about"
-        rest = f" These are the first {shown}; -f csv gives all." if shown < result.count else ""
+        given = f"{result.count:,} of the {plural(result.given, result.unit)} that it is about"
+        how = "to_arrow() with no limit" if current_flags() is None else "-f csv"
+        rest = f" These are the first {shown}; {how} gives all." if shown < result.count else ""
         return f"{verb} by {given}.{rest}"

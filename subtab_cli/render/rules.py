@@ -1,39 +1,58 @@
-"""Rules and itemsets. A long listing is streamed, since it may have millions of lines."""
+"""Rules, itemsets, and their counts. Listings of millions of lines are streamed."""
 
 import json
 import math
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
+import numpy as np
 from rich.text import Text
 
 from subtab_cli import artifacts
-from subtab_cli.mining.results import Itemsets, Mined, Rules, condition
+from subtab_cli.arrays import Ints
+from subtab_cli.mining.results import (
+    Itemsets,
+    MiningResult,
+    Rule,
+    RuleCount,
+    Rules,
+    condition,
+)
 from subtab_cli.render.terminal import render
 from subtab_cli.render.text import hanging, plain, printable
 from subtab_cli.render.view import View, markdown_table
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
-R = TypeVar("R", Rules, Itemsets)
-Cells = tuple[str | None, ...]
+if TYPE_CHECKING:
+    import pyarrow
 
-_MOST_IN_MEMORY = 200
+R = TypeVar("R", Rules, Itemsets)
+_Row = tuple[str | None, ...]
+
+#: So many itemsets or rows fill a screen.
+SHOWN = 20
+#: A listing with more entries is streamed, since wrapping its lines with rich would be slow.
+_LONG_LISTING = 200
+#: So many entries of a stream are encoded at a time.
 _PAGE = 5_000
+#: On a screen, an item is cut to this many characters, and only so many groups are named.
+_LONGEST_ITEM, _NAMED_GROUPS = 200, 3
 
 
 @dataclass(frozen=True)
-class _Lazy:
-    """Cells that are made anew whenever they are read."""
+class _LazyCells:
+    """The cells of `Records`, generated again at each reading so that they take no memory."""
 
-    make: Callable[[], Iterator[Cells]]
+    make: Callable[[], Iterator[_Row]]
     size: int
 
-    def __iter__(self) -> Iterator[Cells]:
+    def __iter__(self) -> Iterator[_Row]:
         return self.make()
 
     def __len__(self) -> int:
@@ -42,6 +61,11 @@ class _Lazy:
 
 @dataclass(frozen=True)
 class Listing(View, Generic[R]):
+    """A list of entries. `key` names it in JSON, and `types` has its columns as a table.
+
+    `figures` are the headings of the numbers that the terminal shows beside each count.
+    """
+
     kind = "rules"
     key: ClassVar[str]
     types: ClassVar[dict[str, type]]
@@ -53,7 +77,12 @@ class Listing(View, Generic[R]):
         """Each entry as JSON."""
 
     @abstractmethod
-    def _cells(self) -> Iterator[Cells]: ...
+    def _cells(self) -> Iterator[_Row]:
+        """Each entry as a row of a table."""
+
+    @abstractmethod
+    def _arrays(self) -> list[Any]:
+        """The same table as one array for each column, which is far quicker to convert."""
 
     @abstractmethod
     def _entries(self) -> Iterator[tuple[int, tuple[str, ...], list[tuple[str, ...]]]]:
@@ -63,14 +92,27 @@ class Listing(View, Generic[R]):
     def _footer(self) -> Iterator[str]: ...
 
     @property
-    def fits_in_memory(self) -> bool:
-        return len(self.result) <= _MOST_IN_MEMORY
+    def is_long(self) -> bool:
+        return len(self.result) > _LONG_LISTING
+
+    def text(self) -> str:
+        if len(self.result) > max(_LONG_LISTING, SHOWN):
+            return replace(self, result=self.result[:SHOWN]).text()
+        return super().text()
+
+    def json_text(self) -> str:
+        return "".join(self._json_pieces()) if self.is_long else super().json_text()
+
+    def arrow(self) -> "pyarrow.Table":
+        import pyarrow
+
+        return pyarrow.table(self._arrays(), list(self.types))
 
     def json(self) -> dict[str, Any]:
         return {**_about(self.result), self.key: list(map(json.loads, self._objects()))}
 
     def records(self) -> Records:
-        cells = cast(tuple[Cells, ...], _Lazy(self._cells, len(self.result)))
+        cells = cast(tuple[_Row, ...], _LazyCells(self._cells, len(self.result)))
         return Records(Records.of(self.types, []).columns, cells)
 
     def terminal(self, width: int) -> Iterator[Text]:
@@ -86,11 +128,9 @@ class Listing(View, Generic[R]):
         """What `terminal`, `json` or `markdown` gives, a page at a time and with no wrapping."""
         encoding, errors = "utf-8", "strict"
         if format_ == "json":
-            head = artifacts.dumps(self.kind, _about(self.result)).removesuffix("\n}\n")
-            objects = (f"{',' * bool(at)}\n    {text}" for at, text in enumerate(self._objects()))
-            pieces = chain([f'{head},\n  "{self.key}": ['], objects, ["\n  ]\n}\n"])
+            pieces = self._json_pieces()
         elif format_ == "markdown":
-            pieces = chain(self._markdown_lines())
+            pieces = self._markdown_lines()
         else:
             encoding, errors = sys.stdout.encoding if to_stdout else "utf-8", "subtab"
             header, lines = self._lines()
@@ -101,11 +141,17 @@ class Listing(View, Generic[R]):
         if format_ == "table":
             yield render(self._notes(), sys.stdout if to_stdout else None)
 
+    def _json_pieces(self) -> Iterator[str]:
+        """The JSON document, with one line for each entry."""
+        head = artifacts.dumps(self.kind, _about(self.result)).removesuffix("\n}\n")
+        objects = (f"{',' * bool(at)}\n    {text}" for at, text in enumerate(self._objects()))
+        return chain([f'{head},\n  "{self.key}": ['], objects, ["\n  ]\n}\n"])
+
     def _markdown_lines(self) -> Iterator[str]:
         columns, cells, skipped = self.records().columns, self._cells(), 0
         while page := tuple(islice(cells, _PAGE)):
             yield from markdown_table(Records(columns, page)).splitlines(True)[skipped:]
-            skipped = 2
+            skipped = 2  # later pages have no header
 
     def _lines(self) -> tuple[str, Iterator[tuple[str, list[tuple[str, ...]]]]]:
         """The header, and each entry's aligned figures and its sides."""
@@ -124,11 +170,22 @@ class Listing(View, Generic[R]):
             yield plain(f"Left out as constant or a recoding: {listing(idle)}.", "dim")
 
     def _fragments(self) -> list[str]:
+        """Each item as JSON."""
         pairs = ({"column": item.column, "bin": item.bin} for item in self.result.names)
         return [json.dumps(pair, ensure_ascii=False) for pair in pairs]
 
     def _words(self, safe: bool) -> list[str]:
         return [printable(item.words) if safe else item.words for item in self.result.names]
+
+    def _joined(self, sets: Ints) -> "pyarrow.Array":
+        """Each line of item numbers in words."""
+        import pyarrow
+        from pyarrow import compute
+
+        used = sets >= 0
+        words = pyarrow.array(self._words(safe=False), "str").take(sets[used])
+        offsets = np.append(0, used.sum(axis=1).cumsum())
+        return compute.binary_join(pyarrow.LargeListArray.from_arrays(offsets, words), " & ")
 
     @property
     def _counted(self) -> str:
@@ -142,25 +199,26 @@ class RulesView(Listing[Rules]):
     )
     figures = ("conf.", "lift")
 
-    def json(self) -> dict[str, Any]:
-        document = super().json()
-        if self.result.among is not None and self.result.unit == "row":
-            for entry, rule in zip(document["rules"], self.result, strict=True):
-                entry["where"] = condition(rule.premise + rule.conclusion)
-        return document
-
     def _objects(self) -> Iterator[str]:
-        for premise, then, count, _, *shares in self.result.rows(self._fragments()):
+        result = self.result
+        with_where = result.among is not None and result.unit == "row"
+        for at, (premise, then, count, _, *shares) in enumerate(result.rows(self._fragments())):
             support, confidence, lift, conviction = shares
+            where = f', "where": {_where(result[at])}' if with_where else ""
             yield (
                 f'{{"if": [{", ".join(premise)}], "then": [{", ".join(then)}], "count": {count}, '
                 f'"support": {support}, "confidence": {confidence}, "lift": {lift}, '
-                f'"conviction": {"null" if conviction == math.inf else conviction}}}'
+                f'"conviction": {"null" if conviction == math.inf else conviction}{where}}}'
             )
 
-    def _cells(self) -> Iterator[Cells]:
+    def _cells(self) -> Iterator[_Row]:
         for premise, then, count, _, *shares in self.result.rows(self._words(safe=False)):
             yield " & ".join(premise), " & ".join(then), str(count), *map(str, shares)
+
+    def _arrays(self) -> list[Any]:
+        rules, size = self.result.arrays, self.result.size
+        shares = rules.count / size, rules.confidence, rules.lift(size), rules.conviction(size)
+        return [self._joined(rules.premise), self._joined(rules.conclusion), rules.count, *shares]
 
     def _entries(self) -> Iterator[tuple[int, tuple[str, ...], list[tuple[str, ...]]]]:
         for premise, then, count, _, _, confidence, lift, _ in self.result.rows(self._words(True)):
@@ -169,17 +227,21 @@ class RulesView(Listing[Rules]):
 
     def _footer(self) -> Iterator[str]:
         result = self.result
+        lower = f"lower {option('min_support')} or {option('min_confidence')}"
+        all_ = option("all", True)
         if not (result.count or result.among):
-            yield f"No rule in {plural(result.size, result.unit)}; {_LOWER}."
+            yield f"No rule in {plural(result.size, result.unit)}; {lower}."
         elif result.among is None:
-            yield f"{_of(result, 'rule')}, by lift. {self._counted}"
+            yield f"{_first_of(result, 'rule')}, by lift. {self._counted}"
         elif not result.count:
-            yield f"No rule says more than its shorter forms or chance; {_LOWER}, or see --all."
+            yield f"No rule says more than its shorter forms or chance; {lower}, or see {all_}."
         else:
-            yield f"{plural(result.count, 'rule')} worth reading. {self._counted}"
-            yield f"--break N lists the {result.unit}s that break rule N; --all lists every rule."
-        if result.kin:
-            groups = "; ".join(map(listing, result.kin[:3]))
+            in_python = current_flags() is None
+            how = "rule_rows(data, N, breaks=True)" if in_python else option("break_", "N")
+            yield f"{_first_of(result, 'rule')} worth reading. {self._counted}"
+            yield f"{how} lists the {result.unit}s that break rule N; {all_} lists every rule."
+        if result.correlated:
+            groups = "; ".join(map(listing, result.correlated[:_NAMED_GROUPS]))
             yield f"These mostly agree, and count as one subject: {groups}."
 
 
@@ -192,9 +254,13 @@ class ItemsetsView(Listing[Itemsets]):
         for items, count, share in self.result.rows(self._fragments()):
             yield f'{{"items": [{", ".join(items)}], "count": {count}, "support": {share}}}'
 
-    def _cells(self) -> Iterator[Cells]:
+    def _cells(self) -> Iterator[_Row]:
         for items, count, share in self.result.rows(self._words(safe=False)):
             yield " & ".join(items), str(len(items)), str(count), str(share)
+
+    def _arrays(self) -> list[Any]:
+        sets, counts = self.result.sets, self.result.counts
+        return [self._joined(sets), (sets >= 0).sum(axis=1), counts, counts / self.result.size]
 
     def _entries(self) -> Iterator[tuple[int, tuple[str, ...], list[tuple[str, ...]]]]:
         for items, count, share in self.result.rows(self._words(safe=True)):
@@ -202,14 +268,16 @@ class ItemsetsView(Listing[Itemsets]):
 
     def _footer(self) -> Iterator[str]:
         result = self.result
-        rest = "; --all lists them all" if len(result) < result.count else ""
-        yield f"{_of(result, f'{result.sort} itemset')}{rest}. {self._counted}"
+        # In Python the user has cut the list, with `top` or a slice, and needs no advice.
+        cut = len(result) < result.count and current_flags() is not None
+        rest = f"; {option('all')} lists them all" if cut else ""
+        yield f"{_first_of(result, f'{result.kind} itemset')}{rest}. {self._counted}"
 
 
 @dataclass(frozen=True)
-class CountView(View):
+class RuleCountView(View):
     kind = "rules"
-    result: Mined
+    result: RuleCount
 
     def json(self) -> dict[str, Any]:
         return _about(self.result)
@@ -221,27 +289,30 @@ class CountView(View):
         yield Text(str(self.result.count))
 
 
-def view_of(result: Rules | Itemsets) -> RulesView | ItemsetsView:
+def view_of(result: Rules | Itemsets | RuleCount) -> RulesView | ItemsetsView | RuleCountView:
+    if isinstance(result, RuleCount):
+        return RuleCountView(result)
     return RulesView(result) if isinstance(result, Rules) else ItemsetsView(result)
 
 
-_LOWER = "lower --min-support or --min-confidence"
+def _where(rule: Rule) -> str:
+    return json.dumps(condition(rule.premise + rule.conclusion), ensure_ascii=False)
 
 
-def _about(result: Mined) -> dict[str, Any]:
+def _about(result: MiningResult) -> dict[str, Any]:
     idle = list(map(asdict, result.idle))
     return {"count": result.count, "total": result.size, "unit": result.unit, "idle": idle}
 
 
-def _of(result: Rules | Itemsets, noun: str) -> str:
+def _first_of(result: Rules | Itemsets, noun: str) -> str:
     first = f"The first {len(result):,} of " if len(result) < result.count else ""
     return first + plural(result.count, noun)
 
 
 def _wrapped(lead: str, sides: list[tuple[str, ...]], width: int) -> Iterator[Text]:
-    """An entry on one line or, broken between its items, on several."""
+    """An entry on one line or, if it is too wide, on several that break between items."""
     pieces = [
-        Text.assemble((joint, "dim"), plain(words, "bold" * place, 200))
+        Text.assemble((joint, "dim"), plain(words, "bold" * place, _LONGEST_ITEM))
         for place, side in enumerate(sides)
         for joint, words in zip(chain(["→ " * place], ["& "] * len(side)), side, strict=False)
     ]

@@ -1,4 +1,4 @@
-"""Approximate dependencies between columns, found on the sample in time linear in its rows."""
+"""Approximate functional dependencies between two columns, estimated from pairs of sampled rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +8,20 @@ import numpy as np
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.table.sampling.encoded import EncodedColumn
 
+#: Fewer pairs of rows than this are too little evidence. Chosen by experiment.
 FEWEST_PAIRS = 20
-#: The comparisons of cells that the whole search may make, and the pairs of rows for one key.
+#: The comparisons of cells that the whole search may make, which bounds the time for wide tables.
 _WORK = 150_000_000
+#: The fewest and the most pairs of rows that are compared for one key.
 _PAIRS = (200, 4000)
 
 
 @dataclass(frozen=True)
 class Dependency:
-    """Two rows with one value of the column `key` agree in the column `value` this often.
+    """The column at the position `key` nearly determines the one at `value`, in the sample.
 
-    Two rows at random do so by `chance`. `reach` is the share of rows whose key another row has.
-    Columns are positions, and the figures are the sample's; `table.conflicts.agreement` is exact.
+    `agreement` is the probability that two rows with the same key have the same value, and `chance`
+    is that for any two rows. `reach` is the share of rows whose key occurs more than once.
     """
 
     key: int
@@ -30,14 +32,17 @@ class Dependency:
 
     @property
     def strength(self) -> float:
-        """Cohen's kappa: 0 if the key tells nothing, and 1 if it fixes the value."""
+        """Cohen's kappa: 0 if the key tells nothing, and 1 if it determines the value."""
         return (self.agreement - self.chance) / (1 - self.chance)
 
 
 def dependencies(
     cells: Sequence[EncodedColumn], least: float = 0.8, seed: int = 0, on: int | None = None
 ) -> list[Dependency]:
-    """Those of at least this strength, `on` one key or any. Gaps and invalid cells take no part."""
+    """The dependencies whose strength is at least `least`. With `on`, only those of that key.
+
+    Missing and invalid cells are ignored.
+    """
     varied = [at for at, own in enumerate(cells) if len(own.values) > 1]
     if len(varied) < 2:
         return []
@@ -55,11 +60,11 @@ def dependencies(
         left, right = codes[first], codes[second]
         agreement, pairs = _agree(left, right)
         chance, _ = _agree(left, np.roll(right, 1, axis=0))
-        # Where chance alone would give few disagreements, their absence shows nothing.
-        telling = pairs * (1 - chance) >= FEWEST_PAIRS
+        # A nearly constant column agrees whatever the key, so it gives no evidence.
+        informative = pairs * (1 - chance) >= FEWEST_PAIRS
         counts = cells[key].counts
         reach = float(counts[counts > 1].sum() / len(order))
-        for at in np.flatnonzero(telling & (agreement - chance >= least * (1 - chance))):
+        for at in np.flatnonzero(informative & (agreement - chance >= least * (1 - chance))):
             if at != own:
                 figures = float(agreement[at]), float(chance[at]), reach
                 found.append(Dependency(key, varied[at], *figures))
@@ -67,7 +72,7 @@ def dependencies(
 
 
 def _pairs(codes: Ints, most: int) -> tuple[Ints, Ints]:
-    """Pairs of rows with one code, in the order of the first. The rows are shuffled already."""
+    """Up to `most` pairs of rows with the same code. They are random, as the rows are shuffled."""
     order = np.argsort(codes, kind="stable")
     ranked = codes[order]
     same = np.flatnonzero((ranked[1:] == ranked[:-1]) & (ranked[1:] >= 0))
@@ -78,6 +83,7 @@ def _pairs(codes: Ints, most: int) -> tuple[Ints, Ints]:
 
 
 def _agree(left: Array, right: Array) -> tuple[Floats, Ints]:
+    """For each column, the share of pairs that agree, and how many pairs have both values."""
     both = (left | right) >= 0
     pairs = both.sum(axis=0, dtype=np.int16)
     return ((left == right) & both).sum(axis=0, dtype=np.int16) / np.maximum(pairs, 1), pairs
