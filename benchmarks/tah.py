@@ -132,7 +132,7 @@ def median_tree(points, members, axis=0):
     return Node.over(median_tree(points, np.sort(half), 1 - axis) for half in halves)
 
 
-def climb(root, point, wanted):
+def lowest_node(root, point, wanted):
     """The members of the lowest node with enough rows on the way down to a point."""
 
     def gap(node):
@@ -176,7 +176,7 @@ def neighbours(options):
         least = np.sort(distances)[:wanted]
         near = (np.abs(points.values - point) / scales).mean(axis=1) <= least[-1]
         for name, own in scores.items():
-            members = climb(roots[name], point, wanted) if name in roots else everything
+            members = lowest_node(roots[name], point, wanted) if name in roots else everything
             hits = min(points.counts[members[near[members]]].sum(), wanted)
             own.append((hits / wanted, hits / points.counts[members].sum()))
         rows = relax(path, near=dict(zip(columns, point, strict=True)), at_least=wanted).rows

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
-from subtab_cli.hierarchy import survey
-from subtab_cli.relaxation import search as widening
+import subtab_cli
+from subtab_cli.errors import UsageError
+from subtab_cli.hierarchy import reader
+from subtab_cli.relaxation import search
 
 NO_FLIGHT = "origin = 'LGA' AND dest = 'SFO'"
 PLAYERS = """name,position,height,team
@@ -61,7 +63,7 @@ def test_the_widening_has_the_least_error_of_all(subtab, relax, tmp_path, seed):
     np.savetxt(table, rows, "%d", ",", header="x,y", comments="")
     subtab("tah", "build", table, "-o", trees)
 
-    def climbs(node, values, wanted):
+    def generalizations(node, values, wanted):
         start = min(sorted(values), key=lambda value: abs(value - wanted))
         while node:
             yield (min(node["low"], wanted) <= values) & (values <= max(node["high"], wanted))
@@ -70,7 +72,7 @@ def test_the_widening_has_the_least_error_of_all(subtab, relax, tmp_path, seed):
 
     roots = [t["root"] for t in subtab("tah", "show", trees, "-f", "json").json["hierarchies"]]
     distances = (np.abs(rows - target) / [spread(values) for values in rows.T]).mean(axis=1)
-    masks = [a & b for a, b in product(*map(climbs, roots, rows.T, target))]
+    masks = [a & b for a, b in product(*map(generalizations, roots, rows.T, target))]
     where = f"x = {target[0]} AND y = {target[1]}"
     found = relax(table, "--where", where, "--at-least", 5, "--tah", trees)
     assert found["error"] == pytest.approx(min(distances[m].mean() for m in masks if m.sum() >= 5))
@@ -110,6 +112,7 @@ def test_numbers_start_from_the_nearest_leaf(relax, players, where, expected, ro
 def test_dates_and_numbers_with_bad_cells(relax):
     table = "day,price\n2024-01-01,5\n2024-03-01,oops\n2024-03-09,7\n2024-09-01,9\n"
     assert relax("-", "--where", "day = DATE '2024-03-07'", stdin=table)["rows"] == [3]
+    assert relax("-", "--where", "day = '2024-3-7'", stdin=table)["rows"] == [3]
     assert relax("-", "--where", "price = 20", "--at-least", 4, stdin=table)["rows"] == [4, 3, 1]
 
 
@@ -208,7 +211,7 @@ def test_like_on_a_wide_table_with_gaps_everywhere(subtab, tmp_path):
 
 
 def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
-    monkeypatch.setattr(widening, "MOST_WIDENINGS", 16)
+    monkeypatch.setattr(search, "MOST_WIDENINGS", 16)
     where = "bill_length_mm > 60 AND body_mass_g < 3000 AND flipper_length_mm > 230"
     result = subtab("relax", PENGUINS, "--where", where, "--at-least", 7, "-f", "json")
     assert result.fails(0, "too many widenings") and result.json["count"] >= 7
@@ -296,13 +299,13 @@ def test_like_counts_only_the_columns_whose_scale_the_sample_cannot_tell(
         "SELECT hash(i) % 1000 AS even, (i % 5000 = 1)::INT AS rare, 'k' || i % 3 AS kind "
         "FROM range(60000) AS t(i)"
     )
-    counted, tally = [], survey.count_combinations
+    counted, count_combinations = [], reader.count_combinations
 
     def counting(table, columns, *rest):
         counted.append(columns[0].name)
-        return tally(table, columns, *rest)
+        return count_combinations(table, columns, *rest)
 
-    monkeypatch.setattr(survey, "count_combinations", counting)
+    monkeypatch.setattr(reader, "count_combinations", counting)
     assert relax(path, "--like", 1)["sampled"] and counted == ["rare", "kind"]
     assert not relax(path, "--like", 1, "--on", "even,rare")["sampled"]
 
@@ -317,3 +320,15 @@ def test_like_compares_over_a_thousand_text_columns(subtab, parquet):
     cells = ", ".join(f"if(i % 6 = {at % 5}, 'aa', 'bb') AS c{at}" for at in range(1010))
     path = parquet(f"SELECT {cells} FROM range(12) r(i)")
     assert subtab("relax", path, "--like", 1, "--at-least", 1, "-f", "json").json["rows"] == [7]
+
+
+def test_python_takes_built_hierarchies_and_gives_the_commands_json(relax, players):
+    result = subtab_cli.relax(players, where="height = 76", tah=subtab_cli.tah_build(players))
+    assert result.to_dict() == relax(players, "--where", "height = 76")
+    assert result.to_arrow()["row"].to_pylist() == [3]
+    assert "height BETWEEN 76 AND 77" in repr(result)
+
+
+def test_python_errors_name_keywords(players):
+    with pytest.raises(UsageError, match=r"^order is for widening where; use weights with like"):
+        subtab_cli.relax(players, like=1, order="height")

@@ -6,7 +6,9 @@ import duckdb
 import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
-from subtab_cli.hierarchy import survey
+import subtab_cli
+from subtab_cli.errors import UsageError
+from subtab_cli.hierarchy import reader
 
 PETS = "pet,legs,skin,home\n" + "".join(
     f"{pet},{traits}\n" * rows
@@ -98,7 +100,7 @@ def test_counts_are_exact_past_the_sample_and_rare_values_get_evidence(build, pa
 
 
 def test_too_many_values_are_sampled_or_refused(subtab, build, parquet, monkeypatch):
-    monkeypatch.setattr(survey, "MOST_VALUES", 1000)
+    monkeypatch.setattr(reader, "MOST_VALUES", 1000)
     path = parquet("SELECT i / 7 AS x, 'k' || i AS key FROM range(50000) AS t(i)")
     (tree,) = build(path, "--leaf-size", 10000)
     assert (tree["sampled"], tree["root"]["count"], tree["root"]["high"]) == (
@@ -237,8 +239,8 @@ def test_counting_in_bulk_gives_the_same_trees(subtab, monkeypatch, tmp_path):
         FROM range(31000) AS t(i)"""
     ).write_parquet(str(path))
     singly = subtab("tah", "build", path, "-f", "json").json
-    monkeypatch.setattr("subtab_cli.hierarchy.survey._MANY_COLUMNS", 0)
-    monkeypatch.setattr("subtab_cli.hierarchy.survey.count_combinations", None)
+    monkeypatch.setattr("subtab_cli.hierarchy.reader._MANY_COLUMNS", 0)
+    monkeypatch.setattr("subtab_cli.hierarchy.reader.count_combinations", None)
     assert subtab("tah", "build", path, "-f", "json").json == singly
 
 
@@ -249,3 +251,54 @@ def test_empty_columns_share_one_note(subtab):
 
 def test_the_list_of_commands_says_what_each_does(subtab):
     assert "Example" not in subtab("tah", "--help").out.split("Commands:")[1]
+
+
+def test_a_result_has_the_forms_of_the_command(subtab):
+    result = subtab_cli.tah_build(PENGUINS, columns="body_mass_g,island")
+    command = "tah", "build", PENGUINS, "--columns", "body_mass_g,island"
+    assert result.to_json() == subtab(*command, "-f", "json").out
+    assert result.to_mermaid(1) == subtab(*command, "-f", "mermaid", "--depth", 1).out
+    assert result.to_arrow().num_rows == sum(len(tree.ids) for tree in result.hierarchies)
+    assert "draw(depth=0)" in repr(result) and "draw(depth=0)" not in result.draw(depth=0)
+    assert "--depth 0" in subtab(*command).out
+
+
+def test_a_result_stands_for_its_file(trees):
+    result = subtab_cli.tah_show(trees)
+    assert subtab_cli.tah_show(result).to_json() == trees.read_text()
+    edited = subtab_cli.tah_edit(result, "name", "@2", "low", columns="x")
+    assert result.to_json() == trees.read_text()
+    subtab_cli.tah_edit(trees, "name", "@2", "low", columns="x")
+    assert edited.to_json() == trees.read_text() != result.to_json()
+
+
+def test_bins_come_from_a_result(tmp_path):
+    trees = subtab_cli.tah_build(PENGUINS, columns="body_mass_g")
+    named = subtab_cli.tah_edit(trees, "name", "@2", "light", "@3", "heavy")
+    subtab_cli.bin(PENGUINS, columns="body_mass_g", tah=named).save(tmp_path / "bins.json")
+    (column,) = json.loads((tmp_path / "bins.json").read_text())["columns"]
+    assert [each["label"] for each in column["bins"]][:2] == ["light", "heavy"]
+
+
+def test_a_range_of_dates_takes_dates_and_no_bare_year(subtab, tmp_path):
+    path = tmp_path / "days.json"
+    subtab("tah", "build", "-", "-o", path, stdin="day\n2023-05-01\n2024-02-01\n2024-03-01\n")
+    assert subtab("tah", "edit", path, "add", "new", "2024..").fails(2, 'no node "2024.."')
+    assert subtab("tah", "edit", path, "add", "new", "2024-01-01..").code == 0
+    assert shape(root(path)) == ["2023-05-01", ["2024-02-01", "2024-03-01"]]
+
+
+def test_a_value_of_the_wrong_type_is_located(subtab, trees):
+    document = json.loads(trees.read_text())
+    document["hierarchies"][0]["root"]["children"][1]["name"] = 5
+    trees.write_text(json.dumps(document))
+    assert subtab("tah", "show", trees).fails(3, "damaged", "root.children[1].name")
+
+
+def test_python_errors_name_keywords():
+    with pytest.raises(UsageError, match=r"^greedy is a way to build joint trees"):
+        subtab_cli.tah_build(PENGUINS, greedy=True)
+
+
+def test_help_says_that_columns_choose_the_trees(subtab):
+    assert "The trees of these columns." in subtab("tah", "build", "--help").out

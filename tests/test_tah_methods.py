@@ -8,7 +8,7 @@ import pytest
 from subtab_cli.hierarchy import mdisc, pki
 from subtab_cli.hierarchy.disc import disc_cut, grow, nary_partition
 from subtab_cli.hierarchy.domains import Points
-from subtab_cli.hierarchy.validate import flaw
+from subtab_cli.hierarchy.tree import find_defect
 from subtab_cli.table.schema.column import Column
 
 
@@ -44,7 +44,7 @@ def skewed(seed, size, width):
 @pytest.mark.parametrize("seed", range(5))
 def test_every_disc_cut_and_error_equals_brute_force(seed):
     root = grow(points_of(skewed(seed, 60, 1)), disc_cut)
-    assert flaw(root) is None
+    assert find_defect(root) is None
     for node in root.walk():
         assert node.error == pytest.approx(errors(rows_of(node))[0])
         assert node.children or len(node.members) == 1
@@ -59,7 +59,7 @@ def test_every_mdisc_cut_equals_brute_force(seed, few, monkeypatch):
     monkeypatch.setattr(mdisc, "_FEW", few)
     rows = skewed(seed, 50, 3) * [1, 100, 0.01]
     root = grow(points_of(rows), mdisc.mdisc_cut, leaf_size=4)
-    assert flaw(root) is None
+    assert find_defect(root) is None
     for node in (node for node in root.walk() if node.children):
         best = min((left_over(a, b) / errors(rows)).mean() for _, a, b in cuts(rows_of(node)))
         assert (left_over(*map(rows_of, node.children)) / errors(rows)).mean() == pytest.approx(

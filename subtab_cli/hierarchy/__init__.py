@@ -1,1 +1,1 @@
-"""Type abstraction hierarchies: building, editing, and widening conditions along them."""
+"""Type abstraction hierarchies (TAHs), after CoBase: building, storing and editing them."""

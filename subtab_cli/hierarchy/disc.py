@@ -1,4 +1,8 @@
-"""DISC trees: a set of points is partitioned, and then each of its parts."""
+"""DISC (distribution-sensitive clustering): trees of numbers, built from the top down.
+
+Each node is cut where its parts have the least relaxation error, which is the mean distance between
+two rows of a part.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,13 +13,17 @@ from subtab_cli.arrays import Ints
 from subtab_cli.binning.disc import binary_cut
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.tree import Node
+from subtab_cli.options.tah import DEFAULT_LEAVES
 
 #: Cuts a set of two or more points in two.
 Cutter = Callable[[Points, Ints], list[Ints]]
 
-#: By default, so many values are split down to single ones, and more into about as many leaves.
-LEAVES = 256
-DEEPEST = 64
+#: Leaves hold about two thirds of their size limit on average, so the limit is this much higher.
+_LEAF_SLACK = 1.5
+#: Very skewed values are cut off one at a time. This limit keeps the recursion shallow.
+_MOST_LEVELS = 64
+#: Utilities that differ by less than this share differ only by rounding, and count as equal.
+_TOLERANCE = 1e-12
 
 
 def grow(
@@ -28,14 +36,17 @@ def grow(
 ) -> Node:
     """The tree whose leaves hold at most `leaf_size` distinct values.
 
-    With `toward`, only the nodes above those members are split.
+    With `toward`, only the nodes that hold one of those members are split, which is enough to
+    find the paths to them.
     """
     size = len(points.counts)
-    most = leaf_size or (1 if size <= LEAVES else math.ceil(1.5 * size / LEAVES))
+    most = leaf_size or (
+        1 if size <= DEFAULT_LEAVES else math.ceil(_LEAF_SLACK * size / DEFAULT_LEAVES)
+    )
 
     def node(members: Ints, depth: int) -> Node:
-        aside = toward is not None and not np.isin(toward, members).any()
-        if len(members) <= most or depth == DEEPEST or aside:
+        off_path = toward is not None and not np.isin(toward, members).any()
+        if len(members) <= most or depth == _MOST_LEVELS or off_path:
             return Node(points, members)
         parts = nary_partition(points, members, cut) if nary else cut(points, members)
         return Node(points, members, tuple(node(part, depth + 1) for part in parts))
@@ -57,13 +68,13 @@ def category_utility(points: Points, members: Ints, parts: Sequence[Ints]) -> fl
 
 
 def nary_partition(points: Points, members: Ints, cut: Cutter) -> list[Ints]:
-    """Cut the part with the greatest error again, until the category utility would fall."""
+    """Keep cutting the part with the greatest error, until the category utility would fall."""
     parts = cut(points, members)
     utility = category_utility(points, members, parts)
     while len(parts) < len(members):
         worst = max(range(len(parts)), key=lambda at: (points.error(parts[at]), len(parts[at])))
         finer = [*parts[:worst], *cut(points, parts[worst]), *parts[worst + 1 :]]
-        if (gained := category_utility(points, members, finer)) < utility * (1 - 1e-12):
+        if (gained := category_utility(points, members, finer)) < utility * (1 - _TOLERANCE):
             break
         parts, utility = finer, gained
     return parts

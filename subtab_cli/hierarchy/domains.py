@@ -1,6 +1,7 @@
-"""The values that a hierarchy arranges, with all that is needed to measure any set of them.
+"""A hierarchy's domain: the distinct values of its columns, with their counts.
 
-A set of values is an ascending array of `members`: positions in the domain.
+A domain has all that is needed to compute a node's error or correlation without the table. A set of
+values is given as `members`: an ascending array of positions in the domain.
 """
 
 import sys
@@ -15,12 +16,19 @@ from subtab_cli.binning.disc import relaxation_error
 from subtab_cli.table.schema.column import Column
 from subtab_cli.words import listing
 
+#: A label lists up to this many categories, so that it fits on a line.
+_MOST_IN_LABEL = 5
+#: Distances are rounded to this many decimals, so that equal ones are not ordered by float noise.
+_DECIMALS = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """The distinct finite values of ordered columns: a line of `values` each, ascending.
+    """The domain of one or more columns of numbers or dates.
 
-    If they are `sampled`, their counts are scaled up to the table's rows, except in a rough survey.
+    `values` is a matrix with one row for each distinct finite point, in ascending order, and one
+    column (axis) for each of `columns`. If the points are `sampled`, their counts are scaled up to
+    the table's size, unless an `approximate` `DomainReader` read them.
     """
 
     columns: tuple[Column, ...]
@@ -34,7 +42,7 @@ class Points:
 
     @cached_property
     def units(self) -> Floats:
-        """For each column, a power of two in which no sum of its values overflows."""
+        """For each column, a power of two to divide its values by, so that no sum overflows."""
         return np.ldexp(1.0, np.frexp(np.abs(self.values).max(axis=0))[1] - 1)
 
     @cached_property
@@ -56,7 +64,10 @@ class Points:
         return float((self._errors(members) / self.spreads).mean())
 
     def error(self, members: Ints) -> float:
-        """The mean distance between two of a set's rows: relative only for several columns."""
+        """A set's relaxation error: the mean distance between two of its rows.
+
+        For one column it is in that column's unit. For several, it is the `relative_error`.
+        """
         if len(members) == 1:
             return 0.0
         if self.joint:
@@ -83,15 +94,17 @@ class Points:
         return int((np.abs(self.scaled - inside) / self.spreads).sum(axis=1).argmin())
 
     def label(self, members: Ints, axes: Sequence[int] = ()) -> str:
-        """A set's range in all columns, or in those at `axes`."""
+        """A set's range as text, in all columns or only in those at `axes`."""
         lows, highs = (end.tolist() for end in self.box(members))
-        spans = [
+        ranges = [
             " to ".join(dict.fromkeys([column.spell(low), column.spell(high)]))
             for column, low, high in zip(self.columns, lows, highs, strict=True)
         ]
         if not self.joint:
-            return spans[0]
-        return ", ".join(f"{self.columns[at].name} {spans[at]}" for at in axes or range(len(spans)))
+            return ranges[0]
+        return ", ".join(
+            f"{self.columns[at].name} {ranges[at]}" for at in axes or range(len(ranges))
+        )
 
     def _errors(self, members: Ints) -> Floats:
         counts = self.counts[members]
@@ -104,7 +117,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Attribute:
-    """Another column as evidence. It has `width` values, or ranges of values."""
+    """Another column on which categories are compared. `width` is its number of bins."""
 
     name: str
     weight: float
@@ -113,10 +126,12 @@ class Attribute:
 
 @dataclass(frozen=True, eq=False)
 class Categories:
-    """A column's distinct values, ascending, and the rules that they are the premises of.
+    """The domain of a column of categories: its distinct values, ascending, and their PKI rules.
 
-    `seen` rows of each value were examined. `together` counts how many of those hold each value
-    of each attribute in turn, and has a line for each value with any.
+    A rule says "rows with this value are in this bin of that attribute". `seen` is the number of
+    sampled rows of each value, or 0 for a value that is not clustered. `together` is a contingency
+    table of those rows: one row for each value that was seen, and one column for each bin of each
+    attribute.
     """
 
     column: Column
@@ -146,15 +161,17 @@ class Categories:
 
     @cached_property
     def profiles(self) -> Floats:
-        """For each known value, its rules' confidences, weighted so that the product of two
-        profiles is the values' correlation."""
+        """For each known value, the vector of its rules' confidences.
+
+        It is weighted so that the dot product of two profiles is the values' correlation.
+        """
         weights = np.array([each.weight for each in self.attributes], dtype=float)
         widths = np.array([each.width for each in self.attributes], dtype=int)
         shares = np.repeat(weights / (weights.sum() or 1), widths)
         return self.together / self.seen[self.known, None] * np.sqrt(shares)
 
     def profile(self, members: Ints) -> Floats:
-        """The profile of the joint value that replaces a set of values."""
+        """The profile of a set of values: the mean of theirs, weighted by their counts."""
         if len(members) == 1 and self.seen[members[0]]:
             return self.profiles[self.known.searchsorted(members[0])]
         members = members[self.seen[members] > 0]
@@ -162,12 +179,12 @@ class Categories:
         return counts @ self.profiles[self.known.searchsorted(members)] / max(counts.sum(), 1)
 
     def distances(self, members: Ints) -> Floats:
-        """For every value, 1 minus its normalised correlation with the closest of `members`."""
+        """For every value, the cosine distance from its profile to the closest of `members`."""
         lengths = np.linalg.norm(self.profiles, axis=1, keepdims=True)
         directions = self.profiles / np.where(lengths > 0, lengths, 1)
         cosines = directions @ directions[np.isin(self.known, members)].T
         distances = np.ones(len(self.values))
-        distances[self.known] = (1 - cosines.max(axis=1, initial=0)).clip(0, 1).round(12)
+        distances[self.known] = (1 - cosines.max(axis=1, initial=0)).clip(0, 1).round(_DECIMALS)
         distances[members] = 0
         return distances
 
@@ -175,7 +192,8 @@ class Categories:
         if len(members) == 1:
             return self.values[members[0]]
         commonest = members[np.argsort(-self.counts[members], kind="stable")].tolist()
-        return listing([self.values[at] for at in commonest], most=4 if len(members) > 5 else 5)
+        most = _MOST_IN_LABEL - (len(members) > _MOST_IN_LABEL)  # "and N more" takes one place
+        return listing([self.values[at] for at in commonest], most=most)
 
 
 Domain = Points | Categories

@@ -1,4 +1,4 @@
-"""M-DISC and greedy M-DISC: the best binary cut along any one of several columns."""
+"""M-DISC (multi-attribute DISC) and greedy M-DISC: the best cut along one of several columns."""
 
 from collections.abc import Iterator
 
@@ -8,9 +8,10 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.binning.disc import binary_cut
 from subtab_cli.hierarchy.domains import Points
 
-#: Up to so many points, a matrix of all distances is the fastest way to rate the cuts.
+#: Up to this many points, a matrix of all pairwise distances is the fastest way to rate the cuts.
 _FEW = 384
-#: Past either, cuts are rated on `_FEW` evenly spaced points: the work is points x columns².
+#: Rating all cuts takes time in proportion to points x columns². Above either limit, they are rated
+#: on `_FEW` evenly spaced points instead.
 _MOST_WORK = 500_000
 _MOST_COLUMNS = 8
 
@@ -28,11 +29,11 @@ def greedy_cut(points: Points, members: Ints) -> list[Ints]:
 
 def mdisc_cut(points: Points, members: Ints) -> list[Ints]:
     """The cut that leaves the least relative error in all columns together."""
-    width, judged = len(points.columns), members
+    width, rated = len(points.columns), members
     if len(members) > _FEW and (width > _MOST_COLUMNS or len(members) * width**2 > _MOST_WORK):
-        judged = members[np.linspace(0, len(members) - 1, _FEW).astype(int)]
-    _, axis, low, high = min(_best_cuts(points, judged))
-    # Points that were not judged may lie between the two; the widest gap parts them.
+        rated = members[np.linspace(0, len(members) - 1, _FEW).astype(int)]
+    _, axis, low, high = min(_best_cuts(points, rated))
+    # Points that were not rated may lie between `low` and `high`. Cut at the widest gap there.
     values = points.scaled[members, axis]
     between = np.sort(values[(low <= values) & (values <= high)])
     return _split(points, members, axis, between[np.diff(between).argmax() + 1])
@@ -44,7 +45,10 @@ def _split(points: Points, members: Ints, axis: int, edge: float) -> list[Ints]:
 
 
 def _best_cuts(points: Points, members: Ints) -> Iterator[tuple[float, int, float, float]]:
-    """For each column that varies: the error its best cut leaves, the axis, and both sides."""
+    """The best cut of each column that varies.
+
+    Each is the error that remains, the column's axis, and the values just below and above the cut.
+    """
     scaled, counts = points.scaled[members], points.counts[members].astype(float)
     values = (scaled - scaled.min(axis=0)) / points.spreads
     few = len(members) <= _FEW
@@ -69,6 +73,7 @@ def _best_cuts(points: Points, members: Ints) -> Iterator[tuple[float, int, floa
 
 
 def _distances_to_all(values: Floats, counts: Floats) -> Floats:
+    """For each point, the sum of its distances to all rows, by prefix sums."""
     order = values.argsort(kind="stable")
     rows, sums = counts[order].cumsum(), (counts * values)[order].cumsum()
     return (values[order] * (2 * rows - rows[-1]) - (2 * sums - sums[-1]))[order.argsort()]
@@ -77,8 +82,9 @@ def _distances_to_all(values: Floats, counts: Floats) -> Floats:
 def _distances_to_earlier(values: Floats, counts: Floats) -> Floats:
     """For each point, the sum of its distances to the rows of the points before it.
 
-    That needs the count and the sum of the earlier values that are smaller. The positions are
-    halved again and again, and each later half collects those from its earlier half.
+    That needs the count and the sum of the earlier values that are smaller. They are found by
+    divide and conquer, as when counting inversions: for each bit of the positions, the second half
+    of every block adds up the smaller values of the first half.
 
     >>> _distances_to_earlier(np.array([5.0, 1, 3]), np.array([1.0, 2, 1])).tolist()
     [0.0, 4.0, 6.0]

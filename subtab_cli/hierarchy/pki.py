@@ -1,4 +1,8 @@
-"""Pattern-based knowledge induction: clustering categories that imply the same other values."""
+"""PKI (pattern-based knowledge induction): trees of categories, built from the bottom up.
+
+Two categories are correlated if their rows have the same values in other columns. Each round merges
+the most correlated ones, as in agglomerative clustering. `rules` counts the correlations' inputs.
+"""
 
 import numpy as np
 
@@ -6,12 +10,15 @@ from subtab_cli.arrays import Floats
 from subtab_cli.hierarchy.domains import Categories
 from subtab_cli.hierarchy.tree import Node
 
-#: Each n-ary round lowers its threshold to this share. After `_ROUNDS`, all that is left joins.
+#: Each n-ary round multiplies the correlation threshold by `_DECAY` or less. After `_ROUNDS` the
+#: threshold is near 0, so the remaining nodes are merged at once.
 _DECAY = 0.9
 _ROUNDS = 30
-#: Products of multiples of this add up exactly, so no order of summing can break a tie.
+#: Profiles are rounded to multiples of this. Their dot products are then exact, so the tree does
+#: not depend on the order in which the machine sums them.
 _GRAIN = 2.0**-24
-_TAKEN = -1.0
+#: Less than any correlation. It marks a pair that must not be chosen.
+_EXCLUDED = -1.0
 
 
 def cluster(categories: Categories, *, nary: bool = False) -> Node:
@@ -27,7 +34,7 @@ def cluster(categories: Categories, *, nary: bool = False) -> Node:
             groups = cliques(correlations, threshold)
         else:
             groups = pairs(correlations)
-        del correlations
+        del correlations  # frees the matrix before the next round makes its own
         counts = np.array([node.count for node in nodes])
         order = [at for group in groups for at in group]
         starts = np.cumsum([0, *map(len, groups[:-1])])
@@ -43,40 +50,40 @@ def cluster(categories: Categories, *, nary: bool = False) -> Node:
 def _correlations(profiles: Floats) -> Floats:
     grained = np.round(profiles / _GRAIN) * _GRAIN
     correlations = grained @ grained.T
-    np.fill_diagonal(correlations, _TAKEN)
+    np.fill_diagonal(correlations, _EXCLUDED)
     return correlations
 
 
 def pairs(correlations: Floats) -> list[list[int]]:
     """Pair the values greedily, the most correlated first. Uncorrelated ones stay single.
 
-    Two values that are each other's best partner are paired by the greedy order too, so
-    following best partners finds the same pairs without sorting them all.
+    This is the nearest-neighbour chain algorithm: it follows best partners until two values are
+    each other's best. That gives the same pairs as sorting all pairs would, in less time.
     """
     free = np.ones(len(correlations), dtype=bool)
     groups = []
     for start in range(len(free)):
         chain = [start] if free[start] else []
         while chain:
-            offers = correlations[chain[-1]] * free
-            best = int(offers.argmax())
-            if offers[best] > 0 and chain[-2:-1] != [best]:
+            candidates = correlations[chain[-1]] * free
+            best = int(candidates.argmax())
+            if candidates[best] > 0 and chain[-2:-1] != [best]:
                 chain.append(best)
                 continue
-            group = [chain.pop(), chain.pop()] if offers[best] > 0 else [chain.pop()]
+            group = [chain.pop(), chain.pop()] if candidates[best] > 0 else [chain.pop()]
             free[group] = False
             groups.append(sorted(group))
     return sorted(groups)
 
 
 def cliques(correlations: Floats, threshold: float) -> list[list[int]]:
-    """Groups in which every pair reaches the threshold, grown from the best pairs."""
+    """Groups in which every pair's correlation reaches the threshold, grown greedily."""
     free = np.ones(len(correlations), dtype=bool)
     groups = []
     for seed in np.argsort(-correlations.max(axis=1), kind="stable").tolist():
         if not free[seed]:
             continue
-        group, weakest = [seed], np.where(free, correlations[seed], _TAKEN)
+        group, weakest = [seed], np.where(free, correlations[seed], _EXCLUDED)
         while weakest[best := int(weakest.argmax())] >= threshold:
             group.append(best)
             weakest = np.minimum(weakest, correlations[best])

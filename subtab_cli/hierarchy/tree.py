@@ -1,19 +1,27 @@
-"""A hierarchy and its nodes. A node's figures follow from its values, so none can go stale."""
+"""A hierarchy, its nodes, and the invariants that every tree must satisfy.
 
-from collections import deque
+Nodes are immutable. Counts, errors and correlations are computed from a node's values on demand,
+so an edit never has to update them.
+"""
+
+import math
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
+from subtab_cli.binning.edges import roundest
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
+from subtab_cli.table.predicates import Interval
 
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A set of a domain's values. Its children, if it has any, share them out."""
+    """A set of a domain's values. Its children, if it has any, partition that set."""
 
     domain: Domain = field(repr=False)
     members: Ints = field(repr=False)
@@ -22,7 +30,7 @@ class Node:
 
     @classmethod
     def over(cls, children: Iterable["Node"], name: str | None = None) -> "Node":
-        """The parent of some nodes: ranges ascending, and categories the commonest first."""
+        """A new parent of some nodes. Ranges are sorted ascending, and categories by frequency."""
         nodes = list(children)
         domain = nodes[0].domain
         if isinstance(domain, Categories):
@@ -39,7 +47,7 @@ class Node:
 
     @cached_property
     def content(self) -> str:
-        """The values in words."""
+        """The node's values for a reader, such as `80 to 618` or `AA, DL and UA`."""
         return self.domain.label(self.members)
 
     @property
@@ -48,12 +56,15 @@ class Node:
 
     @cached_property
     def error(self) -> float | None:
-        """The relaxation error of numbers or dates. Dates and times count seconds."""
+        """The relaxation error, in seconds for dates and times. None for categories."""
         return self.domain.error(self.members) if isinstance(self.domain, Points) else None
 
     @property
     def correlation(self) -> float | None:
-        """For categories, the mean between two children. For numbers, 1 - the relative error."""
+        """For categories, the mean correlation over all pairs of children.
+
+        For numbers, 1 minus the node's error as a share of the root's.
+        """
         domain = self.domain
         if isinstance(domain, Categories):
             profiles = [c.profile for c in self.children if domain.seen[c.members].any()]
@@ -79,14 +90,36 @@ class Node:
         assert isinstance(self.domain, Points)
         return self.domain.box(self.members)
 
+    @property
+    def interval(self) -> Interval:
+        """The range that a node of one ordered column stands for.
+
+        It extends to the roundest number in the gap on each side. So the intervals of siblings
+        touch, and also cover values that the tree was not built from.
+        """
+        points = self.domain
+        assert isinstance(points, Points)
+        values, kind = points.values[:, 0], points.columns[0].kind
+
+        def edge_below(member: int, otherwise: float) -> float:
+            if not 0 < member < len(values):
+                return otherwise
+            below, value = values[member - 1 : member + 1].tolist()
+            return roundest(below, value, value, kind)
+
+        low = edge_below(self.members[0], -math.inf)
+        high = edge_below(self.members[-1] + 1, math.inf)
+        return Interval(low, high, open_high=high < math.inf)
+
     def walk(self) -> Iterator["Node"]:
-        """This node and all below it, level by level."""
+        """This node and its descendants, breadth first."""
         queue = deque([self])
         while queue:
             yield (node := queue.popleft())
             queue.extend(node.children)
 
     def holds(self, members: Ints) -> bool:
+        """Whether all of these members belong to the node."""
         places = self.members.searchsorted(members).clip(max=len(self.members) - 1)
         return bool((self.members[places] == members).all())
 
@@ -100,7 +133,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Context:
-    """The rows in which a column has a value, given as people write it."""
+    """The rows that a hierarchy applies to: those where `column` has `value`, given as text."""
 
     column: str
     value: str
@@ -111,6 +144,8 @@ class Context:
 
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
+    """A tree of the values of one or more columns. `method` names the algorithm that built it."""
+
     root: Node
     method: str
     context: Context | None = None
@@ -129,9 +164,46 @@ class Hierarchy:
 
     @cached_property
     def ids(self) -> dict[Node, str]:
-        """What each node is called in edits. Upper nodes have the short ids."""
+        """Each node's id for edits. Numbering is breadth first, so upper nodes have short ids."""
         return {node: f"@{at}" for at, node in enumerate(self.root.walk(), 1)}
 
     @cached_property
     def named(self) -> dict[str, Node]:
         return {node.name: node for node in self.root.walk() if node.name}
+
+
+def find_defect(root: Node) -> str | None:
+    """A description of the first invariant that a tree violates, or None if it is valid."""
+    domain = root.domain
+    times = np.bincount(root.members, minlength=len(domain.counts))
+    if len(lost := np.flatnonzero(times == 0)):
+        return f"no leaf holds {domain.label(lost)}"
+    if len(repeated := np.flatnonzero(times > 1)):
+        return f"two leaves hold {domain.label(repeated)}"
+    names = Counter(node.name for node in root.walk() if node.name)
+    for node in root.walk():
+        if node.name and names[node.name] > 1:
+            return f'two nodes are named "{node.name}"'
+        if _name_is_ambiguous(node):
+            return f'"{node.name}" is both a name and a value'
+        if overlap := _overlap(node):
+            return f'the ranges "{overlap[0].content}" and "{overlap[1].content}" overlap'
+    return None
+
+
+def _name_is_ambiguous(node: Node) -> bool:
+    """Whether a node is named like a value of its column, without being just that value."""
+    domain = node.domain
+    if not isinstance(domain, Categories) or node.name not in domain.positions:
+        return False
+    return node.members.tolist() != [domain.positions[node.name]]
+
+
+def _overlap(node: Node) -> tuple[Node, Node] | None:
+    """Two children whose ranges intersect, if there are such."""
+    if not isinstance(node.domain, Points):
+        return None
+    for a, b in combinations(node.children, 2) if node.domain.joint else pairwise(node.children):
+        if ((a.box[0] <= b.box[1]) & (b.box[0] <= a.box[1])).all():
+            return a, b
+    return None

@@ -1,182 +1,204 @@
-"""What a user's conditions ask of each column, with nodes' names read as values."""
+"""What a query asks of each column. The name of a hierarchy's node stands for the node's values."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
+from subtab_cli.binning.values import number_of
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.hierarchy.domains import Categories
-from subtab_cli.hierarchy.spans import Span
 from subtab_cli.hierarchy.tree import Node
-from subtab_cli.relaxation.hierarchies import Library
-from subtab_cli.relaxation.parse import Condition
+from subtab_cli.relaxation.hierarchies import GivenHierarchies
+from subtab_cli.relaxation.parse import Conjunct
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
+from subtab_cli.table.predicates import And, In, Interval, Not, Or, Predicate, Range, Raw
 from subtab_cli.table.queries.where import interpret
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.table.sql import all_of, literals
+from subtab_cli.table.sql import literal
+from subtab_cli.table.table import Table
 
-#: Within a larger expression DuckDB tries a list's values in turn. A subquery is a hash join.
-_MOST_COMPARED = 20
+#: From here on, a double cannot tell a whole number from its neighbours.
+_INEXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True)
-class Request:
-    """A condition: `text` is SQL for people and for `--where`, and `test` is SQL for a scan.
+class Constraint:
+    """One condition of a query, with what is needed to widen it.
 
-    One that can be widened asks for `spans` or `values` of a `column`. Those that were given by
-    a name have their node at the same place in `nodes`.
+    A constraint that can be widened has a `column`, and asks for `intervals` of numbers or dates or
+    for categorical `values`. Where the user gave an interval as a node's name, `nodes` has that
+    node at the same position. A constraint without a column cannot be widened, and `obstacle` says
+    why.
     """
 
-    text: str
-    test: str
+    predicate: Predicate
     column: Column | None = None
-    spans: tuple[Span, ...] = ()
+    intervals: tuple[Interval, ...] = ()
     values: tuple[str, ...] = ()
     nodes: tuple[Node | None, ...] = ()
-    #: Why it cannot be widened, if it has no column.
     obstacle: str = "only =, IN and ranges of numbers or dates can be"
 
     @classmethod
-    def of_spans(
-        cls, column: Column, spans: Sequence[Span], nodes: Sequence[Node | None] = ()
-    ) -> "Request":
-        def sql(subject: str) -> str:
-            if len(spans) > 1 and all(span.low == span.high for span in spans):
-                return _among(column, subject, [span.low for span in spans])
-            tests = list(dict.fromkeys(span.sql(column, subject) for span in spans))
-            return tests[0] if len(tests) == 1 else f"({' OR '.join(tests)})"
-
-        return cls(sql(column.sql), sql(column.value), column, tuple(spans), (), tuple(nodes))
+    def of_intervals(
+        cls, column: Column, intervals: Sequence[Interval], nodes: Sequence[Node | None] = ()
+    ) -> "Constraint":
+        predicate: Predicate = Or(tuple(Range(column, each) for each in intervals))
+        if len(intervals) > 1 and all(each.low == each.high for each in intervals):
+            predicate = In(column, tuple(each.low for each in intervals))
+        return cls(predicate, column, tuple(intervals), nodes=tuple(nodes))
 
     @classmethod
-    def of_values(cls, column: Column, values: Sequence[str]) -> "Request":
-        subject = column.sql if column.kind is Kind.BOOLEAN else column.text
-        text = _among(column, subject, values)
-        test = _among(column, column.value, values) if column.format else text
-        if len(values) > _MOST_COMPARED:
-            test = f"{subject} IN (SELECT unnest([{literals(values)}]))"
-        return cls(text, test, column, values=tuple(values))
+    def of_values(cls, column: Column, values: Sequence[str]) -> "Constraint":
+        return cls(In(column, tuple(values)), column, values=tuple(values))
 
     @classmethod
-    def of_cell(cls, column: Column, value: float | str) -> "Request":
+    def of_cell(cls, column: Column, value: float | str) -> "Constraint":
         if isinstance(value, str):
             return cls.of_values(column, [value])
-        return cls.of_spans(column, [Span(value, value)])
+        return cls.of_intervals(column, [Interval(value, value)])
 
     @property
     def is_point(self) -> bool:
-        return len(self.spans) == 1 and self.spans[0].low == self.spans[0].high
+        """Whether it asks for exactly one number or date."""
+        return len(self.intervals) == 1 and self.intervals[0].low == self.intervals[0].high
 
-    def negated(self) -> "Request":
-        """The rows that this one does not select, those with a missing value included."""
-        return Request(f"({self.text}) IS NOT TRUE", f"({self.test}) IS NOT TRUE")
-
-
-def _among(column: Column, subject: str, values: Sequence[float | str]) -> str:
-    spelled = ", ".join(map(column.literal, values))
-    return f"{subject} = {spelled}" if len(values) == 1 else f"{subject} IN ({spelled})"
+    def negated(self) -> "Constraint":
+        """The constraint for all other rows, including those with a missing value."""
+        return Constraint(Not(self.predicate))
 
 
-def read_requests(conditions: Sequence[Condition], library: Library, option: str) -> list[Request]:
-    """One request for each column that is compared with constants, and one for each other test."""
-    merged: dict[object, Request] = {}
-    for condition in conditions:
-        for request in _read(condition, library, option):
-            first = merged.setdefault(request.column or request, request)
-            if first is not request:
-                merged[request.column] = _both(first, request)
+def conjunction(constraints: Sequence[Constraint]) -> And:
+    return And(tuple(each.predicate for each in constraints))
+
+
+def read_constraints(
+    conjuncts: Sequence[Conjunct], hierarchies: GivenHierarchies, keyword: str
+) -> list[Constraint]:
+    """One constraint for each column that is compared with constants, and one for each other test.
+
+    `keyword` is the option that gave the conjuncts, for error messages.
+    """
+    merged: dict[object, Constraint] = {}
+    for conjunct in conjuncts:
+        for constraint in _read(conjunct, hierarchies, keyword):
+            first = merged.setdefault(constraint.column or constraint, constraint)
+            if first is not constraint:
+                merged[constraint.column] = _intersection(first, constraint)
     return list(merged.values())
 
 
-def _both(first: Request, second: Request) -> Request:
-    text, test = f"{first.text} AND {second.text}", all_of([first.test, second.test])
-    spans = tuple(span for a in first.spans for b in second.spans if not (span := a & b).empty)
-    values = tuple(value for value in first.values if value in second.values)
-    if not spans and not values:
-        raise UsageError(f"{text} cannot be widened: the two contradict each other")
-    return Request(text, test, first.column, spans, values)
-
-
-def _read(condition: Condition, library: Library, option: str) -> Iterator[Request]:
-    column = condition.column
-    texts = condition.constants(library.table, option)
-    if column is None or None in texts or not (column.kind.ordered or condition.operator == "="):
-        yield Request(condition.text, interpret(library.table, condition.text, option))
-        return
-    words = [text for text in texts if text is not None]
-    nodes = [library.named(column, word) for word in words]
-    if len(nodes) == 1 and nodes[0] and len(nodes[0].domain.columns) > 1:
-        yield from box_requests(nodes[0], library)
-    elif column.kind.ordered:
-        yield _ordered(condition, column, words, nodes, library, option)
-    elif any(nodes):
-        values = (node.values if node else [w] for w, node in zip(words, nodes, strict=True))
-        yield Request.of_values(column, list(dict.fromkeys(v for each in values for v in each)))
-    else:
-        test = interpret(library.table, condition.text, option)
-        if column.kind is Kind.BOOLEAN:
-            words = [_cast(library, f"({sql})::BOOLEAN::VARCHAR") for sql in condition.operands]
-        yield Request(condition.text, test, column, values=tuple(words))
-
-
-def box_requests(node: Node, library: Library) -> list[Request]:
-    """The conditions that select a node's rows."""
-    columns = [library.table.column(column.name) for column in node.domain.columns]
+def node_constraints(node: Node, table: Table) -> list[Constraint]:
+    """The constraints that select a node's rows, one for each of its columns."""
+    columns = [table.column(column.name) for column in node.domain.columns]
     if isinstance(node.domain, Categories):
-        return [Request.of_values(columns[0], node.values)]
+        return [Constraint.of_values(columns[0], node.values)]
     ends = zip(columns, *(end.tolist() for end in node.box), strict=True)
-    return [Request.of_spans(column, [Span(low, high)]) for column, low, high in ends]
+    return [Constraint.of_intervals(column, [Interval(low, high)]) for column, low, high in ends]
 
 
-def _ordered(
-    condition: Condition,
-    column: Column,
-    words: Sequence[str],
-    nodes: Sequence[Node | None],
-    library: Library,
-    option: str,
-) -> Request:
-    if any(node and len(node.domain.columns) > 1 for node in nodes):
-        raise UsageError(f"{option}: a name from a --joint tree must stand alone after =")
-    given = [
-        Span.of_node(node) if node else Span(x := _number(column, word, library, option), x)
-        for word, node in zip(words, nodes, strict=True)
-    ]
-    first, last = given[0], given[-1]
-    spans = {
-        "=": given,
-        "between": [Span(first.low, last.high, open_high=last.open_high)],
-        ">=": [Span(low=first.low)],
-        ">": [Span(low=first.high, open_low=not first.open_high)],
-        "<=": [Span(high=first.high, open_high=first.open_high)],
-        "<": [Span(high=first.low, open_high=True)],
-    }[condition.operator]
-    if any(span.empty for span in spans):
-        raise UsageError(f"{condition.text} cannot be widened: its range is empty")
+def _intersection(first: Constraint, second: Constraint) -> Constraint:
+    """Two constraints on the same column as one."""
+    both = conjunction([first, second])
+    common = (a & b for a in first.intervals for b in second.intervals)
+    intervals = tuple(each for each in common if not each.empty)
+    values = tuple(value for value in first.values if value in second.values)
+    if not intervals and not values:
+        raise UsageError(f"{both.where} cannot be widened: the two contradict each other")
+    return Constraint(both, first.column, intervals, values)
+
+
+def _read(conjunct: Conjunct, hierarchies: GivenHierarchies, keyword: str) -> list[Constraint]:
+    table, column = hierarchies.table, conjunct.column
+    constants = conjunct.constants(table, keyword)
+    if column is None or None in constants or not (column.kind.ordered or conjunct.operator == "="):
+        return [Constraint(_as_typed(conjunct, table, keyword))]
+    words = [text for text in constants if text is not None]
+    nodes = [hierarchies.named(column, word) for word in words]
+    if joint := next((node for node in nodes if node and len(node.domain.columns) > 1), None):
+        if len(nodes) > 1:
+            raise UsageError(
+                f"{option(keyword)}: a name from a joint tree must stand alone after ="
+            )
+        return node_constraints(joint, table)
+    if column.kind.ordered:
+        operands = [
+            node.interval if node else _point(column, word, hierarchies, keyword)
+            for word, node in zip(words, nodes, strict=True)
+        ]
+        return [_read_ordered(conjunct, operands, nodes, table, keyword)]
     if any(nodes):
-        return Request.of_spans(column, spans, nodes if condition.operator == "=" else ())
-    test = interpret(library.table, condition.text, option)
-    # Past 2^53, doubles cannot tell a whole number from its neighbours.
-    most = 2**53 if column.kind is Kind.INTEGER else math.inf
-    if not all(abs(span.low) < most for span in given):
-        return Request(condition.text, test, obstacle="its number is too large to measure from")
-    return Request(condition.text, test, column, tuple(spans))
+        values = (node.values if node else [w] for w, node in zip(words, nodes, strict=True))
+        return [Constraint.of_values(column, list(dict.fromkeys(chain.from_iterable(values))))]
+    predicate = _as_typed(conjunct, table, keyword)
+    if column.kind is Kind.BOOLEAN:  # 1, 't' and true are all the category "true"
+        words = [_evaluate(table, f"({sql})::BOOLEAN::VARCHAR") for sql in conjunct.operands]
+    return [Constraint(predicate, column, values=tuple(words))]
 
 
-def _number(column: Column, word: str, library: Library, option: str) -> float:
-    temporal = "TIME" if column.kind is Kind.TIME else "TIMESTAMPTZ"
-    cell = Column("cell", temporal if column.kind.temporal else "DOUBLE")
-    read = f"SELECT try_cast({column.literal(word)} AS {cell.type}) AS cell"
-    number = _cast(library, f"{cell.number if column.kind.temporal else cell.sql} FROM ({read})")
-    if number is None:
+def _read_ordered(
+    conjunct: Conjunct,
+    operands: Sequence[Interval],
+    nodes: Sequence[Node | None],
+    table: Table,
+    keyword: str,
+) -> Constraint:
+    """A comparison of numbers or dates. Each operand is a single point or a named node's range."""
+    column, first, last = conjunct.column, operands[0], operands[-1]
+    assert column is not None
+    intervals = {
+        "=": operands,
+        "between": [Interval(first.low, last.high, open_high=last.open_high)],
+        ">=": [Interval(low=first.low)],
+        ">": [Interval(low=first.high, open_low=not first.open_high)],
+        "<=": [Interval(high=first.high, open_high=first.open_high)],
+        "<": [Interval(high=first.low, open_high=True)],
+    }[conjunct.operator]
+    if any(each.empty for each in intervals):
+        raise UsageError(f"{conjunct.text} cannot be widened: its range is empty")
+    if any(nodes):
+        return Constraint.of_intervals(column, intervals, nodes if conjunct.operator == "=" else ())
+    predicate = _as_typed(conjunct, table, keyword)
+    limit = _INEXACT_INTEGERS if column.kind is Kind.INTEGER else math.inf
+    if not all(abs(each.low) < limit for each in operands):
+        return Constraint(predicate, obstacle="its number is too large to measure from")
+    return Constraint(predicate, column, tuple(intervals))
+
+
+def _as_typed(conjunct: Conjunct, table: Table, keyword: str) -> Predicate:
+    """A conjunct as a predicate that is still shown in the user's own words."""
+    return Raw(interpret(table, conjunct.text, option(keyword)), conjunct.text)
+
+
+def _point(column: Column, word: str, hierarchies: GivenHierarchies, keyword: str) -> Interval:
+    """The interval that holds only the number or date that a constant spells."""
+    table = hierarchies.table
+    try:
+        number = _seconds(table, column, word) if column.kind.temporal else number_of(column, word)
+    except ValueError:
         kind = column.kind if column.kind.temporal else "number"
-        raise UsageError(
-            f'{option}: "{word}" is no {kind}, and names no node of "{column.name}"'
-            + (did_you_mean(word, library.names(column)) or library.context_hint(column, word))
+        hint = did_you_mean(word, hierarchies.names(column)) or hierarchies.context_hint(
+            column, word
         )
-    return float(number)
+        raise UsageError(
+            f'{option(keyword)}: "{word}" is no {kind}, and names no node of "{column.name}"{hint}'
+        ) from None
+    return Interval(number, number)
 
 
-def _cast(library: Library, sql: str) -> str:
-    with blaming("--where"):
-        return library.table.engine.run(f"SELECT {sql}")[0][0]
+def _seconds(table: Table, column: Column, word: str) -> float:
+    """A date or time as a `Column.number`. Raises ValueError if it is none.
+
+    DuckDB reads it, because a condition may spell it in any way that SQL allows, such as 2024-3-7.
+    """
+    cell = Column("cell", "TIME" if column.kind is Kind.TIME else "TIMESTAMPTZ")
+    cast = f"SELECT try_cast({literal(word)} AS {cell.type}) AS cell"
+    if (seconds := _evaluate(table, f"{cell.number} FROM ({cast})")) is None:
+        raise ValueError(f"{word} is no {column.kind}")
+    return float(seconds)
+
+
+def _evaluate(table: Table, sql: str) -> str:
+    with blaming(option("where")):
+        return table.engine.run(f"SELECT {sql}")[0][0]

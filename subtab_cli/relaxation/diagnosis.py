@@ -1,4 +1,4 @@
-"""Which of several conditions leaves no row."""
+"""Explaining an empty result: which of a query's conditions left it without rows."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,14 @@ from subtab_cli.table.table import Table
 
 
 def blame(table: Table, texts: Sequence[str], tests: Sequence[str]) -> tuple[int, str | None]:
-    """How many rows meet all the `tests`, which the user wrote as `texts`, and why if none does.
+    """The number of rows that meet all conditions and, if it is 0, a sentence that says why.
 
-    A condition that no row meets is to blame. Else it is the first that leaves none of the rows
-    that meet those before it.
+    `tests` are the conditions' SQL for a scan, and `texts` are the same as the user wrote them. The
+    sentence names a condition that no row meets by itself. If there is none, it names the first
+    that rules out all the rows that meet the conditions before it.
     """
-    chains = [all_of(tests[: at + 1]) for at in range(1, len(tests))]
-    counts = count_where(table, [*tests, *chains])
+    prefixes = [all_of(tests[: at + 1]) for at in range(1, len(tests))]
+    counts = count_where(table, [*tests, *prefixes])
     alone, together = counts[: len(tests)], counts[:1] + counts[len(tests) :]
     if together[-1]:
         return together[-1], None

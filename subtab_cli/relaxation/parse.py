@@ -1,4 +1,4 @@
-"""A user's condition, taken apart at its ANDs."""
+"""Splitting a user's condition into conjuncts: the parts between its top-level ANDs."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from subtab_cli.errors import UsageError
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.queries import syntax
 from subtab_cli.table.queries.syntax import Node
@@ -13,23 +14,16 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
-_OPERATORS = {
-    "COMPARE_EQUAL": "=",
-    "COMPARE_LESSTHAN": "<",
-    "COMPARE_LESSTHANOREQUALTO": "<=",
-    "COMPARE_GREATERTHAN": ">",
-    "COMPARE_GREATERTHANOREQUALTO": ">=",
-}
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _MIRRORED = str.maketrans("<>", "><")
 
 
 @dataclass(frozen=True)
-class Condition:
-    """`text` is SQL that can stand between ANDs.
+class Conjunct:
+    """One part of a condition. `text` is its SQL, in brackets if it needs them between ANDs.
 
-    A comparison of a `column` with constants has an `operator`: `=` for one or several
-    `operands`, `between` for two, or an inequality. Operands are SQL.
+    If it compares a column with constants, the other fields are set. `operands` is the SQL of the
+    constants. `operator` is `=` (also for IN), `between`, `<`, `<=`, `>` or `>=`.
     """
 
     text: str
@@ -38,78 +32,110 @@ class Condition:
     operands: tuple[str, ...] = ()
 
     @classmethod
-    def among(cls, column: Column, words: Sequence[str]) -> "Condition":
-        """The condition that a column has one of some values, given as people write them."""
+    def among(cls, column: Column, words: Sequence[str]) -> "Conjunct":
+        """The conjunct `column IN (...)`, for values that a user gave as plain text."""
         operands = tuple(map(literal, words))
         if column.kind.numeric:
             operands = tuple(w if _NUMBER.fullmatch(w) else literal(w) for w in words)
         listed = f"= {operands[0]}" if len(operands) == 1 else f"IN ({', '.join(operands)})"
         return cls(f"{column.sql} {listed}", column, "=", operands)
 
-    def constants(self, table: Table, option: str) -> tuple[str | None, ...]:
-        """The operands' values as text."""
+    def constants(self, table: Table, keyword: str) -> tuple[str | None, ...]:
+        """The operands' values as text. An error names the option `keyword`."""
         if not self.operands:
             return ()
         texts = ", ".join(f"({operand})::VARCHAR" for operand in self.operands)
-        with blaming(option):
+        with blaming(option(keyword)):
             return table.engine.run(f"SELECT {texts}")[0]
 
 
-def split(table: Table, where: str, option: str = "--where") -> list[Condition]:
-    tree = syntax.parse_expression(table.engine, where, option)
+def split(table: Table, where: str) -> list[Conjunct]:
+    """The parts of a condition between its top-level ANDs."""
+    tree = syntax.parse_expression(table.engine, where, option("where"))
     typed = _as_typed(table, where)
     return [_read(table, node, typed) for node in _conjuncts(tree)]
 
 
 def mentioned(table: Table, where: str) -> set[str]:
-    """The names of the columns in a condition, in lower case."""
-    nodes = syntax.walk(syntax.parse_expression(table.engine, where, "--where"))
-    return {name.lower() for node in nodes for name in node.get("column_names", ())}
+    """The names in a condition that may be columns, in lower case. `a.b` gives both parts."""
+    nodes = syntax.walk(syntax.parse_expression(table.engine, where, option("where")))
+    return {name.lower() for node in nodes for name in _name_parts(node)}
 
 
 def _as_typed(table: Table, where: str) -> dict[str, str]:
-    """The user's own words for each part, by DuckDB's, which turns `LIKE` into `~~`.
+    """A map from DuckDB's spelling of each conjunct to the user's, such as from `~~` to `LIKE`.
 
-    Text up to an AND is a part if it parses, which it does not within BETWEEN, quotes or brackets.
+    The text is cut at each AND. If a piece does not parse, that AND was inside BETWEEN, quotes or
+    brackets, so the piece is extended to the next one.
     """
     typed, part = {}, ""
     for piece in re.split(r"(?i)(\band\b)", where.strip().rstrip(";")):
         part += piece if part or piece.lower() != "and" else ""
         with suppress(UsageError):
             node = syntax.parse_expression(table.engine, part, "")
-            if node["type"] != "CONJUNCTION_AND" and "--" not in part:
-                # NOT binds more tightly than an OR, unless that is in brackets.
-                bare = syntax.parse_expression(table.engine, f"NOT {part}", "")["class"]
-                words = f"({part.strip()})" if bare == "CONJUNCTION" else part.strip()
+            if not _is_and(node) and "--" not in part:
+                words = f"({part.strip()})" if _needs_brackets(table, part) else part.strip()
                 typed[syntax.unparse(table.engine, node)] = words
             part = ""
     return typed
 
 
+def _read(table: Table, node: Node, typed: Mapping[str, str]) -> Conjunct:
+    text = syntax.unparse(table.engine, node)
+    text = typed.get(text, text)
+    operator, sides = _comparison(node)
+    name = _top_level_column(sides[0]) if sides else None
+    if name is None or not all(map(_is_constant, sides[1:])):
+        return Conjunct(text)
+    operands = tuple(syntax.unparse(table.engine, side) for side in sides[1:])
+    return Conjunct(text, table.column(name), operator, operands)
+
+
+# Only the functions below read the keys of DuckDB's syntax tree.
+
+
+def _is_and(node: Node) -> bool:
+    return node["type"] == "CONJUNCTION_AND"
+
+
 def _conjuncts(node: Node) -> Iterator[Node]:
-    if node["type"] == "CONJUNCTION_AND":
+    if _is_and(node):
         for child in node["children"]:
             yield from _conjuncts(child)
     else:
         yield node
 
 
-def _read(table: Table, node: Node, typed: Mapping[str, str]) -> Condition:
-    text = syntax.unparse(table.engine, node)
-    text = typed.get(text, text)
-    operator, sides = _comparison(node)
-    name = syntax.column_name(sides[0]) if sides else None
-    varying = ("COLUMN_REF", "SUBQUERY")
-    if name is None or any(each.get("class") in varying for each in syntax.walk(sides[1:])):
-        return Condition(text)
-    if len(sides[0]["column_names"]) > 1 and sides[0]["column_names"][:-1] != ["t"]:
-        return Condition(text)  # a field of a nested column
-    operands = tuple(syntax.unparse(table.engine, side) for side in sides[1:])
-    return Condition(text, table.column(name), operator, operands)
+def _needs_brackets(table: Table, sql: str) -> bool:
+    """Whether a condition has an OR outside brackets. Then a NOT before it negates only a part."""
+    return syntax.parse_expression(table.engine, f"NOT {sql}", "")["class"] == "CONJUNCTION"
+
+
+def _name_parts(node: Node) -> list[str]:
+    return node.get("column_names", [])
+
+
+def _top_level_column(node: Node) -> str | None:
+    """The column in `name` or `t.name`. None for anything else, such as a nested column's field."""
+    return syntax.column_name(node) if _name_parts(node)[:-1] in ([], ["t"]) else None
+
+
+def _is_constant(node: Node) -> bool:
+    has_subquery = any(each.get("class") == "SUBQUERY" for each in syntax.walk(node))
+    return not has_subquery and not syntax.column_names(node)
+
+
+_OPERATORS = {
+    "COMPARE_EQUAL": "=",
+    "COMPARE_LESSTHAN": "<",
+    "COMPARE_LESSTHANOREQUALTO": "<=",
+    "COMPARE_GREATERTHAN": ">",
+    "COMPARE_GREATERTHANOREQUALTO": ">=",
+}
 
 
 def _comparison(node: Node) -> tuple[str, list[Node]]:
-    """A test's operator, and its sides with the column first."""
+    """A comparison's operator, and its sides with the column first. Empty for any other node."""
     if node["type"] == "COMPARE_IN":
         return "=", node["children"]
     if node["type"] == "COMPARE_BETWEEN":

@@ -1,147 +1,166 @@
-"""Relaxing a user's conditions: what is fixed, what is widened, and what to say."""
+"""What widening a condition and finding the nearest rows have in common."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from subtab_cli.columns.roles import label_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import Categories
-from subtab_cli.hierarchy.survey import EmptyColumnError
+from subtab_cli.hierarchy.reader import DomainReader, EmptyColumnError
 from subtab_cli.notes import note
-from subtab_cli.relaxation.constraints import Request
-from subtab_cli.relaxation.diagnosis import blame
-from subtab_cli.relaxation.hierarchies import Library
-from subtab_cli.relaxation.levels import Rung, Wish
-from subtab_cli.relaxation.results import Controls, Relaxation, joined, rank
-from subtab_cli.relaxation.search import widen
-from subtab_cli.relaxation.unknown import refuse_unknown
-from subtab_cli.table.sql import all_of
+from subtab_cli.relaxation.constraints import Constraint, conjunction
+from subtab_cli.relaxation.hierarchies import GivenHierarchies
+from subtab_cli.relaxation.levels import (
+    DISTANCE_DECIMALS,
+    Generalization,
+    Relaxable,
+    mean_distance,
+    sum_of,
+)
+from subtab_cli.relaxation.results import Answers
+from subtab_cli.spelling import option
+from subtab_cli.table.predicates import And, Not
+from subtab_cli.table.scans.fetch import Records, least, select_rows
+from subtab_cli.table.scans.value_counts import cell_sql
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
 
 @dataclass(frozen=True)
+class Controls:
+    """CoBase's relaxation controls: the options of the same names, resolved against the table.
+
+    Columns have their exact names. `rejected` selects the values that no answer may have.
+    """
+
+    at_least: int
+    top: int
+    fixed: Sequence[str]
+    order: Sequence[str]
+    weights: Mapping[str, float]
+    rejected: Sequence[Constraint]
+    max_level: int | None
+    max_error: float | None
+
+
+@dataclass(frozen=True)
 class Relaxer:
-    library: Library
+    """The table, hierarchies and controls of one query."""
+
+    reader: DomainReader
+    hierarchies: GivenHierarchies
     controls: Controls
 
     @property
     def table(self) -> Table:
-        return self.library.table
+        return self.reader.table
 
-    @property
-    def label(self) -> str | None:
-        at = label_column(self.table.sample)
-        return None if at is None else self.table.names[at]
+    def acceptable(self, constraints: Sequence[Constraint]) -> And:
+        """The condition that a row meets the constraints and has no rejected value."""
+        return conjunction([*constraints, *(each.negated() for each in self.controls.rejected)])
 
-    @property
-    def barred(self) -> list[Request]:
-        """The conditions that keep unacceptable values out."""
-        return [request.negated() for request in self.controls.rejected]
-
-    def check_rejected(self) -> None:
-        """Refuse a mistyped category, which would let in the very rows meant to stay out."""
-        for request in self.controls.rejected:
-            if request.column:
-                refuse_unknown(self.library, request.column, request.values)
-
-    def note_idle_controls(self, requests: Sequence[Request]) -> None:
-        controls = self.controls
+    def note_unused_controls(self, constraints: Sequence[Constraint]) -> None:
+        """Tell the user if a control names a column that the query does not compare."""
+        controls, compared = self.controls, compared_columns(constraints)
         named = dict.fromkeys([*controls.fixed, *controls.order, *controls.weights])
-        if idle := [name for name in named if name not in _names(requests)]:
-            note(f"--fixed, --order and --weight act on compared columns, not on {listing(idle)}")
+        if unused := [name for name in named if name not in compared]:
+            options = listing([option("fixed"), option("order"), option("weights")])
+            note(f"{options} act on compared columns, not on {listing(unused)}")
 
-    def meeting(self, requests: Sequence[Request]) -> Table:
-        """The acceptable rows that meet some requests."""
-        return self.table.filter(all_of(each.test for each in [*requests, *self.barred]))
+    def partition(
+        self, constraints: Sequence[Constraint], blame: str | None, *, required: bool = True
+    ) -> tuple[list[Relaxable], list[Constraint]]:
+        """The constraints that may be widened, and those that stay fixed.
 
-    def blame(self, requests: Sequence[Request]) -> tuple[int, str | None]:
-        every = [*requests, *self.barred]
-        return blame(self.table, [each.text for each in every], [each.test for each in every])
-
-    def as_asked(self, requests: Sequence[Request], count: int) -> Relaxation:
-        """The result of conditions that need no widening."""
-        answers = rank(self.meeting(requests), [], self.controls.limit, self.label)
-        where = joined([*requests, *self.barred])
-        return Relaxation(joined(requests), where, count, 0.0, answers, _names(requests))
-
-    def widen(self, requests: Sequence[Request], reason: str | None) -> Relaxation:
-        controls = self.controls
-        wishes, fixed = self.wishes(requests, reason)
-        found = widen(self.meeting(fixed), wishes, list(map(self.ladder, wishes)), controls)
-        wider = {w.request: rung.request for w, rung in zip(wishes, found.rungs, strict=True)}
-        widened = [wider.get(request, request) for request in requests]
-        return Relaxation(
-            joined(requests),
-            joined([*widened, *self.barred]),
-            found.count,
-            found.error,
-            rank(self.meeting(widened), wishes, controls.limit, self.label),
-            _names(requests),
-            reason,
-            found.steps,
-            self.shortfall(found.count, found.capped, fixed),
-            any(wish.domain.sampled for wish in wishes),
-        )
-
-    def wishes(
-        self, requests: Sequence[Request], reason: str | None, *, needed: bool = True
-    ) -> tuple[list[Wish], list[Request]]:
-        """The requests that may be widened, of which one is `needed`, and those that stay."""
-        wishes, fixed, obstacles = [], [], []
-        for request in requests:
-            if request.column and request.column.name in self.controls.fixed:
-                refuse_unknown(self.library, request.column, request.values)
-                fixed.append(request)
-            elif isinstance(found := self._wish(request), Wish):
-                wishes.append(found)
+        If one is `required` and none may be widened, that is an error. Its message starts with
+        `blame`, the reason why the query found no row.
+        """
+        relaxables, fixed, obstacles = [], [], []
+        for each in constraints:
+            if each.column and each.column.name in self.controls.fixed:
+                self.hierarchies.refuse_unknown(each.column, each.values)
+                fixed.append(each)
+            elif isinstance(found := self._relaxable(each), Relaxable):
+                relaxables.append(found)
             else:
-                fixed.append(request)
-                obstacles.append(f"{request.text} cannot be widened: {found}")
-        if needed and not wishes:
-            cause = obstacles[0] if obstacles else "--fixed leaves no condition to widen"
-            raise UsageError(f"{reason or 'there are too few rows'}, and {cause}")
+                fixed.append(each)
+                obstacles.append(f"{each.predicate.where} cannot be widened: {found}")
+        if required and not relaxables:
+            cause = obstacles[0] if obstacles else f"{option('fixed')} leaves no condition to widen"
+            raise UsageError(f"{blame or 'there are too few rows'}, and {cause}")
         for obstacle in obstacles:
             note(obstacle)
-        return wishes, fixed
+        return relaxables, fixed
 
-    def ladder(self, wish: Wish) -> list[Rung]:
-        own = (each for each in self.controls.rejected if each.column == wish.column)
-        rungs = wish.ladder(self.library, {value for each in own for value in each.values})
-        top = self.controls.max_level
-        return rungs if top is None else rungs[: top + 1]
+    def levels(self, relaxable: Relaxable) -> list[Generalization]:
+        """The generalizations of a constraint that the controls allow, from level 0 up."""
+        rejected = (each for each in self.controls.rejected if each.column == relaxable.column)
+        levels = relaxable.generalizations({value for each in rejected for value in each.values})
+        highest = self.controls.max_level
+        return levels if highest is None else levels[: highest + 1]
 
-    def shortfall(self, count: int, capped: bool, fixed: Sequence[Request]) -> str | None:
-        """Why there are too few answers, if there are."""
+    def rank(self, table: Table, relaxables: Sequence[Relaxable], limit: int) -> Answers:
+        """The `limit` rows of a filtered table that are nearest to the constraints."""
+        distance = mean_distance(relaxables) if relaxables else "0"
+        differs = [Not(each.constraint.predicate).sql for each in relaxables]
+        # A row on an open bound has distance 0 but does not match, so it must lose the tie.
+        ties = [s for s, r in zip(differs, relaxables, strict=True) if not r.constraint.is_point]
+        unmet = sum_of([f"({sql})::INTEGER" for sql in ties] or ["0"])
+        rows = least(table, [distance, unmet], limit)
+        texts = [column.text for column in table.columns]
+        values = [cell_sql(each.column) for each in relaxables]
+        # These rows are known to pass the filter. Without it, DuckDB can skip straight to them.
+        unfiltered = replace(table, conditions=())
+        found = select_rows(unfiltered, rows, [*texts, distance, *differs, *values])
+        lines, width = [found[row] for row in rows], len(texts)
+        flags = slice(width + 1, width + 1 + len(relaxables))
+        names = [each.column.name for each in relaxables]
+        label = label_column(self.table.sample)
+        return Answers(
+            records=Records(table.columns, tuple(line[:width] for line in lines), tuple(rows)),
+            distances=tuple(round(float(line[width]), DISTANCE_DECIMALS) for line in lines),
+            differing=tuple(tuple(compress(names, line[flags])) for line in lines),
+            points=tuple(line[flags.stop :] for line in lines),
+            label=None if label is None else self.table.names[label],
+        )
+
+    def shortfall(self, count: int, fixed: Sequence[Constraint], *, capped: bool) -> str | None:
+        """Why `count` is fewer rows than were asked for, or None if it is enough.
+
+        `capped` says that a higher `max_error` would have given more.
+        """
         controls = self.controls
         if count >= controls.at_least:
             return None
         found = f"found {plural(count, 'row')} of the {controls.at_least:,} asked for"
         if capped:
-            return f"{found}: more would pass --max-error {controls.max_error:g}"
+            return f"{found}: more would pass {option('max_error')} {controls.max_error:g}"
         if controls.max_level is not None:
-            return f"{found} within --max-level {controls.max_level}"
-        if staying := [request.text for request in [*fixed, *self.barred]]:
+            return f"{found} within {option('max_level', controls.max_level)}"
+        if staying := [part.where for part in self.acceptable(fixed).parts]:
             return f"{found}: no widening gives more with {listing(staying)} fixed"
         return f"{found}: no other row has a value in every column compared"
 
-    def _wish(self, request: Request) -> Wish | str:
-        """The wish for a request, or why it can have none."""
-        column = request.column
+    def _relaxable(self, constraint: Constraint) -> Relaxable | str:
+        """A constraint with its column's domain, or else the reason why it cannot be widened."""
+        column, values = constraint.column, constraint.values
         if column is None:
-            return request.obstacle
+            return constraint.obstacle
+        hierarchy = self.hierarchies.of_column(column)
         try:
-            domain = self.library.domain(column)
+            domain = hierarchy.domain if hierarchy else self.reader.domain([column])
         except (EmptyColumnError, LimitError) as error:
-            refuse_unknown(self.library, column, request.values)
+            self.hierarchies.refuse_unknown(column, values)
             return str(error)
         if isinstance(domain, Categories):
-            strays = [value for value in request.values if value not in domain.positions]
-            refuse_unknown(self.library, column, strays, domain.values)
-            if len(strays) == len(request.values):
+            absent = [value for value in values if value not in domain.positions]
+            self.hierarchies.refuse_unknown(column, absent, domain.values)
+            if len(absent) == len(values):
                 return "its hierarchy does not hold the value"
-        return Wish(request, column, domain, self.controls.weights.get(column.name, 1.0))
+        weight = self.controls.weights.get(column.name, 1.0)
+        return Relaxable(constraint, column, domain, weight, hierarchy=hierarchy)
 
 
-def _names(requests: Sequence[Request]) -> tuple[str, ...]:
-    return tuple(request.column.name for request in requests if request.column)
+def compared_columns(constraints: Sequence[Constraint]) -> tuple[str, ...]:
+    return tuple(each.column.name for each in constraints if each.column)

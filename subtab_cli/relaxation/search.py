@@ -1,12 +1,12 @@
-"""The widening with the least error that gives enough rows.
+"""Widening a condition: finding the generalizations that give enough rows with the least error.
 
-One scan counts the rows by the lowest rung of each ladder that takes them. Running sums then
-give the rows and the error of every combination of rungs at once.
+One scan groups the rows by the lowest level at which each constraint accepts them. That gives an
+array with one axis for each constraint. Its prefix sums are the row count and the total distance of
+every combination of levels.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,138 +14,203 @@ from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.errors import LimitError
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.notes import note
-from subtab_cli.relaxation.levels import Rung, Wish, mean_distance
-from subtab_cli.relaxation.results import Controls, Step
+from subtab_cli.relaxation.constraints import Constraint, conjunction, read_constraints
+from subtab_cli.relaxation.diagnosis import blame
+from subtab_cli.relaxation.levels import DISTANCE_DECIMALS, Generalization, Relaxable, mean_distance
+from subtab_cli.relaxation.nearest import nearest
+from subtab_cli.relaxation.parse import Conjunct
+from subtab_cli.relaxation.relaxer import Controls, Relaxer, compared_columns
+from subtab_cli.relaxation.results import Relaxation, RelaxationStep
+from subtab_cli.spelling import option
 from subtab_cli.table.scans.fetch import least, select_rows
 from subtab_cli.table.scans.value_counts import sum_by
-from subtab_cli.table.sql import all_of, lookup
+from subtab_cli.table.sql import lookup
 from subtab_cli.table.table import Table
 
+#: The most combinations of levels that are rated. Each takes a cell in a few arrays.
 MOST_WIDENINGS = 1 << 20
-#: Up to so many possible combinations of values, counting them first is faster.
-_MOST_COMBINATIONS = 10_000_000
-#: Distances are summed as whole numbers of this many parts.
-_PARTS = 10**9
+#: If the columns have at most this many combinations of values, it is faster to group the rows by
+#: their values first, and to compute each distance once for each group.
+_MOST_GROUPS = 10_000_000
 
-Ladder = Sequence[Rung]
-Choice = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Widening:
-    rungs: tuple[Rung, ...]
-    count: int
-    error: float
-    steps: tuple[Step, ...]
-    #: Whether a higher cap on the error would have given enough rows.
-    capped: bool
+#: The generalizations of one constraint, from the narrowest to the widest.
+Levels = Sequence[Generalization]
+#: For each constraint, a position in its `Levels`.
+Combination = tuple[int, ...]
 
 
-def widen(
-    table: Table, wishes: Sequence[Wish], ladders: Sequence[Ladder], controls: Controls
-) -> Widening:
-    """The best widening within the controls. If none has enough rows, the one with the most."""
-    ladders = _within_reach(table, wishes, ladders, controls.at_least)
-    counts, errors = _rate(table, wishes, ladders)
-    allowed = errors <= (math.inf if controls.max_error is None else controls.max_error)
-    enough = allowed & (counts >= min(controls.at_least, counts[allowed].max()))
-    places = np.argwhere(_earliest(enough, wishes, controls.order))
-    at = tuple(places.T)
-    # Of widenings with the same rows the lowest wins, so no climb is kept that adds none.
-    choice = tuple(places[np.lexsort((places.sum(axis=1), counts[at], errors[at]))[0]].tolist())
-    return Widening(
-        tuple(ladder[rung] for ladder, rung in zip(ladders, choice, strict=True)),
-        int(counts[choice]),
-        float(errors[choice]),
-        tuple(_steps(wishes, ladders, choice, counts, controls.order)),
-        bool(counts[choice] < controls.at_least <= counts.max()),
+def relax_where(relaxer: Relaxer, conjuncts: Sequence[Conjunct]) -> Relaxation:
+    """Answer a condition, and widen it if it finds too few rows."""
+    constraints = read_constraints(conjuncts, relaxer.hierarchies, "where")
+    relaxer.note_unused_controls(constraints)
+    query = relaxer.acceptable(constraints)
+    count, reason = blame(
+        relaxer.table, [part.where for part in query.parts], [part.sql for part in query.parts]
+    )
+    if count >= relaxer.controls.at_least:
+        answers = relaxer.rank(relaxer.table.filter(query), [], relaxer.controls.top)
+        asked = conjunction(constraints).where
+        return Relaxation(asked, query.where, count, 0.0, answers, compared_columns(constraints))
+    if point := _as_point(relaxer, constraints):
+        return nearest(relaxer, point, [c for c in constraints if c not in point], blame=reason)
+    return _widen(relaxer, constraints, reason)
+
+
+def _as_point(relaxer: Relaxer, constraints: Sequence[Constraint]) -> list[Constraint]:
+    """The constraints that are not fixed, if they form a point, and otherwise an empty list.
+
+    A point has a single number in each of two or more columns, and is answered by its nearest rows.
+    It is widened instead if the user gave an order, a level limit or a tree for one of its columns.
+    """
+    controls = relaxer.controls
+    free = {c.column: c for c in constraints if c.column and c.column.name not in controls.fixed}
+    has_tree = any(map(relaxer.hierarchies.of_column, free))
+    if controls.order or controls.max_level is not None or has_tree:
+        return []
+    point = list(free.values())
+    return point if len(point) > 1 and all(each.is_point for each in point) else []
+
+
+def _widen(relaxer: Relaxer, constraints: Sequence[Constraint], reason: str | None) -> Relaxation:
+    controls = relaxer.controls
+    relaxables, fixed = relaxer.partition(constraints, reason)
+    table = relaxer.table.filter(relaxer.acceptable(fixed))
+    levels = _pruned(table, relaxables, list(map(relaxer.levels, relaxables)), controls.at_least)
+    counts, errors = _rate(table, relaxables, levels)
+    best = _best(counts, errors, relaxables, controls)
+    wider = {
+        relaxable.constraint: own[at].constraint
+        for relaxable, own, at in zip(relaxables, levels, best, strict=True)
+    }
+    query = relaxer.acceptable([wider.get(each, each) for each in constraints])
+    count = int(counts[best])
+    return Relaxation(
+        asked=conjunction(constraints).where,
+        where=query.where,
+        count=count,
+        error=float(errors[best]),
+        answers=relaxer.rank(relaxer.table.filter(query), relaxables, controls.top),
+        compared=compared_columns(constraints),
+        blame=reason,
+        steps=tuple(_steps(relaxables, levels, best, counts, controls.order)),
+        shortfall=relaxer.shortfall(count, fixed, capped=controls.at_least <= counts.max()),
+        sampled=any(each.domain.sampled for each in relaxables),
     )
 
 
-def _lowest_rung(ladder: Ladder) -> str:
-    """SQL for the place of the first rung that takes a row."""
-    requests = [rung.request for rung in ladder]
-    listed = {
-        value: at for at, each in reversed(list(enumerate(requests))) for value in each.values
+def _lowest_level(levels: Levels) -> str:
+    """SQL for the position of the first generalization that accepts a row, or NULL if none does."""
+    constraints = [each.constraint for each in levels]
+    by_category = {
+        value: at for at, each in reversed(list(enumerate(constraints))) for value in each.values
     }
     cases = " ".join(
-        f"WHEN {each.test} THEN {at}" for at, each in enumerate(requests) if not each.values
+        f"WHEN {each.predicate.sql} THEN {at}"
+        for at, each in enumerate(constraints)
+        if not each.values
     )
     tested = f"CASE {cases} END" if cases else "NULL"
-    if not listed or (column := requests[0].column) is None:
+    if not by_category or (column := constraints[0].column) is None:
         return tested
-    found = lookup(column.category, listed, "NULL", "DOUBLE")
+    found = lookup(column.category, by_category, "NULL", "DOUBLE")
     return f"coalesce({found}, {tested})::INTEGER"
 
 
-def _rate(table: Table, wishes: Sequence[Wish], ladders: Sequence[Ladder]) -> tuple[Ints, Floats]:
-    """For each combination of rungs, its rows and their mean distance."""
-    variety = math.prod(len(wish.domain.counts) for wish in wishes)
-    estimated = any(isinstance(w.domain, Points) and w.domain.sampled for w in wishes)
-    repeating = [] if estimated or variety > _MOST_COMBINATIONS else [w.column for w in wishes]
-    amount = f"round(({mean_distance(wishes)}) * {_PARTS})::BIGINT"
-    *places, rows, amounts = sum_by(table, list(map(_lowest_rung, ladders)), amount, repeating)
-    shape = tuple(map(len, ladders))
+def _rate(
+    table: Table, relaxables: Sequence[Relaxable], levels: Sequence[Levels]
+) -> tuple[Ints, Floats]:
+    """For each combination of levels, the number of its rows and their mean distance."""
+    groups = math.prod(len(each.domain.counts) for each in relaxables)
+    estimated = any(isinstance(each.domain, Points) and each.domain.sampled for each in relaxables)
+    grouped = [] if estimated or groups > _MOST_GROUPS else [each.column for each in relaxables]
+    scale = 10**DISTANCE_DECIMALS
+    amount = f"round(({mean_distance(relaxables)}) * {scale})::BIGINT"
+    *places, rows, amounts = sum_by(table, list(map(_lowest_level, levels)), amount, grouped)
+    shape = tuple(map(len, levels))
     counts, sums = np.zeros(shape, dtype=np.int64), np.zeros(shape)
     counts[tuple(places)], sums[tuple(places)] = rows, amounts
     for axis in range(len(shape)):
         counts, sums = counts.cumsum(axis), sums.cumsum(axis)
-    return counts, (sums / np.maximum(counts, 1)).round() / _PARTS
+    return counts, (sums / np.maximum(counts, 1)).round() / scale
 
 
-def _earliest(enough: Flags, wishes: Sequence[Wish], order: Sequence[str]) -> Flags:
-    """The widenings that touch no column later in the order than they must."""
+def _best(
+    counts: Ints, errors: Floats, relaxables: Sequence[Relaxable], controls: Controls
+) -> Combination:
+    """The allowed combination with enough rows and the least error, or else with the most rows."""
+    allowed = errors <= (math.inf if controls.max_error is None else controls.max_error)
+    enough = allowed & (counts >= min(controls.at_least, counts[allowed].max()))
+    places = np.argwhere(_in_order(enough, relaxables, controls.order))
+    at = tuple(places.T)
+    # Ties go to fewer rows and then to lower levels, so a level that adds no row is never chosen.
+    return tuple(places[np.lexsort((places.sum(axis=1), counts[at], errors[at]))[0]].tolist())
+
+
+def _in_order(candidates: Flags, relaxables: Sequence[Relaxable], order: Sequence[str]) -> Flags:
+    """The candidates that widen only the shortest possible prefix of the columns in `order`.
+
+    If every candidate widens a column outside `order`, all are kept.
+    """
     for count in range(1, len(order) + 1):
-        early = enough.copy()
-        for axis, wish in enumerate(wishes):
-            if wish.column.name not in order[:count]:
-                early.swapaxes(0, axis)[1:] = False
-        if early.any():
-            return early
-    return enough
+        kept = candidates.copy()
+        for axis, relaxable in enumerate(relaxables):
+            if relaxable.column.name not in order[:count]:
+                kept.swapaxes(0, axis)[1:] = False
+        if kept.any():
+            return kept
+    return candidates
 
 
 def _steps(
-    wishes: Sequence[Wish],
-    ladders: Sequence[Ladder],
-    choice: Choice,
+    relaxables: Sequence[Relaxable],
+    levels: Sequence[Levels],
+    best: Combination,
     counts: Ints,
     order: Sequence[str],
-) -> Iterator[Step]:
-    """The conditions that were widened: in the order given, or else the most fruitful first."""
-    reached = (0,) * len(choice)
+) -> Iterator[RelaxationStep]:
+    """One step for each widened constraint: by `order`, and then the one adding most rows first."""
+    reached = (0,) * len(best)
 
-    def after(axis: int) -> Choice:
-        return (*reached[:axis], choice[axis], *reached[axis + 1 :])
+    def after(axis: int) -> Combination:
+        return (*reached[:axis], best[axis], *reached[axis + 1 :])
 
-    def turn(axis: int) -> tuple[int, int]:
-        name = wishes[axis].column.name
+    def priority(axis: int) -> tuple[int, int]:
+        name = relaxables[axis].column.name
         return order.index(name) if name in order else len(order), -counts[after(axis)]
 
-    while pending := [axis for axis, rung in enumerate(choice) if rung != reached[axis]]:
-        reached = after(axis := min(pending, key=turn))
-        wish, rung = wishes[axis], ladders[axis][choice[axis]]
-        texts = wish.request.text, rung.request.text
-        yield Step(wish.column.name, *texts, rung.level, rung.name, int(counts[reached]))
+    while pending := [axis for axis, at in enumerate(best) if at != reached[axis]]:
+        reached = after(axis := min(pending, key=priority))
+        relaxable, wider = relaxables[axis], levels[axis][best[axis]]
+        yield RelaxationStep(
+            column=relaxable.column.name,
+            before=relaxable.constraint.predicate.where,
+            after=wider.constraint.predicate.where,
+            level=wider.level,
+            name=wider.name,
+            count=int(counts[reached]),
+        )
 
 
-def _within_reach(
-    table: Table, wishes: Sequence[Wish], ladders: Sequence[Ladder], rows: int
-) -> Sequence[Ladder]:
-    """The ladders, with fewer rungs if they have too many combinations to rate them all.
+def _pruned(
+    table: Table, relaxables: Sequence[Relaxable], levels: Sequence[Levels], rows: int
+) -> Sequence[Levels]:
+    """The levels, with some dropped if there are more than `MOST_WIDENINGS` combinations.
 
-    The rungs that the nearest rows need are the last to go.
+    In that case only the levels that the nearest `rows` rows need are kept. If those are still too
+    many, the lowest ones above level 0 are dropped too.
     """
-    if math.prod(map(len, ladders)) <= MOST_WIDENINGS:
-        return ladders
-    if 2 ** len(ladders) > MOST_WIDENINGS:
+    if math.prod(map(len, levels)) <= MOST_WIDENINGS:
+        return levels
+    if 2 ** len(levels) > MOST_WIDENINGS:
         most = MOST_WIDENINGS.bit_length() - 1
-        raise LimitError(f"relax widens at most {most} columns at once; name some in --fixed")
+        raise LimitError(
+            f"relax widens at most {most} columns at once; name some in {option('fixed')}"
+        )
     note("there are too many widenings to try them all; trying those around the nearest rows")
-    reachable = table.filter(all_of(ladder[-1].request.test for ladder in ladders))
-    nearest = least(reachable, [mean_distance(wishes)], rows)
-    needs = select_rows(table, nearest, list(map(_lowest_rung, ladders))).values()
-    kept = [sorted({0, *(need[axis] for need in needs)}) for axis in range(len(ladders))]
+    reachable = table.filter(conjunction([own[-1].constraint for own in levels]))
+    nearest_rows = least(reachable, [mean_distance(relaxables)], rows)
+    needs = select_rows(table, nearest_rows, list(map(_lowest_level, levels))).values()
+    kept = [sorted({0, *(need[axis] for need in needs)}) for axis in range(len(levels))]
     while math.prod(map(len, kept)) > MOST_WIDENINGS:
         del max(kept, key=len)[1]
-    return [[ladder[at] for at in own] for ladder, own in zip(ladders, kept, strict=True)]
+    return [[own[at] for at in places] for own, places in zip(levels, kept, strict=True)]

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from subtab_cli.relaxation.results import Relaxation, Step
+from subtab_cli.relaxation.results import Relaxation, RelaxationStep
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, grid_column, markdown_table
@@ -16,10 +16,13 @@ from subtab_cli.table.sql import free_name
 from subtab_cli.words import listing, plural, rounded
 
 _MARK = Text("*", "bold yellow")
-#: A step's new condition is cut to this length. The whole of it follows in the widened one.
+#: A step's new condition is cut to this length. The `Where` line shows all of it.
 _LONGEST_STEP = 70
-#: Of more columns compared, the rest are shown if they fit, and their box is only in the JSON.
+#: This many compared columns are always shown, and further ones only if they fit. With more than
+#: this, the bounding box of the nearest rows is too long to read, and is only in the JSON.
 _MOST_COMPARED = 20
+#: The `Like` line names this many of the compared columns.
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class RelaxationView(View):
 
     def terminal(self, width: int) -> Iterator[Text]:
         result = self.result
-        for lead, sentence in self._story():
+        for lead, sentence in self._explanation():
             yield from hanging(Text(f"{lead:<5}", "bold"), plain(sentence), width)
         hidden: list[str] = []
         if result.rows:
@@ -82,15 +85,18 @@ class RelaxationView(View):
             for row, names in enumerate(self.result.answers.differing)
             for name in names
         ]
-        story = "".join(f"- **{lead}** {markdown_text(text)}\n" for lead, text in self._story())
-        return f"{story}\n{markdown_table(records, bold)}\n{self._summary()}\n"
+        explanation = "".join(
+            f"- **{lead}** {markdown_text(text)}\n" for lead, text in self._explanation()
+        )
+        return f"{explanation}\n{markdown_table(records, bold)}\n{self._summary()}\n"
 
-    def _story(self) -> Iterator[tuple[str, str]]:
+    def _explanation(self) -> Iterator[tuple[str, str]]:
+        """The lines above the rows, each as a heading word and its text."""
         result = self.result
         if result.blame:
             yield "Empty", result.blame
         if result.like:
-            yield "Like", f"{result.asked}, by {listing(result.compared, 8)}"
+            yield "Like", f"{result.asked}, by {listing(result.compared, _MOST_NAMED)}"
         elif result.nearest:
             yield "Near", result.asked
         for step in result.steps:
@@ -117,7 +123,10 @@ class RelaxationView(View):
         return f"{rows}. Relaxation error {rounded(result.error, 3)}{aside}."
 
     def _fitting(self, width: int) -> tuple[list[GridColumn], list[str]]:
-        """The label, the columns compared and as many others as fit, and the names of the rest."""
+        """The columns to show, and the names of those left out.
+
+        The label column and the compared columns come first, then as many others as fit.
+        """
         result, answers = self.result, self.result.answers
         first = [*([answers.label] if answers.label else []), *result.compared[:_MOST_COMPARED]]
         errors = [rounded(distance, 3) for distance in answers.distances]
@@ -125,7 +134,7 @@ class RelaxationView(View):
             zip(result.rows, errors, answers.records.cells, answers.differing, strict=True)
         )
         if result.like:
-            lines.insert(0, (result.like, "asked", result.model, ()))
+            lines.insert(0, (result.like, "asked", result.like_cells, ()))
         rows, figures, cells, differing = zip(*lines, strict=True)
         every = {
             column.name: replace(
@@ -139,16 +148,16 @@ class RelaxationView(View):
             GridColumn("error", [Text(figure, "dim") for figure in figures], right=True),
             *(every.pop(name) for name in dict.fromkeys(first)),
         ]
-        # Text says more about a row than one more number does.
+        # Text columns are tried first, since they help most to recognise a row.
         for name in sorted(every, key=lambda name: every[name].least is None):
             if needed_width([*columns, every[name]]) <= width:
                 columns.append(every.pop(name))
         return columns, list(every)
 
 
-def _step(step: Step) -> str:
+def _step(step: RelaxationStep) -> str:
     after = step.after if len(step.after) <= _LONGEST_STEP else step.after[:_LONGEST_STEP] + "…"
     name = f' to "{step.name}"' if step.name else ""
-    climbed = f"up {plural(step.level, 'level')}{name}"
+    levels = f"up {plural(step.level, 'level')}{name}"
     rows = plural(step.count, "row") if step.count else "no row yet"
-    return f"{step.before} → {after} ({climbed}, {rows})"
+    return f"{step.before} → {after} ({levels}, {rows})"

@@ -1,29 +1,35 @@
 """Hierarchies as drawn trees, as Mermaid, and as one line for each node."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rich.text import Text
 
 from subtab_cli.api.tah import Hierarchies
-from subtab_cli.hierarchy import file as document
 from subtab_cli.hierarchy.domains import Categories, Points
+from subtab_cli.hierarchy.file import HIERARCHIES, to_document
 from subtab_cli.hierarchy.tree import Hierarchy, Node
+from subtab_cli.options.tah import DEFAULT_DEPTH
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import markdown_text, plain, printable
 from subtab_cli.render.view import View
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural, rounded
 
-_DEPTH = 3
 #: A drawing lists at most so many children of one node, unless it is asked for all levels.
 _MOST_CHILDREN = 20
+#: A node's label is cut to this many characters. A narrow terminal may cut it down to the second.
+_LONGEST_LABEL, _SHORTEST_LABEL = 200, 20
+#: The units in which errors of dates and times are shown, with their seconds.
 _DURATIONS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
 @dataclass(frozen=True)
-class _Line:
+class _TreeLine:
+    """A node in a drawing. `branches` is the text that stands before its label."""
+
     node: Node
     parent: Node | None
     level: int
@@ -32,19 +38,24 @@ class _Line:
 
 @dataclass(frozen=True)
 class HierarchiesView(View):
-    """`depth` is the number of levels below the root, or 0 for all. JSON is always whole.
+    """`depth` is the number of levels shown below the root, or 0 for all.
 
-    By default a drawing has three levels and the way to every named node.
+    By default a drawing has `DEFAULT_DEPTH` levels and the path to every named node, and the table
+    of nodes has all levels. JSON always has all levels.
     """
 
-    kind = document.KIND
+    kind = HIERARCHIES.kind
     result: Hierarchies
     depth: int | None = None
 
     def json(self) -> dict[str, Any]:
-        return document.to_document(self.result.hierarchies)
+        return to_document(self.result.hierarchies)
+
+    def json_text(self) -> str:
+        return HIERARCHIES.dumps(self.json())
 
     def records(self) -> Records:
+        view = replace(self, depth=self.depth or 0)
         types = dict.fromkeys(["hierarchy", "id", "parent", "label"], str)
         return Records.of(
             types | {"count": int, "error": float, "correlation": float, "sampled": bool},
@@ -54,7 +65,7 @@ class HierarchiesView(View):
                     *(node.label, node.count, node.error, node.correlation, tree.domain.sampled),
                 )
                 for tree in self.result.hierarchies
-                for line in self._lines(tree.root)
+                for line in view._lines(tree.root)
                 for node in [line.node]
             ),
         )
@@ -70,7 +81,8 @@ class HierarchiesView(View):
             yield from grid(_columns(tree, lines), width)
         if hidden:
             yield Text()
-            yield Text("… has more nodes below it; --depth 0 draws them all.", "dim")
+            remedy = option("depth", 0) if current_flags() else "draw(depth=0)"
+            yield Text(f"… has more nodes below it; {remedy} draws them all.", "dim")
 
     def markdown(self) -> str:
         blocks = []
@@ -93,17 +105,17 @@ class HierarchiesView(View):
             lines.append("  end")
         return "\n".join(lines) + "\n"
 
-    def _lines(self, root: Node) -> Iterator[_Line]:
-        def below(node: Node, level: int, indent: str) -> Iterator[_Line]:
-            wanted = self.depth is None and any(each.name for each in list(node.walk())[1:])
-            whole = wanted or self.depth == 0
+    def _lines(self, root: Node) -> Iterator[_TreeLine]:
+        def below(node: Node, level: int, indent: str) -> Iterator[_TreeLine]:
+            leads_to_name = self.depth is None and any(each.name for each in list(node.walk())[1:])
+            whole = leads_to_name or self.depth == 0
             shown = node.children[: None if whole else _MOST_CHILDREN]
-            for child in shown if whole or level <= (self.depth or _DEPTH) else ():
+            for child in shown if whole or level <= (self.depth or DEFAULT_DEPTH) else ():
                 last = child is shown[-1]
-                yield _Line(child, node, level, indent + ("└─ " if last else "├─ "))
+                yield _TreeLine(child, node, level, indent + ("└─ " if last else "├─ "))
                 yield from below(child, level + 1, indent + ("   " if last else "│  "))
 
-        yield _Line(root, None, 0, "")
+        yield _TreeLine(root, None, 0, "")
         yield from below(root, 1, "")
 
 
@@ -116,26 +128,28 @@ def _summary(tree: Hierarchy) -> str:
     return f"{tree.method}, {plural(len(domain.counts), 'value')}{sampled}"
 
 
-def _columns(tree: Hierarchy, lines: list[_Line]) -> list[GridColumn]:
+def _columns(tree: Hierarchy, lines: list[_TreeLine]) -> list[GridColumn]:
     drawn = {line.node for line in lines}
     labels, ids = [], []
     for line in lines:
         node = line.node
         name = plain(f"{node.name}: ", "bold") if node.name else ""
-        labels.append(Text.assemble((line.branches, "dim"), name, plain(_content(line), width=200)))
+        labels.append(
+            Text.assemble((line.branches, "dim"), name, plain(_content(line), width=_LONGEST_LABEL))
+        )
         more = " …" if node.children and node.children[-1] not in drawn else ""
         ids.append(Text(tree.ids[node] + more, "dim"))
     figure = "error" if isinstance(tree.domain, Points) else "correlation"
     return [
-        GridColumn("node", labels, least=20),
+        GridColumn("node", labels, least=_SHORTEST_LABEL),
         GridColumn("rows", [Text(f"{line.node.count:,}") for line in lines], right=True),
         GridColumn(figure, [Text(_figure(line.node)) for line in lines], right=True),
         GridColumn("id", ids),
     ]
 
 
-def _content(line: _Line) -> str:
-    """A node's values. In a joint tree, just the range that sets it apart from its siblings."""
+def _content(line: _TreeLine) -> str:
+    """A node's values. In a joint tree, only the ranges in which it differs from its siblings."""
     node, domain = line.node, line.node.domain
     if not isinstance(domain, Points) or not domain.joint:
         return node.content
@@ -147,6 +161,7 @@ def _content(line: _Line) -> str:
 
 
 def _figure(node: Node) -> str:
+    """A node's relaxation error or, for categories, its correlation."""
     if node.error is None:
         return "" if (correlation := node.correlation) is None else f"{correlation:.2f}"
     first, *others = node.domain.columns

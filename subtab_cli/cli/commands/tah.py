@@ -1,20 +1,16 @@
 """Build, show and edit hierarchies of a column's values."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import click
 
-from subtab_cli import files
-from subtab_cli.cli import options, pairs
 from subtab_cli.cli.command import Argument, command, command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.options.declare import Option
-
-if TYPE_CHECKING:
-    from subtab_cli.api.tah import Hierarchies
+from subtab_cli.options.shared import Force
+from subtab_cli.options.tah import DEFAULT_DEPTH, TahBuildOptions, TreeSelection
 
 tah = click.Group(
     "tah",
@@ -29,86 +25,24 @@ value counts and a sample are held in memory.
 )
 
 File = Annotated[Path, Argument(metavar="FILE", help="The JSON that `subtab tah build` wrote.")]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--columns",
-        repeats=True,
-        metavar="A,B",
-        completes="columns",
-        help="The trees of these columns.",
-    ),
-]
 Depth = Annotated[
     int | None,
     Option(
-        "--depth",
         metavar="N",
         minimum=0,
-        help="Levels to draw below the root; 0 for all. [default: 3, or all in a table of nodes]",
+        help="Levels to draw below the root; 0 for all. "
+        f"[default: {DEFAULT_DEPTH}, or all in a table of nodes]",
     ),
 ]
-
-
-@dataclass(frozen=True)
-class Choice:
-    columns: Columns = None
-    context: Annotated[
-        str | None, Option("--context", metavar="VALUE", help="The tree for this value of --by.")
-    ] = None
 
 
 @command_with_formats("mermaid")
 def build(
-    output: Output,
-    columns: Columns = None,
-    *,
+    options: TahBuildOptions,
     source: Source,
-    joint: Annotated[
-        bool, Option("--joint", help="One tree over all the columns, by M-DISC.")
-    ] = False,
-    greedy: Annotated[
-        bool, Option("--greedy", help="With --joint, rate each cut by its own column alone.")
-    ] = False,
-    nary: Annotated[bool, Option("--nary", help="Let a node have over two children.")] = False,
-    by: Annotated[
-        str | None,
-        Option(
-            "--by",
-            metavar="COLUMN",
-            completes="columns",
-            help="One tree for each value of this column.",
-        ),
-    ] = None,
-    leaf_size: Annotated[
-        int | None,
-        Option(
-            "--leaf-size",
-            metavar="N",
-            help="The most distinct numbers in a leaf. [default: 1, or more past 256 values]",
-        ),
-    ] = None,
-    weight: Annotated[
-        list[str] | None,
-        Option(
-            "--weight",
-            repeats=True,
-            metavar="COLUMN=W",
-            completes="columns",
-            help="A column's weight as evidence; may repeat.",
-        ),
-    ] = None,
-    popularity: Annotated[
-        float,
-        Option(
-            "--popularity",
-            metavar="N",
-            help="Cluster only categories with so many rows, or this share of rows if below 1.",
-        ),
-    ] = 0,
-    bin_count: options.BinCount = 5,
+    output: Output,
     depth: Depth = None,
-    force: options.Force = False,
+    force: Force = False,
 ) -> None:
     """\b
     Example: subtab tah build flights.parquet --columns distance,carrier -o trees.json
@@ -118,27 +52,15 @@ def build(
     memory, and up to 200 MB to cluster 5,000 categories. -f mermaid exports the drawing.
     """
     from subtab_cli.api.tah import tah_build
+    from subtab_cli.render.tah import HierarchiesView
 
-    if output.format("mermaid") == "json":
-        files.refuse_edited(output.file, force=force)
-    result = tah_build(
-        source.data,
-        joint=joint,
-        greedy=greedy,
-        nary=nary,
-        by=by,
-        leaf_size=leaf_size,
-        weights=pairs.weights(weight),
-        popularity=popularity,
-        bin_count=bin_count,
-        **source.reading,
-    )
-    _emit(result, output, depth)
+    _check_output(output, force=force)
+    output.emit(HierarchiesView(tah_build(source.data, **options), depth), "mermaid")
 
 
 @command_with_formats("mermaid")
 def show(
-    file: File, choice: Choice, output: Output, depth: Depth = None, force: options.Force = False
+    file: File, options: TreeSelection, output: Output, depth: Depth = None, force: Force = False
 ) -> None:
     """\b
     Example: subtab tah show trees.json --columns carrier --depth 2
@@ -146,10 +68,10 @@ def show(
     Draw a file's hierarchies, or export them with -f mermaid. It holds only the file in memory.
     """
     from subtab_cli.api.tah import tah_show
+    from subtab_cli.render.tah import HierarchiesView
 
-    if output.format("mermaid") == "json":
-        files.refuse_edited(output.file, force=force)
-    _emit(tah_show(file, columns=choice.columns, context=choice.context), output, depth)
+    _check_output(output, force=force)
+    output.emit(HierarchiesView(tah_show(file, **options), depth), "mermaid")
 
 
 @command
@@ -159,7 +81,7 @@ def edit(
     words: Annotated[
         list[str], Argument(repeats=True, metavar="WORD", help="The nodes and names.")
     ],
-    choice: Choice,
+    options: TreeSelection,
     depth: Depth = None,
     quiet: Annotated[bool, Option("-q --quiet", help="Do not draw the result.")] = False,
 ) -> None:
@@ -180,10 +102,11 @@ def edit(
     with its bounds included. Put -- before words that start with a minus.
     """
     from subtab_cli.api.tah import tah_edit
+    from subtab_cli.render.tah import HierarchiesView
 
-    result = tah_edit(file, action, *words, columns=choice.columns, context=choice.context)
+    result = tah_edit(file, action, *words, **options)
     if not quiet:
-        _emit(result, Output(), depth)
+        Output().emit(HierarchiesView(result, depth))
 
 
 # The list of commands would otherwise show the start of each example.
@@ -193,12 +116,9 @@ edit.short_help = "Name, add, move and delete nodes."
 tah.commands.update(build=build, show=show, edit=edit)
 
 
-def _emit(result: "Hierarchies", output: Output, depth: int | None) -> None:
-    from subtab_cli.render.tah import HierarchiesView
+def _check_output(output: Output, *, force: bool) -> None:
+    """Before the work, refuse a wrong format or a hierarchies file that would be overwritten."""
+    from subtab_cli.hierarchy.file import HIERARCHIES
 
-    if (format_ := output.format("mermaid")) == "json":  # the file's own, compact layout
-        with output.stream() as out:
-            out.write(result.to_json().encode())
-    else:
-        drawn = format_ in ("table", "markdown", "mermaid")
-        output.emit(HierarchiesView(result, depth if drawn else depth or 0), "mermaid")
+    if output.format("mermaid") == "json" and output.file:
+        HIERARCHIES.refuse_overwrite(output.file, force=force)

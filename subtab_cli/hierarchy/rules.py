@@ -1,0 +1,161 @@
+"""The first step of PKI: inferring rules from a column's categories to the other columns' values.
+
+The rules are counted on the sample. Categories that are rare there get a stratified sample.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from subtab_cli.arrays import Ints
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.fit import fit_column
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.hierarchy.domains import Attribute, Categories
+from subtab_cli.notes import note
+from subtab_cli.options.tah import CorrelationOptions
+from subtab_cli.spelling import option
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.samples import sample_strata
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.table import Table
+
+#: Only this many of the most frequent categories are clustered, since that takes quadratic memory.
+MOST_CLUSTERED = 5_000
+#: A category with fewer rows than this in the table's sample is sampled again on its own.
+_ENOUGH_ROWS = 8
+#: The expected size of that second sample. It is random, so this leaves a margin.
+_RESAMPLED_ROWS = 12
+#: An attribute of categories has a bin for each of its most frequent values. Their number is chosen
+#: within these bounds so that the contingency table has about `_MOST_RULES` cells at most.
+_FEWEST_BINS, _MOST_BINS = 10, 500
+_MOST_RULES = 4_000_000
+#: To bound the time on a very wide table, the attributes are limited so that there are at most this
+#: many pairs of a column of categories and an attribute, but never to under `_FEWEST_ATTRIBUTES`.
+_MOST_PAIRS = 10_000
+_FEWEST_ATTRIBUTES = 20
+#: Keeps a count that equals the `popularity` share of rows from being lost to rounding.
+_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class _BinnedColumn:
+    """An attribute's sampled cells, with the bins that are the rules' consequences."""
+
+    cells: EncodedColumn
+    bins: ColumnBins
+
+    @property
+    def name(self) -> str:
+        return self.cells.column.name
+
+    @cached_property
+    def codes(self) -> Ints:
+        return self.bins.code(self.cells)
+
+    @cached_property
+    def width(self) -> int:
+        """The number of bins that rules use: all but `missing`, `invalid` and `other`."""
+        return sum(each.kind in ("range", "values") for each in self.bins.bins)
+
+
+@dataclass(frozen=True)
+class RuleCounter:
+    """Counts the rules of a table's columns. It caches the attributes' bins, which they share."""
+
+    table: Table
+    options: CorrelationOptions
+
+    @cached_property
+    def _weights(self) -> Mapping[str, float]:
+        return self.options["weights"] or {}
+
+    def categories(self, own: EncodedColumn, values: tuple[str, ...], counts: Ints) -> Categories:
+        """The domain of a column, given its sampled cells, its values and their exact counts."""
+        column, popularity = own.column, self.options["popularity"]
+        least = popularity * (self.table.size if popularity < 1 else 1)
+        commonest = np.argsort(-counts, kind="stable")[:MOST_CLUSTERED]
+        known = np.sort(commonest[counts[commonest] >= least - _TOLERANCE])
+        binned = self._attributes(column, len(known))
+        names = [values[at] for at in known.tolist()]
+        seen, together = _count_rules(own, names, binned)
+        scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
+        if len(scarce):
+            wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
+            read = {column.name, *(each.name for each in binned)}
+            table = self.table.select([at for at, n in enumerate(self.table.names) if n in read])
+            extra = sample_strata(table, column, wanted, _RESAMPLED_ROWS)
+            cells = {each.column.name: each for each in extra.cells}
+            more = [_BinnedColumn(cells[each.name], each.bins) for each in binned]
+            seen[scarce], together[scarce] = _count_rules(cells[column.name], list(wanted), more)
+        examined = np.zeros(len(values), dtype=np.int64)
+        examined[known] = seen
+        attributes = tuple(
+            Attribute(each.name, self._weights.get(each.name, 1.0), each.width) for each in binned
+        )
+        return Categories(column, values, counts, attributes, examined, together[seen > 0])
+
+    def _attributes(self, column: Column, premises: int) -> list[_BinnedColumn]:
+        """The attributes of a column that has so many clustered values (`premises`)."""
+        others = [cells for cells in self._candidates if cells.column.name != column.name]
+        others = others[: self._most_attributes]
+        texts = sum(not cells.ordered for cells in others)
+        most = min(_MOST_BINS, max(_FEWEST_BINS, _MOST_RULES // max(premises * texts, 1)))
+        return [self._binned(c, 0 if c.ordered else min(most, len(c.values))) for c in others]
+
+    @cached_property
+    def _binned(self) -> Callable[[EncodedColumn, int], _BinnedColumn]:
+        """A cached function that bins a column by its `most` frequent values, or 0 for ranges."""
+
+        def binned(cells: EncodedColumn, most: int) -> _BinnedColumn:
+            bins = _commonest(cells, most) if most else fit_column(cells, self.options["bin_count"])
+            return _BinnedColumn(cells, bins)
+
+        return cache(binned)
+
+    @cached_property
+    def _most_attributes(self) -> int:
+        premises = sum(not cells.ordered for cells in self.table.sample.cells)
+        most = max(_FEWEST_ATTRIBUTES, len(self._weights) + 1, _MOST_PAIRS // max(premises, 1))
+        if len(self._candidates) > most + 1:
+            note(f"categories are compared on {most} columns; {option('weights')} chooses which")
+        return most
+
+    @cached_property
+    def _candidates(self) -> list[EncodedColumn]:
+        """The columns that can be attributes, those with a given weight first.
+
+        Identifiers, names and free text are left out unless they have a weight.
+        """
+        candidates = [
+            cells
+            for cells in self.table.sample.cells
+            if len(cells.values)
+            and self._weights.get(cells.column.name, role_of(cells) is Role.PLAIN)
+        ]
+        return sorted(candidates, key=lambda cells: cells.column.name not in self._weights)
+
+
+def _commonest(cells: EncodedColumn, most: int) -> ColumnBins:
+    kept = np.argsort(-cells.counts, kind="stable")[:most]
+    return ColumnBins.of_values(cells.column, cells.values[kept].tolist())
+
+
+def _count_rules(
+    own: EncodedColumn, premises: Sequence[str], binned: Sequence[_BinnedColumn]
+) -> tuple[Ints, Ints]:
+    """For each premise, its rows in a sample, and how many of them are in each bin."""
+    size = len(premises)
+    code_of = {value: at for at, value in enumerate(premises)}
+    premise_codes = np.array(
+        [*(code_of.get(value, size) for value in own.values.tolist()), size, size]
+    )
+    premise_codes = premise_codes[own.codes]
+    blocks = [np.zeros((size, 0), dtype=np.int32)]
+    for each in binned:
+        bins = len(each.bins)
+        counts = np.bincount(premise_codes * bins + each.codes, minlength=(size + 1) * bins)
+        blocks.append(counts.reshape(-1, bins)[:size, : each.width].astype(np.int32))
+    return np.bincount(premise_codes, minlength=size + 1)[:size], np.hstack(blocks)
