@@ -1,5 +1,6 @@
-"""What the detectors are given: a table, and what is known of each column."""
+"""The input of the detectors: a table, its sample, and the statistics of each column."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,9 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.columns.semantic_types import HigherType
 from subtab_cli.quality.results import UNCOUNTED, Finding, Repair, Severity
-from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.stats.dependencies import Dependency, dependencies
+from subtab_cli.table.predicates import Interval
+from subtab_cli.table.sampling.encoded import MISSING, EncodedColumn
 from subtab_cli.table.scans.joints import Joint
 from subtab_cli.table.scans.statistics import ColumnSummary
 from subtab_cli.table.scans.value_counts import ValueCounts
@@ -17,28 +20,41 @@ from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import among, literal, lookup
 from subtab_cli.table.table import Sample, Table
 
+#: How many examples a finding quotes.
 EXAMPLES = 3
+#: Numbers are codes if more than this share of them have leading zeros. Chosen by experiment.
+_PADDED_SHARE = 0.05
+#: The least strength (Cohen's kappa) of a dependency that a detector can use. Chosen by experiment.
+_WEAKEST_DEPENDENCY = 0.3
 
 
 @dataclass(eq=False)
 class Field:
-    """One column. Detectors run in turn, and each leaves alone what an earlier one `claimed`.
+    """One column, with what earlier detectors have found in it.
 
-    `claimed` holds texts and numbers, `claimed_ranges` SQL for those numbers, and
-    `blanks` the texts that stand for no value.
-    `blamed_gaps` is SQL for the gaps that a finding has explained. A column is `implied` if
-    another, which is not, fixes it in every row.
+    A detector claims the values that it flags, and later detectors skip them, so that one wrong
+    cell gives one finding.
     """
 
+    #: The column in the sample.
     cells: EncodedColumn
+    #: The count of each value: in all rows if it is `complete`, and otherwise in the sample.
     tally: ValueCounts
     summary: ColumnSummary
     type: HigherType | None
+    #: The claimed texts and numbers, and SQL for the ranges that hold those numbers.
     claimed: set[str | float] = field(default_factory=set)
     claimed_ranges: list[str] = field(default_factory=list)
+    #: The texts that stand for a missing value, such as "unknown".
     blanks: list[str] = field(default_factory=list)
+    #: SQL for the missing values that a finding has explained.
     blamed_gaps: str | None = None
+    #: Whether another column, which is not implied itself, determines this one in every row.
     implied: bool = False
+    #: Whether `truth_discovery` has dealt with this column.
+    voted: bool = False
+    #: A column that determines this one, and SQL for the rows in which it shows this one wrong.
+    contradicted: "tuple[Field, str] | None" = None
 
     @property
     def column(self) -> Column:
@@ -58,20 +74,23 @@ class Field:
 
     @cached_property
     def is_code(self) -> bool:
-        """Whether the column's numbers name things, as a higher type or leading zeros show."""
-        if not self.column.format and not self.type:
+        """Whether the column's numbers are codes, judging by its type or by leading zeros."""
+        if self.type:
+            return self.type.bounds is None
+        if not self.column.format:
             return False
         padded = [text for text in self.texts if text[0] == "0" and text[1:].isdigit()]
-        return self.type.bounds is None if self.type else self.rows_of(padded) > self.tallied / 20
+        return self.rows_of(padded) > _PADDED_SHARE * self.tallied
 
     @cached_property
     def texts(self) -> dict[str, int]:
-        """The tally's count of each cell as typed, commonest first."""
+        """The count of each text as it was typed, commonest first."""
         texts = self.tally.texts
         return dict(zip(texts, self.tally.counts[: len(texts)].tolist(), strict=True))
 
     @cached_property
     def tallied(self) -> int:
+        """How many cells the tally counts."""
         return int(self.tally.counts.sum())
 
     def rows_of(self, texts: Iterable[str]) -> int:
@@ -82,6 +101,7 @@ class Field:
         return [value for value in self.claimed if isinstance(value, float)]
 
     def open_texts(self) -> dict[str, int]:
+        """The texts that no detector has claimed, and their counts."""
         if not self.claimed:
             return self.texts
         return {text: count for text, count in self.texts.items() if text not in self.claimed}
@@ -92,6 +112,14 @@ class Field:
         taken = self.claimed_numbers
         free = ~np.isin(values, taken) if taken else slice(None)
         return values[free], counts[free]
+
+    def open_cells(self) -> EncodedColumn:
+        """The column in the sample, with the claimed values made missing."""
+        cells = self.cells
+        if not self.claimed:
+            return cells
+        taken = np.array([value in self.claimed for value in cells.values.tolist()] + [False] * 2)
+        return replace(cells, codes=np.where(taken[cells.codes], MISSING, cells.codes))
 
     def flag_texts(
         self,
@@ -105,10 +133,11 @@ class Field:
         certain: Collection[str] = (),
         suspect: bool = True,
     ) -> Finding:
-        """A finding on the cells with these texts, which it claims unless it is mere info.
+        """A finding on the cells with these texts. It claims them, unless it is info.
 
-        `rule` is SQL that finds them, and their like beyond a tally that is not complete.
-        `repair` is SQL, or the right text for some of them. It is `certain` for some texts.
+        `rule` is SQL for such cells. It replaces the list if the tally is not complete, so that
+        texts outside the sample are found too. `repair` is SQL for the right value, or maps texts
+        to their right spelling. `certain` are the texts that the cleaning query may repair.
         """
         cell = self.column.text
         where = among(cell, texts)
@@ -146,7 +175,7 @@ class Field:
     def flag_range(
         self, kind: str, severity: Severity, message: str, ranges: Sequence[tuple[float, float]]
     ) -> Finding:
-        """A finding on the finite values within closed ranges. It claims them as above."""
+        """A finding on the finite values in closed ranges. It claims them, unless it is info."""
         values, counts = self.open_numbers()
         inside = np.any([(values >= low) & (values <= high) for low, high in ranges], axis=0)
         number = self.column.number
@@ -166,13 +195,20 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """`listed` is how many rows or values a finding may list before it is partial."""
+    """A table with its fields. A finding with over `listed` rows or values is partial."""
 
     table: Table
     sample: Sample
     fields: tuple[Field, ...]
     listed: int
+    #: Counts of combinations of values that an earlier scan made. They can save another scan.
     joints: Sequence[Joint] = ()
+
+    @cached_property
+    def dependencies(self) -> list[Dependency]:
+        """The dependencies in the sample, among the values that were unclaimed at first use."""
+        cells = [own.open_cells() for own in self.fields]
+        return dependencies(cells, _WEAKEST_DEPENDENCY, self.table.seed)
 
     @property
     def text_fields(self) -> Iterable[Field]:
@@ -180,7 +216,7 @@ class Survey:
 
     @property
     def ordered_fields(self) -> Iterable[Field]:
-        """The columns of measures and moments: no codes, and none that doubles blur."""
+        """The columns of numbers and dates, except codes and integers too large for a double."""
         return (
             own
             for own in self.fields
@@ -189,10 +225,14 @@ class Survey:
 
 
 def _within(number: str, low: float, high: float) -> str:
-    if low == high:
-        return f"{number} = {literal(low)}"
-    above = f"{number} {'>' if np.isinf(low) else '>='} {literal(low)}"
-    return f"({above} AND {number} {'<' if np.isinf(high) else '<='} {literal(high)})"
+    """SQL for the finite values from `low` to `high`.
+
+    This compares `Column.number`, as the tally does. A `Range` would round a bound to the column's
+    type, and could then hold other rows than were counted.
+    """
+    interval = Interval(low, high, open_low=math.isinf(low), open_high=math.isinf(high))
+    bounds = [("=", low)] if low == high else interval.comparisons()
+    return f"({' AND '.join(f'{number} {sign} {literal(edge)}' for sign, edge in bounds)})"
 
 
 def quoted(text: str, longest: int = 40) -> str:

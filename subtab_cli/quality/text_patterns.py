@@ -1,4 +1,4 @@
-"""Structure extraction: the shape of a text, and the pattern of all texts of that shape."""
+"""The shape of a text, such as AA-999 for AB-123, and a regular expression for a shape."""
 
 import re
 import string
@@ -51,7 +51,7 @@ def shapes(texts: Iterable[str], counts: Iterable[int], level: Level = Level.RUN
 
 
 def pattern(forms: Iterable[str], level: Level = Level.RUNS) -> str:
-    """A regular expression, for Python and for SQL, that matches the texts of these shapes whole.
+    """A regular expression, for Python and for SQL, that matches whole texts of these shapes.
 
     >>> pattern(["A9", "9.9"]), pattern(["AA-999"], Level.EXACT)
     ('[A-Z]+[0-9]+|[0-9]+\\\\.[0-9]+', '[A-Z]{2}-[0-9]{3}')

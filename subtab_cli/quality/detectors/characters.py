@@ -1,4 +1,4 @@
-"""Characters that do not belong: stray spaces, invisible ones, and text decoded wrongly."""
+"""Unwanted characters: padding, invisible characters, and text in a wrong encoding."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _INVISIBLE = "[\x01-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u2060\ufeff]"
 _GARBLED = "\ufffd|[ÃÂ][\x80-\xbf]|â€"
 _PADDED = "^[ \t\xa0]|[ \t\xa0\r\n]$"
 _INDENT = re.compile("\t|[ \xa0]{2}")
-#: What to look for, what to call it, and what a repair removes.
+#: For each kind of fault: the pattern to find, the message, and the pattern that a repair removes.
 _FAULTS = (
     (_GARBLED, "text that was decoded with the wrong encoding", None),
     (_INVISIBLE, "invisible or control characters", _INVISIBLE),
@@ -32,13 +32,14 @@ def detect(survey: Survey) -> Iterator[Finding]:
         ]
         for pattern, message, removed in _FAULTS:
             found = [t for t in filter(re.compile(pattern).search, odd) if t not in field.claimed]
-            # Padding in most cells is how the column was written.
+            # If most cells are padded, that is the column's format and no error.
             usual = pattern == _PADDED and field.rows_of(found) > field.tallied / 2
             if found or not field.tally.complete:
                 repair = (
                     f"regexp_replace({cell}, {_escaped(removed)}, '', 'g')" if removed else None
                 )
-                # A control character may part two words, unless the text is known without it.
+                # A control character may separate two words, so removing it is certain only
+                # if the column also holds the text without it.
                 known = {t for t in found if removed and re.sub(removed, "", t) in field.texts}
                 finding = field.flag_texts(
                     "characters",
@@ -61,5 +62,5 @@ def _indented(field: Field, padded: list[str]) -> bool:
 
 
 def _escaped(pattern: str) -> str:
-    """A pattern as SQL that is safe to print."""
+    """A pattern as an SQL literal with only printable ASCII characters."""
     return literal(re.sub(r"[^ -~]", lambda char: f"\\x{{{ord(char[0]):x}}}", pattern))

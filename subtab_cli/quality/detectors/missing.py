@@ -14,9 +14,10 @@ from subtab_cli.table.sql import all_of, any_of
 
 TURN = 95
 
-#: With more patterns of gaps than this, those that overlap by `_ALIKE` are joined.
-_MANY = 12
-_ALIKE = 0.8
+#: More findings than this are hard to read, so similar patterns of gaps are then joined.
+_MOST_PATTERNS = 12
+#: The Jaccard similarity from which two patterns are joined. Chosen by experiment.
+_SIMILARITY = 0.8
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -25,7 +26,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
     rest = [group for group in groups if group not in empty]
     for group in empty:
         yield replace(_finding(group, "no value in any row"), kind="empty-column")
-    for cluster in _clusters(rest) if len(rest) > _MANY else ([group] for group in rest):
+    for cluster in _clusters(rest) if len(rest) > _MOST_PATTERNS else ([group] for group in rest):
         if len(cluster) == 1:
             yield _finding(cluster[0], "missing together" if len(cluster[0]) > 1 else "missing")
         else:
@@ -60,14 +61,14 @@ def _same_rows(survey: Survey) -> list[list[Field]]:
 
 
 def _clusters(groups: list[list[Field]]) -> Iterator[list[list[Field]]]:
-    """Groups around the one with the most gaps among those left, by the overlap of their rows."""
+    """Greedy clusters: the group with the most gaps, and those with gaps in similar rows."""
     groups = sorted(groups, key=lambda group: -group[0].summary.missing)
     gaps = np.array([np.packbits(group[0].cells.codes == MISSING) for group in groups])
     left = np.arange(len(groups))
     while len(left):
         both = np.bitwise_count(gaps[left] & gaps[left[0]]).sum(axis=1)
         either = np.bitwise_count(gaps[left] | gaps[left[0]]).sum(axis=1)
-        close = (both >= _ALIKE * either) & (both > 0)
+        close = (both >= _SIMILARITY * either) & (both > 0)
         close[0] = True
         yield [groups[at] for at in left[close]]
         left = left[~close]

@@ -1,4 +1,4 @@
-"""Missing values in disguise: words such as "unknown", and numbers such as -999."""
+"""Disguised missing values: words such as "unknown", and numbers such as -999."""
 
 import re
 from collections.abc import Iterator
@@ -19,13 +19,31 @@ _WORDS = (
     r"empty|blank|tbd|no data|not (available|applicable|known|specified|provided|given)|"
     r"\?+|--+|-9{3,}|xxx+)[)>\]]? *"
 )
-#: These are also real values: Namibia, no garage, a minus. They count where they look foreign.
+#: These can be real values (NA is Namibia), so they count only among longer or typed values.
 _DOUBTFUL = ("NA", "-", ".")
 _NINES = re.compile(r"-?9{2,}(\.9+)?|-9|-?(8{3,}|7{3,}|9{2,}[78])")
 _DAYS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")
 _LAST_DAYS = ("2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31")
-#: A negative code is surely one if it is this many times the size of every true value.
-_BEYOND = 5
+
+# The thresholds below were chosen by experiment.
+#: A column's values are longer than codes if the median of its commonest ones passes this length.
+_PROBED_VALUES, _LONGEST_CODE = 50, 3
+#: A column holds names if it has more values than so many and this share of its rows. There, a
+#: placeholder needs so many rows, since "Unknown" may be a real title.
+_NAMES, _NAMES_SHARE, _ROWS_AMONG_NAMES = 50, 0.25, 5
+#: A sentinel in more than this share of the rows is the column's convention, and no error.
+_CONVENTION_SHARE = 0.2
+#: Nines under so many times the next value may be a cap on real values.
+_CAP_TIMES = 3
+#: A negative sentinel is certain if it is so many times the size of every other value.
+_CERTAIN_TIMES = 5
+#: A sentinel date is about a year from the nearest other one, at least. In seconds.
+_DATE_GAP = 3e7
+#: With fewer distinct values than this from 0 upwards, -1 may be one more step of a scale.
+_SCALE_VALUES = 10
+#: A sentinel in a single row must be so many times as far from the rest as a repeated one.
+_SINGLE_TIMES = 3
+
 _MESSAGE = "a placeholder that probably stands for no value"
 
 
@@ -40,11 +58,10 @@ def _words(field: Field) -> Iterator[Finding]:
     found = list(filter(re.compile(_WORDS).fullmatch, field.texts))
     if field.type:
         found += [t for t in _DOUBTFUL if t in field.texts and not field.type.accepts(t)]
-    elif np.median(list(map(len, field.tally.texts[:50]))) > 3:
+    elif np.median(list(map(len, field.tally.texts[:_PROBED_VALUES]))) > _LONGEST_CODE:
         found += [text for text in _DOUBTFUL if text in field.texts]
-    # Among thousands of titles, one may well be "Unknown".
-    if len(field.texts) > max(field.tallied / 4, 50):
-        found = [text for text in found if field.texts[text] >= 5 or "/" in text]
+    if len(field.texts) > max(_NAMES_SHARE * field.tallied, _NAMES):
+        found = [text for text in found if field.texts[text] >= _ROWS_AMONG_NAMES or "/" in text]
     if found:
         field.blanks += found
         rule = f"regexp_full_match({field.column.text}, {literal(_WORDS)})"
@@ -67,16 +84,13 @@ def _sentinels(field: Field) -> Iterator[Finding]:
     found = []
     for end in (spread.low, spread.high):
         rest = values != end
-        if _stands_apart(field, end, int(counts[~rest].sum()), values[rest], counts[rest]):
+        if _is_sentinel(field, end, int(counts[~rest].sum()), values[rest], counts[rest]):
             found.append((end, end))
     if found:
         finding = field.flag_range("disguised-missing", Severity.WARNING, _MESSAGE, found)
-        # A code in much of a column is its convention for a gap, and no slip.
-        usual = finding.count > 0.2 * field.summary.valid
-        # Nines just above the other values may be a cap on true ones.
-        usual |= (
-            found == [(spread.high,) * 2] and spread.high < 3 * values[values < spread.high][-1]
-        )
+        usual = finding.count > _CONVENTION_SHARE * field.summary.valid
+        if found == [(spread.high, spread.high)]:
+            usual |= spread.high < _CAP_TIMES * values[values < spread.high][-1]
         yield replace(
             finding,
             examples=tuple(field.column.spell(end) for end, _ in found),
@@ -94,25 +108,27 @@ def _sentinels(field: Field) -> Iterator[Finding]:
 
 
 def _impossible(field: Field, end: float, values: Floats) -> bool:
-    """Whether a code such as -999 can be no measure, nor the refund of one."""
+    """Whether a sentinel such as -999 is too large to be a real value with a minus sign."""
     others = values[values != end]
     nines = re.fullmatch("-9{3,}", field.column.spell(end))
-    return bool(nines and others.min() >= 0 and _BEYOND * others.max() < -end)
+    return bool(nines and others.min() >= 0 and _CERTAIN_TIMES * others.max() < -end)
 
 
-def _stands_apart(field: Field, end: float, count: int, values: Floats, counts: Ints) -> bool:
-    """Whether a column's least or greatest value is a usual code, and unlike the other values."""
+def _is_sentinel(field: Field, end: float, count: int, values: Floats, counts: Ints) -> bool:
+    """Whether a column's least or greatest value is a known sentinel, far from the other values."""
     text = field.column.spell(end)
     nearest = values[0] if end < values[0] else values[-1]
     gap, (middle,) = abs(end - nearest), quantiles(values, counts, [0.5])
     if field.is_dated:
-        return text[:10] in (*_DAYS, *_LAST_DAYS) and gap > max(abs(nearest - middle) / 2, 3e7)
+        return text[:10] in (*_DAYS, *_LAST_DAYS) and gap > max(
+            abs(nearest - middle) / 2, _DATE_GAP
+        )
     if end == -1:
         if nearest > 0:
             return len(values) > 2
-        return nearest == 0 and len(values) > 10 and count > 2 * counts[0]
+        return nearest == 0 and len(values) > _SCALE_VALUES and count > 2 * counts[0]
     if not _NINES.fullmatch(text) or (end > 0 and (field.is_code or len(values) < 2)):
         return False
     if end < 0 <= nearest:
         return len(values) > 1 or end < -9
-    return bool(gap > (1 if count > 1 else 3) * max(abs(nearest - middle), 1))
+    return bool(gap > (1 if count > 1 else _SINGLE_TIMES) * max(abs(nearest - middle), 1))

@@ -1,4 +1,4 @@
-"""Spikes and level shifts, in a table that has one row for each moment."""
+"""Spikes and level shifts, in a time series, which is a table with one row for each time."""
 
 from collections.abc import Iterator
 
@@ -14,56 +14,76 @@ from subtab_cli.words import rounded
 
 TURN = 72
 
-_FEWEST = 30
-_PERIODS = 20_000
+# These bound the time and memory taken.
 _MOST_FIELDS = 50
+#: A series is summarized in about so many periods, which cover at most so many interquartile ranges
+#: of its times. Outlying times may add up to so many times as many periods.
+_PERIODS, _SPAN_IQRS, _MOST_PERIODS_TIMES = 20_000, 10, 20
+
+# The thresholds below were chosen by experiment.
+#: A series has so many periods at least, and more distinct values than so many.
+_FEWEST_PERIODS, _FEWEST_VALUES = 30, 10
+#: This share of its times are distinct.
+_DISTINCT_SHARE = 0.95
+#: The moving median takes so many periods on each side.
 _REACH = 5
-_DEVIATIONS = 7
-_MOST_SPIKES = 200
+#: A spike is so many robust deviations from the moving median, and so many times as far from it as
+#: this quantile of all periods.
+_DEVIATIONS, _SPIKE_TIMES, _SPIKE_QUANTILE = 7, 3, 0.97
+#: Spikes are normal in a series with more than so many, or with one value in over this share of it.
+_MOST_SPIKES, _CONSTANT_SHARE = 200, 0.3
+#: A level shift is so many robust deviations, and so many times this quantile of the other steps,
+#: of which there must be so many.
+_SHIFT_DEVIATIONS, _SHIFT_TIMES, _SHIFT_QUANTILE, _FEWEST_STEPS = 3, 2.5, 0.98, 5
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
-    fields = [field for field in survey.ordered_fields if field.summary.distinct > 10]
-    time = next(filter(_is_clock, fields), None)
+    fields = [field for field in survey.ordered_fields if field.summary.distinct > _FEWEST_VALUES]
+    time = next(filter(_is_time_axis, fields), None)
     measures = [field for field in fields if field.column.kind.numeric][:_MOST_FIELDS]
     if time is None or time.summary.spread is None or not measures:
         return
     first, _, third = time.summary.spread.quartiles
     span = time.summary.spread.high - time.summary.spread.low
-    width = max(min(span, 10 * (third - first)) / _PERIODS, span / _PERIODS / 20)
+    width = max(
+        min(span, _SPAN_IQRS * (third - first)) / _PERIODS, span / _PERIODS / _MOST_PERIODS_TIMES
+    )
     numbers = [field.column.number for field in measures]
     found = periods(survey.table, time.column.number, width, numbers)
     for field, lows, highs in zip(measures, found.lows, found.highs, strict=True):
         taken = field.claimed_numbers
         kept = np.isfinite(lows) & ~np.isin(lows, taken) & ~np.isin(highs, taken)
         starts, lows, highs = found.starts[kept], lows[kept], highs[kept]
-        if len(starts) >= _FEWEST:
+        if len(starts) >= _FEWEST_PERIODS:
             yield from _spikes(time, field, starts, width, lows, highs)
             yield from _shift(time, field, starts, lows / 2 + highs / 2)
 
 
-def _is_clock(field: Field) -> bool:
+def _is_time_axis(field: Field) -> bool:
     summary = field.summary
-    return field.is_dated and summary.distinct >= max(_FEWEST, 0.95 * summary.valid)
+    return field.is_dated and summary.distinct >= max(
+        _FEWEST_PERIODS, _DISTINCT_SHARE * summary.valid
+    )
 
 
 def _spikes(
     time: Field, field: Field, starts: Floats, width: float, lows: Floats, highs: Floats
 ) -> Iterator[Finding]:
-    """Points far from the moving median, by Hampel's X84 and by the series' own rough days."""
+    """Points far from the moving median, by a Hampel filter with global and local thresholds."""
     middles = lows / 2 + highs / 2
     level = moving_median(middles, _REACH)
-    # Where neighbours say nothing of each other, a spike is a plain extreme.
+    # Without autocorrelation, a spike is an ordinary outlier, which `extremes` reports.
     noise = hampel(np.diff(middles))[1]
     if noise > hampel(middles)[1]:
         return
     peaks = np.where(highs - level > level - lows, highs, lows)
     apart = np.abs(peaks - level)
-    bar = max(_DEVIATIONS * noise, 3 * float(np.quantile(apart, 0.97)))
-    # A series may be far rougher in some years than in others.
-    rough = moving_median(np.abs(np.diff(middles, prepend=middles[0])), 2 * _REACH)
-    at = np.flatnonzero(apart > np.maximum(bar, _DEVIATIONS * rough))
-    if not bar or not 0 < len(at) <= _MOST_SPIKES or (middles == np.median(middles)).mean() > 0.3:
+    threshold = max(_DEVIATIONS * noise, _SPIKE_TIMES * float(np.quantile(apart, _SPIKE_QUANTILE)))
+    # The noise may be far larger in some stretches, so it is also measured locally.
+    local_noise = moving_median(np.abs(np.diff(middles, prepend=middles[0])), 2 * _REACH)
+    at = np.flatnonzero(apart > np.maximum(threshold, _DEVIATIONS * local_noise))
+    mostly_constant = (middles == np.median(middles)).mean() > _CONSTANT_SHARE
+    if not threshold or not 0 < len(at) <= _MOST_SPIKES or mostly_constant:
         return
     at = at[np.argsort(-apart[at], kind="stable")]
     clock, number = time.column.number, field.column.number
@@ -87,18 +107,21 @@ def _spikes(
 
 
 def _shift(time: Field, field: Field, starts: Floats, series: Floats) -> Iterator[Finding]:
-    """The largest lasting step, if it dwarfs both the noise and the series' other movements."""
+    """The largest lasting step, if it is far larger than the noise and than the other steps."""
     window = 2 * _REACH + 1
     levels = moving_median(series, _REACH)[_REACH:-_REACH]
     steps = np.abs(levels[window:] - levels[:-window])
     best = int(np.argmax(steps))
     elsewhere = np.delete(steps, np.s_[max(best - window, 0) : best + window + 1])
     noise = hampel(np.diff(series))[1]
-    if len(elsewhere) < 5 or steps[best] <= max(3 * noise, 2.5 * np.quantile(elsewhere, 0.98)):
+    if len(elsewhere) < _FEWEST_STEPS:
+        return
+    usual = np.quantile(elsewhere, _SHIFT_QUANTILE)
+    if steps[best] <= max(_SHIFT_DEVIATIONS * noise, _SHIFT_TIMES * usual):
         return
     before, after = levels[best], levels[best + window]
     near = series[best : best + 2 * window]
-    # A decline over many periods is a trend, however steep.
+    # Half of the step must happen in one period. A slower change is a trend.
     if np.abs(np.diff(near)).max() < steps[best] / 2:
         return
     cut = best + 1 + int(np.argmin(np.cumsum(np.abs(near - before) - np.abs(near - after))))

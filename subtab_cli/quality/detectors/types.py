@@ -12,11 +12,21 @@ from subtab_cli.table.sql import literal
 
 TURN = 55
 
-#: With more invalid cells than this, a column holds two kinds of value rather than slips.
-_SLIPS = 0.2
-_STRAYS = 0.05
+# The thresholds below were chosen by experiment.
+#: With a larger share of invalid cells, a column holds two kinds of value and not errors.
+_ERROR_SHARE = 0.2
+#: Numbers among words are errors up to this share of the rows, with so many rows each on average.
+#: A number in more rows is one of the column's categories.
+_NUMBERS_SHARE, _ROWS_PER_NUMBER = 0.05, 3
+#: They must be this share of the column's values that hold any digit.
+_BARE_SHARE = 0.8
+#: Unlisted names with more rows than this on average are a convention that the list lacks.
+_CONVENTION_ROWS = 5
+#: So many unlisted names among countries are probably regions or former states.
+_FEWEST_REGIONS = 5
+
 _NUMBER = r"-?[0-9]+(\.[0-9]+)?"
-#: Invalid cells that are only written otherwise: the kinds of column, a pattern and a message.
+#: Invalid cells that are only in another format: the kinds of column, a pattern and a message.
 _NEAR_MISSES = (
     ((Kind.DATE, Kind.TIMESTAMP), r"[12]\d{3}(-\d\d)?", "dates without a day or a month"),
     ((Kind.INTEGER,), r"0\d+", "whole numbers with leading zeros, as codes have"),
@@ -49,15 +59,15 @@ def _invalid(field: Field) -> Iterator[Finding]:
                 "format", Severity.WARNING, message, near, rule=f"{rule} AND {fits}", suspect=False
             )
             rule, texts = f"{rule} AND NOT {fits}", [t for t in texts if t not in field.claimed]
-    slips = field.rows_of(texts) <= _SLIPS * field.tallied
+    few = field.rows_of(texts) <= _ERROR_SHARE * field.tallied
     yield field.flag_texts(
         "type-error",
-        Severity.ERROR if slips else Severity.WARNING,
-        f"not a valid {column.kind}" if slips else f"many cells are no {column.kind}",
+        Severity.ERROR if few else Severity.WARNING,
+        f"not a valid {column.kind}" if few else f"many cells are no {column.kind}",
         texts,
         rule=rule,
-        repair="NULL" if slips else None,
-        suspect=slips,
+        repair="NULL" if few else None,
+        suspect=few,
     )
 
 
@@ -66,35 +76,34 @@ def _numbers_among_words(field: Field) -> Iterator[Finding]:
     with_digits = list(filter(re.compile("[0-9]").search, field.open_texts()))
     numbers = list(filter(re.compile(_NUMBER).fullmatch, with_digits))
     rows = field.rows_of(numbers)
-    # A number that many rows share is one of the column's categories.
-    few = 0 < rows <= min(_STRAYS * field.tallied, 3 * len(numbers))
-    if few and len(numbers) >= 0.8 * len(with_digits):
+    few = 0 < rows <= min(_NUMBERS_SHARE * field.tallied, _ROWS_PER_NUMBER * len(numbers))
+    if few and len(numbers) >= _BARE_SHARE * len(with_digits):
         rule = f"regexp_full_match({field.column.text}, {literal(_NUMBER)})"
         message = "numbers in a column of words"
         yield field.flag_texts("type-error", Severity.WARNING, message, numbers, rule=rule)
 
 
 def _rejected(field: Field) -> Iterator[Finding]:
+    """The cells that fail the test of a higher type, such as email or ZIP code."""
     type_, column = field.type, field.column
     assert type_ is not None
     message, where = f"not a valid {type_.name}", type_.rejects(column)
     severity = Severity.ERROR if type_.strict else Severity.WARNING
     if field.texts:
         texts = [text for text in field.open_texts() if not type_.accepts(text)]
-        # A name that many rows share is a convention that the reference list lacks.
-        usual = type_.folds and field.rows_of(texts) > 5 * len(texts)
-        # Tables of countries have their regions and former states, if only with a row for each.
+        usual = type_.folds and field.rows_of(texts) > _CONVENTION_ROWS * len(texts)
+        # In a table with about one row for each country, a region has only one row too.
         listing = 2 * len(field.texts) > field.tallied
-        if type_.name == "country" and len(texts) >= 5 and (usual or listing):
+        if type_.name == "country" and len(texts) >= _FEWEST_REGIONS and (usual or listing):
             message, severity = "names or codes that ISO 3166 does not list", Severity.INFO
         yield field.flag_texts(
             "type-error", severity, message, texts, rule=where, suspect=not usual
         )
-        if usual:  # Another column may yet show that these cells are wrong.
+        if usual:  # Leave them unclaimed, since a dependency may still show that they are wrong.
             field.claimed.difference_update(texts)
         return
     numbers = field.tally.numbers
-    # In a range only the ends can fail, and there may be very many numbers between them.
+    # For examples outside a range, it is enough to try the least and the greatest numbers.
     tried = (*numbers[:EXAMPLES], *numbers[-EXAMPLES:]) if type_.bounds else numbers
     wrong = [text for text in dict.fromkeys(map(column.spell, tried)) if not type_.accepts(text)]
     finding = Finding("type-error", (field.name,), severity, UNCOUNTED, message, where)
