@@ -1,6 +1,7 @@
 """Cell-level detection: on the published dirty tables, and on errors put into clean tables."""
 
 import csv
+import gzip
 import logging
 import random
 import string
@@ -9,22 +10,22 @@ from collections import Counter
 import duckdb
 
 from subtab_cli.api.profile import profiling
-from subtab_cli.table.scans.fetch import first
 
 logging.getLogger("subtab").setLevel(logging.ERROR)
 ROWS = 5000
 SHARE = 0.02
 
 
-def suspects(path):
+def suspects(path, detectors=None):
     """The suspect cells of a file, as pairs of a row number and a column's position."""
-    with profiling(str(path)) as found:
-        cells = first(found.cells(), 10**7).cells
-        return {(int(row), found.table.position(name)) for row, name, *_ in cells}
+    with profiling(str(path), detectors=detectors) as found:
+        cells = found.cells().select(["row", "column"]).to_pylist()
+        return {(cell["row"], found.table.position(cell["column"])) for cell in cells}
 
 
 def read(path):
-    with open(path, newline="", encoding="utf-8") as file:
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", newline="", encoding="utf-8") as file:
         return list(csv.reader(file))
 
 
@@ -33,7 +34,7 @@ def scores(found, wrong):
     return hits / max(len(found), 1), hits / len(wrong), 2 * hits / (len(found) + len(wrong))
 
 
-def published(data):
+def published(data, detectors=None):
     """Precision, recall and F1 on each set of `dirty/`, and their mean."""
     results = []
     for folder in sorted((data / "dirty").iterdir()):
@@ -44,9 +45,17 @@ def published(data):
             for at, (a, b) in enumerate(zip(dirty, clean, strict=True))
             if row and a != b
         }
-        results.append(scores(suspects(folder / "dirty.csv"), wrong))
+        results.append(scores(suspects(folder / "dirty.csv", detectors), wrong))
         yield folder.name, *(f"{score:.3f}" for score in results[-1])
     yield "mean", *(f"{sum(each) / len(each):.3f}" for each in zip(*results, strict=True))
+
+
+def cleaning(data):
+    """For each table with known errors, and each taken as clean, what `cleaned` counts."""
+    for folder in sorted([*(data / "dirty").iterdir(), *(data / "errors").iterdir()]):
+        yield "with errors", folder.name, cleaned(*folder.glob("dirty.*"), *folder.glob("clean.*"))
+    for path in sorted((data / "clean").iterdir()):
+        yield "clean", path.name, cleaned(path, path)
 
 
 def typo(cell, rng):
@@ -55,7 +64,7 @@ def typo(cell, rng):
     return cell[:at] + rng.choice(edits)
 
 
-#: For each kind of error, whether it strikes numbers or text, and what it makes of a cell.
+#: For each kind of error, whether it applies to numbers, and a function that puts it into a cell.
 ERRORS = {
     "typo in text": (False, typo),
     "letter case": (False, lambda cell, _: cell.lower() if cell.isupper() else cell.upper()),
@@ -70,6 +79,27 @@ ERRORS = {
 
 def is_number(cell):
     return cell.lstrip("-").replace(".", "", 1).isdigit()
+
+
+def cleaned(dirty, clean):
+    """How many wrong cells `--clean` changes, how many right ones, and how many rows it drops.
+
+    Cells are compared as text. `clean` has the right value of each cell of `dirty`.
+    """
+    with profiling(str(dirty)) as found:
+        query, table = found.cleaning_query(), found.table
+        texts = ", ".join(column.text for column in table.columns)
+        source = f'(SELECT * EXCLUDE ("#row") FROM ({table.sql}) ORDER BY "#row")'
+        before, after = (
+            table.engine.run(f"WITH t AS {source} SELECT {texts} FROM ({each})")
+            for each in ("FROM t", query)
+        )
+    if len(after) < len(before):
+        return 0, 0, len(before) - len(after)
+    rows = zip(before, after, read(dirty)[1:], read(clean)[1:], strict=True)
+    cells = (cell for row in rows for cell in zip(*row, strict=True))
+    was_right = Counter(typed == right for old, new, typed, right in cells if old != new)
+    return was_right[False], was_right[True], 0
 
 
 def spoil(rows, rng):

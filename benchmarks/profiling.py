@@ -37,9 +37,18 @@ def timings(options):
 
 def detection(options):
     # Imported late: a child's peak memory starts from its parent's.
-    from profile_errors import injected, published
+    from profile_errors import cleaning, injected, published
+
+    from subtab_cli.options.profile import detector_names
 
     print_table(["Set", "Precision", "Recall", "F1"], published(options.data))
+    others = [name for name in detector_names() if name != "truth_discovery"]
+    header = ["Set, without truth_discovery", "Precision", "Recall", "F1"]
+    print_table(header, published(options.data, others))
+    print_table(
+        ["Kind", "Table", "Wrong cells changed", "Right cells changed", "Rows dropped"],
+        ((kind, name, *counts) for kind, name, counts in cleaning(options.data)),
+    )
     lines, recalls = injected(options.data, options.work, seed=7)
     means = [sum(each) / len(lines) for each in list(zip(*lines, strict=True))[2:]]
     print_table(
@@ -53,7 +62,9 @@ def detection(options):
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, detection="score --cells on dirty tables, in place of the timings")
+    given = arguments(
+        __doc__, detection="score --cells and --clean on dirty tables, in place of the timings"
+    )
     if given.detection:
         detection(given)
     else:

@@ -6,6 +6,9 @@ import io
 import pytest
 from helpers import FLIGHTS, PENGUINS
 
+from subtab_cli.api.profile import profile, profiling
+from subtab_cli.errors import UsageError
+
 ORDERS = "zip,city,kg,sku\n" + "".join(
     f"{10001 + at % 8},{['Albany', 'Buffalo', 'Ithaca', 'Yonkers'][at % 4]},{at % 23 + 1},A{at}\n"
     for at in range(160)
@@ -53,6 +56,29 @@ def test_cells_name_each_suspect_once_with_its_repair(subtab, orders):
         ("164", "kg", "-999", "disguised-missing", ""),
     ]
     assert len(subtab("profile", orders, "--cells", "-f", "json").json["cells"]) == 4
+
+
+def test_python_gives_what_the_command_does(subtab, orders):
+    def json(*options):
+        return subtab("profile", orders, *options, "-f", "json").json
+
+    with profiling(orders) as found:
+        explained, cells, rows = found.explain("variants"), found.cells(), found.rows()
+        query = found.cleaning_query()
+    result = profile(orders)
+    assert result.to_dict() == json()
+    assert len(result.to_arrow()) == len(result.findings)
+    assert "unit text" in str(result)
+    assert "--" not in str(result)
+    assert explained.to_dict() == json("--explain", "variants")
+    assert cells.to_pylist() == json("--cells")["cells"]
+    assert rows["row"].to_pylist() == [161, 162, 163, 164]
+    assert query == subtab("profile", orders, "--clean").out
+
+
+def test_python_rejects_an_unknown_option(orders):
+    with pytest.raises(UsageError, match='did you mean "detectors"'):
+        profile(orders, detector="types")
 
 
 def test_a_long_tail_has_causes_but_no_suspects(subtab):

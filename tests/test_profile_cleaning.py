@@ -220,7 +220,7 @@ def test_no_list_of_rows_is_cut_short(parquet, monkeypatch):
         FROM range(3000) r(i)"""
     with profiling(str(parquet(query)), detectors="dependencies") as found:
         assert found.profile.findings[0].partial
-        assert found.cells().size == found.rows().size == found.rows(1).size == 21
+        assert len(found.cells()) == len(found.rows()) == len(found.rows(1)) == 21
 
 
 def test_each_group_has_a_label_that_is_true_of_it(parquet):

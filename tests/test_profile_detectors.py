@@ -10,7 +10,6 @@ from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
 from subtab_cli.api.profile import profile, profiling
 from subtab_cli.table.scans import value_counts
-from subtab_cli.table.scans.fetch import first
 
 CITIES = {
     "Portland": "OR",
@@ -57,7 +56,7 @@ def flagged(path, kind, **options):
         ((number, finding),) = [
             (n, one) for n, one in enumerate(found.profile.findings, 1) if one.kind == kind
         ]
-        return finding, [int(row[0]) for row in first(found.rows(number), ROWS).cells]
+        return finding, found.rows(number)["row"].to_pylist()
 
 
 def test_a_clean_table_has_no_findings(tmp_path):

@@ -4,6 +4,7 @@ import random
 from datetime import date, timedelta
 
 import duckdb
+import pyarrow
 import pycountry
 import pytest
 
@@ -45,6 +46,15 @@ def test_a_vote_needs_sources_of_unlike_quality(alarms):
     unreliable = alarms(**reports(lambda source, rng: source > 6 and rng.random() < 0.8))
     assert [kind for kind, _ in unreliable] == ["broken-dependency"] * 4
     assert not alarms(**reports(lambda _, rng: rng.random() < 0.25))
+
+
+def test_the_vote_is_a_detector_of_its_own():
+    columns = reports(lambda source, rng: source > 6 and rng.random() < 0.8)
+    table = pyarrow.table(columns)
+    voted = profile(table, detectors="truth_discovery").findings
+    assert sorted(one.columns for one in voted) == [("thing", name) for name in "abcd"]
+    assert profile(table, detectors="dependencies,truth_discovery").findings == voted
+    assert not profile(table, detectors="dependencies").findings
 
 
 def test_a_measure_that_things_share_blames_no_cell(alarms):
@@ -178,7 +188,7 @@ def test_holidays_are_no_missing_records(alarms):
     assert alarms(day=working[:60] + working[61:]) == [("missing-records", 1)]
 
 
-def test_the_few_values_among_zeros_are_no_strays(alarms):
+def test_the_few_values_among_zeros_are_no_outliers(alarms):
     assert not alarms(ink=[0] * 2000 + [5, 6, 7, 8, 9, 10] + list(range(100, 250, 6)))
     assert alarms(ink=[0] * 2000 + list(range(1, 100)) + [9000, 9500]) == [("extreme", 2)]
 

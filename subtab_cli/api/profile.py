@@ -1,4 +1,4 @@
-"""What is wrong with a table, and what goes with it."""
+"""Profiling a table: a summary of each column, what looks wrong, and its likely causes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,25 +8,32 @@ from typing import TYPE_CHECKING, Unpack
 
 from subtab_cli import files
 from subtab_cli.columns.type_file import read_types
-from subtab_cli.options.reading import Data, Reading
-from subtab_cli.quality import cleaning, extracts
-from subtab_cli.quality.detectors import detectors as find_detectors
+from subtab_cli.options.declare import public
+from subtab_cli.options.profile import ProfileOptions
+from subtab_cli.options.reading import Data, listed
+from subtab_cli.quality import cleaning
+from subtab_cli.quality.detectors import detectors
 from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
 from subtab_cli.quality.results import Finding, Profile, Severity
 from subtab_cli.quality.views import Views, views_of
+from subtab_cli.results import Result
+from subtab_cli.table.export import to_arrow
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:
+    import pyarrow
+
     from subtab_cli.preview.previewer import Fits
     from subtab_cli.preview.result import SubTable
 
-_SHOWN_COLUMNS = 4
+#: How many of a finding's own columns its sub-table always shows.
+_OWN_COLUMNS = 3
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """Finding `number` of a table of `rows` rows, its views, and a sub-table of its rows."""
+class Explanation(Result, view="explanation.ExplanationView"):
+    """Finding `number` of a table of `rows` rows, its charts, and a sub-table of its rows."""
 
     number: int
     finding: Finding
@@ -35,14 +42,35 @@ class Explanation:
     subtable: "SubTable"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Profiled:
-    """A profile whose table is still open. A finding is named as for `--explain`."""
+    """A profile whose table is still open. What its methods return stays valid afterwards.
+
+    A finding is named by its number, a column, a kind or `KIND:COLUMN`.
+    """
 
     profiler: Profiler
     profile: Profile
+    #: The user's query, if the table is its result.
     query: str | None
     detectors: Sequence[str] = ()
+
+    def explain(self, name: str | int) -> Explanation:
+        """A finding with charts of its likely causes, and some of its rows."""
+        return fitted_explanation(self, name, fits=None)
+
+    def cells(self) -> "pyarrow.Table":
+        """The cells that are probably wrong, one to a row."""
+        return to_arrow(cells_table(self))
+
+    def rows(self, name: str | int = "all") -> "pyarrow.Table":
+        """The rows of one finding, or of `all` warnings and errors, with their numbers first."""
+        return to_arrow(rows_table(self, name))
+
+    def cleaning_query(self) -> str:
+        """A query for `sql` that makes the certain repairs. The others are comments."""
+        whole = self.listing(one for one in self.profile.findings if one.repairs)
+        return cleaning.cleaning_query(self.table, whole.profile.findings, self.query)
 
     @property
     def table(self) -> Table:
@@ -55,84 +83,72 @@ class Profiled:
         profiler = self.profiler.unlimited()
         return replace(self, profile=profiler.profile(self.profile.by, self.detectors))
 
-    def _named(self, name: str | int) -> tuple[int, Finding]:
-        """A finding's number, and the finding with all its rows."""
-        at = extracts.pick(self.profile.findings, name)
-        one = self.profile.findings[at]
-        whole = self.listing([one]).profile.findings
-        alike = (each for each in whole if (each.kind, each.columns) == (one.kind, one.columns))
-        return at + 1, next(alike, one) if one.partial else one
 
-    def explain(self, name: str | int, fits: "Fits | None" = None) -> Explanation:
-        from subtab_cli.api.previews import subtable_of
-
-        number, finding = self._named(name)
-        rows = self.table.filter(f"coalesce({finding.where}, false)")
-        views = views_of(self.table, self.profiler.relations, finding, rows.size)
-        shown = [*finding.columns[: _SHOWN_COLUMNS - 1], *(c.column for c in views.anomaly[:1])]
-        preview = subtable_of(rows, show=shown, fits=fits)
-        return Explanation(number, finding, self.profile.rows, views, preview)
-
-    def cells(self) -> Table:
-        """The cells that are probably wrong, one to a row."""
-        whole = self.listing(one for one in self.profile.findings if one.suspects)
-        return extracts.suspect_cells(self.table, whole.profile.findings)
-
-    def rows(self, name: str | int = "all") -> Table:
-        """The rows of one finding, or of `all` warnings and errors."""
-        if name != "all":
-            return extracts.flagged_rows(self.table, [self._named(name)[1]])
-        whole = self.listing(_serious(self.profile))
-        return extracts.flagged_rows(self.table, _serious(whole.profile))
-
-    def cleaning_query(self) -> str:
-        """A query for `sql` that makes the nearly certain repairs. The others are comments."""
-        whole = self.listing(one for one in self.profile.findings if one.repairs)
-        return cleaning.cleaning_query(self.table, whole.profile.findings, self.query)
-
-
-def _serious(found: Profile) -> list[Finding]:
-    return [one for one in found.findings if one.severity is not Severity.INFO]
-
-
-def profile(
-    data: Data,
-    *,
-    by: str | None = None,
-    type_file: str | Path | None = None,
-    detectors: str | Sequence[str] = (),
-    **reading: Unpack[Reading],
-) -> Profile:
+@public
+def profile(data: Data, **options: Unpack[ProfileOptions]) -> Profile:
     """Summarize each column exactly, and find what looks wrong, the worst first.
 
     `by` runs the detectors within each group of a column. `type_file` is a TOML file of further
     types. `detectors` names the only ones to run.
     """
-    with profiling(
-        data, by=by, type_file=type_file, detectors=detectors, all_rows=False, **reading
-    ) as it:
-        return it.profile
+    with profiling(data, all_rows=False, **options) as found:
+        return found.profile
 
 
+@public
 @contextmanager
 def profiling(
-    data: Data,
-    *,
-    by: str | None = None,
-    type_file: str | Path | None = None,
-    detectors: str | Sequence[str] = (),
-    all_rows: bool = True,
-    **reading: Unpack[Reading],
+    data: Data, *, all_rows: bool = True, **options: Unpack[ProfileOptions]
 ) -> Iterator[Profiled]:
-    """As `profile`, with the table kept open for the block.
+    """As `profile`, with the table kept open for the block, to explain, extract and clean.
 
-    Without `all_rows`, a finding with very many rows lists only some, which is quicker.
+    Without `all_rows`, a finding with very many rows lists only some at first, which is quicker.
     """
-    given = [detectors] if isinstance(detectors, str) else detectors
-    only = [name.strip() for names in given for name in names.split(",")]
-    find_detectors(only)  # a wrong name fails before the table is read
+    only = [name.strip() for names in listed(options.get("detectors")) for name in names.split(",")]
+    detectors(only)  # a wrong name fails before the table is read
+    # The guard of `public` has ended by the time the block runs.
     with files.guarding_inputs():
-        own = read_types(Path(type_file)) if type_file else ()
-        with open_table(data, reading) as table:
-            profiler = Profiler(table, own, ALL_LISTED if all_rows else LISTED)
-            yield Profiled(profiler, profiler.profile(by, only), reading.get("sql"), only)
+        types = read_types(Path(path)) if (path := options.get("type_file")) else ()
+        with open_table(data, options) as table:
+            profiler = Profiler(table, types, ALL_LISTED if all_rows else LISTED)
+            found = profiler.profile(options.get("by"), only)
+            yield Profiled(profiler, found, options.get("sql"), only)
+
+
+def fitted_explanation(found: Profiled, name: str | int, fits: "Fits | None") -> Explanation:
+    """`Profiled.explain` for the command line, with only the columns that `fits` has room for."""
+    from subtab_cli.api.previews import subtable_of
+
+    number, finding = _whole_finding(found, name)
+    rows = found.table.filter(f"coalesce({finding.where}, false)")
+    views = views_of(found.table, found.profiler.relations, finding, rows.size)
+    shown = [*finding.columns[:_OWN_COLUMNS], *(chart.column for chart in views.anomaly[:1])]
+    preview = subtable_of(rows, show=shown, fits=fits)
+    return Explanation(number, finding, found.profile.rows, views, preview)
+
+
+def cells_table(found: Profiled) -> Table:
+    """`Profiled.cells` as an open table, which the command line streams at any size."""
+    whole = found.listing(one for one in found.profile.findings if one.suspects)
+    return cleaning.suspect_cells(found.table, whole.profile.findings)
+
+
+def rows_table(found: Profiled, name: str | int) -> Table:
+    """`Profiled.rows` as an open table, which the command line streams at any size."""
+    if name != "all":
+        return cleaning.flagged_rows(found.table, [_whole_finding(found, name)[1]])
+    whole = found.listing(_serious(found.profile))
+    return cleaning.flagged_rows(found.table, _serious(whole.profile))
+
+
+def _whole_finding(found: Profiled, name: str | int) -> tuple[int, Finding]:
+    """The number of the named finding, and that finding with all its rows listed."""
+    at = found.profile.position(name)
+    one = found.profile.findings[at]
+    whole = found.listing([one]).profile.findings
+    same = (each for each in whole if (each.kind, each.columns) == (one.kind, one.columns))
+    return at + 1, next(same, one) if one.partial else one
+
+
+def _serious(found: Profile) -> list[Finding]:
+    return [one for one in found.findings if one.severity is not Severity.INFO]

@@ -1,4 +1,4 @@
-"""The cleaning query: it makes the repairs that are nearly certain, and suggests the others."""
+"""Turning findings into the suspect cells, the flagged rows and a query that cleans the table."""
 
 import re
 from collections import defaultdict
@@ -7,14 +7,46 @@ from collections.abc import Iterator, Sequence
 from subtab_cli import notes
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.sql import all_of, any_of, free_name, identifier, literal
+from subtab_cli.table.sql import ROW, all_of, any_of, free_name, identifier, literal
+from subtab_cli.table.storage.staging import collect
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
+CELL_COLUMNS = ("row", "column", "value", "kind", "severity", "finding", "suggestion")
+
+#: A quoted name or text in SQL.
 _QUOTED = re.compile(r""""(?:[^"]|"")*"|'(?:[^']|'')*'""")
 
 #: A repair, and the comment that names its finding.
 _Step = tuple[Repair, str]
+
+
+def suspect_cells(table: Table, findings: Sequence[Finding]) -> Table:
+    """One row for each cell that is probably wrong, under the worst finding that says so."""
+    cases = defaultdict(list)
+    for number, one in enumerate(findings, 1):
+        for name in one.suspects:
+            right = f"nullif(({one.repairs.get(name, 'NULL')})::VARCHAR, {table.column(name).text})"
+            cell = (
+                f"{{'name': {literal(name)}, 'value': {table.column(name).text}, 'right': {right}"
+            )
+            why = f"'kind': '{one.kind}', 'severity': '{one.severity}', 'finding': {number}}}"
+            cases[name].append(f"WHEN {one.where} THEN {cell}, {why}")
+    if not cases:
+        empty = "SELECT 0::BIGINT, '', '', '', '', 0, '' FROM t WHERE false"
+        return collect(table, empty, CELL_COLUMNS)
+    cells = ", ".join(f"CASE {' '.join(own)} END" for own in cases.values())
+    work = (
+        'SELECT r, c.name, c.value, c.kind, c.severity, c.finding, c."right" FROM '
+        f"(SELECT {ROW} AS r, unnest([{cells}]) AS c FROM t) WHERE c IS NOT NULL"
+    )
+    return collect(table, work, CELL_COLUMNS, order=2)
+
+
+def flagged_rows(table: Table, findings: Sequence[Finding]) -> Table:
+    """The rows that any of the findings flags, with their numbers first."""
+    names = [free_name("row", table.names), *table.names]
+    return collect(table, f"FROM t WHERE {any_of(one.where for one in findings)}", names)
 
 
 def cleaning_query(table: Table, findings: Sequence[Finding], query: str | None = None) -> str:
@@ -45,8 +77,12 @@ def _announce(repairs: Sequence[Repair]) -> None:
 
 
 class _Writer:
-    """Writes SQL in printable characters, so that no cell or name can end a comment or control a
-    terminal. SQL has no escapes for names, so such a column is picked by a regular expression."""
+    """Writes the query in printable characters only.
+
+    Otherwise a line break in a cell or a name could end a comment, and an escape character could
+    control the terminal. SQL has no escapes in names, so a column with such a name is selected by a
+    regular expression and given an alias.
+    """
 
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -58,9 +94,10 @@ class _Writer:
         }
 
     def cell(self, column: Column, steps: Sequence[_Step]) -> str:
+        """A column's entry in the SELECT list."""
         if not steps:
             return f"  {_reference(column)}"
-        # A CASE needs one branch that is no comment.
+        # A CASE needs at least one branch that is not commented out.
         lines = ["CASE" if any(each.certain for each, _ in steps) else "CASE WHEN false THEN NULL"]
         for repair, comment in sorted(steps, key=lambda step: not step[0].certain):
             as_is = column.type.startswith(("VARCHAR", "ENUM")) or repair.value == "NULL"
@@ -70,7 +107,7 @@ class _Writer:
         return "  " + "\n    ".join([*lines, f"ELSE {_reference(column)} END AS {name}"])
 
     def rows(self, source: str, steps: Sequence[_Step]) -> Iterator[str]:
-        """The clauses from FROM on. Of rows that are equal, `steps` keep the first."""
+        """The clauses from FROM on. `steps` drop all but the first of equal rows."""
         table = self._table
         added = [
             f"{_reference(column)} AS {self._aliases[column.sql]}"
@@ -103,7 +140,8 @@ class _Writer:
 
 
 def _reference(column: Column) -> str:
-    r"""
+    r"""A column's name in printable SQL.
+
     >>> print(_reference(Column("a\x1bb", "VARCHAR")))
     COLUMNS('^a\x{1b}b$')
     """

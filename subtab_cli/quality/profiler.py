@@ -14,6 +14,7 @@ from subtab_cli.quality.group_by import merged, subsets
 from subtab_cli.quality.related import Relations, relate
 from subtab_cli.quality.results import UNCOUNTED, ColumnProfile, Finding, Profile, Severity
 from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.scans.joints import joints
@@ -21,15 +22,16 @@ from subtab_cli.table.scans.statistics import summaries
 from subtab_cli.table.scans.value_counts import count_values
 from subtab_cli.table.table import Sample, Table
 
-#: How many rows or values one finding lists: for an overview, at first where all rows are
-#: wanted, and then where a finding that is wanted has more.
+#: How many rows or values a finding lists for an overview. More would only slow it down.
 LISTED = 20_000
+#: How many it lists at first when all its rows are wanted. This bounds the memory that is used.
 ALL_LISTED = 1_000_000
+#: The limit for a second run, which is made only if a wanted finding had more than that.
 UNLIMITED = 2**53
 
 
 class Profiler:
-    """`types` are the user's own. The findings' SQL is for `self.table`."""
+    """Profiles a table. `types` come from the user's file. Findings' SQL is for `self.table`."""
 
     def __init__(self, table: Table, types: Sequence[HigherType] = (), listed: int = LISTED):
         self.table = table.with_inferred_types()
@@ -39,9 +41,9 @@ class Profiler:
             for type_ in types
         ]
         self._joints = tuple(joints(self.table))
-        self._tallies = count_values(self.table, self.table.sample, self._joints)
-        self.types = {own.column.name: higher_type(own, spelled) for own in self._tallies}
-        self._summaries = summaries(self.table, self._tallies)
+        self._value_counts = count_values(self.table, self.table.sample, self._joints)
+        self.types = {own.column.name: higher_type(own, spelled) for own in self._value_counts}
+        self._summaries = summaries(self.table, self._value_counts)
 
     @cached_property
     def relations(self) -> Relations:
@@ -57,7 +59,7 @@ class Profiler:
                 (subset, self._detect(self._survey(subset.table, subset.sample), only))
                 for subset in subsets(table, by)
             )
-        found = list(map(_weighed, self._related(found)))
+        found = list(map(_downgraded, self._related(found)))
         found.sort(key=lambda one: (-one.severity.rank, not one.suspects, -one.count))
         sampled = len(table.sample.rows)
         return Profile(table.name, table.size, sampled, columns, tuple(found), by)
@@ -70,7 +72,7 @@ class Profiler:
 
     def _columns(self) -> tuple[ColumnProfile, ...]:
         typed = {name: type_ for name, type_ in self.types.items() if type_}
-        with blaming("--type-file"):
+        with blaming(option("type_file")):
             tests = [type_.rejects(self.table.column(name)) for name, type_ in typed.items()]
             rejected = dict(zip(typed, count_where(self.table, tests), strict=True))
         return tuple(
@@ -81,7 +83,7 @@ class Profiler:
         )
 
     def _survey(self, table: Table, sample: Sample) -> Survey:
-        counted = self._tallies if table is self.table else count_values(table, sample)
+        counted = self._value_counts if table is self.table else count_values(table, sample)
         summed = self._summaries if table is self.table else summaries(table, counted)
         fields = tuple(
             Field(cells, tally, summary, self.types[tally.column.name])
@@ -94,12 +96,13 @@ class Profiler:
         chosen = detectors(only)
         if not survey.table.size:
             return []
-        # Values near the ends of a double overflow to infinity, which no threshold mistakes.
+        # Arithmetic on huge values overflows to infinity, which the detectors handle.
         with np.errstate(all="ignore"):
             steps = notes.track(chosen, "Looking for faults", len(chosen))
             return _counted(survey.table, [one for detect in steps for one in detect(survey)])
 
     def _related(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+        """The findings with their related columns, where all of a finding's rows are known."""
         whole = [one for one in findings if not one.partial and one.kind != "missing-records"]
         if not whole:
             return tuple(findings)
@@ -116,8 +119,8 @@ class Profiler:
         return tuple(replace(one, related=related.get(id(one), ())) for one in findings)
 
 
-def _weighed(finding: Finding) -> Finding:
-    """Gaps that go with no other column bias nothing, so they are only worth knowing."""
+def _downgraded(finding: Finding) -> Finding:
+    """Make missing values info if no column predicts them, since they then bias no analysis."""
     explained = any(each.close for each in finding.related)
     if finding.kind == "missing" and len(finding.columns) == 1 and not explained:
         return replace(finding, severity=Severity.INFO)

@@ -1,11 +1,20 @@
-"""What a profile is made of."""
+"""A profile and its parts: the columns' summaries, the findings and their repairs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.quality.causes import Related
+from subtab_cli.results import Result
 from subtab_cli.table.scans.statistics import ColumnSummary
+from subtab_cli.words import plural
+
+#: A bin is a likely cause if it holds this share of a finding's rows, and so many times its share
+#: of all rows. Chosen by experiment.
+_CAUSE_SHARE, _CAUSE_LIFT = 0.3, 3
+#: A bin with fewer of the rows than this may hold them by chance.
+_CAUSE_ROWS = 3
 
 
 class Severity(StrEnum):
@@ -23,8 +32,8 @@ class Severity(StrEnum):
 class Repair:
     """SQL for the `value` that belongs in a column `where` a condition holds.
 
-    Without a column, the repair drops copies of such rows. It is `certain` if it loses no
-    information or the evidence for it is overwhelming.
+    Without a column, the repair drops copies of such rows. The cleaning query makes a `certain`
+    repair, and leaves any other in a comment.
     """
 
     column: str | None
@@ -42,8 +51,8 @@ class Finding:
     are absent and `where` gives the rows before the gaps.
 
     `message` quotes no cell; `examples` do. `suspects` are the columns whose cells are probably
-    wrong in these rows, and `repairs` has SQL for what belongs in a column there. Where some of
-    that is certain, `graded` has the same repairs as certain and doubtful parts.
+    wrong in these rows, and `repairs` has SQL for each such column's right value. If some of that
+    is certain, `graded` splits the repairs into certain and uncertain ones.
     """
 
     kind: str
@@ -68,9 +77,12 @@ class Finding:
     @property
     def cause(self) -> Related | None:
         """The first related column that is worth naming as a likely cause."""
-        telling = (r for r in self.related if r.close or r.flagged_share >= max(0.3, 3 * r.share))
-        # A group that holds one or two of the rows is an anecdote.
-        return next((r for r in telling if round(r.flagged_share * self.count) >= 3), None)
+        for each in self.related:
+            concentrated = each.flagged_share >= max(_CAUSE_SHARE, _CAUSE_LIFT * each.share)
+            rows = round(each.flagged_share * self.count)
+            if (each.close or concentrated) and rows >= _CAUSE_ROWS:
+                return each
+        return None
 
 
 #: The count of a finding that the profiler has yet to count on all rows.
@@ -79,7 +91,7 @@ UNCOUNTED = -1
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    """`invalid` counts the cells that fail the test of `type`, be it a basic or a higher one."""
+    """One column. `invalid` counts the cells that are not of its `type`, such as email."""
 
     name: str
     type: str
@@ -92,7 +104,7 @@ class ColumnProfile:
 
 
 @dataclass(frozen=True)
-class Profile:
+class Profile(Result, view="profile.ProfileView"):
     """`findings` come worst first. Related columns were ranked on `sampled_rows` rows."""
 
     name: str
@@ -101,3 +113,16 @@ class Profile:
     columns: tuple[ColumnProfile, ...]
     findings: tuple[Finding, ...]
     by: str | None = None
+
+    def position(self, name: str | int) -> int:
+        """Where the finding with this number is, or the first for a `COLUMN` or `KIND[:COLUMN]`."""
+        wanted = str(name).casefold()
+        names = {str(at + 1): at for at in range(len(self.findings))}
+        for at, one in enumerate(self.findings):
+            for each in (*one.columns, one.kind, *(f"{one.kind}:{c}" for c in one.columns)):
+                names.setdefault(each.casefold(), at)
+        if wanted not in names:
+            hint = "" if wanted.isdigit() else did_you_mean(wanted, names)
+            size = f"; the profile has {plural(len(self.findings), 'finding')}"
+            raise UsageError(f'no finding "{name}"{hint or size}')
+        return names[wanted]

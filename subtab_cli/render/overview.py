@@ -10,18 +10,32 @@ from rich.text import Text
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import plain
+from subtab_cli.table.predicates import STEPS
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import percent, rounded
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _QUALITY = (("█", "green"), ("▒", "red"), ("░", "dim"))
-_BAR = 8
+#: A terminal narrower than this gets shorter bars, and no column for invalid cells.
+_WIDE = 100
+#: The characters in the quality bar, in a wide terminal and in a narrow one.
+_BAR, _NARROW_BAR = 8, 5
+#: The bars of a histogram in a narrow terminal.
+_NARROW_BARS = 6
+#: The room for the values: the least, what comes before long names, and what the long title needs.
+_LEAST_ROOM, _PREFERRED_ROOM, _TITLE_ROOM = 12, 24, 34
+#: So many of the commonest values are shown, in so many characters each and so many for a share.
+_TOP_VALUES, _LONGEST_VALUE, _SHARE_WIDTH = 5, 24, 5
+#: A smaller share would print as "<0.1%", so the count is shown instead.
+_LEAST_SHARE = 0.001
+#: With more possible values than this, all bars cover nearly the same number of them.
+_MANY_STEPS = 1000
 _FIGURES = ("min", "q1", "median", "q3", "max", "mean")
 
 
 def sparkline(counts: Sequence[float]) -> str:
-    """Bars in which only an empty bin is blank.
+    """One bar for each count. Only a count of zero is blank.
 
     >>> sparkline([1000, 500, 0, 1])
     '█▄ ▁'
@@ -31,7 +45,7 @@ def sparkline(counts: Sequence[float]) -> str:
 
 
 def shares(counts: Sequence[int], width: int) -> list[int]:
-    """Parts of a width in proportion, with at least one for each count that is not zero.
+    """Split a width in proportion to some counts. Each count that is not zero gets at least 1.
 
     >>> shares([998, 1, 1], 8)
     [6, 1, 1]
@@ -43,29 +57,31 @@ def shares(counts: Sequence[int], width: int) -> list[int]:
 
 
 def overview(columns: Sequence[ColumnProfile], rows: int, width: int) -> Iterator[Text]:
-    """The lines. Where the width is short, the quartiles go first and then the mean."""
+    """The overview's lines. If they do not fit, the mean is dropped, and then the quartiles."""
 
     def counted(name: str, counts: list[int]) -> list[GridColumn]:
         cells = [Text(percent(count / rows) if count else "") for count in counts]
         return [GridColumn(name, cells, right=True)] if any(counts) else []
 
+    wide = width >= _WIDE
     fixed = [
         GridColumn("column", [plain(own.name, width=32) for own in columns], least=16),
         GridColumn("type", [plain(own.type, "dim", 12) for own in columns]),
-        GridColumn("quality", [_quality(own, _BAR if width >= 100 else 5) for own in columns]),
-        *counted("invalid", [own.invalid for own in columns if width >= 100]),
+        GridColumn("quality", [_quality(own, _BAR if wide else _NARROW_BAR) for own in columns]),
+        *counted("invalid", [own.invalid for own in columns if wide]),
         *counted("missing", [own.summary.missing for own in columns]),
         GridColumn("distinct", [Text(f"{own.summary.distinct:,}") for own in columns], right=True),
         GridColumn(
-            "histogram" if width >= 100 else "shape",
-            [Text(_histogram(own, width < 100), "blue") for own in columns],
+            "histogram" if wide else "shape",
+            [Text(_histogram(own, not wide), "blue") for own in columns],
         ),
     ]
     spare = width - needed_width(fixed) - 2
-    room = max(spare - min(fixed[0].widest - fixed[0].narrowest, max(spare - 24, 0)), 12)
+    for_names = min(fixed[0].widest - fixed[0].narrowest, max(spare - _PREFERRED_ROOM, 0))
+    room = max(spare - for_names, _LEAST_ROOM)
     values = [plain(_values(own, rows, room), width=room) for own in columns]
-    name = "min [quartiles] max, or top values" if room >= 34 else "values"
-    # The values are made to fit their room, and the grid must not cut a figure short.
+    name = "min [quartiles] max, or top values" if room >= _TITLE_ROOM else "values"
+    # The values already fit. Their column has no `least` width, so the grid cuts no number short.
     return grid([*fixed, GridColumn(name, values)], width, frozen=1)
 
 
@@ -77,48 +93,55 @@ def _quality(own: ColumnProfile, width: int) -> Text:
 def _histogram(own: ColumnProfile, narrow: bool) -> str:
     spread = own.summary.spread
     if spread is None:
-        return sparkline([count for _, count in own.summary.top[: 6 if narrow else None]])
+        return sparkline(
+            [count for _, count in own.summary.top[: _NARROW_BARS if narrow else None]]
+        )
     bars = len(spread.histogram)
-    # Twelve ranges hold two or three of 31 days each, which would draw a comb on even counts.
-    step = {Kind.INTEGER: 1, Kind.DATE: 86400}.get(own.summary.column.kind, math.nan)
+    # Each bar is divided by the number of possible values in it. Otherwise 31 equally common days
+    # in twelve bars would look uneven.
+    step = STEPS.get(own.summary.column.kind, math.nan)
     steps = (spread.high - spread.low) / step
     slots = [1] * bars
-    if bars <= steps < 1000:
+    if bars <= steps < _MANY_STEPS:
         held = Counter(min(int(at / steps * bars), bars - 1) for at in range(int(steps) + 1))
         slots = [held[bar] for bar in range(bars)]
-    joined = 2 if narrow and bars > 6 else 1
+    joined = 2 if narrow and bars > _NARROW_BARS else 1
     parts = (slice(at, at + joined) for at in range(0, bars, joined))
     return sparkline([sum(spread.histogram[part]) / sum(slots[part]) for part in parts])
 
 
+def _top_forms(own: ColumnProfile, rows: int, room: int) -> list[str]:
+    """Lists of the commonest values, from the longest list to the shortest."""
+    longest = min(_LONGEST_VALUE, room - _SHARE_WIDTH)
+
+    def entry(text: str, count: int) -> str:
+        text = text if len(text) <= longest else text[: longest - 1] + "…"
+        size = percent(count / rows) if count >= _LEAST_SHARE * rows else f"×{count:,}"
+        return f"{text} {size}" if count > 1 else text
+
+    top = [entry(text, count) for text, count in own.summary.top[:_TOP_VALUES]]
+    return [", ".join(top[:count]) for count in range(len(top), 0, -1)]
+
+
+def _range_forms(own: ColumnProfile) -> list[str]:
+    """Ways to write the range and the quartiles, from the longest to the shortest."""
+    column, figures = own.summary.column, _figures(own)
+    plain_digits = not column.kind.temporal and own.type.endswith("code")
+    low, q1, median, q3, high, mean = (
+        column.spell(x) if plain_digits else _short(column, x) for x in figures.values()
+    )
+    quartiles = f"{low} [{q1} {median} {q3}] {high}"
+    forms = [f"{quartiles}, mean {mean}", quartiles, f"{low} [{median}] {high}", f"{low} to {high}"]
+    forms = [low] if figures["min"] == figures["max"] else forms
+    if column.kind in (Kind.DATE, Kind.TIMESTAMP):
+        forms.append(f"{low[:4]} to {high[:4]}")
+    return forms
+
+
 def _values(own: ColumnProfile, rows: int, room: int) -> str:
-    summary, column = own.summary, own.summary.column
-    if summary.spread is None:
-        longest = min(24, room - 5)
-        top = [
-            (text if len(text) <= longest else text[: longest - 1] + "…")
-            + (
-                f" {percent(count / rows)}"
-                if count >= rows / 1000 and count > 1
-                else f" ×{count:,}" * (count > 1)
-            )
-            for text, count in summary.top
-        ]
-        forms = [", ".join(top[:count]) for count in range(min(len(top), 5), 0, -1)]
-    else:
-        plain_digits = not column.kind.temporal and own.type.endswith("code")
-        low, q1, median, q3, high, mean = (
-            column.spell(x) if plain_digits else _short(column, x) for x in _figures(own).values()
-        )
-        forms = [
-            f"{low} [{q1} {median} {q3}] {high}",
-            f"{low} [{median}] {high}",
-            f"{low} to {high}",
-        ]
-        forms.insert(0, f"{forms[0]}, mean {mean}")
-        forms = [low] if summary.spread.low == summary.spread.high else forms
-        if column.kind in (Kind.DATE, Kind.TIMESTAMP):
-            forms.append(f"{low[:4]} to {high[:4]}")
+    """The most detailed description of a column's values that fits in `room` characters."""
+    summary = own.summary
+    forms = _top_forms(own, rows, room) if summary.spread is None else _range_forms(own)
     infinite = f" and {summary.infinite:,} infinite" if summary.infinite else ""
     forms = [form + infinite for form in forms] or [infinite.removeprefix(" and ")]
     return next((form for form in forms if len(form) <= room), forms[-1])

@@ -1,4 +1,4 @@
-"""A profile: one line for each column, then the findings."""
+"""The views of a profile, and of its suspect cells."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,23 +8,31 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
+from subtab_cli.errors import LimitError
 from subtab_cli.quality.causes import Related
 from subtab_cli.quality.results import ColumnProfile, Finding, Profile, Severity
 from subtab_cli.render.overview import column_json, overview, overview_records
 from subtab_cli.render.text import hanging, markdown_text, plain
-from subtab_cli.render.view import View, markdown_table
-from subtab_cli.table.scans.fetch import Records
+from subtab_cli.render.view import View, markdown_table, records_grid
+from subtab_cli.spelling import current_flags, option
+from subtab_cli.table.scans.fetch import Records, first
+from subtab_cli.table.table import Table
 from subtab_cli.words import listing, percent, plural
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
-_FINDINGS = 12
+#: To fit about one screen, the terminal shows so many findings, and so many of one kind.
+_FINDINGS, _OF_A_KIND, _INFO_OF_A_KIND = 12, 5, 2
+#: Of a table with over twice as many columns, it shows so many.
 _COLUMNS = 60
+#: It shows so many suspect cells.
+_SHOWN_CELLS = 200
+#: Formats that are not streamed hold all suspect cells in memory, so their number is limited.
+_MOST_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
 class ProfileView(View):
-    """The terminal shows the worst findings and, of a very wide table, some columns, unless
-    `everything` is wanted."""
+    """One line for each column, then the findings. The terminal shows some, or `everything`."""
 
     kind = "profile"
     result: Profile
@@ -63,7 +71,7 @@ class ProfileView(View):
         columns = self._columns()
         yield from overview(columns, result.rows, width)
         if hidden := len(result.columns) - len(columns):
-            yield Text(f"and {plural(hidden, 'more column')}; --all shows them", "dim")
+            yield Text(f"and {plural(hidden, 'more column')}; {_show_all()} shows them", "dim")
         yield Text()
         shown = dict(enumerate(result.findings, 1)) if self.everything else self._worst()
         for number, one in shown.items():
@@ -78,17 +86,19 @@ class ProfileView(View):
         return f"{result.name}: {size}" + (f", by {result.by}" if result.by else "")
 
     def _worst(self) -> dict[int, Finding]:
-        """By number: all errors, then the first few of each kind while there is room."""
+        """The findings to show, by their numbers: all errors, then the first few of each kind."""
         shown: dict[int, Finding] = {}
         seen: Counter[tuple[str, Severity]] = Counter()
         for number, one in enumerate(self.result.findings, 1):
             seen[one.kind, one.severity] += 1
-            fresh = seen[one.kind, one.severity] <= (2 if one.severity is Severity.INFO else 5)
+            most = _INFO_OF_A_KIND if one.severity is Severity.INFO else _OF_A_KIND
+            fresh = seen[one.kind, one.severity] <= most
             if one.severity is Severity.ERROR or (fresh and len(shown) < _FINDINGS):
                 shown[number] = one
         return shown
 
     def _columns(self) -> Sequence[ColumnProfile]:
+        """The columns to show. In a very wide table, those with a finding are preferred."""
         columns = self.result.columns
         if self.everything or len(columns) <= 2 * _COLUMNS:
             return columns
@@ -103,10 +113,52 @@ class ProfileView(View):
             return
         if rest := Counter(one.kind for n, one in enumerate(result.findings, 1) if n not in shown):
             kinds = listing([f"{count} {kind}" for kind, count in rest.most_common()], 4)
-            yield f"{rest.total()} more, which --all shows: {kinds}."
+            yield f"{rest.total()} more, which {_show_all()} shows: {kinds}."
         if result.sampled_rows < result.rows and any(one.cause for one in shown.values()):
             yield "Counts are exact; what goes with a finding comes from a sample."
-        yield "--explain N shows a finding's rows and causes; --cells lists the suspect cells."
+        explain, cells = (
+            (f"{option('explain')} N", option("cells"))
+            if current_flags() is not None
+            else ("In profiling(), explain(N)", "cells()")
+        )
+        yield f"{explain} shows a finding's rows and causes; {cells} lists the suspect cells."
+
+
+@dataclass(frozen=True)
+class CellsView(View):
+    """The suspect cells of a profile whose table is still open."""
+
+    kind = "profile"
+    profile: Profile
+    cells: Table
+    everything: bool = False
+
+    def json(self) -> dict[str, Any]:
+        records = self.records()
+        cells = [dict(zip(records.names, row, strict=True)) for row in records.values()]
+        return ProfileView(self.profile).json() | {"cells": cells}
+
+    def records(self) -> Records:
+        if self.cells.size > _MOST_CELLS:
+            raise LimitError(f"{self.cells.size:,} suspect cells are too many; write them as CSV")
+        return first(self.cells, _MOST_CELLS)
+
+    def terminal(self, width: int) -> Iterator[RenderableType]:
+        total = self.cells.size
+        shown = self.records() if self.everything else first(self.cells, _SHOWN_CELLS)
+        if total:
+            yield from records_grid(shown, width, frozen=2)
+            yield Text()
+        ways = f"{option('everything')} or {option('format_name', 'csv')}"
+        rest = f"; the first {len(shown.cells)} are shown, and {ways} gives them all"
+        yield Text(
+            plural(total, "suspect cell") + (rest if len(shown.cells) < total else ""), "dim"
+        )
+
+
+def _show_all() -> str:
+    """How the current user gets what the terminal form leaves out."""
+    return "to_dict()" if current_flags() is None else option("everything")
 
 
 def finding_json(number: int, finding: Finding) -> dict[str, Any]:

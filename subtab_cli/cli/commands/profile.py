@@ -1,6 +1,5 @@
 """Summarize each column, and find what is wrong and what goes with it."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from subtab_cli.cli.command import command_with_formats
@@ -8,6 +7,7 @@ from subtab_cli.cli.output import TABULAR, Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
+from subtab_cli.options.profile import ProfileOptions
 
 if TYPE_CHECKING:
     from subtab_cli.api.profile import Profiled
@@ -15,49 +15,29 @@ if TYPE_CHECKING:
 
 @command_with_formats("html")
 def profile(
+    options: ProfileOptions,
     source: Source,
     output: Output,
     explain: Annotated[
         str | None,
         Option(
-            "--explain",
             metavar="FINDING",
             completes="columns",
             help="Draw a finding's causes and rows. Give its number, a column or KIND:COLUMN.",
         ),
     ] = None,
-    cells: Annotated[
-        bool, Option("--cells", help="List the cells that are probably wrong.")
-    ] = False,
+    cells: Annotated[bool, Option(help="List the cells that are probably wrong.")] = False,
     flagged: Annotated[
         str | None,
         Option(
-            "--flagged",
             metavar="FINDING|all",
             words=lambda: ["all"],
             help="Write the rows of a finding, or of all warnings and errors.",
         ),
     ] = None,
     clean: Annotated[
-        bool, Option("--clean", help="Print a query for --sql that makes the certain repairs.")
+        bool, Option(help="Print a query for --sql that makes the certain repairs.")
     ] = False,
-    by: Annotated[
-        str | None,
-        Option(
-            "--by",
-            metavar="COLUMN",
-            completes="columns",
-            help="Run the detectors within each group. A date may take :year, :month and so on.",
-        ),
-    ] = None,
-    detectors: Annotated[
-        list[str] | None,
-        Option("--detectors", repeats=True, metavar="NAMES", help="Run only these detectors."),
-    ] = None,
-    type_file: Annotated[
-        Path | None,
-        Option("--type-file", metavar="FILE", help="A TOML file with types of your own."),
-    ] = None,
     everything: Annotated[
         bool, Option("--all", help="Show every column, finding or cell in the terminal.")
     ] = False,
@@ -70,7 +50,7 @@ def profile(
     counts are held in memory. No file is ever changed. --format also takes html, as does
     -o report.html: one page with linked charts, which opens offline.
     """
-    from subtab_cli.api.profile import profiling
+    from subtab_cli.api.profile import profiling, rows_table
     from subtab_cli.render.profile import ProfileView
 
     modes = sum([explain is not None, cells, flagged is not None, clean])
@@ -79,22 +59,15 @@ def profile(
     if clean and output.format_name is not None:
         raise UsageError("--clean prints a query, which has no other format")
     page = not modes and output.format("html") == "html"
-    if modes and not clean:
+    if modes and not clean:  # a wrong format fails before the table is read
         _ = output.format() if flagged is None else output.rows_format()
-    with profiling(
-        source.data,
-        by=by,
-        type_file=type_file,
-        detectors=detectors or (),
-        all_rows=bool(modes) or page,
-        **source.reading,
-    ) as found:
+    with profiling(source.data, all_rows=bool(modes) or page, **options) as found:
         if explain is not None:
             _explain(found, explain, output)
         elif cells:
             _cells(found, output, everything)
         elif flagged is not None:
-            output.write_rows(found.rows(flagged))
+            output.write_rows(rows_table(found, flagged))
         elif clean:
             _clean(found, output)
         elif page:
@@ -113,6 +86,7 @@ def _report(found: "Profiled", output: Output) -> None:
 
 
 def _explain(found: "Profiled", name: str, output: Output) -> None:
+    from subtab_cli.api.profile import fitted_explanation
     from subtab_cli.render.explanation import ExplanationView
     from subtab_cli.render.subtable import SubTableView
 
@@ -121,16 +95,18 @@ def _explain(found: "Profiled", name: str, output: Output) -> None:
         if output.format() == "table"
         else None
     )
-    output.emit(ExplanationView(found.explain(name, fits)))
+    output.emit(ExplanationView(fitted_explanation(found, name, fits)))
 
 
 def _cells(found: "Profiled", output: Output, everything: bool) -> None:
-    if output.format() in TABULAR:
-        output.write_rows(found.cells())
-    else:
-        from subtab_cli.render.suspects import CellsView
+    from subtab_cli.api.profile import cells_table
+    from subtab_cli.render.profile import CellsView
 
-        output.emit(CellsView(found.profile, found.cells(), everything))
+    cells = cells_table(found)
+    if output.format() in TABULAR:
+        output.write_rows(cells)
+    else:
+        output.emit(CellsView(found.profile, cells, everything))
 
 
 def _clean(found: "Profiled", output: Output) -> None:

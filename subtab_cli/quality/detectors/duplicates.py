@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 
-from subtab_cli.columns.roles import Role, name_words, role_of
+from subtab_cli.columns.name_hints import names_code, names_key
+from subtab_cli.columns.name_hints.repairs import names_own_key
+from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
 from subtab_cli.table.scans.duplicates import count_repeats, repeating_rows
@@ -27,7 +28,6 @@ _COUNTER_RANGE = 1.5
 _TIMES_CHANCE = 10
 #: An identifier of 0 in more rows than this is a placeholder, and not a first row with its copy.
 _MOST_ZEROS = 2
-_NUMBERS = {"code", "no", "nr", "num", "number", "ref", "reference", "serial", "sku"}
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -63,21 +63,8 @@ def _is_row_identifier(survey: Survey, field: Field) -> bool:
         and (field.is_text or field.column.kind is Kind.INTEGER)
         and present >= _FILLED * survey.table.size
         and field.summary.distinct >= _SURE_KEY * present
-        and _names_own_key(field.name, survey.table.name)
+        and names_own_key(field.name, survey.table.name)
     )
-
-
-def _names_own_key(column: str, table: str) -> bool:
-    """Whether a column is named `id`, or after its table. Any other may be a foreign key.
-
-    >>> [_names_own_key("order_id", table) for table in ("data/orders.csv", "order_lines.csv")]
-    [True, False]
-    """
-    *subject, last = name_words(column) or [""]
-    entity, stem = "".join(subject), "".join(name_words(PurePath(table).name.partition(".")[0]))
-    own = entity in ("", "row") or stem in (entity, f"{entity}s", f"{entity}es")
-    # A column named just `key` is as often one half of a key and value pair.
-    return own and _names_key(last) and (last != "key" or bool(entity))
 
 
 def _tells_rows_apart(field: Field) -> bool:
@@ -103,13 +90,12 @@ def _key_violations(survey: Survey, field: Field, copies: int) -> Iterator[Findi
         return
     # If many repeats come from copied rows, `duplicate-rows` reports them. Once those are left
     # out, even a column of categories can look unique, so the name must say that it is a key.
-    named = _names_key(field.name)
+    named = names_key(field.name)
     if summary.distinct < _KEY * present and (repeats <= copies or not named):
         return
     sure = summary.distinct >= _SURE_KEY * (present - min(copies, repeats))
     # Text can be nearly unique without being meant as a key, so it needs more evidence.
-    numbered = not _NUMBERS.isdisjoint(name_words(field.name)[-1:])
-    meant = sure or named or numbered or not field.is_text
+    meant = sure or named or names_code(field.name) or not field.is_text
     tally = field.tally
     common = [
         at for at in np.argsort(-tally.counts, kind="stable")[:EXAMPLES] if tally.counts[at] > 1
@@ -135,8 +121,8 @@ def _identifies(field: Field) -> bool:
     spread = field.summary.spread
     if field.column.kind is Kind.INTEGER and spread is not None:
         counter = spread.high - spread.low < _COUNTER_RANGE * field.summary.distinct
-        return counter or _names_key(field.name)
-    return field.is_text and (role_of(field.cells) is Role.IDENTIFIER or _names_key(field.name))
+        return counter or names_key(field.name)
+    return field.is_text and (role_of(field.cells) is Role.IDENTIFIER or names_key(field.name))
 
 
 def _with_rows(survey: Survey, finding: Finding, columns: Sequence[Column], within: str) -> Finding:
@@ -145,7 +131,3 @@ def _with_rows(survey: Survey, finding: Finding, columns: Sequence[Column], with
     table = survey.sample.table if partial else survey.table
     rows = repeating_rows(table.filter(within), columns)
     return replace(finding, where=among(ROW, rows, "BIGINT"), partial=partial)
-
-
-def _names_key(name: str) -> bool:
-    return bool({"id", "key", "pk", "uuid", "guid"}.intersection(name_words(name)[-1:]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from subtab_cli.columns.roles import name_words
+from subtab_cli.columns.name_hints import names_flag
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.stats.robust import hampel
@@ -26,7 +26,6 @@ _RARE_ROWS, _RARE_VALUE_SHARE = 5, 0.001
 #: So many different rare values are probably errors, and not small categories.
 _MANY_RARE = 8
 _ANSWERS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
-_FLAG_WORDS = {"is", "has", "was", "can", "flag", "bool", "indicator", "active", "enabled"}
 _MESSAGE = "one value that is far commoner than any other"
 
 
@@ -71,7 +70,7 @@ def _third_answers(field: Field) -> Iterator[Finding]:
 
 def _off_flag(field: Field) -> Iterator[Finding]:
     """A few other numbers among 0 and 1, if the name shows a flag and not a small count."""
-    if not _FLAG_WORDS.intersection(name_words(field.name)) or not field.tally.complete:
+    if not names_flag(field.name) or not field.tally.complete:
         return
     values, counts = field.open_numbers()
     binary = (values == 0) | (values == 1)

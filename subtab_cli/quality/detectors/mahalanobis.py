@@ -7,6 +7,7 @@ import numpy as np
 from subtab_cli.arrays import Floats
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.stats.association import rank_correlations
 from subtab_cli.table.sql import literal
 
 TURN = 75
@@ -44,8 +45,10 @@ def detect(survey: Survey) -> Iterator[Finding]:
     step = -(-len(survey.sample.rows) // _MOST_ROWS)
     ranks = np.array([field.cells.codes[::step] for field in fields], dtype=float)
     ranks = np.where(ranks < 0, np.nan, ranks)
+    # A missing value gets the mean rank, so columns with many of them are less likely to be paired.
     ranks = np.nan_to_num(ranks - np.nansum(ranks, 1)[:, None] / (ranks >= 0).sum(1)[:, None])
-    strength = np.nan_to_num(np.triu(np.abs(np.corrcoef(ranks)), 1)).round(9)
+    # Rounding makes ties between pairs come out the same on every machine.
+    strength = np.triu(np.abs(rank_correlations(ranks)[0]), 1).round(9)
     for _ in range(_MOST_PAIRS):
         a, b = np.unravel_index(np.argmax(strength), strength.shape)
         if strength[a, b] < _CORRELATION:

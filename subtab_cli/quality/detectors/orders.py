@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from subtab_cli.arrays import Floats
-from subtab_cli.columns.roles import name_words
+from subtab_cli.columns.name_hints import names_end, names_start
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
 from subtab_cli.quality.survey import EXAMPLES, Field, Survey
 from subtab_cli.table.predicates import SECONDS_PER_DAY
@@ -25,9 +25,6 @@ _TIMES_CHANCE, _TIMES_ORDERED = 5, 10
 #: The lags pass smoothly through zero if those just above it are between so many and so many times
 #: as numerous as the negative ones.
 _SMOOTH_LOW, _SMOOTH_HIGH = 0.5, 8
-#: How the words start that name a beginning, and an end.
-_FIRST = ("start", "begin", "order", "creat", "open", "pickup", "admi", "hire", "depart", "first")
-_LAST = ("end", "finish", "ship", "deliver", "updat", "clos", "drop", "discharg", "arriv", "last")
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -74,7 +71,7 @@ def _finding(late: Field, early: Field, times: Floats) -> Finding:
     reach = -np.median(lags[lags < 0])
     within = ((lags >= 0) & (lags <= reach)).sum() / (lags < 0).sum()
     sure = not _SMOOTH_LOW <= within <= _SMOOTH_HIGH or (
-        _named(early, _FIRST) and _named(late, _LAST)
+        names_start(early.name) and names_end(late.name)
     )
     unit = _unit(late, early)
     before = " < ".join(f"floor({field.column.number} / {unit})" for field in (late, early))
@@ -89,7 +86,3 @@ def _finding(late: Field, early: Field, times: Floats) -> Finding:
         all_of([before, *free]),
         tuple(f"{late.column.spell(a)} < {early.column.spell(b)}" for a, b in pairs if a < b),
     )
-
-
-def _named(field: Field, starts: tuple[str, ...]) -> bool:
-    return any(word.startswith(starts) for word in name_words(field.name))

@@ -177,6 +177,7 @@ def _volumes(field: Field, days: Floats, rows: Ints) -> Iterator[Finding]:
     odd[[0, -1]] = False
     if 0 < odd.sum() <= _UNUSUAL_SHARE * len(days):
         column = field.column
+        numbers = literals((days[odd] // SECONDS_PER_DAY).tolist())
         worst = np.argsort(-np.abs(residuals) * odd, kind="stable")[: min(EXAMPLES, odd.sum())]
         yield Finding(
             "frequency",
@@ -184,6 +185,6 @@ def _volumes(field: Field, days: Floats, rows: Ints) -> Iterator[Finding]:
             Severity.INFO,
             int(rows[odd].sum()),
             f"{plural(int(odd.sum()), 'day')} with far fewer or more rows than usual",
-            f"floor({column.number} / {SECONDS_PER_DAY}) IN ({literals((days[odd] // SECONDS_PER_DAY).tolist())})",
+            f"floor({column.number} / {SECONDS_PER_DAY}) IN ({numbers})",
             tuple(f"{column.spell(days[at])} has {rows[at]:,}" for at in worst),
         )

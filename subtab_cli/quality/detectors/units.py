@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from subtab_cli.columns.roles import name_words
+from subtab_cli.columns.name_hints import unit_words
+from subtab_cli.columns.name_hints.repairs import names_price, names_ratio
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import Field, Survey
 from subtab_cli.table.sql import literal
@@ -30,7 +31,8 @@ _UNITS = {
     """.split()  # noqa: SIM905
     for spelling in unit.split("/")
 }
-_CURRENCIES = {"usd", "eur", "gbp", "dollars", "¥"}
+#: The units that a price or a rate can have.
+_PRICE_UNITS = {"usd", "eur", "gbp", "dollars", "¥", "percent"}
 #: A number with a currency sign before it or any words after it.
 _QUANTITY = re.compile(rf"([$€£¥] ?)?{_NUMBER} ?([%°$€£¥]|[^\W\d_]+)?(?(2)[^0-9]*)")
 #: A number with at most one sign or word. The groups are the prefix, the number and the suffix.
@@ -38,9 +40,6 @@ _SIMPLE_QUANTITY = re.compile(rf"(?:([$€£¥]) ?)?({_NUMBER})(?: ?([%°$€£�
 _DECIMAL_COMMA = re.compile(r",(\d\d?|\d{4,})$")
 #: Letter case changes what these mean: M is a million, and MB is not Mb.
 _CASE_SENSITIVE = frozenset({"m", "mm", "kb", "mb", "gb", "tb", "cal"})
-#: In a column's name these are more often a word or a variable than a unit.
-_NO_UNIT_IN_NAMES = frozenset({"in", "min", "s", "v", "w", "h", "l"})
-_PRICE_WORDS = frozenset({"price", "cost", "fee", "rate"})
 
 #: To skip ordinary text quickly, this share of a column's commonest values must be quantities.
 _PROBED_VALUES, _PROBED_SHARE = 50, 0.6
@@ -154,25 +153,11 @@ def _removal(name: str, texts: Mapping[str, int]) -> _Removal | None:
         return {text: _value(number, comma) for text, number in own.items()}
 
     tagged, bare = numbers(spellings), numbers({""})
-    if named := _units_in_name(name):
-        certain = not _names_rate(name, named) and (not bare or _overlap(tagged, bare))
+    if named := {_UNITS[word] for word in unit_words(name) if word in _UNITS}:
+        per_unit = names_ratio(name) or (names_price(name) and not named <= _PRICE_UNITS)
+        certain = not per_unit and (not bare or _overlap(tagged, bare))
         return _Removal(pattern, certain) if named == units else None
     return _Removal(pattern, False) if not bare or _same_scale(tagged, bare, texts) else None
-
-
-def _units_in_name(name: str) -> set[str]:
-    return {_UNITS[word] for word in set(name_words(name)) - _NO_UNIT_IN_NAMES if word in _UNITS}
-
-
-def _names_rate(name: str, units: set[str]) -> bool:
-    """Whether the units in a column's name may be those of a rate's denominator.
-
-    >>> [_names_rate(name, {"kg"}) for name in ("cost_per_kg", "EUR/kg", "price_kg", "weight_kg")]
-    [True, True, True, False]
-    """
-    words = name_words(name)
-    priced = not _PRICE_WORDS.isdisjoint(words) and not units <= {*_CURRENCIES, "percent"}
-    return priced or "per" in words or "/" in name
 
 
 def _overlap(a: Mapping[str, float], b: Mapping[str, float]) -> bool:
