@@ -107,7 +107,7 @@ class RuleCounter:
 
     @cached_property
     def _binned(self) -> Callable[[EncodedColumn, int], _BinnedColumn]:
-        """A cached function that bins a column by its `most` frequent values, or 0 for ranges."""
+        """A cached function that gives a column `most` bins of values, or ranges if that is 0."""
 
         def binned(cells: EncodedColumn, most: int) -> _BinnedColumn:
             bins = _commonest(cells, most) if most else fit_column(cells, self.options["bin_count"])
@@ -149,10 +149,9 @@ def _count_rules(
     """For each premise, its rows in a sample, and how many of them are in each bin."""
     size = len(premises)
     code_of = {value: at for at, value in enumerate(premises)}
-    premise_codes = np.array(
-        [*(code_of.get(value, size) for value in own.values.tolist()), size, size]
-    )
-    premise_codes = premise_codes[own.codes]
+    # Other values, invalid cells and missing cells get the extra code `size`, which is dropped.
+    recoded = [*(code_of.get(value, size) for value in own.values.tolist()), size, size]
+    premise_codes = np.array(recoded)[own.codes]
     blocks = [np.zeros((size, 0), dtype=np.int32)]
     for each in binned:
         bins = len(each.bins)
