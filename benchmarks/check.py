@@ -2,7 +2,6 @@
 
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 import common
 
@@ -58,11 +57,11 @@ class Gate:
 
     def __init__(self, folder, *batches):
         from subtab_cli.api.check import learn_checks
-        from subtab_cli.quality.checks.suite import parse_suite
+        from subtab_cli.quality.checks.suite import read_suite
 
         self.folder = folder
         paths = [self._save(batch, f"good{at}") for at, batch in enumerate(batches)]
-        self.suite = parse_suite(learn_checks(*paths), Path("learned"))
+        self.suite = read_suite(learn_checks(*paths))
 
     def _save(self, frame, name):
         frame.to_parquet(path := self.folder / f"{name}.parquet", index=False)
@@ -74,7 +73,7 @@ class Gate:
         from subtab_cli.table.opening import open_table
 
         with open_table(self._save(frame, "new"), {}) as table:
-            outcomes = [result.outcome for result in judge(table, self.suite)[1]]
+            outcomes = [result.outcome for result in judge(table, self.suite, None)[1]]
         return [f"{o.name} ({o.found})" for o in outcomes if o.blocks(Severity.ERROR)]
 
 
@@ -110,7 +109,7 @@ def seasons(options, folder):
 
 
 def series(options, folder):
-    """Each real batch is judged by what the one, or the three, before it taught."""
+    """Test each real batch with the checks learned from the one, or the three, before it."""
     rows = []
     for name, (table, batch, where) in SERIES.items():
         frame = load(options, table, f"*, {batch} AS _batch", where)

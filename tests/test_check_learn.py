@@ -7,7 +7,7 @@ import pytest
 from helpers import FLIGHTS, PENGUINS
 
 from subtab_cli.api.check import check, learn_checks
-from subtab_cli.quality.checks.tolerance import Rate, rate_limit
+from subtab_cli.quality.checks.suggest.tolerance import Rate, rate_limit
 from subtab_cli.table.engine.local import Engine
 
 

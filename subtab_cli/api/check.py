@@ -9,158 +9,160 @@ from typing import TYPE_CHECKING, Unpack
 from subtab_cli import files
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import MASK, working
-from subtab_cli.options.reading import Data, Reading
-from subtab_cli.quality.checks.masking import discreet
-from subtab_cli.quality.checks.outcomes import Result, judge
-from subtab_cli.quality.checks.report import Outcome, Report, worst_first
-from subtab_cli.quality.checks.suite import read_suite
+from subtab_cli.options.check import CheckOptions, LearnOptions
+from subtab_cli.options.declare import public, with_defaults
+from subtab_cli.options.reading import Data
+from subtab_cli.quality.checks.outcomes import MaskedOutcome, judge
+from subtab_cli.quality.checks.report import CheckReport, Outcome, worst_first
+from subtab_cli.quality.checks.suite import LearnedChecks, read_suite
+from subtab_cli.quality.pii.masking import masking_messages
 from subtab_cli.quality.results import Severity
+from subtab_cli.results import Result
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.scans.violations import Rows, labelled_rows
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:
     from subtab_cli.preview.result import SubTable
-    from subtab_cli.quality.checks.evidence import Evidence
+    from subtab_cli.quality.checks.samples import ViolationSamples
 
-#: Only the worst failures get related columns and a sub-table, of so many rows and columns.
-EXPLAINED, _ROWS, _COLUMNS = 8, 5, 7
+#: Only this many failures get related columns and a sub-table, which keeps a report short.
+_EXPLAINED = 8
+#: A sub-table's rows, and the most columns of its check that it shows.
+_SHOWN_ROWS, _SHOWN_COLUMNS = 5, 7
 
 
-def check(
-    data: Data,
-    *,
-    expect: str | Path | None = None,
-    fail_on: str = "error",
-    allow_empty: bool = False,
-    show_values: bool = False,
-    no_rows: bool = False,
-    rows_to: str | Path | None = None,
-    escape_formulas: bool = False,
-    **reading: Unpack[Reading],
-) -> "Report[SubTable]":
-    """Run the checks in the file `expect`, or without one, the profile's detectors.
+@public
+def check(data: Data, **options: Unpack[CheckOptions]) -> "CheckReport[SubTable]":
+    """Run the checks in `expect`, or without it, the profile's detectors.
 
-    The report has not `passed` if something of the severity `fail_on` or worse failed, or a check
-    could not run. It masks personal columns unless `show_values`. With `no_rows`, it shows no
-    offending rows. `rows_to` gets every row that failed the gate, unmasked.
+    `expect` is the path of a checks file or the result of `learn_checks`. The report has not
+    `passed` if something of the severity `fail_on` or worse failed, or a check could not run. It
+    masks personal columns unless `show_values`. With `no_rows`, it shows no violating rows.
+    `rows_to` gets every row that made the run fail, unmasked.
     """
-    if fail_on not in list(Severity):
-        raise UsageError(f'--fail-on is one of {", ".join(Severity)}, not "{fail_on}"')
+    options = with_defaults(CheckOptions, options)
+    expect, rows_to, level = options["expect"], options["rows_to"], Severity(options["fail_on"])
     if rows_to is not None:
         from subtab_cli.table.export import table_format, write_table
 
-        table_format(Path(rows_to))
-    with files.guarding_inputs(), nullcontext(set[str]()) if show_values else discreet() as names:
-        suite = None if expect is None else read_suite(Path(expect))
-        personal = None if show_values else suite.personal if suite else {}
-        # A query needs the stored types, and its result is not written in any file.
-        if suite and not reading.get("sql"):
-            reading["as_written"] = [*reading.get("as_written", ()), *suite.as_written]
-        with open_table(data, reading) as opened:
+        table_format(Path(rows_to))  # an unknown suffix fails before the table is read
+    with nullcontext(set[str]()) if options["show_values"] else masking_messages() as names:
+        suite = None if expect is None else read_suite(expect)
+        personal = None if options["show_values"] else suite.personal if suite else {}
+        # With `sql`, the checks test the query's result, and the query needs typed columns.
+        if suite and not options["sql"]:
+            options["as_written"] = [*options["as_written"], *suite.as_written]
+        with open_table(data, options) as opened:
             names.update(opened.names, opened.left_out)
             table, results = judge(
-                opened, suite, personal, allow_empty=allow_empty, all_rows=bool(rows_to)
+                opened, suite, personal, allow_empty=options["allow_empty"], all_rows=bool(rows_to)
             )
-            level = Severity(fail_on)
             if rows_to is not None:
-                write_table(
-                    _offending(table, results, level), rows_to, escape_formulas=escape_formulas
-                )
-            explained = _explain(table, results, level, personal, no_rows)
-            return Report(table.name, table.size, explained, level, suite.path if suite else None)
+                violations = _violations(table, results, level)
+                write_table(violations, rows_to, escape_formulas=options["escape_formulas"])
+            outcomes = _explain(table, results, level, personal, no_rows=options["no_rows"])
+            path = None if expect is None or isinstance(expect, Result) else str(Path(expect))
+            return CheckReport(table.name, table.size, outcomes, level, path, suite is None)
 
 
-def learn_checks(
-    *batches: Data, to: str | Path | None = None, force: bool = False, **reading: Unpack[Reading]
-) -> str:
+@public
+def learn_checks(*batches: Data, **options: Unpack[LearnOptions]) -> LearnedChecks:
     """The text of a checks file that these good batches pass, also written `to` a file if named."""
-    from subtab_cli.quality.checks.learn import learn
-    from subtab_cli.quality.checks.writing import to_toml
+    from subtab_cli.quality.checks.suggest.learn import learn
+    from subtab_cli.quality.checks.suggest.writing import to_toml
 
     if not batches:
         raise UsageError("no batch to learn from")
+    to, force = options.get("to"), options.get("force", False)
     files.refuse_edited(None if to is None else Path(to), force=force)
-    with discreet() as names, ExitStack() as stack:
-        tables = [stack.enter_context(open_table(batch, reading)) for batch in batches]
+    with masking_messages() as names, ExitStack() as stack:
+        tables = [stack.enter_context(open_table(batch, options)) for batch in batches]
         names.update(name for table in tables for name in table.names)
-        text = to_toml(learn(tables))
+        learned = LearnedChecks(to_toml(learn(tables)))
         if to is not None:
-            with files.replacing(Path(to)) as draft:
-                draft.write_text(text, encoding="utf-8")
-        return text
+            learned.save(to, force=force)
+        return learned
 
 
-def _offending(table: Table, results: Sequence[Result], level: Severity) -> Table:
-    from subtab_cli.table.scans.violations import labelled_rows
-
-    labels: dict[Rows, str] = {}
+def _violations(table: Table, results: Sequence[MaskedOutcome], level: Severity) -> Table:
+    """The rows that make the run fail, each with the names of the checks that it violates."""
+    names: dict[Rows, list[str]] = {}
     for result in results:
         if result.rows is not None and result.outcome.blocks(level):
-            known = labels.get(result.rows)
-            labels[result.rows] = "; ".join(filter(None, [known, result.outcome.name]))
-    return labelled_rows(table, labels, "failed")
+            names.setdefault(result.rows, []).append(result.outcome.name)
+    return labelled_rows(table, {rows: "; ".join(own) for rows, own in names.items()}, "failed")
 
 
 def _explain(
     table: Table,
-    results: Sequence[Result],
+    results: Sequence[MaskedOutcome],
     level: Severity,
     personal: Mapping[str, bool] | None,
+    *,
     no_rows: bool,
 ) -> "tuple[Outcome[SubTable], ...]":
     """The outcomes with all that may be shown: fuller words, related columns and sub-tables."""
     found = [result.outcome for result in results]
-    failed = worst_first(dict(enumerate(found)))
+    failed = worst_first(found)
     if not any(results[at].rows or results[at].found for at in failed):
         return tuple(found)
-    shown = [at for at in failed if results[at].rows and found[at].blocks(level)][:EXPLAINED]
-    counts = {rows: found[at].count or 0 for at in shown if (rows := results[at].rows)}
-    from subtab_cli.quality.checks.evidence import Evidence
+    from subtab_cli.quality.checks.samples import ViolationSamples
 
+    shown = [at for at in failed if results[at].rows and found[at].blocks(level)][:_EXPLAINED]
+    counts = {rows: found[at].count or 0 for at in shown if (rows := results[at].rows)}
     with working("Looking for causes"):
-        evidence = Evidence(table, counts, personal)
+        samples = ViolationSamples(table, counts, personal)
         for at in failed:
             result = results[at]
-            masked = evidence.masked(result.outcome.columns, result.rows)
-            found[at] = result.told(masked, trusted=personal is None)
+            masked = samples.masked(result.outcome.columns, result.rows)
+            found[at] = result.unmasked(masked, show_values=personal is None)
             if at in shown and result.rows:
-                related = evidence.related(result.rows, result.outcome.columns)
+                related = samples.related(result.rows, result.outcome.columns)
                 found[at] = replace(found[at], related=tuple(related))
                 if not no_rows:
-                    found[at] = _illustrate(found[at], result.rows, evidence, table.names)
+                    found[at] = _with_examples(found[at], result.rows, samples, table.names)
     return tuple(found)
 
 
-def _illustrate(
-    outcome: "Outcome[SubTable]", rows: Rows, evidence: "Evidence", names: list[str]
+def _with_examples(
+    outcome: "Outcome[SubTable]", rows: Rows, samples: "ViolationSamples", names: list[str]
 ) -> "Outcome[SubTable]":
-    """The outcome with some of its rows, in the columns that the check and its cause involve."""
+    """The outcome with a few violating rows, in the check's columns and the related ones.
+
+    A check of whole rows has no column of its own, so it may give row numbers alone. Other cells
+    are left out because together they could identify a person.
+    """
+    from subtab_cli.quality.checks.samples import without_masked
+
+    show = [name for name in outcome.columns if name in names][:_SHOWN_COLUMNS]
+    causes = [each.column for each in outcome.related]
+    masked = samples.masked([*show, *causes], rows)
+    show += [name for name in causes if name not in masked and name not in show]
+    numbers = samples.row_numbers(rows)
+    if not show or not numbers:
+        return replace(outcome, rows=tuple(numbers[:_SHOWN_ROWS]))
     from subtab_cli.api.previews import subtable_of
 
-    # A check of whole rows names no column. The first few are enough to recognize a row.
-    own = [name for name in outcome.columns if name in names][:_COLUMNS]
-    causes = [each.column for each in outcome.related]
-    show = own or names[: max(1, _COLUMNS // 2)]
-    masked = evidence.masked([*show, *causes], rows)
-    show += [name for name in causes if name not in masked and name not in show]
-    offenders = evidence.offenders(rows, show)
-    if not offenders.size:
-        return outcome
-    subtable = subtable_of(offenders, k=_ROWS, l=len(show), show=show)
+    subtable = subtable_of(samples.table(rows, show), k=_SHOWN_ROWS, l=len(show), show=show)
     records = subtable.records
     hidden = tuple(
         name
         for at, name in enumerate(records.names)
-        if name in masked or evidence.hides(name, (row[at] for row in records.cells))
+        if name in masked or samples.exposes(name, (row[at] for row in records.cells))
     )
-    related = tuple(r for r in outcome.related if r.column not in hidden or r.group == "missing")
-    return replace(outcome, related=related, subtable=_masked(subtable, hidden), masked=hidden)
+    return replace(
+        outcome,
+        related=without_masked(outcome.related, hidden),
+        rows=tuple(records.rows),
+        subtable=_masked(subtable, hidden),
+        masked=hidden,
+    )
 
 
 def _masked(subtable: "SubTable", masked: Sequence[str]) -> "SubTable":
-    """The rows alone, since rules and constants would name values too."""
+    """A sub-table with some columns masked. Its rules and idle columns go, as they name values."""
     records = subtable.records
     columns = tuple(Column(c.name, "VARCHAR") if c.name in masked else c for c in records.columns)
     cells = tuple(

@@ -1,5 +1,7 @@
-"""The outcome of a gate for people, for a job's summary, for test reporters and for GitHub."""
+"""The forms of a check report, including JUnit and GitHub annotations, and of learned checks."""
 
+import json
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -10,11 +12,13 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.quality.causes import Related
-from subtab_cli.quality.checks.report import Outcome, Report
+from subtab_cli.quality.checks.report import CheckReport, Outcome
+from subtab_cli.quality.checks.suite import LearnedChecks, read_suite
 from subtab_cli.quality.results import Severity
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
@@ -25,15 +29,18 @@ if TYPE_CHECKING:
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.INFO: "bold blue"}
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
-#: A run of up to so many checks lists those that passed too; and of failures, so many are listed.
-_FEW, _MOST = 12, 30
-_MASK_NOTE = "*** hides a column that looks personal; --show-values shows it."
+#: Up to this many checks are all listed, passed or not, and this many failures get full details.
+_FEW_CHECKS = 12
+#: Further failures get one line each, up to this many, so that a report stays readable.
+_MOST_LISTED = 30
+#: The width of a sub-table in JUnit and GitHub output, where there is no terminal to measure.
+_LOG_WIDTH = 120
 
 
 @dataclass(frozen=True)
 class CheckView(View):
     kind = "check"
-    report: "Report[SubTable]"
+    report: "CheckReport[SubTable]"
 
     def json(self) -> dict[str, Any]:
         report = self.report
@@ -121,7 +128,7 @@ class CheckView(View):
             place = f"file={_escaped(self.report.expect, ':,')}," if self.report.expect else ""
             title = _escaped(printable(each.name), ":,")
             level = "error" if blocks else _LEVELS[each.severity]
-            lines.append(f"::{level} {place}title={title}::{_escaped(_story(each))}\n")
+            lines.append(f"::{level} {place}title={title}::{_escaped(_plain_text(each))}\n")
         return "".join(lines) + _escaped(printable(self._verdict())) + "\n"
 
     def _case(self, each: "Failure", name: str) -> Element:
@@ -129,31 +136,34 @@ class CheckView(View):
         if each.blocks(self.report.fail_on):
             tag = "error" if each.status == "not run" else "failure"
             details = {"type": each.severity.value, "message": printable(each.found)}
-            SubElement(case, tag, details).text = _story(each)
+            SubElement(case, tag, details).text = _plain_text(each)
         elif not each.passed:
-            SubElement(case, "system-out").text = f"{each.severity}\n{_story(each)}"
+            SubElement(case, "system-out").text = f"{each.severity}\n{_plain_text(each)}"
         return case
 
     def _parts(self) -> "tuple[list[Failure], list[Failure], int]":
-        """The failures to tell in full, the checks to list, and how many failures are left."""
+        """The failures to show in full, the checks to list, and the number of failures left out."""
         report, failures = self.report, self.report.failures
-        told = [
+        detailed = [
             each for each in failures if each.blocks(report.fail_on) and each.status == "failed"
         ]
-        told = [each for at, each in enumerate(told) if at < _FEW or each.subtable]
-        rest = [each for each in failures if not any(each is other for other in told)]
-        few = report.expect and len(report.checks) <= _FEW
-        # A column that is gone stops all of its checks, and once is enough to say so.
+        detailed = [each for at, each in enumerate(detailed) if at < _FEW_CHECKS or each.rows]
+        rest = [each for each in failures if not any(each is other for other in detailed)]
+        few = not report.profiled and len(report.checks) <= _FEW_CHECKS
+        # An absent column stops all of its checks for the same reason, which is listed only once.
         reasons = {each.found: each for each in reversed(rest) if each.status == "not run"}
-        listed = [e for e in rest if few or e.status != "not run" or reasons[e.found] is e][:_MOST]
+        listed = [e for e in rest if few or e.status != "not run" or reasons[e.found] is e][
+            :_MOST_LISTED
+        ]
         passed = [each for each in report.checks if each.passed and few]
-        return told, listed + passed, len(rest) - len(listed)
+        return detailed, listed + passed, len(rest) - len(listed)
 
     def _remarks(self, unlisted: int) -> Iterator[str]:
         if unlisted:
-            yield f"{unlisted:,} more did not pass; -f json lists them all."
+            as_json = "to_dict()" if current_flags() is None else "-f json"
+            yield f"{unlisted:,} more did not pass; {as_json} lists them all."
         if any(each.masked for each in self.report.checks):
-            yield _MASK_NOTE
+            yield f"*** hides a column that looks personal; {option('show_values', True)} shows it."
         if any(each.related for each in self.report.checks):
             yield "What goes with a failure is estimated from a sample."
 
@@ -165,9 +175,32 @@ class CheckView(View):
             for status, n in counts.items()
         ]
         found = listing(parts) or "no fault"
-        where = f"in {plural(len(report.checks), 'check')}" if report.expect else "in the profile"
+        where = "the profile" if report.profiled else plural(len(report.checks), "check")
         subject = f"{report.name} ({plural(report.rows, 'row')})"
-        return f"{'Passed' if report.passed else 'Failed'}: {found} {where} of {subject}."
+        return f"{'Passed' if report.passed else 'Failed'}: {found} in {where} of {subject}."
+
+
+@dataclass(frozen=True)
+class LearnedChecksView(View):
+    kind = "checks"
+    learned: LearnedChecks
+
+    def json(self) -> dict[str, Any]:
+        """The TOML document, including its own version, with dates as ISO text."""
+        return json.loads(json.dumps(tomllib.loads(self.learned), default=str))
+
+    def records(self) -> Records:
+        types = dict.fromkeys(("name", "kind", "columns", "severity", "expected"), str)
+        return Records.of(
+            {**types, "tolerate": float},
+            (
+                (c.title, c.key, ", ".join(c.columns), c.severity, c.expected(), c.tolerate)
+                for c in read_suite(self.learned).checks
+            ),
+        )
+
+    def text(self) -> str:
+        return self.learned.rstrip("\n")
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
@@ -193,6 +226,9 @@ def _status(each: "Failure") -> str:
 def _facts(each: "Failure") -> Iterator[tuple[str, str]]:
     yield "expected", each.expected
     yield "found", each.found
+    if each.rows and each.subtable is None:
+        further = ", …" if (each.count or 0) > len(each.rows) else ""
+        yield "rows", ", ".join(map(str, each.rows)) + further
     if each.related:
         yield "goes with", "; ".join(map(_related_text, each.related))
 
@@ -214,18 +250,19 @@ def _rows(each: "Failure", width: int) -> Iterator[Text]:
             yield line
 
 
-def _story(each: "Failure") -> str:
+def _plain_text(each: "Failure") -> str:
     """A failure as lines of plain text."""
     facts = [f"{label} {printable(text)}" for label, text in _facts(each)]
-    return "\n".join([*facts, *(line.plain for line in _rows(each, 120))])
+    return "\n".join([*facts, *(line.plain for line in _rows(each, _LOG_WIDTH))])
 
 
 def _escaped(text: str, also: str = "") -> str:
-    """
+    """Text for a GitHub workflow command, with the characters in `also` escaped too.
+
     >>> _escaped("5%\\n##[x], y", ",")
     '5%25%0A## [x]%2C y'
     """
-    # The runner obeys its older form of command anywhere in a line.
+    # GitHub's runner executes `##[command]`, its older syntax, anywhere in a line.
     text = text.replace("##[", "## [")
     return "".join(f"%{ord(char):02X}" if char in f"%\r\n{also}" else char for char in text)
 
@@ -233,9 +270,14 @@ def _escaped(text: str, also: str = "") -> str:
 def _json(each: "Failure") -> dict[str, Any]:
     plain_keys = ("name", "kind", "columns", "passed", "status", "severity", "expected", "found")
     document = {key: getattr(each, key) for key in (*plain_keys, "count", "share", "tolerate")}
-    if each.related or each.subtable:
+    if each.related or each.rows:
         document["related"] = list(map(asdict, each.related))
-    if shown := each.subtable:
-        document["subtable"] = {"rows": shown.rows, "columns": shown.columns, "cells": shown.cells}
+    if each.rows:
+        shown = each.subtable
+        document["subtable"] = {
+            "rows": each.rows,
+            "columns": shown.columns if shown else [],
+            "cells": shown.cells if shown else [[] for _ in each.rows],
+        }
         document["masked"] = each.masked
     return document

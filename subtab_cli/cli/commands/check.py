@@ -8,51 +8,28 @@ from typing import Annotated
 
 from click.exceptions import Exit
 
-from subtab_cli.cli import options
 from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import FORMATS, Output, suffix_format
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
-from subtab_cli.options.declare import Option
+from subtab_cli.options.check import CheckOptions
+from subtab_cli.options.declare import Option, declared
+from subtab_cli.options.reading import Reading
+from subtab_cli.options.shared import Force
 
 _FORMATS = ("junit", "github")
 
 
-@command_with_formats("junit", "github")
+@command_with_formats(*_FORMATS)
 def check(
+    options: CheckOptions,
     source: Source,
     output: Output,
-    expect: Annotated[
-        Path | None,
-        Option("--expect", metavar="FILE", help="Run this file's checks and no others."),
-    ] = None,
     learn: Annotated[
-        bool, Option("--learn", help="Write a checks file; each SOURCE is one good batch.")
+        bool, Option(help="Write a checks file; each SOURCE is one good batch.")
     ] = False,
-    fail_on: Annotated[
-        str,
-        Option(
-            "--fail-on",
-            metavar="info|warning|error",
-            words=lambda: ["info", "warning", "error"],
-            help="The least severity that fails.",
-        ),
-    ] = "error",
-    allow_empty: Annotated[
-        bool, Option("--allow-empty", help="Pass a table with no rows.")
-    ] = False,
-    show_values: Annotated[
-        bool, Option("--show-values", help="Do not mask the columns that look personal.")
-    ] = False,
-    no_rows: Annotated[
-        bool, Option("--no-rows", help="Show no offending rows in the report.")
-    ] = False,
-    rows_to: Annotated[
-        Path | None,
-        Option("--rows-to", metavar="FILE", help="Write every offending row here, unmasked."),
-    ] = None,
-    force: options.Force = False,
+    force: Force = False,
 ) -> None:
     """\b
     Example: subtab check march.csv --learn -o checks.toml
@@ -63,7 +40,9 @@ def check(
     or key that must be unique, which spills to disk past --memory-limit.
     """
     if learn:
-        if expect or rows_to or show_values or no_rows or allow_empty or fail_on != "error":
+        own = declared(CheckOptions)
+        changed = {key for key, value in options.items() if value != own[key].default}
+        if changed - {*declared(Reading), "escape_formulas"}:
             raise UsageError("--learn only writes a checks file; enforce it in another run")
         _learn(source, output, force)
         return
@@ -71,23 +50,14 @@ def check(
     from subtab_cli.render.check import CheckView
 
     output.format(*_FORMATS)
-    if rows_to and output.file and rows_to.resolve() == output.file.resolve():
+    rows_to = options.get("rows_to")
+    if rows_to and output.file and Path(rows_to).resolve() == output.file.resolve():
         raise UsageError("--rows-to and --output name the same file")
-    report = check(
-        source.data,
-        expect=expect,
-        fail_on=fail_on,
-        allow_empty=allow_empty,
-        show_values=show_values,
-        no_rows=no_rows,
-        rows_to=rows_to,
-        escape_formulas=output.escape_formulas,
-        **source.reading,
-    )
+    report = check(source.data, **options)
     try:
         output.emit(CheckView(report), *_FORMATS)
         sys.stdout.flush()
-    except BrokenPipeError:  # a reader that leaves early must not turn a failure into a pass
+    except BrokenPipeError:  # as with `| head`; the exit code must still give the verdict
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if not report.passed:
         raise Exit(1)

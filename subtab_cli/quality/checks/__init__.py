@@ -1,1 +1,1 @@
-"""Checks on a batch of data: their file, how they are learned, and how they are enforced."""
+"""Checks on a batch of data: their kinds, their file and how they run. `suggest` learns them."""

@@ -1,4 +1,4 @@
-"""Checks that judge a column or the table as a whole."""
+"""Checks on a figure of a whole column or table, such as its row count or its distribution."""
 
 import re
 from collections.abc import Sequence
@@ -6,22 +6,19 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from subtab_cli.binning.bins import range_label
-from subtab_cli.quality.checks.check import (
-    Batch,
-    Check,
-    Measure,
-    fine_percent,
-    offenders,
-)
-from subtab_cli.quality.checks.row_checks import Category, among, ordered, spell, texts_among
+from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.quality.checks.check import Batch, Check, Measure, fine_percent
+from subtab_cli.quality.checks.row_checks import Category, comparable, ordered, texts_among
+from subtab_cli.table.predicates import SECONDS_PER_DAY, Not, Or, Predicate
 from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import literal
 from subtab_cli.words import listing, percent, plural
 
-#: Shares of fewer values than this say nothing.
+#: With fewer values than this, shares are too noisy to test, and the check passes.
 FEWEST_VALUES = 10
+#: Shares in a file are rounded, so their sum may differ from 1 by this much.
+_SUM_MARGIN = 0.1
 _HOURS = {"minute": 1 / 60, "hour": 1, "day": 24, "week": 168}
 
 
@@ -42,10 +39,10 @@ class RowCount(Check):
             return f"at least {plural(self.min or 0, 'row')}"
         return f"{'at most' if self.min is None else f'{self.min:,} to'} {plural(self.max, 'row')}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         return []
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
         size = batch.table.size
         nearest = max(self.min or 0, size if self.max is None else min(size, self.max))
         return Measure(abs(size - nearest) / max(nearest, 1), plural(size, "row"))
@@ -58,10 +55,10 @@ class NoOtherColumns(Check):
     def expected(self) -> str:
         return "only the columns that the checks name"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         return []
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
         others = [name for name in batch.table.names if name.lower() not in batch.listed]
         found = f"also {listing(others)}" if others else "no other"
         return Measure(len(others) / len(batch.table.names), found)
@@ -85,29 +82,30 @@ class Fresh(Check):
         return datetime.now(UTC) - timedelta(hours=float(found[1]) * _HOURS[found[2]])
 
     @property
-    def wants(self) -> Kind:
+    def required_kind(self) -> Kind:
         return Kind.TIMESTAMP
 
     def expected(self) -> str:
         return f"{'a value' if self.tolerate == 1 else 'values'} from the last {self.within}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
-        column = ordered(self.column(batch), self.wants)
-        since = self._since().timestamp() - (86400 if column.kind is Kind.DATE else 0)
-        # A day ahead allows for time zones. A date beyond that must not keep a table fresh.
-        until = datetime.now(UTC).timestamp() + 86400
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        column = ordered(self.column(batch), self.required_kind)
+        since = self._since().timestamp() - (SECONDS_PER_DAY if column.kind is Kind.DATE else 0)
+        # Up to a day ahead counts as recent, to allow for time zones. A later date is probably
+        # wrong, and must not make the check pass.
+        until = datetime.now(UTC).timestamp() + SECONDS_PER_DAY
         return [f"{column.number} < {since}", f"{column.number} BETWEEN {since} AND {until}"]
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        older, recent = answers
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        older, recent = counts
         found = f"{plural(recent, 'recent row') if recent else 'no recent row'} and {older:,} older"
-        measure = replace(offenders(batch, questions[0], older), found=found, broken=not recent)
-        return measure if recent else replace(measure, share=1.0)
+        measure = replace(super().measure(batch, row_sets, counts), found=found)
+        return measure if recent else replace(measure, share=1.0, broken=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TopShare(Check):
-    """The share of a column's values that its commonest has: too much if it is stuck."""
+    """Bounds on the share of a column's commonest value. `max` finds a column that is stuck."""
 
     key, shorthand = "top_share", "max"
     min: float = 0.0
@@ -117,7 +115,7 @@ class TopShare(Check):
         if not 0 <= self.min <= self.max <= 1:
             raise ValueError("takes shares from 0 to 1")
 
-    def samples(self, column: Column) -> bool:
+    def needs_sample(self, column: Column) -> bool:
         return True
 
     def expected(self) -> str:
@@ -126,7 +124,7 @@ class TopShare(Check):
             return f"one value in at least {fine_percent(self.min)}{most} of the filled cells"
         return f"no one value in more than {fine_percent(self.max)} of the filled cells"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         cells = batch.cells[self.column(batch).name]
         column, present = cells.column, f"NOT {cells.column.missing}"
         if not len(cells.values):
@@ -135,21 +133,21 @@ class TopShare(Check):
         subject = column.number if cells.ordered else f"({column.value})::VARCHAR"
         return [f"{subject} = {literal(top)}", present]
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        top, present = answers
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        top, present = counts
         if present < FEWEST_VALUES:
             return Measure(0.0, f"only {plural(present, 'value')}")
         share = top / present
         found = f"the commonest in {fine_percent(share)}"
         if share < self.min:
-            others = f"({questions[0]}) IS NOT true AND {questions[1]}"
+            others = f"({row_sets[0]}) IS NOT true AND {row_sets[1]}"
             return Measure(self.min - share, found, present - top, others)
-        return Measure(max(0.0, share - self.max), found, top, questions[0])
+        return Measure(max(0.0, share - self.max), found, top, row_sets[0])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Distribution(Check):
-    """`shares` of the ranges between `edges`, or of `values` and then of all others.
+    """The usual `shares` of the ranges between `edges`, or of `values` and then of the rest.
 
     `tolerate` is the share of the values that would have to change their bin to give those shares,
     which is the total variation distance.
@@ -165,61 +163,74 @@ class Distribution(Check):
             raise ValueError("needs either ascending edges or values")
         if len(self.shares) - len(self.edges or self.values) not in (0 if self.values else 1, 1):
             raise ValueError("needs one share for each bin")
-        if min(self.shares) < 0 or not 0.9 <= sum(self.shares) <= 1.1:
+        if min(self.shares) < 0 or not 1 - _SUM_MARGIN <= sum(self.shares) <= 1 + _SUM_MARGIN:
             raise ValueError("needs shares that add up to 1")
 
     @property
-    def wants(self) -> Kind | None:
+    def required_kind(self) -> Kind | None:
         return Kind.NUMBER if self.edges else None
 
     @property
-    def judges_text(self) -> bool:
-        return bool(self.quoted)
+    def tests_spelling(self) -> bool:
+        return bool(self.literals)
 
     @property
-    def quoted(self) -> tuple[str, ...]:
+    def literals(self) -> tuple[str, ...]:
         return texts_among(self.values)
 
     def expected(self) -> str:
         return "the usual distribution"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
-        """The rows in each bin, but for the last of categories, and then those with any value."""
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        """The rows in each bin but the last, and then all rows that have a value."""
         column = self.column(batch)
-        if self.values:
-            return [*(among(column, [value]) for value in self.values), f"NOT {column.missing}"]
-        value = ordered(column, Kind.NUMBER).value
-        return [*(f"{value} < {literal(edge)}" for edge in self.edges), f"{value} IS NOT NULL"]
+        listed = [predicate.sql for _, predicate in self._bins(column)[:-1]]
+        return [*listed, self._present(column)]
 
-    def shift(self, answers: Sequence[int]) -> float:
-        """The total variation, from the counts of the rows in `questions`."""
-        return sum(max(share - usual, 0) for _, share, usual in self._bins(answers))
+    def total_variation(self, counts: Sequence[int]) -> float:
+        """The distance from the usual shares, given the counts of the `row_sets`."""
+        return sum(max(share - usual, 0) for _, share, usual in self._shares(counts))
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        if answers[-1] < FEWEST_VALUES:
-            return Measure(0.0, f"only {plural(answers[-1], 'value')}")
-        bins, moved = self._bins(answers), self.shift(answers)
-        at = max(range(len(bins)), key=lambda at: bins[at][1] - bins[at][2])
-        (count, share, usual), (label, rows) = (
-            bins[at],
-            self._bin(self.column(batch), questions, at),
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        """The violations are the rows of the bin whose share grew most."""
+        if counts[-1] < FEWEST_VALUES:
+            return Measure(0.0, f"only {plural(counts[-1], 'value')}")
+        column, shares = self.column(batch), self._shares(counts)
+        at = max(range(len(shares)), key=lambda at: shares[at][1] - shares[at][2])
+        count, share, usual = shares[at]
+        label, predicate = self._bins(column)[at]
+        distance = self.total_variation(counts)
+        return Measure(
+            distance,
+            f"{percent(distance)} in other bins",
+            count,
+            f"{predicate.sql} AND {self._present(column)}",
+            detail=f"{label} has {percent(share)}, usually {percent(usual)}",
         )
-        detail = f"{label} has {percent(share)}, usually {percent(usual)}"
-        return Measure(moved, f"{percent(moved)} in other bins", count, rows, detail=detail)
 
-    def _bins(self, answers: Sequence[int]) -> list[tuple[int, float, float]]:
+    def _present(self, column: Column) -> str:
+        """SQL for the cells that are in some bin. An invalid cell is `other`, but in no range."""
+        return f"NOT {column.missing}" if self.values else f"{column.value} IS NOT NULL"
+
+    def _bins(self, column: Column) -> list[tuple[str, Predicate]]:
+        """The label and the predicate of each bin, in the order of `shares`."""
+        if self.edges:
+            ranges = ColumnBins.of_ranges(ordered(column, Kind.NUMBER), self.edges)
+            return _first_bins(ranges, len(self.edges) + 1)
+        listed = [
+            each
+            for subject, values in comparable(column, self.values)
+            for each in _first_bins(ColumnBins.of_values(subject, values), len(values))
+        ]
+        return [*listed, ("other", Not(Or(tuple(predicate for _, predicate in listed))))]
+
+    def _shares(self, counts: Sequence[int]) -> list[tuple[int, float, float]]:
         """Each bin's count, its share and its usual share."""
-        counts = [b - a for a, b in pairwise([0, *answers])]
-        if self.values:
-            counts = [*answers[:-1], answers[-1] - sum(answers[:-1])]
+        *listed, present = counts
         usual = (share / sum(self.shares) for share in (*self.shares, 0.0))
-        return [(n, n / answers[-1], share) for n, share in zip(counts, usual, strict=False)]
+        pairs = zip([*listed, present - sum(listed)], usual, strict=False)
+        return [(count, count / present, share) for count, share in pairs]
 
-    def _bin(self, column: Column, questions: Sequence[Rows], at: int) -> tuple[str, Rows]:
-        if at < len(self.values):
-            return spell(self.values[at]), questions[at]
-        if self.values:
-            return "other", f"({among(column, self.values)}) IS NOT true AND {questions[-1]}"
-        low, high = (None, *self.edges, None)[at : at + 2]
-        rows = f"{questions[at]} AND NOT ({questions[at - 1]})" if at else questions[0]
-        return range_label(column, low, high), rows
+
+def _first_bins(bins: ColumnBins, count: int) -> list[tuple[str, Predicate]]:
+    return [(bins.bins[at].label, bins.predicate(at)) for at in range(count)]

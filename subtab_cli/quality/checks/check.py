@@ -1,4 +1,4 @@
-"""What every kind of check has in common."""
+"""The base class of checks, with the batch that they run on and the measure that they give."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -10,25 +10,33 @@ from subtab_cli.quality.results import Severity
 from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.schema.column import Column, Kind, kind_of
+from subtab_cli.table.schema.formats import MISSING_WORDS, Format, spells_nothing
 from subtab_cli.table.table import Table
 from subtab_cli.words import percent, plural
 
+#: The format of a text column in which placeholders, such as NA and NULL, are missing values.
+PLACEHOLDERS = Format(
+    "text", "VARCHAR", "(?s:.*)", f"CASE WHEN NOT {spells_nothing('{}')} THEN {{}} END"
+)
+#: A share that exceeds its tolerance only by floating-point error still passes.
+_ROUNDING = 1e-12
 
-class Unfit(Exception):
+
+class CannotRunError(Exception):
     """A check cannot run on this batch. The message holds no value of any cell."""
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """A table under test. `cells` are the sampled cells of the columns whose checks need them.
-
-    The `typed` columns are text only because some check judges them as written. Other checks see
-    them as the reader would have stored them.
-    """
+    """A table to check."""
 
     table: Table
+    #: The sampled cells of the columns whose checks need a sample.
     cells: Mapping[str, EncodedColumn]
+    #: The lower-case names of the columns that some check reads.
     listed: frozenset[str] = frozenset()
+    #: The columns of numbers or dates that were kept as text only because a check tests their
+    #: spelling. Other checks must see them with the type that the reader would have given them.
     typed: frozenset[str] = frozenset()
 
     @cached_property
@@ -42,7 +50,7 @@ class Batch:
     def column(self, name: str) -> Column:
         if column := self.find(name):
             return column
-        raise Unfit(f'there is no column "{name}"')
+        raise CannotRunError(f'there is no column "{name}"')
 
     def stored_kind(self, column: Column) -> Kind:
         return column.kind if column.name in self.typed else kind_of(column.type)
@@ -53,29 +61,37 @@ class Batch:
 
 @dataclass(frozen=True)
 class Measure:
-    """What a check found: `count` offending `rows`, or a `share` by which the batch is off.
+    """What a check found in a batch."""
 
-    A `broken` check fails whatever it tolerates. `found` may name a value only if the check's
-    columns are not personal, so a check that has more to say puts it in `detail`.
-    """
-
+    #: The figure that is compared with the check's tolerance; usually the share of violating rows.
     share: float
+    #: The finding in words. It must not contain a cell's value.
     found: str
+    #: How many rows violate the check, and which.
     count: int | None = None
     rows: Rows | None = None
+    #: Whether the check fails whatever its tolerance is.
     broken: bool = False
+    #: Further words, which may contain values and are left out for a personal column.
     detail: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Check(ABC):
-    """A subclass's own fields are the keys that it takes in a checks file."""
+    """A constraint on a table. A subclass's own fields are its keys in a checks file.
 
-    #: Its name in a file, and the field that `key = value` sets, if that is not just `true`.
+    A check runs in two steps, so that all checks can share their scans: `row_sets` says which rows
+    to count, and `measure` interprets the counts.
+    """
+
+    #: The check's name in a file.
     key: ClassVar[str]
+    #: The field that the short form `key = value` sets. Without one, the short form is `true`.
     shorthand: ClassVar[str | None] = None
-    #: How many columns it may be given.
+    #: How many columns the check may be given.
     arity: ClassVar[range] = range(1, 2)
+    #: What a report calls a violating row.
+    violation: ClassVar[str] = "offending row"
 
     columns: tuple[str, ...] = ()
     tolerate: float = 0.0
@@ -92,57 +108,63 @@ class Check(ABC):
         return self.name or f"{', '.join(self.columns) or 'table'}: {self.key}"
 
     @property
-    def wants(self) -> Kind | None:
-        """What the column must mean for the check to make sense."""
+    def required_kind(self) -> Kind | None:
+        """The kind of values that the check needs, so that a text column is parsed as them."""
         return None
 
     @property
-    def judges_text(self) -> bool:
+    def tests_spelling(self) -> bool:
         """Whether the check is about how its column's cells are written in the file."""
         return False
 
     @property
-    def quoted(self) -> tuple[str, ...]:
-        """The texts in the check that may be values of its columns."""
+    def literals(self) -> tuple[str, ...]:
+        """The texts in the check that may be values of its columns, and so may need masking."""
         return ()
 
-    def samples(self, column: Column) -> bool:
-        """Whether the check needs a sample of this column. Text may spell numbers or dates."""
+    def needs_sample(self, column: Column) -> bool:
+        """By default only a text column does: its sample shows if it spells numbers or dates."""
         return column.type == "VARCHAR"
 
     @abstractmethod
     def expected(self) -> str:
         """What the check asks for, in words."""
 
-    def discreetly(self) -> str:
-        """The same with no value in it, for a personal column."""
+    def expected_masked(self) -> str:
+        """The same words without any value, for a personal column."""
         return self.expected()
 
     @abstractmethod
-    def questions(self, batch: Batch) -> Sequence[Rows]:
-        """The sets of rows to count. Unless `measure` says otherwise, the first are offenders."""
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        """The sets of rows to count. Unless `measure` is overridden, the first are violations."""
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        return offenders(batch, questions[0], answers[0])
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        share = counts[0] / max(batch.table.size, 1)
+        found = f"{plural(counts[0], self.violation)} ({fine_percent(share)})"
+        return Measure(
+            share, found if counts[0] else f"no {self.violation}", counts[0], row_sets[0]
+        )
 
     def passes(self, measure: Measure) -> bool:
-        return not measure.broken and measure.share <= self.tolerate + 1e-12
+        return not measure.broken and measure.share <= self.tolerate + _ROUNDING
 
     def column(self, batch: Batch) -> Column:
         return batch.column(self.columns[0])
 
 
-def offenders(batch: Batch, rows: Rows, count: int) -> Measure:
-    share = count / max(batch.table.size, 1)
-    found = f"{plural(count, 'offending row')} ({fine_percent(share)})"
-    return Measure(share, found if count else "no offending row", count, rows)
+def only_placeholders(cells: EncodedColumn) -> bool:
+    """Whether a sampled text column holds words such as NA and NULL, and no other value."""
+    if cells.column.type != "VARCHAR" or cells.column.format or not len(cells.values):
+        return False
+    return all(text.strip().lower() in MISSING_WORDS for text in cells.values)
 
 
 def fine_percent(share: float) -> str:
-    """
+    """A percentage that keeps two significant digits near 0% and one decimal near 100%.
+
     >>> [fine_percent(share) for share in (0.024, 0.05, 0.256, 0.985, 0.00001)]
     ['2.4%', '5%', '26%', '98.5%', '0.001%']
     """
     if 0 < share < 0.1:
         return f"{float(f'{100 * share:.2g}'):.10f}".rstrip("0").rstrip(".") + "%"
-    return f"{share:.1%}".replace(".0%", "%") if 0.9 < share <= 0.99 else percent(share)
+    return f"{round(100 * share, 1):g}%" if 0.9 < share <= 0.99 else percent(share)

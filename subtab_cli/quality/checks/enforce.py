@@ -4,8 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from subtab_cli.notes import working
-from subtab_cli.quality.checks.check import Batch, Check, Measure, Unfit
-from subtab_cli.quality.checks.placeholders import PLACEHOLDERS, only_placeholders
+from subtab_cli.quality.checks.check import (
+    PLACEHOLDERS,
+    Batch,
+    CannotRunError,
+    Check,
+    Measure,
+    only_placeholders,
+)
 from subtab_cli.quality.checks.row_checks import HasType, InCase, InSet, Matches
 from subtab_cli.table.engine.errors import first_line
 from subtab_cli.table.inference.fitting import Settled
@@ -20,7 +26,7 @@ from subtab_cli.table.table import Table
 
 @dataclass(frozen=True)
 class Verdict:
-    """A check with what it found and the `counts` behind that. One that did not run fails."""
+    """A check, its measure and the counts of its row sets. A check that did not run fails."""
 
     check: Check
     measure: Measure
@@ -33,54 +39,59 @@ class Verdict:
 
 
 def prepare(table: Table, checks: Sequence[Check]) -> Batch:
-    """Sample only the columns that the checks must understand, which may be none."""
+    """The batch for some checks. It samples only the columns that need it, which may be none."""
     bare = Batch(table, {})
     read = [(check, column) for check in checks for column in map(bare.find, check.reads) if column]
-    needed = {column for check, column in read if check.samples(column)}
+    needed = {column for check, column in read if check.needs_sample(column)}
     positions = [at for at, column in enumerate(table.columns) if column in needed]
     sampled = table if table.has_sample else table.select(positions)
     cells = {each.column.name: each for each in sampled.sample.cells} if needed else {}
-    wanted = {column: check.wants for check, column in reversed(read) if check.wants}
-    meant = {column: cells[column.name].column for column in needed}
+    required = {
+        column: check.required_kind for check, column in reversed(read) if check.required_kind
+    }
+    inferred = {column: cells[column.name].column for column in needed}
     for column in needed:
         if only_placeholders(cells[column.name]):
             own = [check for check, subject in read if subject == column]
-            meant[column] = _placeholder_column(cells[column.name], own, wanted.get(column))
-    columns = tuple(_read_as(meant.get(each, each), wanted.get(each)) for each in table.columns)
-    understood = table.with_columns(columns)
+            inferred[column] = _placeholder_column(cells[column.name], own, required.get(column))
+    columns = tuple(
+        _read_as(inferred.get(each, each), required.get(each)) for each in table.columns
+    )
+    parsed = table.with_columns(columns)
     listed = frozenset(name.lower() for check in checks for name in check.reads)
-    written = {column for check, column in read if check.judges_text}
-    return Batch(understood, cells, listed, _typed(table, written))
+    as_written = {column for check, column in read if check.tests_spelling}
+    return Batch(parsed, cells, listed, _typed(table, as_written))
 
 
-def _typed(table: Table, written: set[Column]) -> frozenset[str]:
-    """Those of the columns kept as written that the reader could have stored with a type."""
-    exact = [c for c in written if isinstance(c, Settled) and c.format and c.format.exact]
+def _typed(table: Table, as_written: set[Column]) -> frozenset[str]:
+    """Of the columns that were kept as text, those in which every cell parses as one type."""
+    exact = [c for c in as_written if isinstance(c, Settled) and c.format and c.format.exact]
     invalid = count_where(table, [column.invalid for column in exact])
     return frozenset(c.name for c, count in zip(exact, invalid, strict=True) if not count)
 
 
 def _placeholder_column(
-    cells: EncodedColumn, checks: Sequence[Check], wanted: Kind | None
+    cells: EncodedColumn, checks: Sequence[Check], required: Kind | None
 ) -> Column:
-    """A column of only NA or NULL has no value, unless its checks say that those are values.
+    """How to read a column that holds only placeholders, such as NA and NULL.
 
-    They do if they list the words, or if they call the column text and it has only Namibia's code.
+    They are missing values, unless a `values` check lists them, or the column is known to be text
+    and holds only `NA`, which is also Namibia's country code.
     """
     words = set(cells.values)
-    listed = {word for check in checks if isinstance(check, InSet) for word in check.quoted}
+    listed = {word for check in checks if isinstance(check, InSet) for word in check.literals}
     is_text = isinstance(cells.column, Settled) or any(
         isinstance(check, Matches | InCase) or (isinstance(check, HasType) and check.of == "text")
         for check in checks
     )
     if words <= listed or (is_text and words == {"NA"}):
         return cells.column
-    column = _read_as(cells.column, wanted)
+    column = _read_as(cells.column, required)
     return column if column.format else replace(column, format=PLACEHOLDERS)
 
 
 def _read_as(column: Column, kind: Kind | None) -> Column:
-    """Text that should spell numbers or dates is read as them, even if few cells or none do."""
+    """Parse a text column as the kind that a check requires, even if few of its cells fit."""
     if column.type != "VARCHAR" or column.format or kind is None:
         return column
     return replace(column, format=next((f for f in FORMATS if kind_of(f.type) is kind), None))
@@ -88,39 +99,39 @@ def _read_as(column: Column, kind: Kind | None) -> Column:
 
 def enforce(batch: Batch, checks: Sequence[Check]) -> list[Verdict]:
     """A verdict for each check, in order."""
-    asked: dict[int, Sequence[Rows]] = {}
+    row_sets: dict[int, Sequence[Rows]] = {}
     verdicts: dict[int, Verdict] = {}
     for at, check in enumerate(checks):
         try:
-            asked[at] = check.questions(batch)
-        except Unfit as reason:
+            row_sets[at] = check.row_sets(batch)
+        except CannotRunError as reason:
             verdicts[at] = Verdict(check, Measure(1.0, str(reason)), ran=False)
     with working("Checking"):
-        verdicts |= _answer(batch, checks, asked)
+        verdicts |= _count(batch, checks, row_sets)
     return [verdicts[at] for at in range(len(checks))]
 
 
-def _answer(
-    batch: Batch, checks: Sequence[Check], asked: dict[int, Sequence[Rows]]
+def _count(
+    batch: Batch, checks: Sequence[Check], row_sets: dict[int, Sequence[Rows]]
 ) -> dict[int, Verdict]:
-    """Ask all questions together. If that fails, halve them until the fault is alone."""
+    """Count the rows for all checks together. On an SQL error, bisect to find its check."""
     try:
-        counts = count_rows(batch.table, [rows for each in asked.values() for rows in each])
+        found = count_rows(batch.table, [rows for each in row_sets.values() for rows in each])
     except EXPRESSION_FAULTS as error:
-        pairs = list(asked.items())
+        pairs = list(row_sets.items())
         if len(pairs) == 1:
-            return {at: Verdict(checks[at], _fault(error), ran=False) for at in asked}
+            return {at: Verdict(checks[at], _sql_error(error), ran=False) for at in row_sets}
         halves = dict(pairs[: len(pairs) // 2]), dict(pairs[len(pairs) // 2 :])
-        return _answer(batch, checks, halves[0]) | _answer(batch, checks, halves[1])
-    answers = {at: tuple(counts[rows] for rows in asked[at]) for at in asked}
+        return _count(batch, checks, halves[0]) | _count(batch, checks, halves[1])
+    counts = {at: tuple(found[rows] for rows in row_sets[at]) for at in row_sets}
     return {
-        at: Verdict(checks[at], checks[at].measure(batch, asked[at], own), own)
-        for at, own in answers.items()
+        at: Verdict(checks[at], checks[at].measure(batch, row_sets[at], own), own)
+        for at, own in counts.items()
     }
 
 
-def _fault(error: Exception) -> Measure:
-    """What binding says is about types. Any later message may quote a cell, so it is a detail."""
+def _sql_error(error: Exception) -> Measure:
+    """An error from planning names only types. One from running may quote a cell: a `detail`."""
     if type(error).__name__ in ("BinderException", "CatalogException"):
         return Measure(1.0, first_line(error))
     return Measure(1.0, "its SQL fails on some row", detail=first_line(error))

@@ -1,18 +1,20 @@
-"""Checks that relate rows to each other, or the columns of a row."""
+"""Checks over several rows or columns: keys, functional dependencies and SQL conditions."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from subtab_cli.notes import MASK
-from subtab_cli.quality.checks.check import Batch, Check, Measure, offenders
+from subtab_cli.quality.checks.check import Batch, Check
 from subtab_cli.table.queries.sandbox import condition_on
 from subtab_cli.table.scans.violations import KeyConstraint, Rows
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import all_of, any_of
 from subtab_cli.words import listing
 
-#: Text in SQL, and whole numbers that are long enough to identify someone.
+#: More columns than any check is given.
+_ANY_NUMBER = range(1000)
+#: SQL's string literals, and whole numbers that are long enough to identify someone.
 _LITERAL = re.compile(r"'(?:[^']|'')*'|\$(\w*)\$.*?\$\1\$|(?<![\w.])\d{5,}\b", re.DOTALL)
 
 
@@ -22,28 +24,27 @@ def _filled(columns: Sequence[Column]) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Unique(Check):
-    """A row offends if it repeats an earlier one in these columns, or with none given, in all."""
+    """No row may repeat an earlier one in these columns, or in all columns if none is given."""
 
-    key, arity = "unique", range(1000)
+    key, arity, violation = "unique", _ANY_NUMBER, "repeat"
 
     def expected(self) -> str:
         if not self.columns:
             return "no duplicate rows"
         return f"no repeated {'value' if len(self.columns) == 1 else 'combination'}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         columns = list(map(batch.column, self.columns))
         key = tuple(map(batch.stored_sql, columns or batch.table.columns))
         return [KeyConstraint(key, where=_filled(columns))]
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        measure = offenders(batch, questions[0], answers[0])
-        return replace(measure, found=measure.found.replace("offending row", "repeat"))
-
 
 @dataclass(frozen=True, kw_only=True)
 class FixedBy(Check):
-    """A row offends if most rows that agree with it in the `keys` have another value."""
+    """A functional dependency: the `keys` determine the column.
+
+    A row violates it if its value is not the commonest among the rows with the same keys.
+    """
 
     key, shorthand = "fixed_by", "keys"
     keys: tuple[str, ...]
@@ -63,7 +64,7 @@ class FixedBy(Check):
     def expected(self) -> str:
         return f"one {self.columns[0]} for each {listing(self.keys)}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         columns = list(map(batch.column, self.reads))
         value, *keys = map(batch.stored_sql, columns)
         return [KeyConstraint(tuple(keys), value, _filled(columns))]
@@ -71,12 +72,12 @@ class FixedBy(Check):
 
 @dataclass(frozen=True, kw_only=True)
 class Holds(Check):
-    """A row offends if the condition is false, or unknown because a cell is invalid.
+    """A row violates this check if the condition is false, or unknown because a cell is invalid.
 
-    With `when`, only the rows that meet it are judged. `columns` are those that either reads.
+    With `when`, only the rows that meet it are tested. `columns` are those that the SQL reads.
     """
 
-    key, shorthand, arity = "sql", "condition", range(1000)
+    key, shorthand, arity = "sql", "condition", _ANY_NUMBER
     when: str | None = None
     condition: str
 
@@ -89,22 +90,22 @@ class Holds(Check):
         return self.name or self.expected()
 
     @property
-    def quoted(self) -> tuple[str, ...]:
+    def literals(self) -> tuple[str, ...]:
         return tuple(found[0].strip("'") for found in _LITERAL.finditer(self.expected()))
 
-    def samples(self, column: Column) -> bool:
-        """A sample also tells whether what the check quotes is personal."""
-        return super().samples(column) or bool(self.quoted)
+    def needs_sample(self, column: Column) -> bool:
+        """The sample also shows whether the column is personal, and so its literals are too."""
+        return super().needs_sample(column) or bool(self.literals)
 
     def masked(self) -> "Holds":
-        """The check without the values that it quotes. It is for wording, and cannot run."""
+        """This check with its literals masked. It serves for messages only, and cannot run."""
         when = self.when and _LITERAL.sub(MASK, self.when)
         return replace(self, when=when, condition=_LITERAL.sub(MASK, self.condition))
 
     def expected(self) -> str:
         return " ".join(" when ".join(reversed(self.expressions)).split())
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         invalid = [c.invalid for c in map(batch.column, self.columns) if c.format]
         table = replace(batch.table, columns=tuple(map(batch.column, self.columns)))
         *premises, holds = (condition_on(table, each, self.key) for each in self.expressions)

@@ -1,4 +1,4 @@
-"""Outcomes, in words, from a file's checks, the profile's findings and the reader's events."""
+"""Turning a suite's verdicts, the profile's findings and the reader's events into outcomes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,37 +8,43 @@ from subtab_cli.errors import did_you_mean
 from subtab_cli.quality.checks.check import Batch, Check, fine_percent
 from subtab_cli.quality.checks.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.checks.key_checks import Holds
-from subtab_cli.quality.checks.masking import unquoted
-from subtab_cli.quality.checks.personal import looks_personal
-from subtab_cli.quality.checks.reader import Levels, level_of
 from subtab_cli.quality.checks.report import Outcome
 from subtab_cli.quality.checks.row_checks import HasType
 from subtab_cli.quality.checks.suite import Suite
-from subtab_cli.quality.pii.values import holds_personal
+from subtab_cli.quality.pii.detection import holds_personal, looks_personal
+from subtab_cli.quality.pii.masking import mask_quoted
 from subtab_cli.quality.results import Finding, Severity
+from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind
 from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
+#: The name of a finding lists this many of its columns.
+_NAMED_COLUMNS = 3
+
 
 @dataclass(frozen=True)
-class Result:
-    """An outcome that names no value, with the fuller words for columns that are not personal."""
+class MaskedOutcome:
+    """An outcome whose words contain no values, with its violating rows.
+
+    `expected` and `found` are fuller words that may contain values. They are used once the
+    outcome's columns are known not to be personal.
+    """
 
     outcome: Outcome[Any]
     rows: Rows | None = None
     expected: str | None = None
     found: str | None = None
 
-    def told(self, masked: Sequence[str], *, trusted: bool) -> Outcome[Any]:
-        """The outcome in the fullest words that the `masked` columns allow.
+    def unmasked(self, masked: Sequence[str], *, show_values: bool) -> Outcome[Any]:
+        """The outcome with its fuller words, unless one of its columns is among the `masked`.
 
-        The engine's message about a cell is only for a `trusted` reader: nobody judged that cell.
+        The error of a check that did not run may quote any cell, so it needs `show_values`.
         """
         outcome = self.outcome
         private = any(name in masked for name in outcome.columns)
-        if not trusted and (private or outcome.status == "not run"):
+        if not show_values and (private or outcome.status == "not run"):
             return outcome
         return replace(
             outcome, expected=self.expected or outcome.expected, found=self.found or outcome.found
@@ -52,17 +58,18 @@ def judge(
     *,
     allow_empty: bool = False,
     all_rows: bool = False,
-) -> tuple[Table, list[Result]]:
-    """The results of a suite or else of the profile, and the table with the meanings they found.
+) -> tuple[Table, list[MaskedOutcome]]:
+    """Run a suite, or without one the profile. Returns the table with its inferred types too.
 
-    A table with no rows fails, or if that is allowed, need only have the columns. `personal`
-    overrides the guess for a column, by its name in lower case. If it is None, nothing is masked.
+    A table with no rows fails. If that is allowed, it only needs to have the columns. `personal`
+    overrides the detection for a column, by its lower-case name. If it is None, nothing is masked.
+    With `all_rows`, a finding's condition covers all of its rows, however many they are.
     """
-    events = list(_of_events(table, suite.levels if suite else {}, trusted=personal is None))
+    events = list(_of_events(table, suite or Suite(), show_values=personal is None))
     checks = suite.checks if suite else ()
     if not table.size:
         if not (allow_empty or (suite and suite.allow_empty)):
-            return table, [_emptiness(table), *events]
+            return table, [_not_empty(table), *events]
         checks = tuple(check for check in checks if isinstance(check, HasType))
     elif suite is None:
         return table.with_inferred_types(), [*_of_profile(table, all_rows), *events]
@@ -70,13 +77,13 @@ def judge(
     return batch.table, [*_of_checks(batch, checks, personal), *events]
 
 
-def _of_events(table: Table, levels: Levels, trusted: bool) -> Iterator[Result]:
-    """A result for each kind of thing that the reader mended or skipped."""
+def _of_events(table: Table, suite: Suite, show_values: bool) -> Iterator[MaskedOutcome]:
+    """An outcome for each kind of thing that the reader repaired or skipped."""
     for kind in EventKind:
         if not (events := [event for event in table.events if event.kind is kind]):
             continue
-        message, level = events[0].message, level_of(kind, levels)
-        found = message if trusted else unquoted(message, {*table.names, *table.left_out})
+        message, level = events[0].message, suite.level_of(kind)
+        found = message if show_values else mask_quoted(message, {*table.names, *table.left_out})
         outcome: Outcome[Any] = Outcome(
             name=f"reader: {kind}",
             kind=kind.value,
@@ -87,10 +94,11 @@ def _of_events(table: Table, levels: Levels, trusted: bool) -> Iterator[Result]:
             found=found + (f" (and {len(events) - 1:,} more like it)" if events[1:] else ""),
             count=sum(event.count for event in events),
         )
-        yield Result(outcome)
+        yield MaskedOutcome(outcome)
 
 
-def _emptiness(table: Table) -> Result:
+def _not_empty(table: Table) -> MaskedOutcome:
+    empty = f"no rows; {option('allow_empty', True)} accepts that"
     outcome: Outcome[Any] = Outcome(
         name="table: not_empty",
         kind="not_empty",
@@ -98,14 +106,14 @@ def _emptiness(table: Table) -> Result:
         severity=Severity.ERROR,
         status="passed" if table.size else "failed",
         expected="at least 1 row",
-        found=plural(table.size, "row") if table.size else "no rows; --allow-empty accepts that",
+        found=plural(table.size, "row") if table.size else empty,
     )
-    return Result(outcome)
+    return MaskedOutcome(outcome)
 
 
 def _of_checks(
     batch: Batch, checks: Sequence[Check], personal: Mapping[str, bool] | None
-) -> list[Result]:
+) -> list[MaskedOutcome]:
     unlisted = [name for name in batch.table.names if name.lower() not in batch.listed]
     results = []
     for verdict in enforce(batch, checks):
@@ -113,29 +121,30 @@ def _of_checks(
         names = tuple(column.name if column else name for name, column in spelled.items())
         absent = [name for name, column in spelled.items() if column is None]
         hint = did_you_mean(absent[0], unlisted) if absent else ""
-        private = personal is not None and _quotes_personal(verdict.check, batch, personal)
+        private = personal is not None and _has_personal_literals(verdict.check, batch, personal)
         if private and isinstance(verdict.check, Holds):
             verdict = replace(verdict, check=verdict.check.masked())
         result = _of_verdict(verdict, names, hint)
-        results.append(Result(result.outcome, result.rows) if private else result)
+        results.append(MaskedOutcome(result.outcome, result.rows) if private else result)
     return results
 
 
-def _quotes_personal(check: Check, batch: Batch, personal: Mapping[str, bool]) -> bool:
-    """Whether the check itself holds values that are personal, or are of a column that is."""
+def _has_personal_literals(check: Check, batch: Batch, personal: Mapping[str, bool]) -> bool:
+    """Whether a check's literals are personal, or are values of a personal column."""
 
     def is_personal(name: str) -> bool:
         if name.lower() in personal:
             return personal[name.lower()]
         column = batch.find(name)
-        # The values of other checks are worded only after a failure, which has its own sample.
+        # Only `Holds` shows its literals when it passes. For other checks, the sample that is drawn
+        # after a failure decides.
         cells = batch.cells.get(column.name) if column and isinstance(check, Holds) else None
-        return holds_personal(check.quoted) or (cells is not None and looks_personal(cells))
+        return holds_personal(check.literals) or (cells is not None and looks_personal(cells))
 
-    return bool(check.quoted) and any(map(is_personal, check.reads))
+    return bool(check.literals) and any(map(is_personal, check.reads))
 
 
-def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> Result:
+def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> MaskedOutcome:
     check, measure = verdict.check, verdict.measure
     slack = f" ({fine_percent(check.tolerate)} tolerated)" if 0 < check.tolerate < 1 else ""
     outcome: Outcome[Any] = Outcome(
@@ -144,30 +153,32 @@ def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> Result
         columns=columns,
         severity=check.severity,
         status="passed" if verdict.passed else "failed" if verdict.ran else "not run",
-        expected=check.discreetly() + slack,
+        expected=check.expected_masked() + slack,
         found=measure.found + hint,
         count=measure.count,
         share=measure.share,
         tolerate=check.tolerate,
     )
     if verdict.passed:
-        return Result(outcome)
+        return MaskedOutcome(outcome)
     found = f"{measure.found}: {measure.detail}" if measure.detail else None
-    return Result(outcome, measure.rows if measure.count else None, check.expected() + slack, found)
+    return MaskedOutcome(
+        outcome, measure.rows if measure.count else None, check.expected() + slack, found
+    )
 
 
-def _of_profile(table: Table, all_rows: bool) -> list[Result]:
+def _of_profile(table: Table, all_rows: bool) -> list[MaskedOutcome]:
     from subtab_cli.quality.profiler import LISTED, Profiler
 
     profile = Profiler(table, listed=max(table.size, LISTED) if all_rows else LISTED).profile()
-    return [_emptiness(table), *(_of_finding(each, table.size) for each in profile.findings)]
+    return [_not_empty(table), *(_of_finding(each, table.size) for each in profile.findings)]
 
 
-def _of_finding(finding: Finding, size: int) -> Result:
+def _of_finding(finding: Finding, size: int) -> MaskedOutcome:
     absent = finding.kind == "missing-records"
     rows = plural(finding.count, "absent record" if absent else "row")
     outcome: Outcome[Any] = Outcome(
-        name=f"{listing(finding.columns, 3) or 'table'}: {finding.kind}",
+        name=f"{listing(finding.columns, _NAMED_COLUMNS) or 'table'}: {finding.kind}",
         kind=finding.kind,
         columns=finding.columns,
         severity=finding.severity,
@@ -177,5 +188,5 @@ def _of_finding(finding: Finding, size: int) -> Result:
         count=finding.count,
         share=min(1.0, finding.count / size),
     )
-    told = finding.message if absent else f"{rows}: {finding.message}"
-    return Result(outcome, finding.where, found=told)
+    described = finding.message if absent else f"{rows}: {finding.message}"
+    return MaskedOutcome(outcome, finding.where, found=described)

@@ -1,25 +1,36 @@
-"""Checks that judge each cell of a column. Missing cells offend only `not_missing`."""
+"""Checks that test each cell of one column. A missing cell violates only `not_missing`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from itertools import groupby
 from typing import Literal, cast
 
-from subtab_cli.quality.checks.check import Batch, Check, Measure, Unfit, offenders
-from subtab_cli.quality.checks.placeholders import has_text
+from subtab_cli.quality.checks.check import PLACEHOLDERS, Batch, CannotRunError, Check, Measure
+from subtab_cli.table.predicates import In, Interval, IsInvalid, Not, Or, Predicate, Range, Raw
 from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.table.sql import any_of, literal, literals
+from subtab_cli.table.schema.formats import Format
+from subtab_cli.table.sql import literal
 from subtab_cli.words import exact, listing, plural
 
-Bound = float | date
-Category = str | float | bool
+Bound = int | float | date
+Category = str | int | float | bool
 Case = Literal["upper", "lower", "mixed", "not_upper", "not_lower"]
 TypeName = Literal[
     "any", "boolean", "integer", "float", "number", "date", "timestamp", "time", "text", "binary",
     "nested",
 ]  # fmt: skip
+
+#: Beyond this, a double cannot hold every whole number.
+EXACT_INTEGERS = 2**53
+#: A report lists this many of the allowed values.
+_LISTED_VALUES = 8
+#: A double has about 15 significant digits, so further decimal places cannot be tested.
+_MOST_PLACES = 12
+#: The format under which any column is compared by its text.
+_AS_WRITTEN = Format("text", "VARCHAR", "(?s:.*)", "{}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,34 +42,35 @@ class HasType(Check):
     as_text: bool = False
 
     @property
-    def wants(self) -> Kind | None:
+    def required_kind(self) -> Kind | None:
         return None if self.of == "any" else Kind(self.of.replace("float", "number"))
 
     def expected(self) -> str:
         return "a column of any type" if self.of == "any" else f"a column of type {self.of}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         column = batch.find(self.columns[0])
         if column is None or self._fits(batch.stored_kind(column)):
             return []
         present = f"NOT {column.missing}"
         if self.of == "integer" and column.kind is Kind.NUMBER:
             return [f"{column.invalid} OR {column.value} <> trunc({column.value})", present]
-        means = column.kind is self.wants or self._fits(column.kind)
-        return [column.invalid if means else present, present]
+        parses = column.kind is self.required_kind or self._fits(column.kind)
+        return [column.invalid if parses else present, present]
 
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
         column = batch.find(self.columns[0])
         if column is None:
             return Measure(1.0, "no such column", broken=True)
         stored = f"type {type_name(batch.stored_kind(column))}"
-        if not questions or not answers[1]:
-            return Measure(0.0, "no value" if questions else stored)
-        strays = answers[0]
-        # A few stray cells change how a whole column of a CSV file is stored, and may be tolerated.
-        if strays == answers[1] or not (strays or self.as_text):
+        if not row_sets or not counts[1]:
+            return Measure(0.0, "no value" if row_sets else stored)
+        invalid, present = counts
+        # A few invalid cells make a whole CSV column text, so they count as rows and can be
+        # tolerated. If no cell is invalid, or all are, the type itself is wrong.
+        if invalid == present or not (invalid or self.as_text):
             return Measure(1.0, stored, broken=True)
-        return offenders(batch, questions[0], strays)
+        return super().measure(batch, row_sets, counts)
 
     def _fits(self, kind: Kind) -> bool:
         return self.of in ("any", type_name(kind)) or (self.of == "number" and kind.numeric)
@@ -75,7 +87,7 @@ class NotMissing(Check):
     def expected(self) -> str:
         return "a value"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         return [self.column(batch).missing]
 
 
@@ -99,7 +111,7 @@ class InRange(Check):
         return {sign: bound for sign, bound in bounds.items() if bound is not None}
 
     @property
-    def wants(self) -> Kind:
+    def required_kind(self) -> Kind:
         return (
             Kind.TIMESTAMP if isinstance(next(iter(self._bounds.values())), date) else Kind.NUMBER
         )
@@ -109,36 +121,39 @@ class InRange(Check):
         bounds = (f"{words[sign]} {spell(bound)}" for sign, bound in self._bounds.items())
         return f"values {' and '.join(bounds)}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
-        column = ordered(self.column(batch), self.wants)
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        column = ordered(self.column(batch), self.required_kind)
         opposite = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
-        outside = [
-            f"{compared(column, bound)} {opposite[sign]} {bound_sql(bound)}"
-            for sign, bound in self._bounds.items()
-        ]
-        return [" OR ".join([*outside, column.invalid] if column.format else outside)]
+        outside = [_beyond(column, opposite[sign], bound) for sign, bound in self._bounds.items()]
+        return [Or((*outside, IsInvalid(column)) if column.format else tuple(outside)).sql]
 
 
-def ordered(column: Column, wanted: Kind) -> Column:
-    """The column, if it means numbers or dates as `wanted` does."""
-    if column.kind.numeric if wanted.numeric else column.kind in (Kind.DATE, Kind.TIMESTAMP):
+def ordered(column: Column, required: Kind) -> Column:
+    """The column, if it holds numbers or dates as `required`. Otherwise the check cannot run."""
+    if column.kind.numeric if required.numeric else column.kind in (Kind.DATE, Kind.TIMESTAMP):
         return column
-    needed = "numbers" if wanted.numeric else "dates"
-    raise Unfit(
+    needed = "numbers" if required.numeric else "dates"
+    raise CannotRunError(
         f'"{column.name}" is of type {type_name(column.kind)}, and the check needs {needed}'
     )
 
 
-def compared(column: Column, bound: Bound) -> str:
-    """SQL for the value to compare with a bound. A bound that is a day takes in all of it."""
-    whole_day = isinstance(bound, date) and not isinstance(bound, datetime)
-    return f"({column.value})::DATE" if whole_day else column.value
+def _beyond(column: Column, sign: str, bound: Bound) -> Predicate:
+    """The values for which `value SIGN bound` is true.
 
-
-def bound_sql(bound: Bound) -> str:
+    A `Range` has doubles for ends and casts them to the column's type. That would round a long
+    integer, and fail on a date that the type cannot hold, so those get a typed literal instead.
+    """
     if isinstance(bound, datetime):
-        return f"{literal(bound.isoformat())}::{'TIMESTAMPTZ' if bound.tzinfo else 'TIMESTAMP'}"
-    return f"{literal(bound.isoformat())}::DATE" if isinstance(bound, date) else literal(bound)
+        type_ = "TIMESTAMPTZ" if bound.tzinfo else "TIMESTAMP"
+        return Raw(f"{column.value} {sign} {literal(bound.isoformat())}::{type_}")
+    if isinstance(bound, date):  # a bound that is a day includes every time on that day
+        return Raw(f"({column.value})::DATE {sign} {literal(bound.isoformat())}::DATE")
+    if abs(bound) >= EXACT_INTEGERS:
+        return Raw(f"{column.value} {sign} {literal(bound)}")
+    if sign.startswith("<"):
+        return Range(column, Interval(high=bound, open_high=sign == "<"))
+    return Range(column, Interval(low=bound, open_low=sign == ">"))
 
 
 def spell(value: Bound | Category) -> str:
@@ -149,7 +164,7 @@ def spell(value: Bound | Category) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class InSet(Check):
-    key, shorthand = "values", "allowed"
+    key, shorthand, violation = "values", "allowed", "other value"
     allowed: tuple[Category, ...]
 
     def __post_init__(self) -> None:
@@ -157,42 +172,57 @@ class InSet(Check):
             raise ValueError("needs at least one value")
 
     @property
-    def judges_text(self) -> bool:
-        return bool(self.quoted)
+    def tests_spelling(self) -> bool:
+        return bool(self.literals)
 
     @property
-    def quoted(self) -> tuple[str, ...]:
+    def literals(self) -> tuple[str, ...]:
         return texts_among(self.allowed)
 
     def expected(self) -> str:
-        return f"values among {listing(list(map(spell, self.allowed)), 8)}"
+        return f"values among {listing(list(map(spell, self.allowed)), _LISTED_VALUES)}"
 
-    def discreetly(self) -> str:
+    def expected_masked(self) -> str:
         return f"one of {plural(len(self.allowed), 'listed value')}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
-        judged = has_text(column) if self.judges_text else f"NOT {column.missing}"
-        return [f"({among(column, self.allowed)}) IS NOT true AND {judged}"]
-
-    def measure(self, batch: Batch, questions: Sequence[Rows], answers: Sequence[int]) -> Measure:
-        measure = super().measure(batch, questions, answers)
-        return replace(measure, found=measure.found.replace("offending row", "other value"))
+        tested = _has_text(column) if self.tests_spelling else f"NOT {column.missing}"
+        allowed = Or(tuple(In(*group) for group in comparable(column, self.allowed)))
+        return [f"{Not(allowed).sql} AND {tested}"]
 
 
 def texts_among(values: Sequence[Category]) -> tuple[str, ...]:
     return tuple(value for value in values if isinstance(value, str))
 
 
-def among(column: Column, values: Sequence[Category]) -> str:
-    """SQL for whether a cell is one of some values.
+def comparable(
+    column: Column, values: Sequence[Category]
+) -> Iterator[tuple[Column, tuple[float | str, ...]]]:
+    """A file's values in the form that `In` takes, each with the column to compare them with.
 
-    Numbers and truth values are compared by value in a column of them, and all else as text.
+    Numbers and truth values are compared by value in a column of them, and all else with the
+    cell's text. Neighbouring values that are compared in the same way form one group.
     """
     types = (int, float) if column.kind.numeric else (bool,) if column.kind is Kind.BOOLEAN else ()
-    tests = [(column.value, [value for value in values if type(value) in types])]
-    tests += [(column.text, [spell(value) for value in values if type(value) not in types])]
-    return any_of(f"{sql} IN ({literals(own)})" for sql, own in tests if own)
+    for by_value, group in groupby(values, lambda value: type(value) in types):
+        if by_value:
+            yield column, tuple(map(_exact_value, group))
+        else:
+            yield replace(column, format=_AS_WRITTEN), tuple(map(spell, group))
+
+
+def _exact_value(value: Category) -> float | str:
+    """`In` takes a truth value, or an integer that a double would round, as text."""
+    if isinstance(value, bool) or (isinstance(value, int) and abs(value) >= EXACT_INTEGERS):
+        return spell(value)
+    return value
+
+
+def _has_text(column: Column) -> str:
+    """SQL for the cells whose spelling is tested. In a text column, that includes NA and NULL."""
+    plain = Column(column.name, column.type) if column.format == PLACEHOLDERS else column
+    return f"NOT {plain.missing}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,36 +231,36 @@ class Matches(Check):
     regex: str
 
     @property
-    def judges_text(self) -> bool:
+    def tests_spelling(self) -> bool:
         return True
 
     @property
-    def quoted(self) -> tuple[str, ...]:
-        """The alternatives that spell something out, rather than give classes of characters."""
+    def literals(self) -> tuple[str, ...]:
+        """The pattern's alternatives that contain literal text, not only character classes."""
         bare = re.sub(r"\\(\W)", r"\1", re.sub(r"\[.*?]|\{.*?}|\\\w", " ", self.regex))
         return tuple(each for each in re.split("[|()]", bare) if re.search(r"\w\w", each))
 
-    def discreetly(self) -> str:
-        return "text that matches the pattern" if self.quoted else self.expected()
+    def expected_masked(self) -> str:
+        return "text that matches the pattern" if self.literals else self.expected()
 
     def expected(self) -> str:
         return f"text that matches {self.regex}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
         fits = f"regexp_full_match({column.text}, {literal(self.regex)})"
-        return [f"NOT {fits} AND {has_text(column)}"]
+        return [f"NOT {fits} AND {_has_text(column)}"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class InCase(Check):
-    """Text with no letters is in every case."""
+    """Text with no letters passes, whichever case is asked for."""
 
     key, shorthand = "case", "of"
     of: Case
 
     @property
-    def judges_text(self) -> bool:
+    def tests_spelling(self) -> bool:
         return True
 
     @property
@@ -238,14 +268,15 @@ class InCase(Check):
         return self.name or super().title + (f" {self.of}" if "_" in self.of else "")
 
     def expected(self) -> str:
-        return f"text in {self.of} case".replace("in not_", "that is not all in ")
+        negated, _, case = self.of.rpartition("_")
+        return f"text {'that is not all in' if negated else 'in'} {case} case"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
         column = self.column(batch)
         upper, lower = (f"({column.text} = {case}({column.text}))" for case in ("upper", "lower"))
         wrong = {"upper": f"NOT {upper}", "lower": f"NOT {lower}", "mixed": f"{upper} <> {lower}"}
         wrong |= {"not_upper": f"{upper} > {lower}", "not_lower": f"{lower} > {upper}"}
-        return [f"{wrong[self.of]} AND {has_text(column)}"]
+        return [f"{wrong[self.of]} AND {_has_text(column)}"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -254,19 +285,19 @@ class Decimals(Check):
     max: int
 
     def __post_init__(self) -> None:
-        if not 0 <= self.max <= 12:
-            raise ValueError("takes from 0 to 12 places")
+        if not 0 <= self.max <= _MOST_PLACES:
+            raise ValueError(f"takes from 0 to {_MOST_PLACES} places")
 
     @property
-    def wants(self) -> Kind:
+    def required_kind(self) -> Kind:
         return Kind.NUMBER
 
     def expected(self) -> str:
         return f"at most {plural(self.max, 'decimal place')}"
 
-    def questions(self, batch: Batch) -> Sequence[Rows]:
-        column = ordered(self.column(batch), self.wants)
-        # Sums of rounded figures are off in their last bits, which is no further place.
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        column = ordered(self.column(batch), self.required_kind)
+        # The absolute and the relative margin allow for floating-point error, as in 0.1 + 0.2.
         scaled = f"({column.number} * 1e{self.max})"
         off = f"abs({scaled} - round({scaled})) > 1e-6 + 1e-13 * abs({scaled})"
         return [f"{off} AND isfinite({scaled})"]

@@ -1,23 +1,37 @@
-"""A checks file, read strictly: whatever it does not understand is an error that names it."""
+"""Reading a checks file. An unknown key or a value of the wrong type is an error that names it."""
 
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import MISSING, dataclass, field, fields, replace
-from datetime import date
+from datetime import date, datetime
 from functools import cache
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-from subtab_cli import artifacts
+from subtab_cli import artifacts, files
+from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.quality.checks import aggregate_checks as wholes
-from subtab_cli.quality.checks import key_checks as relations
-from subtab_cli.quality.checks import reader
-from subtab_cli.quality.checks import row_checks as cells
+from subtab_cli.quality.checks.aggregate_checks import (
+    Distribution,
+    Fresh,
+    NoOtherColumns,
+    RowCount,
+    TopShare,
+)
 from subtab_cli.quality.checks.check import Check
+from subtab_cli.quality.checks.key_checks import FixedBy, Holds, Unique
+from subtab_cli.quality.checks.row_checks import (
+    Decimals,
+    HasType,
+    InCase,
+    InRange,
+    InSet,
+    Matches,
+    NotMissing,
+)
 from subtab_cli.quality.results import Severity
+from subtab_cli.results import Result
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind
 from subtab_cli.table.queries.sandbox import vet, vet_pattern
@@ -25,78 +39,118 @@ from subtab_cli.table.queries.sandbox import vet, vet_pattern
 #: Version 2 added `[reader]`.
 KIND, VERSION = "checks", 2
 
-_KINDS: tuple[type[Check], ...] = (
-    *(cells.HasType, cells.NotMissing, cells.InRange, cells.InSet, cells.Matches, cells.InCase),
-    *(cells.Decimals, wholes.RowCount, wholes.NoOtherColumns, wholes.Fresh, wholes.TopShare),
-    *(wholes.Distribution, relations.Unique, relations.FixedBy, relations.Holds),
+#: How to treat a kind of event that the reader reported.
+EventLevel = Literal["accept", "info", "warning", "error"]
+#: The key in `[reader]` that stands for every kind of event that the section does not list.
+OTHER_EVENTS = "others"
+#: These events mean that data is lost or in the wrong column. The others also occur in good files.
+_SEVERE_EVENTS = (
+    EventKind.SHORT_ROWS,
+    EventKind.LONG_ROWS,
+    EventKind.ABSENT_COLUMNS,
+    EventKind.ERROR_MESSAGES,
 )
-KINDS = {kind.key: kind for kind in _KINDS}
+
+_CLASSES: tuple[type[Check], ...] = (
+    *(HasType, NotMissing, InRange, InSet, Matches, InCase, Decimals),
+    *(RowCount, NoOtherColumns, Fresh, TopShare, Distribution, Unique, FixedBy, Holds),
+)
+_KINDS = {kind.key: kind for kind in _CLASSES}
+#: The keys that every check takes. Set in a section, they apply to all of its checks.
 _SHARED = ("tolerate", "severity", "name")
-_NOUNS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+_NOUNS = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    date: "a date",
+}
 
 
 @dataclass(frozen=True)
 class Suite:
-    """`personal` overrides, by column, the guess of whether its values may be shown."""
+    """The contents of a checks file."""
 
-    checks: tuple[Check, ...]
+    checks: tuple[Check, ...] = ()
+    #: Whether a column is personal, by its lower-case name. This overrides the detection.
     personal: Mapping[str, bool] = field(default_factory=dict)
     allow_empty: bool = False
-    path: str | None = None
-    levels: reader.Levels = field(default_factory=dict)
+    #: The `[reader]` section.
+    levels: Mapping[str, EventLevel] = field(default_factory=dict)
 
     @property
     def as_written(self) -> list[str]:
         """The columns whose text the reader must keep."""
-        return [check.columns[0] for check in self.checks if check.judges_text]
+        return [check.columns[0] for check in self.checks if check.tests_spelling]
+
+    def level_of(self, kind: EventKind) -> EventLevel:
+        default: EventLevel = "error" if kind in _SEVERE_EVENTS else "warning"
+        return self.levels.get(kind) or self.levels.get(OTHER_EVENTS) or default
 
 
-def read_suite(path: Path) -> Suite:
+class LearnedChecks(str, Result, view="check.LearnedChecksView"):
+    """The TOML text of a checks file. `check` takes it as `expect`."""
+
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the file. One that exists may hold edits, so only `force` replaces it."""
+        files.refuse_edited(Path(path), force=force)
+        with files.replacing(Path(path)) as draft:
+            draft.write_text(self, encoding="utf-8")
+
+
+def read_suite(source: Stored) -> Suite:
+    name, document = artifacts.name_of(source), _read_document(source)
+    artifacts.check_header({"kind": KIND, "version": VERSION} | document, source, KIND, VERSION)
     try:
-        text = artifacts.read_bytes(path).decode("utf-8-sig")
-        return replace(parse_suite(text, path), path=str(path))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from error
-
-
-def parse_suite(text: str, path: Path) -> Suite:
-    document = tomllib.loads(text)
-    artifacts.check_header({"kind": KIND, "version": VERSION} | document, path, KIND, VERSION)
-    try:
-        known = ("kind", "version", "allow_empty", "reader", "table", "columns", "check")
-        _refuse_unknown(document, known, "the file")
-        personal: dict[str, bool] = {}
-        with ExitStack() as stack:
-            engine = cache(lambda: stack.enter_context(closing(Engine())))
-            checks = tuple(
-                _vetted(engine, check, place)
-                for place, section, columns in _sections(document, personal)
-                for check in _section(section, columns, place)
-            )
-        levels = _levels(_table(document.get("reader", {}), "reader"))
-        if not checks and not levels:
-            raise UsageError("it holds no check")
-        allow_empty = _typed(document.get("allow_empty", False), bool, "allow_empty")
-        return Suite(checks, personal, allow_empty, levels=levels)
+        return _suite(document)
     except UsageError as error:
-        raise UsageError(f"{path}: {error}") from error
+        raise UsageError(f"{name}: {error}") from error
 
 
-def _levels(section: dict[str, Any]) -> reader.Levels:
-    _refuse_unknown(section, (*EventKind, reader.OTHERS), "[reader]")
-    return {key: _typed(v, reader.Level, f"{key} in [reader]") for key, v in section.items()}
+def _read_document(source: Stored) -> dict[str, Any]:
+    try:
+        if isinstance(source, LearnedChecks):
+            return tomllib.loads(source)
+        if isinstance(source, Result):  # of another kind, which the caller reports
+            return source.to_dict()
+        if isinstance(source, str) and "\n" in source:
+            raise UsageError("the checks are plain text; save them, and give the file's path")
+        return tomllib.loads(artifacts.read_bytes(Path(source)).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UsageError(f"{artifacts.name_of(source)} is not valid TOML: {error}") from error
+
+
+def _suite(document: dict[str, Any]) -> Suite:
+    known = ("kind", "version", "allow_empty", "reader", "table", "columns", "check")
+    _refuse_unknown(document, known, "the file")
+    personal: dict[str, bool] = {}
+    with ExitStack() as stack:
+        # Only patterns and SQL need an engine, so it starts on first use.
+        engine = cache(lambda: stack.enter_context(closing(Engine())))
+        checks = tuple(
+            _vetted(engine, check, place)
+            for place, section, columns in _sections(document, personal)
+            for check in _section(section, columns, place)
+        )
+    reader = _table(document.get("reader", {}), "reader")
+    _refuse_unknown(reader, (*EventKind, OTHER_EVENTS), "[reader]")
+    levels = {key: _field(v, EventLevel, f"{key} in [reader]") for key, v in reader.items()}
+    if not checks and not levels:
+        raise UsageError("it holds no check")
+    allow_empty = _field(document.get("allow_empty", False), bool, "allow_empty")
+    return Suite(checks, personal, allow_empty, levels)
 
 
 def _sections(
     document: dict[str, Any], personal: dict[str, bool]
 ) -> Iterator[tuple[str, dict[str, Any], tuple[str, ...]]]:
-    """Each section's place, its keys that make checks, and the columns that they are about."""
+    """Each section's name for messages, its checks' keys and its columns. Fills `personal`."""
     yield "[table]", _table(document.get("table", {}), "table"), ()
     for name, given in _table(document.get("columns", {}), "columns").items():
         place = f"[columns.{name}]"
         section = _table(given, place)
         if "personal" in section:
-            personal[name.lower()] = _typed(section.pop("personal"), bool, f"personal in {place}")
+            personal[name.lower()] = _field(section.pop("personal"), bool, f"personal in {place}")
         yield place, section, (name,)
     for at, given in enumerate(_several(document.get("check", [])), 1):
         place = f"[[check]] {at}"
@@ -104,23 +158,23 @@ def _sections(
         named = [name for key in ("column", "columns") for name in _several(section.pop(key, []))]
         if section.keys() <= set(_SHARED):
             raise UsageError(f"{place} holds no check")
-        yield place, section, _typed(named, tuple[str, ...], f"columns in {place}")
+        yield place, section, _field(named, tuple[str, ...], f"columns in {place}")
 
 
 def _section(section: dict[str, Any], columns: tuple[str, ...], place: str) -> Iterator[Check]:
-    _refuse_unknown(section, (*KINDS, *_SHARED), place, also=("column", "columns", "personal"))
+    _refuse_unknown(section, (*_KINDS, *_SHARED), place, also=("column", "columns", "personal"))
     shared = {key: section[key] for key in _SHARED if key in section}
     for key, value in section.items():
-        if key in KINDS and value is not False:
+        if key in _KINDS and value is not False:
             tables = isinstance(value, list) and value and all(isinstance(v, dict) for v in value)
             for each in value if tables or (key == "sql" and isinstance(value, list)) else [value]:
-                yield from _checks(KINDS[key], each, shared, columns, f"{key} in {place}")
+                yield from _checks(_KINDS[key], each, shared, columns, f"{key} in {place}")
 
 
 def _checks(
     kind: type[Check], value: object, shared: dict[str, Any], columns: tuple[str, ...], place: str
 ) -> Iterator[Check]:
-    """The check that a key asks for. One that takes a single column is made for each."""
+    """The checks for one key's value. A kind that takes one column gives a check per column."""
     own = {each.name: each for each in fields(kind) if each.name != "columns"}
     if not isinstance(value, dict):
         if kind.shorthand is None and value is not True:
@@ -128,7 +182,7 @@ def _checks(
         value = {kind.shorthand: value} if kind.shorthand else {}
     _refuse_unknown(value, tuple(own), place)
     given = {
-        key: _typed(v, own[key].type, f"{key} of {place}") for key, v in (shared | value).items()
+        key: _field(v, own[key].type, f"{key} of {place}") for key, v in (shared | value).items()
     }
     for key in (key for key in own if own[key].default is MISSING and key not in given):
         raise UsageError(f"{place} lacks {key}")
@@ -146,9 +200,10 @@ def _checks(
 
 
 def _vetted(engine: Callable[[], Engine], check: Check, place: str) -> Check:
-    if isinstance(check, cells.Matches):
+    """Refuse a bad pattern or unsafe SQL. A check with SQL also gets the columns that it reads."""
+    if isinstance(check, Matches):
         vet_pattern(engine(), check.regex, f"pattern in {place}")
-    if isinstance(check, relations.Holds):
+    if isinstance(check, Holds):
         read = (
             name for each in check.expressions for name in vet(engine(), each, f"sql in {place}")
         )
@@ -174,21 +229,24 @@ def _several(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _literals(type_: Any) -> list[Any]:
-    return list(get_args(type_)) if get_origin(type_) is Literal else []
-
-
-def _typed(value: Any, type_: Any, place: str) -> Any:
-    """A value from the file as a field of this type holds it."""
+def _field(value: Any, type_: Any, place: str) -> Any:
+    """A value from the file as a field's type. For a tuple, one value may stand for a list."""
     if get_origin(type_) is tuple:
-        return tuple(_typed(each, get_args(type_)[0], place) for each in _several(value))
-    if choices := list(Severity) if type_ is Severity else _literals(type_):
-        if value not in choices:
-            raise UsageError(f'{place} is one of {", ".join(choices)}, not "{value}"')
-        return choices[choices.index(value)]
-    options = get_args(type_) if get_origin(type_) in (Union, UnionType) else (type_,)
-    own = date if isinstance(value, date) else type(value)
-    if (own in options or (own is int and float in options)) and value == value:
-        return value
-    nouns = (_NOUNS.get(option, "a date") for option in options if option is not type(None))
-    raise UsageError(f"{place} must be {' or '.join(nouns)}")
+        return tuple(_field(each, get_args(type_)[0], place) for each in _several(value))
+    # msgspec has no union of `date` and `datetime`, so a time is validated by its day.
+    given = value.date() if isinstance(value, datetime) else value
+    try:
+        converted = artifacts.validate(given, type_)
+    except ValueError:
+        raise _wrong_type(value, type_, place) from None
+    if converted != given:  # NaN, or text that msgspec parsed as a date
+        raise _wrong_type(value, type_, place)
+    return value if isinstance(value, datetime) else converted
+
+
+def _wrong_type(value: object, type_: Any, place: str) -> UsageError:
+    members = list(Severity) if type_ is Severity else get_args(type_) or (type_,)
+    if isinstance(members[0], str):
+        return UsageError(f'{place} is one of {", ".join(members)}, not "{value}"')
+    named = [each for each in members if each in _NOUNS and not (each is int and float in members)]
+    return UsageError(f"{place} must be {' or '.join(_NOUNS[each] for each in named)}")

@@ -1,6 +1,5 @@
-"""Learned checks as a short TOML file for people to review and edit."""
+"""Writing learned checks as a short TOML file for people to review and edit."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
@@ -8,11 +7,14 @@ import tomlkit
 
 from subtab_cli.quality.checks.check import Check, fine_percent
 from subtab_cli.quality.checks.key_checks import Holds
-from subtab_cli.quality.checks.learn import Learned
+from subtab_cli.quality.checks.suggest.learn import SuggestedSuite
 from subtab_cli.quality.checks.suite import KIND, VERSION
 from subtab_cli.words import plural
 
 _WIDTH = 100
+#: A longer array goes on lines of its own, since its key needs room too.
+_LONGEST_INLINE = 80
+_INDENT = "    "
 _GUIDE = """\
 # Review and edit them, then run: subtab check NEW --expect THIS_FILE
 #
@@ -25,11 +27,11 @@ _GUIDE = """\
 """
 
 
-def to_toml(learned: Learned) -> str:
+def to_toml(learned: SuggestedSuite) -> str:
     return "".join(f"{line}\n" for line in _lines(learned))
 
 
-def _lines(learned: Learned) -> Iterator[str]:
+def _lines(learned: SuggestedSuite) -> Iterator[str]:
     sizes = " to ".join(dict.fromkeys(f"{n:,}" for n in (min(learned.sizes), max(learned.sizes))))
     yield f"# Checks learned from {plural(len(learned.sizes), 'batch', 'batches')} of {sizes} rows."
     yield f'{_GUIDE}\nkind = "{KIND}"\nversion = {VERSION}'
@@ -47,12 +49,12 @@ def _lines(learned: Learned) -> Iterator[str]:
             yield from _entry(key, checks, learned)
 
 
-def _heading(column: str, learned: Learned) -> str:
+def _heading(column: str, learned: SuggestedSuite) -> str:
     remark = "  # moves on from batch to batch" if column in learned.moving else ""
     return f"\n[columns.{tomlkit.key(column).as_string()}]{remark}"
 
 
-def _entry(key: str, checks: Sequence[Check], learned: Learned) -> Iterator[str]:
+def _entry(key: str, checks: Sequence[Check], learned: SuggestedSuite) -> Iterator[str]:
     def remark(check: Check) -> str:
         if check.key == "unique" and not check.columns:
             return "  # no duplicate rows"
@@ -62,11 +64,11 @@ def _entry(key: str, checks: Sequence[Check], learned: Learned) -> Iterator[str]
         yield f"{key} = {_check(checks[0])}{remark(checks[0])}"
         return
     yield f"{key} = ["
-    yield from (f"    {_check(check, whole=True)},{remark(check)}" for check in checks)
+    yield from (f"    {_check(check, long_form=True)},{remark(check)}" for check in checks)
     yield "]"
 
 
-def _check(check: Check, whole: bool = False) -> str:
+def _check(check: Check, long_form: bool = False) -> str:
     """A check's keys that differ from their defaults, in short form if there is one."""
     shared = [each.name for each in fields(Check)]
     own = sorted(fields(check), key=lambda each: each.name in shared)
@@ -75,23 +77,34 @@ def _check(check: Check, whole: bool = False) -> str:
         for each in own
         if each.name != "columns" and getattr(check, each.name) != each.default
     }
-    if not whole and not isinstance(check, Holds) and list(given) in ([], [check.shorthand]):
+    if not long_form and not isinstance(check, Holds) and list(given) in ([], [check.shorthand]):
         return _value(given[check.shorthand or ""]) if given else "true"
     return "{ " + ", ".join(f"{key} = {_value(value)}" for key, value in given.items()) + " }"
 
 
 def _value(value: object) -> str:
     if isinstance(value, tuple):
-        # NUL cannot be in TOML, so it marks the spaces at which a line must not break.
-        listed = ", ".join(_value(each).replace(" ", "\0") for each in value)
-        if len(listed) > _WIDTH - 20:
-            indent = {"initial_indent": "    ", "subsequent_indent": "    "}
-            whole = {"break_long_words": False, "break_on_hyphens": False}
-            listed = f"\n{textwrap.fill(listed, _WIDTH, **indent, **whole)},\n"  # type: ignore[arg-type]
-        return "[" + listed.replace("\0", " ") + "]"
+        return _array([_value(each) for each in value])
     if isinstance(value, str):
         literal = value.isprintable() and "'" not in value and ('"' in value or "\\" in value)
         # tomlkit writes ESC as \e, which only TOML 1.1 knows.
         parts = tomlkit.string(str(value), literal=literal).as_string().split("\\\\")
         return "\\\\".join(part if literal else part.replace("\\e", "\\u001b") for part in parts)
     return tomlkit.item(value).as_string()
+
+
+def _array(texts: Sequence[str]) -> str:
+    """A TOML array of some values' texts. A long one has as many on each line as fit."""
+    inline = ", ".join(texts)
+    if len(inline) <= _LONGEST_INLINE:
+        return f"[{inline}]"
+    lines: list[list[str]] = [[]]
+    for text in texts:
+        if lines[-1] and len(f"{_INDENT}{', '.join([*lines[-1], text])},") > _WIDTH:
+            lines.append([])
+        lines[-1].append(text)
+    array = tomlkit.array()
+    for line in lines:
+        array.add_line(*map(tomlkit.value, line), indent=_INDENT)
+    array.add_line(indent="")
+    return array.as_string()
