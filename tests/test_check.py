@@ -48,6 +48,7 @@ def gate(subtab, tmp_path):
         ("price.range = { min = 0, max = 7.25 }", 2),
         ("price.range = { above = -1, below = 7.25 }", 3),
         ("day.range = { min = 2020-01-02, max = 2020-01-04 }", 2),
+        ("day.range = { above = 2020-01-02T12:00:00, below = 2020-01-04T12:00:00Z }", 3),
         ("kind.values = ['a', 'b']", 1),
         ("item.values = [1, 2, 5]", 2),
         ("code.pattern = '[A-Z]+[0-9]'", 1),
@@ -59,7 +60,7 @@ def gate(subtab, tmp_path):
         ("price.sql = { when = \"kind = 'a'\", condition = 'price > 6' }", 1),
     ],
 )
-def test_each_kind_counts_its_offenders_and_tolerates_their_share(gate, line, count):
+def test_each_kind_counts_its_violations_and_tolerates_their_share(gate, line, count):
     result = gate(f"[columns]\n{line}", "-f", "json")
     (check,) = result.json["checks"]
     assert (result.code, result.json["passed"], check["count"]) == (1, False, count)
@@ -99,7 +100,7 @@ def test_a_date_in_the_future_keeps_nothing_fresh(gate):
     assert (code(-100, -5), code(-100, -7), code(-100, 1000)) == (0, 1, 1)
 
 
-def test_invalid_cells_offend_ranges_and_conditions(gate):
+def test_invalid_cells_violate_ranges_and_conditions(gate):
     data = "price\n" + "5\n" * 9 + "5 kg\nNA\n"
     toml = "[columns.price]\nrange = { min = 0 }\nsql = 'price > 0'\nnot_missing = true"
     checks = gate(toml, "-f", "json", data=data).json["checks"]
@@ -143,6 +144,12 @@ def test_a_check_that_cannot_run_never_passes_nor_stops_the_others(gate, line):
         ("columns.a.range = { min = 0, tolerat = 0.1 }", ['"tolerat"', "[columns.a]"]),
         ("colums.a.unique = true", ['"colums"']),
         ("columns.a.range = { min = 'low' }", ["min", "number"]),
+        ("columns.a.range = { min = '2020-01-01' }", ["min", "a number or a date"]),
+        ("columns.a.range = { min = nan }", ["min", "number"]),
+        ("columns.a.range = { min = true }", ["min", "number"]),
+        ("table.rows = { min = 1.0 }", ["min", "whole number"]),
+        ("columns.a.pattern = 2020-01-01", ["regex", "text"]),
+        ("columns.a.type = 'int'", ["one of", "integer"]),
         ("columns.a.range = {}", ["needs min"]),
         ("columns.a.unique = { tolerate = 5 }", ["tolerate", "0 to 1"]),
         ("columns.a.unique = { severity = 'fatal' }", ["fatal"]),
@@ -224,7 +231,7 @@ def test_a_failure_names_what_goes_with_it(gate):
 
 
 @pytest.mark.parametrize(("bad", "related"), [("i % 7 = 0", ["week"]), ("i < 9000", ["part"])])
-def test_stretches_stand_for_a_long_table_only_if_offenders_are_spread(
+def test_runs_of_rows_represent_a_long_table_only_if_violations_are_spread(
     gate, parquet, monkeypatch, bad, related
 ):
     monkeypatch.setattr(violations, "_LONG", 50_000)
@@ -233,7 +240,7 @@ def test_stretches_stand_for_a_long_table_only_if_offenders_are_spread(
     assert [each["column"] for each in check["related"]] == related
 
 
-def test_all_offending_rows_go_to_a_file(gate, tmp_path):
+def test_all_violating_rows_go_to_a_file(gate, tmp_path):
     toml = "[columns]\nitem.unique = true\nprice.range = { min = 0 }\nkind.not_missing = true"
     assert gate(toml, "--rows-to", tmp_path / "bad.csv").code == 1
     rows = list(csv.DictReader((tmp_path / "bad.csv").open()))
@@ -297,7 +304,7 @@ def test_the_file_overrides_what_looks_personal(gate):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_groupings_agree_with_plain_counting(parquet, seed):
+def test_keys_and_dependencies_agree_with_plain_counting(parquet, seed):
     rng = random.Random(seed)
     rows = [(rng.randrange(40), rng.randrange(3), rng.randrange(5)) for _ in range(150)]
     groups = defaultdict(Counter)
@@ -325,7 +332,7 @@ def test_what_the_reader_quotes_is_masked_too(gate, subtab, tmp_path):
     assert subtab("check", broken).fails(3, "at ***")
 
 
-def test_joined_names_and_a_stray_person_are_masked(gate):
+def test_joined_names_and_a_single_person_are_masked(gate):
     rows = (f"{n % 4},{77100 + n % 5},zorblat{n % 3},{'abcdefghijkl'[n % 12]}\n" for n in range(90))
     data = "n,customerid,EMAILADDRESS,grade\n" + "".join(rows) + "0,77100,zorblat0,Mary Zorblat\n"
     result = gate("columns.grade.pattern = '[a-f]'\ncolumns.n.range.min = 1", data=data)
@@ -338,3 +345,26 @@ def test_a_masked_note_still_names_each_column(gate):
     data = "age,rank\n" + "1,2\n" * 9 + "Al,Bo\n"
     said = gate("[columns]\nage.not_missing = true", data=data).err
     assert 'kept "age" (*** is no integer) and "rank" (*** is no integer) as text' in said
+
+
+def test_long_integers_are_compared_exactly(gate, parquet):
+    data = parquet("SELECT 9007199254740992 + i AS n FROM range(4) r(i)")
+    toml = "[columns.n]\nrange.max = 9007199254740993\nvalues = [9007199254740993]"
+    assert [each["count"] for each in gate(toml, "-f", "json", data=data).json["checks"]] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("bins", "found", "count"),
+    [
+        ("edges = [2, 3], shares = [0.6, 0.2, 0.2]", ">= 3 has 56%, usually 20%", 10),
+        ("values = [1, 'x'], shares = [0.4, 0.1, 0.5]", "other has 70%, usually 50%", 14),
+        ("values = ['x', 3], shares = [0.1, 0.1, 0.8]", "3 has 50%, usually 10%", 10),
+    ],
+)
+def test_a_distribution_names_the_bin_that_grew_most(gate, tmp_path, bins, found, count):
+    data = "n\n" + "1.0\n" * 4 + "2.0\n" * 4 + "3.0\n" * 10 + "x\n" * 2
+    toml = f"columns.n.distribution = {{ {bins} }}"
+    result = gate(toml, "-f", "json", "--rows-to", tmp_path / "bad.csv", data=data)
+    (check,) = result.json["checks"]
+    assert check["found"].endswith(found)
+    assert check["count"] == count == len((tmp_path / "bad.csv").read_text().splitlines()) - 1

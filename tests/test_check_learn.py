@@ -176,7 +176,7 @@ def test_a_dependency_of_a_nearly_constant_column_can_fail(parquet, tmp_path):
     assert "route: fixed_by shop" in [each.name for each in report.failures]
 
 
-def test_a_measure_that_wanders_in_time_need_only_keep_its_scale(parquet, tmp_path):
+def test_an_autocorrelated_measure_need_only_keep_its_scale(parquet, tmp_path):
     def month(at):
         return f"""
             SELECT i AS order_no, TIMESTAMP '2024-01-01' + INTERVAL (i) HOUR AS taken,
@@ -197,7 +197,7 @@ def test_a_year_of_two_digits_moves_on(parquet, tmp_path):
     assert check(parquet(batch.format(72)), expect=file).passed
 
 
-def test_one_party_of_the_usual_size_may_offend(parquet, tmp_path):
+def test_one_cluster_of_the_usual_size_may_violate_a_check(parquet, tmp_path):
     batch = """
         SELECT hash(j) % 100000 / 100 AS price, hash(j, 1) % 900 AS agent,
             if(j = 0, {}, (hash(j, 2) % 300)::INT) AS wait
@@ -211,6 +211,6 @@ def test_checks_are_not_written_under_the_suffix_of_another_format(subtab, tmp_p
     assert subtab("check", PENGUINS, "--learn", "-o", tmp_path / "c.json").fails(2, "c.toml")
 
 
-def test_a_column_that_is_gone_is_told_once(subtab, learned, parquet):
+def test_a_column_that_is_absent_is_reported_once(subtab, learned, parquet):
     result = subtab("check", parquet(orders(3)), "--exclude", "price", "--expect", learned)
     assert (result.code, result.out.count('there is no column "price"')) == (1, 1)

@@ -1,6 +1,7 @@
 """The gate judges the file as it was written, and shows no more of it than it must."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -37,7 +38,7 @@ def gate(subtab, tmp_path):
     ],
     ids=range(8),
 )
-def test_what_the_reader_mends_is_a_result(gate, data, kind, severity):
+def test_what_the_reader_repairs_is_a_result(gate, data, kind, severity):
     for toml, *options in ([None], [ANY, "--where", "id > 3"], [ANY, "--sql", "SELECT id FROM t"]):
         result = gate(toml, data, "-f", "json", *options)
         (found,) = (each for each in result.json["checks"] if each["kind"] == kind)
@@ -83,7 +84,7 @@ def test_cells_are_judged_as_written(gate, cells, checks, code):
     assert gate(f"[columns.a]\n{checks}", data).code == code
 
 
-def test_a_batch_with_grouped_digits_passes_what_it_taught(gate, subtab):
+def test_a_batch_with_grouped_digits_passes_its_own_checks(gate, subtab):
     data = "user_id,gone\n" + "".join(f'"{20_000 + n * 37 % 900:,}",NULL\n' for n in range(200))
     assert gate(subtab("check", "-", "--learn", stdin=data).out, data).code == 0
 
@@ -113,6 +114,25 @@ def test_a_failure_shows_only_its_own_columns(gate):
     toml = "columns.qty.range.max = 3"
     assert gate(toml, ROWS, "-f", "json").json["checks"][0]["subtable"]["columns"] == ["qty"]
     assert "subtable" not in gate(toml, ROWS, "-f", "json", "--no-rows").json["checks"][0]
+
+
+@pytest.mark.parametrize("format_", ["table", "json", "markdown", "junit", "github"])
+def test_a_check_of_whole_rows_shows_no_unrelated_cell(gate, format_):
+    data = "place,qty\n" + "".join(f"quux,{n}\n" for n in [*range(76), 5])
+    result = gate("table.unique = true", data, "-f", format_)
+    assert result.code == 1
+    assert "quux" not in result.out
+    if format_ == "json":
+        assert result.json["checks"][0]["subtable"] == {"rows": [77], "columns": [], "cells": [[]]}
+    else:
+        assert re.search(r"rows\W+77\b", result.out)
+
+
+def test_a_check_of_whole_rows_shows_the_columns_of_its_cause(gate):
+    rows = [f"{n % 7},{n * 37 % 400},{'old' if n % 10 else 'new'}\n" for n in range(400)]
+    data = "a,b,feed\n" + "".join(rows + rows[::10])
+    (check,) = gate("table.unique = true", data, "-f", "json").json["checks"]
+    assert check["subtable"]["columns"] == ["feed"]
 
 
 @pytest.mark.parametrize(

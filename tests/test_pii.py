@@ -30,6 +30,11 @@ def learned(name, values):
         ["deadbeefcafebabe0000111122223333", "unset"],
         ['{"password": "abc"}', "empty"],
         ["hunter2", "Summer2024!", "letmein99"],
+        ["hunter2!A", "S3cr3t#pw", "Tr0ub4dor&3"],
+        ["Pa$$w0rd", "unset"],
+        ["Welcome#1", "Spring#24"],
+        ["https://hooks.example.org/services/T0001/B0002/abcdEFGH1234ijklMNOP5678", "unset"],
+        ["https://example.org/webhooks/12/aB3dE-fG5hI_jK7lM-nO9pQ", "unset"],
         ["jsmith", "mgarcia", "kmiller", "dbrandt"],
         ["García", "Fernández", "López", "Iturbe"],
         ["MÜLLER", "SCHMIDT", "FISCHER"],
@@ -53,7 +58,44 @@ def test_names_are_known_in_the_main_languages(name):
     assert "quux" not in learned(name, ["quux", "plugh"])
 
 
-@pytest.mark.parametrize("name", ["sueldo", "Monatsgehalt", "salaire_brut", "salário", "月薪"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "diagnosis",
+        "hiv_status",
+        "blood_type",
+        "religion",
+        "Konfession",
+        "race",
+        "ethnic_group",
+        "sexualOrientation",
+        "plate",
+        "Kennzeichen",
+    ],
+)
+def test_special_categories_and_number_plates_are_known_by_name(name):
+    assert "quux" not in learned(name, ["quux", "plugh"])
+
+
+def test_a_truth_value_about_health_is_personal():
+    assert "shares" not in learned("is_pregnant", ["true", "false"])
+    assert "shares" in learned("is_open", ["true", "false"])
+
+
+def test_an_abbreviated_date_of_birth_gets_no_range():
+    days = ["1975-05-06", "1980-01-02"]
+    assert "range" not in learned("fecha_nac", days)
+    assert "range" in learned("fecha", days)
+
+
+@pytest.mark.parametrize("name", ["trace", "template", "company", "sales"])
+def test_a_word_inside_another_is_no_hint(name):
+    assert "quux" in learned(name, ["quux", "plugh"])
+
+
+@pytest.mark.parametrize(
+    "name", ["sueldo", "Monatsgehalt", "salaire_brut", "salário", "月薪", "annual_comp"]
+)
 def test_no_pay_is_stored(name):
     assert "range" not in learned(name, range(31000, 59000, 700))
     assert "range" in learned("amount", range(31000, 59000, 700))
@@ -69,6 +111,9 @@ def test_no_pay_is_stored(name):
         ["PaymentAuthorized", "PAYMENT_DECLINED_BY_BANK", "InternalServerError500"],
         ["Basic plan", "Premium plan", "Token ring"],
         ["application/json", "https://example.org/about"],
+        ["https://example.org/annual-report-2024-v2", "https://example.org/"],
+        ["Brand#12", "Brand#13"],
+        ["$10k-$20K", "Top-10%-Rank"],
         ["pendiente", "enviado", "cancelado"],
     ],
 )

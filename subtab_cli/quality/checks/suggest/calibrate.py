@@ -31,7 +31,7 @@ _TOP_DRIFT, _MOST_ADDED_TOP_DRIFT = 0.4, 0.4
 _SEGMENT_FACTOR = 2
 #: A check is dropped as useless if it would have to tolerate this share of its scope.
 _USELESS, _USELESS_SELECTED, _USELESS_CONSTANT, _USELESS_DISTANCE = 0.99, 0.5, 0.5, 0.7
-#: Other values come in bursts if the commonest has this share, and fills more than so many segments.
+#: Other values come in bursts if the commonest has this share and fills over this many segments.
 _BURST_TOP, _BURST_SEGMENTS = 0.9, 2
 #: A column counts as stuck at the latest when its other values are this many times rarer.
 _STUCK_RATIO = 50

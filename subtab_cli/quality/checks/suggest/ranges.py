@@ -45,7 +45,7 @@ _FEW_OTHERS = 0.2
 #: An autocorrelated column's margin is at least this many spans, and up to this much more is
 #: allowed in order to reach a round number.
 _DRIFT_SPANS, _DRIFT_ROUNDING = 1.5, 1.4
-#: If the range catches less than this share of the values in a larger unit, a second check is tried.
+#: If the range catches less than this share of the values in a larger unit, try a second check.
 _CAUGHT_BY_RANGE = 0.6
 #: That check forbids the span around zero that holds at most this share of the good values.
 _NEAR_ZERO_SHARE = 0.04

@@ -38,7 +38,7 @@ _DETERMINED_SHARE = 0.8
 _SCOPE_FACTOR = 4
 #: The least share of rows that meet a rule's antecedent.
 _LEAST_SUPPORT = 0.05
-#: A rule rules out a bin that has at most this share of its expected rows, if this many are expected.
+#: A rule excludes a bin with at most this share of its expected rows, if this many are expected.
 _ABSENT_RATIO, _LEAST_EXPECTED = 0.005, 10
 #: A column gets a rule about its gaps only if this share of its cells are missing.
 _LEAST_GAPS = 0.005
@@ -129,7 +129,7 @@ class _Antecedents:
         return cls(subjects, [at for at, *_ in found], [each[1] for each in found], rows)
 
     def crossed(self, column: int, flags: Flags) -> Floats:
-        """How many rows each antecedent shares with each line of `flags`; 0 if it is on `column`."""
+        """Count each antecedent's rows in each line of `flags`. Those about `column` get 0."""
         counts = (self.rows @ flags.T.astype(np.float32)).astype(float)
         counts[np.array(self.owners, int) == column] = 0
         return counts
