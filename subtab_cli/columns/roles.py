@@ -6,7 +6,6 @@ from enum import StrEnum
 import numpy as np
 
 from subtab_cli.arrays import Array
-from subtab_cli.columns.name_hints import name_words as name_words
 from subtab_cli.columns.name_hints import names_identifier, names_time, names_title
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.schema.column import Kind
