@@ -21,7 +21,6 @@ _TITLE_WORDS = {"title", "name", "label", "headline", "subject", "desc", "descri
 _TIME_WORDS = {"date", "time", "datetime", "timestamp", "year", "month", "week", "day"}
 _BATCH_WORDS = {"batch", "build", "date", "file", "period", "release", "run", "snapshot", "version"}
 _FLAG_WORDS = {"is", "has", "was", "can", "flag", "bool", "indicator", "active", "enabled"}
-_PRICE_WORDS = {"price", "cost", "fee", "rate"}
 #: Prefixes of the words for the first event of a pair, and for the second.
 _STARTS = ("start", "begin", "order", "creat", "open", "pickup", "admi", "hire", "depart", "first")
 _ENDS = ("end", "finish", "ship", "deliver", "updat", "clos", "drop", "discharg", "arriv", "last")
@@ -103,16 +102,6 @@ def names_batch(name: str) -> bool:
 def names_flag(name: str) -> bool:
     """Whether a name suggests yes or no: `is_open`, `active`."""
     return has_word(name, _FLAG_WORDS)
-
-
-def names_price(name: str) -> bool:
-    """Whether a name suggests an amount of money for each unit of something: `price_kg`."""
-    return has_word(name, _PRICE_WORDS)
-
-
-def names_ratio(name: str) -> bool:
-    """Whether a name says that one quantity is divided by another: `cost_per_kg`, `EUR/kg`."""
-    return "/" in name or has_word(name, ["per"])
 
 
 def names_start(name: str) -> bool:
