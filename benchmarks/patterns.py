@@ -85,43 +85,43 @@ def other_interests():
     """Interests that the paper does not have."""
     import numpy as np
 
-    def items(ground, sets, counts):
-        return np.random.default_rng(1).normal(size=len(ground.items))[sets].sum(axis=1)
+    def items(dataset, sets, counts):
+        return np.random.default_rng(1).normal(size=len(dataset.items))[sets].sum(axis=1)
 
-    def purity(ground, sets, counts):
-        return ground.by_target(sets)[:, 0] / counts
+    def purity(dataset, sets, counts):
+        return dataset.by_target(sets)[:, 0] / counts
 
     return {
         "random taste in items": items,
-        "area": lambda ground, sets, counts: counts * float(sets.shape[1]),
-        "rare and short": lambda ground, sets, counts: -np.log(counts) - sets.shape[1] / 4,
-        "near four items": lambda ground, sets, counts: (
-            -abs(sets.shape[1] - 4) - abs(np.log(counts / ground.least / 1.3))
+        "area": lambda dataset, sets, counts: counts * float(sets.shape[1]),
+        "rare and short": lambda dataset, sets, counts: -np.log(counts) - sets.shape[1] / 4,
+        "near four items": lambda dataset, sets, counts: (
+            -abs(sets.shape[1] - 4) - abs(np.log(counts / dataset.least / 1.3))
         ),
         "share of one class": purity,
     }
 
 
 @cache
-def analyst(folder, name, measure):
+def emulated_user(folder, name, measure):
     from subtab_cli.api.patterns import patterns
-    from subtab_cli.explore.patterns.emulation import MEASURES, Analyst
+    from subtab_cli.explore.patterns.emulation import MEASURES, EmulatedUser
 
     path = folder / "itemsets" / f"{name}.csv"
-    session = patterns(path, flags=True, target="label", min_support=SETS[name]).session
-    return session, Analyst(session.ground, measure, (MEASURES | other_interests())[measure])
+    session = patterns(path, flags=True, target="label", min_support=SETS[name])
+    return session, EmulatedUser(session.dataset, measure, (MEASURES | other_interests())[measure])
 
 
 def regrets(folder, measures, seeds, sets=SETS, **changes):
     """For each seed, the mean over sets and measures of the three regrets."""
     import numpy as np
 
-    from subtab_cli.explore.patterns.session import Session
+    from subtab_cli.explore.patterns.session import PatternSession
 
     def run(name, measure, seed):
-        opened, user = analyst(folder, name, measure)
-        settings = replace(opened.settings, seed=seed, **changes)
-        result = user.play(Session(replace(opened.ground, seed=seed), settings), ROUNDS)
+        opened, user = emulated_user(folder, name, measure)
+        settings = opened.settings | {"seed": seed, **changes}
+        result = user.play(PatternSession(replace(opened.dataset, seed=seed), settings), ROUNDS)
         return sum(result.mean_quality), sum(result.max_quality), sum(result.joint_entropy)
 
     return np.array([np.mean([run(n, m, s) for n in sets for m in measures], 0) for s in seeds])

@@ -93,7 +93,7 @@ def methods(name, path, seeds, **settings):
 
 
 def presets(name, path, with_rl):
-    from subtab_cli.explore.tour.settings import SCHEMES
+    from subtab_cli.options.summarize import SCHEMES
 
     for weights in SCHEMES:
         greedy = tour(path, weights=weights)

@@ -4,8 +4,9 @@ import duckdb
 import pytest
 from helpers import COMMAND, FLIGHTS, PENGUINS
 
-from subtab_cli.api.patterns import patterns
-from subtab_cli.errors import InputError
+from subtab_cli.api.patterns import emulate, patterns, rank_rules
+from subtab_cli.api.rules import rules
+from subtab_cli.errors import InputError, UsageError
 
 
 def counts(result):
@@ -22,7 +23,7 @@ def state(subtab, tmp_path):
 @pytest.mark.parametrize("method", ["bayes", "letsip"])
 def test_counts_and_target_shares_are_exact_though_the_search_is_on_a_sample(method):
     session = patterns(FLIGHTS, target="origin=JFK", min_support=0.05, method=method)
-    assert session.session.ground.space.rows < session.round().rows
+    assert session.dataset.space.rows < session.round().rows
     for _ in range(3):
         rarest_first = sorted(range(5), key=lambda at: session.round().patterns[at].count)
         shown = session.rank([at + 1 for at in rarest_first])
@@ -151,9 +152,9 @@ def test_what_was_learned_shows_in_words_in_the_best_and_in_rules(subtab, tmp_pa
     command = ("patterns", PENGUINS, "--state", state)
     assert "hold in many rows" in subtab(*command, "--learned").out
     assert min(counts(subtab(*command, "--best", 3, "-f", "json"))) > 100
-    rules = subtab("rules", PENGUINS, "--all", "-f", "json")
-    ranked = subtab(*command, "--rules", "-", "-f", "json", stdin=rules.data).json["rules"]
-    assert len(ranked) == len(rules.json["rules"])
+    mined = subtab("rules", PENGUINS, "--all", "-f", "json")
+    ranked = subtab(*command, "--rules", "-", "-f", "json", stdin=mined.data).json["rules"]
+    assert len(ranked) == len(mined.json["rules"])
     assert min(rule["count"] for rule in ranked[:5]) > max(rule["count"] for rule in ranked[-5:])
 
 
@@ -207,3 +208,42 @@ def test_a_condition_includes_the_users_own(subtab):
 
 def test_markdown_has_figures_for_people(subtab):
     assert subtab("patterns", PENGUINS, "-f", "markdown").out.count("% of rows (") == 5
+
+
+def test_results_have_the_json_of_the_command(subtab, state, tmp_path):
+    session = patterns(PENGUINS, state=state)
+    command = "patterns", PENGUINS, "-f", "json"
+    resumed = *command, "--state", state
+    assert session.rank([3, 1]).to_dict() == subtab(*resumed).json
+    assert session.learned().to_dict() == subtab(*resumed, "--learned").json
+    regrets = emulate(PENGUINS, "freq", rounds=2)
+    assert regrets.to_dict() == subtab(*command, "--emulate", "freq", "--rounds", 2).json
+    subtab("rules", PENGUINS, "-o", tmp_path / "rules.json")
+    ranked = rank_rules(PENGUINS, rules(PENGUINS), state=state)
+    assert ranked.to_dict() == subtab(*resumed, "--rules", tmp_path / "rules.json").json
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"min_suport": 0.1}, 'did you mean "min_support"'),
+        ({"keep": 5}, "^keep must be from 0 to one less than k$"),
+        ({"cell": "top2"}, "need method='letsip'"),
+    ],
+)
+def test_errors_in_python_name_keywords(options, words):
+    with pytest.raises(UsageError, match=words):
+        patterns(PENGUINS, **options)
+
+
+def test_targets_may_repeat(subtab):
+    result = subtab("patterns", PENGUINS, "--target", "sex", "--target", "island", "-f", "json")
+    assert {each["column"] for each in result.json["patterns"][0]["target"]} == {"sex", "island"}
+
+
+@pytest.mark.parametrize("command", ["patterns", "summarize"])
+def test_a_state_refuses_a_setting_out_of_range(subtab, tmp_path, command):
+    state = tmp_path / "state.json"
+    subtab(command, PENGUINS, "--state", state)
+    state.write_text(state.read_text().replace('"bin_count": 5', '"bin_count": 0'))
+    assert subtab(command, PENGUINS, "--state", state).fails(3, "damaged")

@@ -7,8 +7,9 @@ from itertools import pairwise
 import pytest
 from helpers import AIRPORTS, FLIGHTS, PENGUINS
 
-from subtab_cli.api.summarize import summarize, train_policy
-from subtab_cli.explore.tour.session import Session
+from subtab_cli.api.summarize import open_tour, summarize, train_policy
+from subtab_cli.errors import InputError, UsageError
+from subtab_cli.explore.tour.session import TourSession
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.where import interpret
 from subtab_cli.table.scans.counts import count_where
@@ -103,15 +104,15 @@ def test_the_picture_shows_what_sets_a_segment_apart(parquet):
 @pytest.mark.parametrize("method", ["top1", "random"])
 def test_an_interrupted_tour_resumes_to_the_same_end(tmp_path, monkeypatch, method):
     options = {"steps": 6, "method": method, "weights": "decreasing-novelty", "seed": 3}
-    state, step = tmp_path / "state.json", Session.step
+    state, step = tmp_path / "state.json", TourSession.step
 
     def interrupted(session):
-        if len(session.walk.steps) == 3:
+        if len(session.pipeline.steps) == 3:
             raise KeyboardInterrupt
         return step(session)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Session, "step", interrupted)
+        patch.setattr(TourSession, "step", interrupted)
         summarize(PENGUINS, state=state, **options)
     resumed = summarize(PENGUINS, state=state, steps=6)
     assert resumed.earlier == 3
@@ -276,3 +277,54 @@ def test_a_discovery_names_its_column(subtab):
 def test_a_table_of_identifiers_is_not_called_uniform(subtab):
     table = "id\n" + "".join(f"{at}\n" for at in range(50))
     assert "no column is left" in subtab("summarize", "-", stdin=table).err
+
+
+def test_a_tour_has_the_forms_of_the_command(subtab):
+    tour = summarize(PENGUINS, steps=2, k=3)
+    command = "summarize", PENGUINS, "--steps", 2, "-k", 3
+    assert tour.to_dict() == subtab(*command, "-f", "json").json
+    assert tour.to_arrow().num_rows == sum(len(step.sets) for step in tour.steps)
+    assert str(tour) == subtab(*command).out.rstrip("\n")
+
+
+def test_a_policy_guides_as_its_file_does(tmp_path):
+    path = tmp_path / "policy.json"
+    policy = train_policy(PENGUINS, path, episodes=2, steps=5)
+    assert policy.to_json() == path.read_text()
+    assert "RLSum policy for 8 attributes" in str(policy)
+    assert summarize(PENGUINS, policy=policy) == summarize(PENGUINS, policy=path)
+    with pytest.raises(InputError, match="the Policy object was made for other data"):
+        summarize(AIRPORTS, policy=policy)
+
+
+def test_an_open_tour_is_steered_as_summarize_is():
+    action = {"segment": 2, "operator": "facet", "attribute": "bill_depth_mm"}
+    with open_tour(PENGUINS, k=4) as session:
+        assert "by-superset" in session.actions(2)
+        assert session.step(**action)
+        tour = session.tour()
+        assert session.segment_table(1).size == tour.steps[-1].sets[0].count
+    assert tour == summarize(PENGUINS, k=4, **action)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"min_size": 0}, "^min_size must be"),
+        ({"min_sise": 5}, 'did you mean "min_size"'),
+        ({"policy": "p.json", "method": "top1"}, "^policy goes with method='rl'"),
+    ],
+)
+def test_errors_in_python_name_keywords(options, words):
+    with pytest.raises(UsageError, match=words):
+        summarize(PENGUINS, **options)
+
+
+def test_the_digest_of_an_unbounded_range_is_that_of_released_states(subtab, parquet, tmp_path):
+    path = parquet("SELECT if(i % 3 > 0, i % 40 / 3, NULL) AS x, i % 2 AS y FROM range(300) r(i)")
+    bins, state = tmp_path / "bins.json", tmp_path / "state.json"
+    document = subtab("bin", path, "-f", "json").json
+    document["columns"][0]["bins"] = [{"label": "any", "below": None}]
+    bins.write_text(json.dumps(document))
+    assert subtab("summarize", path, "--bins", bins, "--state", state).code == 0
+    assert json.loads(state.read_text())["layout"] == "20760e69a90e1d1b"

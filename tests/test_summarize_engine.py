@@ -11,12 +11,12 @@ import pytest
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
-from subtab_cli.explore.tour.episode import Walk, fit_scales, origins_in, top1
 from subtab_cli.explore.tour.operators import Origin
-from subtab_cli.explore.tour.settings import OPERATORS, SCHEMES, Settings
-from subtab_cli.explore.tour.space import Space
+from subtab_cli.explore.tour.pipeline import Pipeline, fit_scales, origins_in, top1
+from subtab_cli.explore.tour.space import SegmentSpace
 from subtab_cli.explore.tour.swap import first_summary, swap
 from subtab_cli.explore.tour.utility import Scale
+from subtab_cli.options.summarize import OPERATORS, SCHEMES
 from subtab_cli.table.schema.column import Column
 
 RANGES, LETTERS, MISSING = 5, 4, 6
@@ -27,21 +27,21 @@ class Naive:
     """Three ordered columns, the last with gaps, and two of categories. Rows are tuples."""
 
     def __init__(self, seed):
-        draw = np.random.default_rng(seed)
-        base = draw.integers(RANGES, size=400)
-        near = [(base + draw.integers(2, size=400)) % RANGES for _ in range(2)]
-        near[1][draw.random(400) < 0.15] = MISSING
-        letters = [(base + draw.integers(3, size=400)) % LETTERS, draw.integers(LETTERS, size=400)]
+        rng = np.random.default_rng(seed)
+        base = rng.integers(RANGES, size=400)
+        near = [(base + rng.integers(2, size=400)) % RANGES for _ in range(2)]
+        near[1][rng.random(400) < 0.15] = MISSING
+        letters = [(base + rng.integers(3, size=400)) % LETTERS, rng.integers(LETTERS, size=400)]
         codes = np.array([base, *near, *letters])
         bins = [ColumnBins.of_ranges(Column(name, "DOUBLE"), [1, 2, 3, 4]) for name in "abc"]
         bins += [ColumnBins.of_values(Column(name, "VARCHAR"), "wxyz") for name in "de"]
-        self.space = Space(Coded(tuple(bins), codes), K, LEAST)
+        self.space = SegmentSpace(Coded(tuple(bins), codes), K, LEAST)
         self.table = [tuple(row) for row in codes.T.tolist()]
-        self.item = {(each.column, each.code): at for at, each in enumerate(self.space.items.all)}
+        self.item = {pair: at for at, pair in enumerate(self.space.items.pairs)}
         self.counts = [Counter(column) for column in codes.tolist()]
         self.segments = [{}, {3: 1}, {3: 0, 4: 2}, {2: MISSING}]
         for row in self.table[:14]:
-            columns = draw.permutation(5)[: draw.integers(1, 5)].tolist()
+            columns = rng.permutation(5)[: rng.integers(1, 5)].tolist()
             self.segments.append({column: row[column] for column in sorted(columns)})
 
     def coded(self, conditions):
@@ -152,17 +152,17 @@ def test_operators_match_their_definitions(naive):
 def test_top1_takes_the_best_of_all_untaken_actions(weights, utility):
     space = Naive(len(weights)).space
     origins, first = origins_in(space, OPERATORS), space.summary(first_summary(space))
-    settings = Settings(k=K, weights=weights, utility=utility, horizon=6)
-    walk = Walk(origins, settings, fit_scales(origins, first, 0))
-    walk.start(first)
+    settings = {"k": K, "weights": weights, "utility": utility, "horizon": 6}
+    pipeline = Pipeline(origins, settings, fit_scales(origins, first, 0))
+    pipeline.start(first)
     taken, seen = set(), set(first.keys)
     for length in range(1, 6):
-        keys = walk.steps[-1].summary.keys
-        named = {each: (keys[each.place], each.at) for each in walk.actions()}
+        keys = pipeline.steps[-1].summary.keys
+        named = {each: (keys[each.place], each.at) for each in pipeline.actions()}
         untaken = [each for each in named if named[each] not in taken]
-        tried = [walk.rewound(length).take(each) for each in untaken or named]
-        chosen = top1(walk, walk.open_actions())
-        step = walk.take(chosen)
+        tried = [pipeline.rewound(length).take(each) for each in untaken or named]
+        chosen = top1(pipeline, pipeline.open_actions())
+        step = pipeline.take(chosen)
         assert step.utility == max(each.utility for each in tried)
         assert step.novelty == len(set(step.summary.keys) - seen) / len(step.summary.keys)
         taken.add(named[chosen])

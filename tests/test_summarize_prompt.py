@@ -4,8 +4,8 @@ import pexpect
 import pytest
 from helpers import COMMAND, PENGUINS
 
-from subtab_cli.cli.touring import wish_in
-from subtab_cli.explore.tour.actions import Wish
+from subtab_cli.cli.touring import parse_action
+from subtab_cli.explore.tour.pipeline import ActionFilter
 
 
 def start(folder):
@@ -52,16 +52,16 @@ def test_a_tour_at_the_prompt_survives_mistakes_and_ctrl_c(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("line", "wish"),
+    ("line", "wanted"),
     [
-        ("3", Wish(3)),
-        ("by-facet 2 body mass", Wish(2, "by-facet", "body mass")),
-        ("facet", Wish(None, "facet")),
-        ("facet facet", Wish(None, "facet", "facet")),
-        ("1 facet 2020", Wish(1, "facet", "2020")),
-        ("on 2020", Wish(None, None, "2020")),
-        ("on time", Wish(None, None, "on time")),
+        ("3", ActionFilter(3)),
+        ("by-facet 2 body mass", ActionFilter(2, "by-facet", "body mass")),
+        ("facet", ActionFilter(None, "facet")),
+        ("facet facet", ActionFilter(None, "facet", "facet")),
+        ("1 facet 2020", ActionFilter(1, "facet", "2020")),
+        ("on 2020", ActionFilter(None, None, "2020")),
+        ("on time", ActionFilter(None, None, "on time")),
     ],
 )
-def test_a_line_names_any_part_of_an_action(line, wish):
-    assert wish_in(line, ["body mass", "2020", "on time"]) == wish
+def test_a_line_names_any_part_of_an_action(line, wanted):
+    assert parse_action(line, ["body mass", "2020", "on time"]) == wanted

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from subtab_cli.api.patterns import Exploration
-from subtab_cli.cli.options import whole_numbers
-from subtab_cli.cli.prompt import converse, show
+from subtab_cli.cli.prompt import converse, show, whole_numbers
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.patterns.session import PatternSession
 from subtab_cli.render.patterns import LearnedView, RoundView
 from subtab_cli.render.view import View
 
@@ -22,14 +21,15 @@ quit        leave
 """
 
 
-def explore(session: Exploration) -> None:
+def explore(session: PatternSession) -> None:
+    """Show the open round, and then follow the user's commands until they leave."""
     first = session.round()
     show(RoundView(first).terminal)
     if len(first.patterns) < 2:
         return
 
     def answer(line: str) -> None:
-        if view := _obey(session, line):
+        if view := _execute(session, line):
             print()
             show(view.terminal)
             print()
@@ -38,7 +38,8 @@ def explore(session: Exploration) -> None:
     converse("patterns> ", answer, _HELP)
 
 
-def _obey(session: Exploration, line: str) -> View | None:
+def _execute(session: PatternSession, line: str) -> View | None:
+    """Run one line of input, and return what to show, if anything."""
     word, _, rest = line.partition(" ")
     match word.lower(), rest.strip():
         case "", _:
@@ -52,14 +53,10 @@ def _obey(session: Exploration, line: str) -> View | None:
         case "best", count:
             return RoundView(session.best(*whole_numbers(count, "best")[:1]))
         case "save", name if name:
-            _save(session, Path(name).expanduser())
+            session.save_to(Path(name).expanduser())
+            print("Saved. Each further round is saved there too.")
         case _ if word[0].isdigit():
             return RoundView(session.rank(whole_numbers(line, "a ranking")))
         case _:
             raise UsageError(f'cannot follow "{line}"; give an order such as 3 1 2, or ? for help')
     return None
-
-
-def _save(session: Exploration, path: Path) -> None:
-    session.save_to(path)
-    print("Saved. Each further round is saved there too.")

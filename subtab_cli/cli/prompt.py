@@ -1,4 +1,4 @@
-"""The loop of a command that talks with its user in a terminal."""
+"""What the interactive prompts of `summarize` and `patterns` share."""
 
 import os
 import sys
@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from subtab_cli.cli.output import Output
 from subtab_cli.cli.stderr import say
-from subtab_cli.errors import SubtabError
+from subtab_cli.errors import SubtabError, UsageError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -16,13 +17,28 @@ _LEAVE = ("q", "quit", "exit")
 _HELP = ("?", "h", "help")
 
 
-def at_terminal() -> bool:
-    """Whether someone can both see a prompt and answer it."""
-    return os.isatty(0) and os.isatty(1)
+def wants_prompt(output: Output) -> bool:
+    """Whether the result would be shown in a terminal whose user can also type.
+
+    It raises if the output's format is wrong, so that this fails before any work is done.
+    """
+    return output.format() == "table" and output.file is None and os.isatty(0) and os.isatty(1)
+
+
+def whole_numbers(text: str, subject: str) -> list[int]:
+    """The numbers in a text, separated by commas or spaces. An error names the `subject`.
+
+    >>> whole_numbers("1, 5,7", "--rank")
+    [1, 5, 7]
+    """
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise UsageError(f'{subject} takes whole numbers such as 1,5,7, not "{text}"') from None
 
 
 def show(lines: Callable[[int], Iterable["RenderableType"]]) -> None:
-    """Print the lines that a function, such as a view's `terminal`, gives for the width now."""
+    """Print the lines that a function, such as a view's `terminal`, gives for the current width."""
     from subtab_cli.render.terminal import render, width_of
 
     sys.stdout.buffer.write(render(lines(width_of(sys.stdout)), sys.stdout))

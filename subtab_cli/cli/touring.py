@@ -1,4 +1,4 @@
-"""`summarize` at a prompt."""
+"""The interactive prompt of `summarize`."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -11,13 +11,15 @@ from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.explore.resuming import refuse_as_output
-from subtab_cli.explore.tour.actions import Wish, check_place, possible
-from subtab_cli.explore.tour.session import Session
-from subtab_cli.explore.tour.settings import MOST_STEPS, OPERATORS
+from subtab_cli.explore.tour.pipeline import ActionFilter
+from subtab_cli.explore.tour.session import TourSession
+from subtab_cli.options.summarize import MOST_STEPS, OPERATORS
 from subtab_cli.render.subtable import SubTableView
 from subtab_cli.render.summarize import TourView
 from subtab_cli.render.text import hanging, plain
-from subtab_cli.table.queries.where import narrow
+
+#: Attributes named for each operator when the actions of all segments must fit on one screen.
+_LISTED_ATTRIBUTES = 6
 
 HELP = """
 Enter            let subtab pick the next step
@@ -36,26 +38,27 @@ quit             leave
 """
 
 
-def wish_in(line: str, attributes: list[str]) -> Wish:
-    """A segment's number and an operator in either order, and then an attribute.
+def parse_action(line: str, attributes: list[str]) -> ActionFilter:
+    """Read a segment's number and an operator, in either order, and then an attribute.
 
-    >>> wish_in("facet 3 on Dep Time", ["Dep Time"])
-    Wish(segment=3, operator='facet', attribute='Dep Time')
+    >>> parse_action("facet 3 on Dep Time", ["Dep Time"])
+    ActionFilter(segment=3, operator='facet', attribute='Dep Time')
     """
-    wish, known = Wish(), {name.lower() for name in attributes}
+    wanted, known = ActionFilter(), {name.lower() for name in attributes}
     while line:
         word, rest = _first_word(line)
+        is_operator = f"by-{word.lower().removeprefix('by-')}" in OPERATORS
         named = line.lower() in known
-        if wish.segment is None and re.fullmatch(r"\d{1,9}", word) and not (named and rest):
-            wish = replace(wish, segment=int(word))
-        elif not (wish.operator or named) and f"by-{word.lower().removeprefix('by-')}" in OPERATORS:
-            wish = replace(wish, operator=word)
+        if wanted.segment is None and re.fullmatch(r"\d{1,9}", word) and not (named and rest):
+            wanted = replace(wanted, segment=int(word))
+        elif is_operator and not (wanted.operator or named):
+            wanted = replace(wanted, operator=word)
         elif word == "on" and rest and not named:
-            return replace(wish, attribute=rest)
+            return replace(wanted, attribute=rest)
         else:
-            return replace(wish, attribute=line)
+            return replace(wanted, attribute=line)
         line = rest
-    return wish
+    return wanted
 
 
 def _first_word(line: str) -> tuple[str, str]:
@@ -72,8 +75,10 @@ def _number(text: str, default: int | None = None) -> int:
 
 
 @dataclass(frozen=True)
-class Touring:
-    session: Session
+class TourPrompt:
+    """Steers a tour by the commands in `HELP`."""
+
+    session: TourSession
     #: The files that `save` wrote, which it may write again.
     _exported: set[Path] = field(default_factory=set)
 
@@ -104,12 +109,13 @@ class Touring:
             commands[word.lower()](rest)
             return
         attributes = self.session.attributes
-        wish = wish_in(line, attributes)
-        if wish == Wish(attribute=line) and line.lower() not in map(str.lower, attributes):
+        wanted = parse_action(line, attributes)
+        is_attribute = line.lower() in map(str.lower, attributes)
+        if wanted == ActionFilter(attribute=line) and not is_attribute:
             operators = (name.removeprefix("by-") for name in OPERATORS)
             hint = did_you_mean(word, [*commands, "help", "quit", *operators, *attributes])
             raise UsageError(f'cannot follow "{line}"{hint or "; ? for help"}')
-        self.session.step(wish)
+        self.session.step(wanted.segment, wanted.operator, wanted.attribute)
         self._show("")
 
     def _show(self, _rest: str) -> None:
@@ -128,19 +134,13 @@ class Touring:
         self._show("")
 
     def _actions(self, rest: str) -> None:
-        walk, names = self.session.walk, self.session.attributes
-        shown = range(len(walk.steps[-1].summary.segments))
-        actions = walk.actions()
-        for place in [check_place(walk, _number(rest))] if rest else shown:
-            own = [action for action in actions if action.place == place]
-            lead, text = plain(f"{place + 1:>2}"), possible(own, names, len(names) if rest else 6)
-            prompt.show(partial(hanging, lead, plain(text)))
+        shown = range(1, len(self.session.pipeline.steps[-1].summary.segments) + 1)
+        for number in [_number(rest)] if rest else shown:
+            text = self.session.actions(number, None if rest else _LISTED_ATTRIBUTES)
+            prompt.show(partial(hanging, plain(f"{number:>2}"), plain(text)))
 
     def _rows(self, rest: str) -> None:
-        session = self.session
-        segment = session.walk.steps[-1].summary.segments[check_place(session.walk, _number(rest))]
-        condition = " AND ".join(session.space.items.conditions(segment)) or "true"
-        prompt.show(SubTableView(subtable_of(narrow(session.table, condition))).terminal)
+        prompt.show(SubTableView(subtable_of(self.session.segment_table(_number(rest)))).terminal)
 
     def _save(self, rest: str) -> None:
         if not rest:

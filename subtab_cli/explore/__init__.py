@@ -1,1 +1,1 @@
-"""Guided exploration: tours of segments, and patterns learned from feedback."""
+"""Guided exploration: tours of segments, and patterns learned from a user's rankings."""

@@ -1,4 +1,4 @@
-"""The SQL conditions that are printed for `--where` to take."""
+"""The user's own condition, as the start of the conditions of segments and patterns."""
 
 
 def outer_conditions(where: str | None) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""A round of patterns, what was learned from the rounds, ranked rules, and regrets."""
+"""The views of a round of patterns, the learned interest, ranked rules and regrets."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,21 +7,27 @@ from typing import Any
 from rich.text import Text
 
 from subtab_cli.explore.patterns.results import (
-    Contrast,
-    Found,
-    Learned,
+    LearnedInterest,
     RankedRules,
     Regrets,
     Round,
+    ShownPattern,
+    TargetShare,
 )
 from subtab_cli.mining.catalog import Item
 from subtab_cli.render.text import hanging, plain
 from subtab_cli.render.view import View, markdown_table
+from subtab_cli.spelling import current_flags
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import percent, plural
 
+#: The terminal form lists this many items and rules, to fit on one screen.
 _SHOWN_ITEMS = 5
 _SHOWN_RULES = 20
+#: A weaker correlation of a trait with the score is not worth reporting.
+_MIN_CORRELATION = 0.2
+#: A smaller effect of an item would print as 0.00.
+_MIN_EFFECT = 0.005
 #: What it means when the score falls, and when it rises, with a trait.
 _LEANINGS = {
     "frequency": ("patterns that hold in few rows", "patterns that hold in many rows"),
@@ -50,7 +56,7 @@ class RoundView(View):
         types = {"position": int, "pattern": str, "count": int, "share": float}
         types |= {"interest": float, "target": str, "where": str}
         rows = (
-            (at, _words(p.items), p.count, p.share, p.interest, _contrasts(p) or None, p.where)
+            (at, _words(p.items), p.count, p.share, p.interest, _target_shares(p) or None, p.where)
             for at, p in enumerate(self.result.patterns, 1)
         )
         return Records.of(types, rows)
@@ -75,7 +81,7 @@ class RoundView(View):
             yield from hanging(blank, plain(f"WHERE {found.where}", "dim"), width)
 
 
-def _pattern(found: Found) -> dict[str, Any]:
+def _pattern(found: ShownPattern) -> dict[str, Any]:
     target = [_item(c.item) | {"share": c.share, "overall": c.overall} for c in found.target]
     return {
         "items": list(map(_item, found.items)),
@@ -97,20 +103,20 @@ def _words(items: Iterable[Item]) -> str:
     return ", ".join(item.words for item in items)
 
 
-def _figures(found: Found, unit: str) -> str:
+def _figures(found: ShownPattern, unit: str) -> str:
     parts = [
         f"{percent(found.share)} of {unit}s ({found.count:,})",
-        _contrasts(found),
+        _target_shares(found),
         "" if found.interest is None else f"interest {found.interest:.2f}",
         "kept" if found.kept else "",
     ]
     return " · ".join(filter(None, parts))
 
 
-def _contrasts(found: Found) -> str:
-    """For each target column, the bin that gains the most in the pattern's rows."""
+def _target_shares(found: ShownPattern) -> str:
+    """For each target column, the bin whose share rises most in the pattern's rows."""
     by_gain = sorted(found.target, key=lambda each: each.share - each.overall)
-    strongest: dict[str, Contrast] = {each.item.column: each for each in by_gain}
+    strongest: dict[str, TargetShare] = {each.item.column: each for each in by_gain}
     return " · ".join(
         f"{each.item.words}: {percent(each.share)} here, {percent(each.overall)} overall"
         for each in strongest.values()
@@ -120,7 +126,7 @@ def _contrasts(found: Found) -> str:
 @dataclass(frozen=True)
 class LearnedView(View):
     kind = "patterns-learned"
-    result: Learned
+    result: LearnedInterest
 
     def json(self) -> dict[str, Any]:
         items = [_item(item) | {"effect": effect} for item, effect in self.result.items]
@@ -135,10 +141,12 @@ class LearnedView(View):
         result = self.result
         yield Text(f"Learned from {plural(result.rankings, 'ranking')}", "bold")
         traits = sorted(result.traits.items(), key=lambda trait: -abs(trait[1]))
-        leanings = [(_LEANINGS[name][r > 0], abs(r)) for name, r in traits if abs(r) >= 0.2]
+        leanings = [
+            (_LEANINGS[name][r > 0], abs(r)) for name, r in traits if abs(r) >= _MIN_CORRELATION
+        ]
         items = [(item.words, effect) for item, effect in result.items]
-        liked = [each for each in items[:_SHOWN_ITEMS] if each[1] >= 0.005]
-        disliked = [each for each in items[::-1][:_SHOWN_ITEMS] if each[1] <= -0.005]
+        liked = [each for each in items[:_SHOWN_ITEMS] if each[1] >= _MIN_EFFECT]
+        disliked = [each for each in items[::-1][:_SHOWN_ITEMS] if each[1] <= -_MIN_EFFECT]
         yield from _section("You lean to (correlation with interest)", leanings, width)
         yield from _section("Items that raise interest, which runs from 0 to 1", liked, width)
         yield from _section("Items that lower it", disliked, width)
@@ -177,7 +185,8 @@ class RankedRulesView(View):
             body = Text.assemble(plain(words), (f" ({int(entry['count']):,})", "dim"))
             yield from hanging(Text(f"{interest:.2f}", "cyan"), body, width)
         if (more := len(result.entries) - _SHOWN_RULES) > 0:
-            yield Text(f"{more:,} more; -f csv or -f json gives all", "dim")
+            how = "to_arrow() or to_dict()" if current_flags() is None else "-f csv or -f json"
+            yield Text(f"{more:,} more; {how} gives all", "dim")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A tour: its steps, and for each segment its words, size, picture and condition."""
+"""The views of a tour and of a policy."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,9 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from subtab_cli.explore.tour.result import Contrast, Segment, Tour, TourStep
-from subtab_cli.explore.tour.settings import FACET
+from subtab_cli.explore.tour.result import ColumnContrast, Segment, Tour, TourStep
+from subtab_cli.explore.tour.rlsum import POLICY, Policy
+from subtab_cli.options.summarize import FACET
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
@@ -17,6 +18,7 @@ from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
 _BARS = "▁▂▃▄▅▆▇█"
+#: A column with more bins has them merged, so that several contrasts fit on a line.
 _MOST_BARS = 12
 _INDENT = " " * 4
 _ALIKE = "no other clear difference from the whole table"
@@ -59,6 +61,7 @@ class TourView(View):
         yield from self.footer(width)
 
     def screen(self, step: TourStep, width: int) -> Iterator[Text]:
+        """One step with all its segments."""
         lead = Text(f"Step {step.number}", "bold")
         yield from hanging(lead, plain(self._title(step), "bold"), width)
         if step.sets:
@@ -77,6 +80,7 @@ class TourView(View):
         yield plain(self._totals(), "dim")
 
     def history(self, width: int) -> Iterator[Text]:
+        """One line for each step."""
         for step in self.tour.steps:
             lead = Text(f"{step.number:>2}  {step.utility:5.2f}", "dim")
             yield from hanging(lead, plain(self._title(step)), width)
@@ -93,6 +97,7 @@ class TourView(View):
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def _entry(self, place: int, segment: Segment) -> str:
+        """A segment as an item of a Markdown list."""
         size = f"{plural(segment.count, 'row')}, {percent(segment.count / self.tour.rows)}"
         title = f"**{markdown_text(segment.description.strip())}**: {size}"
         differences = "; ".join(_contrast(each).plain for each in segment.contrasts)
@@ -174,6 +179,27 @@ class TourView(View):
         return " ".join(said)
 
 
+@dataclass(frozen=True)
+class PolicyView(View):
+    """Its JSON is the policy's file, and its table is the learning curve."""
+
+    kind = POLICY.kind
+    version = POLICY.version
+    policy: Policy
+
+    def json(self) -> dict[str, Any]:
+        return self.policy.document()
+
+    def records(self) -> Records:
+        return Records.of({"period": int, "utility": float}, enumerate(self.policy.curve, 1))
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        policy = self.policy
+        attributes = plural(len(policy.attributes), "attribute")
+        yield plain(f"RLSum policy for {attributes}, with weights {policy.weights}", "bold")
+        yield plain(f"A step's utility in training: {' '.join(f'{u:.2f}' for u in policy.curve)}")
+
+
 def _segment_json(segment: Segment) -> dict[str, Any]:
     fields = asdict(segment)
     del fields["phrases"], fields["conditions"]
@@ -181,7 +207,7 @@ def _segment_json(segment: Segment) -> dict[str, Any]:
     return {"description": segment.description, "where": segment.where, **fields}
 
 
-def _picture(contrasts: Sequence[Contrast], width: int) -> Text:
+def _picture(contrasts: Sequence[ColumnContrast], width: int) -> Text:
     """As many of the contrasts as fit on one line."""
     line = Text.assemble(_INDENT, _contrast(contrasts[0]))
     for part in map(_contrast, contrasts[1:]):
@@ -191,7 +217,7 @@ def _picture(contrasts: Sequence[Contrast], width: int) -> Text:
     return line
 
 
-def _contrast(contrast: Contrast) -> Text:
+def _contrast(contrast: ColumnContrast) -> Text:
     if contrast.lean is None:
         share = Text(f" {percent(contrast.share)}", "cyan")
         name = plain(f"{contrast.column}: "), plain(contrast.bin, width=24)
@@ -201,7 +227,8 @@ def _contrast(contrast: Contrast) -> Text:
 
 
 def _bars(lifts: Sequence[float]) -> str:
-    """
+    """A sparkline of the lifts.
+
     >>> _bars([0, 1, 2]), len(_bars(range(100)))
     ('▁▅█', 12)
     """
@@ -212,7 +239,7 @@ def _bars(lifts: Sequence[float]) -> str:
 
 
 def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
-    """The option as a shell takes it. Lines break between conditions, where a break is harmless.
+    """`--where` with the conditions, quoted for a shell, and wrapped only between conditions.
 
     >>> _where_lines(["a = 'x'", "b < 2"], 80), _where_lines(['"a b" = 1'], 80)
     (['--where "a = \\'x\\' AND b < 2"'], ['--where \\'"a b" = 1\\''])
@@ -224,7 +251,7 @@ def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
 
 
 def _packed(parts: Sequence[str], joint: str, width: int) -> list[str]:
-    """Lines of as many whole parts as fit."""
+    """Join parts into lines of at most `width`, without splitting a part."""
     lines = [parts[0]]
     for part in parts[1:]:
         if cell_len(joined := lines[-1] + joint + part) <= width:
@@ -235,7 +262,7 @@ def _packed(parts: Sequence[str], joint: str, width: int) -> list[str]:
 
 
 def _code(text: str) -> str:
-    """Markdown for literal text, in more backticks than it holds in a row."""
+    """A Markdown code span. Its fence is longer than any run of backticks in the text."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     pad = " " if len(fence) > 1 else ""
     return f"{fence}{pad}{text}{pad}{fence}"

@@ -1,4 +1,4 @@
-"""Choosing patterns that score well and that split the rows in different ways."""
+"""Choosing a diverse set of patterns. As in LetSIP, diversity is the joint entropy of covers."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,10 @@ from subtab_cli.table.engine.chunks import Each
 
 #: Joint entropy is taken with at most this many other patterns, since its cost doubles with each.
 _MOST_OTHERS = 6
+#: Candidates are evaluated this many at a time, with a check for an early stop in between.
 _BLOCK = 384
+#: One greedy pass, and two in which each choice is made again given the others.
+_PASSES = 3
 
 
 def joint_entropy(items: Items, patterns: Sequence[Pattern]) -> float:
@@ -22,6 +25,7 @@ def joint_entropy(items: Items, patterns: Sequence[Pattern]) -> float:
 
 
 def _combinations(bits: Bits, rows: int, patterns: Sequence[Pattern]) -> Ints:
+    """For one chunk, how many rows hold each subset of the patterns."""
     covers = (np.bitwise_and.reduce(bits[list(pattern)]) for pattern in patterns)
     held = sum(
         bitsets.unpack(cover, rows).astype(np.int32) << at for at, cover in enumerate(covers)
@@ -29,44 +33,49 @@ def _combinations(bits: Bits, rows: int, patterns: Sequence[Pattern]) -> Ints:
     return np.bincount(held, minlength=1 << len(patterns))
 
 
-def choose(covers: Bits, scores: Floats, given: Bits, count: int, rows: int, worth: float) -> Ints:
+def choose(
+    covers: Bits, scores: Floats, given: Bits, count: int, rows: int, entropy_weight: float
+) -> Ints:
     """The positions of `count` patterns to show beside the `given` ones.
 
-    They have a high sum of scores plus `worth` times their joint entropy: greedily, then by swaps.
+    A greedy search, followed by swaps, maximises the sum of their scores plus `entropy_weight`
+    times their joint entropy.
     """
     chosen: list[int] = []
     if not (count := min(count, len(scores))):
         return np.zeros(0, int)
-    # No pattern adds more entropy than it has alone, so most need not be tried.
-    bounds = scores + worth * _entropies(_cells(covers[:0], rows), covers, rows)
+    # A pattern's own entropy is an upper bound on what it adds, so most candidates can be skipped.
+    bounds = scores + entropy_weight * _entropies(_partition(covers[:0], rows), covers, rows)
     order = np.argsort(-bounds, kind="stable")
-    for _ in range(3 * count):
+    for _ in range(_PASSES * count):
         chosen = chosen[1:] if len(chosen) == count else chosen
-        cells = _cells(np.vstack([given, covers[chosen]])[-_MOST_OTHERS:], rows)
-        before, free = entropy(bitsets.count(cells)), order[~np.isin(order, chosen)]
+        parts = _partition(np.vstack([given, covers[chosen]])[-_MOST_OTHERS:], rows)
+        before, free = entropy(bitsets.count(parts)), order[~np.isin(order, chosen)]
         best, gain = -1, -np.inf
         for start in range(0, len(free), _BLOCK):
             block = free[start : start + _BLOCK]
             if bounds[block[0]] <= gain:
                 break
-            gains = scores[block] + worth * (_entropies(cells, covers[block], rows) - before)
+            gains = scores[block] + entropy_weight * (
+                _entropies(parts, covers[block], rows) - before
+            )
             if gains.max() > gain:
                 best, gain = int(block[gains.argmax()]), gains.max()
         chosen.append(best)
     return np.array(chosen, int)
 
 
-def _cells(covers: Bits, rows: int) -> Bits:
-    """The groups of rows that hold the same ones of the patterns."""
-    cells = bitsets.pack(np.ones((1, rows), bool))
+def _partition(covers: Bits, rows: int) -> Bits:
+    """Partition the rows by which of the covers they are in. Empty parts are dropped."""
+    parts = bitsets.pack(np.ones((1, rows), bool))
     for cover in covers:
-        cells = np.vstack([cells & cover, cells & ~cover])
-        cells = cells[cells.any(axis=1)]
-    return cells
+        parts = np.vstack([parts & cover, parts & ~cover])
+        parts = parts[parts.any(axis=1)]
+    return parts
 
 
-def _entropies(cells: Bits, covers: Bits, rows: int) -> Floats:
-    """The entropy of the cells once each cover has split them."""
-    inside = overlaps(cells, covers)
-    shares = np.vstack([inside, bitsets.count(cells)[:, None] - inside]).astype(np.float32) / rows
+def _entropies(parts: Bits, covers: Bits, rows: int) -> Floats:
+    """For each cover, the entropy of the partition after that cover has split it further."""
+    inside = overlaps(parts, covers)
+    shares = np.vstack([inside, bitsets.count(parts)[:, None] - inside]).astype(np.float32) / rows
     return -(shares * np.log2(np.maximum(shares, 1 / rows))).sum(axis=0)

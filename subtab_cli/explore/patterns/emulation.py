@@ -1,4 +1,4 @@
-"""The paper's emulated analysts, who rank by a measure that the learner is never told."""
+"""The paper's emulated users, who rank by a quality measure that is hidden from the learner."""
 
 from collections.abc import Callable
 
@@ -7,33 +7,41 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.errors import LimitError, UsageError
+from subtab_cli.explore.patterns.dataset import Dataset
 from subtab_cli.explore.patterns.diversity import joint_entropy
-from subtab_cli.explore.patterns.item_space import Ground
 from subtab_cli.explore.patterns.results import Regrets
-from subtab_cli.explore.patterns.session import Session
+from subtab_cli.explore.patterns.session import PatternSession
+from subtab_cli.spelling import option
 
+#: Percentile ranks need every frequent pattern in memory, so their number is limited.
 MOST_RANKED = 2_000_000
+#: Values are rounded to this many decimals, so that floating-point noise does not break ties.
+_DIGITS = 10
 
-#: The values of patterns of one length, from their ascending items and their counts.
-Measure = Callable[[Ground, Ints, Ints], Floats]
-
-
-def frequency(ground: Ground, sets: Ints, counts: Ints) -> Floats:
-    return counts / ground.items.size
+#: Gives the quality of patterns of one length, from their ascending items and their counts.
+QualityMeasure = Callable[[Dataset, Ints, Ints], Floats]
 
 
-def surprise(ground: Ground, sets: Ints, counts: Ints) -> Floats:
+def frequency(dataset: Dataset, sets: Ints, counts: Ints) -> Floats:
+    return counts / dataset.items.size
+
+
+def surprise(dataset: Dataset, sets: Ints, counts: Ints) -> Floats:
     """How far the frequency exceeds the product of the items' frequencies."""
-    size = ground.items.size
-    return np.maximum(counts / size - (ground.items.count / size)[sets].prod(axis=1), 0)
+    size = dataset.items.size
+    return np.maximum(counts / size - (dataset.items.count / size)[sets].prod(axis=1), 0)
 
 
-def chi_square(ground: Ground, sets: Ints, counts: Ints) -> Floats:
-    """Pearson's statistic of holding the pattern against the target's bins, and the rest."""
-    if len({item.column for item in ground.targets}) != 1:
-        raise UsageError("--emulate chi2 needs the label: give one --target")
-    sizes, size = list(ground.targets.values()), ground.items.size
-    inside = ground.by_target(sets)
+def chi_square(dataset: Dataset, sets: Ints, counts: Ints) -> Floats:
+    """Pearson's chi-square between holding the pattern and the target's bin.
+
+    Rows in none of the target's bins form one more class.
+    """
+    if len({item.column for item in dataset.targets}) != 1:
+        measure = option("measure", "chi2")
+        raise UsageError(f"{measure} needs the label: give one {option('target')}")
+    sizes, size = list(dataset.targets.values()), dataset.items.size
+    inside = dataset.by_target(sets)
     inside = np.column_stack([inside, counts - inside.sum(axis=1)])
     shares = np.append(sizes, size - sum(sizes)) / size
     expected = counts[:, None] * shares
@@ -41,41 +49,41 @@ def chi_square(ground: Ground, sets: Ints, counts: Ints) -> Floats:
     return ((inside - expected) ** 2 / np.where(variance > 0, variance, np.inf)).sum(axis=1)
 
 
-MEASURES: dict[str, Measure] = {"freq": frequency, "chi2": chi_square, "surprise": surprise}
+MEASURES: dict[str, QualityMeasure] = {"freq": frequency, "chi2": chi_square, "surprise": surprise}
 
 
-class Analyst:
-    """Someone who likes patterns by a measure, and knows where each stands among all."""
+class EmulatedUser:
+    """Ranks patterns by a measure, and knows its value for every frequent pattern."""
 
-    def __init__(self, ground: Ground, name: str, measure: Measure) -> None:
-        if (levels := ground.listed(MOST_RANKED)) is None:
+    def __init__(self, dataset: Dataset, name: str, measure: QualityMeasure) -> None:
+        if (levels := dataset.listed(MOST_RANKED)) is None:
             raise LimitError(
                 f"regrets need a list of all frequent patterns, and there are over "
-                f"{MOST_RANKED:,}; raise --min-support"
+                f"{MOST_RANKED:,}; raise {option('min_support')}"
             )
         if not levels:
-            raise UsageError("no pattern is frequent; lower --min-support")
+            raise UsageError(f"no pattern is frequent; lower {option('min_support')}")
         self._name, self._measure = name, measure
-        self._longest = ground.longest if len(levels) == ground.longest else None
-        values = [measure(ground, level.sets, level.counts) for level in levels]
-        self._all = np.sort(np.concatenate(values).round(10))
+        self._longest = dataset.longest if len(levels) == dataset.longest else None
+        values = [measure(dataset, level.sets, level.counts) for level in levels]
+        self._all = np.sort(np.concatenate(values).round(_DIGITS))
 
-    def play(self, session: Session, rounds: int) -> Regrets:
-        """Rank so many rounds. Patterns of equal value stay in the order shown."""
-        ground, shortfalls = session.ground, []
+    def play(self, session: PatternSession, rounds: int) -> Regrets:
+        """Rank each round, and record its regrets. Tied patterns stay in the order shown."""
+        dataset, regrets = session.dataset, []
         session.round()
-        for done in notes.track(range(1, rounds + 1), "Emulating an analyst", rounds):
-            shown = session.turns[-1].shown
+        for done in notes.track(range(1, rounds + 1), "Emulating a user", rounds):
+            shown = session.history[-1].shown
             values = [
-                self._measure(ground, np.array([p]), np.array([ground.count(p)])) for p in shown
+                self._measure(dataset, np.array([p]), np.array([dataset.count(p)])) for p in shown
             ]
-            ranks = self._percentiles(np.concatenate(values).round(10))
-            entropy = joint_entropy(ground.items, shown) / len(shown)
-            shortfalls.append((1 - float(ranks.mean()), 1 - float(ranks.max()), 1 - entropy))
+            ranks = self._percentiles(np.concatenate(values).round(_DIGITS))
+            entropy = joint_entropy(dataset.items, shown) / len(shown)
+            regrets.append((1 - float(ranks.mean()), 1 - float(ranks.max()), 1 - entropy))
             if done < rounds:
                 session.rank((np.argsort(-ranks, kind="stable") + 1).tolist())
-        among = len(self._all), ground.least, self._longest
-        return Regrets(self._name, session.settings.method, *among, *zip(*shortfalls, strict=True))
+        among = len(self._all), dataset.least, self._longest
+        return Regrets(self._name, session.settings["method"], *among, *zip(*regrets, strict=True))
 
     def _percentiles(self, values: Floats) -> Floats:
         """The share of frequent patterns with a lower value. Those with the same count half."""

@@ -1,30 +1,40 @@
-"""Using what a session has learned: putting it in words, and ranking rules by it."""
+"""Using a learned score: describing it, and ranking association rules by it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from subtab_cli import artifacts
 from subtab_cli.arrays import Floats
-from subtab_cli.explore.patterns.kernels import STATISTICS, Kernels
-from subtab_cli.explore.patterns.pool import draw_pool
-from subtab_cli.explore.patterns.results import Learned, RankedRules
-from subtab_cli.explore.patterns.session import Session, rounded
-from subtab_cli.explore.patterns.space import joined
+from subtab_cli.artifacts import Artifact, Stored, name_of, validate
+from subtab_cli.explore.patterns.dataset import Dataset, NamedItem, RandomStream
+from subtab_cli.explore.patterns.feedback import RoundRecord
+from subtab_cli.explore.patterns.gaussian_process import STATISTICS, Kernels
+from subtab_cli.explore.patterns.results import LearnedInterest, RankedRules, rounded
+from subtab_cli.explore.patterns.space import Patterns, draw_pool, joined
 
+#: Gives the learned interest of each pattern, from 0 to 1.
+ScoreFunction = Callable[[Patterns], Floats]
+
+#: The statistics whose correlation with the score is reported.
 _TRAITS = ("frequency", "length", "mean item", "distinctness")
+#: The score is described on 1,500 patterns from a pool with 200 of each length, which is quick.
+_POOL_BREADTH, _DESCRIBED = 200, 1500
+#: The ridge penalty, which shrinks the effect of an item that is in few of those patterns.
 _RIDGE = 5.0
+#: Rules are scored this many at a time, to bound memory.
 _BLOCK = 4096
 
 
-def learned(session: Session) -> Learned:
-    """Describe the learned score over a spread of frequent patterns, whatever the method."""
-    ground, score = session.ground, session.scorer()
-    space = ground.space
-    typical = draw_pool(space, 200, ground.rng(4)).typical(1500, ground.rng(5))
-    some = joined([typical, space.of(pattern for turn in session.turns for pattern in turn.shown)])
+def learned_interest(
+    dataset: Dataset, score: ScoreFunction, history: Sequence[RoundRecord]
+) -> LearnedInterest:
+    """Describe any score by its correlation with traits, and by a ridge regression on items."""
+    space = dataset.space
+    pool = draw_pool(space, _POOL_BREADTH, dataset.rng(RandomStream.EXPLAINED_POOL))
+    typical = pool.typical(_DESCRIBED, dataset.rng(RandomStream.EXPLAINED_TYPICAL))
+    some = joined([typical, space.of(pattern for record in history for pattern in record.shown)])
     scores = score(some)
     scores = scores - scores.mean()
     statistics = Kernels(space, some).features(some).statistics
@@ -34,54 +44,71 @@ def learned(session: Session) -> Learned:
     has = flags[:, used] - flags[:, used].mean(axis=0)
     effects = np.linalg.solve(has.T @ has + _RIDGE * np.eye(len(used)), has.T @ scores)
     order = np.argsort(-effects, kind="stable")
-    items = tuple((ground.names[used[at]], rounded(effects[at])) for at in order)
-    return Learned(len(session.rankings), traits, items)
+    items = tuple((dataset.names[used[at]], rounded(effects[at])) for at in order)
+    return LearnedInterest(sum(bool(record.rank) for record in history), traits, items)
 
 
 def _correlation(a: Floats, centred: Floats) -> float:
+    """Pearson's correlation, or 0 if either side is constant."""
     spread = float(a.std() * centred.std())
     return rounded(float((a * centred).mean()) / spread) if spread > 1e-9 else 0.0
 
 
-@dataclass(frozen=True)
-class RulesFile:
-    """What `rules -f json` wrote: its `entries` under `key`, and the lowest count among them."""
+class _RulesDocument(TypedDict, total=False):
+    """Entries keep all their keys, because the ranked result repeats them."""
 
-    path: Path
+    rules: list[dict[str, Any]]
+    itemsets: list[dict[str, Any]]
+
+
+_RULES = Artifact("rules", _RulesDocument)
+_RuleEntry = TypedDict("_RuleEntry", {"if": list[NamedItem], "then": list[NamedItem], "count": int})
+
+
+class _ItemsetEntry(TypedDict):
+    items: list[NamedItem]
+    count: int
+
+
+@dataclass(frozen=True)
+class StoredRules:
+    """The JSON `entries` of a result of `rules`. `key` is `rules` or `itemsets`."""
+
+    name: str
     key: str
     entries: list[dict[str, Any]]
-    least: int | None
 
     @classmethod
-    def load(cls, path: Path) -> "RulesFile":
-        with artifacts.opened(path, "rules") as document:
-            key = "itemsets" if "itemsets" in document else "rules"
-            least = min((max(1, int(each["count"])) for each in document[key]), default=None)
-            return cls(path, key, document[key], least)
+    def load(cls, source: Stored) -> "StoredRules":
+        with _RULES.opened(source) as document:
+            if "itemsets" in document:
+                validate(document["itemsets"], list[_ItemsetEntry])
+                return cls(name_of(source), "itemsets", document["itemsets"])
+            validate(document["rules"], list[_RuleEntry])
+            return cls(name_of(source), "rules", document["rules"])
+
+    @property
+    def least(self) -> int | None:
+        """The lowest count of any entry."""
+        return min((max(1, entry["count"]) for entry in self.entries), default=None)
 
 
-def rank_rules(session: Session, rules: RulesFile) -> RankedRules:
-    """Order rules by the score of the pattern that holds the items of both their sides."""
-    ground, score = session.ground, session.scorer()
+def rank_rules(dataset: Dataset, score: ScoreFunction, rules: StoredRules) -> RankedRules:
+    """Order rules by the score of the pattern that has the items of both their sides."""
     sides = ("items",) if rules.key == "itemsets" else ("if", "then")
-    words = {(item.column, item.bin): item.words for item in ground.catalog.names}
+    words = {(item.column, item.bin): item.words for item in dataset.catalog.names}
 
-    def say(items: list[dict[str, str]]) -> str:
+    def in_words(items: list[NamedItem]) -> str:
         names = ((item["column"], item["bin"]) for item in items)
         return ", ".join(words.get(name, " ".join(name)) for name in names)
 
-    with artifacts.reading(rules.path, "rules"):
-        patterns = [
-            ground.read([item for side in sides for item in entry[side]], rules.path)
-            for entry in rules.entries
-        ]
-        said = [" → ".join(say(entry[side]) for side in sides) for entry in rules.entries]
+    patterns = [
+        dataset.read([item for side in sides for item in entry[side]], rules.name)
+        for entry in rules.entries
+    ]
     blocks = (patterns[at : at + _BLOCK] for at in range(0, len(patterns), _BLOCK))
-    scores = [rounded(each) for block in blocks for each in score(ground.space.of(block))]
+    scores = [rounded(each) for block in blocks for each in score(dataset.space.of(block))]
     order = sorted(range(len(scores)), key=lambda at: -scores[at])
-    return RankedRules(
-        rules.key,
-        tuple(rules.entries[at] for at in order),
-        tuple(said[at] for at in order),
-        tuple(scores[at] for at in order),
-    )
+    entries = tuple(rules.entries[at] for at in order)
+    worded = tuple(" → ".join(in_words(entry[side]) for side in sides) for entry in entries)
+    return RankedRules(rules.key, entries, worded, tuple(scores[at] for at in order))

@@ -1,4 +1,4 @@
-"""What the analyst said about the patterns of a round."""
+"""The user's feedback: the order in which they put the patterns of a round."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Ranking:
 
     @classmethod
     def of(cls, shown: Sequence[Pattern], positions: Sequence[int]) -> "Ranking":
-        """Read positions from 1 in a round, best first."""
+        """The ranking that some positions in a round give. They count from 1, best first."""
         if not positions:
             raise UsageError("a ranking needs at least one position, such as 3,1")
         for at, position in enumerate(positions):
@@ -29,14 +29,22 @@ class Ranking:
         return cls(tuple(shown[position - 1] for position in positions), tuple(rest))
 
     def pairs(self) -> list[tuple[Pattern, Pattern]]:
-        """Every better pattern with every worse one."""
+        """Every pair of a better and a worse pattern."""
         return [*combinations(self.best, 2), *product(self.best, self.rest)]
 
     def steps(self) -> list[tuple[Pattern, Pattern]]:
-        """The fewest pairs that imply all the others."""
+        """The fewest pairs that imply all `pairs` by transitivity."""
         return [*pairwise(self.best), *product(self.best[-1:], self.rest)]
 
 
+@dataclass(frozen=True)
+class RoundRecord:
+    """The patterns of a round, and their positions as ranked: none if it is open or skipped."""
+
+    shown: tuple[Pattern, ...]
+    rank: tuple[int, ...] = ()
+
+
 Rankings = Sequence[Ranking]
-#: Patterns that the analyst has been shown, or will be.
+#: Patterns that the user has been shown, or will be.
 Shown = Sequence[Pattern]

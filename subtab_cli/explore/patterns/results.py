@@ -1,13 +1,14 @@
-"""What a session shows."""
+"""The results of a pattern session, of `rank_rules` and of `emulate`."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from subtab_cli.mining.catalog import Item
+from subtab_cli.results import Result
 
 
 @dataclass(frozen=True)
-class Contrast:
+class TargetShare:
     """The share of a target's bin within a pattern's rows, and within all rows."""
 
     item: Item
@@ -16,24 +17,27 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Found:
-    """A pattern with its exact count. `interest` is the learned score, where it was asked for."""
+class ShownPattern:
+    """A pattern with its exact count. It is `kept` if it was carried over from the last round.
+
+    `interest` is the learned score, and is set only in the result of `best`.
+    """
 
     items: tuple[Item, ...]
     count: int
     share: float
     where: str
-    target: tuple[Contrast, ...] = ()
+    target: tuple[TargetShare, ...] = ()
     kept: bool = False
     interest: float | None = None
 
 
 @dataclass(frozen=True)
-class Round:
-    """The patterns of round `number`, or with `best`, the best of all rounds up to it."""
+class Round(Result, view="patterns.RoundView"):
+    """The patterns of round `number`, or if `best` is true, the best of all rounds up to it."""
 
     number: int
-    patterns: tuple[Found, ...]
+    patterns: tuple[ShownPattern, ...]
     rows: int
     unit: str
     min_count: int
@@ -41,8 +45,8 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Learned:
-    """How the score correlates with a few traits, and what each item adds to it."""
+class LearnedInterest(Result, view="patterns.LearnedView"):
+    """The learned score's correlation with a few traits, and each item's effect on it."""
 
     rankings: int
     traits: dict[str, float]
@@ -50,8 +54,11 @@ class Learned:
 
 
 @dataclass(frozen=True)
-class RankedRules:
-    """The entries under `key` in a result of `rules`, best first, with their learned scores."""
+class RankedRules(Result, view="patterns.RankedRulesView"):
+    """The JSON `entries` of a result of `rules`, best first, with their words and learned scores.
+
+    `key` is `rules` or `itemsets`.
+    """
 
     key: str
     entries: tuple[dict[str, Any], ...]
@@ -60,9 +67,11 @@ class RankedRules:
 
 
 @dataclass(frozen=True)
-class Regrets:
-    """For each round, how far its patterns fell short of 1: in the mean and in the best of their
-    percentile ranks among all `frequent` patterns, and in joint entropy per pattern.
+class Regrets(Result, view="patterns.RegretsView"):
+    """Three regrets for each round, each of which is 1 minus a value from 0 to 1.
+
+    The values are the mean and the highest percentile rank of the round's patterns among all
+    `frequent` ones, and their joint entropy divided by their number.
     """
 
     measure: str
@@ -74,3 +83,8 @@ class Regrets:
     mean_quality: tuple[float, ...]
     max_quality: tuple[float, ...]
     joint_entropy: tuple[float, ...]
+
+
+def rounded(score: float) -> float:
+    """A score to four decimals, since further digits are floating-point noise."""
+    return round(float(score), 4)

@@ -1,24 +1,33 @@
-"""The frequent patterns of some rows, as a space to move in. They are never all listed."""
+"""Arrays of patterns, and ways to extend and sample frequent ones without listing them all."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from subtab_cli.arrays import Array, Bits, Flags, Ints
+from subtab_cli.arrays import Array, Bits, Flags, Floats, Ints
 from subtab_cli.mining import bitsets
+from subtab_cli.options.patterns import LONGEST
 
 #: Ascending item numbers.
 Pattern = tuple[int, ...]
-#: Fills the lines of an array of patterns. As an index it picks a line that is kept for it.
+#: Pads short patterns in an array. As an index it selects the last entry of `PatternSpace.bits`,
+#: which has every row set, so padding does not change a cover.
 PAD = -1
-#: Longer patterns are never looked for.
-LONGEST = 40
+#: If the frequent items' bitsets have more 64-bit words than this, a pool keeps proportionally
+#: fewer patterns, down to `_MIN_BREADTH` of each length, so that its time stays about the same.
+_POOL_WORDS = 6000
+_MIN_BREADTH = 50
+#: `overlaps` works on this many pairs at a time, so that its arrays stay in the CPU's cache.
+_BLOCK_PAIRS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """Each line of `sets` has a pattern's items, in any order, and `PAD`. A cover is its rows."""
+    """Several patterns, with one array row for each.
+
+    `sets` has their items in any order, padded with `PAD`. `covers` has their rows as bitsets.
+    """
 
     sets: Ints
     covers: Bits
@@ -53,7 +62,7 @@ def stacked(parts: Sequence[Ints]) -> Ints:
 def overlaps(a: Bits, b: Bits) -> Ints:
     """The number of rows that each set of `a` shares with each set of `b`."""
     shared = np.zeros((len(a), len(b)), np.uint16 if a.shape[1] < 1024 else np.uint32)
-    step = max(1, (1 << 15) // max(len(b), 1))
+    step = max(1, _BLOCK_PAIRS // max(len(b), 1))
     words = np.ascontiguousarray(b.T)
     for start in range(0, len(a), step):
         block = shared[start : start + step]
@@ -62,10 +71,10 @@ def overlaps(a: Bits, b: Bits) -> Ints:
     return shared
 
 
-class Space:
-    """The patterns that hold in at least `least` of `rows` rows, given each item's rows.
+class PatternSpace:
+    """The patterns that hold in at least `least` of `rows` rows. `bits` has each item's rows.
 
-    Only `usable` items are added to patterns, until those have the `longest` number.
+    Patterns are extended only by `usable` items, and only up to `longest` items.
     """
 
     def __init__(
@@ -83,6 +92,7 @@ class Space:
         return self.covered(stacked([np.array([pattern], np.int32) for pattern in patterns]))
 
     def covered(self, sets: Ints) -> Patterns:
+        """The patterns in a padded array of items, with their covers."""
         covers = self.bits[sets[:, 0]]
         for members in sets.T[1:]:
             covers &= self.bits[members]
@@ -95,11 +105,14 @@ class Space:
         return flags[:, :PAD]
 
     def keys(self, sets: Ints) -> Array:
-        """A hash of each pattern, whatever the order of its items."""
+        """A Zobrist hash of each pattern: the XOR of a random number for each of its items."""
         return np.bitwise_xor.reduce(self._keys[sets], axis=1)
 
     def extensions(self, patterns: Patterns) -> tuple[Ints, Ints, Array]:
-        """Every way to add an item and stay frequent: the pattern, the item, the result's key."""
+        """Every way to add one item and stay frequent.
+
+        The three arrays have the pattern's position, the added item, and the key of the result.
+        """
         fits = overlaps(patterns.covers, self.bits[self.frequent]) >= self.least
         fits[patterns.lengths >= self.longest] = False
         parent, at = np.nonzero(fits & ~self.flags(patterns.sets)[:, self.frequent])
@@ -110,7 +123,7 @@ class Space:
         return Patterns(np.column_stack([patterns.sets, item]), patterns.covers & self.bits[item])
 
     def neighbours(self, patterns: Patterns, most: int, rng: np.random.Generator) -> Patterns:
-        """Some frequent patterns that have an item more, one fewer, or one in place of another."""
+        """Up to `most` frequent patterns that add, drop or replace one item: a third of each."""
         parent, at = np.nonzero(patterns.sets != PAD)
         sets = patterns.sets[parent]
         sets[np.arange(len(sets)), at] = PAD
@@ -128,3 +141,66 @@ class Space:
         """The patterns whose keys are not among `seen`, each once."""
         _, first = np.unique(np.concatenate([seen, self.keys(patterns.sets)]), return_index=True)
         return patterns[first[first >= len(seen)] - len(seen)]
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """A weighted sample of the frequent patterns.
+
+    A weight is the number of patterns that one represents, so weighted sums are unbiased.
+    """
+
+    patterns: Patterns
+    weights: Floats
+
+    @property
+    def total(self) -> float:
+        """An estimate of the number of frequent patterns."""
+        return float(self.weights.sum())
+
+    def typical(self, count: int, rng: np.random.Generator) -> Patterns:
+        """A resample by weight, distributed like all frequent patterns. Some may repeat."""
+        if not len(self.patterns):
+            return self.patterns
+        return self.patterns[rng.permutation(_systematic(self.weights / self.total * count, rng))]
+
+
+def draw_pool(space: PatternSpace, breadth: int, rng: np.random.Generator) -> Pool:
+    """Sample up to `breadth` patterns of each length, at a cost independent of how many exist.
+
+    Patterns grow level by level, and a level with too many is subsampled. A pattern of n items
+    extends n shorter ones, so it gets 1/n of the weight of each. If no level has more than
+    `breadth` patterns, the pool has them all.
+    """
+    words = len(space.frequent) * space.bits.shape[1]
+    breadth = min(breadth, max(_MIN_BREADTH, _POOL_WORDS * breadth // max(words, 1)))
+    level = space.of([()])
+    weights: Floats = np.ones(1)
+    levels, all_weights = [space.of([])], [weights[:0]]
+    for length in range(1, space.longest + 1):
+        parent, item, keys = space.extensions(level)
+        if not len(keys):
+            break
+        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+        kept, weights = _thin(np.bincount(same, weights[parent]) / length, breadth, rng)
+        level = space.extended(level[parent[first[kept]]], item[first[kept]])
+        levels.append(level)
+        all_weights.append(weights)
+    return Pool(joined(levels), np.concatenate(all_weights))
+
+
+def _thin(weights: Floats, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Priority sampling: which entries to keep, and new weights that keep sums unbiased."""
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    priority = weights / (1 - rng.random(len(weights)))
+    order = np.argpartition(-priority, most)
+    kept = np.sort(order[:most])
+    return kept, np.maximum(weights[kept], priority[order[most]])
+
+
+def _systematic(expected: Floats, rng: np.random.Generator) -> Ints:
+    """Systematic resampling: each position, repeated about its `expected` number of times."""
+    ends = np.cumsum(expected)
+    points = np.arange(round(ends[-1])) + rng.random()
+    return np.minimum(np.searchsorted(ends, points), len(ends) - 1)

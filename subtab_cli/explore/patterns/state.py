@@ -1,72 +1,88 @@
-"""The file in which a session lives between runs."""
+"""A pattern session's state file, which holds its settings and the rounds so far."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
-from subtab_cli import artifacts
+from subtab_cli.artifacts import Artifact
 from subtab_cli.errors import UsageError
-from subtab_cli.explore.patterns.feedback import Ranking
-from subtab_cli.explore.patterns.item_space import Ground
-from subtab_cli.explore.patterns.session import Session, Turn
-from subtab_cli.explore.patterns.settings import Settings
-from subtab_cli.explore.resuming import holds_state
+from subtab_cli.explore.patterns.dataset import Dataset, NamedItem
+from subtab_cli.explore.patterns.feedback import Ranking, RoundRecord
+from subtab_cli.explore.resuming import Resumable, SavedState
+from subtab_cli.mining.items import Thresholds
+from subtab_cli.options.patterns import PatternOptions, PatternSettings
+from subtab_cli.options.reading import listed
+from subtab_cli.spelling import option
 from subtab_cli.table.scans.fingerprint import VERSION
 
-KIND = "patterns-state"
+#: LetSIP scores up to 49.4 / range patterns for each cell, so a lower range would be slow.
+_LOWEST_RANGE = 0.01
 
 
-@dataclass(frozen=True)
-class State:
-    """`least` is the support in force, as a count. `rounds` are as the file has them."""
-
-    path: Path
-    document: artifacts.Document
-    settings: Settings
-    least: int
-    rounds: list[dict[str, Any]]
-
-    @classmethod
-    def load(cls, path: Path) -> "State | None":
-        """None if there is no state yet."""
-        if not holds_state(path):
-            return None
-        with artifacts.opened(path, KIND, VERSION, updating=True) as document:
-            saved = document["settings"]
-            try:
-                settings = Settings(**saved | {"target": tuple(map(str, saved["target"]))})
-            except UsageError as error:
-                raise ValueError(error) from error
-            least = max(1, int(document["min_count"]))
-            return cls(path, document, settings, least, list(document["rounds"]))
-
-    def turns(self, ground: Ground) -> list[Turn]:
-        with artifacts.reading(self.path, KIND):
-            return [self._turn(ground, each) for each in self.rounds]
-
-    def _turn(self, ground: Ground, saved: dict[str, Any]) -> Turn:
-        shown = tuple(ground.read(items, self.path) for items in saved["patterns"])
-        turn = Turn(shown, tuple(map(int, saved["rank"])))
-        if not all(shown) or len(set(shown)) < len(shown):
-            raise ValueError("a pattern is empty or repeated")
-        try:
-            if turn.rank:
-                Ranking.of(shown, turn.rank)
-        except UsageError as error:
-            raise ValueError(error) from error
-        return turn
+class _SavedRound(TypedDict):
+    patterns: list[list[NamedItem]]
+    rank: list[int]
 
 
-def save_state(path: Path, fingerprint: str, session: Session, turns: Sequence[Turn]) -> None:
+class PatternState(TypedDict):
+    version: int
+    fingerprint: str
+    settings: PatternSettings
+    #: The support in force, as a count. It was picked automatically if the settings have none.
+    min_count: int
+    rounds: list[_SavedRound]
+
+
+def _normalise(values: dict[str, Any]) -> PatternSettings:
+    if values["min_support"] is not None:
+        Thresholds(values["min_support"])  # raises if it is out of range
+    if not 0 <= values["keep"] < values["k"]:
+        raise UsageError(f"{option('keep')} must be from 0 to one less than {option('k')}")
+    if not re.fullmatch("[ILFT]+", values["features"]):
+        raise UsageError(f"{option('features')} takes some of the letters ILFT")
+    if not _LOWEST_RANGE <= values["range"] < 1:
+        raise UsageError(f"{option('range')} must be from {_LOWEST_RANGE} to below 1")
+    if not re.fullmatch(r"random|top[1-9]\d?", values["cell"]):
+        raise UsageError(f"{option('cell')} must be random, or top1, top2, ...")
+    basket = None if values["basket"] is None else ",".join(listed(values["basket"]))
+    values = values | {"target": listed(values["target"]), "basket": basket}
+    return cast(PatternSettings, {key: values[key] for key in PatternSettings.__annotations__})
+
+
+STATE = Artifact("patterns-state", PatternState, VERSION)
+#: `bins` may be another path to the same bins: the saved rounds only have to name existing items.
+SESSIONS = Resumable(STATE, PatternOptions, _normalise, ("bins",))
+
+
+def save_state(
+    path: Path,
+    fingerprint: str,
+    settings: PatternSettings,
+    dataset: Dataset,
+    history: Sequence[RoundRecord],
+) -> None:
     rounds = [
-        {"patterns": list(map(session.ground.spell, turn.shown)), "rank": turn.rank}
-        for turn in turns
+        _SavedRound(patterns=list(map(dataset.spell, record.shown)), rank=list(record.rank))
+        for record in history
     ]
-    body = {
-        "fingerprint": fingerprint,
-        "settings": asdict(session.settings),
-        "min_count": session.ground.least,
-        "rounds": rounds,
-    }
-    artifacts.save(path, KIND, body, VERSION)
+    head = {"fingerprint": fingerprint, "settings": settings}
+    STATE.save(path, {**head, "min_count": dataset.least, "rounds": rounds})
+
+
+def restore_history(saved: SavedState[PatternState], dataset: Dataset) -> list[RoundRecord]:
+    """The saved rounds, with their items looked up in the dataset."""
+    with STATE.blaming(saved.path):
+        return [_record(each, dataset, saved.path) for each in saved.document["rounds"]]
+
+
+def _record(saved: _SavedRound, dataset: Dataset, path: Path) -> RoundRecord:
+    shown = tuple(dataset.read(items, str(path)) for items in saved["patterns"])
+    if not all(shown) or len(set(shown)) < len(shown):
+        raise ValueError("a pattern is empty or repeated")
+    try:
+        if saved["rank"]:
+            Ranking.of(shown, saved["rank"])
+    except UsageError as error:
+        raise ValueError(error) from error
+    return RoundRecord(shown, tuple(saved["rank"]))

@@ -1,105 +1,78 @@
-"""The bins from which segments are described, numbered across all columns."""
+"""The items of a tour: the non-empty bins of its columns, numbered across all columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from subtab_cli.arrays import Flags, Ints
+from subtab_cli.arrays import Flags
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
-from subtab_cli.binning.fit import Bins
+from subtab_cli.table.predicates import Predicate
 
-#: The rows that hold all of some items. The items ascend, and none stands for the whole table.
+#: A segment, as the ascending numbers of the items that all its rows hold. `()` is the whole table.
 Description = tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Item:
-    """A bin that holds rows. It is `ranked` if it has a place on its column's scale."""
+class ItemIndex:
+    """Which bin each item number stands for.
 
-    column: int
-    code: int
-    ranked: bool
+    A column's items are adjacent. Its *ranked* items, the bins that have an order (ranges, or
+    single numbers and dates), come first, from low to high.
+    """
 
-
-@dataclass(frozen=True, eq=False)
-class Items:
-    """A column's items are adjacent. Its ranked ones come first, in ascending order."""
-
-    bins: Bins
-    all: tuple[Item, ...]
-
-    @classmethod
-    def of(cls, coded: Coded) -> "Items":
-        items = []
+    def __init__(self, coded: Coded) -> None:
+        self.bins = coded.bins
+        self.names = [bins.column.name for bins in coded.bins]
+        #: The column and code of each item, which is the form that `mining.items` takes.
+        self.pairs: list[tuple[int, int]] = []
+        ranked = []
         for column, (bins, counts) in enumerate(zip(coded.bins, coded.counts, strict=True)):
-            ranked = _scale(bins)
-            rest = sorted(set(range(len(bins))) - set(ranked))
-            items += [Item(column, code, True) for code in ranked if counts[code]]
-            items += [Item(column, code, False) for code in rest if counts[code]]
-        return cls(coded.bins, tuple(items))
+            ordered = dict.fromkeys(_ranked_codes(bins))
+            codes = [code for code in ordered | dict.fromkeys(range(len(bins))) if counts[code]]
+            self.pairs += [(column, code) for code in codes]
+            ranked += [code in ordered for code in codes]
+        self.ranked: Flags = np.array(ranked, bool)
+        self.columns = np.array([column for column, _ in self.pairs], np.intp)
+        #: Each column's first item.
+        self.starts = self.columns.searchsorted(np.arange(len(self.bins)))
+        #: The items that may describe a segment. Rows in `other` or `invalid` share no value.
+        self.describing = self._not_of_kind(("other", "invalid"))
+        #: The items that a contrast may name. `other` mixes values, so it would say nothing.
+        self.contrasting = self._not_of_kind(("other",))
 
     def __len__(self) -> int:
-        return len(self.all)
+        return len(self.pairs)
 
-    def __getitem__(self, item: int) -> Item:
-        return self.all[item]
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [bins.column.name for bins in self.bins]
-
-    @cached_property
-    def columns(self) -> Ints:
-        return np.array([item.column for item in self.all], np.intp)
-
-    @cached_property
-    def starts(self) -> Ints:
-        """Each column's first item."""
-        return self.columns.searchsorted(np.arange(len(self.bins)))
-
-    @cached_property
-    def ranked(self) -> Flags:
-        return np.array([item.ranked for item in self.all], bool)
-
-    @cached_property
-    def describing(self) -> Flags:
-        """Which items may describe a segment. Rows in `other` or `invalid` share no value."""
-        return self._but("other", "invalid")
-
-    @cached_property
-    def telling(self) -> Flags:
-        """Which items may set a segment apart. That its rows are in `other` tells nothing."""
-        return self._but("other")
-
-    def _but(self, *kinds: str) -> Flags:
-        return np.array(
-            [self.bins[i.column].bins[i.code].kind not in kinds for i in self.all], bool
-        )
+    def column(self, item: int) -> int:
+        return self.pairs[item][0]
 
     def within(self, column: int) -> range:
+        """A column's items."""
         return range(*self.columns.searchsorted([column, column + 1]).tolist())
 
     def shifted(self, item: int, by: int) -> int | None:
-        """The item so many bins up a ranked item's scale, if the scale reaches that far."""
+        """The ranked item that is `by` bins higher in the same column, if there is one."""
         to = item + by
-        inside = 0 <= to < len(self) and self[to].column == self[item].column
-        return to if inside and self[to].ranked else None
+        inside = 0 <= to < len(self) and self.column(to) == self.column(item)
+        return to if inside and self.ranked[to] else None
 
     def label(self, item: int) -> str:
-        return self.bins[self[item].column].bins[self[item].code].label
+        column, code = self.pairs[item]
+        return self.bins[column].bins[code].label
 
-    def phrases(self, description: Sequence[int]) -> list[str]:
-        return [self.bins[self[at].column].describe(self[at].code) for at in description]
+    def phrases(self, items: Iterable[int]) -> list[str]:
+        """Each item in words. These use the bins' labels, which a user may have edited."""
+        return [self.bins[at].describe(code) for at, code in map(self.pairs.__getitem__, items)]
 
-    def conditions(self, description: Sequence[int]) -> list[str]:
-        return [self.bins[self[at].column].where(self[at].code) for at in description]
+    def predicates(self, items: Iterable[int]) -> list[Predicate]:
+        return [self.bins[at].predicate(code) for at, code in map(self.pairs.__getitem__, items)]
+
+    def _not_of_kind(self, kinds: Collection[str]) -> Flags:
+        return np.array([self.bins[at].bins[c].kind not in kinds for at, c in self.pairs], bool)
 
 
-def _scale(bins: ColumnBins) -> list[int]:
-    """The codes that lie on a column's scale, from low to high. Categories have none."""
+def _ranked_codes(bins: ColumnBins) -> list[int]:
+    """The codes of a column's ordered bins, from low to high. A categorical column has none."""
     if bins.ranged:
         return [code for code, bin_ in enumerate(bins.bins) if bin_.kind == "range"]
     lowest = {code: min(bin_.values) for code, bin_ in enumerate(bins.bins) if bin_.values}

@@ -1,6 +1,6 @@
-"""Uniformity and diversity, as functions of histograms: a segment's count of each item.
+"""Uniformity and diversity, computed from histograms: a segment's row count for each item.
 
-A number or date stands at its bin's middle rank, so that a heavy tail cannot rule the measures.
+A number or date is replaced by the middle rank of its bin, so that outliers cannot dominate.
 """
 
 import math
@@ -9,17 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
-from subtab_cli.explore.tour.items import Items
+from subtab_cli.explore.tour.items import ItemIndex
 
-#: How far a missing cell is from a present one, in standard deviations.
-ABSENCE = 2.0
-#: Keeps the uniformity of identical rows finite.
+#: The distance between a missing cell and a present one, in standard deviations.
+MISSING_DISTANCE = 2.0
+#: A floor on the spread, which keeps the uniformity of identical rows finite.
 LEAST_SPREAD = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Profiles:
-    """One line for each segment. Two `keys` are equal just if the segments have the same rows."""
+class SegmentStatistics:
+    """The statistics of several segments, with one array row for each.
+
+    `spreads` has each column's spread, and `vectors` the means whose Manhattan distance is
+    diversity. Two `keys` are equal if and only if the segments have the same rows.
+    """
 
     sizes: Ints
     spreads: Floats
@@ -32,7 +36,9 @@ class Profiles:
 
 
 class Measures:
-    def __init__(self, items: Items, whole: Ints) -> None:
+    """Computes `SegmentStatistics` from histograms."""
+
+    def __init__(self, items: ItemIndex, whole: Ints) -> None:
         """`whole` is the histogram of all rows."""
         self.items = items
         self.ordered = items.ranked[items.starts]
@@ -41,22 +47,23 @@ class Measures:
         for column in np.flatnonzero(self.ordered):
             scale = np.flatnonzero((items.columns == column) & items.ranked)
             shares = whole[scale] / whole[scale].sum()
-            # Evenly spread ranks have a standard deviation of 1 on this scale.
+            # Uniform ranks have a variance of 1/12, so this scales their deviation to 1.
             self.positions[scale] = (shares.cumsum() - shares / 2 - 0.5) * math.sqrt(12)
         _, self._category_starts, widths = np.unique(
             items.columns[self.categories], return_index=True, return_counts=True
         )
         self._most_entropy = np.log(np.maximum(widths, 2))
-        self._gaps = self.ordered & (self.by_column(whole * ~items.ranked) > 0)
+        self._has_missing = self.ordered & (self.by_column(whole * ~items.ranked) > 0)
 
     def by_column(self, values: Array) -> Array:
+        """Sum the values of each column's items, along the last axis."""
         return np.add.reduceat(values, self.items.starts, axis=-1)
 
-    def profiles(self, histograms: Ints) -> Profiles:
-        """Each column's spread, and a vector of means whose Manhattan distance is diversity.
+    def statistics(self, histograms: Ints) -> SegmentStatistics:
+        """The statistics of one segment for each histogram.
 
-        An ordered column spreads by its standard deviation, and a categorical one by its entropy
-        as a share of the most that it could be.
+        The spread of an ordered column is its standard deviation. That of a categorical column is
+        its entropy, divided by the largest possible entropy.
         """
         sizes = histograms[:, self.items.within(0)].sum(axis=1)
         rows = sizes[:, None]
@@ -64,21 +71,24 @@ class Measures:
         means = self.by_column(placed) / rows
         absent = 1 - self.by_column(histograms * self.items.ranked) / rows
         variances = self.by_column(placed * self.positions) / rows - means**2
-        spreads = np.sqrt(np.maximum(variances, 0) + ABSENCE**2 * absent * (1 - absent))
+        spreads = np.sqrt(np.maximum(variances, 0) + MISSING_DISTANCE**2 * absent * (1 - absent))
         shares = histograms[:, self.categories] / rows
         if len(self.categories):
             terms = -shares * np.log(np.maximum(shares, 1e-300))
             entropies = np.add.reduceat(terms, self._category_starts, axis=1)
             spreads[:, ~self.ordered] = entropies / self._most_entropy
-        vectors = np.hstack([means[:, self.ordered], ABSENCE * absent[:, self._gaps], shares])
-        # The items that all of a segment's rows hold are its closed itemset.
+        vectors = np.hstack(
+            [means[:, self.ordered], MISSING_DISTANCE * absent[:, self._has_missing], shares]
+        )
+        # The items that all of a segment's rows hold form its closed itemset, which identifies
+        # those rows whatever description led to them.
         closures = np.packbits(histograms == rows, axis=1)
         keys = [closure.tobytes() for closure in closures]
-        return Profiles(sizes, spreads, vectors / len(self.ordered), keys)
+        return SegmentStatistics(sizes, spreads, vectors / len(self.ordered), keys)
 
 
 def distances(vectors: Floats) -> Floats:
-    """The Manhattan distance between each two lines. A line is infinitely far from itself."""
+    """The pairwise Manhattan distances, with infinity on the diagonal so that `min` skips it."""
     between = np.abs(vectors[:, None] - vectors).sum(axis=-1)
     between.flat[:: len(vectors) + 1] = np.inf
     return between

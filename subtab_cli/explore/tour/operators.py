@@ -1,4 +1,4 @@
-"""The four operators, each of which leads from one segment to at most k others."""
+"""EDA4Sum's four operators, each of which leads from one segment to at most k others."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from itertools import combinations, groupby
 import numpy as np
 
 from subtab_cli.explore.tour.items import Description
-from subtab_cli.explore.tour.settings import DISTRIB, FACET, NEIGHBORS, SUPERSET
-from subtab_cli.explore.tour.space import Space, Summary, narrowed
+from subtab_cli.explore.tour.space import SegmentSpace, SegmentSummary, narrowed
+from subtab_cli.options.summarize import DISTRIB, FACET, NEIGHBORS, SUPERSET
 
-#: A longer description is no longer read at a glance.
+#: A segment with more conditions is hard to read.
 MOST_CONDITIONS = 6
 
 
@@ -25,18 +25,19 @@ class Move:
     fullness: float
 
 
+#: Segments with their sizes.
 _Sized = list[tuple[Description, int]]
 
 
 class Origin:
-    """A segment and the moves that start from it. A move that would show nothing is none."""
+    """A segment and the moves that start from it. Moves that give no segment are left out."""
 
-    def __init__(self, space: Space, segment: Description, operators: Sequence[str]) -> None:
+    def __init__(self, space: SegmentSpace, segment: Description, operators: Sequence[str]) -> None:
         self.space, self.segment = space, segment
         histograms = space.histograms([segment])
-        self.histogram, self.profile = histograms[0], space.measures.profiles(histograms)
-        self.size = int(self.profile.sizes[0])
-        self._ranked = [item for item in segment if space.items[item].ranked]
+        self.histogram, self.statistics = histograms[0], space.measures.statistics(histograms)
+        self.size = int(self.statistics.sizes[0])
+        self._ranked = [item for item in segment if space.items.ranked[item]]
         self._facets = self._facet_items() if FACET in operators else {}
         self.moves = [
             Move(name, column, tuple(s for s, _ in found), space.fullness([n for _, n in found]))
@@ -45,8 +46,8 @@ class Origin:
         ]
 
     @cached_property
-    def summaries(self) -> list[Summary]:
-        """What each move shows. All facets come from one product of matrices."""
+    def summaries(self) -> list[SegmentSummary]:
+        """The summary that each move gives. One matrix product counts all facets."""
         if not self.moves:
             return []
         space = self.space
@@ -54,9 +55,10 @@ class Origin:
         others = [each for move in self.moves[len(self._facets) :] for each in move.segments]
         histograms = np.vstack([space.split(self.segment, items), space.histograms(others)])
         groups = [move.segments for move in self.moves]
-        return space.summaries(groups, space.measures.profiles(histograms))
+        return space.summaries(groups, space.measures.statistics(histograms))
 
     def _results(self, operators: Sequence[str]) -> Iterator[tuple[str, int | None, _Sized]]:
+        """Each operator with its attribute and its segments. `summaries` needs the facets first."""
         counts = self.histogram.tolist()
         for column, items in self._facets.items():
             yield FACET, column, [(narrowed(self.segment, item), counts[item]) for item in items]
@@ -66,21 +68,24 @@ class Origin:
             yield DISTRIB, None, self._shifts() if self._ranked else self._siblings()
         for item in self._ranked if NEIGHBORS in operators else ():
             sides = (self._shifted([item], by) for by in (-1, 1))
-            yield NEIGHBORS, self.space.items[item].column, self._large(sides)[: self.space.k]
+            yield NEIGHBORS, self.space.items.column(item), self._large(sides)[: self.space.k]
 
     def _facet_items(self) -> dict[int, list[int]]:
-        """For each column that splits the segment, its k largest bins there, in their order."""
+        """by-facet: for each column that splits the segment, its k largest bins, in bin order."""
         if len(self.segment) >= MOST_CONDITIONS:
             return {}
         space, counts = self.space, self.histogram.tolist()
         splitters = space.splitters(self.histogram, space.least).tolist()
         return {
             column: sorted(sorted(items, key=counts.__getitem__, reverse=True)[: space.k])
-            for column, items in groupby(splitters, lambda item: space.items[item].column)
+            for column, items in groupby(splitters, lambda item: space.items.column(item))
         }
 
     def _supersets(self) -> _Sized:
-        """The k smallest larger sets that dropping conditions gives, or else the whole table."""
+        """by-superset: the k smallest proper supersets that dropping conditions gives.
+
+        If there is none, the result is the whole table.
+        """
         by_rows: dict[bytes, Description] = {}
         for length in range(1, len(self.segment)):
             for kept in combinations(self.segment, length):
@@ -90,7 +95,7 @@ class Origin:
         return larger[: self.space.k] or ([((), self.space.size)] if self.segment else [])
 
     def _shifts(self) -> _Sized:
-        """All ordered conditions moved together: the k shortest moves, from low to high."""
+        """by-distrib: all ordered conditions shifted together, for the k shortest shifts."""
         found = []
         for sign in (-1, 1):
             by = sign
@@ -102,25 +107,27 @@ class Origin:
         return sorted(nearest[: self.space.k])
 
     def _siblings(self) -> _Sized:
-        """With nothing to shift: the k most similar segments that differ in one category."""
+        """by-distrib with no ordered condition: the k nearest segments that differ in one value."""
         items = self.space.items
         found = self._large(
             tuple(other if each == item else each for each in self.segment)
             for item in self.segment
-            for other in items.within(items[item].column)
+            for other in items.within(items.column(item))
             if other != item and items.describing[other]
         )
-        profiles = self.space.measures.profiles(self.space.histograms([s for s, _ in found]))
-        gaps = np.abs(profiles.vectors - self.profile.vectors).sum(axis=1)
+        statistics = self.space.measures.statistics(self.space.histograms([s for s, _ in found]))
+        gaps = np.abs(statistics.vectors - self.statistics.vectors).sum(axis=1)
         return [found[at] for at in gaps.round(9).argsort(kind="stable")[: self.space.k]]
 
     def _shifted(self, moved: Sequence[int], by: int) -> Description | None:
+        """The segment with the `moved` items `by` bins higher, or None if a column ends first."""
         items = self.space.items
         shifted = [items.shifted(item, by) if item in moved else item for item in self.segment]
         kept = tuple(item for item in shifted if item is not None)
         return kept if len(kept) == len(shifted) else None
 
     def _large(self, segments: Iterable[Description | None]) -> _Sized:
+        """Those of the segments that reach the minimum size, with their sizes."""
         given = [segment for segment in segments if segment is not None]
         sized = zip(given, self.space.sizes(given), strict=True)
         return [(segment, size) for segment, size in sized if size >= self.space.least]

@@ -1,19 +1,21 @@
-"""A tour as its reader gets it."""
+"""The result of `summarize`."""
 
 from dataclasses import dataclass
 from typing import Literal
+
+from subtab_cli.results import Result
 
 Lean = Literal["low", "middle", "high"]
 
 
 @dataclass(frozen=True)
-class Contrast:
+class ColumnContrast:
     """A column in which a segment differs from the whole table.
 
-    `bin` is the one that gains most: it holds `share` of the segment and `overall` of the table.
-    `lifts` has that ratio, damped in rare bins, for each bin of a scale from low to high. It is
-    empty, and there is no `lean`, if the column has no scale, if its missing cells gain most, or
-    if no one word fits the lifts.
+    `bin` is the bin whose share rises most: it holds `share` of the segment and `overall` of the
+    table. For an ordered column, `lifts` has the smoothed ratio of those shares for each bin from
+    low to high, and `lean` says where the segment's values lie. They are empty and None if the
+    column is categorical, if its missing cells rise most, or if no one word fits the lifts.
     """
 
     column: str
@@ -26,13 +28,17 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Segment:
-    """`count` is exact. `group` is the group of the ground truth that the segment discovers."""
+    """The rows that share some bins. `count` is exact, and `items` are columns with bin labels.
+
+    It is `new` if no earlier step showed the same rows as a segment. `group` is the group of the
+    ground truth that it discovers.
+    """
 
     phrases: tuple[str, ...]
     items: tuple[tuple[str, str], ...]
     conditions: tuple[str, ...]
     count: int
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[ColumnContrast, ...]
     new: bool
     group: str | None
 
@@ -48,7 +54,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class TourStep:
-    """`origin` is the segment of the step before that this one came from, counted from 1.
+    """One summary. `origin` is the position, from 1, of its input segment in the step before.
 
     `uniformity` and `diversity` are unscaled. `discovered` counts the groups found so far.
     """
@@ -68,16 +74,18 @@ class TourStep:
 
 @dataclass(frozen=True)
 class Truth:
+    """The ground-truth column, its number of groups, and those that the tour discovered."""
+
     column: str
     groups: int
     discovered: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Tour:
-    """Measures and contrasts come from `measured_rows` of the `rows`.
+class Tour(Result, view="summarize.TourView"):
+    """The steps of a tour. Measures and contrasts come from `measured_rows` of the table's `rows`.
 
-    The first `earlier` steps were taken before the call that returned this.
+    The first `earlier` steps came from a state file.
     """
 
     source: str

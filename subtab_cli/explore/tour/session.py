@@ -1,124 +1,163 @@
-"""A tour under way on an open table: stepping, undoing and keeping the state file true."""
+"""A tour in progress on an open table: taking steps, undoing them and saving the state."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
-from subtab_cli.explore.tour.actions import Wish, matching
-from subtab_cli.explore.tour.attributes import space_of
-from subtab_cli.explore.tour.episode import Guide, Walk, at_random, fit_scales, origins_in, top1
-from subtab_cli.explore.tour.policy import Policy
+from subtab_cli.explore.resuming import SavedState
+from subtab_cli.explore.tour.pipeline import (
+    ActionFilter,
+    Guide,
+    Pipeline,
+    at_random,
+    check_place,
+    fit_scales,
+    matching,
+    origins_in,
+    possible,
+    top1,
+)
 from subtab_cli.explore.tour.report import Reporter
 from subtab_cli.explore.tour.result import Tour
-from subtab_cli.explore.tour.settings import Settings
-from subtab_cli.explore.tour.state import Saved, save_state
+from subtab_cli.explore.tour.rlsum import Policy, train
+from subtab_cli.explore.tour.space import space_of
+from subtab_cli.explore.tour.state import TourState, restore_pipeline, save_state
 from subtab_cli.explore.tour.swap import first_summary
-from subtab_cli.explore.tour.training import train
 from subtab_cli.notes import note, track
+from subtab_cli.options.summarize import OPERATORS, TourSettings
+from subtab_cli.spelling import current_flags, option
+from subtab_cli.table.predicates import And
 from subtab_cli.table.scans.fingerprint import Fingerprint
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
 
-class Session:
-    """It opens on SWAP's step, or where the `saved` state left off."""
+class TourSession:
+    """What `open_tour` gives. It starts with SWAP's summary, or with the `saved` steps.
+
+    If there is a `state` file, every change is saved to it at once.
+    """
 
     def __init__(
         self,
         table: Table,
         bins: Bins,
-        settings: Settings,
+        settings: TourSettings,
         *,
         where: str | None = None,
+        policy: Stored | None = None,
         state: Path | None = None,
-        saved: Saved | None = None,
+        saved: SavedState[TourState] | None = None,
     ) -> None:
         self.table, self.settings, self.state = table, settings, state
-        self.fingerprint = Fingerprint(table)
+        self._fingerprint = Fingerprint(table)
         if saved:
-            self.fingerprint.check(saved.path, saved.document)
+            self._fingerprint.check(saved.path, dict(saved.document))
         self.space = space_of(table, bins, settings)
         self.attributes = self.space.items.names
-        self._reporter = Reporter(table, self.space, settings.truth, where)
-        self._policy = self._load_policy(settings.policy) if settings.policy else None
-        self.walk = self._open(saved)
-        #: The steps that an earlier run took.
-        self.earlier = len(self.walk.steps) if saved else 0
+        self._reporter = Reporter(table, self.space, settings["truth"], where)
+        self._policy = self._load_policy(policy) if policy else None
+        self.pipeline = restore_pipeline(saved, self.space, settings) if saved else self._start()
+        #: The number of steps that came from the state file.
+        self.earlier = len(self.pipeline.steps) if saved else 0
 
     def tour(self) -> Tour:
-        return self._reporter.tour(self.walk)
+        """The steps so far, with their segments counted over all rows."""
+        return replace(self._reporter.tour(self.pipeline), earlier=self.earlier)
 
-    def step(self, wish: Wish | None = None) -> bool:
-        """Take the guide's pick among the actions that agree with a wish. False if none is left."""
-        if self.settings.method == "swap":
-            raise UsageError("--method swap has only one step; go on with --method top1")
-        actions = matching(self.walk, wish, self.attributes) if wish else self.walk.open_actions()
+    def step(
+        self, segment: int | None = None, operator: str | None = None, attribute: str | None = None
+    ) -> bool:
+        """Take one step, or return False if no action is left.
+
+        `segment` counts from 1 in the last step. The method picks whatever is not named.
+        """
+        if self.settings["method"] == "swap":
+            swap, greedy = option("method", "swap"), option("method", "top1")
+            raise UsageError(f"{swap} has only one step; go on with {greedy}")
+        pipeline, wanted = self.pipeline, ActionFilter(segment, operator, attribute)
+        actions = matching(pipeline, wanted, self.attributes) if wanted else pipeline.open_actions()
         if actions:
-            self.walk.take(self._guide(self.walk, actions) if actions[1:] else actions[0])
+            pipeline.take(self._guide(pipeline, actions) if actions[1:] else actions[0])
             self.save()
         return bool(actions)
 
     def extend(self, length: int) -> None:
-        """Step until the tour is so long, or until nothing is left to do."""
-        missing = length - len(self.walk.steps)
+        """Take steps until the tour has `length` of them, or until no action is left."""
+        missing = length - len(self.pipeline.steps)
         for _ in track(range(missing), "touring", missing):
             if not self.step():
-                note(
-                    f"the tour ends after {plural(len(self.walk.steps), 'step')}: no action is left"
-                )
+                taken = plural(len(self.pipeline.steps), "step")
+                note(f"the tour ends after {taken}: no action is left")
                 break
 
     def undo(self, count: int = 1) -> None:
-        later = len(self.walk.steps) - 1
+        """Remove the last `count` steps. The first step cannot be removed."""
+        later = len(self.pipeline.steps) - 1
         if not 1 <= count <= later:
             steps = plural(later, "step") if later else "no step"
             raise UsageError(f"the tour has {steps} to undo")
-        self.walk = self.walk.rewound(later + 1 - count)
-        self.earlier = min(self.earlier, len(self.walk.steps) - 1)
+        self.pipeline = self.pipeline.rewound(later + 1 - count)
+        self.earlier = min(self.earlier, len(self.pipeline.steps) - 1)
         self.save()
 
+    def actions(self, segment: int, most: int | None = None) -> str:
+        """The actions on a segment of the last step, in words, with up to `most` attributes."""
+        place = check_place(self.pipeline, segment)
+        own = [action for action in self.pipeline.actions() if action.place == place]
+        return possible(own, self.attributes, most or len(self.attributes))
+
+    def segment_table(self, segment: int) -> Table:
+        """The rows of a segment of the last step."""
+        items = self.pipeline.steps[-1].summary.segments[check_place(self.pipeline, segment)]
+        return self.table.filter(And(tuple(self.space.items.predicates(items))))
+
     def save(self) -> None:
+        """Write the state file, if there is one."""
         if self.state:
-            save_state(self.state, self.fingerprint.digest, self.space, self.walk)
+            save_state(self.state, self._fingerprint.digest, self.space, self.pipeline)
 
     def train(self, episodes: int | None = None) -> Policy:
-        start = self.walk.rewound(1)
+        """Train an RLSum policy on tours that start from this tour's first step."""
+        start = self.pipeline.rewound(1)
         if not start.open_actions():
             raise UsageError(f"{self.table.name} has too few segments to train a policy on")
         actor, curve = train(start, len(self.attributes), episodes)
-        digest = self.fingerprint.digest
-        return Policy(digest, tuple(self.attributes), self.settings.weights, actor, curve)
+        digest = self._fingerprint.digest
+        return Policy(digest, tuple(self.attributes), self.settings["weights"], actor, curve)
 
     @cached_property
     def _guide(self) -> Guide:
-        if self.settings.method != "rl":
-            return at_random if self.settings.method == "random" else top1
+        if self.settings["method"] != "rl":
+            return at_random if self.settings["method"] == "random" else top1
         if self._policy is None:
-            note("training a policy for this run; keep one with --train --policy FILE")
+            in_shell = f"{option('train')} {option('policy', 'FILE')}"
+            how = "train_policy" if current_flags() is None else in_shell
+            note(f"training a policy for this run; keep one with {how}")
         return self._policy or self.train()
 
-    def _load_policy(self, path: str) -> Policy:
-        policy = Policy.load(Path(path), self.fingerprint).over(self.attributes)
-        if policy.weights != self.settings.weights:
-            note(f"{path} was trained with --weights {policy.weights}")
+    def _load_policy(self, source: Stored) -> Policy:
+        policy = Policy.load(source, self._fingerprint).over(self.attributes)
+        if policy.weights != self.settings["weights"]:
+            note(f"{name_of(source)} was trained with {option('weights', policy.weights)}")
         return policy
 
-    def _open(self, saved: Saved | None) -> Walk:
+    def _start(self) -> Pipeline:
         space, settings = self.space, self.settings
-        origins = origins_in(space, settings.operators)
-        if saved:
-            return saved.walk(space, origins, settings)
-        first = space.summary(first_summary(space, settings.min_uniformity))
-        if (found := len(first.segments)) < settings.k:
+        first = space.summary(first_summary(space, settings["min_uniformity"]))
+        if (found := len(first.segments)) < space.k:
             cause = "the table is too small or too uniform for more"
             if self.table.size > 1 and not self.attributes:
                 cause = "no column is left that groups rows"
-            elif settings.min_size or settings.min_uniformity:
-                cause = "no more reach --min-size and --min-uniformity"
-            note(f"found {plural(found, 'segment')}, not {settings.k}: {cause}")
-        # Walks with all operators give one scale, on which subsets of them can be compared.
-        scales = fit_scales(origins_in(space, Settings().operators), first, settings.seed)
-        walk = Walk(origins, settings, scales)
-        walk.start(first)
-        return walk
+            elif settings["min_size"] or settings["min_uniformity"]:
+                cause = f"no more reach {option('min_size')} and {option('min_uniformity')}"
+            note(f"found {plural(found, 'segment')}, not {space.k}: {cause}")
+        # The scales are fitted with all operators, so that utilities can be compared between tours
+        # that allow different operators.
+        scales = fit_scales(origins_in(space, OPERATORS), first, settings["seed"])
+        pipeline = Pipeline(origins_in(space, settings["operators"]), settings, scales)
+        pipeline.start(first)
+        return pipeline

@@ -1,24 +1,52 @@
-"""The rows on which a tour is searched, and the segments that can be cut from them."""
+"""The rows and columns on which a tour is searched, and the counting of segments in them."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from subtab_cli.arrays import Bits, Ints
-from subtab_cli.binning.coded import Coded
-from subtab_cli.explore.tour.items import Description, Items
-from subtab_cli.explore.tour.measures import Measures, Profiles, diversity
+from subtab_cli.binning.coded import Coded, code_sample, code_table
+from subtab_cli.binning.fit import Bins
+from subtab_cli.columns.idle import idle_columns
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.errors import LimitError
+from subtab_cli.explore.tour.items import Description, ItemIndex
+from subtab_cli.explore.tour.measures import Measures, SegmentStatistics, diversity
 from subtab_cli.mining import bitsets
+from subtab_cli.mining.items import pack_items
+from subtab_cli.notes import note
+from subtab_cli.options.summarize import MIN_SIZE, TourSettings
+from subtab_cli.spelling import option
+from subtab_cli.stats.information import entropy
+from subtab_cli.table.table import Table
+from subtab_cli.words import listing, plural
 
-#: A segment fills its place on the screen from this share of the rows.
-AMPLE_SHARE = 0.01
+#: A segment with this share of the rows adds a whole place to a summary's fullness, and a smaller
+#: one adds a part. This keeps a tour from favouring tiny segments.
+FULL_SIZE_SHARE = 0.01
+#: Rows for each matrix product, which bounds its memory.
 _BLOCK_ROWS = 8192
+#: The cost of a step grows with the square of the number of items, so both are limited.
+MOST_COLUMNS, MOST_ITEMS = 60, 1500
+#: Measures on fewer rows are mostly noise. The sample grows until the smallest allowed segment has
+#: this many rows in it, or until the matrix of rows by items has `_MOST_FLAGS` bytes.
+_MIN_SAMPLED_ROWS = 10
+_MOST_FLAGS = 50_000_000
+#: The default minimum size is at least this many rows, except in a table too small for that.
+_MIN_ROWS = 10
+
+_IDLE = {"empty": "empty", "constant": "constant", "recoding": "recoding another column"}
 
 
 @dataclass(frozen=True)
-class Summary:
-    """The segments of one step, with the measures that do not depend on earlier steps."""
+class SegmentSummary:
+    """The segments of one step, with the measures that do not depend on earlier steps.
+
+    `keys` identify the segments' rows, as in `SegmentStatistics`.
+    """
 
     segments: tuple[Description, ...]
     keys: tuple[bytes, ...]
@@ -27,17 +55,19 @@ class Summary:
     fullness: float
 
 
-class Space:
-    """A summary has at most `k` segments, each of at least `least` of the coded rows."""
+class SegmentSpace:
+    """Counts and measures segments in some coded rows, which may be a sample of the table.
+
+    A summary has at most `k` segments, each with at least `least` of these rows.
+    """
 
     def __init__(self, coded: Coded, k: int, least: int) -> None:
-        self.items, self.size, self.k, self.least = Items.of(coded), coded.size, k, least
-        self.ample = max(AMPLE_SHARE * coded.size, least)
-        flags = np.empty((len(self.items), coded.size), bool)
-        for line, item in zip(flags, self.items.all, strict=True):
-            np.equal(coded.codes[item.column], item.code, out=line)
-        self._bits, self._flags = bitsets.pack(flags), np.ascontiguousarray(flags.T)
+        self.items, self.size, self.k, self.least = ItemIndex(coded), coded.size, k, least
+        self.full_size = max(FULL_SIZE_SHARE * coded.size, least)
+        self._bits, _ = next(pack_items(self.items.pairs, [coded.codes]))
+        self._flags = np.ascontiguousarray(bitsets.unpack(self._bits, coded.size).T)
         self._everything = bitsets.pack(np.ones(coded.size, bool))
+        #: The histogram of all rows.
         self.whole = bitsets.count(self._bits)
         self.measures = Measures(self.items, self.whole)
 
@@ -51,46 +81,119 @@ class Space:
         return bitsets.count(np.array([*map(self.rows, segments)])).tolist() if segments else []
 
     def histograms(self, segments: Sequence[Description]) -> Ints:
+        """For each segment, how many of its rows hold each item."""
         counts = [bitsets.count(self._bits & self.rows(segment)) for segment in segments]
         return np.array(counts, np.int64).reshape(len(segments), len(self.items))
 
     def split(self, segment: Description, by: Sequence[int] | Ints) -> Ints:
-        """The histograms of a segment's parts that hold each item in `by`, all at once."""
+        """For each item in `by`, the histogram of the segment's rows that hold it."""
         rows = np.flatnonzero(bitsets.unpack(self.rows(segment), self.size))
         counts = np.zeros((len(by), len(self.items)), np.int64)
         for start in range(0, len(rows), _BLOCK_ROWS):
-            # Sums of so few ones are exact in single precision, in whatever order BLAS adds.
+            # A float32 product is fast, and exact because a block's counts are below 2^24.
             flags = self._flags[rows[start : start + _BLOCK_ROWS]].astype(np.float32)
             counts += (flags.take(by, axis=1).T @ flags).astype(np.int64)
         return counts
 
     def splitters(self, histogram: Ints, least: float) -> Ints:
-        """The items that cut a smaller segment, of at least `least` rows, out of a segment."""
+        """The items that select some, but not all, of a segment's rows, and at least `least`."""
         size = histogram[self.items.within(0)].sum()
         return np.flatnonzero(self.items.describing & (histogram >= least) & (histogram < size))
 
     def fullness(self, sizes: Sequence[int]) -> float:
         """The share of the k places that segments of these sizes fill."""
-        return sum(min(size, self.ample) for size in sizes) / (self.ample * self.k)
+        return sum(min(size, self.full_size) for size in sizes) / (self.full_size * self.k)
 
-    def summary(self, segments: Sequence[Description]) -> Summary:
+    def summary(self, segments: Sequence[Description]) -> SegmentSummary:
         if not segments:
-            return Summary((), (), 0.0, 0.0, 0.0)
-        return self.summaries([segments], self.measures.profiles(self.histograms(segments)))[0]
+            return SegmentSummary((), (), 0.0, 0.0, 0.0)
+        return self.summaries([segments], self.measures.statistics(self.histograms(segments)))[0]
 
     def summaries(
-        self, groups: Sequence[Sequence[Description]], profiles: Profiles
-    ) -> list[Summary]:
-        """A summary for each group of segments. `profiles` has the groups one after another."""
-        uniformity, sizes = profiles.uniformity.tolist(), profiles.sizes.tolist()
+        self, groups: Sequence[Sequence[Description]], statistics: SegmentStatistics
+    ) -> list[SegmentSummary]:
+        """A summary for each group of segments. `statistics` covers all groups, in order."""
+        uniformity, sizes = statistics.uniformity.tolist(), statistics.sizes.tolist()
         found, own = [], slice(0, 0)
         for group in groups:
             own = slice(own.stop, own.stop + len(group))
-            measured = min(uniformity[own]), diversity(profiles.vectors[own])
-            keys = tuple(profiles.keys[own])
-            found.append(Summary(tuple(group), keys, *measured, self.fullness(sizes[own])))
+            measured = min(uniformity[own]), diversity(statistics.vectors[own])
+            keys = tuple(statistics.keys[own])
+            found.append(SegmentSummary(tuple(group), keys, *measured, self.fullness(sizes[own])))
         return found
 
 
 def narrowed(segment: Description, item: int) -> Description:
+    """The segment with one more condition."""
     return tuple(sorted((*segment, item)))
+
+
+def space_of(table: Table, bins: Bins, settings: TourSettings) -> SegmentSpace:
+    """The space for a table, given bins for all its columns.
+
+    It has no items if no column divides the rows into groups.
+    """
+    if not table.size or not (kept := _attributes(table, bins, settings["truth"])):
+        return SegmentSpace(Coded((), np.empty((0, table.size and 1), np.uint8)), settings["k"], 1)
+    coded = code_sample(table.sample, kept)
+    if (items := len(ItemIndex(coded))) > MOST_ITEMS:
+        raise LimitError(
+            f"a tour takes at most {MOST_ITEMS:,} bins in all, not {items:,}; "
+            f"lower {option('bin_count')} or name fewer {option('columns')}"
+        )
+    least = _least_rows(table.size, settings)
+    # A table that is little larger than its sample is cheap to measure exactly.
+    wanted = (
+        table.size if table.size <= 2 * coded.size else -(-_MIN_SAMPLED_ROWS * table.size // least)
+    )
+    wanted = min(wanted, table.size, _MOST_FLAGS // items)
+    if wanted > coded.size:
+        used = table.select([table.position(each.column.name) for each in kept])
+        parts = code_table(used.draw_sample(wanted).table, kept)
+        coded = Coded(kept, np.hstack([part.codes for part in parts]))
+    sampled = math.ceil(least * coded.size / table.size)
+    if coded.size < table.size and sampled < _MIN_SAMPLED_ROWS:
+        sampled = _MIN_SAMPLED_ROWS
+        note(f"segments under about {sampled * table.size // coded.size:,} rows are not searched")
+    return SegmentSpace(coded, settings["k"], sampled)
+
+
+def _least_rows(rows: int, settings: TourSettings) -> int:
+    """The smallest allowed segment, in rows of the whole table."""
+    if (given := settings["min_size"]) is not None:
+        return math.ceil(given * rows if given < 1 else given)
+    return max(math.ceil(MIN_SIZE * rows), min(_MIN_ROWS, rows // (4 * settings["k"])), 2)
+
+
+def _attributes(table: Table, bins: Bins, truth: str | None) -> Bins:
+    """The bins of the columns that can describe segments. A note names the columns left out."""
+    sample, idle = table.sample, idle_columns(table)
+    counts = code_sample(sample, bins).counts
+    hidden = None if truth is None else table.position(truth)
+    # If the truth column recodes an earlier column, that one is not marked as idle. It must be
+    # left out too, since it would reveal the truth.
+    twin = idle[hidden].detail if hidden in idle and idle[hidden].reason == "recoding" else None
+    left_out: dict[str, list[str]] = defaultdict(list)
+    kept = []
+    for at, cells in enumerate(sample.cells):
+        if at == hidden:
+            continue
+        if at in idle:
+            left_out[_IDLE[idle[at].reason]].append(cells.column.name)
+        elif cells.column.name == twin:
+            left_out[_IDLE["recoding"]].append(twin)
+        elif (role := role_of(cells)) is not Role.PLAIN:
+            left_out["names" if role is Role.NAME else role].append(cells.column.name)
+        elif np.count_nonzero(counts[at]) < 2:
+            left_out["all in one bin"].append(cells.column.name)
+        else:
+            kept.append(at)
+    if left_out:
+        reasons = (f"{listing(names, 4)} ({reason})" for reason, names in left_out.items())
+        note(f"left out {'; '.join(reasons)}")
+    if len(kept) > MOST_COLUMNS:
+        many = plural(len(kept), "column")
+        advice = f"choose others with {option('columns')}"
+        note(f"using the {MOST_COLUMNS} most varied of {many}; {advice}")
+        kept = sorted(sorted(kept, key=lambda at: -float(entropy(counts[at])))[:MOST_COLUMNS])
+    return tuple(bins[at] for at in kept)

@@ -1,103 +1,128 @@
-"""A tour's state file: its settings, its scales and the steps taken."""
+"""A tour's state file, which holds its settings, its scales and the steps taken."""
 
 import hashlib
 import math
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
-from subtab_cli import artifacts
+from subtab_cli.artifacts import Artifact
 from subtab_cli.errors import InputError, UsageError
-from subtab_cli.explore.resuming import holds_state
-from subtab_cli.explore.tour.episode import SWAP, Origins, Step, Walk
+from subtab_cli.explore.resuming import Resumable, SavedState
 from subtab_cli.explore.tour.items import Description
-from subtab_cli.explore.tour.settings import OPERATORS, Settings, operators_named
-from subtab_cli.explore.tour.space import Space
-from subtab_cli.explore.tour.utility import Scale, Scales, novelty
+from subtab_cli.explore.tour.pipeline import SWAP, Pipeline, PipelineStep, origins_in
+from subtab_cli.explore.tour.space import SegmentSpace
+from subtab_cli.explore.tour.utility import Scales, novelty, weights_at
+from subtab_cli.options.declare import declared
+from subtab_cli.options.summarize import OPERATORS, TourOptions, TourSettings, operator_named
+from subtab_cli.spelling import option
+from subtab_cli.table.predicates import Predicate, Range
 from subtab_cli.table.scans.fingerprint import VERSION
 
-KIND = "tour-state"
+#: The `horizon` of a tour whose length was never given. It is the length of the paper's pipelines.
+_OPEN_HORIZON = 50
 
 
-def save_state(path: Path, fingerprint: str, space: Space, walk: Walk) -> None:
+class _SavedStep(TypedDict):
+    operator: str
+    place: int | None
+    column: int | None
+    utility: float
+    #: Each segment's item numbers, separated by spaces.
+    segments: list[str]
+
+
+class TourState(TypedDict):
+    version: int
+    fingerprint: str
+    layout: str
+    settings: TourSettings
+    scales: Scales
+    steps: list[_SavedStep]
+
+
+def _normalise(values: dict[str, Any]) -> TourSettings:
+    if (size := values["min_size"]) is not None and not 0 < size < math.inf:
+        raise UsageError(f"{option('min_size')} must be a share of the rows, or a row count from 1")
+    if (least := values["min_uniformity"]) is not None and not 0 <= least < math.inf:
+        raise UsageError(f"{option('min_uniformity')} must be a number from 0")
+    names = OPERATORS if values["operators"] is None else values["operators"]
+    chosen = set(map(operator_named, names.split(",") if isinstance(names, str) else names))
+    values = {"horizon": _OPEN_HORIZON, **values, "operators": sorted(chosen, key=OPERATORS.index)}
+    declared(TourOptions)["steps"].check(values["horizon"])
+    settings = cast(TourSettings, {key: values[key] for key in TourSettings.__annotations__})
+    weights_at(settings, 0)  # raises if the weights cannot be parsed
+    return settings
+
+
+STATE = Artifact("tour-state", TourState, VERSION)
+#: The other settings define segments and utilities, so they hold for a whole tour. `bins` may be
+#: another path to the same bins, which the state's `layout` verifies.
+TOURS = Resumable(
+    STATE, TourOptions, _normalise, ("method", "weights", "operators", "policy", "bins", "horizon")
+)
+
+
+def save_state(path: Path, fingerprint: str, space: SegmentSpace, pipeline: Pipeline) -> None:
     steps = [
-        {
-            "operator": step.operator,
-            "place": step.place,
-            "column": step.column,
-            "utility": step.utility,
-            "segments": [" ".join(map(str, segment)) for segment in step.summary.segments],
-        }
-        for step in walk.steps
+        _SavedStep(
+            operator=step.operator,
+            place=step.place,
+            column=step.column,
+            utility=step.utility,
+            segments=[" ".join(map(str, segment)) for segment in step.summary.segments],
+        )
+        for step in pipeline.steps
     ]
-    head = {"fingerprint": fingerprint, "layout": _layout(space), "settings": asdict(walk.settings)}
-    artifacts.save(path, KIND, {**head, "scales": asdict(walk.scales), "steps": steps}, VERSION)
+    head = {"fingerprint": fingerprint, "layout": _layout(space), "settings": pipeline.settings}
+    STATE.save(path, {**head, "scales": asdict(pipeline.scales), "steps": steps})
 
 
-def _layout(space: Space) -> str:
-    """A digest of what the numbers of items stand for."""
-    meaning = space.items.conditions(range(len(space.items))), space.whole.tolist()
-    return hashlib.sha256(ascii(meaning).encode()).hexdigest()[:16]
+def restore_pipeline(
+    saved: SavedState[TourState], space: SegmentSpace, settings: TourSettings
+) -> Pipeline:
+    """The pipeline with the saved steps, each of which is checked against the space."""
+    if saved.document["layout"] != _layout(space):
+        raise InputError(f"{saved.path} was made with other bins or data; start another state file")
+    origins = origins_in(space, settings["operators"])
+    pipeline = Pipeline(origins, settings, saved.document["scales"])
+    with STATE.blaming(saved.path):
+        for step in saved.document["steps"]:
+            pipeline.append(_step(step, space, pipeline))
+        if not pipeline.steps:
+            raise ValueError("it has no steps")
+    return pipeline
 
 
-@dataclass(frozen=True)
-class Saved:
-    path: Path
-    settings: Settings
-    document: artifacts.Document
-
-    @classmethod
-    def load(cls, path: Path) -> "Saved | None":
-        """None if there is no state yet."""
-        if not holds_state(path):
-            return None
-        with artifacts.opened(path, KIND, VERSION, updating=True) as document:
-            return cls(path, _settings(document["settings"]), document)
-
-    def walk(self, space: Space, origins: Origins, settings: Settings) -> Walk:
-        with artifacts.reading(self.path, KIND):
-            if self.document["layout"] != _layout(space):
-                raise InputError(
-                    f"{self.path} was made with other bins or data; start another state file"
-                )
-            scales = {name: Scale(**each) for name, each in self.document["scales"].items()}
-            walk = Walk(origins, settings, Scales(**scales))
-            for saved in self.document["steps"]:
-                walk.append(_step(saved, space, walk))
-            if not walk.steps:
-                raise ValueError("it has no steps")
-            return walk
+def _layout(space: SegmentSpace) -> str:
+    """A digest of each item's condition and count, since steps refer to items by number."""
+    conditions = list(map(_hashed_text, space.items.predicates(range(len(space.items)))))
+    return hashlib.sha256(ascii((conditions, space.whole.tolist())).encode()).hexdigest()[:16]
 
 
-def _settings(saved: dict[str, Any]) -> Settings:
-    for field in fields(Settings):
-        if field.name != "operators" and not isinstance(saved[field.name], field.type):  # type: ignore[arg-type]
-            raise TypeError(f'its setting "{field.name}" is of the wrong type')
-    try:
-        return replace(Settings(**saved), operators=operators_named(saved["operators"]))
-    except UsageError as error:
-        raise ValueError(error) from error
+def _hashed_text(predicate: Predicate) -> str:
+    """A condition's text in the digest. The file format spells an unbounded range as `x = x`."""
+    if isinstance(predicate, Range) and not predicate.interval.comparisons():
+        return f"{predicate.column.sql} = {predicate.column.sql}"
+    return predicate.where
 
 
-def _step(saved: dict[str, Any], space: Space, walk: Walk) -> Step:
+def _step(saved: _SavedStep, space: SegmentSpace, pipeline: Pipeline) -> PipelineStep:
     operator, place, column = saved["operator"], saved["place"], saved["column"]
-    if walk.steps:
-        linked = operator in OPERATORS and _below(place, len(walk.steps[-1].summary.segments))
+    if pipeline.steps:
+        linked = operator in OPERATORS and place in range(len(pipeline.steps[-1].summary.segments))
     else:
         linked = operator == SWAP and place is None
-    known = column is None or _below(column, len(space.items.names))
+    known = column is None or column in range(len(space.items.names))
     if not (linked and known and math.isfinite(saved["utility"])):
-        raise ValueError(f"step {len(walk.steps) + 1} is not a possible one")
+        raise ValueError(f"step {len(pipeline.steps) + 1} is not a possible one")
     summary = space.summary([_segment(text, space) for text in saved["segments"]])
-    return Step(operator, place, column, summary, novelty(summary, walk.seen), saved["utility"])
+    new = novelty(summary, pipeline.seen)
+    return PipelineStep(operator, place, column, summary, new, saved["utility"])
 
 
-def _segment(text: str, space: Space) -> Description:
+def _segment(text: str, space: SegmentSpace) -> Description:
     segment = tuple(sorted(set(map(int, text.split()))))
-    if not all(_below(item, len(space.items)) for item in segment) or not space.sizes([segment])[0]:
+    if not all(0 <= item < len(space.items) for item in segment) or not space.sizes([segment])[0]:
         raise ValueError(f'"{text}" is no segment')
     return segment
-
-
-def _below(number: object, limit: int) -> bool:
-    return isinstance(number, int) and 0 <= number < limit

@@ -1,4 +1,4 @@
-"""SWAP: the one-shot summary with which every tour starts."""
+"""SWAP, the greedy algorithm that picks k uniform and diverse segments for a tour's first step."""
 
 from dataclasses import dataclass
 
@@ -7,16 +7,21 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.measures import distances
-from subtab_cli.explore.tour.space import Space, narrowed
+from subtab_cli.explore.tour.space import SegmentSpace, narrowed
 
+#: How often the best candidates are split again, so that candidates have up to three conditions.
 _ROUNDS = 2
+#: About the most candidates that one run of SWAP tries, which bounds its time.
 _MOST_CANDIDATES = 1000
+#: The default threshold lets at least this many times k candidates pass, so that SWAP has a choice.
+_CANDIDATES_PER_PLACE = 3
 
 
 def swap(vectors: Floats, k: int) -> list[int]:
-    """Choose k of the candidates, which come most uniform first.
+    """The positions of k diverse vectors. The candidates must be sorted most uniform first.
 
-    Each candidate after the first k takes the place where it most raises the smallest distance.
+    It starts with the first k. Each later one replaces a chosen one if that raises the smallest
+    pairwise distance.
 
     >>> swap(np.array([[0.0], [1], [2], [9], [5]]), 3)
     [0, 3, 4]
@@ -24,21 +29,21 @@ def swap(vectors: Floats, k: int) -> list[int]:
     chosen = list(range(min(k, len(vectors))))
     if len(chosen) < 2:
         return chosen
-    smallest, exits = _exits(vectors[chosen])
+    smallest, without = _closest_pair(vectors[chosen])
     for candidate in range(k, len(vectors)):
         gaps = np.abs(vectors[chosen] - vectors[candidate]).sum(axis=1).tolist()
-        gains = {at: min(rest, *gaps[:at], *gaps[at + 1 :]) for at, rest in exits.items()}
+        gains = {at: min(rest, *gaps[:at], *gaps[at + 1 :]) for at, rest in without.items()}
         place = max(gains, key=gains.__getitem__)
         if gains[place] > smallest + 1e-12:
             chosen[place] = candidate
-            smallest, exits = _exits(vectors[chosen])
+            smallest, without = _closest_pair(vectors[chosen])
     return sorted(chosen)
 
 
-def _exits(vectors: Floats) -> tuple[float, dict[int, float]]:
-    """The smallest distance, and what it is without either of the closest two.
+def _closest_pair(vectors: Floats) -> tuple[float, dict[int, float]]:
+    """The smallest distance, and for each of the two closest vectors, the smallest without it.
 
-    No other place is worth trying: those two would stay as close as they are.
+    Only replacing one of those two can raise the smallest distance.
     """
     between = distances(vectors)
     pair = divmod(int(between.argmin()), len(between))
@@ -53,19 +58,23 @@ class _Candidate:
     vector: Floats
 
 
-def first_summary(space: Space, threshold: float | None = None) -> list[Description]:
-    """SWAP among segments that fill their places, or among smaller ones if those are too few.
+def first_summary(space: SegmentSpace, threshold: float | None = None) -> list[Description]:
+    """Run SWAP on large segments, or on all allowed ones if that gives fewer than k.
 
-    `threshold` is the least uniformity; by default the more uniform half of the candidates pass.
+    `threshold` is the least uniformity. By default, the more uniform half of the candidates pass.
     """
     if not space.items:
         return []
-    chosen = _search(space, max(space.ample, min(2 * space.least, space.size / space.k)), threshold)
+    large = max(space.full_size, min(2 * space.least, space.size / space.k))
+    chosen = _search(space, large, threshold)
     return chosen if len(chosen) == space.k else _search(space, space.least, threshold)
 
 
-def _search(space: Space, least: float, threshold: float | None) -> list[Description]:
-    """Rather than mine every itemset, split SWAP's own favourites again and again."""
+def _search(space: SegmentSpace, least: float, threshold: float | None) -> list[Description]:
+    """A beam search for candidates, which avoids mining all frequent itemsets.
+
+    Each round adds one condition to the 2 k segments that SWAP picks from the candidates so far.
+    """
     pool: dict[bytes, _Candidate] = {}
     split: set[Description] = set()
     parents: list[Description] = [()]
@@ -77,20 +86,24 @@ def _search(space: Space, least: float, threshold: float | None) -> list[Descrip
     return _choose(pool, space.k, threshold)
 
 
-def _add_parts(pool: dict[bytes, _Candidate], space: Space, parent: Description, by: Ints) -> None:
-    """Of several descriptions of the same rows the first, which is the shortest, stays."""
-    found = space.measures.profiles(space.split(parent, by))
+def _add_parts(
+    pool: dict[bytes, _Candidate], space: SegmentSpace, parent: Description, by: Ints
+) -> None:
+    """Add the parent narrowed by each item in `by`. Of equal segments, the shortest is kept."""
+    found = space.measures.statistics(space.split(parent, by))
     parts = zip(by.tolist(), found.keys, found.uniformity.tolist(), found.vectors, strict=True)
     for item, key, uniformity, vector in parts:
         pool.setdefault(key, _Candidate(narrowed(parent, item), round(uniformity, 9), vector))
 
 
 def _choose(pool: dict[bytes, _Candidate], k: int, threshold: float | None) -> list[Description]:
+    """Run SWAP on the candidates that are uniform enough."""
     ranked = sorted(pool.values(), key=lambda each: -each.uniformity)
     if threshold is None:
-        passed = ranked[: max(len(ranked) // 2, 3 * k)]
+        passed = ranked[: max(len(ranked) // 2, _CANDIDATES_PER_PLACE * k)]
     else:
         passed = [each for each in ranked if each.uniformity >= threshold]
-    # The most uniform candidates are much alike, so a long list is thinned rather than cut.
+    # The most uniform candidates resemble each other, so a long list is shortened by taking every
+    # nth one and not by dropping its end.
     passed = passed[:k] + passed[k :: 1 + len(passed) // _MOST_CANDIDATES]
     return [passed[at].segment for at in swap(np.array([each.vector for each in passed]), k)]

@@ -1,4 +1,4 @@
-"""Putting uniformity, diversity and novelty on one scale, and mixing them."""
+"""The utility of a step: a weighted sum of its uniformity, diversity and novelty, once scaled."""
 
 import math
 from collections.abc import Container, Sequence
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subtab_cli.explore.tour.settings import Weights
-from subtab_cli.explore.tour.space import Summary
+from subtab_cli.errors import UsageError, one_of
+from subtab_cli.explore.tour.space import SegmentSummary
+from subtab_cli.options.summarize import DECREASING, PRESETS, SCHEMES, TourSettings, Weights
+from subtab_cli.spelling import option
 
+#: The Box-Cox powers that are tried: the customary range of -2 to 2, in steps of 0.25.
 _POWERS = np.linspace(-2, 2, 17).tolist()
-#: No measure counts for more than so many standard deviations.
-_REACH = 4.0
+#: Z-scores are clipped to this, so that one extreme measure cannot outweigh the others.
+_MAX_Z = 4.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Scale:
 
     @classmethod
     def fit(cls, values: Sequence[float]) -> "Scale":
-        """The power under which the positive values are likeliest to be normal."""
+        """Fit to the positive values, choosing the power by maximum likelihood."""
         logs = np.log([value for value in values if value > 0])
         if len(logs) < 2 or np.ptp(logs) < 1e-9:
             return cls(0.0, float(logs[0])) if len(logs) else cls()
@@ -38,25 +41,34 @@ class Scale:
 
     def z(self, value: float) -> float:
         if value <= 0:
-            return -_REACH
+            return -_MAX_Z
         log = math.log(value)
         shaped = math.expm1(self.power * log) / self.power if self.power else log
-        return max(-_REACH, min(_REACH, (shaped - self.mean) / self.deviation))
+        return max(-_MAX_Z, min(_MAX_Z, (shaped - self.mean) / self.deviation))
 
     def percentile(self, value: float) -> float:
+        """The normal distribution function of the value's z-score."""
         return (1 + math.erf(self.z(value) / math.sqrt(2))) / 2
 
 
 @dataclass(frozen=True)
 class Scales:
-    """What the measures come to on random walks. Novelty may be 0, so its scale takes 1 more."""
+    """A scale for each measure, fitted on random walks.
+
+    Box-Cox needs positive values and novelty may be 0, so that scale is for 1 + novelty.
+    """
 
     uniformity: Scale = Scale()
     diversity: Scale = Scale()
     novelty: Scale = Scale()
 
-    def utility(self, summary: Summary, novelty: float, weights: Weights, kind: str) -> float:
-        """The paper mixes z-scores. `screen` mixes percentiles, and counts only filled places."""
+    def utility(
+        self, summary: SegmentSummary, novelty: float, weights: Weights, kind: str
+    ) -> float:
+        """A step's utility. The kind `paper` sums weighted z-scores.
+
+        The kind `screen` sums weighted percentiles, and scales that by fullness and by novelty.
+        """
         a, b, c = weights
         if kind == "paper":
             mix = a * self.uniformity.z(summary.uniformity) + c * self.novelty.z(1 + novelty)
@@ -64,12 +76,41 @@ class Scales:
         else:
             mix = a * self.uniformity.percentile(summary.uniformity) + c * novelty
             mix += b * self.diversity.percentile(summary.diversity)
-            # Uniformity and diversity could otherwise be earned by one screen, again and again.
+            # Without the novelty factor, repeating one good summary would score well every time.
             mix *= summary.fullness * (1 + novelty) / 2
-        # Rounding lets equal steps tie, whatever the last bits of their sums.
+        # Rounding removes floating-point noise, so that equally good steps tie.
         return round(mix, 9)
 
 
-def novelty(summary: Summary, seen: Container[bytes]) -> float:
+def novelty(summary: SegmentSummary, seen: Container[bytes]) -> float:
     """The share of the segments whose rows no earlier step has shown as a segment."""
     return sum(key not in seen for key in summary.keys) / max(len(summary.keys), 1)
+
+
+def weights_at(settings: TourSettings, seen: int) -> Weights:
+    """The weights once `seen` different segments have been shown.
+
+    >>> weights_at({"weights": "decreasing-novelty", "k": 10, "horizon": 4}, 20)
+    (0.375, 0.375, 0.25)
+    >>> weights_at({"weights": "2,1,1"}, 0)
+    (0.5, 0.25, 0.25)
+    """
+    scheme = settings["weights"]
+    if "," in scheme:
+        return _parse_weights(scheme)
+    if one_of(scheme, SCHEMES, "weights") in PRESETS:
+        return PRESETS[scheme]
+    remaining = (1 - min(1, seen / (settings["k"] * settings["horizon"]))) ** 2
+    of_novelty = remaining if scheme == DECREASING else 1 - remaining
+    return (1 - of_novelty) / 2, (1 - of_novelty) / 2, of_novelty
+
+
+def _parse_weights(text: str) -> Weights:
+    try:
+        a, b, c = map(float, text.split(","))
+    except ValueError:
+        a = b = c = 0
+    if min(a, b, c) < 0 or not 0 < (total := a + b + c) < math.inf:
+        wanted = "a name, or three numbers such as 2,1,1"
+        raise UsageError(f'{option("weights")} takes {wanted}, not "{text}"')
+    return a / total, b / total, c / total

@@ -1,0 +1,161 @@
+"""The options of `summarize`, `open_tour` and `train_policy`."""
+
+from typing import Annotated, TypedDict
+
+from subtab_cli.artifacts import Stored
+from subtab_cli.errors import one_of
+from subtab_cli.options.declare import Option
+from subtab_cli.options.reading import Reading, Texts
+from subtab_cli.options.shared import BinsOptions, StateFile
+
+FACET, SUPERSET, DISTRIB, NEIGHBORS = "by-facet", "by-superset", "by-distrib", "by-neighbors"
+OPERATORS = (FACET, SUPERSET, DISTRIB, NEIGHBORS)
+
+#: The weights of uniformity, diversity and novelty. They sum to 1.
+Weights = tuple[float, float, float]
+PRESETS: dict[str, Weights] = {
+    "balanced": (1 / 3, 1 / 3, 1 / 3),
+    "high-uniformity": (0.8, 0.1, 0.1),
+    "high-diversity": (0.1, 0.8, 0.1),
+    "high-novelty": (0.1, 0.1, 0.8),
+    "low-novelty": (0.45, 0.45, 0.1),
+}
+INCREASING, DECREASING = "increasing-novelty", "decreasing-novelty"
+SCHEMES = (*PRESETS, INCREASING, DECREASING)
+
+DEFAULT_STEPS = 5
+MOST_STEPS = 1000
+#: The default `min_size`, as a share of the rows.
+MIN_SIZE = 0.0025
+#: By default, training runs as many episodes as it takes to reach this number of steps.
+TRAINING_STEPS = 2400
+
+
+class TourOptions(Reading, BinsOptions, total=False):
+    """What every function that runs a tour takes."""
+
+    steps: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            minimum=1,
+            maximum=MOST_STEPS,
+            help="Run the tour to N steps in all, with no prompt. [default: a prompt in a "
+            f"terminal; else {DEFAULT_STEPS}, or one more with --state]",
+        ),
+    ]
+    k: Annotated[
+        int,
+        Option(metavar="N", default=10, minimum=1, maximum=50, help="Segments in a step, at most."),
+    ]
+    method: Annotated[
+        str,
+        Option(default="top1", choices=("swap", "top1", "rl", "random"), help="Who picks steps."),
+    ]
+    weights: Annotated[
+        str,
+        Option(
+            metavar="NAME|U,D,N",
+            default="balanced",
+            words=lambda: SCHEMES,
+            help=f"The weights of uniformity, diversity and novelty: {', '.join(SCHEMES)}, or "
+            "three numbers.",
+        ),
+    ]
+    operators: Annotated[
+        Texts,
+        Option(
+            metavar="NAMES", words=lambda: OPERATORS, help="Use only these, such as facet,superset."
+        ),
+    ]
+    utility: Annotated[
+        str,
+        Option(
+            default="screen",
+            choices=("screen", "paper"),
+            help="Reward a full screen of new, sizeable segments, or only the paper's three "
+            "measures.",
+        ),
+    ]
+    min_size: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="The smallest segment: a share of rows, or a row count from 1. "
+            f"[default: {MIN_SIZE}]",
+        ),
+    ]
+    min_uniformity: Annotated[
+        float | None, Option(metavar="X", help="SWAP's threshold. [default: the median]")
+    ]
+    truth: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            completes="columns",
+            help="Hide this column and count its groups found.",
+        ),
+    ]
+    policy: Annotated[
+        Stored | None, Option(metavar="FILE", help="The policy that guides, or that --train saves.")
+    ]
+
+
+class OpenTourOptions(TourOptions, total=False):
+    state: StateFile
+
+
+class SummarizeOptions(OpenTourOptions, total=False):
+    segment: Annotated[
+        int | None, Option("--set", metavar="N", help="Take the next step from this segment.")
+    ]
+    operator: Annotated[
+        str | None,
+        Option(
+            metavar="OPERATOR",
+            words=lambda: OPERATORS,
+            help="Take it by-facet, by-superset, by-distrib or by-neighbors.",
+        ),
+    ]
+    attribute: Annotated[
+        str | None, Option(metavar="COLUMN", completes="columns", help="Take it on this column.")
+    ]
+
+
+class TrainOptions(TourOptions, total=False):
+    episodes: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            minimum=1,
+            help=f"Tours to train on. [default: {TRAINING_STEPS:,} steps' worth]",
+        ),
+    ]
+
+
+class TourSettings(TypedDict):
+    """The values of `TourOptions` that a tour runs with, as its state file stores them."""
+
+    k: int
+    method: str
+    weights: str
+    operators: list[str]
+    utility: str
+    min_size: int | float | None
+    min_uniformity: int | float | None
+    bin_count: int
+    bins: str | None
+    truth: str | None
+    policy: str | None
+    seed: int
+    #: The latest `steps` that was given. Evolving weights reach their final values at that step.
+    horizon: int
+
+
+def operator_named(name: str) -> str:
+    """An operator's full name, from a name in any case and with or without `by-`.
+
+    >>> operator_named("facet"), operator_named("By-Distrib")
+    ('by-facet', 'by-distrib')
+    """
+    return one_of("by-" + name.strip().lower().removeprefix("by-"), OPERATORS, "operator")
