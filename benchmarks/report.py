@@ -9,14 +9,14 @@ from common import SUBTAB, arguments, flights, made, print_table, run_once
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 import browser
 
-# Columns that go together a little fill the most cells, and so make the largest page.
+# Weakly correlated columns fill the most cells of the cubes, and so make the largest page.
 NOISE = ", ".join(f"(hash(i) / 1e19 + hash(hash(i, {at})) / 5e18) AS x{at}" for at in range(31))
 PAGES = ("overview", "finding-1", "column-6")
 STEPS = 5
 
-# From the pointer's event until the frame that shows its result has been painted. The event
-# is handled at the start of a frame, so this holds no idle wait for one. While input keeps coming,
-# Chromium may paint several frames before it delivers a message; then the next frame ends the time.
+# Measures the time from a pointer event until the frame that shows its result has been painted.
+# Events are handled at the start of a frame, so no idle time is included. The timer stops at the
+# next message or the next frame, whichever is first: Chromium delays messages during input.
 STOPWATCH = """
     window.delays = [];
     addEventListener("pointermove", (event) => {
@@ -33,7 +33,7 @@ STOPWATCH = """
 
 
 def busy(driver):
-    """The CPU milliseconds of the page's thread so far, which other load does not stretch."""
+    """The CPU milliseconds of the page's thread so far, which other processes do not affect."""
     metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
     return next(1000 * each["value"] for each in metrics if each["name"] == "TaskDuration")
 

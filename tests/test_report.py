@@ -13,6 +13,7 @@ import pytest
 from helpers import AIRPORTS, PENGUINS
 
 from subtab_cli.api.profile import profiling
+from subtab_cli.api.report import profile_report
 from subtab_cli.binning.edges import calendar_marks, linear_marks
 from subtab_cli.quality.charts import boards
 from subtab_cli.quality.charts.boards import boards_of
@@ -134,6 +135,16 @@ def test_the_page_is_the_same_each_time_and_names_no_folder(subtab, tmp_path):
     assert subtab("profile", PENGUINS, "-f", "html").out == page
     assert content(page)["name"] == "penguins.csv" and str(PENGUINS.parent) not in page
     assert content(page)["outlines"] == {}
+
+
+def test_python_gives_the_page_that_the_command_writes(subtab, tmp_path):
+    report = profile_report(PENGUINS, detectors="missing")
+    report.save(tmp_path / "report.html")
+    command = ("profile", PENGUINS, "--detectors", "missing", "-f")
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == report.to_html()
+    assert report.to_html() == subtab(*command, "html").out
+    assert report.to_dict() == subtab(*command, "json").json
+    assert repr(report) == repr(report.profile)
 
 
 def test_other_results_of_the_command_are_no_report(subtab):

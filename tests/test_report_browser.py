@@ -105,7 +105,7 @@ def test_the_policy_refuses_a_request(driver, penguins):
     assert "Content Security Policy" in str(driver.get_log("browser"))
 
 
-def test_a_click_picks_out_exactly_those_rows_in_other_charts(driver, penguins):
+def test_a_click_highlights_exactly_those_rows_in_other_charts(driver, penguins):
     visit(driver, penguins)
     adelie = [row for row in rows_of(PENGUINS) if row["species"] == "Adelie"]
     pointer(driver).click(find(card(driver, "species"), ".all > *")).perform()
@@ -137,7 +137,7 @@ def test_the_quality_bar_selects_the_missing_rows(driver, penguins):
     assert "drawn ×" in find(card(driver, "island"), "figcaption").text
 
 
-def test_a_finding_opens_with_its_rows_picked_out(driver, penguins):
+def test_a_finding_opens_with_its_rows_highlighted(driver, penguins):
     visit(driver, penguins, "finding-1")
     count = find(driver, ".lead").text.split()[0]
     assert status(driver).startswith(f"{count} rows") and "flagged" in status(driver)
@@ -148,7 +148,7 @@ def test_a_click_on_a_dot_of_the_map_selects_its_airports(driver, airports):
     visit(driver, airports)
     dots = card(driver, "lat and lon").find_elements("css selector", ".tinted > *")
     pointer(driver).click(dots[len(dots) // 2]).perform()
-    words = status(driver).replace(";", "").split()
+    words = status(driver).replace(";", "").replace("to <", "to < ").split()
     west, east, south, north = (float(words[at]) for at in (-9, -6, -4, -1))
     inside = (
         west <= float(row["lon"]) < east and south <= float(row["lat"]) < north

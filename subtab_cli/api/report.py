@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 from subtab_cli import files, notes
 from subtab_cli.api.previews import subtable_of
-from subtab_cli.api.profile import Profiled
+from subtab_cli.api.profile import Profiled, profiling
+from subtab_cli.options.declare import public
+from subtab_cli.options.profile import ProfileOptions
+from subtab_cli.options.reading import Data
 from subtab_cli.preview.result import SubTable
 from subtab_cli.quality.charts.boards import Boards, boards_of
 from subtab_cli.quality.results import Finding, Profile
@@ -40,6 +44,13 @@ class HtmlReport(Result, view="report.page.HtmlReportView"):
         """Write the page."""
         with files.replacing(Path(path)) as draft:
             draft.write_bytes(self.to_html().encode())
+
+
+@public
+def profile_report(data: Data, **options: Unpack[ProfileOptions]) -> HtmlReport:
+    """Profile a table for one HTML page with linked charts. The options are `profile`'s."""
+    with profiling(data, **options) as found:
+        return report_of(found)
 
 
 def report_of(found: Profiled) -> HtmlReport:

@@ -10,7 +10,6 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.strategies import Cutter, disc_edges
 from subtab_cli.options.declare import declared
 from subtab_cli.options.shared import BIN_COUNT, BinCount
-from subtab_cli.options.shared import MOST_BINS as MOST_BINS
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.scans.samples import sample_with
 from subtab_cli.table.sql import any_of
@@ -36,7 +35,7 @@ def fit_bins(
 
     A category that holds the share `support` of the rows always gets its own bin.
     """
-    check_count(count)
+    declared(BinCount)["bin_count"].check(count)
     least = support * len(sample.rows)
     if not sample.whole:
         least -= _SAMPLING_MARGIN * math.sqrt(least)
@@ -44,11 +43,6 @@ def fit_bins(
         (given or {}).get(cells.column.name) or fit_column(cells, count, least)
         for cells in sample.cells
     )
-
-
-def check_count(count: int) -> None:
-    """Raise unless this is a valid `bin_count`."""
-    declared(BinCount)["bin_count"].check(count)
 
 
 def fit_column(
