@@ -6,6 +6,7 @@ import logging
 import random
 import string
 from collections import Counter
+from itertools import zip_longest
 
 import duckdb
 
@@ -97,7 +98,7 @@ def cleaned(dirty, clean):
     if len(after) < len(before):
         return 0, 0, len(before) - len(after)
     rows = zip(before, after, read(dirty)[1:], read(clean)[1:], strict=True)
-    cells = (cell for row in rows for cell in zip(*row, strict=True))
+    cells = (cell for row in rows for cell in zip_longest(*row, fillvalue=""))
     was_right = Counter(typed == right for old, new, typed, right in cells if old != new)
     return was_right[False], was_right[True], 0
 
