@@ -235,8 +235,8 @@ def test_each_group_has_a_label_that_is_true_of_it(parquet):
 def test_an_infinite_date_is_in_no_month():
     values = np.append(np.arange(100) * 86400.0 * 30, np.inf)
     cells = EncodedColumn(Column("day", "DATE"), values, np.arange(101))
-    last = {each.name: each.labels[each.codes(cells)[-1]] for each in groupings(cells)}
-    assert last == {"year": "from 1978", "month": "infinite", "weekday": "infinite"}
+    last = {each.name: each.labels[each.code(cells)[-1]] for each in groupings(cells)}
+    assert last == {"year": ">= 1978", "month": "infinite", "weekday": "infinite"}
 
 
 def test_one_detector_may_be_named_by_a_string(write):
