@@ -7,6 +7,7 @@ import itertools
 import pytest
 
 from subtab_cli import learn_checks
+from subtab_cli.quality.pii.masking import mask_quoted
 
 
 def learned(name, values):
@@ -78,8 +79,8 @@ def test_special_categories_and_number_plates_are_known_by_name(name):
 
 
 def test_a_truth_value_about_health_is_personal():
-    assert "shares" not in learned("is_pregnant", ["true", "false"])
-    assert "shares" in learned("is_open", ["true", "false"])
+    assert "[false, true]" not in learned("is_pregnant", ["true", "false"])
+    assert "[false, true]" in learned("is_open", ["true", "false"])
 
 
 def test_an_abbreviated_date_of_birth_gets_no_range():
@@ -120,3 +121,10 @@ def test_no_pay_is_stored(name):
 def test_categories_are_still_stored(values):
     checks = learned("v", values)
     assert all(value in checks for value in values)
+
+
+@pytest.mark.parametrize(
+    "message", ["skipped line 202 of b.csv, from {}", "skipped {} (b.csv, line 202)"]
+)
+def test_masking_keeps_a_file_name_and_a_line_number(message):
+    assert mask_quoted(message.format('"ORA-03113: "lost""'), ["id"]) == message.format("***")

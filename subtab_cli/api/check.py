@@ -119,8 +119,10 @@ def _explain(
             masked = samples.masked(result.outcome.columns, result.rows)
             found[at] = result.unmasked(masked, show_values=personal is None)
             if at in shown and result.rows:
-                related = samples.related(result.rows, result.outcome.columns)
-                found[at] = replace(found[at], related=tuple(related))
+                related = result.related
+                if related is None:
+                    related = samples.related(result.rows, result.outcome.columns)
+                found[at] = replace(found[at], related=samples.presentable(related, result.rows))
                 if not no_rows:
                     found[at] = _with_examples(found[at], result.rows, samples, table.names)
     return tuple(found)

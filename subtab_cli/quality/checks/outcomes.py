@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from subtab_cli.errors import did_you_mean
+from subtab_cli.quality.causes import Related
 from subtab_cli.quality.checks.check import Batch, Check, fine_percent
 from subtab_cli.quality.checks.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.checks.key_checks import Holds
@@ -36,6 +37,8 @@ class MaskedOutcome:
     rows: Rows | None = None
     expected: str | None = None
     found: str | None = None
+    #: The related columns, before masking, if the profile has found them already.
+    related: tuple[Related, ...] | None = None
 
     def unmasked(self, masked: Sequence[str], *, show_values: bool) -> Outcome[Any]:
         """The outcome with its fuller words, unless one of its columns is among the `masked`.
@@ -189,4 +192,7 @@ def _of_finding(finding: Finding, size: int) -> MaskedOutcome:
         share=min(1.0, finding.count / size),
     )
     described = finding.message if absent else f"{rows}: {finding.message}"
-    return MaskedOutcome(outcome, finding.where, found=described)
+    # The profile does not search, or not fully, for the related columns of these findings.
+    unsearched = absent or finding.partial or finding.severity is Severity.INFO
+    related = None if unsearched else finding.related
+    return MaskedOutcome(outcome, finding.where, found=described, related=related)

@@ -32,7 +32,6 @@ class ViolationSamples:
     ) -> None:
         self._total, self._counts, self._personal = table.size, counts, personal
         self._detected: dict[tuple[Rows, str], bool] = {}
-        self._invalid: dict[Rows, dict[str, list[str]]] = {}
         wanted = {**counts, _ALL: table.size}
         self._stretches = sample_stretches(table, wanted, _SAMPLED)
         self._samples = self._stretches or _sample_sets(table, wanted)
@@ -55,6 +54,10 @@ class ViolationSamples:
     def _relations(self) -> Relations:
         return Relations(replace(self._samples[_ALL], total=self._total))
 
+    @cached_property
+    def _invalid(self) -> dict[str, list[str]]:
+        return _invalid_texts(self._samples[_ALL])
+
     def masked(self, names: Iterable[str], rows: Rows | None = None) -> list[str]:
         """Which of some columns to mask. The violating `rows` alone may hold personal values."""
         if self._personal is None:
@@ -69,15 +72,12 @@ class ViolationSamples:
 
     def _detect(self, rows: Rows, name: str) -> bool:
         if (rows, name) not in self._detected:
-            sample = self._samples[rows]
-            cells = sample.cells[sample.table.position(name)]
-            if cells.column.kind is Kind.TEXT:
-                texts = cells.values.tolist()
+            if rows == _ALL:
+                sample = self._samples[_ALL]
+                cells = sample.cells[sample.table.position(name)]
+                found = looks_personal(cells) or holds_personal(self._invalid.get(name, []))
             else:
-                if rows not in self._invalid:
-                    self._invalid[rows] = _invalid_texts(sample)
-                texts = self._invalid[rows].get(name, [])
-            found = (rows == _ALL and looks_personal(cells)) or holds_personal(texts)
+                found = holds_personal(_unparsed_texts(self._samples[rows], name))
             self._detected[rows, name] = found
         return self._detected[rows, name]
 
@@ -88,13 +88,16 @@ class ViolationSamples:
         texts = self._samples[_ALL].table.column(name).type == "VARCHAR"
         return texts and any(holds_personal([cell]) for cell in shown if cell)
 
-    def related(self, rows: Rows, exclude: Sequence[str]) -> list[Related]:
-        """The columns that go with some rows. Those whose share differs most come first."""
+    def related(self, rows: Rows, exclude: Sequence[str]) -> tuple[Related, ...]:
+        """The columns that go with some rows, before masking."""
         flagged = count_codes(self._relations.coded(self._samples[rows]))
         share = self._counts[rows] / self._total
-        found = self._relations.to_rows(flagged, share, {*exclude, *self._positional})
-        shown = without_masked(found, self.masked((each.column for each in found), rows))
-        return sorted(shown, key=lambda each: round(each.share - each.flagged_share, 1))
+        return self._relations.to_rows(flagged, share, {*exclude, *self._positional})
+
+    def presentable(self, related: Sequence[Related], rows: Rows) -> tuple[Related, ...]:
+        """The related columns that may be shown. Those whose share differs most come first."""
+        shown = without_masked(related, self.masked((each.column for each in related), rows))
+        return tuple(sorted(shown, key=lambda each: round(each.share - each.flagged_share, 1)))
 
     def row_numbers(self, rows: Rows) -> list[int]:
         """The ascending numbers of the sampled rows of a set."""
@@ -113,23 +116,32 @@ def without_masked(related: Iterable[Related], masked: Sequence[str]) -> tuple[R
 
 
 def _sample_sets(table: Table, counts: Mapping[Rows, int]) -> dict[Rows, Sample]:
-    """Parsing cells is the main cost in a wide table, so reuse those of its sample if possible."""
+    """Parsing cells is the main cost in a wide table, so reuse its own sample's if it has one."""
     if not table.has_sample:
         return sample_each(table, counts, _SAMPLED)
-    own = table.sample
     violations = {rows: count for rows, count in counts.items() if rows != _ALL}
     samples = sample_each(table, violations, _SAMPLED) if violations else {}
-    if own.whole:
-        samples = {rows: replace(sample, superset=own) for rows, sample in samples.items()}
-    return {**samples, _ALL: replace(sample_where(own.table, _ALL, _SAMPLED), superset=own)}
+    every = sample_where(table.sample.table, _ALL, _SAMPLED)
+    return {**samples, _ALL: replace(every, superset=table.sample)}
+
+
+def _unparsed_texts(sample: Sample, name: str) -> list[str]:
+    """One column's distinct texts, other than those that spell numbers or dates."""
+    column = sample.table.column(name)
+    if column.kind is not Kind.TEXT and not column.format:
+        return []
+    wanted = f"NOT {column.missing}" if column.kind is Kind.TEXT else column.invalid
+    query = f"SELECT DISTINCT {column.text} FROM ({sample.table.source}) WHERE {wanted} ORDER BY 1"
+    return [text for (text,) in sample.table.engine.run(query)]
 
 
 def _invalid_texts(sample: Sample) -> dict[str, list[str]]:
     """The distinct texts that do not parse, for each column of numbers or dates that has some."""
-    columns = [cells.column for cells in sample.cells if (cells.codes == INVALID).any()]
-    if not columns:
+    dirty = [cells for cells in sample.cells if (cells.codes == INVALID).any()]
+    if not dirty:
         return {}
-    lists = numbered(f"list_distinct(list(if({c.invalid}, {c.text}, NULL)))" for c in columns)
-    (found,) = sample.table.engine.run(f"SELECT {lists} FROM ({sample.table.source})")
-    pairs = zip(columns, found, strict=True)
-    return {column.name: sorted(texts) for column, texts in pairs}
+    # The codes already say which cells are invalid, so the text need not be parsed again.
+    texts = numbered(f"coalesce({cells.column.text}, '')" for cells in dirty)
+    found = sample.table.engine.arrays(f"SELECT {texts} FROM ({sample.table.source})")
+    pairs = zip(dirty, found, strict=True)
+    return {cells.column.name: sorted(set(own[cells.codes == INVALID])) for cells, own in pairs}
