@@ -53,7 +53,7 @@ def test_a_versioned_table_is_refused_however_it_is_reached(tree, caplog, log, k
         with pytest.raises(InputError, match=f"/t is an? {kind}"):
             read(root, names)
     assert read(root, "beside") == ([3], []) and read(root, "t/*.csv") == ([5], [])
-    assert read(root, old) == ([1], []) and kind in caplog.text
+    assert read(root, old) == ([1], [("versioned_files", 1)]) and kind in caplog.text
 
 
 def test_a_versioned_table_is_found_from_inside_and_through_a_link(tmp_path, parquet, monkeypatch):
@@ -104,3 +104,57 @@ def test_a_linked_folder_is_read_once(tmp_path):
         os.symlink(target, tmp_path / "t" / link)
     with open_table(tmp_path / "t", {}) as table:
         assert first(table, 9).values() == [[0, 1], [1, 2]]
+
+
+def test_a_link_to_a_file_that_is_read_is_skipped(tmp_path):
+    (tmp_path / "2024.csv").write_text("n\n1\n")
+    (tmp_path / "latest.csv").symlink_to("2024.csv")
+    for names in ("", "*.csv", "latest.csv 2024.csv"):
+        assert read(tmp_path, names) == ([1], [("skipped_files", 1)])
+    assert read(tmp_path, "latest.csv") == ([1], [])
+
+
+def test_links_that_only_share_a_target_are_all_read(tmp_path):
+    (tmp_path / ".blob").write_text("n\n1\n")
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).symlink_to(".blob")
+    assert read(tmp_path, "") == ([1, 1], [])
+
+
+@pytest.fixture
+def query(tmp_path, parquet, monkeypatch):
+    """The size and events of a query, beside a Delta table and a folder that Spark is writing."""
+    monkeypatch.chdir(tmp_path)
+    for folder in ("delta/_delta_log", "spark/_temporary"):
+        (tmp_path / folder).mkdir(parents=True)
+    for name in ("delta/a", "delta/b", "spark/a", "spark/_temporary/b"):
+        parquet("SELECT 1 AS n", f"{name}.parquet")
+
+    def run(sql, data=None):
+        with open_table(data, {"sql": sql}) as table:
+            return table.size, [event.kind for event in table.events]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("relation", "cause"),
+    [
+        ("'delta/*.parquet'", "Delta"),
+        ("'delta/*.parquet' LIMIT 1", "Delta"),
+        ("read_parquet(['delta/a.parquet', 'delta/b.parquet'])", "Delta"),
+        ("read_parquet('del' || 'ta/*.parquet')", "Delta"),
+        ("'spark/**/*.parquet'", "_temporary"),
+        ("read_parquet('spa' || 'rk/**/*.parquet')", "_temporary"),
+    ],
+)
+def test_a_query_may_not_read_deleted_or_uncommitted_rows(query, relation, cause):
+    with pytest.raises(InputError, match=cause):
+        query(f"FROM {relation}")
+
+
+def test_a_query_may_read_such_files_by_name(query):
+    assert query("FROM 'delta/a.parquet'") == (1, ["versioned_files"])
+    assert query("FROM t, 'spark/a.parquet'", "delta/a.parquet") == (1, ["versioned_files"])
+    assert query("FROM 'spark/*.parquet'") == query("FROM 'spark/_temporary/*.parquet'") == (1, [])
+    assert query("FROM glob('delta/*.parquet')") == (2, [])

@@ -3,6 +3,8 @@
 import pytest
 
 from subtab_cli.errors import InputError, LimitError, UsageError
+from subtab_cli.options.declare import checked
+from subtab_cli.options.reading import Reading
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.fetch import first
 from subtab_cli.table.sources.csv import lines
@@ -194,13 +196,18 @@ def test_a_declared_type_is_also_the_meaning(tmp_path):
         {"decimal": ";"},
         {"encoding": "klingon"},
         {"sheet": "1"},
-        {"skip": -1},
     ],
     ids=str,
 )
 def test_a_wrong_option_is_wrong_usage(read, reading):
     with pytest.raises(UsageError):
         read("a,b\n1,x\n", **reading)
+
+
+def test_a_negative_skip_is_wrong_usage(subtab):
+    assert subtab("-", "--skip=-1", stdin="a,b\n1,x\n").fails(2, "--skip")
+    with pytest.raises(UsageError, match="skip"):
+        checked(Reading, {"skip": -1})
 
 
 @pytest.mark.parametrize(

@@ -350,3 +350,11 @@ def test_the_joint_structure_of_records_is_duckdbs():
 def test_empty_json_objects_leave_the_others_their_keys(tmp_path):
     (path := tmp_path / "t.jsonl").write_text('{}\n{"a": {}, "b": {}}\n{"a": {"x": 1}, "b": 2}\n')
     assert read(path) == [["a", "b"], [None, None], ["{'x': NULL}", "{}"], ["{'x': 1}", "2"]]
+
+
+def test_an_output_never_replaces_a_file_that_a_view_reads(subtab, tmp_path):
+    (other := tmp_path / "other.csv").write_text(rows := "n\n" + "1\n" * 50)
+    with duckdb.connect(path := tmp_path / "d.duckdb") as connection:
+        connection.execute(f"CREATE VIEW v AS FROM '{other}'")
+    assert subtab(path, "--table", "v", "-o", other).fails(2, "is an input")
+    assert other.read_text() == rows

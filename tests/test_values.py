@@ -119,8 +119,23 @@ def test_typed_numbers_keep_their_values_when_files_are_joined(tmp_path):
         save(tmp_path / f"{at}.parquet", [["w"], [value]])
         for at, value in enumerate([1.125, "1,5"])
     ]
-    assert column(paths) == ["1.125", "1,5"]
-    assert column(paths, decimal=",") == [1.125, 1.5]
+    assert column(paths) == column(paths, decimal=",") == [1.125, 1.5]
+    assert column(paths, where="w < 1.2") == [1.125]
+
+
+def test_codes_that_one_file_stores_as_text_stay_text(tmp_path):
+    paths = [save(tmp_path / f"{at}.parquet", [["w"], [own]]) for at, own in enumerate([7, "8"])]
+    assert column(paths) == ["7", "8"]
+
+
+@pytest.mark.parametrize("copies", [1, 3000])
+def test_a_semicolon_file_does_not_settle_the_decimal_mark_of_a_comma_file(tmp_path, copies):
+    (tmp_path / "a.csv").write_text("k;x\n" + "1;1.125\n2;2.250,5\n" * copies)
+    (tmp_path / "b.csv").write_text("k,x\n" + "3,1.125\n4,2.250\n" * copies)
+    found = column(tmp_path, sql="SELECT x FROM t GROUP BY k, x ORDER BY k")
+    assert found == [1125, 2250.5, 1.125, 2.25]
+    with open_table(tmp_path, {}, sample_only=True) as table:
+        assert table.size == 4 * copies and table.name == str(tmp_path)
 
 
 BIG = 2**60 + 1
@@ -220,8 +235,24 @@ def test_merged_cells_are_filled_but_not_titles_or_group_names(tmp_path):
         [None, "South", 5, 6],
     ]
     path = save(tmp_path / "t.xlsx", [[], *rows], ["B2:D2", "B3:B4", "C3:D3", "B5:B6", "C6:D6"])
-    assert read(path) == [["region", "q1", "q2"], ["North", 1, 2], ["North", 3, 3], ["South", 5, 6]]
+    assert read(path) == [
+        ["region", "q1", "q2"],
+        ["North", 1, 2],
+        ["North", 3, None],
+        ["South", 5, 6],
+    ]
     assert ("merged_cells", 2) in events(path)
+
+
+def test_a_merged_number_counts_once_and_a_merged_date_is_repeated(tmp_path):
+    rows = [["item", "day", "shipping"], ["a", date(2024, 1, 2), 10], ["b"], ["c", None, 5]]
+    path = save(tmp_path / "t.xlsx", rows, ["B2:B4", "C2:C3"])
+    assert [row[1:] for row in read(path)[1:]] == [["2024-01-02", n] for n in (10, None, 5)]
+
+
+def test_a_note_beside_a_sheet_is_no_long_row(tmp_path):
+    rows = [["k", "n"], *(["a", n] for n in range(20)), ["b", 1, "check this"]]
+    assert events(save(tmp_path / "t.xlsx", rows)) == []
 
 
 def test_formulas_with_no_saved_result_are_reported(tmp_path):
@@ -305,9 +336,10 @@ def test_numbers_in_json_lists_and_objects_keep_their_digits(tmp_path):
 
 @pytest.mark.parametrize("other", ["csv", "parquet", "arrow", "jsonl", "xlsx", "duckdb"])
 @pytest.mark.parametrize("mixed", [False, True])
-def test_a_part_that_lacks_a_column_is_reported(tmp_path, other, mixed):
+def test_a_part_that_lacks_a_column_is_reported(tmp_path, caplog, other, mixed):
     whole = save(tmp_path / f"a.{'parquet' if mixed else other}", [["x", "y"], [1, 2]])
     assert events([whole, save(tmp_path / f"b.{other}", [["x"], [3]])]) == [("absent_columns", 1)]
+    assert f"first in {tmp_path}/b.{other}" in caplog.text
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "arrow", "jsonl", "xlsx"])

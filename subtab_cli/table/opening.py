@@ -30,7 +30,9 @@ def open_table(data: Data, reading: Reading, *, sample_only: bool = False) -> It
         translating(source_name(data)),
         guard,
     ):
-        yield _narrow(_read(engine, data, reading, sample_only), reading)
+        with recording_events() as events:
+            table = _narrow(_read(engine, data, reading, sample_only), reading)
+        yield replace(table, events=tuple(events))
 
 
 @contextmanager
@@ -47,17 +49,14 @@ def _hiding_secrets() -> Iterator[None]:
 def _read(engine: Engine, data: Data, reading: Reading, sample_only: bool) -> Table:
     sql, seed = reading.get("sql"), reading.get("seed", 0)
     sample_only = sample_only and not sql and not reading.get("where")
-    with recording_events() as events:
-        table = (
-            None if data is None else read_source(engine, data, reading, sample_only=sample_only)
-        )
+    table = None if data is None else read_source(engine, data, reading, sample_only=sample_only)
     if sql:
         from subtab_cli.table.queries.query import run_query
 
         table = run_query(engine, sql, table, seed)
     if table is None:
         raise UsageError("no table to read; name a file, pipe one in or give --sql")
-    return replace(table, seed=seed, events=tuple(events))
+    return replace(table, seed=seed)
 
 
 def _narrow(table: Table, reading: Reading) -> Table:

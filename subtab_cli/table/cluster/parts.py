@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from subtab_cli.table.engine.local import Engine
-from subtab_cli.table.sources.columnar.footers import read_footers
+from subtab_cli.table.sources.columnar.parquet_metadata import read_metadata
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.limits import packed
@@ -58,7 +58,7 @@ def _with_used_partitions(table: Table, files: Sequence[File]) -> Sequence[File]
 
 def _runs(engine: Engine, files: Sequence[File], size: int) -> Iterator[list[File]]:
     """Group neighbouring files into parts. Only files of one schema share a part."""
-    sized = zip(files, file_rows(engine, files), read_footers(engine, files), strict=True)
+    sized = zip(files, file_rows(engine, files), read_metadata(engine, files), strict=True)
     for _, alike in groupby(sized, lambda each: each[2].fields):
         for run in packed(alike, itemgetter(1), size):
             yield [file for file, *_ in run]

@@ -1,15 +1,14 @@
 """The files that a user's SQL reads by itself are inputs too, so no output may replace them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext
 
-import duckdb
-
-from subtab_cli import files
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.queries import syntax
 from subtab_cli.table.queries.syntax import Node
-from subtab_cli.table.sql import literal
+from subtab_cli.table.sources.files.opened import checking_opened_files
+
+#: The functions of DuckDB's extensions that read a Delta Lake or Iceberg table through its log.
+_LOG_READERS = ("delta_scan", "iceberg_scan")
 
 
 def other_relations(tree: Node) -> list[Node]:
@@ -22,25 +21,12 @@ def other_relations(tree: Node) -> list[Node]:
     ]
 
 
-@contextmanager
-def protecting_files(engine: Engine, relations: list[Node]) -> Iterator[None]:
-    """Protect the files that the `relations` name, and all that DuckDB opens within the block.
-
-    The names cover files of a glob that a `LIMIT` leaves unopened. DuckDB's log of opened files
-    covers names that the query computes.
-    """
+def protecting_files(engine: Engine, relations: list[Node]) -> AbstractContextManager[None]:
+    """Treat the files that the `relations` read within the block as inputs."""
     if not relations:
-        yield
-        return
-    engine.run("CALL enable_logging('FileSystem')")
-    try:
-        yield
-    finally:
-        engine.run("CALL disable_logging()")
-    paths = engine.run("SELECT DISTINCT path FROM duckdb_logs_parsed('FileSystem')")
-    for node in syntax.walk(relations):
-        if isinstance(name := node.get("table_name") or node.get("text"), str):
-            with suppress(duckdb.Error):  # the text may be an option's value, such as a delimiter
-                paths += engine.run(f"FROM glob({literal(name)})")
-    for (path,) in paths:
-        files.protect(path.removeprefix("file://"))
+        return nullcontext()
+    nodes = list(syntax.walk(relations))
+    texts = (node.get("table_name") or node.get("text") for node in nodes)
+    names = [text for text in texts if isinstance(text, str)]
+    reads_log = any(str(node.get("function_name")).lower() in _LOG_READERS for node in nodes)
+    return checking_opened_files(engine, names, reads_log=reads_log)

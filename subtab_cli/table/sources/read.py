@@ -9,6 +9,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.columnar.parquet import read_parquet
+from subtab_cli.table.sources.files.joining import name_of_files
 from subtab_cli.table.sources.files.kinds import (
     format_of,
     is_empty,
@@ -51,8 +52,11 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bo
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
     sample_only = sample_only and len(runs) == 1
-    tables = [_read(engine, kind, run, name, reading, sample_only) for kind, run in runs]
-    table = _join(tables, name, {"as_written": reading.get("as_written", ())})
+    tables = [
+        _read(engine, kind, run, name_of_files(run) if runs[1:] else name, reading, sample_only)
+        for kind, run in runs
+    ]
+    table = _join_typed(tables, name, reading)
     check_width(table.width, name)
     return table
 
@@ -82,7 +86,13 @@ def _read(
 
         files = [sheet_as_csv(engine, file, reading) for file in files]
         reading = {**reading, "delimiter": ",", "encoding": None}
-    return read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
+    tables = read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
+    return _join_typed(tables, name, reading)
+
+
+def _join_typed(tables: Sequence[Table], name: str, reading: Reading) -> Table:
+    """Concatenate tables to which the options that change types have been applied already."""
+    return _join(tables, name, {"as_written": reading.get("as_written", ())})
 
 
 def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:

@@ -53,6 +53,8 @@ class Typing:
     as_written: frozenset[str] = frozenset()
     #: The columns in which some cells had a type in their source (see `tags.py`).
     tagged: frozenset[str] = frozenset()
+    #: Tagged columns that stay text, unless their format would misread cells that lose their tag.
+    prefer_text: frozenset[str] = frozenset()
 
     def formats(self, fits: Mapping[str, Fit]) -> dict[str, Format]:
         """What each column means, where that is decided."""
@@ -188,6 +190,7 @@ def retype(
     reading: Reading,
     columns: Mapping[str, Sequence[Format]],
     tagged: Collection[str] = (),
+    prefer_text: Collection[str] = (),
 ) -> Table:
     """Apply the options to a table that came with types, and type its text `columns`."""
     table = without_nulls(table, reading)
@@ -196,6 +199,7 @@ def retype(
         columns = {**{c.name: rest for c in table.columns if c.type == "VARCHAR"}, **columns}
     typed = [name for name in declared_kinds(table, reading) if table.column(name).kind.ordered]
     typing = plan(table, reading, columns, tagged=[*tagged, *typed])
+    typing = replace(typing, prefer_text=frozenset(prefer_text))
     if not typing.choices:
         return table
     texts = [Column(c.name, "VARCHAR") if c.name in typing.choices else c for c in table.columns]
@@ -215,7 +219,10 @@ def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
     return {
         name: format_
         for name, format_ in formats
-        if format_.exact and not fits[name].misfits and name.lower() not in typing.as_written
+        if format_.exact
+        and not fits[name].misfits
+        and name.lower() not in typing.as_written
+        and not (name in typing.prefer_text and without_tags(format_))
     }
 
 

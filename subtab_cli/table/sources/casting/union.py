@@ -25,7 +25,7 @@ def union(tables: Sequence[Table], name: str, reading: Reading) -> Table:
     """
     if len(tables) == 1:
         return retype(tables[0], reading, {})
-    names = joined_names([table.names for table in tables])
+    names = joined_names([(table.name, table.names) for table in tables])
     parts = _typed_parts(tables)
     types = {own: widened_or_text(c.type for c in parts[own.lower()]) for own in names}
     clashing = [
@@ -47,12 +47,12 @@ def union(tables: Sequence[Table], name: str, reading: Reading) -> Table:
 
     joined = stage_rows(tables, select, name)
     columns = tuple(_settled(column, parts[column.name.lower()]) for column in joined.columns)
-    if not any(map(reading.get, ("types", "date_format", "decimal"))):
-        # What one file stores as text stays text.
-        texts = [own for own in clashing if any(c.type == "VARCHAR" for c in parts[own.lower()])]
-        reading = {**reading, "as_written": [*reading.get("as_written", ()), *texts]}
+    # A column that one file stores as text stays text, unless an option asks for its conversion.
+    convert = any(map(reading.get, ("types", "date_format", "decimal")))
+    texts = [own for own in clashing if any(c.type == "VARCHAR" for c in parts[own.lower()])]
     choices = dict.fromkeys(clashing, FORMATS)
-    return retype(replace(joined, columns=columns), reading, choices, clashing)
+    joined = replace(joined, columns=columns)
+    return retype(joined, reading, choices, clashing, prefer_text=() if convert else texts)
 
 
 def _typed_parts(tables: Sequence[Table]) -> dict[str, list[Column]]:

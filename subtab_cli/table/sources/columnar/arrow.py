@@ -18,7 +18,12 @@ from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sources.columnar.pandas_index import Index, saved_index, with_index
 from subtab_cli.table.sources.columnar.pandas_types import speller
-from subtab_cli.table.sources.files.joining import distinct_names, joined_names
+from subtab_cli.table.sources.files.joining import (
+    distinct_names,
+    first_of_each,
+    joined_names,
+    name_of_files,
+)
 from subtab_cli.table.sql import ROW, identifier
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import check_width
@@ -101,8 +106,12 @@ def _read_files(
     for file in files:
         with _refusing(file.name):
             copies.append(_copy(engine, open_(file), file))
-    runs = groupby(copies, lambda c: (c.columns, c.nanoseconds, c.index.run_key(c.file)))
-    return [_scan(engine, list(run), name) for _, run in runs]
+    alike = groupby(copies, lambda c: (c.columns, c.nanoseconds, c.index.run_key(c.file)))
+    runs = [list(run) for _, run in alike]
+    return [
+        _scan(engine, run, name_of_files([copy.file for copy in run]) if runs[1:] else name)
+        for run in runs
+    ]
 
 
 def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
@@ -110,7 +119,7 @@ def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
     if not given.names:
         raise InputError(f"{file.name} has no columns")
     check_width(len(given), file.name)
-    names, spellers = distinct_names(given.names), list(map(speller, given))
+    names, spellers = distinct_names(given.names, file.name), list(map(speller, given))
     nanoseconds = tuple(
         own for own, type_ in zip(names, given.types, strict=True) if type_ == _NANOSECONDS
     )
@@ -135,7 +144,8 @@ def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
 def _scan(engine: Engine, run: Sequence[_Copy], name: str) -> Table:
     first = run[0]
     own = [column.name for column in first.columns]
-    joined_names([[*own, *keys] for keys in dict.fromkeys(tuple(c.file.partitions) for c in run)])
+    folders = first_of_each((tuple(copy.file.partitions), copy.file) for copy in run)
+    joined_names([(file.name, [*own, *keys]) for keys, file in folders.items()])
     table = scan_written(engine, [copy.file for copy in run], first.columns, name)
     table = _with_durations(table, first.nanoseconds)
     return with_index(table, first.index.levels, first.index.hidden)

@@ -1,8 +1,11 @@
 """A table of a DuckDB database file, which is opened read-only."""
 
+from contextlib import nullcontext
+
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.table.engine.errors import QUERY_FAULTS, first_line
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sources.files.opened import checking_opened_files
 from subtab_cli.table.sources.files.paths import pick
 from subtab_cli.table.sql import free_name, identifier, literal
 from subtab_cli.table.storage.file import File
@@ -21,9 +24,10 @@ def read_database(engine: Engine, file: File, wanted: str | None) -> Table:
     engine.run(f"ATTACH {path} AS {identifier(catalog)} (READ_ONLY, TYPE duckdb)")
     try:
         engine.run(f"USE {identifier(catalog)}")  # where a view looks for its tables
-        return stage(
-            engine, f"FROM {identifier(catalog)}.{_relation(engine, file, wanted)}", file.name
-        )
+        relation = f"{identifier(catalog)}.{_relation(engine, file, wanted)}"
+        # Only a view reads other files, and a view must be named.
+        with checking_opened_files(engine) if wanted else nullcontext():
+            return stage(engine, f"FROM {relation}", file.name)
     except QUERY_FAULTS as error:
         raise InputError(f"cannot read {file.name}: {first_line(error)}") from error
     finally:

@@ -79,7 +79,7 @@ def with_index(table: Table, levels: Sequence[Level], hidden: Collection[str]) -
     if not cells:
         return table
     names, types, sql = zip(*cells, strict=True)
-    columns = tuple(map(Column, distinct_names(names), types))
+    columns = tuple(map(Column, distinct_names(names, table.name), types))
     selected = ", ".join(f"{own} AS {c.sql}" for own, c in zip(sql, columns, strict=True))
     source = f"SELECT {ROW}, {selected} FROM ({table.source})"
     return replace(table, source=source, width=len(columns), columns=columns)

@@ -6,50 +6,62 @@ from itertools import groupby
 
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.casting.widening import FLOATS, widened
-from subtab_cli.table.sources.columnar.footers import Footer, read_footers
 from subtab_cli.table.sources.columnar.pandas_index import with_index
-from subtab_cli.table.sources.files.joining import joined_names, report_renamed
+from subtab_cli.table.sources.columnar.parquet_metadata import ParquetMetadata, read_metadata
+from subtab_cli.table.sources.files.joining import (
+    first_of_each,
+    joined_names,
+    name_of_files,
+    report_renamed,
+)
 from subtab_cli.table.sql import literals
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.parquet import scan_parquet
 from subtab_cli.table.table import Table
 
-_Run = Sequence[tuple[File, Footer]]
+_Run = Sequence[tuple[File, ParquetMetadata]]
 
 
 def read_parquet(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
     """A user's files, with the columns that their folders add, in as few tables as is safe."""
     tables = []
-    described = zip(files, read_footers(engine, files), strict=True)
+
+    def name_of(run: _Run) -> str:
+        return name if len(run) == len(files) else name_of_files([file for file, _ in run])
+
+    described = zip(files, read_metadata(engine, files), strict=True)
     for (needs_arrow, _), alike in groupby(described, _way_to_read):
         run = list(alike)
         if needs_arrow:
             from subtab_cli.table.sources.columnar.arrow import read_through_arrow
 
-            tables += read_through_arrow(engine, [file for file, _ in run], name)
+            tables += read_through_arrow(engine, [file for file, _ in run], name_of(run))
         elif _scans_as_one(engine, run):
-            tables.append(_read_run(engine, run, name))
+            tables.append(_read_run(engine, run, name_of(run)))
         else:
-            runs = groupby(run, lambda each: each[1].fields)
-            tables += [_read_run(engine, list(same), name) for _, same in runs]
+            runs = [list(same) for _, same in groupby(run, lambda each: each[1].fields)]
+            tables += [_read_run(engine, same, name_of(same)) for same in runs]
     return tables
 
 
-def _way_to_read(described: tuple[File, Footer]) -> tuple[bool, object]:
-    file, footer = described
-    return footer.needs_arrow, footer.index.run_key(file)
+def _way_to_read(described: tuple[File, ParquetMetadata]) -> tuple[bool, object]:
+    file, metadata = described
+    return metadata.needs_arrow, metadata.index.run_key(file)
 
 
 def _read_run(engine: Engine, run: _Run, name: str) -> Table:
     files = [file for file, _ in run]
-    hidden = {field for _, footer in run for field in footer.index.hidden}
-    headers = dict.fromkeys((footer.fields, tuple(file.partitions)) for file, footer in run)
+    hidden = {field for _, metadata in run for field in metadata.index.hidden}
+    headers = first_of_each(((own.fields, tuple(file.partitions)), file) for file, own in run)
     joined_names(
-        [[*(own for own, _ in fields if own not in hidden), *keys] for fields, keys in headers]
+        [
+            (file.name, [*(own for own, _ in fields if own not in hidden), *keys])
+            for (fields, keys), file in headers.items()
+        ]
     )
     table, first = scan_parquet(engine, files, name), run[0][1]
-    report_renamed([own for own, _ in first.fields], table.names)
+    report_renamed([own for own, _ in first.fields], table.names, files[0].name)
     if isinstance(engine, DistributedEngine):
         table = engine.split(table, files)
     return with_index(table, first.index.levels, hidden)
@@ -58,7 +70,7 @@ def _read_run(engine: Engine, run: _Run, name: str) -> Table:
 def _scans_as_one(engine: Engine, run: _Run) -> bool:
     """Whether one scan of all the files is sure to change no value."""
     types = defaultdict(list)
-    for fields in dict.fromkeys(footer.fields for _, footer in run):
+    for fields in dict.fromkeys(metadata.fields for _, metadata in run):
         for own, type_ in fields:
             types[own.lower()].append(type_)
     wanted = {own: widened(found) for own, found in types.items() if len(set(found)) > 1}

@@ -41,6 +41,8 @@ def record_ends(block: bytes, layout: Layout) -> Array | None:
     separators = layout.width - 1
     if (_rank(marks, ends) != separators * np.arange(1, len(ends) + 1)).any():
         return None
+    if layout.trailing_delimiter and not _bit(marks, ends - len(layout.newline)).all():
+        return None
     empty = separators + len(layout.newline)
     return None if ends[0] < empty or (np.diff(ends) == empty).any() else ends + 1
 

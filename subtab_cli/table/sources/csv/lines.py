@@ -15,6 +15,8 @@ from subtab_cli.errors import LimitError
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import LONGEST_ROW, size_text
 
+_CHUNK_BYTES = 1 << 20
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -129,10 +131,15 @@ def split_loosely(line: str, dialect: Dialect) -> list[str]:
 
 
 def line_number(file: File, position: int) -> int:
-    """The line, from 1, that holds a byte."""
+    """The number, from 1, of the line that holds the byte at `position`."""
     number = 1
-    with file.path.open(encoding="latin-1", newline="") as text:
-        while position > 0 and (chunk := text.read(min(position, 1 << 20))):
+    with file.path.open("rb") as stream:
+        while position > 0 and (chunk := stream.read(min(position, _CHUNK_BYTES))):
             position -= len(chunk)
-            number += chunk.count("\n") or chunk.count("\r")
+            number += chunk.count(b"\n") or chunk.count(b"\r")
     return number
+
+
+def describe_line(file: File, position: int) -> str:
+    """Where a byte is, for a message: "line 7 of a.csv"."""
+    return f"line {line_number(file, position):,} of {file.name}"

@@ -14,11 +14,17 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS, Style
 from subtab_cli.table.schema.tags import has_tag
 from subtab_cli.table.sources.casting.storing import plan, store, store_sample, without_nulls
-from subtab_cli.table.sources.csv.dialect import find_layout
+from subtab_cli.table.sources.csv.layout import find_layout
 from subtab_cli.table.sources.csv.repair import Tidy, tidy
 from subtab_cli.table.sources.csv.sampling import Picker
 from subtab_cli.table.sources.files.encoding import as_utf8
-from subtab_cli.table.sources.files.joining import distinct_names, joined_names, partition_cells
+from subtab_cli.table.sources.files.joining import (
+    distinct_names,
+    first_of_each,
+    joined_names,
+    name_of_files,
+    partition_cells,
+)
 from subtab_cli.table.sql import ROW, identifier, literal, unique_names
 from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.limits import check_width, packed
@@ -37,45 +43,76 @@ def read_delimited(
     reading: Reading,
     sample_only: bool,
     tags: bool = False,
-) -> Table:
-    """The files' table. With `tags`, cells that had a type in a workbook are tagged."""
+) -> list[Table]:
+    """A table for each run of files that share a default decimal mark, which is usually just one.
+
+    With `tags`, the files were written from a workbook, and its typed cells are tagged.
+    """
     picker = Picker(engine, reading.get("seed", 0))
     parts, total = [], 0
     for file in files:
-        parts.append(tidied(engine, file, reading, picker, total))
+        parts.append(tidied(engine, file, reading, picker, total, from_sheet=tags))
         total += parts[-1].rows
+    runs = decimal_runs(parts, reading)
+
+    def read(run: Sequence[Tidy]) -> Table:
+        own_name = name if len(runs) == 1 else name_of_files([part.file for part in run])
+        text = _text_table(engine, run, own_name)
+
+        def sampled(size: int) -> str:
+            rows = picker.sample(total, size)
+            excerpts = [_excerpt(engine, alike, rows) for alike in _alike(run)]
+            return text_query(excerpts, text.names, numbered=True)
+
+        counts = count_where(text, [has_tag(c.sql) for c in text.columns]) if tags else ()
+        tagged = list(compress(text.names, counts))
+        return typed(text, run, sampled, reading, sample_only and len(runs) == 1, tagged)
+
+    return list(map(read, runs))
+
+
+def decimal_runs(parts: Sequence[Tidy], reading: Reading) -> list[list[Tidy]]:
+    """The runs of files to type together.
+
+    Files with semicolons are typed apart from others, since 1.125 may mean 1125 only in the former.
+    """
+    if reading.get("decimal"):
+        return [list(parts)]
+    return [list(run) for _, run in groupby(parts, lambda part: _habits([part]))]
+
+
+def _text_table(engine: Engine, parts: Sequence[Tidy], name: str) -> Table:
     names = names_of(parts, name)
     columns = tuple(Column(own, "VARCHAR") for own in names)
     runs = packed(parts, lambda part: part.layout.end, _PIECE_BYTES)
     pieces = tuple(text_query(run, names) for run in runs)
-    source = " UNION ALL ".join(pieces)
-    text = Table(engine, name, source, total, len(names), columns, pieces=pieces)
-
-    def sampled(size: int) -> str:
-        rows = picker.sample(total, size)
-        excerpts = [_excerpt(engine, run, rows) for run in _alike(parts)]
-        return text_query(excerpts, names, numbered=True)
-
-    counts = count_where(text, [has_tag(column.sql) for column in columns]) if tags else ()
-    return typed(text, parts, sampled, reading, sample_only, list(compress(names, counts)))
+    source, total = " UNION ALL ".join(pieces), sum(part.rows for part in parts)
+    return Table(engine, name, source, total, len(names), columns, pieces=pieces)
 
 
 def tidied(
-    engine: Engine, file: File, reading: Reading, picker: Picker | None = None, before: int = 0
+    engine: Engine,
+    file: File,
+    reading: Reading,
+    picker: Picker | None = None,
+    before: int = 0,
+    *,
+    from_sheet: bool = False,
 ) -> Tidy:
-    """A file as regular UTF-8. `before` rows of the source come ahead of it."""
+    """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
     text_file = as_utf8(engine, file, reading.get("encoding"))
-    part = tidy(engine, text_file, find_layout(text_file, reading), picker, before)
+    layout = find_layout(text_file, reading, from_sheet=from_sheet)
+    part = tidy(engine, text_file, layout, picker, before)
     part.report()
     return part
 
 
 def names_of(parts: Sequence[Tidy], name: str) -> list[str]:
     """The columns of all the files together."""
-    names = joined_names([_cells(part) for part in parts])
+    names = joined_names([(part.file.name, _cells(part)) for part in parts])
     check_width(len(names), name)
-    for header in dict.fromkeys(part.names for part in parts):
-        distinct_names(header)
+    for header, file in first_of_each((part.names, part.file) for part in parts).items():
+        distinct_names(header, file.name)
     return names
 
 

@@ -21,7 +21,13 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.csv.blocks import record_ends
 from subtab_cli.table.sources.csv.dialect import Layout
-from subtab_cli.table.sources.csv.lines import Record, line_number, read_records, split_loosely
+from subtab_cli.table.sources.csv.lines import (
+    Record,
+    describe_line,
+    line_number,
+    read_records,
+    split_loosely,
+)
 from subtab_cli.table.sources.csv.sampling import Picker
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import plural
@@ -29,20 +35,22 @@ from subtab_cli.words import plural
 BLOCK = 1 << 19
 
 _NOTES = {
-    "empty": "skipped {rows} with no cells, first on line {line}",
-    "short": "{rows} with too few cells, first on line {line}: the rest are missing",
-    "long": '{rows} with too many cells, first on line {line}: the rest are in the column "extra"',
-    "shifted": "{rows} with too many cells, first on line {line}: the rest are blank, so cells "
+    "empty": "skipped {rows} with no cells, first on {line}",
+    "short": "{rows} with too few cells, first on {line}: the rest are missing",
+    "long": '{rows} with too many cells, first on {line}: the rest are in the column "extra"',
+    "shifted": "{rows} with too many cells, first on {line}: the rest are blank, so cells "
     "may have shifted",
-    "cut": "{rows} cut off inside a quoted cell, on line {line}",
-    "quote": "{rows} with a stray quote, first on line {line}: it is kept as text",
-    "span": "{rows} with a quoted cell whose lines look like rows, first on line {line}: "
+    "overflow": "{rows} with too many cells, first on {line}: other lines end in a delimiter, so "
+    "cells may have shifted into the unnamed last column",
+    "cut": "{rows} cut off inside a quoted cell, on {line}",
+    "quote": "{rows} with a stray quote, first on {line}: it is kept as text",
+    "span": "{rows} with a quoted cell whose lines look like rows, first on {line}: "
     "they are read as one cell, so check for stray quotes",
 }
 _KINDS = {
     "empty": EventKind.EMPTY_ROWS,
     **dict.fromkeys(("short", "cut"), EventKind.SHORT_ROWS),
-    **dict.fromkeys(("long", "shifted"), EventKind.LONG_ROWS),
+    **dict.fromkeys(("long", "shifted", "overflow"), EventKind.LONG_ROWS),
     **dict.fromkeys(("quote", "span"), EventKind.STRAY_QUOTES),
 }
 
@@ -69,7 +77,7 @@ class Tidy:
 
     def report(self) -> None:
         for fault, (count, first) in self.faults.items():
-            line = f"{line_number(self.file, first):,} of {self.file.name}"
+            line = describe_line(self.file, first)
             message = _NOTES[fault].format(rows=plural(count, "row"), line=line)
             report_event(_KINDS[fault], count, message)
 
@@ -145,6 +153,8 @@ class _Mender:
             return [*fields[:width], dialect.delimiter.join(fields[width:])]
         elif len(fields) > width and dialect.delimiter != " ":
             self._count("shifted", record)
+        elif self.layout.trailing_delimiter and fields[-1].strip(" \t"):
+            self._count("overflow", record)
         return [*fields[:width], *[""] * (width + self.extra - min(width, len(fields)))]
 
     def _check_quote(self, record: Record) -> None:

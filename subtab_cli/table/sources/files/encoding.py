@@ -4,6 +4,7 @@ import codecs
 import re
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
@@ -12,9 +13,8 @@ from subtab_cli.table.sources.files.streams import spool
 from subtab_cli.table.storage.file import File
 
 _CHUNK = 1 << 18
-#: chardet looks at so many bytes at the start of a file, and on to the end of the line, so that
-#: no character is cut in two.
-_SAMPLE = 200_000
+#: The amount that chardet examines by default.
+_SAMPLE_BYTES = 200_000
 
 
 def as_utf8(engine: Engine, file: File, encoding: str | None) -> File:
@@ -51,8 +51,7 @@ def _is_utf8_text(file: File) -> bool:
 def _detect(file: File) -> str:
     import chardet
 
-    with file.path.open("rb") as stream:
-        sample = stream.read(_SAMPLE) + stream.readline(_SAMPLE)
+    sample = _sample(file)
     encoding = chardet.detect(
         sample,
         max_bytes=len(sample),
@@ -63,6 +62,20 @@ def _detect(file: File) -> str:
     if encoding is None:
         raise InputError(f"{file.name} is not a table in any format or encoding that subtab reads")
     return encoding
+
+
+def _sample(file: File) -> bytes:
+    """About `_SAMPLE_BYTES`, from the first line that is not plain ASCII.
+
+    The file is read as a ring, so the sample has this size wherever that line is. From a last line
+    alone, chardet would take "Muñoz" for "Muńoz".
+    """
+    with file.path.open("rb") as stream:
+        lines = iter(partial(stream.readline, _SAMPLE_BYTES), b"")
+        start = sum(map(len, takewhile(lambda line: line.isascii() and 0 not in line, lines)))
+        stream.seek(start)
+        sample = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
+    return sample + file.head(min(start, max(0, _SAMPLE_BYTES - len(sample))))
 
 
 def _example(decoded: File) -> str:

@@ -1,6 +1,7 @@
 """Several files as one table: columns match by name, and folders such as year=2024 add some."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.events import EventKind, report_event
@@ -8,9 +9,15 @@ from subtab_cli.table.sql import literal, unique_names
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import listing
 
+Key = TypeVar("Key")
 
-def joined_names(headers: Sequence[Iterable[str]]) -> list[str]:
-    """Every column's name as it first appears. As in SQL, letter case does not matter."""
+
+def joined_names(files: Sequence[tuple[str, Iterable[str]]]) -> list[str]:
+    """Every column's name as it first appears, given each file's name and column names.
+
+    As in SQL, letter case does not matter. Columns that some file lacks are reported.
+    """
+    headers = [header for _, header in files]
     spelled: dict[str, str] = {}
     for header in headers:
         for name in header:
@@ -18,9 +25,24 @@ def joined_names(headers: Sequence[Iterable[str]]) -> list[str]:
     _refuse_case_twins(headers)
     shared = set(spelled).intersection(*(map(str.lower, header) for header in headers))
     if partial := [f'"{name}"' for key, name in spelled.items() if key not in shared]:
-        message = f"not every file has {listing(partial, most=3)}; those cells are missing"
+        lacking = next(file for file, header in files if spelled.keys() - map(str.lower, header))
+        absent = f"not every file has {listing(partial, most=3)}"
+        message = f"{absent}; those cells are missing, first in {lacking}"
         report_event(EventKind.ABSENT_COLUMNS, len(partial), message)
     return list(spelled.values())
+
+
+def first_of_each(pairs: Iterable[tuple[Key, File]]) -> dict[Key, File]:
+    """The first file with each key, such as a header that many files share."""
+    first: dict[Key, File] = {}
+    for key, file in pairs:
+        first.setdefault(key, file)
+    return first
+
+
+def name_of_files(files: Sequence[File]) -> str:
+    """What messages call some of a source's files."""
+    return files[0].name + (f" and {len(files) - 1} more" if files[1:] else "")
 
 
 def _refuse_case_twins(headers: Sequence[Iterable[str]]) -> None:
@@ -37,18 +59,20 @@ def _refuse_case_twins(headers: Sequence[Iterable[str]]) -> None:
                 )
 
 
-def distinct_names(given: Sequence[str]) -> list[str]:
+def distinct_names(given: Sequence[str], source: str) -> list[str]:
     """A file's column names, made unique."""
     names = unique_names(given)
-    report_renamed(given, names)
+    report_renamed(given, names, source)
     return names
 
 
-def report_renamed(given: Sequence[str], names: Sequence[str]) -> None:
+def report_renamed(given: Sequence[str], names: Sequence[str], source: str) -> None:
     if renamed := [
         f'"{new}"' for old, new in zip(given, names, strict=False) if old and old != new
     ]:
-        message = f"named columns {listing(renamed, most=3)}, since their names were taken"
+        message = (
+            f"named columns {listing(renamed, most=3)}, since their names were taken in {source}"
+        )
         report_event(EventKind.RENAMED_COLUMNS, len(renamed), message)
 
 

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import chain, takewhile
@@ -12,7 +12,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from subtab_cli.errors import InputError, did_you_mean
-from subtab_cli.notes import note
 from subtab_cli.redaction import redact_url
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.storage.file import suffix_of
@@ -46,6 +45,9 @@ class Store:
     def is_folder(self, path: Path) -> bool:
         return os.path.isdir(path)
 
+    def is_link(self, path: Path) -> bool:
+        return os.path.islink(path)
+
     def children(self, folder: Path) -> dict[str, bool]:
         """The names in a folder, and whether each is a folder."""
         with os.scandir(folder) as entries:
@@ -69,12 +71,11 @@ def find(store: Store, paths: Sequence[Path]) -> list[tuple[Path, Path]]:
     A name that exists is never taken as a glob.
     """
     if len(paths) == 1 and store.is_file(path := paths[0]):
-        if table := _versioned_table(store, paths):
-            note(f"{table}; this is one of its files, and may hold rows that it has deleted")
+        _report_versioned(store, path)
         return [(path.parent, path)]
     if len(paths) == 1:
         root, files = _expand(store, paths[0])
-        return [(root, file) for file in files]
+        return [(root, file) for file in _without_linked_files(store, files)]
     # The shell may have expanded a glob, and then it has matched bookkeeping files too.
     root = _common_folder(paths)
     data = [path for path in paths if not _is_bookkeeping(path.absolute().relative_to(root))]
@@ -86,7 +87,40 @@ def find(store: Store, paths: Sequence[Path]) -> list[tuple[Path, Path]]:
             roots[path], found[path] = _expand(store, path)
     files = [file for path in data or paths for file in found[path]]
     root = _common_folder([*files, *(own / "*" for own in roots.values())])
-    return [(root, file) for file in files]
+    return [(root, file) for file in _without_linked_files(store, files)]
+
+
+def check_opened(opened: set[Path], matches: Mapping[Path, set[Path]]) -> None:
+    """Apply the rules of `find` to local files that a query has read by itself.
+
+    `matches` has the files of each path or glob in the query. Bookkeeping files cannot be left
+    out of the query, so they are refused.
+    """
+    store = Store()
+    if len(versioned := _in_versioned_tables(store, opened)) > 1:
+        _refuse_versioned(store, versioned)
+    for name, files in matches.items():
+        if files != {name}:
+            _refuse_versioned(store, files & opened)
+            _refuse_bookkeeping(_glob_root(name), files & opened)
+        elif name in versioned:
+            _report_versioned(store, name)
+    if computed := opened.difference(*matches.values()):
+        _refuse_bookkeeping(_common_folder(computed), computed)
+
+
+def _refuse_bookkeeping(root: Path, files: Iterable[Path]) -> None:
+    for file in sorted(files):
+        if _is_bookkeeping(Path(os.path.relpath(file, root))):
+            raise InputError(
+                f"the query reads {file}, which is a temporary or bookkeeping file; "
+                "narrow its glob, or give the folder as the source, which skips such files"
+            )
+
+
+def _glob_root(path: Path) -> Path:
+    """The part of a path before its first wildcard."""
+    return Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
 
 
 def _common_folder(paths: Iterable[Path]) -> Path:
@@ -98,7 +132,7 @@ def _expand(store: Store, path: Path) -> tuple[Path, list[Path]]:
     pattern: tuple[str, ...]
     root, pattern = path, ("*",)
     if not store.is_folder(path):
-        root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
+        root = _glob_root(path)
         pattern = path.parts[len(root.parts) :]
         if not pattern or not store.is_folder(root):
             raise _missing(store, path)
@@ -110,7 +144,7 @@ def _expand(store: Store, path: Path) -> tuple[Path, list[Path]]:
     # A pattern that says something about a file's name takes the file whatever its suffix.
     chosen = {own for own, is_folder in matches.items() if not is_folder and pattern[-1].strip("*")}
     within = (_files_below(store, own) if inner else [own] for own, inner in matches.items())
-    found = _without_aliases(store, chain.from_iterable(within))
+    found = _without_linked_folders(store, chain.from_iterable(within))
     _refuse_versioned(store, found or [root / "*"])
     visible = [file for file in found if not _is_private(file.relative_to(root), pattern)]
     tables = [file for file in visible if file in chosen or suffix_of(file) in _TABLES]
@@ -142,6 +176,18 @@ def _refuse_versioned(store: Store, files: Iterable[Path]) -> None:
         raise InputError(
             f"{table}, which subtab cannot read: its files also hold deleted rows; export it"
         )
+
+
+def _report_versioned(store: Store, file: Path) -> None:
+    if table := _versioned_table(store, [file]):
+        message = f"{store.name(file)} is one of its files, and may hold rows that it has deleted"
+        report_event(EventKind.VERSIONED_FILES, 1, f"{table}; {message}")
+
+
+def _in_versioned_tables(store: Store, files: set[Path]) -> set[Path]:
+    if not _versioned_table(store, files):  # the usual case, which looks at each folder once
+        return set()
+    return {file for file in files if _versioned_table(store, [file])}
 
 
 def _versioned_table(store: Store, files: Iterable[Path]) -> str | None:
@@ -200,7 +246,7 @@ def _folders(store: Store, top: Path) -> list[Path]:
     return folders
 
 
-def _without_aliases(store: Store, files: Iterable[Path]) -> list[Path]:
+def _without_linked_folders(store: Store, files: Iterable[Path]) -> list[Path]:
     """The files in order, each once, although a link such as `latest` leads to its folder too."""
     files = sorted(set(files))
     real = {folder: store.resolve(folder) for folder in {file.parent for file in files}}
@@ -209,6 +255,20 @@ def _without_aliases(store: Store, files: Iterable[Path]) -> list[Path]:
     for folder in sorted(real, key=lambda own: (len({*own.parts} - {*real[own].parts}), own)):
         kept.setdefault(real[folder], folder)
     return [file for file in files if kept[real[file.parent]] == file.parent]
+
+
+def _without_linked_files(store: Store, files: Sequence[Path]) -> list[Path]:
+    """The files, without symbolic links to others among them, whose rows would count twice.
+
+    Links that only share a target are kept: git-annex and DVC store equal files in that way.
+    """
+    links = {file for file in files if store.is_link(file)}
+    targets = {store.resolve(file) for file in files if file not in links} if links else set()
+    if skipped := {link for link in links if store.resolve(link) in targets}:
+        names = listing(sorted(map(store.name, skipped)), most=3)
+        message = f"skipped {names}, linked to a file that is read too"
+        report_event(EventKind.SKIPPED_FILES, len(skipped), message)
+    return [file for file in files if file not in skipped]
 
 
 def _is_ignored(name: str, part: str = "*") -> bool:

@@ -44,6 +44,9 @@ class _Bucket(Store):
             return self._listed[path.parent].get(path.name, False)
         return bool(path.name and self._system.isdir(path.as_posix()))
 
+    def is_link(self, path: Path) -> bool:
+        return False
+
     def children(self, folder: Path) -> dict[str, bool]:
         if folder not in self._listed:
             entries = self._system.ls(folder.as_posix(), detail=True)

@@ -43,7 +43,7 @@ def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading
             records = f"SELECT json_object('value', json) AS json, file FROM ({records})"
             structure = {"value": structure}
         limits.check_width(len(structure), name)
-        names = distinct_names(list(structure))
+        names = distinct_names(list(structure), name)
         if len(files) > 1:
             _report_absent(engine, records, files, dict(zip(structure, names, strict=True)))
         columns = dict(zip(names, structure.values(), strict=True))
@@ -70,8 +70,9 @@ def _report_absent(
     keys = f"SELECT DISTINCT file, unnest(json_keys(json)) AS key FROM ({records})"
     headers = []
     for at, own in engine.run(f"SELECT file, list(key) FROM ({keys}) GROUP BY 1 ORDER BY 1"):
-        present = set(own)
-        headers.append([*(names[key] for key in names if key in present), *files[at].partitions])
+        present, file = set(own), files[at]
+        columns = [names[key] for key in names if key in present]
+        headers.append((file.name, [*columns, *file.partitions]))
     joined_names(headers)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from subtab_cli.table.sources.csv.header import title_rows
+from subtab_cli.table.sources.csv.header import shape, title_rows
 
 _HEAD_ROWS = 120
 
@@ -39,9 +39,10 @@ def fill_merged(rows: list[list[str]], ranges: Sequence[MergedRange], skip: int 
         if wide and top == bottom and sum(map(bool, rows[top])) == 1:
             count += (right - left) * (top < last)
             continue
+        copied = "" if shape(value.strip()) == "number" else value
         for at in filter(filled.__getitem__, range(top, bottom + 1)):
             count += rows[at][left : right + 1].count("")
-            rows[at][left : right + 1] = [cell or value for cell in rows[at][left : right + 1]]
+            rows[at][left : right + 1] = [cell or copied for cell in rows[at][left : right + 1]]
     return count
 
 

@@ -91,7 +91,7 @@ def _rows(
     if count := fill_merged(rows, ranges, skip):
         message = (
             f"{plural(count, 'merged cell')} in {file.name}: each has its range's value, "
-            "unless that is alone in its row"
+            "unless that is a number or alone in its row"
         )
         report_event(EventKind.MERGED_CELLS, count, message)
     return rows

@@ -19,7 +19,7 @@ _DURATION = 18
 
 
 @dataclass(frozen=True)
-class Footer:
+class ParquetMetadata:
     """`fields` are the names and DuckDB's types. A file that DuckDB misreads `needs_arrow`."""
 
     fields: tuple[tuple[str, str], ...]
@@ -27,7 +27,7 @@ class Footer:
     needs_arrow: bool
 
 
-def read_footers(engine: Engine, files: Sequence[File]) -> list[Footer]:
+def read_metadata(engine: Engine, files: Sequence[File]) -> list[ParquetMetadata]:
     listed = file_list(file.location for file in files)
     pandas, arrow = (
         f"any_value(try(decode(value))) FILTER (key = '{key}'::BLOB)"
@@ -47,10 +47,12 @@ def read_footers(engine: Engine, files: Sequence[File]) -> list[Footer]:
         ) USING (file_name) ORDER BY start
         """
     )
-    return list(starmap(cache(_footer), found))
+    return list(starmap(cache(_parsed), found))
 
 
-def _footer(nodes: str, digits: int | None, pandas: str | None, arrow: str | None) -> Footer:
+def _parsed(
+    nodes: str, digits: int | None, pandas: str | None, arrow: str | None
+) -> ParquetMetadata:
     fields, below = [], 0
     for name, type_, children in json.loads(nodes)[1:]:
         if not below:
@@ -58,7 +60,7 @@ def _footer(nodes: str, digits: int | None, pandas: str | None, arrow: str | Non
         below = max(below - 1, 0) + int(children)
     # DuckDB rounds longer decimals to doubles.
     needs_arrow = (digits or 0) > LONGEST_DECIMAL or _has_arrow_types(arrow or "")
-    return Footer(tuple(fields), saved_index(pandas, dict(fields)), needs_arrow)
+    return ParquetMetadata(tuple(fields), saved_index(pandas, dict(fields)), needs_arrow)
 
 
 def _has_arrow_types(encoded: str) -> bool:
