@@ -90,7 +90,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, caplog, content, sa
         ("x  y\n1  2.5\n3 14.5\n", [[1, 2.5], [3, 14.5]]),
     ],
 )
-def test_no_row_is_taken_for_a_margin(read, content, rows):
+def test_no_row_is_taken_for_a_title_or_footer(read, content, rows):
     assert read(content)[1:] == rows
 
 
@@ -154,7 +154,7 @@ def test_spaces_that_the_user_names_run_together_only_if_the_table_is_aligned(re
 def test_what_cannot_be_decided_stays_text_until_an_option_or_a_neighbour_says(read, caplog):
     content = "day;n\n01/02/2024;1,250\n"
     assert read(content)[1] == ["01/02/2024", "1,250"]
-    assert "--date-format" in caplog.text and "--decimal" in caplog.text
+    assert "give date_format" in caplog.text and "give decimal" in caplog.text
     assert read(content, date_format="%m/%d/%Y", decimal=",")[1] == ["2024-01-02", 1.25]
     settled = read("a;b;c;d\n01/02/2024;31/01/2024;1,250;0.5\n")
     assert settled[1] == ["2024-02-01", "2024-01-31", 1250, 0.5]
@@ -250,7 +250,7 @@ def test_one_late_cell_decides_a_type(tmp_path, usual, late, type_):
     ("usual", "late", "value"),
     [("1,250", "0,5", 1.25), ("01/02/2024", "25/02/2024", "2024-02-01")],
 )
-def test_a_glance_heeds_a_late_cell_that_settles_a_style(tmp_path, usual, late, value):
+def test_a_late_cell_decides_the_style_of_a_sample_only_table(tmp_path, usual, late, value):
     rows = [f"{n}\t{usual}\t01/31/2024\n" for n in range(1, 70_001)]
     rows[68_999] = f"69000\t{late}\t01/31/2024\n"
     (path := tmp_path / "t.tsv").write_text("n\tx\tus\n" + "".join(rows))
@@ -268,3 +268,8 @@ def test_lists_of_one_length_in_cells_do_not_make_the_header_a_title(read, inner
 def test_a_title_with_a_comma_above_decimal_commas(read):
     rows = read("Export, March\nName;Preis, EUR;Ort\nA;1,5;X\nB;2,5;Y\nC;3,5;Z\n")
     assert rows[:2] == [["Name", "Preis, EUR", "Ort"], ["A", 1.5, "X"]]
+
+
+def test_notes_name_flags_in_the_shell(subtab):
+    said = subtab("-", stdin="Title\nday;n;v\n01/02/2024;1,250;1.9\n01/02/2024;1,250;1.10\n").err
+    assert all(flag in said for flag in ("--skip ", "--date-format", "--decimal", "--type COLUMN"))

@@ -97,7 +97,7 @@ def test_blocks_are_regular_only_if_the_csv_module_reads_them_alike():
 
 
 @pytest.mark.parametrize("irregular", [False, True])
-def test_a_glance_holds_the_rows_of_the_sample(tmp_path, irregular):
+def test_a_sample_only_table_holds_the_rows_of_the_sample(tmp_path, irregular):
     paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
     lines = [f'{n},"a\n{n % 7}",{n / 4}\n' for n in range(1, 150_001)]
     if irregular:

@@ -84,7 +84,7 @@ def test_learned_checks_pass_only_the_form_of_footer_that_they_saw(subtab, tmp_p
 
 @pytest.mark.parametrize(
     ("cell", "last"),
-    [("Ticket: {}", "Ticket: 5"), ("Notebook {}", "Note"), ("#{}", "#5"), ("K{}: a", "K77: a")],
+    [("Ticket: {}", "Ticket: 5"), ("Ann {}", "Note"), ("#{}", "#5"), ("K{}: a", "K77: a")],
 )
 def test_a_cut_row_that_starts_like_a_remark_is_a_short_row(read, cell, last):
     rows = "name,qty,x\n" + "".join(f"{cell.format(n)},{n},a\n" for n in range(50))

@@ -1,4 +1,4 @@
-"""No value changes on the way in, and what is mended is reported."""
+"""No value changes on the way in, and what is repaired is reported."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""What the reader mended or skipped. Most commands only note it; `check` also judges it."""
+"""What the reader repaired or skipped. Every command prints a note, and `check` judges it too."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,8 @@ from subtab_cli.notes import note
 
 
 class EventKind(StrEnum):
+    """The values are the keys of the `[reader]` section of a checks file."""
+
     SHORT_ROWS = "short_rows"
     LONG_ROWS = "long_rows"
     STRAY_QUOTES = "stray_quotes"
@@ -31,7 +33,7 @@ class EventKind(StrEnum):
 
 @dataclass(frozen=True)
 class ReadEvent:
-    """`count` rows, lines, columns, files or cells were affected, as `message` says."""
+    """`count` is the number of rows, lines, columns, files or cells that were affected."""
 
     kind: EventKind
     count: int

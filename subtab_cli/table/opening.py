@@ -1,4 +1,4 @@
-"""From a source and the shared options to a table."""
+"""Opening a source as a table, with the reading options applied."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -8,6 +8,7 @@ from subtab_cli import files
 from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming, translating
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
@@ -17,12 +18,12 @@ from subtab_cli.table.table import Table
 
 @contextmanager
 def open_table(data: Data, reading: Reading, *, sample_only: bool = False) -> Iterator[Table]:
-    """The table, for as long as the block lasts. Its scratch files go when the block ends.
+    """Open a table for the duration of a block, and then delete its scratch files.
 
-    A caller that needs only the sample says `sample_only`, so a text file is read just once.
+    Pass `sample_only` if only the sample is needed, so that a text file is read just once.
     """
-    # A condition runs with each scan, and may fail on any row.
-    guard = blaming("--where") if reading.get("where") else nullcontext()
+    # The condition runs again in each scan, so it may raise anywhere in the caller's block.
+    guard = blaming(option("where")) if reading.get("where") else nullcontext()
     with (
         files.guarding_inputs(),
         closing(start_engine(reading.get("scheduler"), reading.get("memory_limit"))) as engine,
@@ -55,7 +56,7 @@ def _read(engine: Engine, data: Data, reading: Reading, sample_only: bool) -> Ta
 
         table = run_query(engine, sql, table, seed)
     if table is None:
-        raise UsageError("no table to read; name a file, pipe one in or give --sql")
+        raise UsageError(f"no table to read; name a file, pipe one in or give {option('sql')}")
     return replace(table, seed=seed)
 
 
@@ -68,7 +69,7 @@ def _narrow(table: Table, reading: Reading) -> Table:
     excluded = set(table.positions(reading.get("exclude")))
     kept = [at for at in wanted if at not in excluded]
     if not kept:
-        raise UsageError("--exclude leaves no column")
+        raise UsageError(f"{option('exclude')} leaves no column")
     narrowed = table.select(kept)
     return replace(narrowed, left_out=tuple(sorted({*table.names} - {*narrowed.names})))
 
@@ -80,6 +81,6 @@ def start_engine(scheduler: str | None, memory_limit: str | None) -> Engine:
         from subtab_cli.table.cluster.engine import ClusterEngine
     except ModuleNotFoundError as error:
         raise UsageError(
-            "--scheduler needs Dask; install subtab with its extra `cluster`"
+            f"{option('scheduler')} needs Dask; install subtab with its extra `cluster`"
         ) from error
     return ClusterEngine(scheduler, memory_limit)

@@ -1,1 +1,1 @@
-"""Columns, their kinds, and the formats in which text spells values."""
+"""Columns, their kinds, and the text formats of numbers, dates and booleans."""

@@ -1,4 +1,4 @@
-"""A column: how it is stored, what it means, and the SQL that reads its cells."""
+"""A column: its stored type, its inferred type, and the SQL that reads its cells."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,9 @@ from functools import cache
 from subtab_cli import words
 from subtab_cli.table.schema.formats import Format
 from subtab_cli.table.sql import identifier, literal
+
+_SECONDS_PER_MINUTE = 60
+_SECONDS_PER_DAY = 86_400
 
 
 class Kind(StrEnum):
@@ -57,11 +60,11 @@ def kind_of(type_: str) -> Kind:
 
 @dataclass(frozen=True)
 class Column:
-    """`type` is DuckDB's name for the stored type.
+    """A column of a table. `type` is DuckDB's name for the stored type.
 
-    A text column in which most cells spell numbers or dates has their `format`; its other cells
-    are invalid. Only the columns of a sample, or of `Table.with_inferred_types()`, know
-    their format.
+    A text column in which most cells are numbers or dates has the `format` that parses them, and
+    its other cells are invalid. `format` is set only on the columns of a sample and of
+    `Table.with_inferred_types()`.
     """
 
     name: str
@@ -74,7 +77,7 @@ class Column:
 
     @property
     def kind(self) -> Kind:
-        """What the column means."""
+        """The kind of the values: for text with a `format`, that of the parsed values."""
         return kind_of(self.value_type)
 
     @property
@@ -88,7 +91,7 @@ class Column:
 
     @property
     def category(self) -> str:
-        """SQL for a cell as the text of the value that it means."""
+        """SQL for the parsed value as text, so that 1,000 and 1000 are one category."""
         return f"({self.value})::VARCHAR" if self.format else self.text
 
     @property
@@ -98,7 +101,7 @@ class Column:
 
     @property
     def value(self) -> str:
-        """SQL for what a cell means: NULL where it is missing or invalid."""
+        """SQL for a cell's parsed value, which is NULL if the cell is missing or invalid."""
         if self.format:
             return self.format.value(self.sql)
         if self.floating:
@@ -116,29 +119,29 @@ class Column:
             return f"({self.sql} IS NULL OR isnan({self.sql}))"
         if self.kind.ordered or self.kind is Kind.BOOLEAN:
             return f"({self.value} IS NULL)"
-        # The comparison spares most cells the slower pattern.
+        # Only a cell that sorts before '!' can be blank, so most cells skip the slower regex.
         blank = rf"{self.text} < '!' AND regexp_full_match({self.text}, '\s*')"
         return f"({self.sql} IS NULL OR {blank})"
 
     @property
     def invalid(self) -> str:
-        """SQL for whether a cell holds something other than what the column means."""
+        """SQL for whether a cell is present but does not match the column's format."""
         return f"({self.value} IS NULL AND NOT {self.missing})" if self.format else "false"
 
     @property
     def number(self) -> str:
-        """SQL for an ordered column's value as a double. Dates and times count seconds."""
+        """SQL for the value as a double: seconds since 1970 for dates, since midnight for times."""
         if self.kind is Kind.TIME:
             return f"epoch({self.value})"
         if self.kind.temporal:
             # `epoch` gives NULL for an infinite date, so its text, "infinity", is cast instead.
             # `isinf` cannot pick those out, since it does not take TIMESTAMPTZ_NS.
             return f"coalesce(epoch({self.value}), try_cast(({self.value})::VARCHAR AS DOUBLE))"
-        # Widened directly, the float 0.7 would fall below the 0.7 that people write.
+        # A FLOAT is cast through text, since a direct cast turns 0.7 into 0.699999988.
         return f"({self.value})::{'VARCHAR::' if self.type == 'FLOAT' else ''}DOUBLE"
 
     def spell(self, number: float) -> str:
-        """The value that `number` stands for in this ordered column, as people write it."""
+        """The text of a value that is given on the scale of the `number` property."""
         if self.kind.temporal and math.isinf(number):
             return "infinity" if number > 0 else "-infinity"
         if not self.kind.temporal or math.isnan(number):
@@ -148,18 +151,18 @@ class Column:
         except OverflowError:
             return words.exact(number)
         if self.kind is Kind.TIME:
-            return moment.time().isoformat("auto" if number % 60 else "minutes")
-        if number % 86400 == 0:
+            return moment.time().isoformat("auto" if number % _SECONDS_PER_MINUTE else "minutes")
+        if number % _SECONDS_PER_DAY == 0:
             return moment.date().isoformat()
-        return moment.isoformat(" ", "auto" if number % 60 else "minutes")
+        return moment.isoformat(" ", "auto" if number % _SECONDS_PER_MINUTE else "minutes")
 
     def literal(self, value: float | str) -> str:
-        """SQL for a value of this column, given as a `number` or as exact text."""
+        """A SQL literal for a value, given on the scale of `number` or as exact text."""
         if isinstance(value, str):
             return value if self.kind is Kind.BOOLEAN else literal(value)
         if not self.kind.temporal:
             return literal(float(value))
         spelled = self.spell(value)
-        if spelled == words.exact(value):  # a year that Python cannot write
+        if spelled == words.exact(value):  # the year is outside the range of Python's datetime
             return f"to_timestamp({literal(float(value))})"
         return literal(spelled)

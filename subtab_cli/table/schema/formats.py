@@ -1,4 +1,4 @@
-"""The ways in which text spells numbers, truth values and moments."""
+"""The text formats of numbers, booleans, dates and times, each with the SQL that parses it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,18 +12,16 @@ MISSING_WORDS = (
     *("null", "(null)", "none", "nil", "\\n"),
 )
 
-#: A side in one of the two questions that a single cell may leave open: whether the decimal mark
-#: is a point or a comma (1.250), and whether the day or the month comes first (01/02/2024).
+#: How to read an ambiguous cell: whether the decimal mark is a point or a comma (1.250), or
+#: whether the day or the month comes first (01/02/2024).
 Style = Literal["point", "comma", "day", "month"]
 
 
 @dataclass(frozen=True)
 class Format:
-    """Text that matches `pattern` is a value of `type`, which the SQL `parse` gives for `{}`.
+    """Text that matches the regex `pattern` is a value of `type`.
 
-    Reading a `usual` format takes no guess worth a note. One that is not `exact` may lose
-    something, such as digits, so it says what a column means but does not change how it is stored.
-    A `canonical` one includes the text that DuckDB itself writes for a value.
+    `parse` is the SQL that gives the value, with `{}` in the place of the text.
     """
 
     name: str
@@ -31,22 +29,25 @@ class Format:
     pattern: str
     parse: str
     style: Style | None = None
+    #: Whether the format is so common that reading it needs no note.
     usual: bool = False
+    #: Whether parsing loses nothing. If it may, the column is stored as text.
     exact: bool = True
+    #: Whether the format includes the text that DuckDB writes, which a plain cast reads.
     canonical: bool = False
 
     def value(self, text: str) -> str:
-        """SQL for the value that `text` spells, or NULL if it spells none in this format."""
-        # A cast alone is no test: it rounds 2.7 to 3 and drops time-zone offsets.
+        """SQL for the value of `text`, or NULL if it is not in this format."""
+        # A successful cast does not prove the format: it rounds 2.7 to 3 and drops time-zone offsets.
         fits = f"regexp_full_match({text}, {literal(self._padded)})"
         return f"CASE WHEN {fits} THEN {self.parse.replace('{}', text)} END"
 
     def missing(self, text: str) -> str:
-        """SQL for whether `text` stands for no value in a column of this format."""
+        """SQL for whether `text` is a missing value in a column of this format."""
         return spells_nothing(text)
 
     def resembles(self, text: str) -> bool:
-        """Whether text has this format's shape. 31/31/2024 has a date's, and spells none."""
+        """Whether text matches the pattern. It may still be invalid, as 31/31/2024 is."""
         return re.fullmatch(self._padded, text, re.ASCII) is not None
 
     @property
@@ -72,9 +73,9 @@ def _digits(text: str) -> str:
 
 
 def exact_double(text: str) -> str:
-    """SQL for the double that gives the digits of `text` back, or NULL if none does."""
+    """SQL for `text` as a double, or NULL if the double would not print with the same digits."""
     value, digits = _cast("DOUBLE", text), _digits(text)
-    # Fifteen digits always come back, unless an exponent takes them out of range.
+    # A double keeps any 15 decimal digits, except near the ends of its range.
     short = f"strlen({text}) <= 15 AND abs({value}) BETWEEN 1e-300 AND 1e300"
     shortest = f"{value}::VARCHAR"
     as_long = f"printf('%.' || least(greatest(strlen({digits}) - 1, 0), 99) || 'e', {value})"
@@ -88,31 +89,34 @@ def exact_double(text: str) -> str:
 
 
 _WHOLE = r"(?:0|[1-9]\d*)"
-# Longer runs of bare digits are identifiers, and so is 12E3.
+# Over 15 digits with no separator are taken for an identifier, and so is 12E3.
 _SHORT = r"(?:0|[1-9]\d{0,14})"
 _NUMBER = (
     rf"-?{_SHORT}|[-+]?{_WHOLE}?\.\d+(?:[eE][-+]?\d+)?"
     rf"|[-+]?{_WHOLE}(?:e[-+]?|E[-+])\d+|[-+]?(?i:inf|infinity)"
 )
 _GAP = "['’\u00a0\u202f\u2009]"
-# More groups with plain spaces, and no fraction, are as likely a telephone number.
+# Only two groups may be separated by a plain space, since more may be a telephone number.
 _SPACED = rf"[1-9]\d{{0,2}}(?:(?:{_GAP}\d{{3}})+| \d{{3}})"
 
 
-def _written(style: Style, mark: str, group: str) -> tuple[Format, Format]:
-    """Integers and numbers with thousands separators, and signs as in 5.00- or (5.00)."""
+def _grouped_numbers(style: Style, mark: str, group: str) -> tuple[Format, Format]:
+    """The integer and the decimal format with a decimal `mark` and a thousands separator `group`.
+
+    Both accept the accounting forms of negative numbers, 5.00- and (5.00).
+    """
     grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+"
     if group == ",":
         grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
     whole = f"(?:{_SHORT}|{grouped}|{_SPACED})"
     fraction = rf"(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}})+)[{mark}]\d+"
     scientific = rf"\d(?:[{mark}]\d+)?[eE][-+]\d+"
-    owed = f"(?:{whole}|{fraction})"
+    negatable = f"(?:{whole}|{fraction})"
     sign = "if(regexp_matches({}, '^[ \t]*[-−(]|-[ \t]*$'), '-', '')"
     bare = f"regexp_replace({{}}, '([eE][-+])|[^0-9{mark}]', '\\1', 'g')"
     text = f"({sign} || replace({bare}, ',', '.'))"
     integer = rf"[-−]?{whole}|\({whole}\)|{whole}-"
-    number = rf"[-−]?(?:{whole}|{scientific})|[-−+]?{fraction}|\({owed}\)|{owed}-"
+    number = rf"[-−]?(?:{whole}|{scientific})|[-−+]?{fraction}|\({negatable}\)|{negatable}-"
     name = f"numbers like 1{group}234"
     return (
         Format(name, "BIGINT", integer, _cast("BIGINT", text), style),
@@ -138,14 +142,18 @@ _THREE_NUMBERS = r"^\s*(\d+)\D(\d+)\D(\d+)"
 def _dates(
     example: str, pattern: str, parts: str, order: str, style: Style | None = None
 ) -> tuple[Format, Format]:
-    """A date without and with a time. `order` puts the groups of `parts` year, month, day."""
+    """A date format, and the same with a time.
+
+    `parts` is a regex with a group for each part of the date, and `order` is the replacement that
+    puts them in the order year, month, day.
+    """
     day = "%Y-%m-%d" if parts == _THREE_NUMBERS else "%Y-%b-%d"
     text = f"regexp_replace({{}}, '{parts}[,T]?\\s*', '{order} ', 'i')"
-    moments = literals([day, *(f"{day} {clock}" for clock in _CLOCKS)])
+    layouts = literals([day, *(f"{day} {clock}" for clock in _CLOCKS)])
     name, timed = f"dates like {example}", f"{pattern}(?:(?:,? +|T)(?:{_ANY_CLOCK}))?"
     return (
         Format(name, "DATE", pattern, f"try_strptime({text}, '{day}')::DATE", style),
-        Format(f"{name} 14:30", "TIMESTAMP", timed, f"try_strptime({text}, [{moments}])", style),
+        Format(f"{name} 14:30", "TIMESTAMP", timed, f"try_strptime({text}, [{layouts}])", style),
     )
 
 
@@ -154,7 +162,7 @@ PLAIN_NUMBER = Format(
     "numbers", "DOUBLE", _NUMBER, exact_double("{}"), "point", usual=True, canonical=True
 )
 
-#: Narrowest first.
+#: The formats that type inference tries, with the narrowest type first.
 FORMATS = (
     _usual("true or false", "BOOLEAN", "(?i:true|false)", "trim({}, ' \t')"),
     _usual("integers", "BIGINT", f"-?{_WHOLE}"),
@@ -165,8 +173,8 @@ FORMATS = (
         _cast("BIGINT", "regexp_replace(replace({}, '−', '-'), '[^-0-9]', '', 'g')"),
     ),
     PLAIN_NUMBER,
-    *_written("point", ".", ","),
-    *_written("comma", ",", "."),
+    *_grouped_numbers("point", ".", ","),
+    *_grouped_numbers("comma", ",", "."),
     _usual("ISO dates", "DATE", _DAY),
     _usual("ISO times", "TIME", r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"),
     _usual("ISO timestamps", "TIMESTAMP", f"{_DAY}(?:[T ]{_CLOCK})?"),
@@ -200,12 +208,12 @@ FORMATS = (
         r"^\s*(?:[a-z]+,? )?([a-z]{3})[a-z.]*[- ](\d+)\D+(\d{4})",
         r"\3-\1-\2",
     ),
-    # A plus sign may belong to a code, such as +44.
+    # These are not exact: a plus sign may be part of a code such as +44, and digits may be lost.
     replace(_usual("integers", "BIGINT", rf"-?{_WHOLE}|\+(?:0|[1-9]\d{{0,5}})"), exact=False),
     replace(PLAIN_NUMBER, parse=_cast("DOUBLE"), exact=False),
 )
 
-#: For a column whose type the user has named: leading zeros, digits past a double's and so on go.
+#: More formats for a column whose type the user gave. They may drop leading zeros or round.
 FORCED = (
     _usual("true or false", "BOOLEAN", "(?i:true|false|t|f|yes|no|y|n|0|1)", "trim({}, ' \t')"),
     _usual("integers", "BIGINT", r"[-+]?\d+(?:\.0*)?"),
@@ -223,7 +231,7 @@ MAY_FIT = (
     "|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 
-#: Among other numbers these are negative, but a column of nothing else holds marks such as (1).
+#: (1) and 1- are negative among other numbers, but are labels in a column of nothing else.
 MARK = re.compile(r"\s*(?:\(\d+\)|\d+-)\s*")
 
 #: Reading such an amount as a number would lose its currency or its unit.
@@ -232,7 +240,7 @@ AMOUNT = re.compile(
     r"|-?[\d.,]+\s?(?:[%$€£]|USD|EUR|GBP|CHF|[kcm]?m|[km]?g|m?l|lbs?|oz|°[CF])"
 )
 
-#: Neither the century nor the order of such a date can be told.
+#: A date with a two-digit year, whose century and order of parts are unknown.
 SHORT_YEAR = re.compile(
     rf"(?:\d\d?/\d\d?/|\d\d-\d\d-|\d\d\.\d\d\.|\d\d?[- ]{_MONTH}[- ])\d\d(?: {_CLOCK}.*)?"
 )

@@ -1,7 +1,8 @@
-"""Numbers and dates that had a type in their source, in a column that is typed from its text.
+"""Marking the cells of a text column that were numbers or dates in their source.
 
-Such a cell is written as DuckDB writes it, followed by `TAG`. A tagged cell keeps its value
-whatever decimal mark or date format the text around it has, and is no evidence of either.
+Workbooks and JSON are typed from text, as CSV is. A cell that already had a type is written as
+DuckDB writes it, followed by `TAG`. It keeps its value whatever decimal mark or date format the
+other cells have, and is not used to infer either.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from subtab_cli.table.schema.column import Column, kind_of
 from subtab_cli.table.schema.formats import FORMATS, PLAIN_NUMBER, Format
 from subtab_cli.table.sql import literal
 
-#: White space, so that every format and the search for a header take it for padding.
+#: The tag is white space, so that all formats and header detection ignore it as padding.
 TAG = "\t \t\t \t"
 
 _CANONICAL = {each.type: each for each in FORMATS if each.canonical and each.exact}
@@ -35,7 +36,7 @@ def untagged(text: str) -> str:
 
 @dataclass(frozen=True)
 class _TextOnly(Format):
-    """A format that would misread tagged cells, and so leaves them to the canonical one."""
+    """A format for untagged cells only. Tagged cells are parsed with the canonical format."""
 
     def value(self, text: str) -> str:
         typed = _CANONICAL[self.type].value(untagged(text))
@@ -48,7 +49,7 @@ class _TextOnly(Format):
 
 
 def for_tagged(formats: Sequence[Format], layouts: Sequence[Format]) -> list[Format]:
-    """The `formats`, made safe for tagged cells. `layouts` are those of `--date-format`."""
+    """The `formats`, changed to read tagged cells correctly. `layouts` are the user's own."""
     safe = []
     for format_ in formats:
         if format_ == PLAIN_NUMBER:
@@ -64,7 +65,7 @@ def for_tagged(formats: Sequence[Format], layouts: Sequence[Format]) -> list[For
 
 
 def without_tags(format_: Format | None) -> Format | None:
-    """The format of a column that stays text, once its tags are gone. None if none is safe."""
+    """The format for a text column whose tags are removed, or None if it would misread cells."""
     if isinstance(format_, _TextOnly):
         return None
     return PLAIN_NUMBER if format_ == _TAGGED_NUMBER else format_

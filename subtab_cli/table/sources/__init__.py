@@ -1,1 +1,1 @@
-"""Reading files, streams and frames as tables. `read.py` is the way in."""
+"""Reading files, streams and data frames as tables. `read.py` is the entry point."""

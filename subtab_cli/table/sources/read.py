@@ -1,4 +1,4 @@
-"""Reading files, streams and frames as tables. Each format's reader loads when it is needed."""
+"""Choosing the reader for each file or frame. Readers are imported lazily, for a quick start."""
 
 import os
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def source_name(data: Data) -> str:
 
 
 def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bool) -> Table:
-    """One table of all that `data` names. With `sample_only`, it may hold only the sample."""
+    """Read all of `data` as one table. With `sample_only`, it may hold only the sample's rows."""
     name = source_name(data)
     if _is_frame(data):
         from subtab_cli.table.sources.columnar.arrow import read_frame
@@ -96,7 +96,7 @@ def _join_typed(tables: Sequence[Table], name: str, reading: Reading) -> Table:
 
 
 def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:
-    """The rows of tables that came with types, after the options that change those."""
+    """Concatenate typed tables, and apply the options that change types."""
     if len(tables) == 1 and not any(map(reading.get, ("types", "null", "date_format", "decimal"))):
         return tables[0]
     from subtab_cli.table.sources.casting.union import union

@@ -1,1 +1,1 @@
-"""Giving the columns of a source their stored types, with no loss."""
+"""Converting a source's columns to their stored types, without changing any value."""

@@ -7,6 +7,7 @@ import duckdb
 
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.options.reading import Reading, listed
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import first_line
 from subtab_cli.table.inference.fitting import Fit, Settled, fit_formats, shown_styles
 from subtab_cli.table.schema.column import Column, Kind, kind_of
@@ -33,23 +34,23 @@ _KINDS = {
     "date": Kind.DATE,
     "time": Kind.TIME,
 }
+#: The types for which a plain cast is quicker than matching a pattern.
 _QUICK = ("BIGINT", "DOUBLE", "DATE", "TIMESTAMP")
 _STYLES: dict[str | None, Style] = {".": "point", ",": "comma"}
 
 
 @dataclass(frozen=True)
-class Typing:
-    """The formats that each text column may have, and what settles a doubt between styles.
-
-    `declared` columns were named in `--type`. `habits` are the styles to assume when no column
-    proves one. `told` says that the options add to what the cells alone would show.
-    """
+class TypePlan:
+    """The formats to try for each text column, and how to choose among them."""
 
     choices: Mapping[str, Sequence[Format]]
+    #: The columns whose type the user gave.
     declared: Mapping[str, Kind]
-    habits: tuple[Style, ...]
-    told: bool
-    #: The names, in lower case, of the columns that stay text whatever they mean.
+    #: The styles to assume if no column's values decide.
+    default_styles: tuple[Style, ...]
+    #: Whether the user gave a date format or a decimal mark.
+    user_formats: bool
+    #: The names, in lower case, of the columns that stay text whatever their format.
     as_written: frozenset[str] = frozenset()
     #: The columns in which some cells had a type in their source (see `tags.py`).
     tagged: frozenset[str] = frozenset()
@@ -57,17 +58,18 @@ class Typing:
     prefer_text: frozenset[str] = frozenset()
 
     def formats(self, fits: Mapping[str, Fit]) -> dict[str, Format]:
-        """What each column means, where that is decided."""
+        """The chosen format of each column that has one."""
         shown = shown_styles(fits.values())
         chosen = {
-            name: fit.choose([*shown, *self.habits])
+            name: fit.choose([*shown, *self.default_styles])
             for name, fit in fits.items()
             if fit.mostly or (name in self.declared and fit.misfits < fit.present)
         }
-        # Beside numbers with points, "1,2" is a list; and 192.168.100.200 alone proves no commas.
+        # Where a point is the default, the comma style needs a column of decimal commas and none
+        # of decimal points. Otherwise "1,2" may be a list, and 192.168.100.200 an address.
         styles = {(f.style, f.type) for f in chosen.values() if f}
-        commas = ("comma", "DOUBLE") in styles or "point" not in self.habits
-        doubted = "point" in self.habits and (("point", "DOUBLE") in styles or not commas)
+        commas = ("comma", "DOUBLE") in styles or "point" not in self.default_styles
+        doubted = "point" in self.default_styles and (("point", "DOUBLE") in styles or not commas)
         return {
             name: format_
             for name, format_ in chosen.items()
@@ -79,39 +81,41 @@ def plan(
     table: Table,
     reading: Reading,
     columns: Mapping[str, Sequence[Format]],
-    habits: tuple[Style, ...] = ("point",),
+    default_styles: tuple[Style, ...] = ("point",),
     tagged: Collection[str] = (),
-) -> Typing:
-    """How to type `columns`, each by its formats, once the options have had their say."""
+) -> TypePlan:
+    """Combine the candidate formats of `columns` with the user's options."""
     own = []
     if layout := reading.get("date_format"):
         own.append(date_format(layout))
         try:
             table.engine.run(f"SELECT {own[0].parse.replace('{}', literal(''))}")
         except duckdb.Error as error:
-            raise UsageError(f"--date-format: {first_line(error)}") from error
+            raise UsageError(f"{option('date_format')}: {first_line(error)}") from error
     declared = declared_kinds(table, reading)
     choices = {name: [*own, *formats] for name, formats in columns.items()}
     for name, kind in declared.items():
         known = (*own, *(format_ for format_ in FORMATS if format_.exact), *FORCED)
         choices[name] = [format_ for format_ in known if kind_of(format_.type) is kind]
     for name in choices.keys() & tagged:
-        # With --type, the user may mean the layout for numbers such as 31012024.
+        # If the user declares a date, the layout also applies to typed numbers such as 31012024.
         choices[name] = for_tagged(choices[name], own) + [
             f for f in own if kind_of(f.type) is declared.get(name)
         ]
     if mark := reading.get("decimal"):
         if mark not in _STYLES:
-            raise UsageError(f'--decimal takes "." or ",", not "{mark}"')
-        habits = (_STYLES[mark],)
+            raise UsageError(f'{option("decimal")} takes "." or ",", not "{mark}"')
+        default_styles = (_STYLES[mark],)
         other = _STYLES["." if mark == "," else ","]
         choices = {name: [f for f in own if f.style != other] for name, own in choices.items()}
     as_written = frozenset(map(str.lower, reading.get("as_written", ())))
-    return Typing(choices, declared, habits, bool(layout or mark), as_written, frozenset(tagged))
+    return TypePlan(
+        choices, declared, default_styles, bool(layout or mark), as_written, frozenset(tagged)
+    )
 
 
 def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
-    """The columns that `--type` names, with their kinds."""
+    """The columns whose type the user gave, with their kinds."""
     given = reading.get("types") or ()
     pairs = (
         given.items()
@@ -121,17 +125,19 @@ def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
     kinds = {}
     for name, type_ in pairs:
         if not name:
-            raise UsageError(f'--type takes COLUMN=TYPE, such as zip=text, not "{type_}"')
+            raise UsageError(
+                f'{option("types")} takes COLUMN=TYPE, such as zip=text, not "{type_}"'
+            )
         if type_.lower() not in _KINDS:
             known = dict.fromkeys(kind.value for kind in _KINDS.values())
             hint = did_you_mean(type_, known) or f"; choose from {', '.join(known)}"
-            raise UsageError(f'--type: no type "{type_}"{hint}')
+            raise UsageError(f'{option("types")}: no type "{type_}"{hint}')
         kinds[table.column(name).name] = _KINDS[type_.lower()]
     return kinds
 
 
 def without_nulls(table: Table, reading: Reading) -> Table:
-    """A table whose text cells are NULL where they hold a word of `--null`."""
+    """Replace the words of the option `null` by NULL, in all columns."""
     if not (words := listed(reading.get("null"))):
         return table
     cells = (
@@ -141,48 +147,49 @@ def without_nulls(table: Table, reading: Reading) -> Table:
     return table.project(", ".join(cells))
 
 
-def store(text: Table, typing: Typing, sample: Table | None = None) -> Table:
-    """Stage a table with its text columns typed. Its rows are numbered anew.
+def store(text: Table, type_plan: TypePlan, sample: Table | None = None) -> Table:
+    """Write a table to scratch with its text columns typed. Its rows are numbered from 1 again.
 
-    Formats are guessed on `sample`, if there is one, and checked on every cell as it is written.
-    Only if a guess fails are those columns' values counted and the table written again.
+    Formats are guessed on `sample`, if there is one, and checked on every cell as it is written. If
+    a guess fails for some columns, their formats are inferred from all values and the table is
+    written again.
     """
-    fits = fit_formats(sample or text, typing.choices)
+    fits = fit_formats(sample or text, type_plan.choices)
     if sample is not None:
-        open_ = [
+        undecided = [
             name
             for name, fit in fits.items()
-            if not fit.present or _undecided(fit) or (fit.spelling and fit.spelling.irregular)
+            if not fit.present or _is_ambiguous(fit) or (fit.spelling and fit.spelling.irregular)
         ]
-        fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
+        fits |= fit_formats(text, {name: type_plan.choices[name] for name in undecided})
     counted: set[str] = set()
     while True:
-        table, failed = _stage_checked(text, typing, fits, check=sample is not None)
+        table, failed = _stage_checked(text, type_plan, fits, check=sample is not None)
         if counted.issuperset(failed):
-            return _conclude(table, typing, fits)
-        fits |= fit_formats(text, {name: typing.choices[name] for name in failed})
+            return _conclude(table, type_plan, fits)
+        fits |= fit_formats(text, {name: type_plan.choices[name] for name in failed})
         counted.update(failed)
 
 
-def store_sample(text: Table, typing: Typing, sample: Table) -> Table:
+def store_sample(text: Table, type_plan: TypePlan, sample: Table) -> Table:
     """Type only the `sample` of a table, and keep its rows' numbers.
 
-    Where the sample leaves open whether 1,250 is over a thousand, or which month 01/02/2024 is in,
-    the whole column is asked. Only 1.250 is not worth that, as it is shown as typed.
+    If the sample leaves cells such as 1,250 or 01/02/2024 ambiguous, the whole column is scanned.
+    It is not scanned for cells such as 1.250, which a preview shows as they were written.
     """
-    fits = fit_formats(sample, typing.choices)
-    usual = {name for name, format_ in typing.formats(fits).items() if format_.usual}
-    open_ = [name for name, fit in fits.items() if _undecided(fit) and name not in usual]
-    fits |= fit_formats(text, {name: typing.choices[name] for name in open_})
-    stored = _stored(typing, fits)
+    fits = fit_formats(sample, type_plan.choices)
+    usual = {name for name, format_ in type_plan.formats(fits).items() if format_.usual}
+    undecided = [name for name, fit in fits.items() if _is_ambiguous(fit) and name not in usual]
+    fits |= fit_formats(text, {name: type_plan.choices[name] for name in undecided})
+    stored = _stored(type_plan, fits)
     kept = sample.engine.keep(
-        f"SELECT {ROW}, {_converted(sample, stored, typing.tagged)} FROM ({sample.source})"
+        f"SELECT {ROW}, {_converted(sample, stored, type_plan.tagged)} FROM ({sample.source})"
     )
     columns = (
         Column(c.name, stored[c.name].type) if c.name in stored else c for c in sample.columns
     )
     table = replace(sample.with_source(f"FROM {kept}"), columns=tuple(columns))
-    return _conclude(table, typing, fits)
+    return _conclude(table, type_plan, fits)
 
 
 def retype(
@@ -192,37 +199,39 @@ def retype(
     tagged: Collection[str] = (),
     prefer_text: Collection[str] = (),
 ) -> Table:
-    """Apply the options to a table that came with types, and type its text `columns`."""
+    """Apply the options to a table that has types already, and type its text `columns`."""
     table = without_nulls(table, reading)
     if reading.get("date_format") or reading.get("decimal"):
         rest = FORMATS if reading.get("decimal") else ()
         columns = {**{c.name: rest for c in table.columns if c.type == "VARCHAR"}, **columns}
     typed = [name for name in declared_kinds(table, reading) if table.column(name).kind.ordered]
-    typing = plan(table, reading, columns, tagged=[*tagged, *typed])
-    typing = replace(typing, prefer_text=frozenset(prefer_text))
-    if not typing.choices:
+    type_plan = plan(table, reading, columns, tagged=[*tagged, *typed])
+    type_plan = replace(type_plan, prefer_text=frozenset(prefer_text))
+    if not type_plan.choices:
         return table
-    texts = [Column(c.name, "VARCHAR") if c.name in typing.choices else c for c in table.columns]
+    texts = [Column(c.name, "VARCHAR") if c.name in type_plan.choices else c for c in table.columns]
     cells = ", ".join(
-        f"{tagged_text(c) if c.name in typing.choices else c.sql} AS {c.sql}" for c in table.columns
+        f"{tagged_text(c) if c.name in type_plan.choices else c.sql} AS {c.sql}"
+        for c in table.columns
     )
     text = table.project(cells).with_columns(texts)
-    return store(text, typing, text.sample.table if not text.sample.whole else None)
+    return store(text, type_plan, text.sample.table if not text.sample.whole else None)
 
 
-def _undecided(fit: Fit) -> bool:
+def _is_ambiguous(fit: Fit) -> bool:
     return len(fit.formats) > 1 and not fit.misfits
 
 
-def _stored(typing: Typing, fits: Mapping[str, Fit]) -> dict[str, Format]:
-    formats = typing.formats(fits).items()
+def _stored(type_plan: TypePlan, fits: Mapping[str, Fit]) -> dict[str, Format]:
+    """The formats of the columns that are converted, and do not stay text."""
+    formats = type_plan.formats(fits).items()
     return {
         name: format_
         for name, format_ in formats
         if format_.exact
         and not fits[name].misfits
-        and name.lower() not in typing.as_written
-        and not (name in typing.prefer_text and without_tags(format_))
+        and name.lower() not in type_plan.as_written
+        and not (name in type_plan.prefer_text and without_tags(format_))
     }
 
 
@@ -250,7 +259,7 @@ def _parsed(text: Table, stored: dict[str, Format], tagged: Collection[str]) -> 
         format_, tag = stored.get(column.name), column.name in tagged
         value = format_.value(f"t{at}") if format_ else untagged(f"t{at}") if tag else f"t{at}"
         if format_ and format_.canonical and format_.type in _QUICK:
-            # A cast that gives the same text back lost nothing, and is quicker than a pattern.
+            # A cast that round-trips to the same text is exact, and is quicker than a regex.
             texts.append(f"try_cast({column.sql} AS {format_.type}) AS q{at}")
             finite = "" if format_.type == "BIGINT" else f" AND isfinite(q{at})"
             written = f"q{at}::VARCHAR" + f" || {literal(TAG)}" * tag
@@ -260,12 +269,12 @@ def _parsed(text: Table, stored: dict[str, Format], tagged: Collection[str]) -> 
 
 
 def _stage_checked(
-    text: Table, typing: Typing, fits: Mapping[str, Fit], check: bool
+    text: Table, type_plan: TypePlan, fits: Mapping[str, Fit], check: bool
 ) -> tuple[Table, list[str]]:
-    """The staged table, and the columns in which some cell did not fit its format or spelling."""
-    names, stored = text.names, _stored(typing, fits)
+    """Write the typed table. Also returns the columns in which a cell did not fit the guess."""
+    names, stored = text.names, _stored(type_plan, fits)
     if not (check and stored):
-        converted = f"SELECT {_converted(text, stored, typing.tagged)}"
+        converted = f"SELECT {_converted(text, stored, type_plan.tagged)}"
         return stage_rows(
             [text], lambda part: f"{converted} FROM ({part.source})", text.name, names
         ), []
@@ -273,7 +282,7 @@ def _stage_checked(
     flags = ", ".join(_flag(at, fits[name]) for at, name in enumerate(names) if name in stored)
 
     def query(part: Table) -> str:
-        return f"SELECT {cells}, concat({flags}) FROM ({_parsed(part, stored, typing.tagged)})"
+        return f"SELECT {cells}, concat({flags}) FROM ({_parsed(part, stored, type_plan.tagged)})"
 
     staged = stage_rows([text], query, text.name, unique_names([*names, "misfits"]))
     flagged = staged.columns[-1].sql
@@ -285,7 +294,7 @@ def _stage_checked(
 
 
 def _flag(at: int, fit: Fit) -> str:
-    """SQL for a column's position where its cell is not as the `fit` expects, else for NULL."""
+    """SQL for the column's position `at` if its cell does not match the `fit`, else for NULL."""
     respelled = fit.spelling.departs(f"t{at}") if fit.spelling else "false"
     return (
         f"CASE WHEN v{at} IS NULL AND t{at} IS NOT NULL THEN "
@@ -294,22 +303,27 @@ def _flag(at: int, fit: Fit) -> str:
     )
 
 
-def _conclude(table: Table, typing: Typing, fits: Mapping[str, Fit]) -> Table:
-    """Say what was guessed, and let the columns that stay text remember what the user said."""
-    formats = typing.formats(fits)
-    for name, kind in typing.declared.items():
+def _conclude(table: Table, type_plan: TypePlan, fits: Mapping[str, Fit]) -> Table:
+    """Print the notes, and fix the format of text columns that must not be inferred again."""
+    formats = type_plan.formats(fits)
+    for name, kind in type_plan.declared.items():
         fit = fits[name]
         if kind is not Kind.TEXT and fit.present and name not in formats and len(fit.formats) < 2:
             example = fit.common[0].removesuffix(TAG)
-            raise UsageError(f'--type: "{name}" holds no {kind}, but cells like "{example}"')
-    guesses.report(fits, formats, typing.declared)
+            raise UsageError(
+                f'{option("types")}: "{name}" holds no {kind}, but cells like "{example}"'
+            )
+    guesses.report(fits, formats, type_plan.declared)
     columns = (
         Settled(c.name, c.type, without_tags(formats.get(c.name)))
         if c.type == "VARCHAR"
         and (
-            c.name in typing.declared
-            or c.name in typing.tagged
-            or (c.name in formats and (typing.told or c.name.lower() in typing.as_written))
+            c.name in type_plan.declared
+            or c.name in type_plan.tagged
+            or (
+                c.name in formats
+                and (type_plan.user_formats or c.name.lower() in type_plan.as_written)
+            )
         )
         else c
         for c in table.columns

@@ -1,4 +1,4 @@
-"""The rows of several tables as one, in which no value has changed."""
+"""Concatenating tables whose columns may differ in type, without changing any value."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,9 +19,10 @@ from subtab_cli.table.table import Table
 
 
 def union(tables: Sequence[Table], name: str, reading: Reading) -> Table:
-    """The tables' rows in order, after the options that change types.
+    """The tables' rows in order, with the options that change types applied.
 
-    A column that no one type is sure to hold is typed from its text, by the values it has.
+    If no type is sure to hold a column's values from all the tables, they are written as text and
+    typed again.
     """
     if len(tables) == 1:
         return retype(tables[0], reading, {})
@@ -56,7 +57,7 @@ def union(tables: Sequence[Table], name: str, reading: Reading) -> Table:
 
 
 def _typed_parts(tables: Sequence[Table]) -> dict[str, list[Column]]:
-    """The tables' columns by lower-case name. An empty text column has no say in the type."""
+    """The tables' columns by lower-case name, without all-NULL text columns that others type."""
     typed = {c.name.lower() for table in tables for c in table.columns if c.type != "VARCHAR"}
     parts = defaultdict(list)
     for table in tables:
@@ -70,7 +71,7 @@ def _typed_parts(tables: Sequence[Table]) -> dict[str, list[Column]]:
 
 
 def _settled(column: Column, parts: Sequence[Column]) -> Column:
-    """A joined column, whose meaning is not inferred again if that of a part was settled."""
+    """The combined column, which is `Settled` if it is text and one of its `parts` was."""
     formats = {part.format for part in parts if isinstance(part, Settled)}
     if not formats or column.type != "VARCHAR":
         return column

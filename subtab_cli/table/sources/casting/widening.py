@@ -1,4 +1,4 @@
-"""The type that holds a column which several files type differently."""
+"""Finding a common supertype for a column whose type differs between files."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,9 @@ _INTEGERS = {
         (f"U{signed}", (0, 2**bits - 1)),
     )
 }
+#: The range in which each floating-point type holds every integer exactly.
 FLOATS = {"FLOAT": (-(2**24), 2**24), "DOUBLE": (-(2**53), 2**53)}
+#: The greatest precision of DuckDB's DECIMAL.
 LONGEST_DECIMAL = 38
 
 

@@ -16,8 +16,9 @@ from subtab_cli.table.engine.errors import first_line
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sources.casting.widening import LONGEST_DECIMAL
 from subtab_cli.table.sources.columnar.pandas_index import Index, saved_index, with_index
-from subtab_cli.table.sources.columnar.pandas_types import speller
+from subtab_cli.table.sources.columnar.pandas_types import text_converter
 from subtab_cli.table.sources.files.joining import (
     distinct_names,
     first_of_each,
@@ -35,7 +36,7 @@ _NANOSECONDS = pyarrow.duration("ns")
 
 @dataclass(frozen=True)
 class _Copy:
-    """Batches written as Parquet. The durations named in `nanoseconds` are stored as integers."""
+    """Arrow batches copied to scratch as Parquet. Durations in `nanoseconds` are integers there."""
 
     file: File
     columns: tuple[Column, ...]
@@ -48,15 +49,15 @@ def read_arrow(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
 
 
 def read_through_arrow(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
-    """Parquet files with a type that DuckDB cannot read exactly."""
+    """Read Parquet files that have a type which DuckDB cannot read exactly."""
     return _read_files(engine, files, name, partial(_open_parquet, engine))
 
 
 def read_frame(engine: Engine, frame: Any, name: str) -> Table:
-    """The rows of anything that speaks Arrow, in its order."""
+    """Read any object that has the Arrow C stream interface, in the order of its rows."""
     if not hasattr(frame, "__arrow_c_stream__"):
         frame = frame.collect()  # a lazy frame
-    with _refusing(name):
+    with _as_input_error(name):
         if type(frame).__module__.partition(".")[0] == "pandas":
             frame = _from_pandas(frame)
         copy = _copy(engine, pyarrow.RecordBatchReader.from_stream(frame), File(Path(), name))
@@ -64,9 +65,10 @@ def read_frame(engine: Engine, frame: Any, name: str) -> Table:
 
 
 def _from_pandas(frame: Any) -> Any:
-    """An index counts as columns unless it only numbers the rows.
+    """Convert a pandas frame or series to an Arrow table.
 
-    Mixed objects, which Arrow cannot hold, become text.
+    The index becomes columns, unless it is unnamed integers. A column of mixed Python objects,
+    which Arrow cannot hold, becomes text.
     """
     frame = frame.to_frame() if frame.ndim == 1 else frame
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
@@ -104,7 +106,7 @@ def _read_files(
     """A table for each run of files that have the same columns."""
     copies = []
     for file in files:
-        with _refusing(file.name):
+        with _as_input_error(file.name):
             copies.append(_copy(engine, open_(file), file))
     alike = groupby(copies, lambda c: (c.columns, c.nanoseconds, c.index.run_key(c.file)))
     runs = [list(run) for _, run in alike]
@@ -119,18 +121,21 @@ def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
     if not given.names:
         raise InputError(f"{file.name} has no columns")
     check_width(len(given), file.name)
-    names, spellers = distinct_names(given.names, file.name), list(map(speller, given))
+    names, text_converters = (
+        distinct_names(given.names, file.name),
+        list(map(text_converter, given)),
+    )
     nanoseconds = tuple(
         own for own, type_ in zip(names, given.types, strict=True) if type_ == _NANOSECONDS
     )
     schema = pyarrow.schema(
-        (own, "string" if spell else "int64" if own in nanoseconds else _readable(type_))
-        for own, type_, spell in zip(names, given.types, spellers, strict=True)
+        (own, "string" if convert else "int64" if own in nanoseconds else _readable(type_))
+        for own, type_, convert in zip(names, given.types, text_converters, strict=True)
     )
 
     def readable(batch: Any) -> Any:
-        pairs = zip(spellers, batch.columns, strict=True)
-        arrays = [spell(array) if spell else array for spell, array in pairs]
+        pairs = zip(text_converters, batch.columns, strict=True)
+        arrays = [convert(array) if convert else array for convert, array in pairs]
         return pyarrow.record_batch(arrays, names=names).cast(schema)
 
     batches = pyarrow.RecordBatchReader.from_batches(schema, map(readable, _checked(reader)))
@@ -172,20 +177,21 @@ def _with_durations(table: Table, names: Sequence[str]) -> Table:
 
 
 def _checked(batches: Iterable[Any]) -> Iterator[Any]:
-    """DuckDB trusts a batch's offsets, so a damaged file could crash it."""
+    """Validate each batch, since DuckDB does not and a damaged file could crash it."""
     for batch in batches:
         batch.validate(full=True)
         yield batch
 
 
 def _readable(type_: Any) -> Any:
-    """The type itself, or one that holds its values if DuckDB does not know it."""
+    """The type itself, or one that holds the same values if DuckDB cannot read it."""
     if types.is_float16(type_):
         return pyarrow.float32()
     if types.is_duration(type_) and type_.unit in ("s", "ms"):
-        return pyarrow.duration("us")  # DuckDB would overflow on what pandas leaves under a NaT
+        # pandas stores the smallest integer behind a NaT, and DuckDB's own conversion overflows.
+        return pyarrow.duration("us")
     if types.is_decimal256(type_):
-        fits = type_.precision <= 38
+        fits = type_.precision <= LONGEST_DECIMAL
         return pyarrow.decimal128(type_.precision, type_.scale) if fits else pyarrow.string()
     if types.is_list(type_) or types.is_large_list(type_) or types.is_fixed_size_list(type_):
         inner = _readable(type_.value_type)
@@ -196,7 +202,7 @@ def _readable(type_: Any) -> Any:
 
 
 @contextmanager
-def _refusing(name: str) -> Iterator[None]:
+def _as_input_error(name: str) -> Iterator[None]:
     try:
         yield
     except (pyarrow.ArrowException, UnicodeError) as error:

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import QUERY_FAULTS, first_line
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.files.opened import checking_opened_files
@@ -16,7 +17,7 @@ from subtab_cli.words import listing
 
 def read_database(engine: Engine, file: File, wanted: str | None) -> Table:
     """The `wanted` table or view, or the only table. A view runs only if it is named."""
-    # A view may name its own database, which DuckDB calls after the file.
+    # Attach it under DuckDB's default name, the file's stem, since a view may use that name.
     taken = [name for (name,) in engine.run("SELECT database_name FROM duckdb_databases()")]
     catalog = free_name(file.path.name.partition(".")[0], [*taken, "main"])
     ((before,),) = engine.run("SELECT current_database()")
@@ -47,6 +48,7 @@ def _relation(engine: Engine, file: File, wanted: str | None) -> str:
         raise InputError(f"{file.name} holds no table")
     tables = [name for name, (*_, view) in zip(relations, found, strict=True) if not view]
     if wanted is None and len(tables) != 1:
-        raise UsageError(f"{file.name} holds {listing(list(relations), 8)}; pick one with --table")
+        held = listing(list(relations), most=8)
+        raise UsageError(f"{file.name} holds {held}; pick one with {option('table')}")
     name = pick(tables[0] if wanted is None else wanted, list(relations), "table", file)
     return relations[name]

@@ -1,4 +1,4 @@
-"""The index of a saved pandas frame. As in Python, it counts unless it is unnamed integers."""
+"""Restoring a pandas index from a file's metadata. It is dropped if it is unnamed integers."""
 
 import json
 import re
@@ -14,19 +14,19 @@ from subtab_cli.table.table import Table
 
 _UNNAMED = (None, "", "__null_dask_index__")
 
-#: An index level's name, and the column that stores it or else the range that it runs through.
+#: An index level's name, and either the column that stores it or the range of a RangeIndex.
 Level = tuple[str, str | range]
 
 
 @dataclass(frozen=True)
 class Index:
-    """The `levels` that become the first columns, and the `hidden` ones that only number rows."""
+    """`levels` become the first columns. `hidden` columns hold only row labels, and are dropped."""
 
     levels: tuple[Level, ...] = ()
     hidden: tuple[str, ...] = ()
 
     def run_key(self, file: File) -> object:
-        """What files must share to be read as one table. A range numbers one file's rows."""
+        """Files can be scanned together if this is equal. A RangeIndex applies to one file only."""
         ranged = any(isinstance(values, range) for _, values in self.levels)
         return id(file) if ranged else self.levels
 

@@ -1,6 +1,6 @@
-"""pandas' periods and intervals, which Arrow holds as bare numbers, as the text pandas shows.
+"""Converting pandas' periods and intervals to the text that pandas shows, without pandas.
 
-pandas itself is not needed to read a file that it wrote.
+Arrow stores them as extension types that hold only numbers.
 """
 
 import json
@@ -18,8 +18,8 @@ _UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m"
 _UNITS |= {"s": "s", "S": "s", "ms": "ms", "L": "ms", "us": "us", "U": "us", "ns": "ns", "N": "ns"}
 
 
-def speller(field: Any) -> Callable[[Any], Any] | None:
-    """What turns the field's arrays into text, if it holds periods or intervals."""
+def text_converter(field: Any) -> Callable[[Any], Any] | None:
+    """A function that converts the field's arrays to text, if they hold periods or intervals."""
     type_ = field.type.value_type if types.is_dictionary(field.type) else field.type
     if isinstance(type_, pyarrow.ExtensionType):  # pandas is loaded, and has registered it
         name, details = type_.extension_name.encode(), type_.__arrow_ext_serialize__()
@@ -27,21 +27,21 @@ def speller(field: Any) -> Callable[[Any], Any] | None:
         metadata = field.metadata or {}
         name, details = (metadata.get(b"ARROW:extension:" + k, b"") for k in (b"name", b"metadata"))
     if name == b"pandas.period":
-        return partial(_spelled, partial(_period, json.loads(details)["freq"]))
+        return partial(_to_text, partial(_period, json.loads(details)["freq"]))
     if name == b"pandas.interval":
-        return partial(_spelled, partial(_interval, json.loads(details)["closed"]))
+        return partial(_to_text, partial(_interval, json.loads(details)["closed"]))
     return None
 
 
-def _spelled(spell: Callable[[Any], str | None], array: Any) -> Any:
+def _to_text(convert: Callable[[Any], str | None], array: Any) -> Any:
     if types.is_dictionary(array.type):
-        return _spelled(spell, array.dictionary).take(array.indices)
+        return _to_text(convert, array.dictionary).take(array.indices)
     values = getattr(array, "storage", array)
     if types.is_integer(values.type) and len(distinct := values.dictionary_encode()) > len(
         distinct.dictionary
     ):
-        return _spelled(spell, distinct)
-    texts = [None if value is None else spell(value) for value in values.to_pylist()]
+        return _to_text(convert, distinct)
+    texts = [None if value is None else convert(value) for value in values.to_pylist()]
     return pyarrow.array(texts, pyarrow.string())
 
 

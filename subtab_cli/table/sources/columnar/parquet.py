@@ -24,7 +24,7 @@ _Run = Sequence[tuple[File, ParquetMetadata]]
 
 
 def read_parquet(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
-    """A user's files, with the columns that their folders add, in as few tables as is safe."""
+    """The files with their partition columns, as one table for each run that can share a scan."""
     tables = []
 
     def name_of(run: _Run) -> str:
@@ -68,7 +68,7 @@ def _read_run(engine: Engine, run: _Run, name: str) -> Table:
 
 
 def _scans_as_one(engine: Engine, run: _Run) -> bool:
-    """Whether one scan of all the files is sure to change no value."""
+    """Whether DuckDB can combine the files' types in one scan without changing a value."""
     types = defaultdict(list)
     for fields in dict.fromkeys(metadata.fields for _, metadata in run):
         for own, type_ in fields:
@@ -77,7 +77,7 @@ def _scans_as_one(engine: Engine, run: _Run) -> bool:
     if not wanted:
         return True
     files = [file for file, _ in run]
-    # pandas turns integers into doubles in the files where one is missing, and most are small.
+    # This mix is common, since pandas writes integers as doubles if one of them is missing.
     numbers = [own for own in wanted if {*types[own]} - {'"NULL"'} == {"BIGINT", "DOUBLE"}]
     if numbers and _fit_doubles(engine, files, numbers):
         wanted |= dict.fromkeys(numbers, "DOUBLE")
@@ -88,7 +88,7 @@ def _scans_as_one(engine: Engine, run: _Run) -> bool:
 
 
 def _fit_doubles(engine: Engine, files: Sequence[File], names: Sequence[str]) -> bool:
-    """Whether the statistics prove that doubles hold all the integers of some columns."""
+    """Whether the row groups' statistics show that all the columns' integers fit in doubles."""
     low, high = FLOATS["DOUBLE"]
     small = " AND ".join(
         f"try_cast(stats_{end}_value AS BIGINT) BETWEEN {low} AND {high}" for end in ("min", "max")

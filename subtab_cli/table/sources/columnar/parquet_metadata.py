@@ -1,4 +1,4 @@
-"""What the footers of Parquet files say about their columns, read without loading Arrow."""
+"""The schema and pandas metadata of Parquet files, read without importing pyarrow, for speed."""
 
 import base64
 import json
@@ -13,14 +13,14 @@ from subtab_cli.table.sources.casting.widening import LONGEST_DECIMAL
 from subtab_cli.table.sources.columnar.pandas_index import Index, saved_index
 from subtab_cli.table.storage.file import File, file_list
 
-# From Arrow's Message.fbs and Schema.fbs: the places of some fields, and the code of a type.
+# From Arrow's Message.fbs and Schema.fbs: the indexes of some fields, and the code of a type.
 _HEADER, _FIELDS, _TYPE, _CHILDREN = 2, 1, 2, 5
 _DURATION = 18
 
 
 @dataclass(frozen=True)
 class ParquetMetadata:
-    """`fields` are the names and DuckDB's types. A file that DuckDB misreads `needs_arrow`."""
+    """`fields` are the names and DuckDB types. `needs_arrow` is set if DuckDB would misread one."""
 
     fields: tuple[tuple[str, str], ...]
     index: Index
@@ -64,7 +64,10 @@ def _parsed(
 
 
 def _has_arrow_types(encoded: str) -> bool:
-    """Whether an Arrow schema has durations, periods or intervals: bare numbers in Parquet."""
+    """Whether a base64 Arrow schema has durations, periods or intervals.
+
+    Parquet stores those as plain numbers, so only pyarrow reads them correctly.
+    """
     try:
         message = base64.b64decode(encoded).removeprefix(b"\xff" * 4)[4:]
         if b"pandas.period" in message or b"pandas.interval" in message:
@@ -88,13 +91,14 @@ def _type_codes(message: bytes, slot: int) -> Iterator[int]:
 
 
 def _follow(message: bytes, at: int) -> int:
+    """The position that the FlatBuffers offset at `at` points to."""
     return at + struct.unpack_from("<I", message, at)[0]
 
 
 def _slot(message: bytes, table: int, place: int) -> int:
-    """Where a field of a FlatBuffers table is, or 0 if it is left out."""
-    layout = table - struct.unpack_from("<i", message, table)[0]
-    if 4 + 2 * place >= struct.unpack_from("<H", message, layout)[0]:
+    """The offset of a field of a FlatBuffers table, from its vtable, or 0 if it is absent."""
+    vtable = table - struct.unpack_from("<i", message, table)[0]
+    if 4 + 2 * place >= struct.unpack_from("<H", message, vtable)[0]:
         return 0
-    offset = struct.unpack_from("<H", message, layout + 4 + 2 * place)[0]
+    offset = struct.unpack_from("<H", message, vtable + 4 + 2 * place)[0]
     return offset and table + offset

@@ -1,1 +1,1 @@
-"""Delimited text."""
+"""CSV and other delimited text."""

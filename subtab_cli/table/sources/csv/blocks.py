@@ -1,7 +1,8 @@
-"""Finding the records in a block of delimited text, 64 bytes at a time.
+"""Validating a block of delimited text and finding its records, with bitwise operations.
 
-Each kind of byte becomes a bitmap. A running XOR of the quotes' bitmap marks what is inside
-quotes, and counts of set bits give the number of fields in each record.
+This is the technique of simdjson and simdcsv. The positions of quotes, delimiters and line ends
+become bitmaps of 64-bit words. A prefix XOR of the quote bitmap marks the bytes inside quotes, and
+population counts give the number of fields in each record.
 """
 
 import numpy as np
@@ -13,49 +14,54 @@ _ONE, _LAST = np.uint64(1), np.uint64(63)
 
 
 def record_ends(block: bytes, layout: Layout) -> Array | None:
-    """The position after each whole record of a block that starts at a record.
+    """The position after each complete record of a block that starts at a record.
 
-    None unless they are all regular: quoted as RFC 4180 says, as wide as the header, not empty,
-    and ended alike. DuckDB reads exactly those as Python's `csv` does.
+    Returns None unless all the records are regular: quoted as RFC 4180 says, as wide as the header,
+    not empty, with the same line end, and with the trailing delimiter if the layout has one. DuckDB
+    reads such records exactly as Python's `csv` does.
     """
     data = np.frombuffer(block, np.uint8)
     breaks = data == ord("\n")
     ends = np.flatnonzero(breaks)
-    marks = _bitmap(data == ord(layout.dialect.delimiter))
+    delimiters = _bitmap(data == ord(layout.dialect.delimiter))
     returns = _bitmap(data == ord("\r")) if b"\r" in block else None
     if b'"' in block:
         quotes = _bitmap(data == ord('"'))
-        inside = _running_xor(quotes)
-        edges = marks | quotes | _bitmap(breaks) | (0 if returns is None else returns)
+        inside = _prefix_xor(quotes)
+        edges = delimiters | quotes | _bitmap(breaks) | (0 if returns is None else returns)
         stray = quotes & ((inside & ~_after(edges)) | (~inside & ~_before(edges)))
         outside = _bit(inside, ends) == 0
-        if not outside.all() and _hides_rows(_rank(marks, ends), outside, layout.width):
+        if not outside.all() and _may_join_rows(_rank(delimiters, ends), outside, layout.width):
             return None
         ends = ends[outside]
         if len(ends) and _rank(stray, ends[-1:])[0]:
             return None
-        marks &= ~inside
+        delimiters &= ~inside
         returns = None if returns is None else returns & ~inside
-    if not len(ends) or not _ended_alike(ends, returns, layout.newline):
+    if not len(ends) or not _have_line_end(ends, returns, layout.newline):
         return None
     separators = layout.width - 1
-    if (_rank(marks, ends) != separators * np.arange(1, len(ends) + 1)).any():
+    if (_rank(delimiters, ends) != separators * np.arange(1, len(ends) + 1)).any():
         return None
-    if layout.trailing_delimiter and not _bit(marks, ends - len(layout.newline)).all():
+    if layout.trailing_delimiter and not _bit(delimiters, ends - len(layout.newline)).all():
         return None
     empty = separators + len(layout.newline)
     return None if ends[0] < empty or (np.diff(ends) == empty).any() else ends + 1
 
 
-def _hides_rows(marks: Array, outside: Array, width: int) -> bool:
-    """Whether a record has three lines or more, each as wide as a row. `marks` is a running sum."""
+def _may_join_rows(delimiters: Array, outside: Array, width: int) -> bool:
+    """Whether a record spans three or more lines that each have a row's number of delimiters.
+
+    Two stray quotes have then probably joined several rows. For each line end, `delimiters` is the
+    number of delimiters before it, and `outside` says whether it is outside quotes.
+    """
     last = np.flatnonzero(outside)
-    others = (np.diff(marks, prepend=0) != width - 1).cumsum()[last]
-    hiding = (np.diff(last, prepend=-1) > 2) & (np.diff(others, prepend=0) == 0)
-    return width > 1 and bool(hiding.any())
+    others = (np.diff(delimiters, prepend=0) != width - 1).cumsum()[last]
+    joining = (np.diff(last, prepend=-1) > 2) & (np.diff(others, prepend=0) == 0)
+    return width > 1 and bool(joining.any())
 
 
-def _ended_alike(ends: Array, returns: Array | None, newline: str) -> bool:
+def _have_line_end(ends: Array, returns: Array | None, newline: str) -> bool:
     if returns is None:
         return newline == "\n"
     count = _rank(returns, ends[-1:])[0]
@@ -80,7 +86,7 @@ def _rank(bits: Array, positions: Array) -> Array:
     return through - np.bitwise_count(bits[words] >> (positions & 63).view(np.uint64))
 
 
-def _running_xor(bits: Array) -> Array:
+def _prefix_xor(bits: Array) -> Array:
     bits = bits.copy()
     for shift in (1, 2, 4, 8, 16, 32):
         bits ^= bits << np.uint64(shift)

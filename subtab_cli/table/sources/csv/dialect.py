@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 from subtab_cli.notes import note
 from subtab_cli.spelling import option
 from subtab_cli.table.sources.csv import header
+from subtab_cli.table.sources.csv.error_messages import is_error_message
 from subtab_cli.table.sources.csv.lines import Dialect, Record, read_records
 from subtab_cli.table.storage.file import File
 
@@ -166,7 +167,7 @@ def _score(head: Sequence[Record], delimiter: str) -> float:
 def _is_one_column(head: Sequence[Record], delimiter: str) -> bool:
     """Whether the delimiter is only punctuation in some cells, under a header that has none."""
     rows = [record.cells for record in head]
-    while rows and len(rows[0]) == 1 and rows[0][0].startswith(("# ", header.CODE_FENCE)):
+    while rows and _is_preamble(rows[0]):
         rows, head = rows[1:], head[1:]
     filled = [row for row in rows if any(row)]
     width = usual_width(filled)
@@ -183,6 +184,11 @@ def _is_one_column(head: Sequence[Record], delimiter: str) -> bool:
     prose = head[wide].fields[1].startswith(" ")
     pairs = width == 2 and delimiter != "\t"  # such as "1,5" or "Lee,Ann"
     return share < _WIDE_SHARE_UNMARKED or prose or pairs or wide == len(rows) - 1
+
+
+def _is_preamble(row: Sequence[str]) -> bool:
+    comment = len(row) == 1 and row[0].startswith(("# ", header.CODE_FENCE))
+    return comment or is_error_message(row[:1])
 
 
 def _is_aligned(head: Sequence[Record]) -> bool:

@@ -81,10 +81,14 @@ def _error_rows(last: Sequence[Row], first_cells: Sequence[str], width: int, key
 
 
 def _resembles_data(cell: str, first_cells: Sequence[str]) -> bool:
-    """Whether the first column has cells with this cell's marker, or mostly cells with markers."""
+    """Whether a cell that starts like a remark may be one of the first column's values.
+
+    It may if it is a single word, if another cell starts in the same way, or if it has a label
+    with a colon as most cells do.
+    """
     if not (marker := _MARKER.match(cell)) or _ROW_COUNT.fullmatch(cell) or cell == CODE_FENCE:
         return False
-    same = any(other.startswith(marker[0]) for other in first_cells)
+    same = cell.isalpha() or any(other.startswith(marker[0]) for other in first_cells)
     labelled = marker[0].endswith(": ") and not _ANNOTATION.match(cell)
     return same or (labelled and 2 * sum(": " in own for own in first_cells) > len(first_cells))
 

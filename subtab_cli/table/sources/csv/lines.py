@@ -1,6 +1,7 @@
-"""Reading delimited text a record at a time, however irregular it is.
+"""Reading delimited text one record at a time, even if it is malformed.
 
-Text is held as Latin-1 here, so that a character is a byte and positions are the file's own.
+Text is decoded as Latin-1 here, so that each character is one byte and offsets in the text are
+offsets in the file.
 """
 
 import csv
@@ -20,9 +21,9 @@ _CHUNK_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Dialect:
-    """A `spaced` file has a space after every delimiter, which is no part of the cell.
+    """How cells are separated. If `spaced`, spaces after a delimiter are not part of the cell.
 
-    With `gaps`, it takes two spaces or more to end a cell, and quotes mean nothing.
+    With `gaps`, cells are separated by two or more spaces, and quotes are ordinary characters.
     """
 
     delimiter: str
@@ -31,7 +32,7 @@ class Dialect:
 
 
 class Record(NamedTuple):
-    """`text` is the record as written, from byte `start`. A `loose` one has a stray quote."""
+    """`text` is the record as written, from byte `start`. It is `loose` if a quote is invalid."""
 
     fields: list[str]
     start: int
@@ -44,12 +45,12 @@ class Record(NamedTuple):
 
     @property
     def cells(self) -> list[str]:
-        """The fields as real text, without the spaces around them."""
+        """The fields decoded as UTF-8, without the spaces around them."""
         return [field.encode("latin-1").decode(errors="replace").strip() for field in self.fields]
 
 
 def read_lines(file: File, start: int) -> Iterator[str]:
-    """The lines from byte `start` on, with their ends, which may be of any kind."""
+    """The lines from byte `start` on, each with its line end: LF, CRLF or CR."""
     with file.path.open(encoding="latin-1", newline="") as text:
         text.seek(start)
         while line := text.readline(LONGEST_ROW + 1):
@@ -102,6 +103,11 @@ def read_records(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
 
 @cache
 def _loose_field(delimiter: str) -> re.Pattern[str]:
+    """A regex for a delimiter and a field.
+
+    Its groups are a quoted field with doubled quotes, one with backslash escapes, one with
+    unescaped quotes (of limited length, to bound the search), and an unquoted field.
+    """
     mark = re.escape(delimiter)
     ends = f" *(?={mark}|$)"
     return re.compile(

@@ -1,4 +1,4 @@
-"""CSV and its kin: made regular, read strictly as text, then typed."""
+"""Reading delimited files in three steps: repair them, read every cell as text, infer types."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from subtab_cli.table.schema.tags import has_tag
 from subtab_cli.table.sources.casting.storing import plan, store, store_sample, without_nulls
 from subtab_cli.table.sources.csv.layout import find_layout
 from subtab_cli.table.sources.csv.repair import Tidy, tidy
-from subtab_cli.table.sources.csv.sampling import Picker
+from subtab_cli.table.sources.csv.sampling import SampleCandidates
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.joining import (
     distinct_names,
@@ -30,9 +30,15 @@ from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.limits import check_width, packed
 from subtab_cli.table.table import Table, sample_size
 
-_LEAST_LINE_SIZE = 1 << 20
-_FEWEST_GUESS_ROWS = 2000
-#: Given several files, DuckDB may hold all the rows of one until those before it are written.
+#: DuckDB's `max_line_size` is at least this, and leaves room for a row's number in an excerpt.
+_MIN_LINE_BYTES, _ROW_NUMBER_BYTES = 1 << 20, 64
+#: DuckDB's buffer must hold several of the longest lines.
+_LINES_PER_BUFFER = 4
+#: Types are guessed from one row in `_GUESS_ONE_IN`, but from at least `_MIN_GUESS_ROWS`. Both
+#: were chosen by experiment.
+_MIN_GUESS_ROWS, _GUESS_ONE_IN = 2000, 50
+#: One query reads files of about this total size. With more, DuckDB may keep a whole file in
+#: memory until the files before it are written.
 _PIECE_BYTES = 48 << 20
 
 
@@ -48,10 +54,10 @@ def read_delimited(
 
     With `tags`, the files were written from a workbook, and its typed cells are tagged.
     """
-    picker = Picker(engine, reading.get("seed", 0))
+    candidates = SampleCandidates(engine, reading.get("seed", 0))
     parts, total = [], 0
     for file in files:
-        parts.append(tidied(engine, file, reading, picker, total, from_sheet=tags))
+        parts.append(tidied(engine, file, reading, candidates, total, from_sheet=tags))
         total += parts[-1].rows
     runs = decimal_runs(parts, reading)
 
@@ -60,8 +66,8 @@ def read_delimited(
         text = _text_table(engine, run, own_name)
 
         def sampled(size: int) -> str:
-            rows = picker.sample(total, size)
-            excerpts = [_excerpt(engine, alike, rows) for alike in _alike(run)]
+            rows = candidates.sample(total, size)
+            excerpts = [_excerpt(engine, alike, rows) for alike in _scan_groups(run)]
             return text_query(excerpts, text.names, numbered=True)
 
         counts = count_where(text, [has_tag(c.sql) for c in text.columns]) if tags else ()
@@ -78,7 +84,7 @@ def decimal_runs(parts: Sequence[Tidy], reading: Reading) -> list[list[Tidy]]:
     """
     if reading.get("decimal"):
         return [list(parts)]
-    return [list(run) for _, run in groupby(parts, lambda part: _habits([part]))]
+    return [list(run) for _, run in groupby(parts, lambda part: _default_styles([part]))]
 
 
 def _text_table(engine: Engine, parts: Sequence[Tidy], name: str) -> Table:
@@ -94,7 +100,7 @@ def tidied(
     engine: Engine,
     file: File,
     reading: Reading,
-    picker: Picker | None = None,
+    candidates: SampleCandidates | None = None,
     before: int = 0,
     *,
     from_sheet: bool = False,
@@ -102,7 +108,7 @@ def tidied(
     """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
     text_file = as_utf8(engine, file, reading.get("encoding"))
     layout = find_layout(text_file, reading, from_sheet=from_sheet)
-    part = tidy(engine, text_file, layout, picker, before)
+    part = tidy(engine, text_file, layout, candidates, before)
     part.report()
     return part
 
@@ -124,27 +130,29 @@ def typed(
     sample_only: bool,
     tagged: Sequence[str] = (),
 ) -> Table:
-    """The files' `raw` text with types. `sampled` gives the source of a sample of some size."""
+    """Convert the `raw` text to typed columns. `sampled(n)` gives SQL for a sample of n rows."""
     text, name, total = without_nulls(raw, reading), raw.name, raw.size
-    typing = plan(text, reading, dict.fromkeys(text.names, FORMATS), _habits(parts), tagged)
+    type_plan = plan(
+        text, reading, dict.fromkeys(text.names, FORMATS), _default_styles(parts), tagged
+    )
     size = sample_size(text.width)
     sample_only = sample_only and total > size
     if not sample_only:
-        # Every cell will be checked, so the sample need only make a second pass unlikely.
-        size = min(size, max(_FEWEST_GUESS_ROWS, total // 50))
+        # A small sample is enough, since a wrong guess is caught and only costs a second pass.
+        size = min(size, max(_MIN_GUESS_ROWS, total // _GUESS_ONE_IN))
     sample = without_nulls(raw.with_source(sampled(size)), reading) if total > size else None
     if sample is not None and sample_only:
-        table = replace(store_sample(text, typing, sample), sample_only=True)
+        table = replace(store_sample(text, type_plan, sample), sample_only=True)
     else:
         with working(f"typing {name}"):
-            table = store(text, typing, sample)
+            table = store(text, type_plan, sample)
     if table.size != total:
         raise InputError(f"{name} changed while it was read")
     return _without_padding(table, parts)
 
 
-def _habits(parts: Sequence[Tidy]) -> tuple[Style, ...]:
-    """Semicolons are for places that write decimal commas, so they leave 1,250 in doubt."""
+def _default_styles(parts: Sequence[Tidy]) -> tuple[Style, ...]:
+    """The decimal mark to assume. None is assumed with semicolons, which often go with commas."""
     return () if any(part.layout.dialect.delimiter == ";" for part in parts) else ("point",)
 
 
@@ -154,13 +162,13 @@ def _cells(part: Tidy) -> dict[str, str]:
     return own | partition_cells(part.file, own)
 
 
-def _alike(parts: Sequence[Tidy]) -> list[list[Tidy]]:
-    """The runs of files that one scan can read."""
+def _scan_groups(parts: Sequence[Tidy]) -> list[list[Tidy]]:
+    """Group consecutive files that one call of `read_csv` can read."""
 
     def form(part: Tidy) -> object:
         return (
             part.names,
-            part.headed,
+            part.has_header,
             part.layout.dialect,
             part.layout.newline,
             part.file.partitions,
@@ -170,16 +178,16 @@ def _alike(parts: Sequence[Tidy]) -> list[list[Tidy]]:
 
 
 def _scan(run: Sequence[Tidy], numbered: bool) -> str:
-    """A relation with the files' fields. Only excerpts are `numbered`."""
+    """SQL that reads the files. If `numbered`, each row starts with its number, as in excerpts."""
     part = run[0]
     types = ["n: 'BIGINT'"] * numbered + [f"c{at}: 'VARCHAR'" for at in range(len(part.names))]
-    line = max(_LEAST_LINE_SIZE, *(each.longest + 64 for each in run))
+    line = max(_MIN_LINE_BYTES, *(each.longest + _ROW_NUMBER_BYTES for each in run))
     # Strict mode is the default. Naming it makes DuckDB 2.0 misread CRLF.
     options = (
-        f"columns = {{{', '.join(types)}}}, header = {part.headed}, "
+        f"columns = {{{', '.join(types)}}}, header = {part.has_header}, "
         f"delim = {literal(part.layout.dialect.delimiter)}, "
         f"new_line = '{ascii(part.layout.newline)[1:-1]}', "
-        f"max_line_size = {line}, buffer_size = {4 * line}, "
+        f"max_line_size = {line}, buffer_size = {_LINES_PER_BUFFER * line}, "
         """quote = '"', escape = '"', comment = '', auto_detect = false, """
         "compression = 'none', hive_partitioning = false"
     )
@@ -187,9 +195,9 @@ def _scan(run: Sequence[Tidy], numbered: bool) -> str:
 
 
 def text_query(parts: Sequence[Tidy], names: Sequence[str], numbered: bool = False) -> str:
-    """A query for all the files' text, by name."""
+    """A query for the text of all the files, with their columns matched by name."""
     selects = []
-    for run in _alike(parts):
+    for run in _scan_groups(parts):
         known = {name.lower(): sql for name, sql in _cells(run[0]).items()}
         own = (
             f"{known.get(name.lower(), 'NULL::VARCHAR')} AS {identifier(name)}" for name in names
@@ -200,21 +208,21 @@ def text_query(parts: Sequence[Tidy], names: Sequence[str], numbered: bool = Fal
 
 
 def _excerpt(engine: Engine, run: Sequence[Tidy], rows: Array) -> Tidy:
-    """A file of those of the `rows` that some files hold, each with its number in front."""
+    """Copy the rows with the given numbers to a small file, each preceded by its number."""
     path, mark = engine.scratch(), run[0].layout.dialect.delimiter.encode()
     with path.open("wb") as out:
         for part in run:
-            numbers = part.picked[:, 0]
+            numbers = part.candidates[:, 0]
             sampled = rows.take(rows.searchsorted(numbers), mode="clip") == numbers
             with part.path.open("rb", buffering=0) as stream:
-                for number, start, end in part.picked[sampled].tolist():
+                for number, start, end in part.candidates[sampled].tolist():
                     stream.seek(start)
                     out.write(b"%d%b%b" % (number, mark, stream.read(end - start)))
-    return replace(run[0], path=path, headed=False, longest=max(part.longest for part in run))
+    return replace(run[0], path=path, has_header=False, longest=max(part.longest for part in run))
 
 
 def _without_padding(table: Table, parts: Sequence[Tidy]) -> Table:
-    """Drop the columns with neither a name nor a cell, which spare delimiters leave."""
+    """Drop the columns with no name and no values, which come from trailing delimiters."""
     unnamed = {
         new
         for part in parts

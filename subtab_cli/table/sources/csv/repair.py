@@ -1,7 +1,7 @@
-"""One pass over a delimited file that counts its rows, finds the sampled ones and mends the rest.
+"""One pass over a delimited file that counts rows, locates sampled rows and repairs bad ones.
 
-DuckDB reads only regular files safely. A regular file is left where it is. Of any other a copy is
-made, in which the regular blocks pass unchanged and the others are written anew.
+DuckDB reads only regular files safely (`blocks.record_ends` defines regular). A regular file is
+read in place. Any other is copied, with its regular blocks unchanged and the others rewritten.
 """
 
 import csv
@@ -28,10 +28,11 @@ from subtab_cli.table.sources.csv.lines import (
     read_records,
     split_loosely,
 )
-from subtab_cli.table.sources.csv.sampling import Picker
+from subtab_cli.table.sources.csv.sampling import SampleCandidates
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import plural
 
+#: The bytes that are validated at a time. Chosen by experiment, for speed.
 BLOCK = 1 << 19
 
 _NOTES = {
@@ -57,22 +58,21 @@ _KINDS = {
 
 @dataclass(frozen=True, eq=False)
 class Tidy:
-    """A regular file of `rows` rows, after a header if `headed`, none over `longest` bytes.
-
-    `picked` has a row for each row that may be in the sample: its number, start and end. `stops`
-    has one for each block: where in `file` it ends, and how many rows end by there. For each kind
-    of fault, `faults` tells how many rows had it, and where the first starts.
-    """
+    """A regular file at `path`, which is `file` itself or its repaired copy."""
 
     file: File
     layout: Layout
     path: Path
     names: tuple[str, ...]
-    headed: bool
+    has_header: bool
     rows: int
+    #: An upper bound on the bytes in a row.
     longest: int
-    picked: Array
+    #: For each row that may be in the sample: its number, and its start and end in `path`.
+    candidates: Array
+    #: For each block: its end in `file`, and the number of rows up to there.
     stops: Array
+    #: For each kind of fault: the number of rows that have it, and where the first starts.
     faults: dict[str, tuple[int, int]]
 
     def report(self) -> None:
@@ -83,12 +83,12 @@ class Tidy:
 
 
 class _TooNarrowError(Exception):
-    """A row has cells that no column can hold."""
+    """A row has too many cells, so the pass must start again with a column for them."""
 
 
 @dataclass
-class _Mender:
-    """Writes irregular records as regular ones. With `extra`, a column holds surplus cells."""
+class _Repairer:
+    """Rewrites irregular records as regular ones. With `extra`, a column holds surplus cells."""
 
     file: File
     layout: Layout
@@ -96,9 +96,13 @@ class _Mender:
     faults: dict[str, tuple[int, int]] = field(default_factory=dict)
     _lines: list[str] = field(default_factory=list)
 
-    def mend(self, start: int, stop: int) -> tuple[bytes, Array, int]:
-        """The records that start before `stop`, where each ends, and where the next starts."""
-        # The writer quotes the characters of its own line end, so that must hold both.
+    def repair(self, start: int, stop: int) -> tuple[bytes, Array, int]:
+        """Repair the records that start from byte `start` and before byte `stop`.
+
+        Returns their new bytes, the end of each in those bytes, and the position of the next record
+        in the file.
+        """
+        # `csv.writer` quotes a cell with CR or LF only if its line terminator has that character.
         writer = csv.writer(self, delimiter=self.layout.dialect.delimiter, lineterminator="\r\n")
         self._lines.clear()
         for record in read_records(self.file, start, self.layout.dialect):
@@ -111,10 +115,11 @@ class _Mender:
         return "".join(self._lines).encode("latin-1"), ends, start
 
     def write(self, line: str) -> None:
+        """Take a line from `csv.writer`, and give it the file's own line end."""
         self._lines.append(line[:-2] + self.layout.newline)
 
     def _rows(self, record: Record) -> list[Record]:
-        """The record, or its lines if two stray quotes have made one misfit of several rows."""
+        """The record, or its separate lines if two stray quotes have joined several rows."""
         if '"' not in record.text or record.text.count("\n", 0, -1) == 0:
             return [record]
         rows, start = [], record.start
@@ -161,7 +166,11 @@ class _Mender:
         if len(record.fields) != self.layout.width > 1:
             line = line_number(self.file, record.start)
             raise InputError(f"{self.file.name}: a quote on line {line:,} is not closed")
-        if record.fields[-1].startswith('"') and record.end == self.layout.end and _is_open(record):
+        if (
+            record.fields[-1].startswith('"')
+            and record.end == self.layout.end
+            and _has_open_quote(record)
+        ):
             self._count("cut", record)
         elif any('"' in cell for cell in record.fields):
             self._count("quote", record)
@@ -171,7 +180,7 @@ class _Mender:
         self.faults[fault] = (count + 1, first)
 
 
-def _is_open(record: Record) -> bool:
+def _has_open_quote(record: Record) -> bool:
     return record.text.count('"') % 2 == 1
 
 
@@ -180,42 +189,44 @@ def _is_blank(text: str, delimiter: str) -> bool:
 
 
 def tidy(
-    engine: Engine, file: File, layout: Layout, picker: Picker | None = None, before: int = 0
+    engine: Engine,
+    file: File,
+    layout: Layout,
+    candidates: SampleCandidates | None = None,
+    before: int = 0,
 ) -> Tidy:
-    """`before` is the number of rows in the source's earlier files."""
+    """Make a file regular. `before` is the number of rows in the source's earlier files."""
     try:
-        return _tidy(engine, _Mender(file, layout, extra=False), picker, before)
+        return _tidy(engine, _Repairer(file, layout, extra=False), candidates, before)
     except _TooNarrowError:
-        return _tidy(engine, _Mender(file, layout, extra=True), picker, before)
+        return _tidy(engine, _Repairer(file, layout, extra=True), candidates, before)
 
 
-def _tidy(engine: Engine, mender: _Mender, picker: Picker | None, before: int) -> Tidy:
-    file, layout = mender.file, mender.layout
+def _tidy(
+    engine: Engine, repairer: _Repairer, candidates: SampleCandidates | None, before: int
+) -> Tidy:
+    file, layout = repairer.file, repairer.layout
     path, copy = file.path, None
-    position, rows, longest, picked = (
-        layout.start,
-        0,
-        min(layout.start, BLOCK),
-        [np.empty((0, 3), np.int64)],
-    )
-    headed, stops = layout.start > 0, []
+    position, rows, longest = layout.start, 0, min(layout.start, BLOCK)
+    picked = [np.empty((0, 3), np.int64)]
+    has_header, stops = layout.start > 0, []
     with ExitStack() as stack:
         stack.enter_context(working(f"reading {file.name}", lambda: position / max(layout.end, 1)))
-        if not _has_plain_margins(file, layout):
-            path, position, headed = engine.scratch(), 0, False
+        if not _is_only_table(file, layout):
+            path, position, has_header = engine.scratch(), 0, False
             copy = stack.enter_context(path.open("wb"))
-        for block, ends, changed, stop in _blocks(mender):
+        for block, ends, changed, stop in _blocks(repairer):
             if changed and copy is None:
                 path = engine.scratch()
                 copy = stack.enter_context(path.open("wb"))
                 _copy(file, layout.start, position, copy)
                 picked = [spans - (0, layout.start, layout.start) for spans in picked]
-                position, headed = position - layout.start, False
+                position, has_header = position - layout.start, False
             if copy is not None:
                 copy.write(block)
             bounds = np.concatenate(([0], ends))
-            if picker is not None:
-                numbers = picker.between(before + rows, before + rows + len(ends))
+            if candidates is not None:
+                numbers = candidates.between(before + rows, before + rows + len(ends))
                 at = numbers - (before + rows)
                 picked.append(
                     np.array([numbers, position + bounds[at - 1], position + bounds[at]]).T
@@ -223,13 +234,13 @@ def _tidy(engine: Engine, mender: _Mender, picker: Picker | None, before: int) -
             longest = max(longest, len(block) if len(block) <= BLOCK else np.diff(bounds).max())
             position, rows = position + len(block), rows + len(ends)
             stops.append((stop, rows))
-    names = (*layout.names, "extra") if mender.extra else layout.names
+    names = (*layout.names, "extra") if repairer.extra else layout.names
     spans = np.concatenate(picked), np.array(stops, np.int64).reshape(-1, 2)
-    return Tidy(file, layout, path, names, headed, rows, int(longest), *spans, mender.faults)
+    return Tidy(file, layout, path, names, has_header, rows, int(longest), *spans, repairer.faults)
 
 
-def _has_plain_margins(file: File, layout: Layout) -> bool:
-    """Whether nothing but one regular header stands around the rows."""
+def _is_only_table(file: File, layout: Layout) -> bool:
+    """Whether the file has no titles or footer, and at most a regular header above its rows."""
     if layout.end < file.path.stat().st_size or layout.start > BLOCK:
         return False
     header = file.head(layout.start).removeprefix(b"\xef\xbb\xbf")
@@ -237,30 +248,34 @@ def _has_plain_margins(file: File, layout: Layout) -> bool:
     return layout.start == 0 or (ends is not None and ends.tolist() == [len(header)])
 
 
-def _blocks(mender: _Mender) -> Iterator[tuple[bytes | memoryview, Array, bool, int]]:
-    """Runs of regular records, where each ends, whether they were mended, and the next's start."""
-    layout, start = mender.layout, mender.layout.start
-    with mender.file.path.open("rb", buffering=0) as stream:
+def _blocks(repairer: _Repairer) -> Iterator[tuple[bytes | memoryview, Array, bool, int]]:
+    """The file as blocks of regular records.
+
+    Each comes with the ends of its records, whether it was changed, and the position of the next
+    block in the file.
+    """
+    layout, start = repairer.layout, repairer.layout.start
+    with repairer.file.path.open("rb", buffering=0) as stream:
         while start < layout.end:
             stream.seek(start)
             block = stream.read(min(BLOCK, layout.end - start))
             stop = start + len(block)
             if stop == start:
-                raise InputError(f"{mender.file.name} changed while it was read")
+                raise InputError(f"{repairer.file.name} changed while it was read")
             ends = None if layout.dialect.spaced else record_ends(block, layout)
             if ends is None:
-                mended, ends, start = mender.mend(start, stop)
-                yield mended, ends, True, start
+                repaired, ends, start = repairer.repair(start, stop)
+                yield repaired, ends, True, start
                 continue
             start += int(ends[-1])
-            if mender.extra:
+            if repairer.extra:
                 yield *_widened(block, ends, layout), True, start
             else:
                 yield memoryview(block)[: ends[-1]], ends, False, start
 
 
 def _widened(block: bytes, ends: Array, layout: Layout) -> tuple[bytes, Array]:
-    """Regular records with one more, empty field."""
+    """Add an empty last field to each of a block's regular records."""
     data = np.frombuffer(block, np.uint8)[: ends[-1]]
     wider = np.insert(data, ends - len(layout.newline), ord(layout.dialect.delimiter))
     return wider.tobytes(), ends + np.arange(1, len(ends) + 1)

@@ -1,4 +1,4 @@
-"""Which rows may be in the seeded sample, asked while the number of rows is still unknown."""
+"""Finding the rows that may be in the seeded sample, before the number of rows is known."""
 
 import numpy as np
 
@@ -8,9 +8,17 @@ from subtab_cli.table.sampling.hashing import lowest
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import SAMPLE_ROWS
 
+#: Candidates are found for this multiple of the rows known so far. It is under 2, so that the new
+#: rows have fewer than `SAMPLE_ROWS` candidates, which is the limit of the query.
+_GROWTH = 1.75
 
-class Picker:
-    """A row that is not in the sample of the rows up to it is in no longer table's sample."""
+
+class SampleCandidates:
+    """The row numbers that the sample may include, however long the table turns out to be.
+
+    The sample is the n rows whose numbers have the smallest hashes (bottom-k sampling). So while
+    streaming, a row that is not among the n smallest so far can be dropped.
+    """
 
     def __init__(self, engine: Engine, seed: int) -> None:
         self._engine, self._seed = engine, seed
@@ -18,10 +26,9 @@ class Picker:
         self._rows = np.arange(1, self._known + 1)
 
     def between(self, after: int, last: int) -> Array:
-        """The candidates above `after`, up to `last`."""
+        """The candidate row numbers that are greater than `after` and at most `last`."""
         while self._known < last:
-            # A stretch under the known length has fewer candidates than the query's limit.
-            end = self._known * 7 // 4
+            end = int(self._known * _GROWTH)
             more = self._lowest(self._known, end, SAMPLE_ROWS, total=self._known)
             self._rows, self._known = np.concatenate((self._rows, more)), end
         first, stop = self._rows.searchsorted((after, last), side="right")

@@ -1,18 +1,20 @@
-"""Text files as UTF-8, which is all that the readers know."""
+"""Converting text files to UTF-8, the only encoding that the readers accept."""
 
 import codecs
 import re
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.files.streams import spool
 from subtab_cli.table.storage.file import File
 
 _CHUNK = 1 << 18
+#: UTF-16 has a NUL in every delimiter and line end, so a short search finds one.
+_NUL_SEARCH_BYTES = 1024
 #: The amount that chardet examines by default.
 _SAMPLE_BYTES = 200_000
 
@@ -21,21 +23,21 @@ def as_utf8(engine: Engine, file: File, encoding: str | None) -> File:
     """The file itself if it is UTF-8, else a copy decoded as `encoding` or as chardet says."""
     if encoding is None and _is_utf8_text(file):
         return file
-    used = encoding or _detect(file)
+    used, flag = encoding or _detect(file), option("encoding")
     try:
         with file.path.open(encoding=used, newline="") as text:
             copy = replace(file, path=spool(engine, text, file.name))
     except LookupError:
-        raise UsageError(f'--encoding: no encoding "{used}"; try cp1252 or utf-16') from None
+        raise UsageError(f'{flag}: no encoding "{used}"; try cp1252 or utf-16') from None
     except UnicodeError as error:
-        raise InputError(f"{file.name} is not in the encoding {used}; give --encoding") from error
+        raise InputError(f"{file.name} is not in the encoding {used}; give {flag}") from error
     if encoding is None:
-        note(f"read {file.name} as {used}{_example(copy)}; --encoding overrides")
+        note(f"read {file.name} as {used}{_example(copy)}; {flag} overrides")
     return copy
 
 
 def _is_utf8_text(file: File) -> bool:
-    """Whether a file needs no decoding: it is valid UTF-8, and text, which holds no NUL."""
+    """Whether a file is valid UTF-8 with no NUL near its start, which UTF-16 would have."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         with file.path.open("rb", buffering=0) as stream:
@@ -45,7 +47,7 @@ def _is_utf8_text(file: File) -> bool:
         decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return False
-    return 0 not in file.head(1024)
+    return 0 not in file.head(_NUL_SEARCH_BYTES)
 
 
 def _detect(file: File) -> str:
@@ -65,21 +67,19 @@ def _detect(file: File) -> str:
 
 
 def _sample(file: File) -> bytes:
-    """About `_SAMPLE_BYTES`, from the first line that is not plain ASCII.
+    """The bytes that chardet examines: whole lines, so that no character is cut in two.
 
-    The file is read as a ring, so the sample has this size wherever that line is. From a last line
-    alone, chardet would take "Muñoz" for "Muńoz".
+    They start at the first line that is not plain ASCII, which may be far into the file. A NUL
+    byte, as in UTF-16, is not plain.
     """
     with file.path.open("rb") as stream:
         lines = iter(partial(stream.readline, _SAMPLE_BYTES), b"")
-        start = sum(map(len, takewhile(lambda line: line.isascii() and 0 not in line, lines)))
-        stream.seek(start)
-        sample = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
-    return sample + file.head(min(start, max(0, _SAMPLE_BYTES - len(sample))))
+        first = next((line for line in lines if not line.isascii() or 0 in line), b"")
+        return first + stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
 
 
 def _example(decoded: File) -> str:
-    """The first word that is not ASCII, which shows at a glance whether the guess is right."""
+    """The first word that is not ASCII, by which the user can check the guess."""
     with decoded.path.open(encoding="utf-8") as text:
         for line in iter(partial(text.readline, _CHUNK), ""):
             if not line.isascii() and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", line)):

@@ -1,4 +1,4 @@
-"""Several files as one table: columns match by name, and folders such as year=2024 add some."""
+"""Matching the columns of several files by name, and adding those of partition folders."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -22,7 +22,7 @@ def joined_names(files: Sequence[tuple[str, Iterable[str]]]) -> list[str]:
     for header in headers:
         for name in header:
             spelled.setdefault(name.lower(), name)
-    _refuse_case_twins(headers)
+    _refuse_case_conflicts(headers)
     shared = set(spelled).intersection(*(map(str.lower, header) for header in headers))
     if partial := [f'"{name}"' for key, name in spelled.items() if key not in shared]:
         lacking = next(file for file, header in files if spelled.keys() - map(str.lower, header))
@@ -45,14 +45,14 @@ def name_of_files(files: Sequence[File]) -> str:
     return files[0].name + (f" and {len(files) - 1} more" if files[1:] else "")
 
 
-def _refuse_case_twins(headers: Sequence[Iterable[str]]) -> None:
-    """Where one file has both `a` and `A`, another file's `A` must not be matched with `a`."""
+def _refuse_case_conflicts(headers: Sequence[Iterable[str]]) -> None:
+    """Raise if one file has both `a` and `A`, since another's `A` would be matched with `a`."""
     for header in headers:
         lower = set(map(str.lower, header))
         for name in header:
             stem, _, number = name.rpartition("_")
-            twin = number.isdigit() and stem not in header and stem.lower() in lower
-            if twin and any(stem in other for other in headers):
+            renamed = number.isdigit() and stem not in header and stem.lower() in lower
+            if renamed and any(stem in other for other in headers):
                 raise InputError(
                     f'the files cannot be matched: one has both "{stem}" and a column that differs '
                     "from it only by letter case; rename one of the two"
@@ -77,7 +77,7 @@ def report_renamed(given: Sequence[str], names: Sequence[str], source: str) -> N
 
 
 def partition_cells(file: File, own: Iterable[str]) -> dict[str, str]:
-    """SQL for the columns that a file's folders add. They never replace one of its `own`."""
+    """SQL for each partition column of a file, except those named like one of its `own`."""
     taken = set(map(str.lower, own))
     values = zip(unique_names(file.partitions), file.partitions.values(), strict=True)
     return {key: f"{literal(value)}::VARCHAR" for key, value in values if key.lower() not in taken}

@@ -1,21 +1,24 @@
-"""Telling a file's format, and which options go with it."""
+"""Detecting a file's format, and refusing the options that do not apply to it."""
 
 import re
 from collections.abc import Sequence
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.options.reading import Reading
+from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import listing
 
+#: Enough to get past white space before the first token of JSON.
+_HEAD_BYTES = 4096
 _MAGIC = {
     "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
     "arrow": re.compile(rb"ARROW1\0|\xff\xff\xff\xff"),
     "workbook": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
     "database": re.compile(rb".{8}DUCK.{4}\0\0", re.DOTALL),
 }
-_UNREAD = {
+_UNSUPPORTED = {
     b"SQLite format 3\0": "a SQLite database",
     b"%PDF-": "a PDF document",
     b"Obj\x01": "an Avro file",
@@ -43,7 +46,7 @@ def is_empty(file: File) -> bool:
 
 
 def with_content(files: Sequence[File], empty: Sequence[bool], name: str) -> list[File]:
-    """The files that are not `empty`. There must be one."""
+    """The files that are not `empty`. Raises if all are."""
     if all(empty):
         raise InputError(f"{name} is empty")
     if skipped := [file.name for file, skip in zip(files, empty, strict=True) if skip]:
@@ -58,16 +61,16 @@ def named_otherwise(file: File) -> bool:
 
 
 def format_of(file: File) -> str:
-    """A file's format, by its first bytes, since a pipe has no suffix and a suffix may lie."""
+    """A file's format, from its magic bytes, since a pipe has no suffix and one may be wrong."""
     if file.url:
         return "parquet"
-    head = file.head(4096)
+    head = file.head(_HEAD_BYTES)
     for kind, magic in _MAGIC.items():
         if magic.match(head):
             return kind
     # Without its byte-order mark and NULs, the start of UTF-16 reads as ASCII does.
     text = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"").lstrip()
-    for magic_bytes, what in _UNREAD.items():
+    for magic_bytes, what in _UNSUPPORTED.items():
         if head.startswith(magic_bytes) or text.lower().startswith(magic_bytes):
             raise InputError(f"{file.name} is {what}, which subtab cannot read as a table")
     if file.suffix in _BINARY_SUFFIXES:
@@ -76,7 +79,7 @@ def format_of(file: File) -> str:
 
 
 def refuse_foreign_options(reading: Reading, kinds: set[str], name: str) -> None:
-    for option, own in _OWN_OPTIONS.items():
-        given = reading.get(option)
+    for keyword, own in _OWN_OPTIONS.items():
+        given = reading.get(keyword)
         if given is not None and given is not False and kinds.isdisjoint(own):
-            raise UsageError(f"--{option.replace('_', '-')} does not apply to the format of {name}")
+            raise UsageError(f"{option(keyword)} does not apply to the format of {name}")

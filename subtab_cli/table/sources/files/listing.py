@@ -1,4 +1,4 @@
-"""Which files a path, a folder or a glob stands for, on disk and in a bucket alike."""
+"""Listing the files of a path, a folder or a glob, with the same rules on disk and remotely."""
 
 import glob
 import os
@@ -17,13 +17,13 @@ from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.storage.file import suffix_of
 from subtab_cli.words import listing
 
-#: No Delta Lake, Iceberg or Hudi table keeps its rows in these, so they are read even inside one.
+#: Delta Lake, Iceberg and Hudi do not use these formats, so such files are read even in a table.
 _EXPORTS = {
     *(".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".arrow", ".arrows", ".feather"),
     *(".ipc", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 }
 _TABLES = {*_EXPORTS, ".parquet", ".pq", ".json"}
-#: What Spark, Hadoop, Databricks, macOS and Office leave beside the data.
+#: The bookkeeping files that Spark, Hadoop, Databricks, macOS and Office write beside the data.
 _BOOKKEEPING = re.compile(
     r"_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_.*|delta_log)"
     r"|__MACOSX|\.(hive|spark)-staging.*|~\$.*|.*(\.crc|_\$folder\$)"
@@ -66,9 +66,10 @@ class Store:
 
 
 def find(store: Store, paths: Sequence[Path]) -> list[tuple[Path, Path]]:
-    """The files to read, in order, each after the folder below which its partitions start.
+    """The files to read, in order, as pairs of a root folder and a file.
 
-    A name that exists is never taken as a glob.
+    Folders such as year=2024 between the two are partitions. A name that exists is never taken as a
+    glob.
     """
     if len(paths) == 1 and store.is_file(path := paths[0]):
         _report_versioned(store, path)
@@ -128,7 +129,7 @@ def _common_folder(paths: Iterable[Path]) -> Path:
 
 
 def _expand(store: Store, path: Path) -> tuple[Path, list[Path]]:
-    """The folder where a glob's wildcards start, or the folder itself, and the files to read."""
+    """The root of a folder or a glob, and the files to read below it."""
     pattern: tuple[str, ...]
     root, pattern = path, ("*",)
     if not store.is_folder(path):
@@ -141,7 +142,7 @@ def _expand(store: Store, path: Path) -> tuple[Path, list[Path]]:
     matches = dict(_matches(store, root, pattern))
     if not matches and root != path:
         raise _missing(store, path)
-    # A pattern that says something about a file's name takes the file whatever its suffix.
+    # A pattern more specific than * selects its files whatever their suffix.
     chosen = {own for own, is_folder in matches.items() if not is_folder and pattern[-1].strip("*")}
     within = (_files_below(store, own) if inner else [own] for own, inner in matches.items())
     found = _without_linked_folders(store, chain.from_iterable(within))
@@ -171,7 +172,7 @@ def _is_bookkeeping(path: Path) -> bool:
 
 
 def _refuse_versioned(store: Store, files: Iterable[Path]) -> None:
-    """Raise if any of the files is in a table whose log alone says which rows are deleted."""
+    """Raise if a file is in a Delta Lake, Hudi or Iceberg table, which keeps deleted rows."""
     if table := _versioned_table(store, files):
         raise InputError(
             f"{table}, which subtab cannot read: its files also hold deleted rows; export it"
@@ -191,6 +192,7 @@ def _in_versioned_tables(store: Store, files: set[Path]) -> set[Path]:
 
 
 def _versioned_table(store: Store, files: Iterable[Path]) -> str | None:
+    """A phrase such as "sales is a Hudi table", if any of the files is in such a table."""
     data = [file for file in files if suffix_of(file) not in _EXPORTS]
     folders = {file.parent for file in data} | {store.resolve(file).parent for file in data}
     above = {own for folder in folders for own in (folder, *folder.parents)}
@@ -235,7 +237,7 @@ def _files_below(store: Store, top: Path) -> Iterator[Path]:
 
 
 def _folders(store: Store, top: Path) -> list[Path]:
-    """A folder and those below it. A link back to a folder on the way is not followed."""
+    """A folder and all those below it. Symbolic links that form a cycle are not followed."""
     store.preload(top)
     folders = [top]
     for folder in folders:
@@ -247,11 +249,11 @@ def _folders(store: Store, top: Path) -> list[Path]:
 
 
 def _without_linked_folders(store: Store, files: Iterable[Path]) -> list[Path]:
-    """The files in order, each once, although a link such as `latest` leads to its folder too."""
+    """The sorted files. Those in a folder that is also reached through a link appear once."""
     files = sorted(set(files))
     real = {folder: store.resolve(folder) for folder in {file.parent for file in files}}
     kept: dict[Path, Path] = {}
-    # Of several ways to a folder, the one that shares most names with its real path is kept.
+    # Of several paths to a folder, keep the one most like its real path, for its partition names.
     for folder in sorted(real, key=lambda own: (len({*own.parts} - {*real[own].parts}), own)):
         kept.setdefault(real[folder], folder)
     return [file for file in files if kept[real[file.parent]] == file.parent]
@@ -272,12 +274,15 @@ def _without_linked_files(store: Store, files: Sequence[Path]) -> list[Path]:
 
 
 def _is_ignored(name: str, part: str = "*") -> bool:
-    """Whether a name is passed over without a word. As in a shell, `.*` matches hidden names."""
+    """Whether a name is skipped with no note. As in a shell, `.*` matches hidden names."""
     return bool(_BOOKKEEPING.fullmatch(name)) or (name[0] == "." and part[0] != ".")
 
 
 def _is_private(relative: Path, pattern: Sequence[str]) -> bool:
-    """By Hadoop's convention, a name that starts with `_` is no data, unless it is asked for."""
+    """Whether a path has a name that starts with `_`, which Hadoop's convention skips.
+
+    Partition folders, and names that the pattern asks for with a leading `_`, are not private.
+    """
     asked = [part for part in pattern if part[0] == "_"]
     return any(
         name[0] == "_" and "=" not in name and not any(fnmatchcase(name, own) for own in asked)
@@ -286,12 +291,14 @@ def _is_private(relative: Path, pattern: Sequence[str]) -> bool:
 
 
 def name_of(source: Any) -> str:
+    """What messages call a path, a URL or a stream."""
     if hasattr(source, "read"):
         return name if isinstance(name := getattr(source, "name", None), str) else "the stream"
     return "standard input" if source == "-" else redact_url(os.fspath(source))
 
 
 def partitions(path: Path, root: Path) -> dict[str, str | None]:
+    """The Hive partitions of a file: the KEY=VALUE folders between `root` and it."""
     folders = Path(os.path.relpath(path.parent, root)).parts
     pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder[1:])
     nothing = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")

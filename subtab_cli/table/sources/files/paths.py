@@ -1,4 +1,4 @@
-"""From what the user typed to plain local files that can be read more than once."""
+"""Resolving paths, globs, URLs and streams to local files that can be read more than once."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
 
 
 def at_hand(engine: Engine, file: File) -> File:
-    """A located file, downloaded unless it can be scanned where it is, and unpacked."""
+    """Download a file, unless it is Parquet that can be scanned remotely, and decompress it."""
     if file.url:
         from subtab_cli.table.sources.files.remote import fetch
 

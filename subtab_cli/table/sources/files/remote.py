@@ -1,4 +1,4 @@
-"""Files behind a URL, through fsspec. Parquet is scanned where it is, and the rest is copied."""
+"""Reading URLs through fsspec. Parquet is scanned remotely, and other formats are downloaded."""
 
 import glob
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ _WEB = ("http", "https")
 
 
 class _Bucket(Store):
-    """A remote file system. What it has listed once it does not ask for again."""
+    """A remote file system, whose listings are cached to save requests."""
 
     def __init__(self, system: Any, protocol: str, keys: Sequence[str]) -> None:
         self._system, self._protocol = system, protocol
@@ -53,7 +53,7 @@ class _Bucket(Store):
             self._listed[folder] = {
                 Path(own["name"]).name: own["type"] == "directory"
                 for own in entries
-                if Path(own["name"]) != folder  # consoles make a folder as an empty object
+                if Path(own["name"]) != folder  # a folder may be stored as an empty object
             }
         return self._listed[folder]
 
@@ -81,12 +81,12 @@ class _Bucket(Store):
 def locate_remote(engine: Engine, protocol: str, keys: Sequence[str]) -> list[File]:
     """The files that URLs name. Except over HTTP, each may be a glob or a folder."""
     name = name_of(f"{protocol}://{keys[0]}") if len(keys) == 1 else f"the {protocol} files"
-    with _refusing(name):
+    with _as_input_error(name):
         system = _system(engine, protocol)
     if protocol in _WEB:
         return [_file(f"{protocol}://{key}", {}) for key in keys]
     bucket = _Bucket(system, protocol, keys)
-    with _refusing(name, system):
+    with _as_input_error(name, system):
         found = find(bucket, list(map(Path, keys)))
     return [_file(bucket.url(path), partitions(path, root)) for root, path in found]
 
@@ -97,8 +97,8 @@ def fetch(engine: Engine, file: File) -> File:
     system = _system(engine, url.partition("://")[0])
     from subtab_cli.table.engine.filesystems import retrying_download
 
-    with _refusing(file.name, system):
-        if _is_parquet_in_reach(system, url):
+    with _as_input_error(file.name, system):
+        if _is_seekable_parquet(system, url):
             return file
         return replace(file, path=retrying_download(_download)(engine, system, file), url=None)
 
@@ -122,8 +122,8 @@ def _file(url: str, folders: dict[str, str | None]) -> File:
     return File(Path(name_of(url)), name_of(url), folders, url)
 
 
-def _is_parquet_in_reach(system: Any, url: str) -> bool:
-    """Whether a file is Parquet, on a server that gives any part of it on request."""
+def _is_seekable_parquet(system: Any, url: str) -> bool:
+    """Whether a file is Parquet, on a server that supports range requests."""
     with system.open(url, "rb", cache_type="none") as stream:
         try:
             stream.seek(-4, 2)
@@ -133,8 +133,8 @@ def _is_parquet_in_reach(system: Any, url: str) -> bool:
 
 
 @contextmanager
-def _refusing(name: str, system: Any = None) -> Iterator[None]:
-    """Each file system has errors of its own, and no base class is common to them."""
+def _as_input_error(name: str, system: Any = None) -> Iterator[None]:
+    """Turn any exception into an `InputError`, since fsspec's errors have no common base class."""
     try:
         yield
     except SubtabError:
@@ -148,7 +148,7 @@ def _refusing(name: str, system: Any = None) -> Iterator[None]:
 def _reason(error: Exception) -> str:
     from subtab_cli.table.engine.filesystems import TRUNCATIONS
 
-    # fsspec calls every failed HTTP request a missing file, and keeps the real cause behind it.
+    # fsspec raises FileNotFoundError for every failed HTTP request, with the real error as cause.
     cause = error.__cause__ if isinstance(error, FileNotFoundError) else error
     if isinstance(cause, TRUNCATIONS):
         return "the download was cut short"

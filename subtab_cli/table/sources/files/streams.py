@@ -1,4 +1,4 @@
-"""Copying streams and compressed files to plain scratch files, within a limit."""
+"""Copying streams and compressed files to uncompressed scratch files, up to a size limit."""
 
 import shutil
 from collections.abc import Callable
@@ -12,7 +12,12 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.storage import limits
 
 _CHUNK = 1 << 20
+#: A copy stops before it leaves less than this free on the disk.
 _SPARE_DISK = 64 << 20
+#: A stream that starts with more zero bytes, such as /dev/zero, is refused before it fills a disk.
+_MAX_LEADING_ZEROS = 1024
+#: The length of the longest magic bytes in `_OPENERS`.
+_MAGIC_BYTES = 10
 
 
 def spool(engine: Engine, stream: Any, name: str, packed: int | None = None) -> Path:
@@ -23,7 +28,7 @@ def spool(engine: Engine, stream: Any, name: str, packed: int | None = None) -> 
     with path.open("wb") as out, working(f"reading {name}"):
         while chunk := read(_CHUNK):
             chunk = chunk.encode() if isinstance(chunk, str) else chunk
-            if not out.tell() and len(chunk) > 1024 and not chunk.strip(b"\0"):
+            if not out.tell() and len(chunk) > _MAX_LEADING_ZEROS and not chunk.strip(b"\0"):
                 raise InputError(f"{name} is not a table: it starts with nothing but zero bytes")
             if out.tell() + len(chunk) > most:
                 verb = "unpacks to" if packed else "holds"
@@ -45,7 +50,7 @@ def _opener(module: str) -> Callable[[Path], Any]:
 
 
 def _open_zip(path: Path) -> Any:
-    """The one file in an archive, or None for a workbook, which is an archive too."""
+    """Open the only file of a zip archive. Returns None for a workbook, which is a zip too."""
     import zipfile
 
     with zipfile.ZipFile(path) as archive:
@@ -68,9 +73,9 @@ _OPENERS: dict[bytes | tuple[bytes, ...], Callable[[Path], Any]] = {
 
 
 def unpacked(engine: Engine, path: Path, name: str) -> Path:
-    """A file's content without its compression, which its first bytes tell."""
+    """The path of a file's decompressed content. Its magic bytes identify the compression."""
     with path.open("rb") as raw:
-        head = raw.read(10)
+        head = raw.read(_MAGIC_BYTES)
     opener = next((own for magic, own in _OPENERS.items() if head.startswith(magic)), None)
     if opener is None:
         return path

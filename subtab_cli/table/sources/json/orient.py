@@ -1,4 +1,8 @@
-"""A JSON file that is one object may hold a table: under a key, by column, or by the rows' keys."""
+"""Finding the table in a JSON file that is a single object.
+
+The records may be a list under a key, or in one of the layouts that pandas calls an `orient`:
+columns, index or split.
+"""
 
 from collections.abc import Iterable
 
@@ -14,9 +18,10 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 def unwrap(
     engine: Engine, objects: str, structure: Structure, alone: bool
 ) -> tuple[str, str] | None:
-    """What table the `objects` hold, in words, and a query for its records, if they hold one.
+    """A description of the table in `objects` and a query for its records, or None.
 
-    Each is a whole file. Only one that is `alone` may be more than a wrapper of records.
+    `objects` is a query with one object for each file. For several files, only a list of records
+    under a key is recognised; the other layouts need a file that is `alone`.
     """
     if not isinstance(structure, dict):
         return None
@@ -33,12 +38,13 @@ def unwrap(
         return None
     what, records = found
     return what, (
-        f"WITH whole AS (SELECT {hiding_numbers('json::VARCHAR')} AS json, file FROM ({objects})) "
-        f"SELECT {showing_numbers('json::VARCHAR')}::JSON AS json, file FROM ({records})"
+        f"WITH whole AS (SELECT {quote_long_numbers('json::VARCHAR')} AS json, file FROM ({objects})) "
+        f"SELECT {restore_long_numbers('json::VARCHAR')}::JSON AS json, file FROM ({records})"
     )
 
 
 def pointer(*keys: str) -> str:
+    """The JSON Pointer (RFC 6901) for a path of keys."""
     return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
 
 
@@ -76,7 +82,7 @@ def _from_objects(outer: dict[str, Structure]) -> tuple[str, str] | None:
         return None
     if all(list(inner) == keys for inner in inners):
         down = [inner.values() for inner in inners]
-        if _as_rows(keys, down) > _as_rows(list(outer), zip(*down, strict=True)):
+        if _row_label_score(keys, down) > _row_label_score(list(outer), zip(*down, strict=True)):
             return _by_column(list(outer), "$.*", labelled=not counting)
     key = free_name("key", every)
     start = f"""'{{"{key}":' || to_json(unnest(json_keys(json)))::VARCHAR || ','"""
@@ -84,8 +90,13 @@ def _from_objects(outer: dict[str, Structure]) -> tuple[str, str] | None:
     return "a row for each key", f"SELECT {start} || {rest} AS json, file FROM whole"
 
 
-def _as_rows(labels: list[str], columns: Iterable[Iterable[Structure]]) -> tuple[bool, bool, int]:
-    """Signs, strongest first, that these are the labels of rows."""
+def _row_label_score(
+    labels: list[str], columns: Iterable[Iterable[Structure]]
+) -> tuple[bool, bool, int]:
+    """A sort key for how likely `labels` are to name rows, if the table has these `columns`.
+
+    In order of importance: each column has one type, the labels are digits, and they are many.
+    """
     alike = all(len({_kind(cell) for cell in cells} - {"NULL"}) <= 1 for cells in columns)
     return alike, all(map(str.isdigit, labels)), len(labels)
 
@@ -97,7 +108,7 @@ def _kind(cell: Structure) -> str:
 
 
 def _from_rows(engine: Engine, objects: str, outer: dict[str, Structure]) -> tuple[str, str] | None:
-    """`{"columns": ["price"], "data": [[5], [7]]}`, with any "index" unless that only counts."""
+    """`{"columns": ["price"], "data": [[5], [7]]}`, with its "index" unless that is 0, 1, ..."""
     rows, heads = outer.get("data"), outer.get("columns")
     if not (isinstance(heads, list) and isinstance(rows, list) and isinstance(rows[0], list)):
         return None
@@ -143,10 +154,11 @@ def _object(cells: dict[str, str]) -> str:
     return f"json_object({', '.join(f'{literal(name)}, {sql}' for name, sql in cells.items())})"
 
 
-def hiding_numbers(text: str) -> str:
-    """Turn long numbers into marked strings, which survive being parsed and written again.
+def quote_long_numbers(text: str) -> str:
+    """SQL that turns long numbers in JSON text into marked strings, so that parsing keeps digits.
 
-    Strings are matched too, so that no number is found inside one; their marks come out empty.
+    The regex also matches strings, so that digits inside a string are not taken for a number. The
+    empty marks that this adds after strings are removed again.
     """
     pattern = literal(f"({_STRING})|({LONG_NUMBER})")
     marked = f"regexp_replace({text}, {pattern}, '\\1' || chr(1) || '\\2' || chr(2), 'g')"
@@ -155,8 +167,8 @@ def hiding_numbers(text: str) -> str:
     return f"if(regexp_matches({text}, {literal(LONG_NUMBER)}), {hidden}, {text})"
 
 
-def showing_numbers(text: str, quoted: bool = False) -> str:
-    """Undo `hiding_numbers` in JSON text, or leave the numbers `quoted` as plain strings."""
+def restore_long_numbers(text: str, quoted: bool = False) -> str:
+    """Undo `quote_long_numbers` in JSON text, or leave the numbers `quoted` as plain strings."""
     pattern = literal(rf'"\\u0001({LONG_NUMBER})"')
     number = r'"\1"' if quoted else r"\1"
     return f"regexp_replace({text}, {pattern}, '{number}', 'g')"

@@ -22,21 +22,39 @@ from subtab_cli.table.schema.tags import TAG
 from subtab_cli.table.sources.casting.storing import retype
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.joining import distinct_names, joined_names, partition_cells
-from subtab_cli.table.sources.json.nested import has_type, nested_cell, with_doubles
-from subtab_cli.table.sources.json.orient import hiding_numbers, pointer, showing_numbers, unwrap
-from subtab_cli.table.sources.json.schema import NUMERIC, Structure, joint_structure
+from subtab_cli.table.sources.json.orient import (
+    pointer,
+    quote_long_numbers,
+    restore_long_numbers,
+    unwrap,
+)
+from subtab_cli.table.sources.json.schema import (
+    NUMERIC,
+    Structure,
+    has_type,
+    joint_structure,
+    nested_cell,
+    with_doubles,
+)
 from subtab_cli.table.sql import literal, literals
 from subtab_cli.table.storage import limits
 from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Table
 
-_MOMENTS = [format_ for format_ in FORMATS if kind_of(format_.type).temporal]
-_LONGEST_EXPLAINED = 16 << 20
+_TEMPORAL_FORMATS = [format_ for format_ in FORMATS if kind_of(format_.type).temporal]
+#: A malformed file up to this size is parsed again in Python, to find the line of the error.
+_MAX_EXPLAINED_BYTES = 16 << 20
+#: The number of characters that an error quotes.
+_QUOTED_LENGTH = 30
+#: The bytes in which to look for the end of the first line.
+_HEAD_BYTES = 1 << 16
+#: DuckDB's limit on an object is set this far above the file's size, as a margin.
+_SPARE_BYTES = 1024
 
 
 def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading) -> Table:
-    texts = [_without_mark(engine, as_utf8(engine, f, reading.get("encoding"))) for f in files]
+    texts = [_without_bom(engine, as_utf8(engine, f, reading.get("encoding"))) for f in files]
     with working(f"reading {name}"):
         records, structure = _records(engine, texts, name)
         if not isinstance(structure, dict):
@@ -53,7 +71,8 @@ def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading
             own: inner for own, inner in columns.items() if own not in scalars and has_type(inner)
         }
         choices = {
-            own: _MOMENTS if inner == "VARCHAR" else FORMATS for own, inner in scalars.items()
+            own: _TEMPORAL_FORMATS if inner == "VARCHAR" else FORMATS
+            for own, inner in scalars.items()
         }
         tagged = [own for own, inner in scalars.items() if inner in {*NUMERIC, "JSON"}]
         for key, sql in _partitions(files, names).items():
@@ -76,7 +95,7 @@ def _report_absent(
     joined_names(headers)
 
 
-def _without_mark(engine: Engine, file: File) -> File:
+def _without_bom(engine: Engine, file: File) -> File:
     return as_utf8(engine, file, "utf-8-sig") if file.head(3) == b"\xef\xbb\xbf" else file
 
 
@@ -100,12 +119,12 @@ def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Str
 
 
 def _longest_object(file: File) -> int:
-    """The room that DuckDB must set aside. One object may be the whole file, records and all."""
-    head = file.head(1 << 16).lstrip()
+    """DuckDB's `maximum_object_size` for a file, which may be one object with all the records."""
+    head = file.head(_HEAD_BYTES).lstrip()
     line = head.partition(b"\n")[0].rstrip()
     listed = head.startswith(b"[") or (line.endswith(b"}") and len(line) < len(head) - 2)
     most = limits.LONGEST_ROW if listed else limits.LONGEST_OBJECT
-    return min(file.path.stat().st_size + 1024, most)
+    return min(file.path.stat().st_size + _SPARE_BYTES, most)
 
 
 def _structure(
@@ -126,15 +145,15 @@ def _structure(
 
 
 def _refuse_malformed(file: File) -> None:
-    """Name the line at which a small file stops being JSON, which DuckDB does not."""
-    if file.path.stat().st_size > _LONGEST_EXPLAINED:
+    """Raise with the line of a small file's syntax error, which DuckDB's message lacks."""
+    if file.path.stat().st_size > _MAX_EXPLAINED_BYTES:
         return
     text, position = file.path.read_text(encoding="utf-8"), 0
     try:
         while start := re.compile(r"\S").search(text, position):
             position = json.JSONDecoder().raw_decode(text, start.start())[1]
     except json.JSONDecodeError as error:
-        found = text[error.pos : error.pos + 30].partition("\n")[0]
+        found = text[error.pos : error.pos + _QUOTED_LENGTH].partition("\n")[0]
         where = f'line {error.lineno:,}, at "{found}"' if found else f"line {error.lineno:,}"
         raise InputError(f"{file.name} is not valid JSON: {where}: {error.msg.lower()}") from error
     except RecursionError:
@@ -145,7 +164,7 @@ def _split(records: str, structure: dict[str, Structure]) -> str:
     """A query for each record's `cells`, as text with all digits, and their `types`."""
     pointers = f"[{literals(map(pointer, structure))}]"
     return (
-        f"SELECT json_extract_string({hiding_numbers('json::VARCHAR')}, {pointers}) AS cells, "
+        f"SELECT json_extract_string({quote_long_numbers('json::VARCHAR')}, {pointers}) AS cells, "
         f"json_type(json, {pointers}) AS types, file FROM ({records})"
     )
 
@@ -155,12 +174,12 @@ def _cell(at: int, structure: Structure) -> str:
     text = f"cells[{at}]"
     if not isinstance(structure, str):
         if has_type(structure):
-            return nested_cell(showing_numbers(text, quoted=True), structure)
-        return showing_numbers(text)
+            return nested_cell(restore_long_numbers(text, quoted=True), structure)
+        return restore_long_numbers(text)
     number = f"ltrim({text}, chr(1)) || {literal(TAG)}"
     if structure == "JSON":  # a mix of types
         numeric = f"types[{at}] IN ({literals(sorted(NUMERIC))})"
-        return f"if({numeric}, {number}, {showing_numbers(text)})"
+        return f"if({numeric}, {number}, {restore_long_numbers(text)})"
     return number if structure in NUMERIC else text
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from subtab_cli.table.sources.csv.header import shape, title_rows
 
+#: The rows that are searched for the header, as many as in a CSV file.
 _HEAD_ROWS = 120
 
 
@@ -18,17 +19,18 @@ class MergedRange(NamedTuple):
 
 
 def fill_merged(rows: list[list[str]], ranges: Sequence[MergedRange], skip: int | None) -> int:
-    """Give the table's merged cells their range's value. Returns how many such cells it has.
+    """Copy each merged range's value to its other cells, and return the number of those cells.
 
-    Titles and group names keep one cell, and so does a heading that has a row to itself. A row
-    with no cell of its own only makes the row above it taller, and stays empty.
+    Numbers are not copied, since they would count twice in a sum. Neither are titles, names of
+    column groups, or a heading that is alone in its row. A row with no value of its own stays
+    empty, since it only makes the row above it taller.
     """
     ranges = [
         MergedRange(top, left, min(bottom, len(rows) - 1), min(right, len(rows[0]) - 1))
         for top, left, bottom, right in ranges
         if top < len(rows) and 0 <= left < len(rows[0]) and rows[top][left]
     ]
-    header = _lower_names(rows, ranges, skip)
+    header = _flatten_header(rows, ranges, skip)
     filled = [sum(map(bool, row)) for row in rows]
     last = max((at for at, count in enumerate(filled) if count > 1), default=0)
     count = 0
@@ -46,8 +48,8 @@ def fill_merged(rows: list[list[str]], ranges: Sequence[MergedRange], skip: int 
     return count
 
 
-def _lower_names(rows: list[list[str]], ranges: Sequence[MergedRange], skip: int | None) -> int:
-    """Move a name that is as tall as a header of several rows to its last row, and find that."""
+def _flatten_header(rows: list[list[str]], ranges: Sequence[MergedRange], skip: int | None) -> int:
+    """The index of the header's last row. Names merged down to that row are moved into it."""
 
     def header() -> int:
         head = [[cell.strip() for cell in row] for row in rows[:_HEAD_ROWS]]

@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook, as CSV: people lay both out in the same ways."""
+"""Converting a workbook's sheet to CSV, so that titles, headers and types are found as in CSV."""
 
 import csv
 import re
@@ -23,23 +23,31 @@ from python_calamine import (
 from subtab_cli.errors import InputError, LimitError
 from subtab_cli.notes import note, working
 from subtab_cli.options.reading import Reading
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.schema.tags import TAG
+from subtab_cli.table.sources.casting.widening import FLOATS
 from subtab_cli.table.sources.files.paths import pick
 from subtab_cli.table.sources.workbook.merged import MergedRange, fill_merged
-from subtab_cli.table.sources.workbook.sheet_xml import excel_unsaved_formulas, open_document_gaps
+from subtab_cli.table.sources.workbook.sheet_xml import (
+    excel_unsaved_formulas,
+    open_document_details,
+)
 from subtab_cli.table.storage import limits
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import listing, plural
 
+#: A sheet of one column and at most this many rows may be a cover page. Chosen by experiment.
 _COVER_ROWS = 20
+#: Chunks of XML are searched with this overlap, which is longer than a cell's opening tag.
+_CHUNK_BYTES, _OVERLAP_BYTES = 1 << 20, 200
 _ODS = "content.xml"
 _FILLED_CELL = re.compile(rb'\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def sheet_as_csv(engine: Engine, file: File, reading: Reading) -> File:
-    """The sheet of `--sheet`, by name or number, or else the first visible one with a table."""
+    """Write a sheet as CSV: the one that the user chose, or the first visible one with a table."""
     path = engine.scratch()
     try:
         _check_size(file)
@@ -71,7 +79,7 @@ def _rows(
     if members:
         with zipfile.ZipFile(file.path) as archive:
             if _ODS in members:
-                ranges, unsaved = open_document_gaps(archive, sheet.name)
+                ranges, unsaved = open_document_details(archive, sheet.name)
             else:
                 unsaved = excel_unsaved_formulas(archive, sheet.name)
     if unsaved:
@@ -113,7 +121,6 @@ def _choose(
     sheet = None
     for name in shown:
         candidate = load(name)
-        # A few lines in one column are a cover, if another sheet holds a table.
         table = candidate.width > 1 or candidate.height > _COVER_ROWS
         if table or (sheet is None and candidate.height):
             sheet = candidate
@@ -122,7 +129,8 @@ def _choose(
     if sheet is None:
         raise InputError(f"{file.name} is empty")
     if others := [f'"{name}"' for name in shown if name != sheet.name]:
-        note(f'read the sheet "{sheet.name}", not {listing(others, most=3)}; --sheet overrides')
+        chosen = f'read the sheet "{sheet.name}", not {listing(others, most=3)}'
+        note(f"{chosen}; {option('sheet')} overrides")
     return sheet
 
 
@@ -134,7 +142,7 @@ def _text(cell: object) -> str:
 
 def _typed(cell: object) -> object:
     if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+        return int(cell) if cell.is_integer() and abs(cell) < FLOATS["DOUBLE"][1] else repr(cell)
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(abs(cell.total_seconds()), 60)
         clock = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
@@ -143,7 +151,7 @@ def _typed(cell: object) -> object:
 
 
 def _check_size(file: File) -> None:
-    """A sheet is held in memory as a full rectangle, however few of its cells are filled."""
+    """Refuse a huge sheet, since calamine keeps even its empty cells in memory."""
     if not zipfile.is_zipfile(file.path):
         return
     with zipfile.ZipFile(file.path) as archive:
@@ -164,13 +172,14 @@ def _check_size(file: File) -> None:
 
 
 def _extent(sheet: IO[bytes]) -> int:
+    """The number of cells from A1 to the last filled row and column."""
     height = width = 0
     rest = b""
-    for chunk in iter(partial(sheet.read, 1 << 20), b""):
+    for chunk in iter(partial(sheet.read, _CHUNK_BYTES), b""):
         if cells := _FILLED_CELL.findall(rest + chunk):
             height = max(height, int(cells[-1][1]))
             width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-        rest = chunk[-200:]
+        rest = chunk[-_OVERLAP_BYTES:]
     return height * width
 
 
@@ -179,4 +188,6 @@ def _column_number(letters: bytes) -> int:
     >>> _column_number(b"A"), _column_number(b"XFD")
     (1, 16384)
     """
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    return sum(
+        (letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))
+    )

@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet: formulas with no result, and OpenDocument's merges."""
+"""Parsing a sheet's XML for what calamine omits: unsaved formulas, and merged cells in ods."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _EXCEL_FORMULA = re.compile(rb"[<:]f[ >]")
 _OPEN_DOCUMENT_MARKS = re.compile(rb"-spanned=|:formula=")
+#: Chunks are searched with this overlap, which is longer than a match of the patterns above.
+_CHUNK_BYTES, _OVERLAP_BYTES = 1 << 20, 20
 
 
 def excel_unsaved_formulas(archive: ZipFile, sheet: str) -> int:
@@ -43,7 +45,7 @@ def _excel_member(archive: ZipFile, sheet: str) -> str | None:
     return None
 
 
-def open_document_gaps(archive: ZipFile, sheet: str) -> tuple[list[MergedRange], int]:
+def open_document_details(archive: ZipFile, sheet: str) -> tuple[list[MergedRange], int]:
     """The merged ranges of an ods sheet, and how many of its formulas have no saved result."""
     ranges: list[MergedRange] = []
     unsaved = top = 0
@@ -88,11 +90,11 @@ def _elements(archive: ZipFile, member: str, name: str) -> Iterator[ElementTree.
 
 
 def _holds(archive: ZipFile, member: str, pattern: re.Pattern[bytes]) -> bool:
-    """A search of the bytes, which spares most sheets the far slower parser."""
+    """Whether a member's bytes match a pattern. This is far quicker than parsing its XML."""
     rest = b""
     with archive.open(member) as stream:
-        for chunk in iter(partial(stream.read, 1 << 20), b""):
+        for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
             if pattern.search(rest + chunk):
                 return True
-            rest = chunk[-20:]
+            rest = chunk[-_OVERLAP_BYTES:]
     return False
