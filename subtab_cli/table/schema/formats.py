@@ -38,7 +38,7 @@ class Format:
 
     def value(self, text: str) -> str:
         """SQL for the value of `text`, or NULL if it is not in this format."""
-        # A successful cast does not prove the format: it rounds 2.7 to 3 and drops time-zone offsets.
+        # A cast alone would accept too much: it rounds 2.7 to 3 and drops time-zone offsets.
         fits = f"regexp_full_match({text}, {literal(self._padded)})"
         return f"CASE WHEN {fits} THEN {self.parse.replace('{}', text)} END"
 

@@ -37,8 +37,9 @@ def unwrap(
     if found is None:
         return None
     what, records = found
+    quoted = quote_long_numbers("json::VARCHAR")
     return what, (
-        f"WITH whole AS (SELECT {quote_long_numbers('json::VARCHAR')} AS json, file FROM ({objects})) "
+        f"WITH whole AS (SELECT {quoted} AS json, file FROM ({objects})) "
         f"SELECT {restore_long_numbers('json::VARCHAR')}::JSON AS json, file FROM ({records})"
     )
 
