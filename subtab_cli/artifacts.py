@@ -188,23 +188,3 @@ def name_of(source: Stored) -> str:
     if isinstance(source, Result):
         return f"the {type(source).__name__} object"
     return "standard input" if str(source) == "-" else str(source)
-
-
-# TRANSITION: everything below goes once each feature has its Artifact.
-Document = dict[str, Any]
-
-
-def opened(path: Stored, kind: str, version: int = 1, *, updating: bool = False) -> Any:
-    return Artifact(kind, Document, version).opened(path, updating=updating)
-
-
-def reading(path: Path, kind: str) -> Any:
-    return Artifact(kind, Document).blaming(path)
-
-
-def save(path: Path, kind: str, body: Mapping[str, Any], version: int = 1) -> None:
-    Artifact(kind, Document, version).save(path, body)
-
-
-def refuse_other_kind(path: Path, kind: str) -> None:
-    Artifact(kind, Document).refuse_overwrite(path)

@@ -1,8 +1,11 @@
 """`--memory-limit` changes where the work is held, and never the answer."""
 
+import os
+
 import duckdb
 import pytest
 
+from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.csv import read
 
 
@@ -17,14 +20,34 @@ def distinct(tmp_path_factory):
     return path
 
 
+@pytest.fixture
+def spilled(monkeypatch):
+    """For each engine that has closed, whether DuckDB made its folder for spilling."""
+    found, close = [], Engine.close
+
+    def closing(engine):
+        ((folder,),) = engine.run("SELECT current_setting('temp_directory')")
+        found.append(os.path.isdir(folder))
+        close(engine)
+
+    monkeypatch.setattr(Engine, "close", closing)
+    return found
+
+
 @pytest.mark.parametrize(
-    "command",
-    [["subtable"], ["profile"], ["rules"], ["subtable", "--sql", "FROM t ORDER BY token"]],
-    ids=" ".join,
+    ("command", "spills"),
+    [
+        (["subtable"], False),
+        (["rules"], False),
+        (["profile"], True),
+        (["subtable", "--sql", "FROM t ORDER BY token"], True),
+    ],
 )
-def test_the_answer_is_the_same(subtab, distinct, command):
-    limited = subtab(*command, distinct, "-f", "json", "--memory-limit", "150MB")
-    assert limited.json == subtab(*command, distinct, "-f", "json").json
+def test_the_answer_is_the_same(subtab, distinct, spilled, command, spills):
+    unlimited = subtab(*command, distinct, "-f", "json").json
+    assert not any(spilled)
+    assert subtab(*command, distinct, "-f", "json", "--memory-limit", "150MB").json == unlimited
+    assert any(spilled) == spills
 
 
 def test_a_limit_that_is_too_low_or_no_size(subtab, distinct):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from subtab_cli.quality.related import Relations
-from subtab_cli.quality.text_patterns import Level, pattern, shape
+from subtab_cli.quality.text_patterns import ShapeDetail, pattern, shape
 from subtab_cli.stats.dependencies import dependencies
 from subtab_cli.stats.information import cross_counts, mutual_information
 from subtab_cli.table.opening import open_table
@@ -113,7 +113,7 @@ def test_dependencies_go_one_way_and_ignore_chance(parquet):
         assert [(d.key, d.value) for d in dependencies(table.sample.cells)] == [(0, 1)]
 
 
-@pytest.mark.parametrize("level", Level)
+@pytest.mark.parametrize("level", ShapeDetail)
 def test_a_pattern_matches_just_the_texts_of_its_shape(level):
     rng = np.random.default_rng(3)
     texts = ["".join(rng.choice(list("Aab79.(\\- é"), rng.integers(1, 4))) for _ in range(120)]

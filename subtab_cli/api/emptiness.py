@@ -9,8 +9,8 @@ from subtab_cli.options.declare import declared, only
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
 from subtab_cli.relaxation.diagnosis import blame
-from subtab_cli.relaxation.parse import mentioned, split
 from subtab_cli.shell import quoted
+from subtab_cli.table.queries.conjuncts import mentioned, split
 from subtab_cli.table.queries.where import interpret
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table

@@ -15,13 +15,13 @@ from subtab_cli.options.relax import DEFAULT_LISTED, DEFAULT_NEIGHBOURS, RelaxOp
 from subtab_cli.relaxation.constraints import read_constraints
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
 from subtab_cli.relaxation.nearest import like_row, near_point
-from subtab_cli.relaxation.parse import Conjunct, mentioned, split
 from subtab_cli.relaxation.relaxer import Controls, Relaxer
 from subtab_cli.relaxation.results import Relaxation
 from subtab_cli.relaxation.search import relax_where
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.queries.conjuncts import Conjunct, mentioned, split
 from subtab_cli.table.table import Table
 
 #: The listed rows are held in memory with all their cells, so their number is limited.

@@ -20,10 +20,9 @@ from subtab_cli.options.subtable import LABEL_MODES, QUICK_METHODS, check_budget
 from subtab_cli.preview.methods import MethodRunner, usable_methods
 from subtab_cli.preview.replay import Replay, ReplayStep, fragments, is_query, sessions_in
 from subtab_cli.spelling import option
-from subtab_cli.table.engine.errors import QUERY_FAULTS, blaming, first_line
+from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.query import run_query
-from subtab_cli.table.queries.syntax import parse_query
 from subtab_cli.table.queries.where import narrow
 from subtab_cli.table.table import Table
 
@@ -101,11 +100,4 @@ def _run(table: Table, step: str) -> Table:
     """The result of a query or a condition. Errors name the step."""
     if not is_query(step):
         return narrow(table, step, _origin(step))
-    parse_query(table.engine, step, _origin(step))
-    try:
-        return replace(run_query(table.engine, step, table, table.seed), seed=table.seed)
-    except UsageError as error:
-        # `run_query` attributes DuckDB's errors to the option `sql`.
-        if isinstance(fault := error.__cause__, QUERY_FAULTS):
-            raise UsageError(f"{_origin(step)}: {first_line(fault)}") from fault
-        raise
+    return replace(run_query(table.engine, step, table, table.seed, _origin(step)), seed=table.seed)

@@ -1,3 +1,1 @@
-"""Bins: the labelled groups into which a column's values fall, and the ways to choose them."""
-
-from subtab_cli.options.shared import BIN_COUNT as BIN_COUNT
+"""Bins: how a column's values are grouped, and tables whose cells are replaced by their bins."""

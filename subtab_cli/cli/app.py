@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from subtab_cli.errors import UsageError, did_you_mean
+from subtab_cli.version import __version__
 
 COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
 DEFAULT = "subtable"
@@ -56,9 +57,7 @@ class _Commands(click.Group):
 
     def _about(self, option: str, rest: list[str]) -> str:
         if option == "--version":
-            from importlib.metadata import version
-
-            return f"subtab {version('subtab')}"
+            return f"subtab {__version__}"
         from subtab_cli.cli.completion import SCRIPTS, complete
 
         if option == "--complete":

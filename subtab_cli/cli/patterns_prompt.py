@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from subtab_cli.cli.prompt import converse, show, whole_numbers
+from subtab_cli.cli.prompt import converse, show
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.patterns.session import PatternSession
+from subtab_cli.options.shared import whole_numbers
 from subtab_cli.render.patterns import LearnedView, RoundView
 from subtab_cli.render.view import View
 

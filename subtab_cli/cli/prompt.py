@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.stderr import say
-from subtab_cli.errors import SubtabError, UsageError
+from subtab_cli.errors import SubtabError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -23,18 +23,6 @@ def wants_prompt(output: Output) -> bool:
     It raises if the output's format is wrong, so that this fails before any work is done.
     """
     return output.format() == "table" and output.file is None and os.isatty(0) and os.isatty(1)
-
-
-def whole_numbers(text: str, subject: str) -> list[int]:
-    """The numbers in a text, separated by commas or spaces. An error names the `subject`.
-
-    >>> whole_numbers("1, 5,7", "--rank")
-    [1, 5, 7]
-    """
-    try:
-        return [int(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise UsageError(f'{subject} takes whole numbers such as 1,5,7, not "{text}"') from None
 
 
 def show(lines: Callable[[int], Iterable["RenderableType"]]) -> None:

@@ -38,7 +38,7 @@ _FEW_PLACES, _CODE_LENGTH, _NEARLY_ALL = 5, 2, 0.95
 
 
 @dataclass(frozen=True, eq=False)
-class HigherType:
+class SemanticType:
     """A semantic type. Its values match a `pattern`, are among `members`, or lie in `bounds`."""
 
     name: str
@@ -93,21 +93,21 @@ def _part(pattern: str) -> Conversion:
     return lambda text: found[1].lower() if (found := re.search(pattern, text)) else None
 
 
-def _place(name: str, gazetteer: places.Gazetteer) -> HigherType:
+def _place(name: str, gazetteer: places.Gazetteer) -> SemanticType:
     def to(form: str) -> Conversion:
         return lambda text: gazetteer.get(places.folded(text), {}).get(form)
 
     forms = {form: to(form) for form in next(iter(gazetteer.values()))}
-    return HigherType(name, members=gazetteer, folds=True, strict=False, conversions=forms)
+    return SemanticType(name, members=gazetteer, folds=True, strict=False, conversions=forms)
 
 
 @cache
-def built_in() -> tuple[HigherType, ...]:
+def built_in() -> tuple[SemanticType, ...]:
     # A ZIP or FIPS code that is stored as a number has lost its leading zeros.
     state = r"(0?[124-689]|1[0-35-9]|[23]\d|4[0-24-9]|5[013-6]|6[069]|7[28])"
     degrees = r"\(?-?(90|[1-8]?\d)\.\d+, ?-?(180|1[0-7]\d|\d?\d)\.\d+\)?"
     return (
-        HigherType(
+        SemanticType(
             "ZIP code",
             r"\d{3,5}|\d{5}-?\d{4}",
             hints=name_hints.ZIP_WORDS,
@@ -115,7 +115,7 @@ def built_in() -> tuple[HigherType, ...]:
             groupings={"first digit": lambda text: text.zfill(5)[0]},
             conversions={"five digits": lambda text: text.zfill(5)[:5]},
         ),
-        HigherType(
+        SemanticType(
             "FIPS code",
             state + r"(\d{3})?",
             hints=name_hints.FIPS_WORDS,
@@ -124,16 +124,18 @@ def built_in() -> tuple[HigherType, ...]:
         ),
         _place("US state", places.us_states()),
         _place("country", places.countries()),
-        HigherType("email", r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", groupings={"domain": _part("@(.*)")}),
-        HigherType(
+        SemanticType(
+            "email", r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", groupings={"domain": _part("@(.*)")}
+        ),
+        SemanticType(
             "URL",
             r"(?i)([a-z][a-z0-9+.-]*://|www\.)\S+",
             strict=False,
             groupings={"host": _part(r"^(?:.*?://)?([^/:?#]+)")},
         ),
-        HigherType("latitude", bounds=(-90, 90), hints=name_hints.LATITUDE_WORDS),
-        HigherType("longitude", bounds=(-180, 360), hints=name_hints.LONGITUDE_WORDS),
-        HigherType(
+        SemanticType("latitude", bounds=(-90, 90), hints=name_hints.LATITUDE_WORDS),
+        SemanticType("longitude", bounds=(-180, 360), hints=name_hints.LONGITUDE_WORDS),
+        SemanticType(
             "coordinate",
             degrees,
             conversions={"latitude": _part(r"(-?[\d.]+),"), "longitude": _part(r", ?(-?[\d.]+)")},
@@ -141,7 +143,7 @@ def built_in() -> tuple[HigherType, ...]:
     )
 
 
-def higher_type(values: ValueCounts, own: Sequence[HigherType] = ()) -> HigherType | None:
+def semantic_type(values: ValueCounts, own: Sequence[SemanticType] = ()) -> SemanticType | None:
     """The type that describes a column in the fewest bits, or None if its basic type does.
 
     The user's `own` types win a tie.
@@ -166,7 +168,7 @@ def higher_type(values: ValueCounts, own: Sequence[HigherType] = ()) -> HigherTy
     return best if lengths[best] < (plain * counts).sum() else None
 
 
-def _may_hold(type_: HigherType, kind: Kind, words: set[str]) -> bool:
+def _may_hold(type_: SemanticType, kind: Kind, words: set[str]) -> bool:
     if not type_.hints:
         return kind.numeric if type_.bounds else kind is Kind.TEXT
     if words.isdisjoint(type_.hints):
@@ -180,7 +182,7 @@ def _plain_bits(text: str) -> float:
 
 
 def _description_length(
-    type_: HigherType, texts: list[str], counts: np.ndarray, plain: np.ndarray
+    type_: SemanticType, texts: list[str], counts: np.ndarray, plain: np.ndarray
 ) -> float:
     """The bits that encode a column with a type: each value, and whether it is of the type."""
     fits = np.array(list(map(type_.accepts, texts)))

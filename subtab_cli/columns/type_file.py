@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from subtab_cli import artifacts
-from subtab_cli.columns.semantic_types import HigherType
+from subtab_cli.columns.semantic_types import SemanticType
 from subtab_cli.errors import UsageError, did_you_mean
 
 
@@ -22,7 +22,7 @@ class _TypeTable(TypedDict, total=False):
     columns: list[str | int]
 
 
-def read_types(path: Path) -> tuple[HigherType, ...]:
+def read_types(path: Path) -> tuple[SemanticType, ...]:
     """The types of a file with one `[types.NAME]` table for each."""
     content = artifacts.read_bytes(path)
     try:
@@ -51,18 +51,18 @@ def _validated(name: str, table: dict[str, Any]) -> _TypeTable:
         raise ValueError(f'in the type "{name}", {error}; {forms}') from error
 
 
-def _type(name: str, table: _TypeTable) -> HigherType:
+def _type(name: str, table: _TypeTable) -> SemanticType:
     ranged = "min" in table or "max" in table
     if ("pattern" in table) + ("values" in table) + ranged != 1:
         raise ValueError(f'the type "{name}" needs one of pattern, values, or min and max')
     columns = tuple(map(str, table.get("columns", ())))
     if "values" in table:
-        return HigherType(name, members=frozenset(map(str, table["values"])), columns=columns)
+        return SemanticType(name, members=frozenset(map(str, table["values"])), columns=columns)
     if not ranged:
-        return HigherType(name, re.compile(str(table["pattern"])).pattern, columns=columns)
+        return SemanticType(name, re.compile(str(table["pattern"])).pattern, columns=columns)
     low, high = table.get("min", -math.inf), table.get("max", math.inf)
     if not low <= high:
         raise ValueError(f'min and max of the type "{name}" must be numbers, the smaller first')
     if not columns:
         raise ValueError(f'the type "{name}" is a range, so it needs columns = [...]')
-    return HigherType(name, bounds=(low, high), columns=columns)
+    return SemanticType(name, bounds=(low, high), columns=columns)

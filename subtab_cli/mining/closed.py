@@ -12,7 +12,7 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.mining.counting import SupportCounter
-from subtab_cli.mining.frequent import Level, frequent_itemsets
+from subtab_cli.mining.frequent import ItemsetArrays, frequent_itemsets
 
 #: So many pairs of an itemset and an item are tested at a time, which bounds the memory.
 _CHUNK_FLAGS = 1 << 21
@@ -27,9 +27,9 @@ class ClosureFinder:
             a, b = level.sets.T
             self.pairs[a, b] = self.pairs[b, a] = level.counts
 
-    def closed(self, free: Iterable[Level]) -> list[Level]:
+    def closed(self, free: Iterable[ItemsetArrays]) -> list[ItemsetArrays]:
         """The closures of some itemsets, each once, by length."""
-        found: dict[int, list[Level]] = defaultdict(list)
+        found: dict[int, list[ItemsetArrays]] = defaultdict(list)
         for part in self._chunks(free, "Closing itemsets"):
             members = self._extensions(part.sets, part.counts[:, None])
             np.put_along_axis(members, part.sets, True, axis=1)
@@ -37,10 +37,10 @@ class ClosureFinder:
             for length in np.unique(lengths).tolist():
                 own = lengths == length
                 sets = np.nonzero(members[own])[1].astype(part.sets.dtype)
-                found[length].append(Level(sets.reshape(-1, length), part.counts[own]))
+                found[length].append(ItemsetArrays(sets.reshape(-1, length), part.counts[own]))
         return [_distinct(found[length]) for length in sorted(found)]
 
-    def maximal(self, closed: Iterable[Level]) -> list[Level]:
+    def maximal(self, closed: Iterable[ItemsetArrays]) -> list[ItemsetArrays]:
         """The itemsets among these that have no frequent superset."""
         found = []
         for part in self._chunks(closed, "Extending itemsets"):
@@ -48,7 +48,7 @@ class ClosureFinder:
             found.append(part.take(self._extensions(part.sets, needed).sum(axis=1) == 0))
         return found
 
-    def _chunks(self, levels: Iterable[Level], doing: str) -> Iterator[Level]:
+    def _chunks(self, levels: Iterable[ItemsetArrays], doing: str) -> Iterator[ItemsetArrays]:
         step = max(1, _CHUNK_FLAGS // max(len(self.least), 1))
         parts = [
             level.take(slice(at, at + step))
@@ -73,8 +73,8 @@ class ClosureFinder:
         return possible
 
 
-def _distinct(parts: list[Level]) -> Level:
+def _distinct(parts: list[ItemsetArrays]) -> ItemsetArrays:
     sets = np.concatenate([part.sets for part in parts])
     order = np.lexsort(sets.T[::-1])
-    level = Level(sets, np.concatenate([part.counts for part in parts])).take(order)
+    level = ItemsetArrays(sets, np.concatenate([part.counts for part in parts])).take(order)
     return level.take(np.append(True, (level.sets[1:] != level.sets[:-1]).any(axis=1)))

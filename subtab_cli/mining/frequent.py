@@ -34,7 +34,7 @@ _APRIORI_ITEMSETS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class ItemsetArrays:
     """Itemsets of one length, with their supports.
 
     Each line of `sets` has ascending item numbers, and the lines are sorted.
@@ -46,8 +46,8 @@ class Level:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def take(self, chosen: Ints | Flags | slice) -> "Level":
-        return Level(self.sets[chosen], self.counts[chosen])
+    def take(self, chosen: Ints | Flags | slice) -> "ItemsetArrays":
+        return ItemsetArrays(self.sets[chosen], self.counts[chosen])
 
 
 def padded(parts: list[Ints]) -> Ints:
@@ -69,7 +69,7 @@ class TooMany(LimitError):
 
 def frequent_itemsets(
     items: Items, least: int | Ints, *, longest: int | None = None, limit: int = MOST_ITEMSETS
-) -> list[Level]:
+) -> list[ItemsetArrays]:
     """The itemsets that at least `least` rows hold, by length. Raises `TooMany` past `limit`.
 
     `least` may be one number for each item. An itemset then needs its first item's number.
@@ -107,7 +107,7 @@ class _LinkedLevel:
     `subsets[i, j]` is the position, in the level before, of itemset i without its item j.
     """
 
-    level: Level
+    level: ItemsetArrays
     subsets: Ints
     free: Flags
 
@@ -132,10 +132,10 @@ class Miner:
         # With targets, the subset without the first item may not be listed, so pruning skips it.
         self.first_dropped = int(len(set(least.tolist())) > 1)
 
-    def levels(self, longest: int | None = None) -> Iterator[Level]:
+    def levels(self, longest: int | None = None) -> Iterator[ItemsetArrays]:
         items = self.items
         numbers: Ints = np.arange(len(items)).astype(np.int16 if len(items) < 2**15 else np.int32)
-        singles = Level(numbers[:, None], items.count)
+        singles = ItemsetArrays(numbers[:, None], items.count)
         linked = _LinkedLevel(
             singles, np.zeros((len(items), 1), np.int32), np.ones(len(items), bool)
         )
@@ -163,7 +163,7 @@ class Miner:
                 raise TooMany(self.limit)
         fields = ((p.level.sets, p.level.counts, p.subsets, p.free) for p in parts)
         sets, counts, subsets, free = map(np.concatenate, zip(*fields, strict=True))
-        return _LinkedLevel(Level(sets, counts), subsets, free)
+        return _LinkedLevel(ItemsetArrays(sets, counts), subsets, free)
 
     def _join(self, linked: _LinkedLevel, keys: Ints, left: Ints, right: Ints) -> _LinkedLevel:
         """The frequent unions of pairs of itemsets that differ in their last items."""
@@ -185,7 +185,9 @@ class Miner:
         kept = counts >= self.least[sets[:, 0]]
         if self.only_free:
             kept &= counts < bound
-        return _LinkedLevel(Level(sets, counts).take(kept), subsets.T[kept], (counts < bound)[kept])
+        return _LinkedLevel(
+            ItemsetArrays(sets, counts).take(kept), subsets.T[kept], (counts < bound)[kept]
+        )
 
 
 def _pairs(later: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -198,7 +200,7 @@ def _pairs(later: Ints) -> Iterator[tuple[Ints, Ints]]:
         yield left, left + 1 + np.arange(len(left)) - starts
 
 
-def apriori_itemsets(items: Items, least: Ints, longest: int | None) -> list[Level]:
+def apriori_itemsets(items: Items, least: Ints, longest: int | None) -> list[ItemsetArrays]:
     """What `frequent_itemsets` gives, from efficient-apriori, the SubTab paper's miner."""
     slow, quick = option("miner", "apriori"), option("miner", "bitset")
     if max(items.count.sum(), items.size) > _APRIORI_CELLS:
@@ -225,7 +227,9 @@ def apriori_itemsets(items: Items, least: Ints, longest: int | None) -> list[Lev
     levels = []
     for length in sorted(set(map(len, found))):
         sets = sorted(members for members in found if len(members) == length)
-        levels.append(Level(np.array(sets, np.int16), np.array([found[each] for each in sets])))
+        levels.append(
+            ItemsetArrays(np.array(sets, np.int16), np.array([found[each] for each in sets]))
+        )
     return levels
 
 

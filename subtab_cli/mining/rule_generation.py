@@ -8,7 +8,7 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.mining.counting import SupportCounter
-from subtab_cli.mining.frequent import Level, padded
+from subtab_cli.mining.frequent import ItemsetArrays, padded
 from subtab_cli.mining.items import TOLERANCE
 
 #: So many itemsets or rules are handled at a time, which bounds the memory.
@@ -66,7 +66,9 @@ class SupportIndex:
     It is a prefix tree in arrays: an itemset's key is the position of its prefix and its last item.
     """
 
-    def __init__(self, levels: Sequence[Level], counter: SupportCounter, targeted: bool) -> None:
+    def __init__(
+        self, levels: Sequence[ItemsetArrays], counter: SupportCounter, targeted: bool
+    ) -> None:
         self.levels, self.counter, self.targeted = levels, counter, targeted
         self._keys: list[Ints] = []
         for level in levels[1:]:

@@ -12,7 +12,7 @@ from subtab_cli.mining.closed import ClosureFinder
 from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import (
     MOST_ITEMSETS,
-    Level,
+    ItemsetArrays,
     Miner,
     TooMany,
     apriori_itemsets,
@@ -67,7 +67,7 @@ class RuleSearch:
                 f"raise {option('min_support')} or name fewer {option('columns')}"
             )
 
-    def _levels(self, longest: int | None, only_free: bool = False) -> list[Level]:
+    def _levels(self, longest: int | None, only_free: bool = False) -> list[ItemsetArrays]:
         if self.options["miner"] == "apriori":
             return apriori_itemsets(self.catalog.items, self.least, longest)
         if only_free:
@@ -75,7 +75,7 @@ class RuleSearch:
             return list(miner.levels(longest))
         return frequent_itemsets(self.catalog.items, self.least, longest=longest)
 
-    def _itemset_levels(self, kind: ItemsetKind) -> list[Level]:
+    def _itemset_levels(self, kind: ItemsetKind) -> list[ItemsetArrays]:
         self._require_all_items()
         shortest, longest = self.options["min_length"], self.options["max_length"]
         levels = self._levels(longest, only_free=kind != "frequent")
@@ -85,7 +85,7 @@ class RuleSearch:
             levels = finder.maximal(levels) if kind == "maximal" else levels
         return [each for each in levels if shortest <= each.sets.shape[1] <= (longest or math.inf)]
 
-    def _index(self, levels: list[Level]) -> SupportIndex:
+    def _index(self, levels: list[ItemsetArrays]) -> SupportIndex:
         return SupportIndex(levels, self.counter, bool(self.catalog.is_target.any()))
 
     def _rule_blocks(self, supports: SupportIndex, max_then: int | None) -> Iterator[RuleArrays]:

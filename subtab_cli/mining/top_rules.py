@@ -14,7 +14,7 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.counting import SupportCounter
-from subtab_cli.mining.frequent import Level, Miner, TooMany
+from subtab_cli.mining.frequent import ItemsetArrays, Miner, TooMany
 from subtab_cli.mining.items import TOLERANCE, Items
 from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, first_items
 from subtab_cli.notes import note
@@ -62,7 +62,9 @@ _CORRELATED_ITEMS = 1200
 _SAMPLED_WORDS, _FEWEST_WORDS, _MOST_WORDS = 10_000_000, 32, 512
 
 
-def itemsets_within_budget(counter: SupportCounter, least: Ints, longest: int) -> list[Level]:
+def itemsets_within_budget(
+    counter: SupportCounter, least: Ints, longest: int
+) -> list[ItemsetArrays]:
     """The frequent itemsets of as many lengths as the budget allows. Notes what it left out."""
     levels, complete = _mine(counter, least, longest)
     if not complete and len(levels) < 2 and np.ptp(least) == 0:
@@ -80,7 +82,7 @@ def note_items_left_out(searched: int) -> None:
     note(f"only the {searched:,} commonest items were searched; raise {option('min_support')}")
 
 
-def _mine(counter: SupportCounter, least: Ints, longest: int) -> tuple[list[Level], bool]:
+def _mine(counter: SupportCounter, least: Ints, longest: int) -> tuple[list[ItemsetArrays], bool]:
     """The levels that were finished within the limits, and whether those are all."""
     budget = _BUDGET_PASSES * max(counter.items.size, _BUDGET_ROWS) / 64
     miner, levels = Miner(counter, least, _PAIRED_ITEMS * (_PAIRED_ITEMS + 1) // 2), []

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
-from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Texts
+from subtab_cli.options.shared import whole_numbers
 from subtab_cli.options.subtable import METHODS, PreviewOptions, ScoreOptions
 from subtab_cli.spelling import option
 
@@ -19,22 +19,14 @@ SWEEPS = {
 Sweep = Texts | Mapping[str, Sequence[float]]
 
 
-def _row_numbers(text: str) -> list[int]:
-    """
-    >>> _row_numbers("1, 5,7")
-    [1, 5, 7]
-    """
-    try:
-        return [int(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        message = f'{option("rows")} takes whole numbers such as 1,5,7, not "{text}"'
-        raise UsageError(message) from None
-
-
 class EvaluateOptions(ScoreOptions, total=False):
     rows: Annotated[
         Sequence[int] | None,
-        Option(metavar="1,5,7", parse=_row_numbers, help="The numbers of the rows to score."),
+        Option(
+            metavar="1,5,7",
+            parse=lambda text: whole_numbers(text, option("rows")),
+            help="The numbers of the rows to score.",
+        ),
     ]
     show: Annotated[
         Texts,

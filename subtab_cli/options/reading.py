@@ -1,13 +1,30 @@
 """The options that say which table to read and how. Every command that reads one takes them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, TypeAlias, TypedDict
+from os import PathLike
+from typing import Annotated, Any, Protocol, TypeAlias, TypedDict
 
 from subtab_cli.options.declare import Option
 
-#: A path, a URL, a glob, a folder or a stream, or several; `-` for standard input; a pandas or
-#: polars frame, an Arrow table or a DuckDB relation; None for a query alone.
-Data: TypeAlias = object
+
+class _ArrowStream(Protocol):
+    """A pandas or polars frame, an Arrow table, a DuckDB relation and the like."""
+
+    def __arrow_c_stream__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+
+class _LazyFrame(Protocol):
+    def collect(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+
+class _Stream(Protocol):
+    def read(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+
+#: A path, a URL, a glob, a folder, an open stream, or `-` for standard input.
+_Source: TypeAlias = str | PathLike[str] | _Stream
+#: What to read: one source or several, a frame, or None for a query alone.
+Data: TypeAlias = _Source | Sequence[_Source] | _ArrowStream | _LazyFrame | None
 #: One text, or several.
 Texts: TypeAlias = str | Sequence[str] | None
 

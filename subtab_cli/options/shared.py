@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, TypedDict
 
 from subtab_cli.artifacts import Stored
+from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Texts
 
@@ -84,3 +85,15 @@ class ItemOptions(BinsOptions, total=False):
             help="Rows are order lines: group ITEM values by ID.",
         ),
     ]
+
+
+def whole_numbers(text: str, subject: str) -> list[int]:
+    """The numbers in a text, separated by commas or spaces. An error names the `subject`.
+
+    >>> whole_numbers("1, 5,7", "--rank")
+    [1, 5, 7]
+    """
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise UsageError(f'{subject} takes whole numbers such as 1,5,7, not "{text}"') from None

@@ -1,6 +1,8 @@
 """A column that goes with some flagged rows, and so may explain them."""
 
-from dataclasses import InitVar, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 #: A column predicts the flagged rows well up to this distance. Chosen by experiment.
 CLOSE_DISTANCE = 0.9
@@ -22,18 +24,15 @@ class Related:
     group: str = ""
     flagged_share: float = 0.0
     share: float = 0.0
-    #: Kept as `place`. It is no field, because the fields are the keys of the JSON output.
-    words: InitVar[str] = ""
-
-    def __post_init__(self, words: str) -> None:
-        object.__setattr__(self, "words", words)
-
-    @property
-    def place(self) -> str:
-        """The bin with its column, such as `age < 20` or `day (by month) = May`."""
-        return str(vars(self)["words"])
+    #: The bin with its column in words, such as `age < 20` or `day (by month) = May`.
+    place: str = ""
 
     @property
     def close(self) -> bool:
         """Whether the column predicts the flagged rows well, and they are common in its bin."""
         return self.distance <= CLOSE_DISTANCE and self.flagged_share >= CLOSE_LIFT * self.share
+
+
+def json_fields(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A `dict_factory` for `asdict`. JSON has a cause's column and group, so it omits `place`."""
+    return {name: value for name, value in fields if name != "place"}

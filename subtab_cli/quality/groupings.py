@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from subtab_cli.binning import coarse
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.columns.semantic_types import HigherType
+from subtab_cli.columns.semantic_types import SemanticType
 from subtab_cli.table.sampling.encoded import EncodedColumn
 
 
-def groupings(cells: EncodedColumn, type_: HigherType | None = None) -> Iterator[ColumnBins]:
+def groupings(cells: EncodedColumn, type_: SemanticType | None = None) -> Iterator[ColumnBins]:
     """The sets of bins that suit a column, the simplest first. Each has its own `name`."""
     if not cells.ordered or len(cells.values) <= coarse.MOST_GROUPS:
         yield coarse.by_value(cells)

@@ -7,7 +7,7 @@ import numpy as np
 from subtab_cli.columns.places import countries, folded, us_states
 from subtab_cli.quality.similarity import differing, near, siblings, soundex, trigrams
 from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.quality.text_patterns import Level, shape
+from subtab_cli.quality.text_patterns import ShapeDetail, shape
 from subtab_cli.stats.dependencies import dependencies
 
 # These bound the time taken. Rare values are compared only with common ones.
@@ -95,8 +95,8 @@ def _candidates(field: Field, rare: list[str], common: list[str]) -> list[str]:
         rare = [text for text in rare if not field.type.accepts(text)]
     if rare and _are_codes(common):
         # Valid codes are often one edit apart, so only an unusual shape shows an error.
-        usual_shapes = {shape(text, Level.EXACT) for text in common}
-        rare = [text for text in rare if shape(text, Level.EXACT) not in usual_shapes]
+        usual_shapes = {shape(text, ShapeDetail.EXACT) for text in common}
+        rare = [text for text in rare if shape(text, ShapeDetail.EXACT) not in usual_shapes]
     return rare[-_MOST_COMPARISONS // len(common) :]
 
 

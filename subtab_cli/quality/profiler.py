@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli import notes
-from subtab_cli.columns.semantic_types import HigherType, higher_type
+from subtab_cli.columns.semantic_types import SemanticType, semantic_type
 from subtab_cli.quality.detectors import detectors
 from subtab_cli.quality.group_by import merged, subsets
 from subtab_cli.quality.related import Relations, relate
@@ -33,7 +33,7 @@ UNLIMITED = 2**53
 class Profiler:
     """Profiles a table. `types` come from the user's file. Findings' SQL is for `self.table`."""
 
-    def __init__(self, table: Table, types: Sequence[HigherType] = (), listed: int = LISTED):
+    def __init__(self, table: Table, types: Sequence[SemanticType] = (), listed: int = LISTED):
         self.table = table.with_inferred_types()
         self._listed = listed
         spelled = [
@@ -42,7 +42,7 @@ class Profiler:
         ]
         self._joints = tuple(joints(self.table))
         self._value_counts = count_values(self.table, self.table.sample, self._joints)
-        self.types = {own.column.name: higher_type(own, spelled) for own in self._value_counts}
+        self.types = {own.column.name: semantic_type(own, spelled) for own in self._value_counts}
         self._summaries = summaries(self.table, self._value_counts)
 
     @cached_property

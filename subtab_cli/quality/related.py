@@ -7,7 +7,7 @@ import numpy as np
 from subtab_cli.arrays import Array, Flags, Floats, Ints
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coarse import MOST_GROUPS
-from subtab_cli.columns.semantic_types import HigherType
+from subtab_cli.columns.semantic_types import SemanticType
 from subtab_cli.quality.causes import Related
 from subtab_cli.quality.groupings import groupings
 from subtab_cli.stats.information import entropy
@@ -46,7 +46,7 @@ class Relations:
     (Kandel et al., 2012): 1 - I(X, Y) / max(H(X), H(Y)).
     """
 
-    def __init__(self, sample: Sample, types: Mapping[str, HigherType | None] | None = None):
+    def __init__(self, sample: Sample, types: Mapping[str, SemanticType | None] | None = None):
         self.sample = sample
         self.groupings: list[ColumnBins] = [
             grouping

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.columns.semantic_types import HigherType
+from subtab_cli.columns.semantic_types import SemanticType
 from subtab_cli.quality.results import UNCOUNTED, Finding, Repair, Severity
 from subtab_cli.stats.dependencies import Dependency, dependencies
 from subtab_cli.table.predicates import Interval
@@ -41,7 +41,7 @@ class Field:
     #: The count of each value: in all rows if it is `complete`, and otherwise in the sample.
     tally: ValueCounts
     summary: ColumnSummary
-    type: HigherType | None
+    type: SemanticType | None
     #: The claimed texts and numbers, and SQL for the ranges that hold those numbers.
     claimed: set[str | float] = field(default_factory=set)
     claimed_ranges: list[str] = field(default_factory=list)

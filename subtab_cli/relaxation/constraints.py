@@ -10,10 +10,10 @@ from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.hierarchy.domains import Categories
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
-from subtab_cli.relaxation.parse import Conjunct
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.predicates import And, In, Interval, Not, Or, Predicate, Range, Raw
+from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.queries.where import interpret
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import literal

@@ -7,8 +7,8 @@ from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.domains import Categories
 from subtab_cli.hierarchy.reader import matching_column
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node
-from subtab_cli.relaxation.parse import Conjunct
 from subtab_cli.table.predicates import In
+from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table

@@ -24,10 +24,10 @@ from subtab_cli.relaxation.constraints import (
 )
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
 from subtab_cli.relaxation.levels import DISTANCE_DECIMALS, Relaxable
-from subtab_cli.relaxation.parse import Conjunct
 from subtab_cli.relaxation.relaxer import Relaxer
 from subtab_cli.relaxation.results import Cell, Neighbourhood, Relaxation
 from subtab_cli.spelling import option
+from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.scans.value_counts import cell_sql
 from subtab_cli.table.schema.column import Column

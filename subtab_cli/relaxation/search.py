@@ -18,10 +18,10 @@ from subtab_cli.relaxation.constraints import Constraint, conjunction, read_cons
 from subtab_cli.relaxation.diagnosis import blame
 from subtab_cli.relaxation.levels import DISTANCE_DECIMALS, Generalization, Relaxable, mean_distance
 from subtab_cli.relaxation.nearest import nearest
-from subtab_cli.relaxation.parse import Conjunct
 from subtab_cli.relaxation.relaxer import Controls, Relaxer, compared_columns
 from subtab_cli.relaxation.results import Relaxation, RelaxationStep
 from subtab_cli.spelling import option
+from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.scans.fetch import least, select_rows
 from subtab_cli.table.scans.value_counts import sum_by
 from subtab_cli.table.sql import lookup

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from rich.console import RenderableType
 from rich.text import Text
 
-from subtab_cli.quality.causes import Related
+from subtab_cli.quality.causes import Related, json_fields
 from subtab_cli.quality.checks.report import CheckReport, Outcome
 from subtab_cli.quality.checks.suite import LearnedChecks, read_suite
 from subtab_cli.quality.results import Severity
@@ -271,7 +271,7 @@ def _json(each: "Failure") -> dict[str, Any]:
     plain_keys = ("name", "kind", "columns", "passed", "status", "severity", "expected", "found")
     document = {key: getattr(each, key) for key in (*plain_keys, "count", "share", "tolerate")}
     if each.related or each.rows:
-        document["related"] = list(map(asdict, each.related))
+        document["related"] = [asdict(cause, dict_factory=json_fields) for cause in each.related]
     if each.rows:
         shown = each.subtable
         document["subtable"] = {

@@ -8,6 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.api.profile import Explanation
+from subtab_cli.quality.causes import json_fields
 from subtab_cli.quality.views import Chart
 from subtab_cli.render.bin import side_by_side
 from subtab_cli.render.grid import GridColumn, grid
@@ -36,7 +37,7 @@ class ExplanationView(View):
         return {
             "rows": result.rows,
             "finding": finding_json(result.number, result.finding),
-            "views": asdict(result.views),
+            "views": asdict(result.views, dict_factory=json_fields),
             "subtable": SubTableView(result.subtable).json(),
         }
 

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.errors import LimitError
-from subtab_cli.quality.causes import Related
+from subtab_cli.quality.causes import Related, json_fields
 from subtab_cli.quality.results import ColumnProfile, Finding, Profile, Severity
 from subtab_cli.render.overview import column_json, overview, overview_records
 from subtab_cli.render.text import hanging, markdown_text, plain
@@ -172,7 +172,7 @@ def finding_json(number: int, finding: Finding) -> dict[str, Any]:
         "examples": finding.examples,
         "suspects": finding.suspects,
         "related": [each.column for each in finding.related],
-        "causes": [asdict(each) for each in finding.related],
+        "causes": [asdict(each, dict_factory=json_fields) for each in finding.related],
     }
 
 

@@ -15,7 +15,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.options.check import CheckOptions
 from subtab_cli.options.declare import Option, declared
-from subtab_cli.options.reading import Reading
+from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.shared import Force
 
 _FORMATS = ("junit", "github")
@@ -70,7 +70,7 @@ def _learn(source: Source, output: Output, force: bool) -> None:
         raise UsageError("--learn writes TOML; leave --format out")
     if not output.format_name and output.file and suffix_format(output.file) in FORMATS[1:]:
         raise UsageError(f"--learn writes TOML; name the file {output.file.with_suffix('.toml')}")
-    batches: Sequence[object] = [*(source.sources or ())] or [source.data]
+    batches: Sequence[Data] = [*(source.sources or ())] or [source.data]
     text = learn_checks(*batches, to=output.file, force=force, **source.reading)
     if output.file is None:
         with output.stream() as out:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
-from subtab_cli.cli.prompt import wants_prompt, whole_numbers
+from subtab_cli.cli.prompt import wants_prompt
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import holds_state, refuse_as_output
 from subtab_cli.notes import note
 from subtab_cli.options.declare import Option, only
 from subtab_cli.options.patterns import MEASURE_NAMES, EmulateOptions, PatternOptions
-from subtab_cli.options.shared import StateFile
+from subtab_cli.options.shared import StateFile, whole_numbers
 
 
 @command

@@ -69,11 +69,6 @@ def names_identifier(name: str) -> bool:
     return _ends_with(name, _IDENTIFIER_WORDS) or name_words(name)[:1] == ["id"]
 
 
-def names_record_number(name: str) -> bool:
-    """Whether a name suggests one value for each record: a key, `invoice_no`, `id_user`."""
-    return _ends_with(name, _KEY_WORDS | _RECORD_NUMBER_WORDS) or name_words(name)[:1] == ["id"]
-
-
 def names_code(name: str) -> bool:
     """Whether a name suggests assigned codes, which may repeat: `sku`, `zip_code`, `part_no`."""
     return _ends_with(name, _CODE_WORDS)

@@ -13,7 +13,7 @@ from subtab_cli.arrays import Ints
 from subtab_cli.errors import InputError
 from subtab_cli.explore.patterns.space import Pattern, PatternSpace, draw_pool
 from subtab_cli.mining.catalog import Catalog, Item
-from subtab_cli.mining.frequent import Level, TooMany, frequent_itemsets
+from subtab_cli.mining.frequent import ItemsetArrays, TooMany, frequent_itemsets
 from subtab_cli.mining.items import Items, Thresholds
 
 #: The sample is sized so that a barely frequent pattern has this many rows in it.
@@ -114,7 +114,7 @@ class Dataset:
         both = np.column_stack([sets.repeat(self._targets, axis=0) + self._targets, targets])
         return self.catalog.items.supports(both).reshape(len(sets), self._targets)
 
-    def listed(self, limit: int) -> list[Level] | None:
+    def listed(self, limit: int) -> list[ItemsetArrays] | None:
         """All frequent patterns, or None if there are more than `limit`."""
         try:
             return frequent_itemsets(self.items, self.least, longest=self.longest, limit=limit)

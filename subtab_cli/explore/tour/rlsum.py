@@ -157,7 +157,7 @@ class Policy(Result, view="summarize.PolicyView"):
         """Read a policy, and raise if it was trained on other data."""
         with POLICY.opened(source) as saved:
             name, attributes = Path(name_of(source)), tuple(saved["attributes"])
-            verified = fingerprint.check(name, dict(saved))
+            verified = fingerprint.check(name, saved)
             if not verified and {*attributes} - {*fingerprint.table.names}:
                 raise other_data(name)
             wanted = shapes(COMMON_INPUTS + len(attributes)).items()

@@ -55,7 +55,7 @@ class TourSession:
         self.table, self.settings, self.state = table, settings, state
         self._fingerprint = Fingerprint(table)
         if saved:
-            self._fingerprint.check(saved.path, dict(saved.document))
+            self._fingerprint.check(saved.path, saved.document)
         self.space = space_of(table, bins, settings)
         self.attributes = self.space.items.names
         self._reporter = Reporter(table, self.space, settings["truth"], where)

@@ -10,7 +10,7 @@ from subtab_cli.binning import edges
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.transforms import CYCLES, LENGTH, STORED_TEXT, Transform
 from subtab_cli.columns import places
-from subtab_cli.columns.semantic_types import HigherType
+from subtab_cli.columns.semantic_types import SemanticType
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.table.predicates import STEPS
 from subtab_cli.table.sampling.encoded import EncodedColumn
@@ -65,7 +65,7 @@ class ColumnAxes:
 
     profile: ColumnProfile
     cells: EncodedColumn
-    type: HigherType | None
+    type: SemanticType | None
 
     def usual(self) -> Axis:
         """The axis of the column's own chart."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.quality.survey import Field, Survey, quoted
-from subtab_cli.quality.text_patterns import Level, pattern, shape, shapes
+from subtab_cli.quality.text_patterns import ShapeDetail, pattern, shape, shapes
 from subtab_cli.table.sql import literal
 
 TURN = 60
@@ -47,24 +47,24 @@ def _deviants(field: Field, texts: dict[str, int]) -> Iterator[Finding]:
     probe = list(texts)[:: max(1, len(texts) // _PROBED_VALUES)]
     if sum(map(_is_code, probe)) < _CODE_SHARE * len(probe):
         return
-    for level in Level:
+    for level in ShapeDetail:
         if not _usual(shapes(probe, map(texts.__getitem__, probe), level), level, _PROBE_COVER):
             continue
         forms = {text: shape(text, level) for text in texts}
         rows: Counter[str] = Counter()
         for text, form in forms.items():
             rows[form] += texts[text]
-        usual = _usual(rows, level, _EXACT_COVER if level is Level.EXACT else _COVER)
+        usual = _usual(rows, level, _EXACT_COVER if level is ShapeDetail.EXACT else _COVER)
         odd = [text for text, form in forms.items() if form not in usual]
         # Among a few categories, a value of another shape is a category too, unless it is rare.
         varied = len(texts) - len(odd) >= max(_FEWEST_VALUES, _VALUES_PER_SHAPE * len(usual))
         most_rows = min(_RARE_ROWS * len(odd), _RARE_SHARE * field.tallied)
-        rare = level is Level.EXACT and field.rows_of(odd) <= most_rows
+        rare = level is ShapeDetail.EXACT and field.rows_of(odd) <= most_rows
         if not usual or not (varied or rare):
             continue
         fits = f"regexp_full_match({field.column.text}, {literal(pattern(usual, level))})"
         example = next(text for text, form in forms.items() if form == usual[0])
-        sure = level is not Level.RUNS or len(usual) == 1 or _has_new_characters(odd, usual)
+        sure = level is not ShapeDetail.RUNS or len(usual) == 1 or _has_new_characters(odd, usual)
         finding = field.flag_texts(
             "format",
             Severity.WARNING if sure and not _alphanumeric(field, texts, odd) else Severity.INFO,
@@ -81,14 +81,14 @@ def _is_code(text: str) -> bool:
     return len(text) <= longest or any(map(str.isdigit, text))
 
 
-def _usual(rows: Counter[str], level: Level, cover: float) -> list[str]:
+def _usual(rows: Counter[str], level: ShapeDetail, cover: float) -> list[str]:
     """The shapes that make up a column's format, commonest first; none if it has no format."""
     total = rows.total()
     ranked = rows.most_common()
     top = ranked[0][0]
     # Shapes that differ from the commonest only in punctuation or case.
     variants = [form for form, _ in ranked[1:] if _bare(form) == _bare(top)]
-    if level is Level.EXACT:
+    if level is ShapeDetail.EXACT:
         other_lengths = sum(n for form, n in ranked[1:] if shape(form) == shape(top))
         covered = rows[top] + sum(rows[form] for form in variants) >= cover * total
         one_length = other_lengths <= _OTHER_LENGTHS_SHARE * total

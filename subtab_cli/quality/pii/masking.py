@@ -21,7 +21,7 @@ def masking_messages() -> Iterator[set[str]]:
     delayed: list[str] = []
 
     def delay(record: logging.LogRecord) -> bool:
-        delayed.append(vars(record)["masked"])
+        delayed.append(getattr(record, "masked", record.getMessage()))
         return False
 
     log.addFilter(delay)

@@ -17,21 +17,25 @@ from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Table
 
 
-def run_query(engine: Engine, query: str, source: Table | None, seed: int) -> Table:
-    """Stage the result of a query in which `source`, if there is one, is `t`."""
-    tree = syntax.parse_query(engine, query, spelling.option("sql"))
+def run_query(
+    engine: Engine, query: str, source: Table | None, seed: int, origin: str | None = None
+) -> Table:
+    """Stage the result of a query in which `source`, if there is one, is `t`.
+
+    Errors name the query's `origin`, which is the option `sql` by default.
+    """
+    origin = origin or spelling.option("sql")
+    tree = syntax.parse_query(engine, query, origin)
     if source is not None:
         source.refuse_ambiguous(syntax.column_names(tree))
         engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
     elif reads_source(tree):
-        raise UsageError(
-            f"{spelling.option('sql')} reads t, but there is no SOURCE; name a file or pipe one in"
-        )
-    with blaming(spelling.option("sql"), source):
+        raise UsageError(f"{origin} reads t, but there is no SOURCE; name a file or pipe one in")
+    with blaming(origin, source):
         if isinstance(engine, DistributedEngine) and (kept := engine.query(source, tree)):
             return kept
     with (
-        blaming(spelling.option("sql"), source),
+        blaming(origin, source),
         protecting_files(engine, other_relations(tree)),
         _repeatable(engine, tree, seed),
     ):

@@ -4,11 +4,12 @@ It is made of arithmetic and MD5, so it is the same under every release of DuckD
 """
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from subtab_cli.artifacts import Document
 from subtab_cli.errors import InputError
 from subtab_cli.notes import note
 from subtab_cli.table.schema.column import Column, Kind
@@ -51,7 +52,7 @@ class Fingerprint:
         weighed = f'(SELECT *, {weight} AS "#weight" FROM t)'
         return self._digest(f"SELECT {numbered(['count(*)', *sums])} FROM {weighed}")
 
-    def check(self, path: Path, saved: Document) -> bool:
+    def check(self, path: Path, saved: Mapping[str, Any]) -> bool:
         """Raise if the file at `path` was made for other data. False if that cannot be told."""
         if saved["version"] >= VERSION:
             actual = self.digest

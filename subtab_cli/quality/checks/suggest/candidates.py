@@ -26,7 +26,7 @@ from subtab_cli.quality.checks.suggest.calibrate import CandidateCheck, Novelty
 from subtab_cli.quality.checks.suggest.drift import TrainingColumn
 from subtab_cli.quality.checks.suggest.ranges import FEWEST_TO_LEARN, int_if_whole, propose_ranges
 from subtab_cli.quality.pii.detection import EMAIL
-from subtab_cli.quality.text_patterns import Level, pattern, shapes
+from subtab_cli.quality.text_patterns import ShapeDetail, pattern, shapes
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.schema.column import Kind
 
@@ -267,7 +267,7 @@ def _pattern(texts: list[str], counts: list[int], may_grow: bool) -> str | None:
     emails = sum(n for text, n in zip(texts, counts, strict=True) if re.fullmatch(EMAIL, text))
     if emails > _EMAIL_SHARE * total:
         return EMAIL
-    for level in [Level.RUNS] if may_grow else [Level.EXACT, Level.RUNS]:
+    for level in [ShapeDetail.RUNS] if may_grow else [ShapeDetail.EXACT, ShapeDetail.RUNS]:
         found = shapes(texts, counts, level).most_common(_MOST_SHAPES)
         kept = {s: n for s, n in found if re.fullmatch(f"[!-~]{{1,{_LONGEST_SHAPE}}}", s) and n > 1}
         if sum(kept.values()) >= _SHAPE_SHARE * total:
