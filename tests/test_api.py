@@ -59,7 +59,9 @@ def test_results_stand_in_for_their_files(tmp_path):
 
 
 def test_rules_are_ranked_by_a_session(tmp_path):
-    subtab_cli.patterns(PENGUINS, state=tmp_path / "state.json").rank([2, 1])
+    session = subtab_cli.patterns(PENGUINS, state=tmp_path / "state.json")
+    session.round()
+    session.rank([2, 1])
     mined = subtab_cli.rules(PENGUINS, top=4)
     ranked = subtab_cli.rank_rules(PENGUINS, mined, state=tmp_path / "state.json")
     assert len(ranked.to_dict()["rules"]) == 4

@@ -50,7 +50,9 @@ def examples(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page, "(?:sh|python)")], ids=lambda page: page.name
 )
-def test_examples_run(page, tmp_path):
+def test_examples_run_and_print_what_the_page_quotes(page, tmp_path):
+    """A block marked `output` quotes lines that the page's examples print."""
+    printed = ""
     if "embed" in examples(page, "(?:sh|python)"):
         pytest.importorskip("gensim")
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
@@ -65,3 +67,8 @@ def test_examples_run(page, tmp_path):
             text=True,
         )
         assert done.returncode == 0, done.stderr
+        printed += done.stdout
+    assert printed or len(list(tmp_path.iterdir())) > 1, "the examples neither print nor write"
+    lines = {" ".join(line.split()) for line in printed.splitlines()}
+    quoted = (" ".join(line.split()) for line in examples(page, "output").splitlines())
+    assert not [line for line in quoted if line not in {*lines, "", "..."}]
