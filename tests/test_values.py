@@ -134,6 +134,9 @@ def test_a_semicolon_file_does_not_settle_the_decimal_mark_of_a_comma_file(tmp_p
     (tmp_path / "b.csv").write_text("k,x\n" + "3,1.125\n4,2.250\n" * copies)
     found = column(tmp_path, sql="SELECT x FROM t GROUP BY k, x ORDER BY k")
     assert found == [1125, 2250.5, 1.125, 2.25]
+    (other := tmp_path / "c.txt").write_text("k;y\n5;07\n")
+    assert column([other, tmp_path / "b.csv"], types="y=integer", columns="y")[:2] == [7, None]
+    other.unlink()
     with open_table(tmp_path, {}, sample_only=True) as table:
         assert table.size == 4 * copies and table.name == str(tmp_path)
 

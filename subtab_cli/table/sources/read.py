@@ -56,7 +56,7 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bo
         _read(engine, kind, run, name_of_files(run) if runs[1:] else name, reading, sample_only)
         for kind, run in runs
     ]
-    table = _join_typed(tables, name, reading)
+    table = _join(tables, name, {"as_written": reading.get("as_written", ())})
     check_width(table.width, name)
     return table
 
@@ -86,13 +86,7 @@ def _read(
 
         files = [sheet_as_csv(engine, file, reading) for file in files]
         reading = {**reading, "delimiter": ",", "encoding": None}
-    tables = read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
-    return _join_typed(tables, name, reading)
-
-
-def _join_typed(tables: Sequence[Table], name: str, reading: Reading) -> Table:
-    """Concatenate tables to which the options that change types have been applied already."""
-    return _join(tables, name, {"as_written": reading.get("as_written", ())})
+    return read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
 
 
 def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:

@@ -1,6 +1,6 @@
 """Reading delimited files in three steps: repair them, read every cell as text, infer types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress, groupby
 
@@ -22,7 +22,6 @@ from subtab_cli.table.sources.files.joining import (
     distinct_names,
     first_of_each,
     joined_names,
-    name_of_files,
     partition_cells,
 )
 from subtab_cli.table.sql import ROW, identifier, literal, unique_names
@@ -49,46 +48,26 @@ def read_delimited(
     reading: Reading,
     sample_only: bool,
     tags: bool = False,
-) -> list[Table]:
-    """A table for each run of files that share a default decimal mark, which is usually just one.
-
-    With `tags`, the files were written from a workbook, and its typed cells are tagged.
-    """
+) -> Table:
+    """The files' table. With `tags`, they were written from a workbook, with typed cells tagged."""
     candidates = SampleCandidates(engine, reading.get("seed", 0))
     parts, total = [], 0
     for file in files:
         parts.append(tidied(engine, file, reading, candidates, total, from_sheet=tags))
         total += parts[-1].rows
-    runs = decimal_runs(parts, reading)
-
-    def read(run: Sequence[Tidy]) -> Table:
-        own_name = name if len(runs) == 1 else name_of_files([part.file for part in run])
-        text = _text_table(engine, run, own_name)
-
-        def sampled(size: int) -> str:
-            rows = candidates.sample(total, size)
-            excerpts = [_excerpt(engine, alike, rows) for alike in _scan_groups(run)]
-            return text_query(excerpts, text.names, numbered=True)
-
-        counts = count_where(text, [has_tag(c.sql) for c in text.columns]) if tags else ()
-        tagged = list(compress(text.names, counts))
-        return typed(text, run, sampled, reading, sample_only and len(runs) == 1, tagged)
-
-    return list(map(read, runs))
-
-
-def decimal_runs(parts: Sequence[Tidy], reading: Reading) -> list[list[Tidy]]:
-    """The runs of files to type together.
-
-    Files with semicolons are typed apart from others, since 1.125 may mean 1125 only in the former.
-    """
-    if reading.get("decimal"):
-        return [list(parts)]
-    return [list(run) for _, run in groupby(parts, lambda part: _default_styles([part]))]
-
-
-def _text_table(engine: Engine, parts: Sequence[Tidy], name: str) -> Table:
     names = names_of(parts, name)
+    text = _text_table(engine, parts, names, name)
+
+    def sampled(size: int) -> str:
+        rows = candidates.sample(total, size)
+        excerpts = [_excerpt(engine, run, rows) for run in _scan_groups(parts)]
+        return text_query(excerpts, names, numbered=True)
+
+    counts = count_where(text, [has_tag(column.sql) for column in text.columns]) if tags else ()
+    return typed(text, parts, sampled, reading, sample_only, list(compress(names, counts)))
+
+
+def _text_table(engine: Engine, parts: Sequence[Tidy], names: Sequence[str], name: str) -> Table:
     columns = tuple(Column(own, "VARCHAR") for own in names)
     runs = packed(parts, lambda part: part.layout.end, _PIECE_BYTES)
     pieces = tuple(text_query(run, names) for run in runs)
@@ -130,30 +109,59 @@ def typed(
     sample_only: bool,
     tagged: Sequence[str] = (),
 ) -> Table:
-    """Convert the `raw` text to typed columns. `sampled(n)` gives SQL for a sample of n rows."""
-    text, name, total = without_nulls(raw, reading), raw.name, raw.size
-    type_plan = plan(
-        text, reading, dict.fromkeys(text.names, FORMATS), _default_styles(parts), tagged
-    )
-    size = sample_size(text.width)
-    sample_only = sample_only and total > size
+    """Convert the `raw` text to typed columns. `sampled(n)` gives SQL for a sample of n rows.
+
+    Files with semicolons are typed apart from others, since 1.125 may mean 1125 only in the former.
+    """
+    runs = [list(run) for _, run in groupby(parts, _default_styles)]
+    together = len(runs) == 1 or bool(reading.get("decimal"))
+    size = sample_size(raw.width)
+    sample_only = sample_only and together and raw.size > size
     if not sample_only:
         # A small sample is enough, since a wrong guess is caught and only costs a second pass.
-        size = min(size, max(_MIN_GUESS_ROWS, total // _GUESS_ONE_IN))
-    sample = without_nulls(raw.with_source(sampled(size)), reading) if total > size else None
-    if sample is not None and sample_only:
-        table = replace(store_sample(text, type_plan, sample), sample_only=True)
+        size = min(size, max(_MIN_GUESS_ROWS, raw.size // _GUESS_ONE_IN))
+    sample = sampled(size) if raw.size > size else None
+
+    def convert(text: Table, sample: str | None, styles: tuple[Style, ...]) -> Table:
+        drawn = without_nulls(text.with_source(sample), reading) if sample else None
+        text = without_nulls(text, reading)
+        type_plan = plan(text, reading, dict.fromkeys(text.names, FORMATS), styles, tagged)
+        if drawn is not None and sample_only:
+            return replace(store_sample(text, type_plan, drawn), sample_only=True)
+        with working(f"typing {raw.name}"):
+            return store(text, type_plan, drawn)
+
+    if together:
+        table = convert(raw, sample, _default_styles(parts[0]))
     else:
-        with working(f"typing {name}"):
-            table = store(text, type_plan, sample)
-    if table.size != total:
-        raise InputError(f"{name} changed while it was read")
+        from subtab_cli.table.sources.casting.union import union
+
+        tables = [convert(*each) for each in _split(raw, sample, runs)]
+        table = union(tables, raw.name, {"as_written": reading.get("as_written", ())})
+    if table.size != raw.size:
+        raise InputError(f"{raw.name} changed while it was read")
     return _without_padding(table, parts)
 
 
-def _default_styles(parts: Sequence[Tidy]) -> tuple[Style, ...]:
+def _split(
+    raw: Table, sample: str | None, runs: Sequence[Sequence[Tidy]]
+) -> Iterator[tuple[Table, str | None, tuple[Style, ...]]]:
+    """For each run of files: its rows of `raw`, its rows of the `sample`, and its styles."""
+    end = 0
+    for run in runs:
+        start, end = end, end + sum(part.rows for part in run)
+        within = f"{ROW} > {start} AND {ROW} <= {end}"
+        if raw.split_view:  # only text that a cluster holds has its rows numbered already
+            source = f"FROM ({raw.source}) WHERE {within}"
+            text = replace(raw, source=source, source_rows=end - start)
+        else:
+            text = _text_table(raw.engine, run, raw.names, raw.name)
+        yield text, sample and f"FROM ({sample}) WHERE {within}", _default_styles(run[0])
+
+
+def _default_styles(part: Tidy) -> tuple[Style, ...]:
     """The decimal mark to assume. None is assumed with semicolons, which often go with commas."""
-    return () if any(part.layout.dialect.delimiter == ";" for part in parts) else ("point",)
+    return () if part.layout.dialect.delimiter == ";" else ("point",)
 
 
 def _cells(part: Tidy) -> dict[str, str]:
