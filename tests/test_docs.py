@@ -61,7 +61,7 @@ def test_examples_run_and_print_what_the_page_quotes(page, tmp_path):
         done = subprocess.run(
             [*command, "-c", examples(page, language)],
             cwd=tmp_path,
-            env=os.environ | {"PATH": path},
+            env=os.environ | {"PATH": path, "COLUMNS": "84"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -16,6 +16,16 @@ from subtab_cli.cli.app import COMMANDS
 CASES = ROOT / "tests" / "cases"
 FILES = sorted(path for path in CASES.rglob("[!.]*.*") if path.name != "expected.json")
 UNREADABLE = {"empty.csv", "truncated.csv.gz"}
+#: The exit codes other than 0 on readable files. Plain `check` fails on a fault of the data, and
+#: the other commands only when there is no row to work on.
+CODES = {
+    "check": {"header_only.csv": 1, "late_text.csv.gz": 1, "late_text.xlsx": 1}
+    | {path.name: 1 for path in FILES if "ragged" in path.name},
+    "embed": {"header_only.csv": 3},
+    "evaluate": {"header_only.csv": 2},
+    "relax": {"header_only.csv": 2},
+    "tah": {"header_only.csv": 2},
+}
 
 #: Files that give a command much the same table. The first match counts, and a file that matches
 #: none is a kind of its own.
@@ -52,11 +62,14 @@ def runs():
 
 
 @pytest.mark.parametrize(("command", "path"), list(runs()))
-def test_a_command_ends_without_a_traceback(subtab, command, path, tmp_path, monkeypatch):
+def test_a_command_ends_with_the_expected_code(subtab, command, path, tmp_path, monkeypatch):
+    if command == "embed":
+        pytest.importorskip("gensim")
     monkeypatch.chdir(tmp_path)
     result = subtab(*INVOCATIONS.get(command, [command]), path, "--quiet")
     if path.name in UNREADABLE:
         assert result.fails(3, path.name)
     else:
-        assert result.code in (0, 1) or result.fails(2) or result.fails(3), result.err
+        code = CODES.get(command, {}).get(path.name, 0)
+        assert result.fails(code) if code > 1 else result.code == code, result.err
         assert "\x1b" not in result.out + result.err

@@ -44,6 +44,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Itemset:
+    """Items that occur together, with the number and share of rows that hold them all."""
+
     items: tuple[Item, ...]
     count: int
     support: float

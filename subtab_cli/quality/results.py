@@ -18,6 +18,8 @@ _CAUSE_ROWS = 3
 
 
 class Severity(StrEnum):
+    """How serious a finding or a failed check is."""
+
     INFO = "info"
     WARNING = "warning"
     ERROR = "error"
