@@ -12,23 +12,11 @@ from typing import Any, Literal, get_args, get_origin
 from subtab_cli import artifacts, files
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.quality.checks.aggregate_checks import (
-    Distribution,
-    Fresh,
-    NoOtherColumns,
-    RowCount,
-    TopShare,
-)
 from subtab_cli.quality.checks.check import Check
-from subtab_cli.quality.checks.key_checks import FixedBy, Holds, Unique
+from subtab_cli.quality.checks.key_checks import Holds
+from subtab_cli.quality.checks.kinds import CHECK_CLASSES
 from subtab_cli.quality.checks.row_checks import (
-    Decimals,
-    HasType,
-    InCase,
-    InRange,
-    InSet,
     Matches,
-    NotMissing,
 )
 from subtab_cli.quality.results import Severity
 from subtab_cli.results import Result
@@ -51,11 +39,7 @@ _SEVERE_EVENTS = (
     EventKind.ERROR_MESSAGES,
 )
 
-_CLASSES: tuple[type[Check], ...] = (
-    *(HasType, NotMissing, InRange, InSet, Matches, InCase, Decimals),
-    *(RowCount, NoOtherColumns, Fresh, TopShare, Distribution, Unique, FixedBy, Holds),
-)
-_KINDS = {kind.key: kind for kind in _CLASSES}
+_KINDS = {kind.key: kind for kind in CHECK_CLASSES}
 #: The keys that every check takes. Set in a section, they apply to all of its checks.
 _SHARED = ("tolerate", "severity", "name")
 _NOUNS = {
