@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from subtab_cli import files
 from subtab_cli.columns.type_file import read_types
 from subtab_cli.options.declare import public
-from subtab_cli.options.profile import ProfileOptions
+from subtab_cli.options.profile import MIN_CONFIDENCE, ProfileOptions
 from subtab_cli.options.reading import Data, listed
 from subtab_cli.quality import cleaning
 from subtab_cli.quality.detectors import detectors
@@ -106,11 +106,12 @@ def profiling(
     """
     only = [name.strip() for names in listed(options.get("detectors")) for name in names.split(",")]
     detectors(only)  # a wrong name fails before the table is read
+    least = options.get("min_confidence", MIN_CONFIDENCE)
     # The guard of `public` has ended by the time the block runs.
     with files.guarding_inputs():
         types = read_types(Path(path)) if (path := options.get("type_file")) else ()
         with open_table(data, options) as table:
-            profiler = Profiler(table, types, ALL_LISTED if all_rows else LISTED)
+            profiler = Profiler(table, types, ALL_LISTED if all_rows else LISTED, least)
             found = profiler.profile(options.get("by"), only)
             yield Profiled(profiler, found, options.get("sql"), only)
 

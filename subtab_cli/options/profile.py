@@ -6,6 +6,9 @@ from typing import Annotated
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading, Texts
 
+#: By default a cell is suspect if it is more probably wrong than right.
+MIN_CONFIDENCE = 0.5
+
 
 def detector_names() -> list[str]:
     """The modules in `quality/detectors`. They are not imported, so that completion is quick."""
@@ -32,4 +35,14 @@ class ProfileOptions(Reading, total=False):
     ]
     type_file: Annotated[
         str | Path | None, Option(metavar="FILE", help="A TOML file with types of your own.")
+    ]
+    min_confidence: Annotated[
+        float,
+        Option(
+            metavar="P",
+            default=MIN_CONFIDENCE,
+            minimum=0,
+            maximum=1,
+            help="Suspect a cell from this probability on. Less finds more, and errs more.",
+        ),
     ]

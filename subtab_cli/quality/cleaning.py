@@ -12,7 +12,7 @@ from subtab_cli.table.storage.staging import collect
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
-CELL_COLUMNS = ("row", "column", "value", "kind", "severity", "finding", "suggestion")
+CELL_COLUMNS = ("row", "column", "value", "kind", "severity", "finding", "suggestion", "confidence")
 
 #: A quoted name or text in SQL.
 _QUOTED = re.compile(r""""(?:[^"]|"")*"|'(?:[^']|'')*'""")
@@ -31,13 +31,14 @@ def suspect_cells(table: Table, findings: Sequence[Finding]) -> Table:
                 f"{{'name': {literal(name)}, 'value': {table.column(name).text}, 'right': {right}"
             )
             why = f"'kind': '{one.kind}', 'severity': '{one.severity}', 'finding': {number}}}"
-            cases[name].append(f"WHEN {one.where} THEN {cell}, {why}")
+            sure = f"'confidence': ({one.confidence})::DOUBLE"
+            cases[name].append(f"WHEN {one.where} THEN {cell}, {sure}, {why}")
     if not cases:
-        empty = "SELECT 0::BIGINT, '', '', '', '', 0, '' FROM t WHERE false"
+        empty = "SELECT 0::BIGINT, '', '', '', '', 0, '', 0::DOUBLE FROM t WHERE false"
         return collect(table, empty, CELL_COLUMNS)
     cells = ", ".join(f"CASE {' '.join(own)} END" for own in cases.values())
     work = (
-        'SELECT r, c.name, c.value, c.kind, c.severity, c.finding, c."right" FROM '
+        'SELECT r, c.name, c.value, c.kind, c.severity, c.finding, c."right", c.confidence FROM '
         f"(SELECT {ROW} AS r, unnest([{cells}]) AS c FROM t) WHERE c IS NOT NULL"
     )
     return collect(table, work, CELL_COLUMNS, order=2)

@@ -9,6 +9,7 @@ import numpy as np
 
 from subtab_cli import notes
 from subtab_cli.columns.semantic_types import SemanticType, semantic_type
+from subtab_cli.options.profile import MIN_CONFIDENCE
 from subtab_cli.quality.detectors import detectors
 from subtab_cli.quality.group_by import merged, subsets
 from subtab_cli.quality.related import Relations, relate
@@ -33,7 +34,14 @@ UNLIMITED = 2**53
 class Profiler:
     """Profiles a table. `types` come from the user's file. Findings' SQL is for `self.table`."""
 
-    def __init__(self, table: Table, types: Sequence[SemanticType] = (), listed: int = LISTED):
+    def __init__(
+        self,
+        table: Table,
+        types: Sequence[SemanticType] = (),
+        listed: int = LISTED,
+        min_confidence: float = MIN_CONFIDENCE,
+    ):
+        self._min_confidence = min_confidence
         self.table = table.with_inferred_types()
         self._listed = listed
         spelled = [

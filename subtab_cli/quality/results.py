@@ -69,6 +69,8 @@ class Finding:
     partial: bool = False
     related: tuple[Related, ...] = ()
     graded: tuple[Repair, ...] = ()
+    #: SQL for the probability that a suspect cell is wrong.
+    confidence: str = "NULL"
 
     @property
     def steps(self) -> tuple[Repair, ...]:
