@@ -1,0 +1,150 @@
+"""What a segment may differ in: a rate, a mean, or the gap between two sides."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from subtab_cli.arrays import Array, Flags, Floats, Ints
+
+#: Ranks are rounded to this many levels, which limits a normal score to 3.3.
+_LEVELS = 1024
+#: The tilts at which `Mean` tabulates its likelihood. They lie closest together near zero.
+_TILTS = np.sinh(np.linspace(-6, 6, 401)) / 5
+_TINY = 1e-300
+
+
+class Objective(ABC):
+    """A measure of how far some rows differ from others, computed from sums over the rows.
+
+    `terms` has a line for each quantity to sum, and a place in it for each row. Only the rows that
+    are `known` are searched.
+    """
+
+    terms: Floats
+    known: Flags
+
+    def sums(self, rows: Ints, codes: Ints, size: int) -> Floats:
+        """For each of `size` bins, the number of `rows` in it and then the sum of each term.
+
+        `codes` has a line for each of the rows, with all the bins that the row is in.
+        """
+        flat, width = codes.ravel().astype(np.intp), codes.shape[1]
+        weights = [None, *(term[rows].repeat(width) for term in self.terms)]
+        return np.array([np.bincount(flat, each, size) for each in weights], float)
+
+    def total(self, rows: Flags) -> Floats:
+        """The sums of some rows, as those of a single bin."""
+        at = np.flatnonzero(rows)
+        return self.sums(at, np.zeros((len(at), 1), np.intp), 1)
+
+    def compare(self, rows: Flags, among: Flags) -> float:
+        """The `evidence` that some rows differ from the others `among` which they are."""
+        return float(self.evidence(self.total(rows & among), self.total(among))[0])
+
+    @abstractmethod
+    def evidence(self, inside: Floats, total: Floats) -> Floats:
+        """The log-likelihood ratio that each set of rows differs from the rest of `total`.
+
+        It is negative for a set that is lower than the rest, and 0 for none or all of the rows.
+        """
+
+
+class Proportion(Objective):
+    """The share of rows that are flagged."""
+
+    def __init__(self, flags: Flags, known: Flags | None = None) -> None:
+        self.flags = flags
+        self.terms = flags[None].astype(float)
+        self.known = np.ones(len(flags), bool) if known is None else known
+
+    def sums(self, rows: Ints, codes: Ints, size: int) -> Floats:
+        counted = codes, codes[self.flags[rows]]
+        return np.array([np.bincount(each.ravel(), minlength=size) for each in counted], float)
+
+    def fit(self, sums: Floats) -> Floats:
+        """The log-likelihood of each set of rows under its own rate."""
+        rows, flagged = sums
+        return _x_log_x(flagged) + _x_log_x(rows - flagged) - _x_log_x(rows)
+
+    def evidence(self, inside: Floats, total: Floats) -> Floats:
+        return _signed(self.fit(inside) + self.fit(total - inside) - self.fit(total), inside, total)
+
+
+class Mean(Objective):
+    """The mean of the normal scores of numbers, so that a few huge ones make no segment.
+
+    NaN is unknown. The likelihood comes from exponential tilting of the scores' own distribution.
+    Unlike a normal likelihood, it stays honest where nearly all the numbers are equal.
+    """
+
+    def __init__(self, numbers: Floats) -> None:
+        self.known = ~np.isnan(numbers)
+        self.terms = normal_scores(numbers)[None]
+        scores, counts = np.unique(self.terms[0, self.known], return_counts=True)
+        weights = np.exp(np.outer(_TILTS, scores)) * counts / max(counts.sum(), 1)
+        scale = np.maximum(weights.sum(axis=1), _TINY)
+        self._means = np.maximum.accumulate((weights * scores).sum(axis=1) / scale)
+        self._divergences = _TILTS * self._means - np.log(scale)
+
+    def fit(self, sums: Floats) -> Floats:
+        """The log-likelihood of each set of rows under its own mean, up to a constant per row."""
+        rows, scores = sums
+        return rows * np.interp(scores / np.maximum(rows, 1), self._means, self._divergences)
+
+    def evidence(self, inside: Floats, total: Floats) -> Floats:
+        return _signed(self.fit(inside) + self.fit(total - inside) - self.fit(total), inside, total)
+
+
+class Contrast(Objective):
+    """The gap between the mean values of two sides: the rows with `second` set, less the others.
+
+    A segment differs if its gap is not that of the other rows. Give flags, or `normal_scores`.
+    NaN is unknown.
+    """
+
+    def __init__(self, values: Array, second: Flags) -> None:
+        values = values.astype(float)
+        self.known = ~np.isnan(values)
+        values = np.where(self.known, values - values[self.known].mean(), 0)
+        self.terms = np.array([second, values, values * second, values**2], float)
+        self._variance = max(float(values[self.known].var()), _TINY)
+
+    def evidence(self, inside: Floats, total: Floats) -> Floats:
+        (gap, variance), (other_gap, other_variance) = self._gap(inside), self._gap(total - inside)
+        difference = gap - other_gap
+        return difference * np.abs(difference) / (variance + other_variance) / 2
+
+    def _gap(self, sums: Floats) -> tuple[Floats, Floats]:
+        """Each set's gap and its variance, which is infinite if a side has no rows."""
+        rows, second, values, of_second, squares = sums
+        first, divisor = rows - second, np.maximum(rows, 1)
+        gap = of_second / np.maximum(second, 1) - (values - of_second) / np.maximum(first, 1)
+        # A small set can have too low a variance by chance, so that of all rows is the least.
+        spread = np.maximum(squares / divisor - (values / divisor) ** 2, self._variance)
+        both = first * second
+        return gap, np.where(both > 0, spread * rows / np.maximum(both, 1), np.inf)
+
+
+def normal_scores(numbers: Floats) -> Floats:
+    """Each number replaced by the normal quantile of its rank. NaN stays NaN."""
+    known = ~np.isnan(numbers)
+    _, places, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    levels = ((counts.cumsum() - counts / 2) / max(len(places), 1) * _LEVELS).astype(int)
+    scores = np.full(len(numbers), np.nan)
+    scores[known] = _quantiles()[levels][places]
+    return scores
+
+
+@cache
+def _quantiles() -> Floats:
+    return np.array([NormalDist().inv_cdf((level + 0.5) / _LEVELS) for level in range(_LEVELS)])
+
+
+def _x_log_x(counts: Floats) -> Floats:
+    return counts * np.log(np.maximum(counts, _TINY))
+
+
+def _signed(ratio: Floats, inside: Floats, total: Floats) -> Floats:
+    return np.maximum(ratio, 0) * np.sign(inside[1] * total[0] - total[1] * inside[0])
