@@ -17,9 +17,10 @@ _NAMES = {
     "api.evaluate": "evaluate",
     "api.patterns": "emulate patterns rank_rules",
     "api.profile": "Explanation Profiled profile profiling",
-    "api.relax": "relax",
+    "api.relax": "relax relax_rows",
     "api.replay": "replay",
     "api.report": "HtmlReport profile_report",
+    "api.rows": "rows",
     "api.rules": "rule_rows rules",
     "api.subtable": "subtable",
     "api.summarize": "open_tour summarize train_policy",
@@ -63,9 +64,11 @@ if TYPE_CHECKING:
     from subtab_cli.api.profile import profile as profile
     from subtab_cli.api.profile import profiling as profiling
     from subtab_cli.api.relax import relax as relax
+    from subtab_cli.api.relax import relax_rows as relax_rows
     from subtab_cli.api.replay import replay as replay
     from subtab_cli.api.report import HtmlReport as HtmlReport
     from subtab_cli.api.report import profile_report as profile_report
+    from subtab_cli.api.rows import rows as rows
     from subtab_cli.api.rules import rule_rows as rule_rows
     from subtab_cli.api.rules import rules as rules
     from subtab_cli.api.subtable import subtable as subtable

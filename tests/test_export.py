@@ -44,6 +44,8 @@ def test_a_table_and_its_records_give_the_same_csv(odd, escape):
 def test_a_table_and_its_records_give_the_same_json_lines(odd):
     both = [written(content, "jsonl").splitlines() for content in (odd, first(odd, 10))]
     streamed, small = ([json.loads(line) for line in lines] for lines in both)
+    assert [row.pop("list") for row in streamed] == [[1, 2], [], None, None]
+    assert [row.pop("list") for row in small] == ["[1, 2]", "[]", None, None]
     assert streamed == small
     assert [row["x"] for row in streamed] == [1.5, "inf", None, 1e22]
     assert streamed[1]["n"] == "9007199254740993"

@@ -1,6 +1,8 @@
 """Near answers for a condition that finds too few rows, for a point, or for a row."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Unpack
 
 from subtab_cli.api.emptiness import with_columns
@@ -14,12 +16,14 @@ from subtab_cli.options.reading import Data, Reading, Texts
 from subtab_cli.options.relax import DEFAULT_LISTED, DEFAULT_NEIGHBOURS, RelaxOptions
 from subtab_cli.relaxation.constraints import read_constraints
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
+from subtab_cli.relaxation.matches import all_matches
 from subtab_cli.relaxation.nearest import like_row, near_point
 from subtab_cli.relaxation.relaxer import Controls, Relaxer
 from subtab_cli.relaxation.results import Relaxation
 from subtab_cli.relaxation.search import relax_where
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
+from subtab_cli.table.export import table_format, write_table
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.conjuncts import Conjunct, mentioned, split
 from subtab_cli.table.table import Table
@@ -38,13 +42,37 @@ def relax(data: Data, **options: Unpack[RelaxOptions]) -> Relaxation:
     widened first. No answer has a value in `reject`. With too few rows, the result has a
     `shortfall`.
     """
+    with _relaxing(data, options) as (result, _):
+        return result
+
+
+@public
+def relax_rows(data: Data, output: str | Path, **options: Unpack[RelaxOptions]) -> Relaxation:
+    """As `relax`, and also write all its answers, however many, to a file in a table format."""
+    table_format(Path(output))
+    with relaxed_rows(data, options) as (result, matches):
+        write_table(matches, output)
+        return result
+
+
+@contextmanager
+def relaxed_rows(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation, Table]]:
+    """The result and the table that `relax_rows` writes, which is open within the block."""
+    if options.get("top"):
+        raise UsageError(f"{option('top')} limits the rows, so it cannot go with writing all")
+    with _relaxing(data, {**options, "top": DEFAULT_LISTED}) as (result, table):
+        yield result, all_matches(table, result)
+
+
+@contextmanager
+def _relaxing(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation, Table]]:
     reading = only(Reading, options)
     where = reading.pop("where", None)
     options = with_defaults(RelaxOptions, options)
     _check_combination(options)
     tah = options["tah"]
     stored = load(tah) if tah else []
-    with open_table(data, reading) as opened, blaming(option("where")), working("relaxing"):
+    with open_table(data, reading) as opened, blaming(option("where")):
         needed = mentioned(opened, where) if where else set()
         table = with_columns(opened, needed).with_inferred_types()
         hierarchies = GivenHierarchies.for_table(table, stored)
@@ -54,11 +82,14 @@ def relax(data: Data, **options: Unpack[RelaxOptions]) -> Relaxation:
         point = _equalities(table, options["near"])
         hierarchies = hierarchies.in_contexts_of([*conjuncts, *point])
         relaxer = Relaxer(DomainReader(table), hierarchies, _controls(hierarchies, options))
-        if (row := options["like"]) is not None:
-            return like_row(relaxer, row, _names(table, options["on"]), conjuncts)
-        if point:
-            return near_point(relaxer, point, conjuncts)
-        return relax_where(relaxer, conjuncts)
+        with working("relaxing"):
+            if (row := options["like"]) is not None:
+                result = like_row(relaxer, row, _names(table, options["on"]), conjuncts)
+            elif point:
+                result = near_point(relaxer, point, conjuncts)
+            else:
+                result = relax_where(relaxer, conjuncts)
+        yield result, table
 
 
 def _check_combination(options: RelaxOptions) -> None:
@@ -85,7 +116,10 @@ def _controls(hierarchies: GivenHierarchies, options: RelaxOptions) -> Controls:
     at_least = options["at_least"] or (DEFAULT_NEIGHBOURS if wants_neighbours else 1)
     top = options["top"] or max(at_least, DEFAULT_LISTED)
     if top > MOST_LISTED:
-        raise LimitError(f"relax lists at most {MOST_LISTED:,} rows; lower {option('top')}")
+        raise LimitError(
+            f"relax lists at most {MOST_LISTED:,} rows; lower {option('top')}, "
+            "or write them all with --all (relax_rows in Python)"
+        )
     rejected = read_constraints(_equalities(table, options["reject"]), hierarchies, "reject")
     for each in rejected:
         if each.column:  # a misspelled value would let in the rows that it was meant to reject

@@ -35,6 +35,15 @@ class Neighbourhood:
 
 
 @dataclass(frozen=True)
+class Ranking:
+    """The SQL that selects the candidate rows, and orders them by `distance` and then `unmet`."""
+
+    conditions: tuple[str, ...]
+    distance: str
+    unmet: str
+
+
+@dataclass(frozen=True)
 class Answers:
     """The rows that are listed, best first. Each tuple has one entry for each row."""
 
@@ -44,6 +53,7 @@ class Answers:
     differing: tuple[tuple[str, ...], ...]
     #: The row's values in the columns that distances are measured in.
     points: tuple[tuple[Cell, ...], ...]
+    ranking: Ranking
     #: The column whose values identify the rows to a reader, if there is one.
     label: str | None = None
 
@@ -52,7 +62,7 @@ class Answers:
             self.records.columns, self.records.cells[:count], self.records.rows[:count]
         )
         kept = self.distances[:count], self.differing[:count], self.points[:count]
-        return Answers(records, *kept, self.label)
+        return Answers(records, *kept, self.ranking, self.label)
 
 
 @dataclass(frozen=True)

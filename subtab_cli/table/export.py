@@ -32,6 +32,8 @@ _BY_SUFFIX = {
 _NEEDS_QUOTES = '[",\r\n]'
 _FORMULA = "^[ \n]*[-+=@\t\r＝＋－＠]"
 _SIGNED_NUMBER = r"[-+][0-9]+(\.[0-9]+)?"
+#: JSON in which NaN or Infinity stands outside a string.
+_NOT_STRICT_JSON = r'^([^"]|"([^"\\]|\\.)*")*(NaN|Infinity)'
 
 
 def table_format(path: Path) -> str:
@@ -108,10 +110,13 @@ def _csv_lines(content: Table | Records, escape: bool) -> Iterable[bytes]:
 
 
 def _json_sql(column: Column) -> str:
-    """The SQL twin of `json_value`."""
+    """The SQL twin of `json_value`, except that a list or a record stays one."""
     kind, quoted = kind_of(column.type), f"to_json({column.text})::VARCHAR"
     if kind is Kind.BOOLEAN:
         return column.text
+    if kind is Kind.NESTED:
+        nested = f"to_json({column.sql})::VARCHAR"
+        return f"if(regexp_matches({nested}, {literal(_NOT_STRICT_JSON)}), {quoted}, {nested})"
     if kind is Kind.INTEGER:
         exact = f"try_cast({column.sql} AS BIGINT) BETWEEN {-(2**53)} AND {2**53}"
         return f"if({exact}, {column.text}, {quoted})"

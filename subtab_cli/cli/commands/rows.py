@@ -1,0 +1,20 @@
+"""Write every selected row."""
+
+from subtab_cli.cli.command import command
+from subtab_cli.cli.output import Output
+from subtab_cli.cli.source import Source
+
+
+@command
+def rows(source: Source, output: Output) -> None:
+    """\b
+    Example: subtab rows telco.csv --where "Churn = 'Yes'" -o churned.parquet
+
+    Write every selected row, in order, as csv (the default here), jsonl, parquet or arrow. The
+    rows are streamed, so a table may be larger than memory.
+    """
+    from subtab_cli.api.rows import selected_rows
+
+    output.rows_format()
+    with selected_rows(source.data, source.reading) as table:
+        output.write_rows(table)
