@@ -1,42 +1,80 @@
 """Sub-tables of tables that are already open."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from subtab_cli.api.binning import bins_for
-from subtab_cli.binning.fit import fit_bins
+from subtab_cli.binning.fit import Bins, fit_bins, with_rare_values
+from subtab_cli.binning.strategies import disc_edges
 from subtab_cli.columns.roles import is_opaque
 from subtab_cli.mining.items import Thresholds
-from subtab_cli.notes import note
+from subtab_cli.mining.transactions import Targets, named_bin, parse_targets
+from subtab_cli.notes import note, working
+from subtab_cli.options.reading import listed
 from subtab_cli.options.subtable import ALPHA, SubTableOptions
-from subtab_cli.preview.previewer import Fits, Previewer
+from subtab_cli.preview.miniature import miniature
+from subtab_cli.preview.previewer import (
+    MOST_ROWS,
+    Fits,
+    Method,
+    Previewer,
+    head_and_spread,
+    head_rows,
+)
 from subtab_cli.preview.result import SubTable
-from subtab_cli.preview.search import search
+from subtab_cli.preview.targets import count_targets
 from subtab_cli.spelling import option
+from subtab_cli.table.scans.samples import with_ends
 from subtab_cli.table.table import Table
 
 
 def preview_of(table: Table, method: str, options: SubTableOptions, fits: Fits | None) -> SubTable:
     """The part of `subtable` that needs NumPy. `options` must include the defaults."""
-    k, l, alpha, label = options["k"], options["l"], options["alpha"], options["label"]
-    targets = tuple(table.positions(options["target"]))
-    thresholds = Thresholds(options["min_support"], options["min_confidence"], targets)
+    k, l, label = options["k"], options["l"], options["label"]
+    targets = parse_targets(table, listed(options["target"]))
+    positions = tuple(dict.fromkeys(at for at, _ in targets))
+    thresholds = Thresholds(options["min_support"], options["min_confidence"], positions)
+    embedding = None
     if options["embedding"] is None:
-        embedding = None
         bins = bins_for(table, options["bins"], options["bin_count"], thresholds.share(table.size))
+        if options["bins"] is None and positions:
+            cutters = {table.names[at]: disc_edges for at in positions}
+            bins = with_rare_values(table, bins, cutters, options["bin_count"])
     else:
         from subtab_cli.api.embed import embedding_for
 
         embedding, bins = embedding_for(table, options["embedding"])
-    if method == "search":  # the default starts sooner without importing the other methods
-        result = Previewer(table, bins, thresholds, alpha, label).preview(k, l, search, fits)
-    else:
-        from subtab_cli.preview.methods import MethodRunner
+    bins, wanted = _with_wanted_values(table, bins, targets)
+    table, classes = count_targets(
+        table, [bins[at] for at in positions], list(map(wanted.get, positions))
+    )
+    follows_order = method == "miniature" and table.is_sorted and not positions and table.size > k
+    if follows_order or method == "head-tail":
+        table = with_ends(table, min(k, MOST_ROWS))
+    previewer = Previewer(table, bins, thresholds, options["alpha"], label, classes)
+    choose: Method = head_and_spread if follows_order else miniature
+    if method != "miniature":  # the default starts sooner without importing the other methods
+        from subtab_cli.preview.methods import method_for
 
-        runner = MethodRunner(table, bins, thresholds, alpha, label)
-        result = runner.preview(method, k, l, options["budget"], embedding, fits)
+        choose = method_for(method, previewer, options["budget"], embedding)
+    with working(f"Choosing by {method}"):
+        if options["transpose"]:
+            result = previewer.transposed(k, l, choose)
+        else:
+            result = previewer.preview(k, l, choose, fits)
     if label == "auto" and result.label is None:
         _suggest_label(table, result)
-    return result
+    return replace(result, head=head_rows(k)) if follows_order else result
+
+
+def _with_wanted_values(table: Table, bins: Bins, targets: Targets) -> tuple[Bins, dict[int, int]]:
+    """Bins in which each value that a target names has its own, and its code for each column."""
+    found, wanted = list(bins), {}
+    for at, value in targets:
+        if value is not None:
+            found[at], label = named_bin(table, found[at], value)
+            wanted[at] = [each.label for each in found[at].bins].index(label)
+    return tuple(found), wanted
 
 
 def subtable_of(
@@ -45,7 +83,7 @@ def subtable_of(
     """A sub-table of an open table, such as a finding's rows, that includes the columns `show`."""
     thresholds = Thresholds(targets=tuple(table.positions(show)))
     previewer = Previewer(table, fit_bins(table.sample), thresholds, ALPHA, "auto")
-    return previewer.preview(k, max(l, len(show)), search, fits)
+    return previewer.preview(k, max(l, len(show)), miniature, fits)
 
 
 def _suggest_label(table: Table, result: SubTable) -> None:

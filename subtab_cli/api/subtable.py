@@ -3,13 +3,19 @@
 This module must not import NumPy, so that the table's scan can start while NumPy loads.
 """
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Protocol, Unpack
 
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.options.declare import public, with_defaults
 from subtab_cli.options.reading import Data
-from subtab_cli.options.subtable import SLOW_METHODS, SubTableOptions, check_budget, method_name
+from subtab_cli.options.subtable import (
+    SLOW_METHODS,
+    TRANSPOSED_ROWS,
+    SubTableOptions,
+    check_budget,
+    method_name,
+)
 from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
 from subtab_cli.words import listing
@@ -19,25 +25,39 @@ if TYPE_CHECKING:
     from subtab_cli.preview.result import SubTable
 
 
+class Screen(Protocol):
+    """The room in a terminal."""
+
+    @property
+    def rows(self) -> int:
+        """The most rows that are shown whole."""
+
+    def fits(self, *, whole: bool) -> "Fits":
+        """Picks the columns that fit, for a table that is shown `whole` or with its shapes."""
+
+
 @public
 def subtable(data: Data, **options: Unpack[SubTableOptions]) -> "SubTable":
-    """Choose `k` real rows and `l` real columns that show a table's rules and its variety.
+    """Choose `k` real rows that keep a table's proportions, in the `l` columns that tell most.
 
-    `target` columns are always shown, and only rules about them count. `label` is the column
-    that names the rows, or `auto` or `none`. `alpha` weighs coverage against diversity.
+    A `target` is `COLUMN` or `COLUMN=VALUE`. It is always shown, with a row of each class, and
+    only rules about it count. `label` is the column that names the rows, or `auto` or `none`.
+    `transpose` keeps every column, and prints one on each line.
 
-    `method` is `search`, the paper's `embedding`, or a baseline; a slow one runs for `budget`
-    seconds. With a trained `embedding`, the bins that it was trained on are used.
+    Other `method`s are `search`, which maximizes the paper's score and is implied by `alpha`, the
+    paper's `embedding`, and baselines; a slow one runs for `budget` seconds. With a trained
+    `embedding`, the bins that it was trained on are used.
     """
-    return fitted_subtable(data, options, fits=None)
+    return fitted_subtable(data, options, screen=None)
 
 
-def fitted_subtable(data: Data, given: SubTableOptions, fits: "Fits | None") -> "SubTable":
-    """`subtable` for the command line, which leaves out the columns that `fits` has no room for."""
+def fitted_subtable(data: Data, given: SubTableOptions, screen: "Screen | None") -> "SubTable":
+    """`subtable` for the command line, where a `screen` sets the sizes that the user did not."""
     options = with_defaults(SubTableOptions, given)
-    method = _checked_method(options)
-    with open_table(data, given, sample_only=method != "head-tail") as table:
-        table.positions(options["target"])  # reports an unknown column before the scan
+    method = _checked_method(options, scored="alpha" in given)
+    # A target's classes are counted on all rows, so that none is missed.
+    sample_only = method != "head-tail" and not options["target"]
+    with open_table(data, given, sample_only=sample_only) as table:
         _ = table.sampled  # runs the scan before the import below waits for NumPy
         from subtab_cli.api.previews import preview_of
 
@@ -45,13 +65,20 @@ def fitted_subtable(data: Data, given: SubTableOptions, fits: "Fits | None") -> 
             from subtab_cli.api.emptiness import explain_empty
 
             explain_empty(table, data, given)
+        if "k" not in given and options["transpose"]:
+            options["k"] = TRANSPOSED_ROWS
+        elif "k" not in given and screen is not None and table.size <= screen.rows:
+            options["k"] = max(table.size, 1)
+        fitted = screen is not None and "l" not in given
+        fits = screen.fits(whole=table.size <= options["k"]) if screen and fitted else None
         return preview_of(table, method, options, fits)
 
 
-def _checked_method(options: SubTableOptions) -> str:
+def _checked_method(options: SubTableOptions, *, scored: bool) -> str:
     """The name of the method to use. Raises if another option does not apply to it."""
     trained = options["embedding"] is not None
-    name = method_name(options["method"] or ("embedding" if trained else "search"))
+    implied = "embedding" if trained else "search" if scored else "miniature"
+    name = method_name(options["method"] or implied)
     check_budget(options["budget"])
     if trained and name != "embedding":
         raise UsageError(

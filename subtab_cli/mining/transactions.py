@@ -119,7 +119,7 @@ def _target_items(
             every = bins[at].bins[:1] if at in flagged else bins[at].bins
             labels |= {(at, each.label) for each in every}
         else:
-            bins[at], label = _named_bin(table, bins[at], value)
+            bins[at], label = named_bin(table, bins[at], value)
             labels.add((at, label))
     return [
         (at, code)
@@ -175,7 +175,7 @@ def _with_values(bins: ColumnBins, values: Sequence[float | str]) -> ColumnBins:
     return replace(bins, bins=(*bins.bins[:-3], *own, *bins.bins[-3:]))
 
 
-def _named_bin(table: Table, bins: ColumnBins, text: str) -> tuple[ColumnBins, str]:
+def named_bin(table: Table, bins: ColumnBins, text: str) -> tuple[ColumnBins, str]:
     """Find the bin that a label or a value names. Returns bins that include it, and its label."""
     column, labels = bins.column, [each.label for each in bins.bins if each.in_rules]
     if text in labels:

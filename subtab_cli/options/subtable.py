@@ -12,13 +12,15 @@ from subtab_cli.spelling import option
 
 #: The default weight of coverage in the score, as in the SubTab paper.
 ALPHA = 0.5
-QUICK_METHODS = ("search", "embedding", "head-tail", "nc")
+QUICK_METHODS = ("miniature", "search", "embedding", "head-tail", "nc")
 #: These keep trying until their budget is spent.
 SLOW_METHODS = ("ran", "mab", "greedy", "semi-greedy", "embdi")
 METHODS = (*QUICK_METHODS, *SLOW_METHODS)
+#: The default k with `transpose`, where each row takes a column of the screen.
+TRANSPOSED_ROWS = 4
 #: The values of `label` that name no column.
 LABEL_MODES = ("auto", "none")
-_ALIASES = {"default": "search", "random": "ran", "head": "head-tail"}
+_ALIASES = {"default": "miniature", "random": "ran", "head": "head-tail"}
 
 
 class ScoreOptions(Reading, RuleThresholds, BinsOptions, total=False):
@@ -27,10 +29,10 @@ class ScoreOptions(Reading, RuleThresholds, BinsOptions, total=False):
     target: Annotated[
         Texts,
         Option(
-            metavar="COLUMN",
+            metavar="COLUMN[=VALUE]",
             repeats=True,
             completes="columns",
-            help="The column to explain; may repeat.",
+            help="The column, or the value, to explain; may repeat.",
         ),
     ]
     alpha: Annotated[
@@ -68,10 +70,12 @@ class SubTableOptions(PreviewOptions, total=False):
         Option(
             metavar="METHOD",
             words=lambda: METHODS,
-            help="search, the paper's embedding, or a baseline: head-tail, nc, ran, mab, greedy, "
-            "semi-greedy or embdi. [default: search]",
+            help="miniature; search, for the paper's score; the paper's embedding; or a baseline: "
+            "head-tail, nc, ran, mab, greedy, semi-greedy or embdi. "
+            "[default: miniature; search with --alpha]",
         ),
     ]
+    transpose: Annotated[bool, Option(help="Give a line to every column, and show a few rows.")]
     embedding: Annotated[
         Stored | None, Option(metavar="FILE", help="Choose by the vectors of `subtab embed`.")
     ]

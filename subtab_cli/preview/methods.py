@@ -14,7 +14,8 @@ from subtab_cli.options.subtable import method_name
 from subtab_cli.preview import baselines
 from subtab_cli.preview.centroids import embdi, embedded, naive_clustering
 from subtab_cli.preview.embedding import Embedding
-from subtab_cli.preview.previewer import MOST_ROWS, Fits, Method, Previewer
+from subtab_cli.preview.miniature import miniature
+from subtab_cli.preview.previewer import MOST_ROWS, Method, Previewer
 from subtab_cli.preview.problem import Problem, Selection
 from subtab_cli.preview.result import SubTable
 from subtab_cli.preview.search import search
@@ -51,18 +52,10 @@ class MethodRunner:
         table = with_ends(self.table, min(ends, MOST_ROWS)) if ends > 0 else self.table
         return Previewer(table, self.bins, self.thresholds, self.alpha, self.label)
 
-    def preview(
-        self,
-        name: str,
-        k: int,
-        l: int,
-        budget: float | None,
-        embedding: Embedding | None = None,
-        fits: Fits | None = None,
-    ) -> SubTable:
+    def preview(self, name: str, k: int, l: int, budget: float | None) -> SubTable:
         previewer = self.previewer(ends=k if name == "head-tail" else 0)
         with working(f"Choosing by {name}"):
-            return previewer.preview(k, l, method_for(name, previewer, budget, embedding), fits)
+            return previewer.preview(k, l, method_for(name, previewer, budget))
 
 
 def usable_methods(typed: Texts, default: Sequence[str]) -> tuple[str, ...]:
@@ -91,7 +84,7 @@ def method_for(
         return lambda problem: embedded(problem, vectors())
     if name == "head-tail":
         return partial(_head_tail, previewer.order.argsort().tolist())
-    return naive_clustering if name == "nc" else search
+    return {"miniature": miniature, "search": search, "nc": naive_clustering}[name]
 
 
 def _head_tail(in_order: list[int], problem: Problem) -> Selection:

@@ -1,7 +1,7 @@
 """The input and the output of a method that chooses a sub-table."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
@@ -10,7 +10,9 @@ from subtab_cli.arrays import Ints
 from subtab_cli.binning.coded import Coded
 from subtab_cli.mining.items import Thresholds, likely_items, sample_items
 from subtab_cli.mining.lattice import Lattice
+from subtab_cli.preview.distortion import strata
 from subtab_cli.preview.score import Score, Scorer
+from subtab_cli.table.table import Sample
 
 #: The most items that a preview uses. Every pair is counted, so the cost grows with the square.
 MOST_ITEMS = 4000
@@ -38,8 +40,24 @@ class Problem:
     forced: tuple[int, ...]
     free: tuple[int, ...]
     seed: int
+    #: Row i of `coded` is row `order[i]` of `sample`.
+    sample: Sample
+    order: Ints
     #: Columns that are shown as well, such as the label, but do not affect the selection.
     beside: tuple[int, ...] = ()
+    targets: tuple[int, ...] = ()
+    #: The columns that the user asked for by name.
+    named: frozenset[int] = frozenset()
+    #: The column and the bin of each target's value that the user named.
+    wanted: tuple[tuple[int, int], ...] = ()
+    _strata: dict[int, Ints] = field(default_factory=dict)
+
+    def strata(self, column: int) -> Ints:
+        """Each row's stratum in a column, as `distortion` defines it."""
+        if column not in self._strata:
+            cells = self.sample.cells[column]
+            self._strata[column] = strata(cells).code(cells)[self.order]
+        return self._strata[column]
 
     def score(self, choice: Selection) -> Score:
         return self.scorer.score(self.coded.codes[:, list(choice.rows)], choice.columns)

@@ -11,6 +11,9 @@ from subtab_cli.binning.coded import Coded
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight
 from subtab_cli.preview.score import Score
+from subtab_cli.preview.shapes import ColumnShape
+from subtab_cli.preview.targets import TargetCounts
+from subtab_cli.preview.unusual import Unusual
 from subtab_cli.results import Result
 from subtab_cli.table.scans.fetch import Records, Value
 
@@ -46,6 +49,20 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     targets: tuple[str, ...]
     idle: tuple[Idle, ...]
     omitted: tuple[str, ...]
+    #: What messages call the table.
+    name: str = ""
+    #: The shape of every column of the table, shown or not.
+    shapes: tuple[ColumnShape, ...] = ()
+    unusual: tuple[Unusual, ...] = ()
+    classes: tuple[TargetCounts, ...] = ()
+    #: For a sorted result, how many of the rows are its first ones.
+    head: int = 0
+    transposed: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of the table's rows are shown."""
+        return len(self.records.rows) == self.total_rows
 
     @property
     def rows(self) -> list[int]:

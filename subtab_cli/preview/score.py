@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
-from subtab_cli.binning.coded import code_sample
+from subtab_cli.binning.coded import code_sample, count_bins
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.mining.coverage import described
 from subtab_cli.mining.items import Thresholds, likely_items, table_items
 from subtab_cli.mining.lattice import Lattice
+from subtab_cli.preview.distortion import distortion, strata
 from subtab_cli.results import Result
 from subtab_cli.spelling import option
 from subtab_cli.table.scans.fetch import select_rows
@@ -98,6 +99,7 @@ class Evaluation(Result, view="evaluate.EvaluationView"):
     score: Score
     describable: int
     total_rows: int
+    distortion: float
 
 
 def exact_scorer(table: Table, bins: Bins, thresholds: Thresholds, alpha: float) -> Scorer:
@@ -114,7 +116,11 @@ def evaluate_rows(
     """Score the rows with these numbers in the columns at these positions."""
     score = scorer.score(_codes(table, bins, rows), columns)
     names = tuple(table.names[at] for at in columns)
-    return Evaluation(tuple(rows), names, score, int(scorer.describable.sum()), table.size)
+    own = tuple(strata(table.sample.cells[at]) for at in columns)
+    distorted = distortion(_codes(table, own, rows), count_bins(table, own))
+    return Evaluation(
+        tuple(rows), names, score, int(scorer.describable.sum()), table.size, distorted
+    )
 
 
 def _codes(table: Table, bins: Bins, rows: Sequence[int]) -> Ints:

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from subtab_cli.table.schema.column import Column, Kind
 
 MISSING = "∅"
+_LEVELS = " ▁▂▃▄▅▆▇█"
 
 #: The significant digits of a column's typical number, and the most decimals of any.
 _DIGITS = 4
@@ -33,20 +35,25 @@ def type_name(column: Column) -> str:
     return _TYPE_NAMES.get(column.kind, column.kind.value)
 
 
-def readable(column: Column, cells: Sequence[str | None]) -> list[str | None]:
+def readable(
+    column: Column, cells: Sequence[str | None], grouped: bool | None = None
+) -> list[str | None]:
     """The cells for display. Numbers get the same decimals, and text is unchanged.
 
     Times drop trailing parts that are zero in every cell, and fractions of a second unless those
-    are needed to tell two cells apart.
+    are needed to tell two cells apart. `grouped` says whether to separate thousands; by default
+    that is judged from the cells.
     """
     present = [cell for cell in cells if cell is not None]
     if column.format or not present:
         return list(cells)
     longest = max(map(len, present))
+    if grouped is None:
+        grouped = column.kind.numeric and _grouped([abs(float(cell)) for cell in present])
     if column.kind is Kind.NUMBER and (column.floating or longest > _LONGEST_EXACT):
-        present = _numbers([float(cell) for cell in present])
-    elif column.kind is Kind.INTEGER and _grouped([abs(int(cell)) for cell in present]):
-        present = [f"{int(cell):,}" for cell in present]
+        present = _numbers([float(cell) for cell in present], grouped)
+    elif column.kind.numeric and grouped:
+        present = [f"{Decimal(cell):,}" for cell in present]
     elif column.kind in (Kind.TIMESTAMP, Kind.TIME):
         present = _moments(present)
     shown = iter(present)
@@ -59,11 +66,11 @@ def _grouped(sizes: Sequence[float]) -> bool:
     >>> _grouped([950, 12000]), _grouped([10001, 94110]), _grouped([12, 2013])
     (True, False, False)
     """
-    lengths = {len(str(int(size))) for size in sizes}
+    lengths = {len(str(int(size))) for size in sizes if 0 < size < math.inf}
     return len(lengths) > 1 and max(lengths) in _GROUPED_DIGITS
 
 
-def _numbers(numbers: list[float]) -> list[str]:
+def _numbers(numbers: list[float], grouped: bool = False) -> list[str]:
     """
     >>> _numbers([1.5, 20.25, 3.0]), _numbers([1234.567, 0.001]), _numbers([0.123456, 1e-9])
     (['1.50', '20.25', '3.00'], ['1234.57', '0.001'], ['0.1235', '1e-09'])
@@ -75,7 +82,7 @@ def _numbers(numbers: list[float]) -> list[str]:
         most = max(most, 1 - math.floor(math.log10(spread)))
     most = min(most, _MOST_DECIMALS)
     decimals = next((d for d in range(most) if all(round(x, d) == x for x in sizes)), most)
-    comma = "," if _grouped(sizes) else ""
+    comma = "," if grouped else ""
 
     def spell(number: float) -> str:
         # Beside large numbers, 8.6 must not become 9, nor 0.004 become 0.00.
@@ -101,3 +108,13 @@ def _moments(cells: list[str]) -> list[str]:
         if all(cell.endswith(zero) for cell in bare):
             return [cell.removesuffix(zero) + zone for cell in bare]
     return [cell + zone for cell in bare]
+
+
+def sparkline(counts: Sequence[float]) -> str:
+    """One bar for each count. Only a count of zero is blank.
+
+    >>> sparkline([1000, 500, 0, 1])
+    '█▄ ▁'
+    """
+    top = max(counts, default=0) or 1
+    return "".join(_LEVELS[math.ceil(8 * count / top)] for count in counts)

@@ -34,12 +34,12 @@ class EvaluationView(View):
         return asdict(self.result)
 
     def records(self) -> Records:
-        score = self.result.score
-        return Records.of(dict.fromkeys(asdict(score), float), [astuple(score)])
+        figures = _figures(self.result)
+        return Records.of(dict.fromkeys(figures, float), [list(figures.values())])
 
     def terminal(self, width: int) -> Iterator[Text]:
         result = self.result
-        for name, value in asdict(result.score).items():
+        for name, value in _figures(result).items():
             yield Text.assemble(f"{name:<11}", (f"{value:.4f}", "bold"))
         size = f"{plural(len(result.rows), 'row')} × {plural(len(result.columns), 'column')}"
         covered = round(result.score.coverage * result.describable)
@@ -67,9 +67,15 @@ class ComparisonView(View):
 
     def records(self) -> Records:
         types = {"method": str, "bins": int}
-        types |= dict.fromkeys(("support", "confidence", *_SCORES, "seconds"), float)
+        types |= dict.fromkeys(("support", "confidence", *_SCORES, "seconds", "distortion"), float)
         rows = (
-            (t.method, *astuple(t.setting), *astuple(t.evaluation.score), round(t.seconds, 4))
+            (
+                t.method,
+                *astuple(t.setting),
+                *astuple(t.evaluation.score),
+                round(t.seconds, 4),
+                t.evaluation.distortion,
+            )
             for t in self.result.trials
         )
         return Records.of(types, rows)
@@ -90,12 +96,19 @@ class ComparisonView(View):
         yield plain(closing, "dim")
 
 
+def _figures(evaluation: Evaluation) -> dict[str, float]:
+    return asdict(evaluation.score) | {"distortion": evaluation.distortion}
+
+
 def _ranking(trials: Sequence["MethodRun"]) -> list[GridColumn]:
     trials = sorted(trials, key=lambda trial: -trial.evaluation.score.combined)
     columns = [GridColumn("method", [Text(trial.method) for trial in trials])]
     for name in _SCORES:
         values = [getattr(trial.evaluation.score, name) for trial in trials]
         columns.append(GridColumn(name, [_figure(v, values) for v in values], right=True))
+    least = min(trial.evaluation.distortion for trial in trials)
+    distorted = [_figure(trial.evaluation.distortion, [least]) for trial in trials]
+    columns.append(GridColumn("distortion", distorted, right=True))
     seconds = [Text(f"{trial.seconds:.2f}") for trial in trials]
     return [*columns, GridColumn("seconds", seconds, right=True)]
 

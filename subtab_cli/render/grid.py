@@ -7,6 +7,7 @@ text, and moves the columns that still do not fit to further blocks below.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -23,8 +24,9 @@ _WIDE_NAME, _NARROW_NAME = 40, 16
 class GridColumn:
     """A column to print. Cells may be cut down to the width `least`, or not at all if it is None.
 
-    `note` is printed under the name. A tag is one character printed in the gap after a cell, and
-    its style applies to the cell too.
+    `note` and the lines of `summary` are printed under the name. The summary may be cut down to
+    `summary_least`. A tag is one character printed in the gap after a cell, and its style applies
+    to the cell too.
     """
 
     name: str
@@ -33,17 +35,24 @@ class GridColumn:
     least: int | None = None
     note: str = ""
     tags: Sequence[Text | None] = ()
+    summary: Sequence[Text] = ()
+    summary_least: int = 0
 
     @property
     def widest(self) -> int:
-        return max(
-            self.cells_width, min(cell_len(printable(self.name)), _WIDE_NAME), len(self.note)
-        )
+        name = min(cell_len(printable(self.name)), _WIDE_NAME)
+        return max(self.cells_width, name, len(self.note), self.summary_width)
 
     @property
     def narrowest(self) -> int:
         cells = min(self.cells_width, self.least or self.cells_width)
-        return max(cells, min(self.halved_name_width, _NARROW_NAME), len(self.note))
+        return max(
+            cells, min(self.halved_name_width, _NARROW_NAME), len(self.note), self.summary_least
+        )
+
+    @property
+    def summary_width(self) -> int:
+        return max((line.cell_len for line in self.summary), default=0)
 
     @property
     def halved_name_width(self) -> int:
@@ -93,10 +102,13 @@ def _block(columns: list[GridColumn], width: int) -> Iterator[Text]:
         joined.rstrip()
         return joined
 
-    for parts in zip(*([""] * (height - len(name)) + name for name in names), strict=True):
-        yield line([Text(part, "bold") for part in parts])
+    for words in zip(*([""] * (height - len(name)) + name for name in names), strict=True):
+        yield line([Text(part, "bold") for part in words])
     if any(column.note for column in columns):
         yield line([plain(column.note, "dim") for column in columns])
+    for parts in zip_longest(*(column.summary for column in columns), fillvalue=Text()):
+        if any(parts):
+            yield line(parts)
     yield line([Text("─" * room, "dim") for room in widths])
     for row, cells in enumerate(zip(*(column.cells for column in columns), strict=True)):
         yield line(cells, row)
@@ -105,14 +117,18 @@ def _block(columns: list[GridColumn], width: int) -> Iterator[Text]:
 def _widths(columns: list[GridColumn], width: int) -> list[int]:
     """Each column's width: its narrowest, plus a part of the spare room.
 
-    Spare room goes first to cut cells, then to names on two lines, then to names on one line.
-    Each time, the columns that need the least are served first.
+    Spare room goes first to cut cells, then to names on two lines, to summaries, and to names on
+    one line. Each time, the columns that need the least are served first.
     """
     widths = [column.narrowest for column in columns]
     spare = width - needed_width(columns)
     if spare < 0:
         widths[-1] = max(1, widths[-1] + spare)
-    for wanted in ([c.cells_width for c in columns], [c.halved_name_width for c in columns]):
+    for wanted in (
+        [column.cells_width for column in columns],
+        [column.halved_name_width for column in columns],
+        [column.summary_width for column in columns],
+    ):
         cut = sorted((whole - widths[at], at) for at, whole in enumerate(wanted))
         for done, (lack, at) in enumerate(cut):
             given = max(0, min(lack, spare // (len(cut) - done)))

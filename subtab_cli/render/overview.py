@@ -8,6 +8,7 @@ from typing import Any
 from rich.text import Text
 
 from subtab_cli.quality.results import ColumnProfile
+from subtab_cli.render.cells import sparkline
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import plain
 from subtab_cli.table.predicates import STEPS
@@ -15,7 +16,6 @@ from subtab_cli.table.scans.fetch import Records
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import percent, rounded
 
-_LEVELS = " ▁▂▃▄▅▆▇█"
 _QUALITY = (("█", "green"), ("▒", "red"), ("░", "dim"))
 #: A terminal narrower than this gets shorter bars, and no column for invalid cells.
 _WIDE = 100
@@ -32,16 +32,6 @@ _LEAST_SHARE = 0.001
 #: With more possible values than this, all bars cover nearly the same number of them.
 _MANY_STEPS = 1000
 _FIGURES = ("min", "q1", "median", "q3", "max", "mean")
-
-
-def sparkline(counts: Sequence[float]) -> str:
-    """One bar for each count. Only a count of zero is blank.
-
-    >>> sparkline([1000, 500, 0, 1])
-    '█▄ ▁'
-    """
-    top = max(counts, default=0) or 1
-    return "".join(_LEVELS[math.ceil(8 * count / top)] for count in counts)
 
 
 def shares(counts: Sequence[int], width: int) -> list[int]:

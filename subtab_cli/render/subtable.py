@@ -1,28 +1,71 @@
-"""A sub-table with its highlighted rules and its footer."""
+"""A sub-table with its columns' shapes, its highlighted rules and the columns that it hides."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from string import ascii_lowercase
 from typing import Any
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from subtab_cli.columns.idle import Idle
+from subtab_cli.columns.roles import Role
 from subtab_cli.mining.catalog import Item
 from subtab_cli.preview.highlights import Highlight
-from subtab_cli.preview.result import RARE, Mark, SubTable
-from subtab_cli.render.cells import MISSING, type_name
+from subtab_cli.preview.result import Mark, SubTable
+from subtab_cli.preview.shapes import ColumnShape
+from subtab_cli.render.cells import type_name
 from subtab_cli.render.grid import GridColumn, grid, needed_width
+from subtab_cli.render.hidden_columns import entries, entry_lines
+from subtab_cli.render.shapes import facts, header
+from subtab_cli.render.subtable_words import (
+    figures_text,
+    legend,
+    rule_text,
+    target_lines,
+    title,
+    unusual_sentences,
+)
+from subtab_cli.render.terminal import PIPE_HEIGHT
 from subtab_cli.render.text import hanging, markdown_text, plain
-from subtab_cli.render.view import LONGEST_CELL, View, grid_column, markdown_table
-from subtab_cli.table.predicates import labelled
+from subtab_cli.render.view import View, grid_column, markdown_table
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.words import listing, percent, plural
+from subtab_cli.table.schema.column import Column
+from subtab_cli.words import listing, plural
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue")
-_LABEL_WIDTH = 20
-_KEYS = {"missing": f"{MISSING} missing", "invalid": "! invalid", "rare": f"† rare (<{RARE:.0%})"}
+#: The least width of a column of names or of free text. Either says what a row is about.
+_SUBJECT_WIDTHS = {Role.NAME: 20, Role.FREE_TEXT: 36}
+#: No terminal has room for a longer cell.
+_LONGEST_TEXT = 300
+#: A top value in a header may be cut to this width, which keeps its share and a few letters.
+_TOP_VALUE_WIDTH = 8
+#: With `--transpose`, a cell may be cut to this width, and a column's shape to this one.
+_TRANSPOSED_CELL, _TRANSPOSED_SHAPE = 9, 22
+#: The lines on a screen that are not rows: title, header, legend and the shell's prompt.
+_FRAME_LINES = 7
+#: However low the terminal is, a result of this many rows is shown whole.
+_ALWAYS_WHOLE = 20
+#: What is unusual takes at most this many lines.
+_UNUSUAL_LINES = 2
+
+
+def rows_that_fit(height: int) -> int:
+    return max(height - _FRAME_LINES, _ALWAYS_WHOLE)
+
+
+def columns_that_fit(
+    width: int, with_shapes: bool, records: Records, shapes: Mapping[str, ColumnShape]
+) -> list[str]:
+    """The names of the columns that fit. Each is taken in its turn, if there is room left."""
+    taken = [row_numbers(records)]
+    for at, column in enumerate(records.columns):
+        cells = [row[at] for row in records.cells]
+        own = _grid_column(column, cells, shapes[column.name], with_shapes, sampled=True)
+        # The last column may need one more place, for a tag.
+        if len(taken) == 1 or needed_width([*taken, own]) < width:
+            taken.append(own)
+    return [column.name for column in taken[1:]]
 
 
 @dataclass(frozen=True)
@@ -55,23 +98,84 @@ class SubTableView(View):
         return self.result.records
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
-        yield from self.table(width)
-        if keys := legend(self.result):
-            yield plain(keys, "dim")
-        yield Text()
+        result = self.result
+        before = [plain(title(result), "bold"), *map(plain, target_lines(result)), Text()]
+        after = [plain(keys, "dim")] if (keys := legend(result)) else []
+        closing = [*self._unusual(width), *self._hidden(width)]
+        # Rules give way before any column goes unnamed or the top scrolls off a screen.
+        used = len([*before, *self._rows(width), *after, *closing])
+        shown = replace(self, result=self._with_rules_for(PIPE_HEIGHT - used - 2, width))
+        yield from (*before, *shown._rows(width), *after)
+        if rules := list(shown._rules(width)):
+            yield from (Text(), *rules)
+        yield from closing
+
+    def table(self, width: int, *, with_shapes: bool = False) -> Iterator[Text]:
+        """The rows alone, without the lines around them."""
+        lines = list(grid([row_numbers(self.result.records), *self.columns(with_shapes)], width, 1))
+        spread = len(self.result.rows) - self.result.head
+        if self.result.head and spread:
+            lines.insert(-spread, Text("⋮", "dim"))
+        return iter(lines)
+
+    def _rows(self, width: int) -> Iterator[Text]:
+        if self.result.transposed:
+            return grid(self._transposed(), width, frozen=1)
+        return self.table(width, with_shapes=not self.result.is_whole)
+
+    def _transposed(self) -> list[GridColumn]:
+        """A line for each column: its name, type and shape, and its cell in each row."""
+        result, columns = self.result, self.columns()
+        shapes = [self._shapes[column.name] for column in columns]
+        told = (", ".join(facts(shape, None, sampled=self._sampled)) for shape in shapes)
+        return [
+            GridColumn("column", [plain(column.name, "bold") for column in columns], least=20),
+            GridColumn("type", [Text(column.note, "dim") for column in columns]),
+            GridColumn("values", [plain(each, width=44) for each in told], least=_TRANSPOSED_SHAPE),
+            *(
+                GridColumn(
+                    f"row {number}",
+                    [column.cells[at] for column in columns],
+                    least=_TRANSPOSED_CELL,
+                    tags=[column.tags[at] for column in columns],
+                )
+                for at, number in enumerate(result.rows)
+            ),
+        ]
+
+    def _with_rules_for(self, lines: int, width: int) -> SubTable:
+        """The result with the strongest rules that fit in so many lines, and at least one."""
+        rules = [] if self.result.is_whole else list(self.result.highlights)
+        while True:
+            result = replace(self.result, highlights=tuple(rules))
+            if len(rules) <= 1 or len(list(replace(self, result=result)._rules(width))) <= lines:
+                return result
+            rules.remove(min(rules, key=lambda rule: rule.support * rule.lift))
+
+    def _rules(self, width: int) -> Iterator[Text]:
         for at, rule in enumerate(self.result.highlights):
             letter = Text(ascii_lowercase[at], f"bold {_COLOURS[at]}")
             line = Text.assemble(plain(rule_text(rule)), "  ", (figures_text(rule), "dim"))
             yield from hanging(letter, line, width)
-        if self.result.highlights:
-            yield Text()
-        for sentence in footer(self.result, width):
-            yield plain(sentence, "dim")
 
-    def table(self, width: int) -> Iterator[Text]:
-        """The rows alone, without the rules and the footer."""
-        margin = self.margin()
-        return grid(margin + self.columns(), width, frozen=len(margin))
+    def _unusual(self, width: int) -> list[Text]:
+        sentences = [] if self.result.is_whole else unusual_sentences(self.result)
+        while sentences:
+            lines = list(
+                hanging(Text("Unusual:", "bold"), plain("; ".join(sentences) + "."), width)
+            )
+            if len(lines) <= _UNUSUAL_LINES or len(sentences) == 1:
+                return [Text(), *lines]
+            sentences.pop()
+        return []
+
+    def _hidden(self, width: int) -> list[Text]:
+        if not (listed := entries(self.result)):
+            return []
+        return [Text(), Text(self.hidden_heading(), "dim"), *entry_lines(listed, width)]
+
+    def hidden_heading(self) -> str:
+        return f"{plural(len(self.result.idle + self.result.omitted), 'more column')}:"
 
     def markdown(self) -> str:
         result, numbered = self.result, self.result.records.numbered()
@@ -81,8 +185,19 @@ class SubTableView(View):
             f"row {listing([str(result.rows[at]) for at in rule.rows])})\n"
             for rule in result.highlights
         ]
-        closing = markdown_text(" ".join(footer(result, 200))) + "\n"
-        return "\n".join(filter(None, [markdown_table(numbered, bold), "".join(rules), closing]))
+        hidden = [f"{entry.name} ({', '.join(entry.facts[:2])})" for entry in entries(result)]
+        remarks = [*self.remarks(), f"{self.hidden_heading()} {'; '.join(hidden)}." * bool(hidden)]
+        paragraphs = (markdown_text(remark) + "\n" for remark in remarks if remark)
+        return "\n".join(
+            filter(None, [markdown_table(numbered, bold), "".join(rules), *paragraphs])
+        )
+
+    def remarks(self) -> list[str]:
+        """The sentences about the whole table, for the forms that wrap text themselves."""
+        result = self.result
+        unusual = "" if result.is_whole else "; ".join(unusual_sentences(result))
+        sentences = [title(result), *target_lines(result), unusual and f"Unusual: {unusual}"]
+        return [*(f"{each}." for each in sentences if each), legend(result)]
 
     def highlighted(self) -> dict[tuple[int, int], int]:
         """For the row and column of each highlighted cell, the position of its rule."""
@@ -93,36 +208,31 @@ class SubTableView(View):
             for name in rule.columns
         }
 
-    def columns_that_fit(self, width: int) -> Callable[[Sequence[str]], int]:
-        """A function from column names to the width that they leave, negative if too wide."""
-        margin, columns = self.margin(), self.columns()
-        return lambda names: width - needed_width(margin + [c for c in columns if c.name in names])
-
-    def margin(self) -> list[GridColumn]:
-        """The rows' numbers and shares."""
-        result = self.result
-        margin = [GridColumn("row", [plain(str(row), "dim") for row in result.rows], right=True)]
-        if _has_shares(result):
-            shares = [plain(percent(share) if share else "same", "dim") for share in result.shares]
-            margin.append(GridColumn("share", shares, right=True))
-        return margin
-
-    def columns(self) -> list[GridColumn]:
+    def columns(self, with_shapes: bool = False) -> list[GridColumn]:
         """The cells as they are shown, with their signs."""
         result, rule_at = self.result, self.highlighted()
         columns = []
         for at, column in enumerate(result.records.columns):
-            marks = [row[at] for row in result.marks]
+            marks: list[Mark] = [row[at] for row in result.marks]
+            if result.is_whole:
+                marks = ["" if mark == "rare" else mark for mark in marks]
             cells = [
                 None if mark == "missing" else row[at]
                 for row, mark in zip(result.records.cells, marks, strict=True)
             ]
-            shown = grid_column(column, cells, type_name(column))
-            if column.name == result.label:
-                shown = replace(shown, least=_LABEL_WIDTH)
+            shape = self._shapes.get(column.name)
+            shown = _grid_column(column, cells, shape, with_shapes, sampled=self._sampled)
             tags = [_tag(rule_at.get((row, at)), mark) for row, mark in enumerate(marks)]
             columns.append(replace(shown, tags=tags))
         return columns
+
+    @cached_property
+    def _shapes(self) -> dict[str, ColumnShape]:
+        return {shape.column.name: shape for shape in self.result.shapes}
+
+    @property
+    def _sampled(self) -> bool:
+        return self.result.sampled_rows < self.result.total_rows
 
     def _rule_json(self, rule: Highlight) -> dict[str, Any]:
         def entry(item: Item) -> dict[str, str]:
@@ -145,76 +255,31 @@ def _tag(rule: int | None, mark: Mark) -> Text | None:
     return {"invalid": Text("!", "red"), "rare": Text("†")}.get(mark)
 
 
-def rule_text(rule: Highlight) -> str:
-    *premise, conclusion = (
-        item.words if len(item.bin) <= LONGEST_CELL else labelled(item.column, _short(item.bin))
-        for item in (*rule.premise, rule.conclusion)
+def row_numbers(records: Records) -> GridColumn:
+    return GridColumn("row", [plain(str(row), "dim") for row in records.rows], right=True)
+
+
+def _grid_column(
+    column: Column,
+    cells: Sequence[str | None],
+    shape: ColumnShape | None,
+    with_shape: bool,
+    *,
+    sampled: bool,
+) -> GridColumn:
+    if shape is None:
+        return grid_column(column, list(cells), type_name(column))
+    shown = grid_column(
+        column, list(cells), type_name(column), grouped=shape.grouped, longest=_LONGEST_TEXT
     )
-    return f"{' and '.join(premise)} → {conclusion}"
-
-
-def _short(value: str) -> str:
-    return value if len(value) <= LONGEST_CELL else f"{value[: LONGEST_CELL - 1]}…"
-
-
-def figures_text(rule: Highlight) -> str:
-    usual = percent(rule.confidence / rule.lift)
-    return (
-        f"support {percent(rule.support)}, confidence {percent(rule.confidence)} (usually {usual})"
-    )
-
-
-def footer(result: SubTable, width: int) -> Iterator[str]:
-    """The table's size, what was left out, and what is an estimate."""
-    yield f"{plural(result.total_rows, 'row')} × {plural(result.total_columns, 'column')}." + (
-        f" Shares and rules are estimates from a sample of {result.sampled_rows:,}."
-        if result.sampled_rows < result.total_rows
-        else ""
-    )
-    if result.idle:
-        yield _fitting("Idle: ", list(_idle_claims(result.idle)), width, _claims)
-    if result.omitted:
-        yield _fitting("Not shown: ", list(result.omitted), width)
-
-
-def _has_shares(result: SubTable) -> bool:
-    """Shares say nothing for a single row, whose share is 100%, or for a table shown whole."""
-    return 1 < len(result.rows) < result.total_rows
-
-
-def legend(result: SubTable) -> str:
-    """What the signs in the table mean."""
-    marks = {mark for row in result.marks for mark in row}
-    keys = ["share: rows most like this one"] if _has_shares(result) else []
-    keys += ["same: as a row above"] if keys and not all(result.shares) else []
-    return "   ".join(keys + [key for mark, key in _KEYS.items() if mark in marks])
-
-
-def _fitting(
-    lead: str, parts: list[str], width: int, join: Callable[[list[str], int], str] = listing
-) -> str:
-    """As many of the parts as fit on two lines."""
-    most = 1
-    while most < len(parts) and len(lead + join(parts, most + 1)) < 2 * width - 20:
-        most += 1
-    return f"{lead}{join(parts, most)}."
-
-
-def _claims(claims: list[str], most: int) -> str:
-    """Join the first `most` claims with semicolons, since a claim may contain commas."""
-    return "; ".join(claims[:most]) + (f"; and {len(claims) - most:,} more" * (len(claims) > most))
-
-
-def _idle_claims(idle: Sequence[Idle]) -> Iterator[str]:
-    """A phrase for each reason for being idle, with all the columns that it applies to."""
-    alike: dict[Idle, list[str]] = {}
-    for each in idle:
-        alike.setdefault(replace(each, column=""), []).append(each.column)
-    for claim, names in alike.items():
-        is_, recodes = ("is", "recodes") if len(names) == 1 else ("are", "recode")
-        what = {
-            "empty": f"{is_} empty",
-            "constant": f"{is_} {'always ' * claim.confirmed}{_short(str(claim.detail))}",
-            "recoding": f"{recodes} {claim.detail}",
-        }[claim.reason]
-        yield f"{listing(names, 3)} {what}{'' if claim.confirmed else ' throughout the sample'}"
+    shown = replace(shown, least=_SUBJECT_WIDTHS.get(shape.role, shown.least))
+    if not with_shape:
+        return shown
+    note, *lines = header(shape, sampled=sampled)
+    summary = [plain(line, "dim") for line in lines]
+    # Cutting a top value loses some letters, but cutting a range or a count would change it.
+    least = [
+        min(line.cell_len, _TOP_VALUE_WIDTH) if "% " in line.plain else line.cell_len
+        for line in summary
+    ]
+    return replace(shown, note=note, summary=summary, summary_least=max(least))

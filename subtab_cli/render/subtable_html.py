@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from subtab_cli.render.grid import GridColumn
-from subtab_cli.render.subtable import SubTableView, figures_text, footer, legend, rule_text
+from subtab_cli.render.hidden_columns import entries
+from subtab_cli.render.subtable import SubTableView, row_numbers
+from subtab_cli.render.subtable_words import figures_text, rule_text
 from subtab_cli.render.text import html_text
+from subtab_cli.render.view import LONGEST_CELL
 
 #: An RGB colour for each highlighted rule.
 _TINTS = ("0,170,220", "240,190,0", "210,70,200", "40,180,80", "80,110,255")
@@ -22,30 +25,37 @@ class SubTablePage(SubTableView):
     def html(self) -> str:
         return (
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>Sub-table</title>\n'
-            f'<body style="font:14px system-ui,sans-serif">\n{self.fragment()}\n</body>\n</html>\n'
+            f'<body style="font:14px system-ui,sans-serif">\n'
+            f"{self.html_fragment()}\n</body>\n</html>\n"
         )
 
     def html_fragment(self) -> str:
-        return self.fragment()
-
-    def fragment(self) -> str:
         rules = (
             f'<div style="margin:.2em 0"><b style="{_tint(at)};padding:0 .4em">'
             f"{ascii_lowercase[at]}</b> {html_text(rule_text(rule))} "
             f'<span style="{_FAINT}">{html_text(figures_text(rule))}</span></div>'
             for at, rule in enumerate(self.result.highlights)
         )
-        remarks = filter(None, [legend(self.result), *footer(self.result, 120)])
-        closing = (
-            f'<div style="{_FAINT};white-space:pre-wrap">{html_text(remark)}</div>'
-            for remark in remarks
-        )
+        size, *remarks = filter(None, self.remarks())
+        heading = f'<div style="margin-bottom:.4em"><b>{html_text(size)}</b></div>'
+        closing = (f'<div style="margin:.2em 0">{html_text(remark)}</div>' for remark in remarks)
         # These classes keep a notebook from reading dollar signs as mathematics.
         opening = '<div class="subtab tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
-        return "\n".join([opening, *self._table(), *rules, *closing, "</div>"])
+        return "\n".join(
+            [opening, heading, *self._table(), *rules, *closing, *self._hidden_list(), "</div>"]
+        )
+
+    def _hidden_list(self) -> Iterator[str]:
+        if listed := entries(self.result):
+            yield f'<div style="{_FAINT};margin-top:.6em">{self.hidden_heading()}</div>'
+            yield '<div style="columns:22em">'
+            for entry in listed:
+                yield f"<div><b>{html_text(entry.name)}</b> {html_text(', '.join(entry.facts))}</div>"
+            yield "</div>"
 
     def _table(self) -> Iterator[str]:
-        margin, columns, rule_at = self.margin(), self.columns(), self.highlighted()
+        margin, rule_at = [row_numbers(self.result.records)], self.highlighted()
+        columns = self.columns(with_shapes=not self.result.is_whole)
         yield '<table style="border-collapse:collapse;margin-bottom:.6em">'
         yield f"<thead><tr>{''.join(map(_head, margin + columns))}</tr></thead><tbody>"
         for row, marks in enumerate(self.result.marks):
@@ -65,14 +75,19 @@ def _tint(rule: int) -> str:
 
 
 def _head(column: GridColumn) -> str:
-    note = f'<br><span style="{_FAINT}">{html_text(column.note) or "&nbsp;"}</span>'
-    attributes = _attributes(column, "border-bottom:1px solid gray", "")
+    lines = [column.note, *(line.plain for line in column.summary)]
+    note = "".join(
+        f'<br><span style="{_FAINT}">{html_text(line) or "&nbsp;"}</span>' for line in lines
+    )
+    attributes = _attributes(column, "border-bottom:1px solid gray;vertical-align:top", "")
     return f"<th {attributes}>{html_text(column.name)}{note}</th>"
 
 
 def _cell(column: GridColumn, row: int, style: str, hint: str = "") -> str:
     tag = column.tags[row] if column.tags else None
-    text = column.cells[row].plain + (tag.plain if tag else "")
+    cell = column.cells[row].copy()
+    cell.truncate(LONGEST_CELL, overflow="ellipsis")
+    text = cell.plain + (tag.plain if tag else "")
     return f"<td {_attributes(column, style, hint)}>{html_text(text)}</td>"
 
 

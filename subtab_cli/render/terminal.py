@@ -11,10 +11,10 @@ from typing import TextIO
 from rich.console import Console, RenderableType
 
 #: The width of output that does not go to a terminal.
-PIPE_WIDTH = 120
+PIPE_WIDTH, PIPE_HEIGHT = 120, 50
 
 #: ASCII replacements for subtab's own symbols, for encodings that lack them.
-_ASCII = dict(zip("─│├└…→×∅·†ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-||`~>x-.^*****_.:-=+*#.:#", strict=True))
+_ASCII = dict(zip("–⋮─│├└…→×∅·†ᵃᵇᶜᵈᵉ▁▂▃▄▅▆▇█░▒▓", "-:-||`~>x-.^*****_.:-=+*#.:#", strict=True))
 
 
 def _replace_with_ascii(error: UnicodeError) -> tuple[str, int]:
@@ -28,12 +28,21 @@ codecs.register_error("subtab", _replace_with_ascii)
 
 def width_of(stream: TextIO | None) -> int:
     """The width of the terminal that a stream writes to. `COLUMNS` overrides it."""
-    if (given := os.environ.get("COLUMNS", "")).isdigit() and int(given):
+    return _size(stream, "columns") or PIPE_WIDTH
+
+
+def height_of(stream: TextIO | None) -> int:
+    """The height of the terminal that a stream writes to. `LINES` overrides it."""
+    return _size(stream, "lines") or PIPE_HEIGHT
+
+
+def _size(stream: TextIO | None, side: str) -> int:
+    if (given := os.environ.get(side.upper(), "")).isdigit() and int(given):
         return int(given)
     with suppress(OSError, ValueError):
         if stream is not None:
-            return os.get_terminal_size(stream.fileno()).columns or PIPE_WIDTH
-    return PIPE_WIDTH
+            return int(getattr(os.get_terminal_size(stream.fileno()), side))
+    return 0
 
 
 def render(lines: Iterable[RenderableType], stream: TextIO | None) -> bytes:

@@ -64,11 +64,18 @@ class View(ABC):
         return f'<pre class="{classes}" style="{style}">{html.escape(self.text())}</pre>'
 
 
-def grid_column(column: Column, cells: list[str | None], note: str = "") -> GridColumn:
+def grid_column(
+    column: Column,
+    cells: list[str | None],
+    note: str = "",
+    *,
+    grouped: bool | None = None,
+    longest: int = LONGEST_CELL,
+) -> GridColumn:
     """A column of exact cells for the terminal: rounded, aligned, and plain where missing."""
     shown = [
-        plain(MISSING, "dim") if cell is None else plain(cell.rstrip(" "), width=LONGEST_CELL)
-        for cell in readable(column, cells)
+        plain(MISSING, "dim") if cell is None else plain(cell.rstrip(" "), width=longest)
+        for cell in readable(column, cells, grouped)
     ]
     least = None if column.kind.ordered and not column.format else SHORTEST_CUT
     return GridColumn(column.name, shown, right=column.kind.numeric, least=least, note=note)

@@ -48,3 +48,26 @@ def rank_correlations(ranks: Floats) -> tuple[Floats, Floats]:
     ranks = np.nan_to_num(ranks)
     squares = ranks**2 @ present.T
     return ranks @ ranks.T / np.maximum(np.sqrt(squares * squares.T), 1e-12), present @ present.T
+
+
+def mutual_information_matrix(codes: Ints) -> Floats:
+    """The bits that each two coded columns share, less what chance gives (Miller and Madow's bias).
+
+    `codes` has a line for each column. The diagonal holds the columns' entropies.
+
+    >>> mutual_information_matrix(np.array([[0, 1] * 500, [1, 0] * 500])).round(2).tolist()
+    [[1.0, 1.0], [1.0, 1.0]]
+    """
+    size = codes.shape[1]
+    dense = [np.unique(line, return_inverse=True)[1] for line in codes]
+    levels = np.array([int(line.max()) + 1 for line in dense])
+    starts = levels.cumsum() - levels
+    one_hot = np.zeros((size, levels.sum()), np.float32)
+    one_hot[np.arange(size), np.array(dense) + starts[:, None]] = 1
+    joint = (one_hot.T @ one_hot).astype(float) / size
+    independent = np.outer(joint.diagonal(), joint.diagonal())
+    terms = joint * np.log2(np.where(joint > 0, joint / independent, 1))
+    bits = np.add.reduceat(np.add.reduceat(terms, starts, axis=0), starts, axis=1)
+    chance = np.outer(levels - 1, levels - 1) / (2 * size * np.log(2))
+    np.fill_diagonal(chance, 0)
+    return np.maximum(bits - chance, 0)

@@ -71,6 +71,8 @@ def _narrow(table: Table, reading: Reading) -> Table:
     if not kept:
         raise UsageError(f"{option('exclude')} leaves no column")
     narrowed = table.select(kept)
+    if reading.get("columns"):
+        narrowed = replace(narrowed, named=frozenset(narrowed.names))
     return replace(narrowed, left_out=tuple(sorted({*table.names} - {*narrowed.names})))
 
 

@@ -44,6 +44,10 @@ class Table(Relation):
     sample_only: bool = False
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
+    #: The columns that the user asked for by name, in `--columns` or in a query's SELECT list.
+    named: frozenset[str] = frozenset()
+    #: Whether the table is the result of a query with ORDER BY.
+    is_sorted: bool = False
     #: What the reader mended or skipped in the source.
     events: tuple[ReadEvent, ...] = ()
     # `replace` does not copy this field, so a changed table draws its own sample.

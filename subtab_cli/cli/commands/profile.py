@@ -1,5 +1,6 @@
 """Summarize each column, and find what is wrong and what goes with it."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from subtab_cli.cli.command import command_with_formats
@@ -88,13 +89,9 @@ def _report(found: "Profiled", output: Output) -> None:
 def _explain(found: "Profiled", name: str, output: Output) -> None:
     from subtab_cli.api.profile import fitted_explanation
     from subtab_cli.render.explanation import ExplanationView
-    from subtab_cli.render.subtable import SubTableView
+    from subtab_cli.render.subtable import columns_that_fit
 
-    fits = (
-        (lambda shown: SubTableView(shown).columns_that_fit(output.width))
-        if output.format() == "table"
-        else None
-    )
+    fits = partial(columns_that_fit, output.width, False) if output.format() == "table" else None
     output.emit(ExplanationView(fitted_explanation(found, name, fits)))
 
 

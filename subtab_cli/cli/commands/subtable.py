@@ -1,7 +1,10 @@
 """Preview a table as a few informative rows and columns (the default)."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from threading import Thread
 from typing import TYPE_CHECKING
@@ -9,10 +12,12 @@ from typing import TYPE_CHECKING
 from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+from subtab_cli.notes import note
 from subtab_cli.options.subtable import SubTableOptions
+from subtab_cli.words import plural
 
 if TYPE_CHECKING:
-    from subtab_cli.preview.result import SubTable
+    from subtab_cli.preview.previewer import Fits
 
 
 @command_with_formats("html")
@@ -20,24 +25,41 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
     """\b
     Example: subtab flights.parquet --where "month = 7" --target arr_delay
 
-    Preview a table as a few real rows and columns that show its rules and its variety. The table
-    is read once, and only a sample of it is held in memory. A --target is always shown, and only
-    rules about it count. Without -l, only the columns that fit the terminal are shown. -f html
-    gives a page.
+    Preview a table as a few real rows that keep its proportions, with the shape of every column.
+    The table is read once, and only a sample of it is held in memory. A --target is always shown,
+    with a row of each class. Without -k and -l, a terminal shows all the columns that fit, and a
+    short result whole. -f html gives a page. To write all rows, use `subtab rows`.
     """
     from subtab_cli.api.subtable import fitted_subtable
 
-    def fits(result: "SubTable") -> Callable[[Sequence[str]], int]:
-        from subtab_cli.render.subtable import SubTableView
-
-        return SubTableView(result).columns_that_fit(output.width)
-
-    fitted = output.format("html") == "table" and "l" not in options
+    format_ = output.format("html")
+    screen = _Screen(output) if format_ == "table" else None
     with _importing("subtab_cli.api.previews", "subtab_cli.render.subtable_html"):
-        result = fitted_subtable(source.data, options, fits if fitted else None)
+        result = fitted_subtable(source.data, options, screen)
     from subtab_cli.render.subtable_html import SubTablePage
 
     output.emit(SubTablePage(result), "html")
+    if output.file and (result.idle or result.omitted or not result.is_whole):
+        rows = f"{len(result.rows):,} of {plural(result.total_rows, 'row')}"
+        columns = f"{len(result.columns):,} of {plural(result.total_columns, 'column')}"
+        note(f"{output.file} holds {rows} and {columns}; `subtab rows` writes them all")
+
+
+@dataclass(frozen=True)
+class _Screen:
+    output: Output
+
+    @property
+    def rows(self) -> int:
+        from subtab_cli.render.subtable import rows_that_fit
+        from subtab_cli.render.terminal import height_of
+
+        return rows_that_fit(height_of(None if self.output.file else sys.stdout))
+
+    def fits(self, *, whole: bool) -> "Fits":
+        from subtab_cli.render.subtable import columns_that_fit
+
+        return partial(columns_that_fit, self.output.width, not whole)
 
 
 @contextmanager

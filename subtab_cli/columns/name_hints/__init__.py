@@ -20,6 +20,11 @@ _SEQUENCE_WORDS = _NUMBER_WORDS | {"id", "num", "offset", "seq", "sequence"}
 _TITLE_WORDS = {"title", "name", "label", "headline", "subject", "desc", "descrip", "description"}
 _TIME_WORDS = {"date", "time", "datetime", "timestamp", "year", "month", "week", "day"}
 _BATCH_WORDS = {"batch", "build", "date", "file", "period", "release", "run", "snapshot", "version"}
+_OUTCOME_WORDS = {
+    *("target", "label", "class", "outcome", "result", "response", "status", "churn"),
+    *("churned", "fraud", "default", "survived", "converted", "canceled", "cancelled", "price"),
+}
+_POSTAL_WORDS = {"zip", "zipcode", "postcode", "postal", "fips", "phone", "isbn"}
 _FLAG_WORDS = {"is", "has", "was", "can", "flag", "bool", "indicator", "active", "enabled"}
 #: Prefixes of the words for the first event of a pair, and for the second.
 _STARTS = ("start", "begin", "order", "creat", "open", "pickup", "admi", "hire", "depart", "first")
@@ -94,6 +99,17 @@ def names_batch(name: str) -> bool:
     return _ends_with(name, _BATCH_WORDS)
 
 
+def names_outcome(name: str) -> bool:
+    """Whether a name suggests what a table was collected to explain: `churn`, `loan_status`."""
+    return _ends_with(name, _OUTCOME_WORDS)
+
+
+def names_label_number(name: str) -> bool:
+    """Whether a name suggests numbers that are no amounts: identifiers, codes, ZIP codes, dates."""
+    named = names_identifier(name) or names_code(name) or has_word(name, _POSTAL_WORDS)
+    return named or _ends_with(name, {"date", "year", "timestamp"})
+
+
 def names_flag(name: str) -> bool:
     """Whether a name suggests yes or no: `is_open`, `active`."""
     return has_word(name, _FLAG_WORDS)
@@ -112,6 +128,11 @@ def names_end(name: str) -> bool:
 def names_date_part(name: str) -> bool:
     """Whether a name ends with a part of a date: `month`, `fiscal_qtr`."""
     return _ends_with(name, _DATE_PARTS)
+
+
+def names_part_of_time(name: str) -> bool:
+    """Whether a name is nothing but a part of a date or of a time: `month`, `minute`."""
+    return len(name_words(name)) == 1 and _ends_with(name, {*_DATE_PARTS, "hour", "minute"})
 
 
 def date_part_spans(name: str) -> list[Span]:

@@ -81,7 +81,7 @@ def _hash(script: str) -> str:
 
 
 def _template(name: str, rows: SubTable) -> str:
-    return f'<template id="rows-{name}">{SubTablePage(rows).fragment()}</template>'
+    return f'<template id="rows-{name}">{SubTablePage(rows).html_fragment()}</template>'
 
 
 def _outlines(report: HtmlReport) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from subtab_cli import spelling
 from subtab_cli.errors import UsageError
@@ -33,7 +34,7 @@ def run_query(
         raise UsageError(f"{origin} reads t, but there is no SOURCE; name a file or pipe one in")
     with blaming(origin, source):
         if isinstance(engine, DistributedEngine) and (kept := engine.query(source, tree)):
-            return kept
+            return _described(kept, tree)
     with (
         blaming(origin, source),
         protecting_files(engine, other_relations(tree)),
@@ -43,7 +44,17 @@ def run_query(
         engine.run(f"CREATE TEMP VIEW query AS {query}")
         table = stage(engine, "FROM query", "the query's result")
     engine.run("DROP VIEW query; DROP VIEW IF EXISTS t")
-    return table
+    return _described(table, tree)
+
+
+def _described(result: Table, tree: Node) -> Table:
+    """A query's result, knowing whether it is sorted and which columns the query listed."""
+    selected = tree.get("select_list", ())
+    named = set(result.names)
+    if any(node["class"] == "STAR" for node in selected):
+        named &= {node["alias"] or syntax.column_name(node) for node in selected}
+    is_sorted = any(modifier["type"] == "ORDER_MODIFIER" for modifier in tree["modifiers"])
+    return replace(result, named=frozenset(named), is_sorted=is_sorted)
 
 
 def needs_source(query: str) -> bool:

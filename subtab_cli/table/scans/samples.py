@@ -50,12 +50,22 @@ def flags_in(sample: Sample, conditions: Sequence[Condition]) -> list[Flags]:
 
 def with_ends(table: Table, count: int) -> Table:
     """The same table, with its first and last `count` rows added to its sample."""
+    return _extended(table, [f"ORDER BY {ROW} {way} LIMIT {count}" for way in ("ASC", "DESC")])
+
+
+def with_rows(table: Table, conditions: Sequence[str], count: int) -> Table:
+    """The same table, with the first `count` rows that meet each condition added to its sample."""
+    return _extended(table, [f"WHERE {each} ORDER BY {ROW} LIMIT {count}" for each in conditions])
+
+
+def _extended(table: Table, selections: Sequence[str]) -> Table:
+    """Each selection is the clauses after FROM that pick a few rows."""
     engine, sample = table.engine, table.sample
-    if sample.whole:
+    if sample.whole or not selections:
         return table
     queries = [f"FROM ({sample.table.sql})"]
-    for top in (f"ORDER BY {ROW} LIMIT {count}", f"ORDER BY {ROW} DESC LIMIT {count}"):
-        queries.append(f"(FROM {engine.gather(table, f'FROM t {top}')} {top})")
+    for clauses in selections:
+        queries.append(f"(FROM {engine.gather(table, f'FROM t {clauses}')} {clauses})")
     united = " UNION ALL ".join(queries)
     kept = engine.keep(f"SELECT DISTINCT ON ({ROW}) * FROM ({united}) ORDER BY {ROW}")
     return table.with_sample(Sample.of(sample.table, kept, table.size))

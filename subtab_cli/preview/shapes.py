@@ -1,0 +1,90 @@
+"""What a preview says about each column as a whole, judged on the sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from subtab_cli.arrays import Floats, Ints
+from subtab_cli.columns.name_hints import names_label_number
+from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.table.predicates import STEPS
+from subtab_cli.table.sampling.encoded import MISSING, EncodedColumn
+from subtab_cli.table.scans.statistics import quantiles
+from subtab_cli.table.schema.column import Column, Kind
+
+#: A histogram's bars. More would widen every column of numbers.
+BARS = 6
+_TOP_VALUES = 3
+#: Amounts get thousands separators from this size on, which spares years and clock times.
+_GROUPED_FROM = 10_000
+#: Whole numbers that all have the same eight digits or more are dates, times or codes.
+_CODE_DIGITS = 8
+
+
+@dataclass(frozen=True)
+class ColumnShape:
+    """Shares are of all rows. `top` has the commonest values, as text, with their shares.
+
+    A column of numbers or dates with more than two values has a `histogram` of equal widths from
+    `low` to `high`. Those two and `median` are values of `Column.number`.
+    """
+
+    column: Column
+    role: Role
+    missing: float
+    distinct: int
+    #: Whether no value repeats.
+    unique: bool
+    #: Whether some value occurs only once, so that a larger sample would likely show more values.
+    has_singletons: bool
+    top: tuple[tuple[str, float], ...]
+    histogram: tuple[float, ...] = ()
+    low: float = 0.0
+    median: float = 0.0
+    high: float = 0.0
+    #: Whether the numbers are amounts that are large enough for thousands separators.
+    grouped: bool = False
+
+
+def shape_of(cells: EncodedColumn) -> ColumnShape:
+    column, values, counts = cells.column, cells.values, cells.counts
+    rows, role = max(len(cells.codes), 1), role_of(cells)
+    common = np.argsort(-counts, kind="stable")[:_TOP_VALUES]
+    labels = map(column.spell, values[common].tolist()) if cells.ordered else values[common]
+    top = tuple(zip(labels, (counts[common] / rows).tolist(), strict=True))
+    missing = int(np.count_nonzero(cells.codes == MISSING)) / rows
+    unique, singles = bool(len(values) == counts.sum() > 1), bool((counts == 1).any())
+    basics = (column, role, missing, len(values), unique, singles, top)
+    finite = np.isfinite(values) if cells.ordered else np.zeros(len(values), bool)
+    if not finite.any():
+        return ColumnShape(*basics)
+    values, counts = values[finite], counts[finite]
+    low, median, high = quantiles(values, counts, [0, 0.5, 1]).tolist()
+    bars = _histogram(values, counts, STEPS.get(column.kind)) if len(values) > 2 else ()
+    return ColumnShape(*basics, bars, low, median, high, _is_large_amount(column, role, low, high))
+
+
+def _histogram(values: Floats, counts: Ints, step: float | None) -> tuple[float, ...]:
+    """Bars of equal width. With whole steps, a bar's height is its rows for each possible value.
+
+    Otherwise twelve months in five bars would seem to differ only because some bars hold three.
+    """
+    # Halving first keeps the differences from overflowing.
+    offsets = values / 2 - values[0] / 2
+    if step is None or offsets[-1] > 1e15:
+        bars = np.minimum(offsets / (offsets[-1] or 1) * BARS, BARS - 1).astype(int)
+        return tuple(np.bincount(bars, counts, BARS).tolist())
+    places = np.rint(offsets * 2 / step).astype(np.int64)
+    possible = int(places[-1]) + 1
+    size = min(BARS, possible)
+    widths = np.diff(-(-np.arange(size + 1) * possible // size))
+    return tuple((np.bincount(places * size // possible, counts, size) / widths).tolist())
+
+
+def _is_large_amount(column: Column, role: Role, low: float, high: float) -> bool:
+    if not column.kind.numeric or not _GROUPED_FROM <= max(-low, high) < 1e15:
+        return False
+    if role in (Role.IDENTIFIER, Role.COUNTER) or names_label_number(column.name):
+        return False
+    digits = len(str(int(abs(high))))
+    return column.kind is not Kind.INTEGER or not _CODE_DIGITS <= digits == len(str(int(low)))

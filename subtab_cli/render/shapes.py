@@ -1,0 +1,138 @@
+"""A column's shape in a few characters: under its name, or on a line of its own."""
+
+import math
+from datetime import datetime
+from os.path import commonprefix
+
+from subtab_cli.columns.idle import Idle
+from subtab_cli.preview.shapes import ColumnShape
+from subtab_cli.render.cells import MISSING, sparkline, type_name
+from subtab_cli.table.sampling.encoded import FEW_VALUES
+from subtab_cli.table.schema.column import Kind
+from subtab_cli.words import percent, plural
+
+#: A value in a header or a fact is cut to this length.
+_LONGEST_VALUE = 24
+#: A top value says little about its column unless it holds this share of the rows.
+_COMMON = 0.02
+#: A number that holds this share of the values is shown in place of a histogram.
+_DOMINANT = 0.8
+#: Amounts from this size on are shortened, as in 250K and 1.5M.
+_SHORTENED_FROM = 1e5
+_PREFIXES = " KMBT"
+
+
+def header(shape: ColumnShape, *, sampled: bool) -> tuple[str, str, str]:
+    """The type with the share of gaps, and two lines about the values."""
+    kind = f"{type_name(shape.column)} {_gaps(shape)}".rstrip()
+    if shape.histogram:
+        return kind, _picture(shape), value_range(shape)
+    if not shape.top or shape.unique:
+        return kind, "unique" * shape.unique, ""
+    first = _top(*shape.top[0]) if shape.top[0][1] >= _COMMON else ""
+    if shape.distinct <= 2:
+        return kind, first, _top(*shape.top[1]) if shape.distinct == 2 else ""
+    return kind, first, _distinct(shape, sampled)
+
+
+def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
+    """What there is to say about a column, the most important first."""
+    if idle is not None:
+        return [_idle_fact(idle)]
+    gaps = [_gaps(shape)] if shape.missing else []
+    if shape.histogram:
+        median = f"median {_number(shape, shape.median)}"
+        told = [f"{_picture(shape)}{',' * _is_dominated(shape)} {value_range(shape)}", *gaps]
+        told += [median] if shape.column.kind.numeric and not _is_dominated(shape) else []
+    elif not shape.top:
+        return gaps or ["no valid value"]
+    elif shape.unique:
+        told = [f"unique, like {_short(shape.top[0][0])}", *gaps]
+    elif shape.top[0][1] < _COMMON and shape.distinct > FEW_VALUES:
+        told = [_distinct(shape, sampled), *gaps, f"like {_short(shape.top[0][0])}"]
+    else:
+        first, *others = (_top(*each) for each in shape.top)
+        count = [_distinct(shape, sampled)] if shape.distinct > len(shape.top) else []
+        told = [first, *gaps, *others[:1], *(count or others[1:])]
+    # In a column that is mostly gaps, they matter more than its values.
+    return list(dict.fromkeys([*gaps, *told])) if shape.missing >= 0.5 else told
+
+
+def value_range(shape: ColumnShape) -> str:
+    """The least and the greatest value, in the coarsest unit that tells them apart."""
+    if not shape.column.kind.temporal:
+        low, high = _number(shape, shape.low), _number(shape, shape.high)
+        return f"{low} to {high}" if shape.high < 0 else f"{low}–{high}"
+    low, high = shape.column.spell(shape.low), shape.column.spell(shape.high)
+    if shape.column.kind is Kind.TIME:
+        return f"{low[:5]}–{high[:5]}"
+    try:
+        start, end = datetime.fromisoformat(low), datetime.fromisoformat(high)
+    except ValueError:  # a year before 1 or after 9999
+        return f"{low} to {high}"
+    shared = len(commonprefix([start.timetuple()[:3], end.timetuple()[:3]]))
+    layouts = (
+        "{0.year}–{1.year}",
+        "{0:%b}–{1:%b}",
+        "{0.day}–{1.day} {1:%b}",
+        "{0:%H:%M}–{1:%H:%M}",
+    )
+    return layouts[shared].format(start, end)
+
+
+def time_span(shape: ColumnShape) -> str:
+    """The first and last day of a column of dates, with their times if it spans few days."""
+    low, high = shape.column.spell(shape.low), shape.column.spell(shape.high)
+    length = 10 if shape.high - shape.low > 3 * 86400 else 19
+    return " to ".join(dict.fromkeys([low[:length], high[:length]]))
+
+
+def _is_dominated(shape: ColumnShape) -> bool:
+    return shape.top[0][1] >= _DOMINANT * (1 - shape.missing)
+
+
+def _picture(shape: ColumnShape) -> str:
+    """A histogram, unless one value holds nearly all rows, which its share says better."""
+    return _top(*shape.top[0]) if _is_dominated(shape) else sparkline(shape.histogram)
+
+
+def _number(shape: ColumnShape, number: float) -> str:
+    """Whole numbers are exact unless they are large amounts. Others get three digits."""
+    size = abs(number)
+    if shape.grouped and size >= _SHORTENED_FROM:
+        rounded = float(f"{number:.3g}")
+        power = min(int(math.log10(abs(rounded))) // 3, len(_PREFIXES) - 1)
+        return f"{rounded / 1000**power:.4g}{_PREFIXES[power]}"
+    if size < 1e15 and (size >= 100 or number % 1 == 0):
+        return f"{number + 0.0:{',' * shape.grouped}.0f}"
+    # Close values, such as the latitudes of one town, need more digits to differ.
+    closeness = size / (shape.high - shape.low or size)
+    return f"{number:.{3 + min(int(math.log10(max(closeness / 10, 1))), 4)}g}"
+
+
+def _top(value: str, share: float) -> str:
+    return f"{percent(share)} {_short(value)}"
+
+
+def _short(value: str) -> str:
+    return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
+
+
+def _gaps(shape: ColumnShape) -> str:
+    return f"{percent(shape.missing)}{MISSING}" if shape.missing else ""
+
+
+def _distinct(shape: ColumnShape, sampled: bool) -> str:
+    """A sample may miss some of many values, which the plus sign says."""
+    if sampled and shape.has_singletons and shape.distinct > FEW_VALUES:
+        return f"{shape.distinct:,}+ kinds"
+    return plural(shape.distinct, "kind")
+
+
+def _idle_fact(idle: Idle) -> str:
+    fact = {
+        "empty": "empty",
+        "constant": f"{'always ' * idle.confirmed}{_short(str(idle.detail))}",
+        "recoding": f"recodes {idle.detail}",
+    }[idle.reason]
+    return fact if idle.confirmed else f"{fact} throughout the sample"
