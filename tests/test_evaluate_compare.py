@@ -167,7 +167,7 @@ def test_results_equal_the_commands_json_and_compose(subtab):
     assert shown.to_arrow().column_names == shown.columns
     scored = subtab("evaluate", PENGUINS, "--subtable", "-", "-f", "json", stdin=json.dumps(saved))
     assert subtab_cli.evaluate(PENGUINS, shown).to_dict() == scored.json
-    compared = subtab_cli.compare(PENGUINS, methods="search", k=4, target="sex")
+    compared = subtab_cli.compare(PENGUINS, methods="miniature", k=4, target="sex")
     assert compared.to_dict()["score"] == scored.json["score"]
     replayed = subtab_cli.replay(PENGUINS, ["FROM t", "year = 2008"], methods="head-tail")
     assert replayed.to_arrow().to_pylist()[0]["parts"] == 2

@@ -15,7 +15,7 @@ def problem_for(codes, k, l, targets=(), alpha=0.5):
     coded = coded_from(codes)
     scorer = sample_scorer(coded, Thresholds(0.2, targets=targets), (), alpha)
     free = tuple(at for at in range(len(codes)) if at not in targets)
-    return Problem(coded, scorer, k, l, targets, free, seed=0)
+    return Problem(coded, scorer, k, l, targets, free, seed=0, sample=None, order=None)
 
 
 def share_of_the_optimum(seed):

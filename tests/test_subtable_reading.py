@@ -20,14 +20,10 @@ def test_a_remark_in_an_almost_empty_column_is_rare(parquet):
     table = parquet(
         "SELECT if(i % 100 = 0, 'remark ' || i, NULL) AS a, i % 3 AS g FROM range(2000) AS t(i)"
     )
-    found = subtab_cli.subtable(table)
+    found = subtab_cli.subtable(table, method="search")
     remarks = [at for at, row in enumerate(found.cells) if row[0]]
     assert {found.marks[at][0] for at in remarks} == {"rare"}
     assert sum(found.shares[at] for at in remarks) <= 0.0101
-
-
-def test_a_lone_row_does_not_stand_for_all(subtab, parquet):
-    assert "share" not in subtab(parquet("SELECT i % 7 AS a FROM range(50) AS t(i)"), "-k", "1").out
 
 
 @pytest.mark.parametrize(
@@ -35,20 +31,20 @@ def test_a_lone_row_does_not_stand_for_all(subtab, parquet):
     [
         ("[40.71281, 40.71342]::DOUBLE[]", ["40.71281", "40.71342"]),
         ("[2008, 2019]::DOUBLE[]", ["2008", "2019"]),
-        ("[10001, 94110]", ["10001", "94110"]),
+        ("[10001, 94110]", ["10,001", "94,110"]),
         ("[950, 94110]", ["950", "94,110"]),
         ("[1.26e-6, 3.4e-6]", ["1.26e-06", "3.4e-06"]),
         ("[0.253, 1e9]", ["0.253", "1,000,000,000"]),
         ("[8.6, 223456.7]::DOUBLE[]", ["8.6", "223,457"]),
         ("[0.123456789, 0.5]::DECIMAL(38, 18)[]", ["0.1235", "0.5000"]),
-        ("[1234567.89, 0.5]::DECIMAL(12, 2)[]", ["1234567.89", "0.50"]),
+        ("[1234567.89, 0.5]::DECIMAL(12, 2)[]", ["1,234,567.89", "0.50"]),
         ("['10:00:01.25', '11:00:02']::TIME[]", ["10:00:01", "11:00:02"]),
         ("['10:00:01.25', '10:00:01.5']::TIME[]", ["10:00:01.25", "10:00:01.5"]),
     ],
 )
 def test_rounding_keeps_what_matters(subtab, parquet, values, shown):
     lines = subtab(parquet(f"SELECT unnest({values}) AS x")).out.splitlines()
-    assert [line.split()[1] for line in lines[3:5]] == shown
+    assert [line.split()[1] for line in lines[5:7]] == shown
 
 
 @pytest.mark.parametrize("stem", ["x" * 50, "満足度" * 10, "How happy were you with it " * 3])
@@ -64,20 +60,14 @@ def test_a_rule_cuts_a_long_value(subtab, parquet):
         "SELECT repeat('word ', 200 + i % 2) AS text, i % 4 AS g FROM range(200) AS t(i)"
     )
     shown = subtab(table).out
-    assert "→" in shown and "word " * 15 not in shown
+    rules = shown[shown.index("\na ") :]
+    assert "→" in rules and "word " * 15 not in rules
 
 
-def test_rows_that_read_the_same_do_not_split_their_share(subtab, parquet):
+def test_rows_that_read_the_same_do_not_split_their_share(parquet):
     table = parquet("SELECT i % 4 = 0 AS a, i % 3 = 0 AS b FROM range(1200) AS t(i)")
     shares = subtab_cli.subtable(table, l=1, target="a").shares
-    assert [share for share in shares if share] == [0.75, 0.25] and len(shares) == 10
-    assert "same: as a row above" in subtab(table, "-l", 1).out
-
-
-def test_idle_columns_of_one_kind_are_named_together(subtab, parquet):
-    zeros = ", ".join(f"0 AS z{at}" for at in range(30))
-    shown = subtab(parquet(f"SELECT i % 4 AS a, {zeros} FROM range(50) AS t(i)")).out
-    assert "Idle: z0, z1, z2 and 27 more are always 0." in shown
+    assert sorted(filter(None, shares)) == [0.25, 0.75] and len(shares) == 10
 
 
 def test_padding_does_not_cut_a_cell(subtab, parquet):

@@ -176,4 +176,4 @@ def _masked(subtable: "SubTable", masked: Sequence[str]) -> "SubTable":
     )
     marks = tuple(tuple("" if mark == "rare" else mark for mark in row) for row in subtable.marks)
     records = replace(records, columns=columns, cells=cells)
-    return replace(subtable, records=records, marks=marks, highlights=(), idle=())
+    return replace(subtable.rows_only(), records=records, marks=marks, highlights=(), idle=())

@@ -80,4 +80,4 @@ def _rows_of(table: Table, finding: Finding, context: list[str]) -> SubTable:
     chosen = subtable_of(narrow, show=[*own, *related[:1]])
     shown = {*chosen.columns, *(idle.column for idle in chosen.idle)}
     omitted = tuple(name for name in table.names if name not in shown)
-    return replace(chosen, total_columns=len(table.columns), omitted=omitted)
+    return replace(chosen.rows_only(), total_columns=len(table.columns), omitted=omitted)

@@ -1,7 +1,7 @@
 """The sub-table that a preview returns, and how its rows' shares and rare cells are computed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -58,6 +58,10 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     #: For a sorted result, how many of the rows are its first ones.
     head: int = 0
     transposed: bool = False
+
+    def rows_only(self) -> "SubTable":
+        """Without what describes whole columns, which names values that the rows do not hold."""
+        return replace(self, shapes=(), unusual=(), classes=())
 
     @property
     def is_whole(self) -> bool:

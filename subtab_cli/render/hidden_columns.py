@@ -20,7 +20,7 @@ from subtab_cli.words import listing, percent, plural
 _MOST_LISTED, _MOST_GROUPS = 72, 45
 #: A shared prefix or suffix makes a group of at least this many columns.
 _SMALLEST_GROUP = 3
-#: An entry gets at least this width. Entries stand side by side only if they need over `_FEW_LINES`.
+#: An entry gets at least this width. Entries stand side by side only beyond `_FEW_LINES`.
 _ENTRY_WIDTH, _FEW_LINES = 38, 5
 _LONGEST_NAME = 26
 #: The names listed of the columns of one type that belong to no group.
@@ -66,7 +66,7 @@ def entries(result: SubTable) -> list[Entry]:
 def _by_affix(
     shapes: list[ColumnShape],
 ) -> tuple[dict[str, list[ColumnShape]], list[ColumnShape]]:
-    """The largest groups by first word, such as `sales_*`, or else by last; and the other columns."""
+    """The largest groups by first word, such as `sales_*`, or else by last; and the rest."""
 
     def affixes(name: str) -> list[str]:
         first, last = _FIRST_WORD.match(name), _LAST_WORD.search(name)

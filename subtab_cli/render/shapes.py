@@ -2,7 +2,6 @@
 
 import math
 from datetime import datetime
-from os.path import commonprefix
 
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.shapes import ColumnShape
@@ -70,14 +69,14 @@ def value_range(shape: ColumnShape) -> str:
         start, end = datetime.fromisoformat(low), datetime.fromisoformat(high)
     except ValueError:  # a year before 1 or after 9999
         return f"{low} to {high}"
-    shared = len(commonprefix([start.timetuple()[:3], end.timetuple()[:3]]))
+    same = [start.year == end.year, start.month == end.month, start.day == end.day, False]
     layouts = (
         "{0.year}–{1.year}",
         "{0:%b}–{1:%b}",
         "{0.day}–{1.day} {1:%b}",
         "{0:%H:%M}–{1:%H:%M}",
     )
-    return layouts[shared].format(start, end)
+    return layouts[same.index(False)].format(start, end)
 
 
 def time_span(shape: ColumnShape) -> str:

@@ -50,8 +50,11 @@ class SubTablePage(SubTableView):
             yield f'<div style="{_FAINT};margin-top:.6em">{self.hidden_heading()}</div>'
             yield '<div style="columns:22em">'
             for entry in listed:
-                yield f"<div><b>{html_text(entry.name)}</b> {html_text(', '.join(entry.facts))}</div>"
+                facts = html_text(", ".join(entry.facts))
+                yield f"<div><b>{html_text(entry.name)}</b> {facts}</div>"
             yield "</div>"
+        elif self.result.omitted:
+            yield f'<div style="{_FAINT}">{self.hidden_heading().rstrip(":")}</div>'
 
     def _table(self) -> Iterator[str]:
         margin, rule_at = [row_numbers(self.result.records)], self.highlighted()

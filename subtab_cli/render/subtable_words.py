@@ -8,6 +8,7 @@ from subtab_cli.preview.targets import TargetCounts
 from subtab_cli.preview.unusual import Unusual
 from subtab_cli.render.cells import MISSING, readable
 from subtab_cli.render.shapes import time_span
+from subtab_cli.render.text import short_name
 from subtab_cli.render.view import LONGEST_CELL
 from subtab_cli.table.predicates import labelled
 from subtab_cli.table.schema.column import Kind
@@ -26,7 +27,7 @@ def title(result: SubTable) -> str:
     ]
     about = "about " * (result.sampled_rows < result.total_rows)
     span = f", {dated[0].column.name} from {about}{time_span(dated[0])}" if dated else ""
-    return f"{result.name}: {size}{span}"
+    return f"{short_name(result.name)}: {size}{span}"
 
 
 def legend(result: SubTable) -> str:

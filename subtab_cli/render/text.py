@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from rich.console import Console
 from rich.text import Text
@@ -68,3 +69,12 @@ def html_text(text: str) -> str:
     &lt;a href=&quot;x&quot;&gt;\x00
     """
     return html.escape(printable(text))
+
+
+def short_name(name: str) -> str:
+    """A source's name without its folders, which may be private while the output may be shared.
+
+    >>> short_name("/home/ann/sales.csv"), short_name("exports/2026/")
+    ('sales.csv', '2026')
+    """
+    return PurePath(name).name or name

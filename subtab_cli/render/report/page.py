@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.resources import files
-from pathlib import PurePath
 from string import Template
 from typing import Any
 
@@ -22,7 +21,7 @@ from subtab_cli.quality.results import ColumnProfile, Finding
 from subtab_cli.render.overview import column_json
 from subtab_cli.render.profile import ProfileView, cause_text
 from subtab_cli.render.subtable_html import SubTablePage
-from subtab_cli.render.text import html_text, printable
+from subtab_cli.render.text import html_text, printable, short_name
 
 #: Longer texts from cells are cut short, to keep the page small.
 _LONGEST = 120
@@ -129,15 +128,6 @@ def _content(report: HtmlReport) -> dict[str, Any]:
         "cubes": list(boards.cubes),
         "counts": packed(boards.cubes.values()),
     }
-
-
-def short_name(name: str) -> str:
-    """A source's name without its folders, which may be private and the page may be shared.
-
-    >>> short_name("/home/ann/sales.csv"), short_name("exports/2026/")
-    ('sales.csv', '2026')
-    """
-    return PurePath(name).name or name
 
 
 def packed(cubes: Iterable[Ints]) -> str:
