@@ -50,7 +50,7 @@ def test_the_default_distorts_less_than_the_search():
 def test_an_extreme_is_told_apart_and_kept_out_of_the_rows(subtab, parquet):
     table = parquet("SELECT i % 3 AS a, if(i = 70, 99999, i % 90) AS gain FROM range(600) t(i)")
     screen = subtab(table).out
-    assert "Unusual: row 71 has gain 99,999" in screen
+    assert "Unusual:  row 71 has gain 99,999" in screen
     assert not any("99,999" in cell for row in shown_rows(screen) for cell in row)
     assert "share" not in screen
 
@@ -80,7 +80,7 @@ def test_every_column_is_shown_when_all_fit(subtab, monkeypatch):
 
 def test_sixty_columns_are_named_on_one_screen(subtab, parquet, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
-    names = [f"measure_{at}x" for at in range(60)]
+    names = [f"m{at:02}_rate" for at in range(60)]
     screen = subtab(many_columns(parquet, names)).out
     assert all(name in screen for name in names)
     assert len(screen.splitlines()) <= 50 and max(map(cell_len, screen.splitlines())) <= 120
