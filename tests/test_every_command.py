@@ -46,6 +46,7 @@ INVOCATIONS = {
     "embed": ["embed", "-o", "cells.parquet"],
     "evaluate": ["evaluate", "--rows", "1"],
     "relax": ["relax", "--like", "1"],
+    "rows": ["rows", "-o", "rows.csv"],
     "tah": ["tah", "build"],
 }
 

@@ -1,6 +1,7 @@
 """`rows`, and `relax --all`: the commands that write every row."""
 
 import json
+import sys
 
 import duckdb
 import pyarrow.parquet
@@ -27,10 +28,17 @@ def test_rows_keep_their_order_and_types(tmp_path):
 
 
 def test_json_lines_keep_lists_and_records_and_stay_strict(subtab):
-    query = "FROM (VALUES ({a: 'x\" NaN', b: [1.5::DOUBLE]}), ({a: 'y', b: ['nan']})) v(s)"
+    query = "FROM (VALUES ({a: 'x\" NaN', b: [1.5::DOUBLE]}), ({a: 'y', b: ['nan'::DOUBLE]})) v(s)"
     first, second = subtab("rows", "--sql", query, "-f", "jsonl").out.splitlines()
     assert json.loads(first) == {"s": {"a": 'x" NaN', "b": [1.5]}}
     assert json.loads(second) == {"s": "{'a': y, 'b': [nan]}"}
+
+
+def test_control_characters_are_escaped_only_for_a_terminal(subtab, monkeypatch):
+    text = "a\tb\nx\x1b[2J\t1\n"
+    assert subtab("rows", "-", stdin=text).out == "a,b\nx\x1b[2J,1\n"
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert subtab("rows", "-", stdin=text).out == "a,b\nx\\x1b[2J,1\n"
 
 
 def test_no_row_gives_a_header_and_a_reason(subtab):

@@ -1,11 +1,12 @@
 """Where a result goes, and in which format."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, cast
 
 from subtab_cli import files
 from subtab_cli.cli.stderr import be_quiet
@@ -101,6 +102,8 @@ class Output:
 
         format_ = self.rows_format()
         with self.stream() as out:
+            if self.file is None and sys.stdout.isatty():
+                out = cast(BinaryIO, _EscapedLines(out))
             export(content, format_, out, escape_formulas=self.escape_formulas)
 
     def emit(self, view: "View", *extra: str) -> None:
@@ -119,6 +122,19 @@ class Output:
                 out.write(view.json_text().encode())
             else:
                 out.write(getattr(view, format_)().encode())
+
+
+class _EscapedLines(io.RawIOBase):
+    """Writes whole lines with control characters escaped, since a terminal would obey them."""
+
+    def __init__(self, out: BinaryIO) -> None:
+        self._out = out
+
+    def write(self, data: Any) -> int:
+        from subtab_cli.render.text import printable
+
+        self._out.write("\n".join(map(printable, data.decode().split("\n"))).encode())
+        return len(data)
 
 
 def suffix_format(path: Path) -> str:
