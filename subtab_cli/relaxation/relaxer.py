@@ -18,7 +18,7 @@ from subtab_cli.relaxation.levels import (
     mean_distance,
     sum_of,
 )
-from subtab_cli.relaxation.results import Answers, Ranking
+from subtab_cli.relaxation.results import Answers, AnswerOrder
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import And, Not
 from subtab_cli.table.scans.fetch import Records, least, select_rows
@@ -122,7 +122,7 @@ class Relaxer:
             distances=tuple(round(float(line[width]), DISTANCE_DECIMALS) for line in lines),
             differing=tuple(tuple(compress(names, line[flags])) for line in lines),
             points=tuple(line[flags.stop :] for line in lines),
-            ranking=Ranking(table.conditions, distance, unmet),
+            ranking=AnswerOrder(table.conditions, distance, unmet),
             label=None if label is None else self.table.names[label],
         )
 

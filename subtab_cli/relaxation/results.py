@@ -35,7 +35,7 @@ class Neighbourhood:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class AnswerOrder:
     """The SQL that selects the candidate rows, and orders them by `distance` and then `unmet`."""
 
     conditions: tuple[str, ...]
@@ -53,7 +53,7 @@ class Answers:
     differing: tuple[tuple[str, ...], ...]
     #: The row's values in the columns that distances are measured in.
     points: tuple[tuple[Cell, ...], ...]
-    ranking: Ranking
+    ranking: AnswerOrder
     #: The column whose values identify the rows to a reader, if there is one.
     label: str | None = None
 
