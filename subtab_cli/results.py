@@ -2,6 +2,7 @@
 
 import json
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
@@ -36,6 +37,22 @@ class Result:
     def to_arrow(self) -> "pyarrow.Table":
         """What the command writes with `-f arrow`."""
         return self._view().arrow()
+
+    def to_text(self, format: str = "table", *, escape_formulas: bool = False) -> str:
+        """What the command prints with `-f FORMAT`, such as `csv`, or `junit` for a check."""
+        return self._view().formatted(format, escape_formulas=escape_formulas)
+
+    def to_markdown(self) -> str:
+        """What the command prints with `-f markdown`."""
+        return self.to_text("markdown")
+
+    def to_html(self) -> str:
+        """The page of `-f html` if the result has one, and otherwise what a notebook shows."""
+        return self.to_text("html") if "html" in self._view().format_names() else self._repr_html_()
+
+    def save(self, path: str | Path) -> None:
+        """Write what the command writes with `-o PATH`. The suffix picks the format."""
+        self._view().save(Path(path))
 
     def __repr__(self) -> str:
         return self._view().text()

@@ -44,6 +44,47 @@ def test_a_result_has_the_forms_of_its_commands_output(subtab, line):
     assert result._repr_html_().startswith(("<pre", "<div"))
 
 
+@pytest.mark.parametrize(
+    ("line", "format_"),
+    [
+        ("check", "junit"),
+        ("check", "github"),
+        ("check", "table"),
+        ("subtable -k 3", "html"),
+        ("summarize --steps 2", "markdown"),
+        ("rules", "csv"),
+        ("tah build --columns island", "mermaid"),
+    ],
+)
+def test_a_result_has_every_text_format_of_its_command(subtab, line, format_):
+    printed = subtab(*line.split(), PENGUINS, "-f", format_).data.decode()
+    assert CALLS[line]().to_text(format_) == printed
+
+
+def test_a_result_is_saved_in_the_format_of_the_suffix(tmp_path):
+    report, preview = CALLS["check"](), CALLS["subtable -k 3"]()
+    for result, name, text in [
+        (report, "report.xml", report.to_text("junit")),
+        (report, "report.md", report.to_markdown()),
+        (preview, "preview.html", preview.to_html()),
+    ]:
+        result.save(tmp_path / name)
+        assert (tmp_path / name).read_text(encoding="utf-8") == text
+    preview.save(tmp_path / "preview.arrow")
+    assert pyarrow.ipc.open_file(tmp_path / "preview.arrow").read_all().equals(preview.to_arrow())
+    assert report.to_html().startswith("<pre")
+    with pytest.raises(UsageError, match="names none of the formats"):
+        preview.save(tmp_path / "preview.xml")
+    with pytest.raises(UsageError, match="parquet is not text"):
+        preview.to_text("parquet")
+
+
+def test_all_the_rows_of_a_rule_are_saved(monkeypatch):
+    whole = subtab_cli.rule_rows(PENGUINS, 1).to_text("csv")
+    monkeypatch.setattr(subtab_cli.RuleRows, "IN_JSON", 3)
+    assert subtab_cli.rule_rows(PENGUINS, 1).to_text("csv") == whole
+
+
 def test_results_stand_in_for_their_files(tmp_path):
     bins, trees = subtab_cli.bin(PENGUINS, bin_count=3), subtab_cli.tah_build(PENGUINS, nary=True)
     bins.save(tmp_path / "bins.json")

@@ -11,10 +11,10 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from subtab_cli.cli.output import FORMATS
 from subtab_cli.cli.stderr import be_quiet
 from subtab_cli.errors import SubtabError
 from subtab_cli.options.declare import Option
+from subtab_cli.render.formats import FORMATS
 
 SCRIPTS = {
     "bash": r"""_subtab() {

@@ -10,27 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, cast
 
 from subtab_cli import files
 from subtab_cli.cli.stderr import be_quiet
-from subtab_cli.errors import UsageError, one_of
+from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
+from subtab_cli.render.formats import BINARY, FORMATS, format_named, suffix_format
+from subtab_cli.render.formats import TABULAR as TABULAR
 
 if TYPE_CHECKING:
     from subtab_cli.render.view import View
     from subtab_cli.table.scans.fetch import Records
     from subtab_cli.table.table import Table
-
-#: The formats that hold one table, and nothing beside it.
-TABULAR = ("csv", "jsonl", "parquet", "arrow")
-FORMATS = ("table", "json", "markdown", *TABULAR)
-_BY_SUFFIX = {
-    "txt": "table",
-    "md": "markdown",
-    "ndjson": "jsonl",
-    "xml": "junit",
-    "mmd": "mermaid",
-    "pq": "parquet",
-    "feather": "arrow",
-    "htm": "html",
-}
 
 
 @dataclass(frozen=True)
@@ -68,8 +56,8 @@ class Output:
             name = suffix_format(self.file)
             if name not in known:
                 raise UsageError(f"the suffix of {self.file} names no format here; give --format")
-        name = one_of(_BY_SUFFIX.get(name := (name or "table").lower(), name), known, "format")
-        if name in ("parquet", "arrow") and self.file is None and sys.stdout.isatty():
+        name = format_named(name or "table", known)
+        if name in BINARY and self.file is None and sys.stdout.isatty():
             raise UsageError(f"{name} is not for a terminal; give -o FILE")
         return name
 
@@ -113,15 +101,7 @@ class Output:
             self.write_rows(view.records())
             return
         with self.stream() as out:
-            if format_ == "table":
-                from subtab_cli.render.terminal import render
-
-                target = None if self.file else sys.stdout
-                out.write(render(view.terminal(self.width), target))
-            elif format_ == "json":
-                out.write(view.json_text().encode())
-            else:
-                out.write(getattr(view, format_)().encode())
+            out.write(view.encoded(format_, None if self.file else sys.stdout))
 
 
 class _EscapedLines(io.RawIOBase):
@@ -135,8 +115,3 @@ class _EscapedLines(io.RawIOBase):
 
         self._out.write("\n".join(map(printable, data.decode().split("\n"))).encode())
         return len(data)
-
-
-def suffix_format(path: Path) -> str:
-    suffix = path.suffix.lower().removeprefix(".")
-    return _BY_SUFFIX.get(suffix, suffix)

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.mining.results import RuleRows
+from subtab_cli.render.formats import TABULAR
 from subtab_cli.render.rules import SHOWN
 from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.render.view import View, markdown_table, records_grid
 from subtab_cli.spelling import current_flags
+from subtab_cli.table.export import export
+from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
@@ -41,6 +44,15 @@ class RuleRowsView(View):
 
     def arrow(self) -> "pyarrow.Table":
         return super().arrow() if self.result.arrow is None else self.result.arrow
+
+    def write(self, format_: str, out: BinaryIO, *, escape_formulas: bool = False) -> None:
+        """A table gets every row of the result, though `records` has only the first of many."""
+        rows = self.result.arrow
+        if format_ in TABULAR and rows is not None and len(rows) > len(self.result.records.cells):
+            with open_table(rows, {}) as table:
+                export(table, format_, out, escape_formulas=escape_formulas)
+        else:
+            super().write(format_, out, escape_formulas=escape_formulas)
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
         yield plain(str(self.result.rule), "bold")

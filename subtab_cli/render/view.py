@@ -1,13 +1,17 @@
 """A result's forms. Each result has one subclass of `View`."""
 
 import html
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, TextIO
 
 from rich.console import RenderableType
 
-from subtab_cli import artifacts
+from subtab_cli import artifacts, files
+from subtab_cli.errors import UsageError
+from subtab_cli.render import formats
 from subtab_cli.render.cells import MISSING, readable
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.terminal import render, width_of
@@ -25,7 +29,7 @@ SHORTEST_CUT = 14
 class View(ABC):
     """`records` gives CSV, JSON Lines, Parquet and Arrow.
 
-    Any other format is the method of its name, such as `html`, which returns text.
+    Any other format is the method of its name, which returns text. See `formats.OPTIONAL`.
     """
 
     kind: ClassVar[str]
@@ -56,6 +60,38 @@ class View(ABC):
     def text(self) -> str:
         """The terminal form, without colour."""
         return render(self.terminal(width_of(None)), None).decode().rstrip("\n")
+
+    def encoded(self, format_: str, stream: TextIO | None = None) -> bytes:
+        """The result in a format that is not tabular. `table` suits the `stream` it will go to."""
+        if format_ == "table":
+            return render(self.terminal(width_of(stream)), stream)
+        text: str = self.json_text() if format_ == "json" else getattr(self, format_)()
+        return text.encode()
+
+    def write(self, format_: str, out: BinaryIO, *, escape_formulas: bool = False) -> None:
+        """Write the result in any of its formats, as for a file."""
+        if format_ in formats.TABULAR:
+            from subtab_cli.table.export import export
+
+            export(self.records(), format_, out, escape_formulas=escape_formulas)
+        else:
+            out.write(self.encoded(format_))
+
+    def formatted(self, name: str, *, escape_formulas: bool = False) -> str:
+        if (format_ := formats.format_named(name, self.format_names())) in formats.BINARY:
+            raise UsageError(f"{format_} is not text; use save() or to_arrow()")
+        self.write(format_, out := io.BytesIO(), escape_formulas=escape_formulas)
+        return out.getvalue().decode()
+
+    def save(self, path: Path) -> None:
+        known = self.format_names()
+        if (format_ := formats.suffix_format(path)) not in known:
+            raise UsageError(f"the suffix of {path} names none of the formats {', '.join(known)}")
+        with files.replacing(path) as draft, draft.open("wb") as out:
+            self.write(format_, out)
+
+    def format_names(self) -> tuple[str, ...]:
+        return (*formats.FORMATS, *(name for name in formats.OPTIONAL if hasattr(self, name)))
 
     def html_fragment(self) -> str:
         """What a notebook shows. These classes keep it from reading dollar signs as mathematics."""

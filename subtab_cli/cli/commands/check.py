@@ -9,7 +9,7 @@ from typing import Annotated
 from click.exceptions import Exit
 
 from subtab_cli.cli.command import command_with_formats
-from subtab_cli.cli.output import FORMATS, Output, suffix_format
+from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
@@ -17,6 +17,7 @@ from subtab_cli.options.check import CheckOptions
 from subtab_cli.options.declare import Option, declared
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.shared import Force
+from subtab_cli.render.formats import FORMATS, suffix_format
 
 _FORMATS = ("junit", "github")
 
