@@ -80,7 +80,7 @@ def test_every_column_is_shown_when_all_fit(subtab, monkeypatch):
 
 def test_sixty_columns_are_named_on_one_screen(subtab, parquet, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
-    names = [f"m{at:02}_rate" for at in range(60)]
+    names = [f"m{at:02}x" for at in range(60)]
     screen = subtab(many_columns(parquet, names)).out
     assert all(name in screen for name in names)
     assert len(screen.splitlines()) <= 50 and max(map(cell_len, screen.splitlines())) <= 120
@@ -117,6 +117,17 @@ def test_only_amounts_get_thousands_separators(subtab, parquet):
         "SELECT 94110 + i AS zip, 2013 + i AS year, 50000 * i AS pay FROM range(2) t(i)"
     )
     assert shown_rows(subtab(table).out)[1] == ["94111", "2014", "50,000"]
+    lines = ["pay", *(f"{at * 9000}.5" for at in range(12)), "unknown"]
+    assert ["18,000.5"] in shown_rows(subtab("-", stdin="\n".join(lines)).out)
+
+
+def test_ranges_and_the_time_span_are_exact_beyond_the_sample(subtab, parquet):
+    table = parquet(
+        "SELECT if(i = 70, 9876, i % 90) AS x, DATE '2020-01-02' + if(i = 9, -1, i % 9)::INT day "
+        "FROM range(400000) AS t(i)"
+    )
+    screen = " ".join(subtab(table).out.split())
+    assert "day from 2020-01-01 to" in screen and "0–9876" in screen and "x reaches 9876" in screen
 
 
 def test_a_result_that_fits_a_screen_is_whole_and_in_order(subtab):

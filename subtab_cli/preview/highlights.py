@@ -29,9 +29,8 @@ _LEAST_GAIN = 0.05
 _REDUNDANT = 0.68
 #: The rows on which that is estimated.
 _REDUNDANCY_ROWS = 4096
-#: Factors on a rule's interest that favour a target as the conclusion, and a single condition.
-#: Chosen by experiment.
-_TARGET_BONUS, _LENGTH_PENALTY = 3, 0.8
+#: A factor on the interest of a rule with two conditions, which is harder to read than one.
+_LENGTH_PENALTY = 0.8
 #: Keeps a confidence that equals the threshold from failing it by rounding.
 _ROUNDING = 1e-9
 
@@ -91,6 +90,9 @@ def highlights(
     column_sets: list[set[int]] = []
     free = np.ones(len(rows), bool)
     ranked = sorted(_productive_rules(lattice, held), key=lambda rule: -rule.interest)
+    if lattice.thresholds.targets:
+        # A reader who names a target asks what leads to it, not what follows from it.
+        ranked = [rule for rule in ranked if lattice.anchor[rule.items[-1]]] or ranked
     likely = ranked[:_MOST_CANDIDATES]
     # A rule between redundant columns is shown only if there is no other rule.
     for rule in [rule for rule in likely if not is_trivial(rule)] or likely[:1]:
@@ -133,7 +135,5 @@ def _productive_rules(lattice: Lattice, held: Ints) -> Iterator[_CandidateRule]:
             certainty = float(confidence[at, last])
             lift = certainty / float(base[at, last])
             interest = math.sqrt(counts[at] / items.size) * certainty * math.log(lift)
-            about_target = lattice.thresholds.targets and lattice.anchor[members[-1]]
-            interest *= _TARGET_BONUS if about_target else 1
             interest *= 1 if len(members) == 2 else _LENGTH_PENALTY
             yield _CandidateRule(tuple(members), int(counts[at]), certainty, lift, interest)

@@ -17,7 +17,7 @@ from subtab_cli.preview.highlights import highlights
 from subtab_cli.preview.miniature import miniature
 from subtab_cli.preview.problem import Problem, Selection, sample_scorer, shuffled
 from subtab_cli.preview.result import Mark, SubTable, rare_bins, shares
-from subtab_cli.preview.shapes import ColumnShape, shape_of
+from subtab_cli.preview.shapes import ColumnShape, has_exact_ranges, shapes_of
 from subtab_cli.preview.targets import TargetCounts
 from subtab_cli.preview.unusual import unusual
 from subtab_cli.spelling import option
@@ -63,7 +63,7 @@ class Previewer:
 
     @cached_property
     def shapes(self) -> tuple[ColumnShape, ...]:
-        return tuple(map(shape_of, self.sample.cells))
+        return shapes_of(self.table)
 
     def preview(self, k: int, l: int, method: Method, fits: Fits | None = None) -> SubTable:
         """With `fits`, the default method shows all the columns that fit, and others at most l."""
@@ -198,6 +198,7 @@ class Previewer:
             omitted=tuple(names[at] for at in hidden if at not in self.idle),
             name=self.table.name,
             shapes=self.shapes,
+            exact_ranges=has_exact_ranges(self.table),
             unusual=unusual(sample, self.shapes, columns, {*self.idle, *self._class_columns()}),
             classes=self.classes,
         )

@@ -53,6 +53,8 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     name: str = ""
     #: The shape of every column of the table, shown or not.
     shapes: tuple[ColumnShape, ...] = ()
+    #: Whether the shapes' ranges are those of all rows.
+    exact_ranges: bool = False
     unusual: tuple[Unusual, ...] = ()
     classes: tuple[TargetCounts, ...] = ()
     #: For a sorted result, how many of the rows are its first ones.

@@ -1,4 +1,4 @@
-"""What a preview says about each column as a whole, judged on the sample."""
+"""What a preview says about each column as a whole, judged mostly on the sample."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,9 @@ from subtab_cli.columns.name_hints import names_label_number
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.table.predicates import STEPS
 from subtab_cli.table.sampling.encoded import MISSING, EncodedColumn
-from subtab_cli.table.scans.statistics import quantiles
+from subtab_cli.table.scans.statistics import extent, quantiles
 from subtab_cli.table.schema.column import Column, Kind
+from subtab_cli.table.table import Table
 
 #: A histogram's bars. More would widen every column of numbers.
 BARS = 6
@@ -19,6 +20,8 @@ _TOP_VALUES = 3
 _GROUPED_FROM = 10_000
 #: Whole numbers that all have the same eight digits or more are dates, times or codes.
 _CODE_DIGITS = 8
+#: Ranges are measured on all rows up to this many cells, which takes under a tenth of a second.
+_MOST_SCANNED = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,24 @@ class ColumnShape:
     grouped: bool = False
 
 
-def shape_of(cells: EncodedColumn) -> ColumnShape:
+def shapes_of(table: Table) -> tuple[ColumnShape, ...]:
+    """Every column's shape. A sample misses the ends of a range, so a scan finds them if cheap."""
+    every = table.sample.cells
+    ordered = [at for at, cells in enumerate(every) if cells.ordered and len(cells.values)]
+    ends = {}
+    if ordered and not table.sample.whole and has_exact_ranges(table):
+        numbers = (every[at].column.number for at in ordered)
+        _, lows, highs = extent(table, [f"if(isfinite({x}), {x}, NULL)" for x in numbers], "true")
+        ends = dict(zip(ordered, zip(lows, highs, strict=True), strict=True))
+    return tuple(_shape_of(cells, ends.get(at)) for at, cells in enumerate(every))
+
+
+def has_exact_ranges(table: Table) -> bool:
+    is_small = table.size * len(table.columns) <= _MOST_SCANNED
+    return table.sample.whole or (is_small and not table.sample_only)
+
+
+def _shape_of(cells: EncodedColumn, ends: tuple[float, float] | None) -> ColumnShape:
     column, values, counts = cells.column, cells.values, cells.counts
     rows, role = max(len(cells.codes), 1), role_of(cells)
     common = np.argsort(-counts, kind="stable")[:_TOP_VALUES]
@@ -59,6 +79,10 @@ def shape_of(cells: EncodedColumn) -> ColumnShape:
     if not finite.any():
         return ColumnShape(*basics)
     values, counts = values[finite], counts[finite]
+    if ends is not None:
+        unseen = np.setdiff1d(ends, values[[0, -1]])
+        places = values.searchsorted(unseen)
+        values, counts = np.insert(values, places, unseen), np.insert(counts, places, 1)
     low, median, high = quantiles(values, counts, [0, 0.5, 1]).tolist()
     bars = _histogram(values, counts, STEPS.get(column.kind)) if len(values) > 2 else ()
     return ColumnShape(*basics, bars, low, median, high, _is_large_amount(column, role, low, high))

@@ -27,12 +27,15 @@ _TOGETHER = 0.8
 
 @dataclass(frozen=True)
 class Unusual:
-    """`count` sampled rows are unusual in `columns`. One of them is `row`, which holds `cell`."""
+    """`count` sampled rows are unusual in `columns`. One of them is `row`, which holds `cell`.
+
+    An extreme that only a scan of all rows found has a count of 0, and no row.
+    """
 
     kind: Literal["invalid", "gaps", "extreme", "rare"]
     columns: tuple[str, ...]
     count: int
-    row: int
+    row: int | None
     cell: str | None
 
 
@@ -58,10 +61,12 @@ def unusual(
     if invalid:
         found.append(case("invalid", max(invalid, key=invalid.__getitem__), INVALID))
     found += _shared_gaps(sample, [at for at in plain if 0 < shapes[at].missing <= _FEW_GAPS])
-    extremes = [(at in shown, *each, at) for at in plain if (each := _extreme(every[at]))]
+    extremes = [(at in shown, *far, at) for at in plain if (far := _extreme(every[at], shapes[at]))]
     if extremes:
-        *_, code, at = max(extremes)
-        found.append(case("extreme", at, code))
+        *_, end, at = max(extremes)
+        column, codes = every[at].column, np.flatnonzero(every[at].values == end)
+        unsampled = Unusual("extreme", (column.name,), 0, None, column.spell(end))
+        found.append(case("extreme", at, int(codes[0])) if len(codes) else unsampled)
     rare = [(at in shown, *each, at) for at in plain if (each := _rare_class(every[at]))]
     if rare:
         *_, code, at = max(rare)
@@ -69,8 +74,8 @@ def unusual(
     return tuple(found)
 
 
-def _extreme(cells: EncodedColumn) -> tuple[float, int] | None:
-    """How far out a column's most extreme number is, and its code, if it is far out at all."""
+def _extreme(cells: EncodedColumn, shape: ColumnShape) -> tuple[float, float] | None:
+    """How far out a column's most extreme number is, and that number, if it is far out at all."""
     if not cells.ordered or len(cells.values) <= FEW_VALUES:
         return None
     finite = np.flatnonzero(np.isfinite(cells.values))
@@ -78,8 +83,8 @@ def _extreme(cells: EncodedColumn) -> tuple[float, int] | None:
     low, median, high = quantiles(values, cells.counts[finite], [0.05, 0.5, 0.95]).tolist()
     if not (reach := max(high - median, median - low)):
         return None
-    distance, end = max((median - values[0], 0), (values[-1] - median, -1))
-    return (distance / reach, int(finite[end])) if distance >= _EXTREME * reach else None
+    distance, end = max((median - shape.low / 2, shape.low), (shape.high / 2 - median, shape.high))
+    return (distance / reach, end) if distance >= _EXTREME * reach else None
 
 
 def _rare_class(cells: EncodedColumn) -> tuple[int, int] | None:

@@ -18,7 +18,7 @@ from subtab_cli.relaxation.levels import (
     mean_distance,
     sum_of,
 )
-from subtab_cli.relaxation.results import Answers, AnswerOrder
+from subtab_cli.relaxation.results import AnswerOrder, Answers
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import And, Not
 from subtab_cli.table.scans.fetch import Records, least, select_rows

@@ -23,6 +23,8 @@ _TINY, _HUGE = 1e-4, 1e15
 _TYPICAL_RATIO = 5
 #: The digits of the longest number for which thousands are separated. Longer ones are usually IDs.
 _GROUPED_DIGITS = range(5, 16)
+#: After four digits, a point cannot be a thousands separator.
+_PLAIN_NUMBER = re.compile(r"-?[1-9][0-9]{3,}(\.[0-9]+)?")
 _TYPE_NAMES = {
     Kind.BOOLEAN: "bool",
     Kind.INTEGER: "int",
@@ -45,6 +47,9 @@ def readable(
     that is judged from the cells.
     """
     present = [cell for cell in cells if cell is not None]
+    if column.format and grouped and not any("," in cell for cell in present):
+        # Numbers that are stored as text stay as they were typed, but for their separators.
+        return [f"{Decimal(c):,}" if c and _PLAIN_NUMBER.fullmatch(c) else c for c in cells]
     if column.format or not present:
         return list(cells)
     longest = max(map(len, present))

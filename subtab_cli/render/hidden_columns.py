@@ -114,7 +114,7 @@ def _column(listed: Sequence[Entry], room: int) -> list[Text]:
     """Entries with their facts aligned, each with as many facts as fit."""
     lengths = sorted(cell_len(printable(entry.name)) for entry in listed)
     # One long name pushes its own facts aside, rather than everyone's.
-    aligned = max((n for n in lengths if n <= min(_LONGEST_NAME, room * 2 // 5)), default=0)
+    aligned = max((n for n in lengths if n <= min(_LONGEST_NAME, room * 9 // 20)), default=0)
     lines = []
     for entry in listed:
         name = plain(entry.name, "bold", width=max(room - 12, 8))

@@ -4,6 +4,7 @@ import math
 from datetime import datetime
 
 from subtab_cli.columns.idle import Idle
+from subtab_cli.columns.roles import Role
 from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.render.cells import MISSING, sparkline, type_name
 from subtab_cli.table.sampling.encoded import FEW_VALUES
@@ -39,7 +40,9 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
     if idle is not None:
         return [_idle_fact(idle)]
     gaps = [_gaps(shape)] if shape.missing else []
-    if shape.histogram:
+    if shape.histogram and shape.role in (Role.IDENTIFIER, Role.COUNTER):
+        told = ["unique" if shape.unique else _distinct(shape, sampled), value_range(shape), *gaps]
+    elif shape.histogram:
         median = f"median {_number(shape, shape.median)}"
         told = [f"{_picture(shape)}{',' * _is_dominated(shape)} {value_range(shape)}", *gaps]
         told += [median] if shape.column.kind.numeric and not _is_dominated(shape) else []

@@ -12,7 +12,7 @@ from subtab_cli.render.text import short_name
 from subtab_cli.render.view import LONGEST_CELL
 from subtab_cli.table.predicates import labelled
 from subtab_cli.table.schema.column import Kind
-from subtab_cli.words import listing, percent, plural, rounded
+from subtab_cli.words import listing, percent, plural
 
 _KEYS = {"missing": f"{MISSING} missing", "invalid": "! invalid", "rare": f"† rare (<{RARE:.0%})"}
 
@@ -25,7 +25,7 @@ def title(result: SubTable) -> str:
         for shape in result.shapes
         if shape.column.kind in (Kind.DATE, Kind.TIMESTAMP) and shape.top and shape.missing < 0.5
     ]
-    about = "about " * (result.sampled_rows < result.total_rows)
+    about = "" if result.exact_ranges else "about "
     span = f", {dated[0].column.name} from {about}{time_span(dated[0])}" if dated else ""
     return f"{short_name(result.name)}: {size}{span}"
 
@@ -41,9 +41,8 @@ def legend(result: SubTable) -> str:
     if result.head:
         keys.insert(0, f"The first {plural(result.head, 'row')}, then a spread down to the last.")
     if result.sampled_rows < result.total_rows:
-        keys.append(
-            f"Ranges, shares and rules are estimates from a sample of {result.sampled_rows:,}."
-        )
+        estimates = "Shares and rules" if result.exact_ranges else "Ranges, shares and rules"
+        keys.append(f"{estimates} are estimates from a sample of {result.sampled_rows:,}.")
     return "   ".join(keys)
 
 
@@ -80,10 +79,13 @@ def _unusual(case: Unusual, result: SubTable) -> str:
     shape = next(shape for shape in result.shapes if shape.column.name == name)
     (cell,) = readable(shape.column, [case.cell], shape.grouped)
     if case.kind == "invalid":
-        return f'{rows} {have} an invalid {name}, such as "{_short(str(case.cell))}"'
+        kind = "number" if shape.column.kind.numeric else shape.column.kind.value
+        return f'{name} is not a {kind} in {rows}, such as "{_short(str(case.cell))}"'
     if case.kind == "rare":
         return f"{rows} {have} {labelled(name, _short(str(cell)))}"
-    usual = rounded(shape.median) if shape.column.kind.numeric else shape.column.spell(shape.median)
+    (usual,) = readable(shape.column, [shape.column.spell(shape.median)], shape.grouped)
+    if case.row is None:
+        return f"{name} reaches {cell} (the median is {usual})"
     where = f"row {case.row} has" if case.count == 1 else f"{rows} {have}"
     return f"{where} {name} {cell} (the median is {usual})"
 
