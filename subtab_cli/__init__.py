@@ -12,6 +12,7 @@ from subtab_cli.version import __version__ as __version__
 _NAMES = {
     "api.bin": "apply_bins bin",
     "api.check": "check learn_checks",
+    "api.checks_file": "accept_changes export_checks",
     "api.compare": "compare",
     "api.embed": "embed load_embedding",
     "api.evaluate": "evaluate",
@@ -39,8 +40,10 @@ _NAMES = {
     "preview.replay": "Replay",
     "preview.result": "SubTable",
     "preview.score": "Evaluation",
-    "quality.checks.report": "CheckReport Outcome",
+    "quality.checks.report": "Backtest CheckReport Outcome",
     "quality.checks.suite": "LearnedChecks",
+    "quality.checks.workflows.accept": "AcceptedChanges CheckChange",
+    "quality.checks.workflows.odcs": "DataContract",
     "quality.results": "ColumnProfile Finding Profile Severity",
     "relaxation.results": "Relaxation",
     "results": "Result",
@@ -52,6 +55,8 @@ if TYPE_CHECKING:
     from subtab_cli.api.bin import bin as bin
     from subtab_cli.api.check import check as check
     from subtab_cli.api.check import learn_checks as learn_checks
+    from subtab_cli.api.checks_file import accept_changes as accept_changes
+    from subtab_cli.api.checks_file import export_checks as export_checks
     from subtab_cli.api.compare import compare as compare
     from subtab_cli.api.embed import embed as embed
     from subtab_cli.api.embed import load_embedding as load_embedding
@@ -105,9 +110,13 @@ if TYPE_CHECKING:
     from subtab_cli.preview.replay import Replay as Replay
     from subtab_cli.preview.result import SubTable as SubTable
     from subtab_cli.preview.score import Evaluation as Evaluation
+    from subtab_cli.quality.checks.report import Backtest as Backtest
     from subtab_cli.quality.checks.report import CheckReport as CheckReport
     from subtab_cli.quality.checks.report import Outcome as Outcome
     from subtab_cli.quality.checks.suite import LearnedChecks as LearnedChecks
+    from subtab_cli.quality.checks.workflows.accept import AcceptedChanges as AcceptedChanges
+    from subtab_cli.quality.checks.workflows.accept import CheckChange as CheckChange
+    from subtab_cli.quality.checks.workflows.odcs import DataContract as DataContract
     from subtab_cli.quality.results import ColumnProfile as ColumnProfile
     from subtab_cli.quality.results import Finding as Finding
     from subtab_cli.quality.results import Profile as Profile

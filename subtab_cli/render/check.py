@@ -1,7 +1,5 @@
-"""The forms of a check report, including JUnit and GitHub annotations, and of learned checks."""
+"""The forms of a check report, including JUnit and GitHub annotations."""
 
-import json
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -13,7 +11,6 @@ from rich.text import Text
 
 from subtab_cli.quality.causes import Related, json_fields
 from subtab_cli.quality.checks.report import CheckReport, Outcome
-from subtab_cli.quality.checks.suite import LearnedChecks, read_suite
 from subtab_cli.quality.results import Severity
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
@@ -33,6 +30,8 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: 
 _FEW_CHECKS = 12
 #: Further failures get one line each, up to this many, so that a report stays readable.
 _MOST_LISTED = 30
+#: A report names this many of the checks that tolerated rows.
+_MOST_TOLERATED = 3
 #: The width of a sub-table in JUnit and GitHub output, where there is no terminal to measure.
 _LOG_WIDTH = 120
 
@@ -49,25 +48,54 @@ class CheckView(View):
             "source": report.name,
             "rows": report.rows,
             "fail_on": report.fail_on,
-            "checks": list(map(_json, report.checks)),
+            "tolerated": _tolerated_rows(report),
+            "checks": [each for part in self._tables for each in part._checks_json()],
+            **({"tables": list(map(_table_json, report.tables))} if report.tables else {}),
         }
+
+    @property
+    def _tables(self) -> "list[CheckView]":
+        return list(map(CheckView, self.report.tables)) or [self]
+
+    def _checks_json(self) -> Iterator[dict[str, Any]]:
+        report, tolerated = self.report, set(map(id, self.report.tolerated))
+        for each in report.checks:
+            yield _json(each) | {
+                "source": report.name,
+                "blocks": each.blocks(report.fail_on),
+                "tolerated": each.count if id(each) in tolerated else 0,
+            }
 
     def records(self) -> Records:
         types = dict.fromkeys(("name", "columns", "severity", "status", "expected", "found"), str)
+        several = bool(self.report.tables)
         return Records.of(
-            {**types, "count": int, "related": str},
+            {**types, "count": int, "related": str, **({"source": str} if several else {})},
             (
                 (
                     *(each.name, ", ".join(each.columns), each.severity, each.status),
                     *(each.expected, each.found, each.count),
                     ", ".join(related.column for related in each.related),
+                    *([table.report.name] if several else []),
                 )
-                for each in self.report.checks
+                for table in self._tables
+                for each in table.report.checks
             ),
         )
 
     def terminal(self, width: int) -> Iterator[RenderableType]:
-        detailed, listed, unlisted = self._parts()
+        if not self.report.tables:
+            yield from self._terminal(width, list_passed=True)
+            return
+        for table in self._tables:
+            if table.report.failures:
+                yield plain(table.report.name, "bold underline")
+            yield from table._terminal(width, list_passed=False)
+            yield Text()
+        yield self._verdict_line()
+
+    def _terminal(self, width: int, *, list_passed: bool) -> Iterator[RenderableType]:
+        detailed, lists, unlisted = self._parts(list_passed)
         for each in detailed:
             yield Text.assemble(
                 (_status(each), _STYLES[each.severity]), "  ", plain(each.name, "bold")
@@ -76,7 +104,8 @@ class CheckView(View):
                 yield from hanging(Text(f"  {label:<9}", "dim"), plain(text), width)
             yield from (Text.assemble("  ", line) for line in _rows(each, width - 2))
             yield Text()
-        if listed:
+        for heading, listed in lists:
+            yield from [plain(heading, "bold")] if heading else []
             statuses = [
                 Text(_status(e), "green" if e.passed else _STYLES[e.severity]) for e in listed
             ]
@@ -88,16 +117,23 @@ class CheckView(View):
             yield from grid(columns, width)
             yield Text()
         yield from (plain(sentence, "dim") for sentence in self._remarks(unlisted))
-        yield plain(self._verdict(), "bold green" if self.report.passed else "bold red")
+        yield self._verdict_line()
+
+    def _verdict_line(self) -> Text:
+        return plain(self._verdict(), "bold green" if self.report.passed else "bold red")
 
     def markdown(self) -> str:
-        detailed, listed, unlisted = self._parts()
-        blocks = [f"### {'✅' if self.report.passed else '❌'} {markdown_text(self._verdict())}\n"]
+        verdict = f"{'✅' if self.report.passed else '❌'} {markdown_text(self._verdict())}\n"
+        if self.report.tables:
+            return "\n".join([f"## {verdict}", *(table.markdown() for table in self._tables)])
+        detailed, lists, unlisted = self._parts(list_passed=True)
+        blocks = [f"### {verdict}"]
         for each in detailed:
             blocks.append(f"#### {_status(each)}: {markdown_text(each.name)}\n")
             blocks.append("".join(f"- **{k}** {markdown_text(text)}\n" for k, text in _facts(each)))
             blocks += [markdown_table(each.subtable.records.numbered())] if each.subtable else []
-        if listed:
+        for heading, listed in lists:
+            blocks += [f"#### {heading}\n"] if heading else []
             types: dict[str, type] = dict.fromkeys(("status", "check", "expected", "found"), str)
             rows = ((_status(each), each.name, each.expected, each.found) for each in listed)
             blocks.append(markdown_table(Records.of(types, rows)))
@@ -105,6 +141,17 @@ class CheckView(View):
 
     def junit(self) -> str:
         """A check that fails the gate is a failure, and one that could not run an error."""
+        root = Element("testsuites", {"name": "subtab check", **self._totals()})
+        for table in self._tables:
+            report = table.report
+            totals = table._totals()
+            suite = SubElement(root, "testsuite", {"name": printable(report.name), **totals})
+            names = _distinct(printable(each.name) for each in report.checks)
+            suite.extend(map(table._case, report.checks, names))
+        indent(root)
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+    def _totals(self) -> dict[str, str]:
         report = self.report
         counts = Counter(each.status for each in report.checks if each.blocks(report.fail_on))
         counted = {
@@ -112,24 +159,27 @@ class CheckView(View):
             "failures": counts["failed"],
             "errors": counts["not run"],
         }
-        totals = {key: str(count) for key, count in counted.items()}
-        root = Element("testsuites", {"name": "subtab check", **totals})
-        suite = SubElement(root, "testsuite", {"name": printable(report.name), **totals})
-        names = _distinct(printable(each.name) for each in report.checks)
-        suite.extend(map(self._case, report.checks, names))
-        indent(root)
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+        return {key: str(count) for key, count in counted.items()}
 
     def github(self) -> str:
         """Workflow commands, which GitHub shows as annotations."""
-        lines = []
+        lines = [
+            line
+            for table in map(CheckView, self.report.tables)
+            for line in (*table._annotations(f"{table.report.name}: "), table._logged_verdict())
+        ]
+        return "".join([*(lines or self._annotations("")), self._logged_verdict()])
+
+    def _logged_verdict(self) -> str:
+        return _escaped(printable(self._verdict())) + "\n"
+
+    def _annotations(self, prefix: str) -> Iterator[str]:
         for each in self.report.failures:
             blocks = each.blocks(self.report.fail_on)
             place = f"file={_escaped(self.report.expect, ':,')}," if self.report.expect else ""
-            title = _escaped(printable(each.name), ":,")
+            title = _escaped(printable(prefix + each.name), ":,")
             level = "error" if blocks else _LEVELS[each.severity]
-            lines.append(f"::{level} {place}title={title}::{_escaped(_plain_text(each))}\n")
-        return "".join(lines) + _escaped(printable(self._verdict())) + "\n"
+            yield f"::{level} {place}title={title}::{_escaped(_plain_text(each))}\n"
 
     def _case(self, each: "Failure", name: str) -> Element:
         case = Element("testcase", classname=printable(self.report.name), name=name)
@@ -141,8 +191,10 @@ class CheckView(View):
             SubElement(case, "system-out").text = f"{each.severity}\n{_plain_text(each)}"
         return case
 
-    def _parts(self) -> "tuple[list[Failure], list[Failure], int]":
-        """The failures to show in full, the checks to list, and the number of failures left out."""
+    def _parts(
+        self, list_passed: bool
+    ) -> "tuple[list[Failure], list[tuple[str, list[Failure]]], int]":
+        """The failures to show in full, lists of checks with headings, and how many are left."""
         report, failures = self.report, self.report.failures
         detailed = [
             each for each in failures if each.blocks(report.fail_on) and each.status == "failed"
@@ -155,13 +207,24 @@ class CheckView(View):
         listed = [e for e in rest if few or e.status != "not run" or reasons[e.found] is e][
             :_MOST_LISTED
         ]
-        passed = [each for each in report.checks if each.passed and few]
-        return detailed, listed + passed, len(rest) - len(listed)
+        passed = [each for each in report.checks if each.passed and few and list_passed]
+        mild = "Warnings" if report.profiled else "Drift and warnings"
+        lists = [
+            ("", [each for each in listed if each.blocks(report.fail_on)]),
+            (
+                f"{mild}, which do not fail the gate",
+                [e for e in listed if not e.blocks(report.fail_on)],
+            ),
+            ("Checks that passed" if listed else "", passed),
+        ]
+        return detailed, [each for each in lists if each[1]], len(rest) - len(listed)
 
     def _remarks(self, unlisted: int) -> Iterator[str]:
         if unlisted:
             as_json = "to_dict()" if current_flags() is None else "-f json"
             yield f"{unlisted:,} more did not pass; {as_json} lists them all."
+        if tolerated := [f"{e.count:,} in {e.name}" for e in self.report.tolerated]:
+            yield f"Offending rows within tolerance: {listing(tolerated, _MOST_TOLERATED)}."
         if any(each.masked for each in self.report.checks):
             yield f"*** hides a column that looks personal; {option('show_values', True)} shows it."
         if any(each.related for each in self.report.checks):
@@ -169,38 +232,22 @@ class CheckView(View):
 
     def _verdict(self) -> str:
         report = self.report
+        if failed := [table.name for table in report.tables if not table.passed]:
+            return f"Failed: {len(failed):,} of {report.name} ({listing(failed)})."
         counts = Counter(map(_status, report.failures))
         parts = [
             f"{n:,} {status}" if status in ("info", "not run") else plural(n, status)
             for status, n in counts.items()
         ]
-        found = listing(parts) or "no fault"
+        found = listing(parts) or ("no failure" if report.tolerated else "no fault")
+        # One row may offend several checks, so the sum of their counts is an upper bound.
+        most = "up to " if report.tolerated[1:] else ""
+        rows = plural(_tolerated_rows(report), "offending row")
+        tolerated = f"; tolerated {most}{rows}" if report.tolerated else ""
         where = "the profile" if report.profiled else plural(len(report.checks), "check")
         subject = f"{report.name} ({plural(report.rows, 'row')})"
-        return f"{'Passed' if report.passed else 'Failed'}: {found} in {where} of {subject}."
-
-
-@dataclass(frozen=True)
-class LearnedChecksView(View):
-    kind = "checks"
-    learned: LearnedChecks
-
-    def json(self) -> dict[str, Any]:
-        """The TOML document, including its own version, with dates as ISO text."""
-        return json.loads(json.dumps(tomllib.loads(self.learned), default=str))
-
-    def records(self) -> Records:
-        types = dict.fromkeys(("name", "kind", "columns", "severity", "expected"), str)
-        return Records.of(
-            {**types, "tolerate": float},
-            (
-                (c.title, c.key, ", ".join(c.columns), c.severity, c.expected(), c.tolerate)
-                for c in read_suite(self.learned).checks
-            ),
-        )
-
-    def text(self) -> str:
-        return self.learned.rstrip("\n")
+        word = "Passed" if report.passed else "Failed"
+        return f"{word}: {found} in {where} of {subject}{tolerated}."
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
@@ -217,6 +264,14 @@ def _distinct(names: Iterable[str]) -> list[str]:
             free = f"{name} ({copy})"
         chosen[free] = None
     return list(chosen)
+
+
+def _tolerated_rows(report: "CheckReport[SubTable]") -> int:
+    return min(report.rows, sum(each.count or 0 for each in report.tolerated))
+
+
+def _table_json(report: "CheckReport[SubTable]") -> dict[str, Any]:
+    return {"source": report.name, "rows": report.rows, "passed": report.passed}
 
 
 def _status(each: "Failure") -> str:

@@ -1,16 +1,20 @@
 """The result of running checks. It holds no personal value unless the caller asked for them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
 
 from subtab_cli.quality.causes import Related
 from subtab_cli.quality.results import Severity
 from subtab_cli.results import Result
+from subtab_cli.words import listing, plural
 
 #: The type of a sub-table. It is a parameter because `quality` may not import `preview`.
 Shown = TypeVar("Shown")
 Status = Literal["passed", "failed", "not run"]
+#: The kind of the outcome for one of several tables that could not be read.
+UNREADABLE = "readable"
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,14 @@ class CheckReport(Result, Generic[Shown], view="check.CheckView"):
     expect: str | None = None
     #: Whether no checks were given, so that the outcomes are the profile's findings.
     profiled: bool = False
+    #: The report of each table, if the run judged several. `checks` and `rows` then cover them all.
+    tables: "tuple[CheckReport[Shown], ...]" = ()
+
+    @classmethod
+    def of_tables(cls, tables: "Sequence[CheckReport[Shown]]") -> "CheckReport[Shown]":
+        checks = tuple(each for table in tables for each in table.checks)
+        name, rows = plural(len(tables), "table"), sum(table.rows for table in tables)
+        return replace(tables[0], name=name, rows=rows, checks=checks, tables=tuple(tables))
 
     @property
     def passed(self) -> bool:
@@ -67,6 +79,40 @@ class CheckReport(Result, Generic[Shown], view="check.CheckView"):
     def failures(self) -> list[Outcome[Shown]]:
         """The checks that did not pass, worst first."""
         return [self.checks[at] for at in worst_first(self.checks)]
+
+    @property
+    def tolerated(self) -> list[Outcome[Shown]]:
+        """The checks that passed although `count` rows offend them, those with most rows first."""
+        if self.tables:
+            found = [each for table in self.tables for each in table.tolerated]
+        else:
+            # Where the share is not that of the counted rows, as in a distribution, they are only
+            # examples. A tolerance of 1 means that the check does not judge single rows.
+            found = [
+                each
+                for each in self.checks
+                if each.passed and each.count and 0 < each.tolerate < 1
+                if math.isclose(each.share * self.rows, each.count)
+            ]
+        return sorted(found, key=lambda each: -(each.count or 0))
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """How some batches fared under checks that were learned only from the batches before them."""
+
+    #: For the label of each judged batch, the names of the checks that would have failed the gate.
+    batches: Mapping[str, tuple[str, ...]]
+
+    @property
+    def failed(self) -> list[str]:
+        return [label for label, names in self.batches.items() if names]
+
+    def __str__(self) -> str:
+        judged = f"{len(self.failed)} of the last {plural(len(self.batches), 'batch', 'batches')}"
+        sentence = f"checks learned from earlier batches alone would have failed {judged}"
+        causes = [f"{label} ({listing(self.batches[label], 2)})" for label in self.failed]
+        return f"{sentence}: {listing(causes, 3)}" if causes else sentence
 
 
 def worst_first(outcomes: Sequence[Outcome[Shown]]) -> list[int]:

@@ -2,8 +2,8 @@
 
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing
-from dataclasses import MISSING, dataclass, field, fields, replace
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
@@ -15,16 +15,17 @@ from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.key_checks import Holds
 from subtab_cli.quality.checks.kinds import CHECK_CLASSES
-from subtab_cli.quality.checks.row_checks import (
-    Matches,
-)
+from subtab_cli.quality.checks.linked_checks import LINKED_CLASSES, Linked
+from subtab_cli.quality.checks.report import Backtest
+from subtab_cli.quality.checks.row_checks import Matches
 from subtab_cli.quality.results import Severity
 from subtab_cli.results import Result
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind
 from subtab_cli.table.queries.sandbox import vet, vet_pattern
+from subtab_cli.table.table import Table
 
-#: Version 2 added `[reader]`.
+#: Version 2 added `[reader]` and `[tables]`.
 KIND, VERSION = "checks", 2
 
 #: How to treat a kind of event that the reader reported.
@@ -39,7 +40,9 @@ _SEVERE_EVENTS = (
     EventKind.ERROR_MESSAGES,
 )
 
-_KINDS = {kind.key: kind for kind in CHECK_CLASSES}
+_KINDS = {kind.key: kind for kind in (*CHECK_CLASSES, *LINKED_CLASSES)}
+#: The keys that hold checks, and those that `[tables]` inherit from the top of the file.
+_SECTIONS, _INHERITED = ("table", "columns", "check"), ("allow_empty", "reader")
 #: The keys that every check takes. Set in a section, they apply to all of its checks.
 _SHARED = ("tolerate", "severity", "name")
 _NOUNS = {
@@ -51,9 +54,13 @@ _NOUNS = {
 }
 
 
+#: The keys and positions that lead to a value in a TOML document.
+KeyPath = tuple[str | int, ...]
+
+
 @dataclass(frozen=True)
 class Suite:
-    """The contents of a checks file."""
+    """The contents of a checks file, or of one of its `[tables]`."""
 
     checks: tuple[Check, ...] = ()
     #: Whether a column is personal, by its lower-case name. This overrides the detection.
@@ -61,6 +68,26 @@ class Suite:
     allow_empty: bool = False
     #: The `[reader]` section.
     levels: Mapping[str, EventLevel] = field(default_factory=dict)
+    #: The suite of each table by its name, if the file gates several. It then has no `checks`.
+    tables: Mapping[str, "Suite"] = field(default_factory=dict)
+    #: Where each of the checks is in its file, from the top of its table's part.
+    paths: tuple[KeyPath, ...] = ()
+
+    @property
+    def links(self) -> list[str]:
+        """The names of the tables that the checks compare theirs with."""
+        names = (check.other_name for check in self.checks if isinstance(check, Linked))
+        return list(dict.fromkeys(filter(None, names)))
+
+    def linked(self, tables: Mapping[str, Table]) -> "Suite":
+        """This suite, with the tables of its `links`. They are given by their lower-case names."""
+        checks = tuple(
+            check.link(tables[check.other_name.lower()])
+            if isinstance(check, Linked) and check.other_name
+            else check
+            for check in self.checks
+        )
+        return replace(self, checks=checks)
 
     @property
     def as_written(self) -> list[str]:
@@ -72,8 +99,11 @@ class Suite:
         return self.levels.get(kind) or self.levels.get(OTHER_EVENTS) or default
 
 
-class LearnedChecks(str, Result, view="check.LearnedChecksView"):
+class LearnedChecks(str, Result, view="checks_file.LearnedChecksView"):
     """The TOML text of a checks file. `check` takes it as `expect`."""
+
+    #: How checks like these did on the table's history, if they were learned with `batch_by`.
+    backtest: Backtest | None = None
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the file. One that exists may hold edits, so only `force` replaces it."""
@@ -83,16 +113,28 @@ class LearnedChecks(str, Result, view="check.LearnedChecksView"):
 
 
 def read_suite(source: Stored) -> Suite:
-    name, document = artifacts.name_of(source), _read_document(source)
+    return _suite_of(_read_document(source), source)
+
+
+def parse_suite(text: str, path: Path) -> Suite:
+    """The suite in a text that is, or is about to be, the content of a file."""
+    with _naming_bad_toml(path):
+        document = tomllib.loads(text)
+    return _suite_of(document, path)
+
+
+def _suite_of(document: dict[str, Any], source: Stored) -> Suite:
     artifacts.check_header({"kind": KIND, "version": VERSION} | document, source, KIND, VERSION)
     try:
-        return _suite(document)
+        with ExitStack() as stack:
+            # Only patterns and SQL need an engine, so it starts on first use.
+            return _file(document, cache(lambda: stack.enter_context(closing(Engine()))))
     except UsageError as error:
-        raise UsageError(f"{name}: {error}") from error
+        raise UsageError(f"{artifacts.name_of(source)}: {error}") from error
 
 
 def _read_document(source: Stored) -> dict[str, Any]:
-    try:
+    with _naming_bad_toml(source):
         if isinstance(source, LearnedChecks):
             return tomllib.loads(source)
         if isinstance(source, Result):  # of another kind, which the caller reports
@@ -100,66 +142,95 @@ def _read_document(source: Stored) -> dict[str, Any]:
         if isinstance(source, str) and "\n" in source:
             raise UsageError("the checks are plain text; save them, and give the file's path")
         return tomllib.loads(artifacts.read_bytes(Path(source)).decode("utf-8-sig"))
+
+
+@contextmanager
+def _naming_bad_toml(source: Stored) -> Iterator[None]:
+    try:
+        yield
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UsageError(f"{artifacts.name_of(source)} is not valid TOML: {error}") from error
 
 
-def _suite(document: dict[str, Any]) -> Suite:
-    known = ("kind", "version", "allow_empty", "reader", "table", "columns", "check")
-    _refuse_unknown(document, known, "the file")
+def _file(document: dict[str, Any], engine: Callable[[], Engine]) -> Suite:
+    _refuse_unknown(document, ("kind", "version", *_INHERITED, *_SECTIONS, "tables"), "the file")
+    if "tables" not in document:
+        return _suite(document, engine)
+    for key in (key for key in _SECTIONS if key in document):
+        raise UsageError(f"with [tables], every check belongs to one: write [tables.NAME.{key}]")
+    inherited = {key: document[key] for key in _INHERITED if key in document}
+    tables: dict[str, Suite] = {}
+    for name, given in _table(document["tables"], "tables").items():
+        place = f"[tables.{name}]"
+        if "." in name or name.lower() in map(str.lower, tables):
+            raise UsageError(f"{place} needs a name of its own, with no dot in it")
+        _refuse_unknown(own := _table(given, place), (*_INHERITED, *_SECTIONS), place)
+        try:
+            tables[name] = _suite(inherited | own, engine)
+        except UsageError as error:
+            raise UsageError(f"{place}: {error}") from error
+    if not tables:
+        raise UsageError("it holds no check")
+    return Suite(tables=tables)
+
+
+def _suite(document: dict[str, Any], engine: Callable[[], Engine]) -> Suite:
     personal: dict[str, bool] = {}
-    with ExitStack() as stack:
-        # Only patterns and SQL need an engine, so it starts on first use.
-        engine = cache(lambda: stack.enter_context(closing(Engine())))
-        checks = tuple(
-            _vetted(engine, check, place)
-            for place, section, columns in _sections(document, personal)
-            for check in _section(section, columns, place)
-        )
+    checks, paths = [], []
+    for place, path, section, columns in _sections(document, personal):
+        for within, check in _section(section, columns, place):
+            checks.append(_vetted(engine, check, place))
+            paths.append((*path, *within))
     reader = _table(document.get("reader", {}), "reader")
     _refuse_unknown(reader, (*EventKind, OTHER_EVENTS), "[reader]")
     levels = {key: _field(v, EventLevel, f"{key} in [reader]") for key, v in reader.items()}
     if not checks and not levels:
         raise UsageError("it holds no check")
     allow_empty = _field(document.get("allow_empty", False), bool, "allow_empty")
-    return Suite(checks, personal, allow_empty, levels)
+    return Suite(tuple(checks), personal, allow_empty, levels, paths=tuple(paths))
 
 
 def _sections(
     document: dict[str, Any], personal: dict[str, bool]
-) -> Iterator[tuple[str, dict[str, Any], tuple[str, ...]]]:
-    """Each section's name for messages, its checks' keys and its columns. Fills `personal`."""
-    yield "[table]", _table(document.get("table", {}), "table"), ()
+) -> Iterator[tuple[str, KeyPath, dict[str, Any], tuple[str, ...]]]:
+    """Each section's name for messages, its path, its keys and its columns. Fills `personal`."""
+    yield "[table]", ("table",), _table(document.get("table", {}), "table"), ()
     for name, given in _table(document.get("columns", {}), "columns").items():
         place = f"[columns.{name}]"
         section = _table(given, place)
         if "personal" in section:
             personal[name.lower()] = _field(section.pop("personal"), bool, f"personal in {place}")
-        yield place, section, (name,)
+        yield place, ("columns", name), section, (name,)
     for at, given in enumerate(_several(document.get("check", [])), 1):
         place = f"[[check]] {at}"
         section = _table(given, place)
         named = [name for key in ("column", "columns") for name in _several(section.pop(key, []))]
         if section.keys() <= set(_SHARED):
             raise UsageError(f"{place} holds no check")
-        yield place, section, _field(named, tuple[str, ...], f"columns in {place}")
+        path = ("check", at - 1) if isinstance(document["check"], list) else ("check",)
+        yield place, path, section, _field(named, tuple[str, ...], f"columns in {place}")
 
 
-def _section(section: dict[str, Any], columns: tuple[str, ...], place: str) -> Iterator[Check]:
+def _section(
+    section: dict[str, Any], columns: tuple[str, ...], place: str
+) -> Iterator[tuple[KeyPath, Check]]:
+    """A section's checks, each with its path in the section."""
     _refuse_unknown(section, (*_KINDS, *_SHARED), place, also=("column", "columns", "personal"))
     shared = {key: section[key] for key in _SHARED if key in section}
     for key, value in section.items():
         if key in _KINDS and value is not False:
             tables = isinstance(value, list) and value and all(isinstance(v, dict) for v in value)
-            for each in value if tables or (key == "sql" and isinstance(value, list)) else [value]:
-                yield from _checks(_KINDS[key], each, shared, columns, f"{key} in {place}")
+            listed = tables or (key == "sql" and isinstance(value, list))
+            for at, each in enumerate(value if listed else [value]):
+                for check in _checks(_KINDS[key], each, shared, columns, f"{key} in {place}"):
+                    yield (key, at) if listed else (key,), check
 
 
 def _checks(
     kind: type[Check], value: object, shared: dict[str, Any], columns: tuple[str, ...], place: str
 ) -> Iterator[Check]:
     """The checks for one key's value. A kind that takes one column gives a check per column."""
-    own = {each.name: each for each in fields(kind) if each.name != "columns"}
+    own = {each.name: each for each in file_fields(kind)}
     if not isinstance(value, dict):
         if kind.shorthand is None and value is not True:
             raise UsageError(f"{place} takes a table with the keys {', '.join(own)}, or true")
@@ -181,6 +252,11 @@ def _checks(
             yield kind(columns=subject, **given)
     except ValueError as error:
         raise UsageError(f"{place} {error}") from error
+
+
+def file_fields(kind: type[Check]) -> list[Field[Any]]:
+    """The fields of a kind of check that are its keys in a file."""
+    return [each for each in fields(kind) if each.name != "columns" and each.compare]
 
 
 def _vetted(engine: Callable[[], Engine], check: Check, place: str) -> Check:

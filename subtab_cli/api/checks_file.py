@@ -1,0 +1,104 @@
+"""Updating a checks file after an intended change, and exporting one as a data contract."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from subtab_cli import artifacts, files
+from subtab_cli.api.check_tables import Gate, Tables
+from subtab_cli.artifacts import Stored
+from subtab_cli.errors import InputError, UsageError
+from subtab_cli.notes import note
+from subtab_cli.options.check import AcceptOptions, ContractOptions
+from subtab_cli.options.declare import public
+from subtab_cli.options.reading import listed
+from subtab_cli.quality.checks.outcomes import judge
+from subtab_cli.quality.checks.suite import parse_suite, read_suite
+from subtab_cli.quality.checks.workflows.accept import Acceptance, AcceptedChanges, refuse_unknown
+from subtab_cli.quality.checks.workflows.editing import Editor
+from subtab_cli.quality.checks.workflows.odcs import DataContract, to_contract
+from subtab_cli.quality.pii.masking import masking_messages
+from subtab_cli.quality.results import Severity
+from subtab_cli.results import Result
+from subtab_cli.words import listing, plural
+
+_BOM = "\ufeff"
+
+
+@public
+def accept_changes(
+    data: Tables, expect: str | Path, **options: Unpack[AcceptOptions]
+) -> AcceptedChanges:
+    """Alter the checks in the file `expect` that `data` fails, so that it passes them.
+
+    `only` limits this to the checks with these names, columns or kinds. All other text of the file
+    stays as it is, and on any error all of it does.
+    """
+    if isinstance(expect, Result) or str(expect) == "-":
+        raise UsageError("accepting edits a checks file; save the checks, and give the file's path")
+    path, wanted = Path(expect), listed(options.get("only"))
+    original = artifacts.read_bytes(path, updating=True)
+    try:
+        text = original.decode()
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from error
+    body = text.removeprefix(_BOM)
+    suite = parse_suite(body, path)
+    refuse_unknown(wanted, list(suite.tables.values()) or [suite])
+    with masking_messages() as names, ExitStack() as stack:
+        gate = Gate(data, suite, options, stack, names)
+        opened = {each.name: stack.enter_context(gate.open(each)) for each in gate.subjects}
+        changes = []
+        try:
+            document = tomlkit.parse(body)
+            for name, (table, own) in opened.items():
+                assert own is not None
+                for change in Acceptance(table, own, Editor(document, name), wanted).run():
+                    changes.append(
+                        replace(change, check=f"{name}.{change.check}") if name else change
+                    )
+            edited = _with_line_ends_of(body, document.as_string())
+            updated = parse_suite(edited, path)
+        except (TOMLKitError, UsageError) as error:
+            raise UsageError(f"{path} is unchanged, since editing it failed: {error}") from error
+        passed = True
+        for name, (table, _) in opened.items():
+            own = gate.link(updated.tables[name] if name else updated)
+            results = judge(table, own, own.personal)[1]
+            passed &= not any(each.outcome.blocks(Severity.ERROR) for each in results)
+    if any(change.action != "kept" for change in changes):
+        with files.replacing(path) as draft:
+            draft.write_bytes((_BOM * text.startswith(_BOM) + edited).encode())
+            if path.read_bytes() != original:
+                raise InputError(f"{path} was changed meanwhile, so it is left as it is")
+    return AcceptedChanges(str(path), tuple(changes), passed)
+
+
+def _with_line_ends_of(original: str, edited: str) -> str:
+    """tomlkit ends the lines that it adds with LF, also in a file whose lines all end in CRLF."""
+    if original.count("\r\n") == original.count("\n") > 0:
+        return edited.replace("\r\n", "\n").replace("\n", "\r\n")
+    return edited
+
+
+@public
+def export_checks(expect: Stored, **options: Unpack[ContractOptions]) -> DataContract:
+    """The checks as an Open Data Contract Standard document, also written `to` a file if named.
+
+    The result's `unexpressed` names the checks that only subtab can run.
+    """
+    to = options.get("to")
+    named = not isinstance(expect, Result) and str(expect) != "-"
+    name = options.get("name") or (named and Path(str(expect)).name.partition(".")[0]) or "data"
+    contract = to_contract(read_suite(expect), name)
+    if to is not None:
+        contract.save(to, force=options.get("force", False))
+    if left := contract.unexpressed:
+        note(
+            f"the standard cannot express {plural(len(left), 'check')}: {listing(left, len(left))}"
+        )
+    return contract

@@ -1,0 +1,1 @@
+"""Living with a checks file: learning it from history, updating it and exporting it."""
