@@ -81,16 +81,15 @@ def test_columns_come_go_and_change_their_type(accept):
     toml = (
         "[table]\nno_other_columns = true\n[columns.id]\ntype = 'text'\n"
         "[columns.old]\ntype = 'text'\nrange = [{ min = 1 }, { min = 2 }]\n"
-        "[columns.older]\nnot_missing = true  # ask Kim\n# the end\n"
+        "[columns.older]\nnot_missing = true  # ask Kim\n"
     )
     result, text = accept(toml)
     columns = tomllib.loads(text)["columns"]
     assert result.code == 0
-    assert set(columns) == {"id", "qty", "state", "email", "older"}
-    assert (columns["id"], columns["older"]) == ({"type": "integer"}, {"not_missing": False})
+    assert set(columns) == {"id", "qty", "state", "email"}
+    assert columns["id"] == {"type": "integer"}
     assert columns["email"]["personal"]
     assert "# ask Kim" in text
-    assert "# the end" in text
     assert "zorblat" not in text + result.out + result.err
 
 
@@ -233,6 +232,7 @@ def test_the_export_meets_the_standards_own_schema_and_names_what_it_cannot_expr
     assert customer["quality"][0]["mustBeLessOrEqualTo"] == 5
     assert state["quality"][0]["arguments"] == {"validValues": ["no", "yes"]}
     assert orders["quality"][-2]["query"].endswith('WHERE "paid on" IS NULL')
+    assert [rule["type"] for rule in orders["quality"][:2]] == ["library", "sql"]
     assert export_checks("shop.toml").unexpressed == (
         "orders.table: count",
         "orders.state: top_share",

@@ -5,9 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from subtab_cli import artifacts, files
 from subtab_cli.api.check_tables import Gate, Tables
 from subtab_cli.artifacts import Stored
@@ -52,19 +49,17 @@ def accept_changes(
     with masking_messages() as names, ExitStack() as stack:
         gate = Gate(data, suite, options, stack, names)
         opened = {each.name: stack.enter_context(gate.open(each)) for each in gate.subjects}
-        changes = []
+        changes, editor = [], Editor(body)
+        for name, (table, own) in opened.items():
+            assert own is not None
+            found = Acceptance(table, own, editor.of_table(name), wanted).run()
+            changes += [replace(c, check=f"{name}.{c.check}") if name else c for c in found]
         try:
-            document = tomlkit.parse(body)
-            for name, (table, own) in opened.items():
-                assert own is not None
-                for change in Acceptance(table, own, Editor(document, name), wanted).run():
-                    changes.append(
-                        replace(change, check=f"{name}.{change.check}") if name else change
-                    )
-            edited = _with_line_ends_of(body, document.as_string())
-            updated = parse_suite(edited, path)
-        except (TOMLKitError, UsageError) as error:
-            raise UsageError(f"{path} is unchanged, since editing it failed: {error}") from error
+            updated = parse_suite(edited := editor.text(), path)
+        except UsageError as error:
+            raise UsageError(
+                f"{path} is unchanged, as the edits would make it invalid ({error})"
+            ) from error
         passed = True
         for name, (table, _) in opened.items():
             own = gate.link(updated.tables[name] if name else updated)
@@ -76,13 +71,6 @@ def accept_changes(
             if path.read_bytes() != original:
                 raise InputError(f"{path} was changed meanwhile, so it is left as it is")
     return AcceptedChanges(str(path), tuple(changes), passed)
-
-
-def _with_line_ends_of(original: str, edited: str) -> str:
-    """tomlkit ends the lines that it adds with LF, also in a file whose lines all end in CRLF."""
-    if original.count("\r\n") == original.count("\n") > 0:
-        return edited.replace("\r\n", "\n").replace("\n", "\r\n")
-    return edited
 
 
 @public

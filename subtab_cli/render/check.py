@@ -91,7 +91,7 @@ class CheckView(View):
             if table.report.failures:
                 yield plain(table.report.name, "bold underline")
             yield from table._terminal(width, list_passed=False)
-            yield Text()
+            yield from [Text()] if table.report.failures else []
         yield self._verdict_line()
 
     def _terminal(self, width: int, *, list_passed: bool) -> Iterator[RenderableType]:
@@ -243,7 +243,7 @@ class CheckView(View):
         # One row may offend several checks, so the sum of their counts is an upper bound.
         most = "up to " if report.tolerated[1:] else ""
         rows = plural(_tolerated_rows(report), "offending row")
-        tolerated = f"; tolerated {most}{rows}" if report.tolerated else ""
+        tolerated = f"; tolerated {most}{rows}" if report.tolerated and report.passed else ""
         where = "the profile" if report.profiled else plural(len(report.checks), "check")
         subject = f"{report.name} ({plural(report.rows, 'row')})"
         word = "Passed" if report.passed else "Failed"

@@ -72,7 +72,7 @@ class Acceptance:
     """Edits one table's checks. With `wanted`, only those that have such a name, column or kind."""
 
     def __init__(self, table: Table, suite: Suite, editor: Editor, wanted: Sequence[str]) -> None:
-        if not table.size:
+        if not table.size and not suite.allow_empty:
             raise InputError(f"cannot accept {table.name}: it has no rows")
         self._table, self._suite, self._editor = table, suite, editor
         self._wanted = {name.lower() for name in wanted}
@@ -80,6 +80,8 @@ class Acceptance:
         self._removed: list[KeyPath] = []
 
     def run(self) -> list[CheckChange]:
+        if not self._table.size:  # it shows nothing that could be learned
+            return []
         verdicts = enforce(self._batch, self._suite.checks)
         changes = [
             change
@@ -110,13 +112,15 @@ class Acceptance:
         personal = any(map(self._is_personal, old.reads))
         private = personal or holds_personal(old.literals)
         title = old.masked().title if private and isinstance(old, Holds) else old.title
+        cleared = all(self._suite.personal.get(name.lower()) is False for name in old.reads)
+        known = personal if personal or cleared else None
         if reason := self._reason_to_keep(old, path, title):
             yield CheckChange("kept", title, reason)
         elif isinstance(old, NoOtherColumns):
             yield from self._new_columns()
         elif personal and verdict.ran and isinstance(old, InSet | InRange):
             yield CheckChange("kept", title, "its column looks personal, so no value is stored")
-        elif new := loosen(verdict, self._batch, self._learned.suite.checks, personal=personal):
+        elif new := loosen(verdict, self._batch, self._learned.suite.checks, personal=known):
             changes = differences(old, new)
             self._editor.change(path, old, changes)
             words = (_change(key, getattr(old, key), to, private) for key, to in changes.items())

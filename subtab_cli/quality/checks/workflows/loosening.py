@@ -41,9 +41,12 @@ def differences(old: Check, new: Check) -> dict[str, Any]:
 
 
 def loosen(
-    verdict: Verdict, batch: Batch, learned: Sequence[Check], *, personal: bool
+    verdict: Verdict, batch: Batch, learned: Sequence[Check], *, personal: bool | None
 ) -> Check | None:
-    """The failed check, changed so that the batch passes it, or None if no such check is of use."""
+    """The failed check, changed so that the batch passes it, or None if no such check is of use.
+
+    `personal` is False only if the file says so. With None, new values are still tested.
+    """
     old = verdict.check
     if not all(map(batch.find, old.reads)):
         return None
@@ -51,10 +54,19 @@ def loosen(
         new
         for new in dict.fromkeys(_proposals(verdict, batch, learned))
         if not personal or differences(old, new).keys() <= _VALUE_FREE
-        if not holds_personal([text for text in new.literals if text not in old.literals])
+        if personal is False or not _gains_personal(old, new)
     ]
     verdicts = enforce(prepare(batch.table, proposals), proposals)
     return next((each.check for each in verdicts if each.passed), None)
+
+
+def _gains_personal(old: Check, new: Check) -> bool:
+    """One new word may be a first name by chance, so it is tested only with the whole list."""
+    gained = [text for text in new.literals if text not in old.literals]
+    phrases = (text for text in gained if not text.isalpha())
+    return bool(gained) and (
+        holds_personal(new.literals) or any(holds_personal([text]) for text in phrases)
+    )
 
 
 def _proposals(verdict: Verdict, batch: Batch, learned: Sequence[Check]) -> Iterator[Check]:

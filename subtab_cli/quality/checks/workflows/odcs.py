@@ -16,8 +16,7 @@ import msgspec
 from subtab_cli import files
 from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.row_checks import Bound, HasType
-from subtab_cli.quality.checks.suite import Suite
-from subtab_cli.quality.checks.workflows.editing import keys_of
+from subtab_cli.quality.checks.suite import Suite, file_fields
 from subtab_cli.quality.results import Severity
 from subtab_cli.results import Result
 from subtab_cli.table.sql import identifier, literal, literals
@@ -99,7 +98,8 @@ class _SchemaObject:
         self.unexpressed += ["[reader]"] if suite.levels else []
 
     def _add(self, check: Check) -> None:
-        keys = keys_of(check)
+        given = ((each, getattr(check, each.name)) for each in file_fields(type(check)))
+        keys = {each.name: value for each, value in given if value != each.default}
         own = {k: v for k, v in keys.items() if k not in ("name", "severity", "tolerate")}
         target = self.node
         if len(check.columns) == 1 and check.key != "sql":
@@ -115,7 +115,13 @@ class _SchemaObject:
         else:
             rules = (target is not self.node and _library(check, own)) or make(check, own)
         about = {"name": check.title, "description": check.expected(), "severity": check.severity}
-        target.setdefault("quality", []).extend(about | rule for rule in rules)
+        quality = target.setdefault("quality", [])
+        for rule in rules:
+            # datacontract-cli fails on a table that has two rules on `rowCount`.
+            if check.key == "rows" and any(each.get("metric") == "rowCount" for each in quality):
+                del rule["metric"]
+                rule.update(type="sql", query="SELECT COUNT(*) FROM {object}")
+            quality.append(about | rule)
 
     def _constrain(self, check: Check, own: Node, target: Node) -> bool:
         """Express a check that allows no exception as a constraint, if the standard has one."""
