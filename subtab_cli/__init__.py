@@ -13,11 +13,12 @@ _NAMES = {
     "api.bin": "apply_bins bin",
     "api.check": "check learn_checks",
     "api.checks_file": "accept_changes export_checks",
+    "api.clean": "clean",
     "api.compare": "compare",
     "api.embed": "embed load_embedding",
     "api.evaluate": "evaluate",
     "api.patterns": "emulate patterns rank_rules",
-    "api.profile": "Explanation Profiled profile profiling",
+    "api.profile": "Explanation Profiled profile profiling similar",
     "api.relax": "relax relax_rows",
     "api.replay": "replay",
     "api.report": "HtmlReport profile_report",
@@ -44,6 +45,8 @@ _NAMES = {
     "quality.checks.suite": "LearnedChecks",
     "quality.checks.workflows.accept": "AcceptedChanges CheckChange",
     "quality.checks.workflows.odcs": "DataContract",
+    "quality.group_statistics": "GroupedProfile",
+    "quality.similar_values": "SimilarValues",
     "quality.results": "ColumnProfile Finding Profile Severity",
     "relaxation.results": "Relaxation",
     "results": "Result",
@@ -57,6 +60,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.check import learn_checks as learn_checks
     from subtab_cli.api.checks_file import accept_changes as accept_changes
     from subtab_cli.api.checks_file import export_checks as export_checks
+    from subtab_cli.api.clean import clean as clean
     from subtab_cli.api.compare import compare as compare
     from subtab_cli.api.embed import embed as embed
     from subtab_cli.api.embed import load_embedding as load_embedding
@@ -68,6 +72,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.profile import Profiled as Profiled
     from subtab_cli.api.profile import profile as profile
     from subtab_cli.api.profile import profiling as profiling
+    from subtab_cli.api.profile import similar as similar
     from subtab_cli.api.relax import relax as relax
     from subtab_cli.api.relax import relax_rows as relax_rows
     from subtab_cli.api.replay import replay as replay
@@ -117,10 +122,12 @@ if TYPE_CHECKING:
     from subtab_cli.quality.checks.workflows.accept import AcceptedChanges as AcceptedChanges
     from subtab_cli.quality.checks.workflows.accept import CheckChange as CheckChange
     from subtab_cli.quality.checks.workflows.odcs import DataContract as DataContract
+    from subtab_cli.quality.group_statistics import GroupedProfile as GroupedProfile
     from subtab_cli.quality.results import ColumnProfile as ColumnProfile
     from subtab_cli.quality.results import Finding as Finding
     from subtab_cli.quality.results import Profile as Profile
     from subtab_cli.quality.results import Severity as Severity
+    from subtab_cli.quality.similar_values import SimilarValues as SimilarValues
     from subtab_cli.relaxation.results import Relaxation as Relaxation
     from subtab_cli.results import Result as Result
 else:

@@ -10,11 +10,14 @@ from subtab_cli import files
 from subtab_cli.columns.type_file import read_types
 from subtab_cli.options.declare import public
 from subtab_cli.options.profile import MIN_CONFIDENCE, ProfileOptions
-from subtab_cli.options.reading import Data, listed
+from subtab_cli.options.reading import Data, Reading, listed
 from subtab_cli.quality import cleaning
 from subtab_cli.quality.detectors import detectors
+from subtab_cli.quality.group_statistics import with_groups
+from subtab_cli.quality.long_rows import with_long_rows
 from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
 from subtab_cli.quality.results import Finding, Profile, Severity
+from subtab_cli.quality.similar_values import SimilarValues, similar_values
 from subtab_cli.quality.views import Views, views_of
 from subtab_cli.results import Result
 from subtab_cli.table.export import to_arrow
@@ -51,8 +54,8 @@ class Profiled:
 
     profiler: Profiler
     profile: Profile
-    #: The user's query, if the table is its result.
-    query: str | None
+    #: The options by which the table was read.
+    reading: Reading
     detectors: Sequence[str] = ()
 
     def explain(self, name: str | int) -> Explanation:
@@ -69,8 +72,7 @@ class Profiled:
 
     def cleaning_query(self) -> str:
         """A query for `sql` that makes the certain repairs. The others are comments."""
-        whole = self.listing(one for one in self.profile.findings if one.repairs)
-        return cleaning.cleaning_query(self.table, whole.profile.findings, self.query)
+        return cleaning.cleaning_query(self.table, repairable(self), self.reading.get("sql"))
 
     @property
     def table(self) -> Table:
@@ -81,18 +83,19 @@ class Profiled:
         if not any(one.partial for one in needed):
             return self
         profiler = self.profiler.unlimited()
-        return replace(self, profile=profiler.profile(self.profile.by, self.detectors))
+        return replace(self, profile=_profile(profiler, self.profile.by, self.detectors))
 
 
 @public
 def profile(data: Data, **options: Unpack[ProfileOptions]) -> Profile:
     """Summarize each column exactly, and find what looks wrong, the worst first.
 
-    `by` runs the detectors within each group of a column. `type_file` is a TOML file of further
-    types. `detectors` names the only ones to run.
+    `by` runs the detectors within each group of a column, and gives a `GroupedProfile`, which also
+    summarizes each group. `type_file` is a TOML file of further types. `detectors` names the only
+    ones to run.
     """
     with profiling(data, all_rows=False, **options) as found:
-        return found.profile
+        return with_groups(found.profiler, found.profile)
 
 
 @public
@@ -112,8 +115,25 @@ def profiling(
         types = read_types(Path(path)) if (path := options.get("type_file")) else ()
         with open_table(data, options) as table:
             profiler = Profiler(table, types, ALL_LISTED if all_rows else LISTED, least)
-            found = profiler.profile(options.get("by"), only)
-            yield Profiled(profiler, found, options.get("sql"), only)
+            yield Profiled(profiler, _profile(profiler, options.get("by"), only), options, only)
+
+
+@public
+def similar(
+    data: Data, column: str, *, by: str | None = None, **options: Unpack[Reading]
+) -> SimilarValues:
+    """Cluster a column's values that are a few edits apart, or only those in one group of `by`."""
+    with open_table(data, options) as table:
+        return similar_values(table.with_inferred_types(), column, by)
+
+
+def _profile(profiler: Profiler, by: str | None, only: Sequence[str]) -> Profile:
+    return with_long_rows(profiler.table, profiler.profile(by, only))
+
+
+def repairable(found: Profiled) -> Sequence[Finding]:
+    """The findings, of which those with a repair list all their rows."""
+    return found.listing(one for one in found.profile.findings if one.steps).profile.findings
 
 
 def fitted_explanation(found: Profiled, name: str | int, fits: "Fits | None") -> Explanation:

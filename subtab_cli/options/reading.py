@@ -1,9 +1,14 @@
 """The options that say which table to read and how. Every command that reads one takes them."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeAlias, TypedDict
 
+from subtab_cli import files
+from subtab_cli.errors import InputError
 from subtab_cli.options.declare import Option
 
 
@@ -29,9 +34,29 @@ Data: TypeAlias = _Source | Sequence[_Source] | _ArrowStream | _LazyFrame | None
 Texts: TypeAlias = str | Sequence[str] | None
 
 
+def _query(given: str) -> str:
+    """The text of the file that the command line names, or else the query that it gives."""
+    if not os.path.exists(given) and not re.fullmatch(r"\S+\.sql", given, re.IGNORECASE):
+        return given
+    files.protect(given)
+    try:
+        query = Path(given).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        reason = getattr(error, "strerror", "it is not UTF-8")
+        raise InputError(f"cannot read the query in {given}: {reason}") from error
+    if not query.strip():
+        raise InputError(f"{given} holds no query")
+    return query
+
+
 class Reading(TypedDict, total=False):
     sql: Annotated[
-        str | None, Option(metavar="QUERY", help="Work on this query's result; the source is t.")
+        str | None,
+        Option(
+            metavar="QUERY|FILE",
+            parse=_query,
+            help="Work on this query's result; the source is t.",
+        ),
     ]
     where: Annotated[
         str | None, Option(metavar="CONDITION", help="Keep the rows that meet this SQL condition.")

@@ -50,17 +50,30 @@ def flagged_rows(table: Table, findings: Sequence[Finding]) -> Table:
     return collect(table, f"FROM t WHERE {any_of(one.where for one in findings)}", names)
 
 
+def numbered_repairs(findings: Sequence[Finding]) -> Iterator[tuple[int, Repair]]:
+    """The repairs that cleaning makes or suggests, each with the number of its finding."""
+    for number, one in enumerate(findings, 1):
+        for repair in one.steps:
+            if one.severity is not Severity.INFO or repair.column is None:
+                yield number, repair
+
+
+def repaired_value(column: Column, repair: Repair) -> str:
+    """SQL for a repair's value in the column's stored type."""
+    as_is = column.type.startswith(("VARCHAR", "ENUM")) or repair.value == "NULL"
+    return repair.value if as_is else f"({repair.value})::{column.type}"
+
+
 def cleaning_query(table: Table, findings: Sequence[Finding], query: str | None = None) -> str:
     """A query on `t` in which each repair is one line, commented out unless it is certain.
 
     `query` is the user's own, if the table is its result.
     """
     steps: dict[str | None, list[_Step]] = defaultdict(list)
-    for number, one in enumerate(findings, 1):
-        for repair in one.steps:
-            if one.severity is not Severity.INFO or repair.column is None:
-                state = "" if repair.certain else ", suggested"
-                steps[repair.column].append((repair, f"-- finding {number}: {one.kind}{state}"))
+    for number, repair in numbered_repairs(findings):
+        state = "" if repair.certain else ", suggested"
+        comment = f"-- finding {number}: {findings[number - 1].kind}{state}"
+        steps[repair.column].append((repair, comment))
     _announce([repair for own in steps.values() for repair, _ in own])
     writer = _Writer(table)
     cells = ",\n".join(writer.cell(column, steps[column.name]) for column in table.columns)
@@ -101,8 +114,7 @@ class _Writer:
         # A CASE needs at least one branch that is not commented out.
         lines = ["CASE" if any(each.certain for each, _ in steps) else "CASE WHEN false THEN NULL"]
         for repair, comment in sorted(steps, key=lambda step: not step[0].certain):
-            as_is = column.type.startswith(("VARCHAR", "ENUM")) or repair.value == "NULL"
-            value = repair.value if as_is else f"({repair.value})::{column.type}"
+            value = repaired_value(column, repair)
             lines += [comment, self._line(f"WHEN {repair.where} THEN {value}", repair.certain)]
         name = r'"\0"' if column.sql in self._aliases else column.sql
         return "  " + "\n    ".join([*lines, f"ELSE {_reference(column)} END AS {name}"])

@@ -50,8 +50,11 @@ class Subset:
     sample: Sample
 
 
-def subsets(table: Table, by: str) -> Iterator[Subset]:
-    """The groups of `COLUMN` or `COLUMN:PART` that hold rows, in the order of their labels."""
+def groups_of(table: Table, by: str) -> tuple[ColumnBins, dict[int, int]]:
+    """The bins of `COLUMN` or `COLUMN:PART`, and the size of each that holds rows, by its code.
+
+    The codes are in the order of their labels.
+    """
     name, _, part = (by, "", "") if by in table.names or ":" not in by else by.rpartition(":")
     cells = table.sample.cells[table.position(name)]
     part = _part(cells, part)
@@ -61,9 +64,15 @@ def subsets(table: Table, by: str) -> Iterator[Subset]:
     else:
         bins, sizes = _bin_each_result(table, cells.column, _LISTED[part], by)
     order = sorted(sizes, key=lambda code: (bins.bins[code].kind == "missing", bins.labels[code]))
-    for code in notes.track(order, f"Profiling by {name}", len(order)):
+    return bins, {code: sizes[code] for code in order}
+
+
+def subsets(table: Table, by: str) -> Iterator[Subset]:
+    """The rows of each group of `by`."""
+    bins, sizes = groups_of(table, by)
+    for code, size in notes.track(sizes.items(), f"Profiling by {by}", len(sizes)):
         where = bins.holds(code)
-        sample = sample_where(table, where, sample_size(table.width), sizes[code])
+        sample = sample_where(table, where, sample_size(table.width), size)
         # A group keeps the column that it was split by: within a year, dates still order a series.
         rows = sample.table if sample.whole else table.filter(where)
         yield Subset(bins.labels[code], where, rows, sample)

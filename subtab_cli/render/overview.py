@@ -9,12 +9,13 @@ from rich.text import Text
 
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.render.cells import sparkline
+from subtab_cli.render.figures import figure_texts, figures_of
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import plain
 from subtab_cli.table.predicates import STEPS
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.words import percent, rounded
+from subtab_cli.words import percent
 
 _QUALITY = (("█", "green"), ("▒", "red"), ("░", "dim"))
 #: A terminal narrower than this gets shorter bars, and no column for invalid cells.
@@ -31,7 +32,6 @@ _TOP_VALUES, _LONGEST_VALUE, _SHARE_WIDTH = 5, 24, 5
 _LEAST_SHARE = 0.001
 #: With more possible values than this, all bars cover nearly the same number of them.
 _MANY_STEPS = 1000
-_FIGURES = ("min", "q1", "median", "q3", "max", "mean")
 
 
 def shares(counts: Sequence[int], width: int) -> list[int]:
@@ -69,7 +69,7 @@ def overview(columns: Sequence[ColumnProfile], rows: int, width: int) -> Iterato
     spare = width - needed_width(fixed) - 2
     for_names = min(fixed[0].widest - fixed[0].narrowest, max(spare - _PREFERRED_ROOM, 0))
     room = max(spare - for_names, _LEAST_ROOM)
-    values = [plain(_values(own, rows, room), width=room) for own in columns]
+    values = [plain(values_text(own, rows, room), width=room) for own in columns]
     name = "min [quartiles] max, or top values" if room >= _TITLE_ROOM else "values"
     # The values already fit. Their column has no `least` width, so the grid cuts no number short.
     return grid([*fixed, GridColumn(name, values)], width, frozen=1)
@@ -115,46 +115,25 @@ def _top_forms(own: ColumnProfile, rows: int, room: int) -> list[str]:
 
 def _range_forms(own: ColumnProfile) -> list[str]:
     """Ways to write the range and the quartiles, from the longest to the shortest."""
-    column, figures = own.summary.column, _figures(own)
-    plain_digits = not column.kind.temporal and own.type.endswith("code")
-    low, q1, median, q3, high, mean = (
-        column.spell(x) if plain_digits else _short(column, x) for x in figures.values()
-    )
-    quartiles = f"{low} [{q1} {median} {q3}] {high}"
-    forms = [f"{quartiles}, mean {mean}", quartiles, f"{low} [{median}] {high}", f"{low} to {high}"]
-    forms = [low] if figures["min"] == figures["max"] else forms
-    if column.kind in (Kind.DATE, Kind.TIMESTAMP):
+    texts = figure_texts(own, short=True)
+    low, high = texts["min"], texts["max"]
+    forms = [low if low == high else f"{low} to {high}"]
+    if "median" in texts and low != high:
+        quartiles = "{min} [{q1} {median} {q3}] {max}".format_map(texts)
+        median = f"{low} [{texts['median']}] {high}"
+        forms = [f"{quartiles}, mean {texts['mean']}", quartiles, median, *forms]
+    if own.summary.column.kind in (Kind.DATE, Kind.TIMESTAMP):
         forms.append(f"{low[:4]} to {high[:4]}")
     return forms
 
 
-def _values(own: ColumnProfile, rows: int, room: int) -> str:
+def values_text(own: ColumnProfile, rows: int, room: int) -> str:
     """The most detailed description of a column's values that fits in `room` characters."""
     summary = own.summary
     forms = _top_forms(own, rows, room) if summary.spread is None else _range_forms(own)
     infinite = f" and {summary.infinite:,} infinite" if summary.infinite else ""
     forms = [form + infinite for form in forms] or [infinite.removeprefix(" and ")]
     return next((form for form in forms if len(form) <= room), forms[-1])
-
-
-def _short(column: Column, number: float) -> str:
-    """
-    >>> [_short(Column("x", "DOUBLE"), x) for x in (2013, 0.123456, 54321.5, 2767891499)]
-    ['2013', '0.1235', '54,322', '2.77B']
-    """
-    if column.kind.temporal:
-        spelled = column.spell(number // 1)
-        return spelled if column.kind is Kind.TIME else spelled[:10]
-    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
-        if size <= abs(number) < 1e15:
-            return f"{number / size:.{3 if abs(number) < 999 * size else 4}g}{letter}"
-    return rounded(number)
-
-
-def _figures(own: ColumnProfile) -> dict[str, float]:
-    spread = own.summary.spread
-    numbers = (spread.low, *spread.quartiles, spread.high, spread.mean) if spread else ()
-    return dict(zip(_FIGURES, numbers, strict=False))
 
 
 def column_json(own: ColumnProfile) -> dict[str, Any]:
@@ -171,7 +150,7 @@ def column_json(own: ColumnProfile) -> dict[str, Any]:
     }
     if summary.spread is None:
         return found | {"top": [{"value": text, "count": count} for text, count in summary.top]}
-    figures = {name: _json_number(column, x) for name, x in _figures(own).items()}
+    figures = {name: _json_number(column, x) for name, x in figures_of(own).items()}
     for name, end in zip(("min", "max"), summary.ends, strict=False):
         figures[name] = end if abs(end) <= 2**53 else str(end)
     return found | figures | {"histogram": summary.spread.histogram}
@@ -190,7 +169,7 @@ def overview_records(columns: Sequence[ColumnProfile]) -> Records:
         (
             *(own.name, own.type, own.invalid, own.summary.missing, own.summary.distinct),
             _histogram(own, narrow=False),
-            _values(own, own.valid + own.invalid + own.summary.missing, 80),
+            values_text(own, own.valid + own.invalid + own.summary.missing, 80),
         )
         for own in columns
     )

@@ -7,16 +7,21 @@ from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import TABULAR, Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
-from subtab_cli.options.declare import Option
+from subtab_cli.options.clean import CleanOptions
+from subtab_cli.options.declare import Option, only
 from subtab_cli.options.profile import ProfileOptions
+from subtab_cli.options.reading import Reading
 
 if TYPE_CHECKING:
     from subtab_cli.api.profile import Profiled
 
+#: With any other suffix, `--clean` writes a table.
+_QUERY = ("", ".sql", ".txt")
+
 
 @command_with_formats("html")
 def profile(
-    options: ProfileOptions,
+    options: CleanOptions,
     source: Source,
     output: Output,
     explain: Annotated[
@@ -36,8 +41,17 @@ def profile(
             help="Write the rows of a finding, or of all warnings and errors.",
         ),
     ] = None,
+    similar: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            completes="columns",
+            help="List the column's values that are a few edits apart, within each group of --by.",
+        ),
+    ] = None,
     clean: Annotated[
-        bool, Option(help="Print a query for --sql that makes the certain repairs.")
+        bool,
+        Option(help="Make the certain repairs: as a query for --sql, or in a table format."),
     ] = False,
     everything: Annotated[
         bool, Option("--all", help="Show every column, finding or cell in the terminal.")
@@ -48,21 +62,25 @@ def profile(
 
     Summarize each column exactly, and list what looks wrong, the worst first, each with its
     likely cause. The table is scanned a column at a time; a sample and a bounded number of value
-    counts are held in memory. No file is ever changed. --format also takes html, as does
+    counts are held in memory. The source is never changed. --format also takes html, as does
     -o report.html: one page with linked charts, which opens offline.
     """
     from subtab_cli.api.profile import profiling, rows_table
-    from subtab_cli.render.profile import ProfileView
 
-    modes = sum([explain is not None, cells, flagged is not None, clean])
+    modes = sum([explain is not None, cells, flagged is not None, similar is not None, clean])
     if modes > 1:
-        raise UsageError("give only one of --explain, --cells, --flagged and --clean")
-    if clean and output.format_name is not None:
-        raise UsageError("--clean prints a query, which has no other format")
+        raise UsageError("give only one of --explain, --cells, --flagged, --similar and --clean")
+    if _writes_table(clean, options, output):
+        _cleaned_table(source, options, output)
+        return
     page = not modes and output.format("html") == "html"
     if modes and not clean:  # a wrong format fails before the table is read
         _ = output.format() if flagged is None else output.rows_format()
-    with profiling(source.data, all_rows=bool(modes) or page, **options) as found:
+    if similar is not None:
+        _similar(source, similar, options, output, everything)
+        return
+    own = only(ProfileOptions, options)
+    with profiling(source.data, all_rows=bool(modes) or page, **own) as found:
         if explain is not None:
             _explain(found, explain, output)
         elif cells:
@@ -70,11 +88,43 @@ def profile(
         elif flagged is not None:
             output.write_rows(rows_table(found, flagged))
         elif clean:
-            _clean(found, output)
+            _cleaning_query(found, output)
         elif page:
             _report(found, output)
         else:
-            output.emit(ProfileView(found.profile, everything))
+            _summary(found, output, everything)
+
+
+def _writes_table(clean: bool, options: CleanOptions, output: Output) -> bool:
+    """Whether `--clean` writes the table, and not its query."""
+    named = output.format_name or (output.file and output.file.suffix.lower() not in _QUERY)
+    if not (clean and named) and options.keys() & {"convert", "changes"}:
+        raise UsageError("--convert and --changes need --clean and a table, such as -o clean.csv")
+    return bool(clean and named)
+
+
+def _summary(found: "Profiled", output: Output, everything: bool) -> None:
+    from subtab_cli.quality.group_statistics import with_groups
+    from subtab_cli.render.groups import profile_view
+
+    output.emit(profile_view(with_groups(found.profiler, found.profile), everything))
+
+
+def _similar(
+    source: Source, column: str, options: CleanOptions, output: Output, everything: bool
+) -> None:
+    from subtab_cli.api.profile import similar
+    from subtab_cli.render.similar import SimilarValuesView
+
+    found = similar(source.data, column, by=options.get("by"), **only(Reading, options))
+    output.emit(SimilarValuesView(found, everything))
+
+
+def _cleaned_table(source: Source, options: CleanOptions, output: Output) -> None:
+    from subtab_cli.api.clean import cleaned
+
+    with cleaned(source.data, output.rows_format(), output.file, options) as made:
+        output.write_rows(made.table)
 
 
 def _report(found: "Profiled", output: Output) -> None:
@@ -106,7 +156,7 @@ def _cells(found: "Profiled", output: Output, everything: bool) -> None:
         output.emit(CellsView(found.profile, cells, everything))
 
 
-def _clean(found: "Profiled", output: Output) -> None:
+def _cleaning_query(found: "Profiled", output: Output) -> None:
     query = found.cleaning_query()
     with output.stream() as out:
         out.write(query.encode())

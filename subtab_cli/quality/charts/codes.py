@@ -1,0 +1,24 @@
+"""Telling whole numbers that name things, such as ZIP codes, from quantities."""
+
+from subtab_cli.columns.name_hints import has_word
+from subtab_cli.quality.results import ColumnProfile
+from subtab_cli.table.schema.column import Kind
+
+_CODE_WORDS = ("phone", "telephone", "tel", "mobile", "fax", "postal", "postcode", "plz")
+#: A column with such a word but a smaller median is a count, as `phone_calls` is.
+_LEAST_CODE = 1000
+#: Nor is it a code if the word only qualifies one of these.
+_QUANTITY_WORDS = ("sales", "revenue", "price", "cost", "users", "count", "total", "calls")
+
+
+def holds_codes(own: ColumnProfile) -> bool:
+    """Whether a column's whole numbers have no useful quartiles, mean or histogram.
+
+    That includes those past 2^53, which are identifiers, and which doubles cannot tell apart.
+    """
+    summary = own.summary
+    if summary.spread is None or summary.column.kind is not Kind.INTEGER:
+        return False
+    named = has_word(own.name, _CODE_WORDS) and not has_word(own.name, _QUANTITY_WORDS)
+    median = abs(summary.spread.quartiles[1])
+    return own.type.endswith("code") or (named and median >= _LEAST_CODE) or median >= 2**53
