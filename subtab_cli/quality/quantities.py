@@ -41,7 +41,7 @@ _FORMATS = {
 
 
 @dataclass(frozen=True)
-class _Parts:
+class _QuantityParts:
     """SQL for the parts of a text column's cells."""
 
     column: Column
@@ -70,7 +70,7 @@ def converted(table: Table, mark: str | None, bare: Collection[str]) -> Table:
     `mark` is the decimal mark, if it is known. The `bare` columns need no unit, since a repair
     may have removed it.
     """
-    texts = [_Parts(column) for column in table.columns if column.type == "VARCHAR"]
+    texts = [_QuantityParts(column) for column in table.columns if column.type == "VARCHAR"]
     sampled = count_where(table.sample.table, [each.has_unit for each in texts])
     likely = {
         each.column for each, n in zip(texts, sampled, strict=True) if n or each.column.name in bare
@@ -78,7 +78,7 @@ def converted(table: Table, mark: str | None, bare: Collection[str]) -> Table:
     cells: dict[Column, str] = {}
     for column in table.columns:
         taken = [*table.names, *(each.name for each in cells)]
-        new = _conversion(table, _Parts(column), mark, taken) if column in likely else None
+        new = _conversion(table, _QuantityParts(column), mark, taken) if column in likely else None
         cells |= new or {column: column.sql}
     if tuple(cells) == table.columns:
         notes.note("no column holds only money, percentages or quantities, so none was converted")
@@ -87,7 +87,7 @@ def converted(table: Table, mark: str | None, bare: Collection[str]) -> Table:
 
 
 def _conversion(
-    table: Table, parts: _Parts, mark: str | None, taken: list[str]
+    table: Table, parts: _QuantityParts, mark: str | None, taken: list[str]
 ) -> dict[Column, str] | None:
     """The columns that replace one of text. One unit goes in the name, and several in a column."""
     name, present = parts.column.name, table.filter(parts.present)
@@ -112,7 +112,7 @@ def _conversion(
     return {Column(new, format_.type): number}
 
 
-def _format(present: Table, parts: _Parts, mark: str | None) -> Format | None:
+def _format(present: Table, parts: _QuantityParts, mark: str | None) -> Format | None:
     """The one way to read all the numbers exactly. If there is none, a note says why."""
     formats = [each for own in _FORMATS if mark in (own, None) for each in _FORMATS[own]]
     values = [each.value(parts.number) for each in formats]
