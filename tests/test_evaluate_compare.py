@@ -149,7 +149,7 @@ def test_an_error_in_a_query_names_the_step(subtab):
         ("subtable", {"budget": 1}, "^budget is for"),
         ("subtable", {"k": 0}, "^k must be at least 1"),
         ("subtable", {"fits": None}, 'no option "fits"'),
-        ("subtable", {"embedding": 3}, "no embedding"),
+        ("subtable", {"embedding": 3}, "^embedding takes a path or a result"),
         ("evaluate", {}, "subtable, or rows with show"),
         ("compare", {"sweep": "bins=1"}, "^bin_count must be"),
         ("replay", {"queries": ["year = 2008"]}, "^queries needs"),

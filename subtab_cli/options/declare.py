@@ -9,12 +9,14 @@ checker knows them. Each key's `Option` adds its default, its limits, its help a
 
 import inspect
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, wraps
 from numbers import Integral, Real
-from types import NoneType
-from typing import Any, Literal, ParamSpec, TypeVar, cast, get_args
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, ParamSpec, TypeVar, Union, cast, get_args, get_origin
 
 from subtab_cli import files
 from subtab_cli.errors import UsageError, did_you_mean
@@ -77,6 +79,30 @@ class Declared:
     def default(self) -> object:
         return bool(self.option.default) if self.scalar is bool else self.option.default
 
+    def converted(self, value: Any) -> Any:
+        """A caller's value as the declared type, for an option that takes text or a list.
+
+        A number stands for its text, as in a shell. Any iterable, such as a pandas Index, stands
+        for a list.
+        """
+        members = (
+            get_args(self.type) if get_origin(self.type) in (Union, UnionType) else [self.type]
+        )
+        classes = tuple(get_origin(each) or each for each in members)
+        if isinstance(value, str) or not {str, Sequence}.intersection(classes):
+            return value
+        if Sequence in classes and isinstance(value, Iterable) and not isinstance(value, Mapping):
+            texts = Sequence[str] in members
+            return [str(each) if texts else each for each in value]
+        if isinstance(value, classes) or (str in classes and isinstance(value, os.PathLike)):
+            return value
+        if str in classes and isinstance(value, Real) and self.option.metavar != "FILE":
+            return str(value)
+        wanted = "text" if str in classes else "a list"
+        if self.option.metavar == "FILE":
+            wanted = "a path" if set(classes) <= {str, Path, NoneType} else "a path or a result"
+        raise UsageError(f"{option(self.keyword)} takes {wanted}, not {type(value).__name__}")
+
     def check(self, value: Any) -> None:
         """Raise unless a value is of the right kind and within the option's limits."""
         name, own = option(self.keyword), self.option
@@ -98,6 +124,11 @@ def declared(group: type) -> dict[str, Declared]:
     return {key: Declared.of(key, own) for key, own in group.__annotations__.items()}
 
 
+def reworded(group: type, keyword: str, help_: str) -> Option:
+    """A group's option with another help text, for a group that inherits it."""
+    return replace(declared(group)[keyword].option, help=help_)
+
+
 def checked(group: type[Group], given: Mapping[str, object]) -> Group:
     """The options that were given, once they are known to be the group's and within its limits.
 
@@ -108,7 +139,7 @@ def checked(group: type[Group], given: Mapping[str, object]) -> Group:
         if (own := known.get(keyword)) is None:
             raise UsageError(f'no option "{keyword}"{did_you_mean(keyword, known)}')
         if value is not None:
-            own.check(value)
+            own.check(value := own.converted(value))
         if value is not None or (own.default is not None and NoneType in get_args(own.type)):
             kept[keyword] = value
     return cast(Group, kept)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
-from subtab_cli.options.declare import Option
+from subtab_cli.options.declare import Option, reworded
 from subtab_cli.options.reading import Texts
 from subtab_cli.options.shared import whole_numbers
 from subtab_cli.options.subtable import METHODS, PreviewOptions, ScoreOptions
@@ -42,6 +42,8 @@ class EvaluateOptions(ScoreOptions, total=False):
 class MethodsOptions(PreviewOptions, total=False):
     """The options for running several methods on one table."""
 
+    k: Annotated[int, reworded(PreviewOptions, "k", "Rows for each method.")]
+    l: Annotated[int, reworded(PreviewOptions, "l", "Columns for each method.")]
     methods: Annotated[
         Texts,
         Option(
@@ -54,7 +56,7 @@ class MethodsOptions(PreviewOptions, total=False):
     ]
     #: None gives each slow method a fixed number of tries instead.
     budget: Annotated[
-        float | None, Option(metavar="SECONDS", default=2.0, help="The time for each slow method.")
+        float | None, Option(metavar="SECONDS", default=2, help="The time for each slow method.")
     ]
 
 

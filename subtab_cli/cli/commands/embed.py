@@ -26,7 +26,13 @@ def embed(
     ] = None,
     count: Annotated[
         int,
-        Option("-k", metavar="N", default=NEAREST_COUNT, minimum=1, help="Nearest values to list."),
+        Option(
+            "-k",
+            metavar="N",
+            default=NEAREST_COUNT,
+            minimum=1,
+            help="Nearest values to list, from 1.",
+        ),
     ] = NEAREST_COUNT,
     embedding: Annotated[
         Path | None,

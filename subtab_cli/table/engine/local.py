@@ -74,7 +74,8 @@ class Engine:
         self._folder = tempfile.TemporaryDirectory(prefix="subtab-", dir=within)
         self._serial = itertools.count()
         self.protocols: dict[str, Any] = {}
-        self.connection = duckdb.connect(
+        self._closed = False
+        self._connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "temp_directory": str(self.scratch(".spill")),
@@ -89,14 +90,21 @@ class Engine:
                 self.run(f"SET memory_limit = {literal(memory_limit)}")
 
     @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        if self._closed:
+            raise UsageError("the table is closed; use it inside its `with` block")
+        return self._connection
+
+    @property
     def memory(self) -> float:
         """The memory limit, in bytes."""
         size, unit = self._setting("memory_limit").split()
         return float(size) * 1024.0 ** "bKMGTP".find(unit[0])
 
     def close(self) -> None:
+        self._closed = True
         try:
-            self.connection.close()
+            self._connection.close()
         finally:
             self._folder.cleanup()
 
@@ -108,7 +116,7 @@ class Engine:
         """
         other = copy.copy(self)
         other._folder = tempfile.TemporaryDirectory(dir=self._folder.name)
-        other.connection = self.connection.cursor()
+        other._connection = self.connection.cursor()
         other.run(_SETTINGS)
         return other
 
@@ -183,13 +191,13 @@ class Engine:
     def _working(self) -> AbstractContextManager[None]:
         def done() -> float | None:
             with suppress(duckdb.Error):  # the query may have ended, and the engine closed
-                percent = self.connection.query_progress()
+                percent = self._connection.query_progress()
                 return percent / 100 if percent > 0 else None
             return None
 
         def cancel() -> None:
             with suppress(duckdb.Error):
-                self.connection.interrupt()
+                self._connection.interrupt()
 
         return working("Scanning", done, cancel)
 
