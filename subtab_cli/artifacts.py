@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from subtab_cli import files
 from subtab_cli.errors import InputError, UsageError
@@ -21,6 +21,14 @@ from subtab_cli.results import Result
 Schema = TypeVar("Schema")
 #: A stored artifact: the path of its file, `-` for standard input, or the result that it holds.
 Stored = Result | str | Path
+
+
+@runtime_checkable
+class HasState(Protocol):
+    """A session or a result that can stand in for a state file."""
+
+    def state_document(self) -> dict[str, Any]: ...
+
 
 #: What reading a document raises when the document is damaged.
 _DAMAGE = (AttributeError, IndexError, OverflowError, RecursionError, TypeError, ValueError)
@@ -67,6 +75,10 @@ class Artifact(Generic[Schema]):
 
     def dumps(self, body: Mapping[str, Any]) -> str:
         return dumps(self.kind, body, self.version, self.inline)
+
+    def document(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """What reading the saved file would give."""
+        return json.loads(self.dumps(body))
 
     def save(self, path: str | Path, body: Mapping[str, Any], *, force: bool = False) -> None:
         self.refuse_overwrite(Path(path), force=force)
@@ -143,7 +155,8 @@ def check_header(document: object, source: Stored, kind: str, version: int = 1) 
     if not isinstance(document, dict) or "kind" not in document:
         raise InputError(f"{name} is not a {kind} file: it names no kind")
     if document["kind"] != kind:
-        raise InputError(f'{name} is of another kind: "{document["kind"]}", not "{kind}"')
+        # `check` masks quoted text in its errors, so the kinds have no quotes.
+        raise InputError(f"{name} is of another kind: {document['kind']}, not {kind}")
     if type(document.get("version")) is not int:
         raise InputError(f"{name} is a damaged {kind} file: it names no version")
     if document["version"] > version:
@@ -172,9 +185,9 @@ def _read_json(source: Stored, kind: str, updating: bool) -> object:
         raise UsageError(f"a {type(source).__name__} is no {kind} file; give a path or a result")
     name, content = name_of(source), read_bytes(Path(source), updating=updating)
     if content.startswith(b"PAR1"):
-        raise InputError(f'{name} is of another kind: Parquet, not "{kind}"')
+        raise InputError(f"{name} is of another kind: Parquet, not {kind}")
     if content.strip() and b"{" not in content[:64]:
-        raise InputError(f'{name} is of another kind: not JSON, as a "{kind}" file is')
+        raise InputError(f"{name} is of another kind: not JSON, as a {kind} file is")
     return json.loads(content)
 
 
@@ -183,8 +196,8 @@ def has_content(path: Path) -> bool:
     return os.path.isfile(path) and path.stat().st_size > 0
 
 
-def name_of(source: Stored) -> str:
+def name_of(source: Stored | HasState) -> str:
     """What messages call a stored artifact."""
-    if isinstance(source, Result):
+    if isinstance(source, Result | HasState):
         return f"the {type(source).__name__} object"
     return "standard input" if str(source) == "-" else str(source)

@@ -7,12 +7,17 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pyarrow
 import pytest
 from helpers import PENGUINS, ROOT
 
 import subtab_cli
 from subtab_cli import Result, UsageError
+from subtab_cli.options.declare import declared
+from subtab_cli.options.patterns import PatternOptions, PatternSettings
+from subtab_cli.options.reading import Reading
+from subtab_cli.options.summarize import TourOptions, TourSettings
 
 SOURCE = ROOT / "subtab_cli"
 WHERE = "species = 'Gentoo' AND island = 'Dream'"
@@ -126,6 +131,8 @@ def test_a_users_mypy_catches_mistakes_and_accepts_the_rest(tmp_path):
         "sure: float = subtab_cli.rules('t.csv')[0].confidence",
         "subtab_cli.rules('t.csv', bins=subtab_cli.bin('t.csv'))",
         "report: subtab_cli.Profile = subtab_cli.profile(['a.csv', 'b.csv'])",
+        "from subtab_cli import *",
+        "everything: Rules = rules('t.csv', all=True)",
         "subtab_cli.patterns('t.csv', min_suport=0.1)  # wrong",
         "subtab_cli.subtable('t.csv', k='ten')  # wrong",
         "subtab_cli.profile(42)  # wrong",
@@ -168,6 +175,102 @@ def test_an_error_names_the_keyword_in_python_and_the_flag_in_a_shell(subtab):
     with pytest.raises(UsageError, match=r"^types: no type"):
         subtab_cli.rules(PENGUINS, types={"year": "yr"})
     assert subtab("rules", PENGUINS, "--type", "year=yr").fails(2, "--type: no type")
+
+
+def test_notes_and_results_name_no_flag_in_python(caplog):
+    with caplog.at_level("INFO", "subtab"):
+        subtab_cli.subtable(PENGUINS, where="year = 1")
+    assert "call relax with the same data and where" in caplog.text
+    tour = repr(subtab_cli.summarize(PENGUINS, steps=2))
+    assert "where=" in tour
+    assert "--" not in tour + caplog.text
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "message"),
+    [
+        ("patterns", {"cell": 20}, "cell must be random"),
+        ("check", {"expect": {"kind": "checks"}}, "expect takes a path or a result, not dict"),
+        ("summarize", {"state": 3}, "state takes a path or a result, not int"),
+        ("patterns", {"state": {}}, "state takes a path or a result, not dict"),
+        ("subtable", {"where": ["year = 2007"]}, "where takes text, not list"),
+        ("evaluate", {"rows": 3}, "rows takes a list, not int"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_a_usage_error(function, options, message):
+    with pytest.raises(UsageError, match=message):
+        getattr(subtab_cli, function)(PENGUINS, **options)
+
+
+def test_any_iterable_stands_for_a_list():
+    assert list(subtab_cli.subtable(PENGUINS, columns=np.array(["sex", "year"])).columns) == [
+        "sex",
+        "year",
+    ]
+
+
+def test_a_closed_table_says_so():
+    with subtab_cli.open_tour(PENGUINS) as session:
+        pass
+    with pytest.raises(UsageError, match="the table is closed"):
+        session.rows(1)
+    with subtab_cli.profiling(PENGUINS) as found:
+        pass
+    with pytest.raises(UsageError, match="the table is closed"):
+        found.cells()
+
+
+def test_check_names_the_kind_of_a_wrong_result():
+    with pytest.raises(subtab_cli.InputError, match="another kind: bins, not checks"):
+        subtab_cli.check(PENGUINS, expect=subtab_cli.bin(PENGUINS))
+
+
+def test_a_pattern_session_stands_in_for_its_state_file(tmp_path):
+    session, rules = subtab_cli.patterns(PENGUINS, k=4), subtab_cli.rules(PENGUINS)
+    session.round()
+    session.rank([2, 1])
+    assert repr(session) == "<PatternSession over 344 rows: 2 rounds shown, 1 ranked>"
+    session.save_to(file := tmp_path / "state.json")
+    ranked = subtab_cli.rank_rules(PENGUINS, rules, state=session).to_dict()
+    assert ranked == subtab_cli.rank_rules(PENGUINS, rules, state=file).to_dict()
+    saved, copy = file.read_text(), subtab_cli.patterns(PENGUINS, state=session)
+    assert copy.round() == session.round()
+    copy.skip()
+    assert (len(session.history), file.read_text()) == (2, saved)
+    with pytest.raises(subtab_cli.InputError, match="PatternSession object was made for other"):
+        subtab_cli.patterns(PENGUINS, state=session, where="year = 2007")
+
+
+def test_a_tour_stands_in_for_its_state_file(tmp_path):
+    short = subtab_cli.summarize(PENGUINS, steps=2, k=4, state=tmp_path / "state.json")
+    longer = subtab_cli.summarize(PENGUINS, state=short)
+    assert len(longer.steps) == 3
+    assert longer == subtab_cli.summarize(PENGUINS, state=tmp_path / "state.json")
+    with pytest.raises(subtab_cli.InputError, match="Tour object was made with other bins or data"):
+        subtab_cli.summarize(PENGUINS, state=short, where="year = 2007")
+    with pytest.raises(subtab_cli.InputError, match="another kind: tour-state, not patterns-state"):
+        subtab_cli.patterns(PENGUINS, state=short)
+
+
+def test_a_segments_rows_are_data_for_any_function():
+    with subtab_cli.open_tour(PENGUINS) as session:
+        segment, rows = session.tour().steps[0].sets[0], session.rows(1)
+        assert repr(session).endswith("penguins.csv: 1 step>")
+    assert subtab_cli.subtable(rows).total_rows == segment.count
+
+
+def test_binned_rows_are_returned_unless_they_are_written(tmp_path):
+    subtab_cli.apply_bins(PENGUINS, tmp_path / "binned.arrow")
+    written = pyarrow.ipc.open_file(tmp_path / "binned.arrow").read_all()
+    assert subtab_cli.apply_bins(PENGUINS).equals(written)
+
+
+@pytest.mark.parametrize(
+    ("settings", "group"), [(PatternSettings, PatternOptions), (TourSettings, TourOptions)]
+)
+def test_a_state_file_stores_every_option_of_its_session(settings, group):
+    own = declared(group).keys() - declared(Reading).keys() | {"seed"}
+    assert {{"horizon": "steps"}.get(key, key) for key in settings.__annotations__} == own
 
 
 def test_no_two_classes_share_a_name():

@@ -10,6 +10,7 @@ from helpers import AIRPORTS, FLIGHTS, PENGUINS
 from subtab_cli.api.summarize import open_tour, summarize, train_policy
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.explore.tour.session import TourSession
+from subtab_cli.spelling import spelling_flags
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.where import interpret
 from subtab_cli.table.scans.counts import count_where
@@ -284,7 +285,9 @@ def test_a_tour_has_the_forms_of_the_command(subtab):
     command = "summarize", PENGUINS, "--steps", 2, "-k", 3
     assert tour.to_dict() == subtab(*command, "-f", "json").json
     assert tour.to_arrow().num_rows == sum(len(step.sets) for step in tour.steps)
-    assert str(tour) == subtab(*command).out.rstrip("\n")
+    with spelling_flags({}):
+        assert str(tour) == subtab(*command).out.rstrip("\n")
+    assert f"where={tour.steps[0].sets[0].where!r}" in str(tour)
 
 
 def test_a_policy_guides_as_its_file_does(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack, overload
 
 from subtab_cli.api.binning import saved_bins
 from subtab_cli.binning.bins import ColumnBins
@@ -22,6 +22,9 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table, derive
 from subtab_cli.words import listing, plural
 
+if TYPE_CHECKING:
+    import pyarrow
+
 
 @public
 def bin(data: Data, **options: Unpack[BinOptions]) -> Binning:
@@ -36,13 +39,27 @@ def bin(data: Data, **options: Unpack[BinOptions]) -> Binning:
         return summarize_bins(table, chosen, origins, options["bin_count"])
 
 
+@overload
+def apply_bins(data: Data, output: str | Path, **options: Unpack[BinOptions]) -> None: ...
+@overload
+def apply_bins(
+    data: Data, output: None = None, **options: Unpack[BinOptions]
+) -> "pyarrow.Table": ...
 @public
-def apply_bins(data: Data, output: str | Path, **options: Unpack[BinOptions]) -> None:
-    """Write the table with each cell replaced by its bin's label. The options are `bin`'s."""
-    from subtab_cli.table.export import write_table
+def apply_bins(
+    data: Data, output: str | Path | None = None, **options: Unpack[BinOptions]
+) -> "pyarrow.Table | None":
+    """The table with each cell replaced by its bin's label. The options are `bin`'s.
+
+    With an `output`, it is streamed to that file and not returned.
+    """
+    from subtab_cli.table.export import to_arrow, write_table
 
     with binned_table(data, **options) as table:
+        if output is None:
+            return to_arrow(table)
         write_table(table, output)
+        return None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
 from subtab_cli.relaxation.diagnosis import blame
 from subtab_cli.shell import quoted
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.queries.conjuncts import mentioned, split
 from subtab_cli.table.queries.where import interpret
 from subtab_cli.table.schema.column import Column
@@ -27,9 +28,13 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
     _, reason = blame(whole, texts, [interpret(whole, text) for text in texts])
     if reason:
         note(reason)
-    if any(condition.column for condition in conditions) and (line := _command(data, reading)):
+    if not any(condition.column for condition in conditions):
+        return
+    if current_flags() is None:
+        note(f"for the nearest rows, call relax with the same data and {option('where')}")
+    elif line := _command(data, reading):
         if redact(line) != line:  # without its credentials, the line would not run
-            line = "subtab relax, with the same source and --where"
+            line = f"subtab relax, with the same source and {option('where')}"
         note(f"for the nearest rows, run: {line}")
 
 

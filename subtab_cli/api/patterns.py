@@ -1,7 +1,6 @@
 """Frequent patterns, chosen by a model that learns from how a user ranks them."""
 
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 from subtab_cli import files
@@ -15,6 +14,7 @@ from subtab_cli.explore.patterns.emulation import MEASURES, EmulatedUser
 from subtab_cli.explore.patterns.results import RankedRules, Regrets
 from subtab_cli.explore.patterns.session import PatternSession
 from subtab_cli.explore.patterns.state import SESSIONS, restore_history
+from subtab_cli.explore.resuming import file_of
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.notes import note
@@ -27,6 +27,7 @@ from subtab_cli.options.patterns import (
     PatternSettings,
 )
 from subtab_cli.options.reading import Data, Reading
+from subtab_cli.options.shared import State
 from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.fingerprint import Fingerprint, other_data
@@ -41,30 +42,25 @@ _ONE_ROW = 1e-12
 
 @public
 def patterns(
-    data: Data,
-    *,
-    state: str | Path | None = None,
-    savable: bool = True,
-    **options: Unpack[PatternOptions],
+    data: Data, *, state: State | None = None, **options: Unpack[PatternOptions]
 ) -> PatternSession:
-    """Start to explore a table's frequent patterns, or resume the session in the file `state`.
+    """Start to explore a table's frequent patterns, or go on from a `state` file or a session.
 
-    A resumed session keeps the options that it began with. With no `state`, `savable=False` skips
-    the scan for the table's fingerprint, without which `save_to` cannot work.
+    A resumed session keeps the options that it began with.
     """
-    return _open(data, state, options, savable=savable)
+    return open_session(data, state, options, savable=True)
 
 
 @public
 def rank_rules(
-    data: Data, rules: Stored, *, state: str | Path, **options: Unpack[PatternOptions]
+    data: Data, rules: Stored, *, state: State, **options: Unpack[PatternOptions]
 ) -> RankedRules:
-    """Order rules or itemsets by the interest that the session in the file `state` has learned.
+    """Order rules or itemsets by the interest that `state`, a session or its file, has learned.
 
     `rules` is the result of `rules`, or the file that `subtab rules -f json` wrote.
     """
     stored = explain.StoredRules.load(rules)
-    with _open(data, state, options, rarest=stored.least) as session:
+    with open_session(data, state, options, rarest=stored.least) as session:
         return explain.rank_rules(session.dataset, session.scorer(), stored)
 
 
@@ -73,31 +69,35 @@ def emulate(data: Data, measure: str, **options: Unpack[EmulateOptions]) -> Regr
     """Let an emulated user rank each round by `freq`, `chi2` or `surprise`, and measure regret."""
     if measure not in MEASURES:
         raise UsageError(f"{option('measure')} must be one of {', '.join(MEASURES)}")
-    with _open(data, None, only(PatternOptions, options)) as session:
+    with open_session(data, None, only(PatternOptions, options)) as session:
         user = EmulatedUser(session.dataset, measure, MEASURES[measure])
         return user.play(session, with_defaults(EmulateOptions, options)["rounds"])
 
 
-def _open(
+def open_session(
     data: Data,
-    state: str | Path | None,
+    state: State | None,
     options: PatternOptions,
     *,
     rarest: int | None = None,
     savable: bool = False,
 ) -> PatternSession:
-    """Open a session. Items in at least `rarest` rows are loaded even if they are not frequent."""
+    """Open a session. Items in at least `rarest` rows are loaded even if they are not frequent.
+
+    Saving needs the table's fingerprint, which costs a scan. It is taken only if there is a state
+    file or the session must be `savable`.
+    """
     settings, saved = SESSIONS.resume(state, options)
     tuned = options.keys() & {"features", "range", "cell"}
     if tuned and settings["method"] != "letsip" and not saved:
         names = f"{option('features')}, {option('range')} and {option('cell')}"
         raise UsageError(f"{names} need {option('method', 'letsip')}")
-    path, basket = None if state is None else Path(state), settings["basket"]
+    path, basket = file_of(state), settings["basket"]
     with open_table(data, only(Reading, {**options, "seed": settings["seed"]})) as table:
         fingerprint = Fingerprint(table)
         if path is not None:
             files.refuse_input(path)
-        verified = saved is None or fingerprint.check(saved.path, dict(saved.document))
+        verified = saved is None or fingerprint.check(saved.name, dict(saved.document))
         catalog = _catalog(table, settings, options.get("bins", settings["bins"]), rarest)
         least = max(1, saved.document["min_count"]) if saved else _min_count(catalog, settings)
         dataset = Dataset(catalog, least, settings["seed"], _max_length(settings))
@@ -105,7 +105,7 @@ def _open(
         # If the fingerprint could not be compared, at least every saved pattern must be frequent.
         shown = (pattern for record in history for pattern in record.shown)
         if saved and not verified and not all(map(dataset.holds, shown)):
-            raise other_data(saved.path)
+            raise other_data(saved.name)
         return PatternSession(
             dataset,
             settings,

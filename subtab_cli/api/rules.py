@@ -75,15 +75,31 @@ def rule_rows(
     *,
     breaks: bool = False,
     limit: int | None = None,
-    output: str | Path | Callable[[Table], None] | None = None,
+    output: str | Path | None = None,
     **options: Unpack[RuleSearchOptions],
 ) -> RuleRows:
     """The rows that follow a rule or, with `breaks`, hold its premise but not its conclusion.
 
     `rule` is a `Rule`, or its number (from 1) among those that `rules` lists for these options.
     The result holds all the rows, or the first `limit`. If they may not fit in memory, give a
-    `limit` and an `output`: a table file, or a function, to which all rows are streamed.
+    `limit` and an `output`: a table file, to which all rows are streamed.
     """
+    from subtab_cli.table.export import write_table
+
+    write = None if output is None else lambda rows: write_table(rows, output)
+    return streamed_rule_rows(data, rule, options, breaks=breaks, limit=limit, write=write)
+
+
+def streamed_rule_rows(
+    data: Data,
+    rule: Rule | int,
+    options: RuleSearchOptions,
+    *,
+    breaks: bool,
+    limit: int | None,
+    write: Callable[[Table], None] | None,
+) -> RuleRows:
+    """`rule_rows` for the command line. `write` gets all the rows as an open table."""
     options = with_defaults(RuleSearchOptions, options)
     _check_lengths(options, None)
     if limit is not None and limit < 0:
@@ -97,12 +113,8 @@ def rule_rows(
             rule = _numbered_rule(_search(table, options).rules(), rule)
             rows, given = _rows(table, rule, breaks, basket), rule.given
         exported, everything = rows if basket else _with_row_numbers(rows), None
-        if callable(output):
-            output(exported)
-        elif output is not None:
-            from subtab_cli.table.export import write_table
-
-            write_table(exported, output)
+        if write is not None:
+            write(exported)
         if limit is None:
             from subtab_cli.table.export import to_arrow
 

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from subtab_cli.api.binning import bins_for
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.resuming import file_of
 from subtab_cli.explore.tour.pipeline import ActionFilter
 from subtab_cli.explore.tour.result import Tour
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
@@ -99,7 +100,7 @@ def open_tour(data: Data, **options: Unpack[OpenTourOptions]) -> Iterator[TourSe
             settings,
             where=options.get("where"),
             policy=options.get("policy", settings["policy"]),
-            state=None if state is None else Path(state),
+            state=file_of(state),
             saved=saved,
         )
 

@@ -7,9 +7,10 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from subtab_cli.artifacts import Artifact, has_content
+from subtab_cli.artifacts import Artifact, HasState, has_content, name_of
 from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import checked, only, with_defaults
+from subtab_cli.options.shared import State
 from subtab_cli.results import Result
 from subtab_cli.spelling import option
 
@@ -19,9 +20,9 @@ Schema = TypeVar("Schema", bound=Mapping[str, Any])
 
 @dataclass(frozen=True)
 class SavedState(Generic[Schema]):
-    """A state file and its validated content."""
+    """A validated state, and what messages call the file or the object that it came from."""
 
-    path: Path
+    name: str
     document: Schema
 
 
@@ -38,16 +39,21 @@ class Resumable(Generic[Settings, Schema]):
     changeable: Collection[str]
 
     def resume(
-        self, state: str | Path | None, given: Mapping[str, object]
+        self, state: State | None, given: Mapping[str, object]
     ) -> tuple[Settings, SavedState[Schema] | None]:
         """The settings to run with, and the saved state if there is one yet.
 
         An option that is not given has its saved value, or in a new session its default.
         """
+        if not isinstance(state, str | os.PathLike | HasState | None):
+            given_type = type(state).__name__
+            raise UsageError(f"{option('state')} takes a path or a result, not {given_type}")
         values = {key: _storable(value) for key, value in given.items()}
-        if state is None or not holds_state(path := Path(state)):
+        if state is None or not (isinstance(state, HasState) or holds_state(Path(state))):
             return self.normalise(with_defaults(self.group, values) | values), None
-        with self.artifact.opened(path, updating=True) as document:
+        name = name_of(state)
+        with self.artifact.blaming(name):
+            document = self._read(state)
             try:
                 checked(self.group, only(self.group, document["settings"]))
                 saved = self.normalise(document["settings"])
@@ -58,9 +64,20 @@ class Resumable(Generic[Settings, Schema]):
             if key not in self.changeable and settings[key] != value:
                 how = "without" if value is False or value in (None, []) else "with another"
                 raise UsageError(
-                    f"{path} was begun {how} {option(key)}; leave it out, or use a new file"
+                    f"{name} was begun {how} {option(key)}; leave it out, or use a new file"
                 )
-        return settings, SavedState(path, document)
+        return settings, SavedState(name, document)
+
+    def _read(self, state: State) -> Schema:
+        if isinstance(state, HasState):
+            return self.artifact.parse(state.state_document(), name_of(state))
+        with self.artifact.opened(Path(state), updating=True) as document:
+            return document
+
+
+def file_of(state: State | None) -> Path | None:
+    """The file in which a session is kept, if `state` names one."""
+    return None if state is None or isinstance(state, HasState) else Path(state)
 
 
 def _storable(value: object) -> object:
@@ -81,7 +98,7 @@ def holds_state(path: Path) -> bool:
     return has_content(path)
 
 
-def refuse_as_output(state: str | Path | None, output: Path | None) -> None:
+def refuse_as_output(state: State | None, output: Path | None) -> None:
     """Raise if writing the output would overwrite the state file."""
-    if state and output and os.path.realpath(state) == os.path.realpath(output):
+    if (path := file_of(state)) and output and os.path.realpath(path) == os.path.realpath(output):
         raise UsageError(f"writing to {output} would replace the state; name another file")

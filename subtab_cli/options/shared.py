@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, TypedDict
 
-from subtab_cli.artifacts import Stored
+from subtab_cli.artifacts import HasState, Stored
 from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Texts
@@ -14,8 +14,10 @@ MIN_SUPPORT = 0.1
 MIN_CONFIDENCE = 0.6
 
 Force = Annotated[bool, Option(help="Replace a file that may hold edits.")]
+#: A state file, or an earlier session or tour to go on from, which is left unchanged.
+State = str | Path | HasState
 StateFile = Annotated[
-    str | Path | None,
+    State | None,
     Option(metavar="FILE", help="Keep the session here, and go on from what it holds."),
 ]
 

@@ -14,6 +14,7 @@ from subtab_cli.options.summarize import FACET
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import listing, percent, plural
 
@@ -35,7 +36,7 @@ class TourView(View):
 
     def json(self) -> dict[str, Any]:
         body = asdict(self.tour)
-        del body["earlier"]
+        del body["earlier"], body["_state"]
         for step, fields in zip(self.tour.steps, body["steps"], strict=True):
             fields["sets"] = list(map(_segment_json, step.sets))
         return {"utility": self.tour.utility, **body}
@@ -103,7 +104,7 @@ class TourView(View):
         differences = "; ".join(_contrast(each).plain for each in segment.contrasts)
         where = segment.where
         if printable(where) != where:
-            where = f"--where {quoted(where)}"
+            where = option("where", where if current_flags() is None else quoted(where))
         details = markdown_text(differences or _ALIKE), _code(where)
         head = f"{place}. {title}{markdown_text(self._remarks(segment))}"
         return f"\n{_INDENT}- ".join([head, *details])
@@ -239,15 +240,18 @@ def _bars(lifts: Sequence[float]) -> str:
 
 
 def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
-    """`--where` with the conditions, quoted for a shell, and wrapped only between conditions.
+    """The `where` option as the user would type it, wrapped only between conditions.
 
-    >>> _where_lines(["a = 'x'", "b < 2"], 80), _where_lines(['"a b" = 1'], 80)
-    (['--where "a = \\'x\\' AND b < 2"'], ['--where \\'"a b" = 1\\''])
+    >>> _where_lines(["a = 'x'", "b < 2"], 80), _where_lines(["a = 1", "b < 2"], 20)
+    (['where="a = \\'x\\' AND b < 2"'], ["where='a = 1'", "      ' AND b < 2'"])
     """
-    word = quoted(*conditions or ["true"])
-    option = "--where "
-    first, *rest = _packed(word.split("\n"), " AND ", width - len(option) - len(" AND "))
-    return [option + first, *(f"{' ' * len(option)} AND {line}" for line in rest)]
+    in_python, conditions = current_flags() is None, conditions or ["true"]
+    lead = option("where") + ("=" if in_python else " ")
+    parts = conditions if in_python else quoted(*conditions).split("\n")
+    first, *rest = _packed(parts, " AND ", width - len(lead) - len(" AND ") - 2 * in_python)
+    lines = [first, *(f" AND {line}" for line in rest)]
+    first, *rest = map(repr, lines) if in_python else lines
+    return [lead + first, *(" " * len(lead) + line for line in rest)]
 
 
 def _packed(parts: Sequence[str], joint: str, width: int) -> list[str]:

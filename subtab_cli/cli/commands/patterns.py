@@ -8,7 +8,7 @@ from subtab_cli.cli.output import Output
 from subtab_cli.cli.prompt import wants_prompt
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
-from subtab_cli.explore.resuming import holds_state, refuse_as_output
+from subtab_cli.explore.resuming import file_of, holds_state, refuse_as_output
 from subtab_cli.notes import note
 from subtab_cli.options.declare import Option, only
 from subtab_cli.options.patterns import MEASURE_NAMES, EmulateOptions, PatternOptions
@@ -56,7 +56,7 @@ def patterns(
 
     prompting = wants_prompt(output)
     tasks = {"--rank": rank, "--learned": learned or None, "--best": best, "--rules": rules}
-    _check([flag for flag, value in tasks.items() if value is not None], measure, state)
+    _check([flag for flag, value in tasks.items() if value is not None], measure, file_of(state))
     refuse_as_output(state, output.file)
     if measure is not None:
         output.emit(views.RegretsView(api.emulate(source.data, measure, **options)))
@@ -68,7 +68,7 @@ def patterns(
     if rules is not None and state is not None:
         output.emit(views.RankedRulesView(api.rank_rules(source.data, rules, state=state, **given)))
         return
-    with api.patterns(source.data, state=state, savable=prompting, **given) as session:
+    with api.open_session(source.data, state, given, savable=prompting) as session:
         if learned:
             output.emit(views.LearnedView(session.learned()))
         elif best is not None:
@@ -85,11 +85,11 @@ def patterns(
                 note("to rank these, add --state FILE, and then run again with --rank 3,1,2")
 
 
-def _check(tasks: list[str], measure: str | None, state: str | Path | None) -> None:
+def _check(tasks: list[str], measure: str | None, state: Path | None) -> None:
     """Refuse flags that do not go together, before the table is read or the state changes."""
     if len(tasks) > 1:
         raise UsageError(f"give {tasks[0]} and {tasks[1]} in separate runs")
     if measure is not None and (tasks or state):
         raise UsageError("--emulate plays a session of its own; leave out --state and --rank")
-    if tasks and not (state and holds_state(Path(state))):
+    if tasks and not (state and holds_state(state)):
         raise UsageError(f"{tasks[0]} needs the --state FILE of an earlier round")

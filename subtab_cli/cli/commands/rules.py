@@ -67,13 +67,14 @@ def _list(options: RulesOptions, source: Source, output: Output) -> None:
 def _list_rows(
     options: RuleSearchOptions, source: Source, output: Output, number: int, breaks: bool
 ) -> None:
-    from subtab_cli.api.rules import rule_rows
+    from subtab_cli.api.rules import rule_rows, streamed_rule_rows
     from subtab_cli.mining.results import RuleRows
     from subtab_cli.render.rule_rows import RuleRowsView
     from subtab_cli.render.rules import SHOWN
 
     if (format_ := output.format()) in TABULAR:
-        rule_rows(source.data, number, breaks=breaks, limit=0, output=output.write_rows, **options)
+        write = output.write_rows
+        streamed_rule_rows(source.data, number, options, breaks=breaks, limit=0, write=write)
     else:
         limit = RuleRows.IN_JSON if format_ == "json" else SHOWN
         found = rule_rows(source.data, number, breaks=breaks, limit=limit, **options)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from subtab_cli.explore.patterns.results import (
     rounded,
 )
 from subtab_cli.explore.patterns.space import Pattern
-from subtab_cli.explore.patterns.state import save_state
+from subtab_cli.explore.patterns.state import STATE, state_body
 from subtab_cli.explore.resuming import holds_state
 from subtab_cli.notes import note
 from subtab_cli.options.patterns import PatternSettings
@@ -70,6 +70,11 @@ class PatternSession:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __repr__(self) -> str:
+        size = plural(self.dataset.items.size, self.dataset.catalog.unit)
+        shown, ranked = plural(len(self.history), "round"), len(self.rankings)
+        return f"<PatternSession over {size}: {shown} shown, {ranked} ranked>"
 
     def close(self) -> None:
         """Free what the session holds on a cluster."""
@@ -140,12 +145,18 @@ class PatternSession:
 
     def save_to(self, path: str | Path) -> None:
         """Save the session in a new file, now and after each change."""
-        if self._fingerprint is None:
-            raise UsageError("this session was opened with savable=False")
         if holds_state(Path(path)):
             raise UsageError(f"{path} exists; name a new file")
-        save_state(Path(path), self._fingerprint, self.settings, self.dataset, self.history)
+        STATE.save(path, self._body(self.history))
         self._state = Path(path)
+
+    def state_document(self) -> dict[str, Any]:
+        """What the state file would hold. It lets any `state=` take this session."""
+        return STATE.document(self._body(self.history))
+
+    def _body(self, history: list[RoundRecord]) -> dict[str, Any]:
+        assert self._fingerprint is not None
+        return state_body(self._fingerprint, self.settings, self.dataset, history)
 
     def scorer(self) -> ScoreFunction:
         """A function that gives the learned interest of patterns, from 0 to 1."""
@@ -165,8 +176,8 @@ class PatternSession:
 
     def _store(self, history: list[RoundRecord]) -> None:
         """Save the history first, so that a failed save leaves the session unchanged."""
-        if self._state and self._fingerprint:
-            save_state(self._state, self._fingerprint, self.settings, self.dataset, history)
+        if self._state:
+            STATE.save(self._state, self._body(history))
         self.history = history
 
     def _leftovers(self, shown: list[Pattern], seen: list[Pattern]) -> list[Pattern]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from subtab_cli.artifacts import Artifact
@@ -55,29 +54,25 @@ STATE = Artifact("patterns-state", PatternState, VERSION)
 SESSIONS = Resumable(STATE, PatternOptions, _normalise, ("bins",))
 
 
-def save_state(
-    path: Path,
-    fingerprint: str,
-    settings: PatternSettings,
-    dataset: Dataset,
-    history: Sequence[RoundRecord],
-) -> None:
+def state_body(
+    fingerprint: str, settings: PatternSettings, dataset: Dataset, history: Sequence[RoundRecord]
+) -> dict[str, Any]:
     rounds = [
         _SavedRound(patterns=list(map(dataset.spell, record.shown)), rank=list(record.rank))
         for record in history
     ]
     head = {"fingerprint": fingerprint, "settings": settings}
-    STATE.save(path, {**head, "min_count": dataset.least, "rounds": rounds})
+    return {**head, "min_count": dataset.least, "rounds": rounds}
 
 
 def restore_history(saved: SavedState[PatternState], dataset: Dataset) -> list[RoundRecord]:
     """The saved rounds, with their items looked up in the dataset."""
-    with STATE.blaming(saved.path):
-        return [_record(each, dataset, saved.path) for each in saved.document["rounds"]]
+    with STATE.blaming(saved.name):
+        return [_record(each, dataset, saved.name) for each in saved.document["rounds"]]
 
 
-def _record(saved: _SavedRound, dataset: Dataset, path: Path) -> RoundRecord:
-    shown = tuple(dataset.read(items, str(path)) for items in saved["patterns"])
+def _record(saved: _SavedRound, dataset: Dataset, name: str) -> RoundRecord:
+    shown = tuple(dataset.read(items, name) for items in saved["patterns"])
     if not all(shown) or len(set(shown)) < len(shown):
         raise ValueError("a pattern is empty or repeated")
     try:

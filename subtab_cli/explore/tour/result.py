@@ -1,7 +1,7 @@
 """The result of `summarize`."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from subtab_cli.results import Result
 
@@ -85,7 +85,7 @@ class Truth:
 class Tour(Result, view="summarize.TourView"):
     """The steps of a tour. Measures and contrasts come from `measured_rows` of the table's `rows`.
 
-    The first `earlier` steps came from a state file.
+    The first `earlier` steps came from a `state`.
     """
 
     source: str
@@ -97,6 +97,11 @@ class Tour(Result, view="summarize.TourView"):
     steps: tuple[TourStep, ...]
     truth: Truth | None
     earlier: int = 0
+    _state: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    def state_document(self) -> dict[str, Any]:
+        """What the state file would hold. It lets any `state=` take this tour."""
+        return self._state
 
     @property
     def utility(self) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.fit import Bins
@@ -24,7 +25,7 @@ from subtab_cli.explore.tour.report import Reporter
 from subtab_cli.explore.tour.result import Tour
 from subtab_cli.explore.tour.rlsum import Policy, train
 from subtab_cli.explore.tour.space import space_of
-from subtab_cli.explore.tour.state import TourState, restore_pipeline, save_state
+from subtab_cli.explore.tour.state import STATE, TourState, restore_pipeline, state_body
 from subtab_cli.explore.tour.swap import first_summary
 from subtab_cli.notes import note, track
 from subtab_cli.options.summarize import OPERATORS, TourSettings
@@ -33,6 +34,9 @@ from subtab_cli.table.predicates import And
 from subtab_cli.table.scans.fingerprint import Fingerprint
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 class TourSession:
@@ -54,8 +58,8 @@ class TourSession:
     ) -> None:
         self.table, self.settings, self.state = table, settings, state
         self._fingerprint = Fingerprint(table)
-        if saved:
-            self._fingerprint.check(saved.path, saved.document)
+        if saved and state:
+            self._fingerprint.check(saved.name, saved.document)
         self.space = space_of(table, bins, settings)
         self.attributes = self.space.items.names
         self._reporter = Reporter(table, self.space, settings["truth"], where)
@@ -64,9 +68,20 @@ class TourSession:
         #: The number of steps that came from the state file.
         self.earlier = len(self.pipeline.steps) if saved else 0
 
+    def __repr__(self) -> str:
+        return f"<TourSession over {self.table.name}: {plural(len(self.pipeline.steps), 'step')}>"
+
     def tour(self) -> Tour:
         """The steps so far, with their segments counted over all rows."""
-        return replace(self._reporter.tour(self.pipeline), earlier=self.earlier)
+        tour = self._reporter.tour(self.pipeline)
+        return replace(tour, earlier=self.earlier, _state=self.state_document())
+
+    def state_document(self) -> dict[str, Any]:
+        """The state, for a `state=` that is given this session.
+
+        It has no fingerprint, which would cost a scan. Its `layout` still ties it to the sample.
+        """
+        return STATE.document(state_body("", self.space, self.pipeline))
 
     def step(
         self, segment: int | None = None, operator: str | None = None, attribute: str | None = None
@@ -110,15 +125,21 @@ class TourSession:
         own = [action for action in self.pipeline.actions() if action.place == place]
         return possible(own, self.attributes, most or len(self.attributes))
 
+    def rows(self, segment: int) -> "pyarrow.Table":
+        """All the rows of a segment of the last step. Any function takes them as its `data`."""
+        from subtab_cli.table.export import to_arrow
+
+        return to_arrow(self.segment_table(segment))
+
     def segment_table(self, segment: int) -> Table:
-        """The rows of a segment of the last step."""
+        """`rows` as an open table, which the prompt previews at any size."""
         items = self.pipeline.steps[-1].summary.segments[check_place(self.pipeline, segment)]
         return self.table.filter(And(tuple(self.space.items.predicates(items))))
 
     def save(self) -> None:
         """Write the state file, if there is one."""
         if self.state:
-            save_state(self.state, self._fingerprint.digest, self.space, self.pipeline)
+            STATE.save(self.state, state_body(self._fingerprint.digest, self.space, self.pipeline))
 
     def train(self, episodes: int | None = None) -> Policy:
         """Train an RLSum policy on tours that start from this tour's first step."""

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from subtab_cli.artifacts import Artifact
@@ -63,7 +62,7 @@ TOURS = Resumable(
 )
 
 
-def save_state(path: Path, fingerprint: str, space: SegmentSpace, pipeline: Pipeline) -> None:
+def state_body(fingerprint: str, space: SegmentSpace, pipeline: Pipeline) -> dict[str, Any]:
     steps = [
         _SavedStep(
             operator=step.operator,
@@ -75,7 +74,7 @@ def save_state(path: Path, fingerprint: str, space: SegmentSpace, pipeline: Pipe
         for step in pipeline.steps
     ]
     head = {"fingerprint": fingerprint, "layout": _layout(space), "settings": pipeline.settings}
-    STATE.save(path, {**head, "scales": asdict(pipeline.scales), "steps": steps})
+    return {**head, "scales": asdict(pipeline.scales), "steps": steps}
 
 
 def restore_pipeline(
@@ -83,10 +82,10 @@ def restore_pipeline(
 ) -> Pipeline:
     """The pipeline with the saved steps, each of which is checked against the space."""
     if saved.document["layout"] != _layout(space):
-        raise InputError(f"{saved.path} was made with other bins or data; start another state file")
+        raise InputError(f"{saved.name} was made with other bins or data; start another state file")
     origins = origins_in(space, settings["operators"])
     pipeline = Pipeline(origins, settings, saved.document["scales"])
-    with STATE.blaming(saved.path):
+    with STATE.blaming(saved.name):
         for step in saved.document["steps"]:
             pipeline.append(_step(step, space, pipeline))
         if not pipeline.steps:

@@ -18,6 +18,7 @@ from distributed import Client, LocalCluster
 from distributed.comm import connect
 
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.local import CHUNKS_SHARE
 
 LOOPBACK = "127.0.0.1"
@@ -62,7 +63,8 @@ def connected(
             raise InputError(f"the scheduler at {address} does not answer") from error
         except ValueError as error:
             raise UsageError(
-                f'--scheduler takes local or an address such as tcp://host:8786, not "{address}"'
+                f"{option('scheduler')} takes local or an address such as tcp://host:8786, "
+                f'not "{address}"'
             ) from error
         try:
             client.wait_for_workers(1, timeout=PATIENCE)

@@ -52,18 +52,18 @@ class Fingerprint:
         weighed = f'(SELECT *, {weight} AS "#weight" FROM t)'
         return self._digest(f"SELECT {numbered(['count(*)', *sums])} FROM {weighed}")
 
-    def check(self, path: Path, saved: Mapping[str, Any]) -> bool:
-        """Raise if the file at `path` was made for other data. False if that cannot be told."""
+    def check(self, name: str | Path, saved: Mapping[str, Any]) -> bool:
+        """Raise if the named file was made for other data. False if that cannot be told."""
         if saved["version"] >= VERSION:
             actual = self.digest
         elif self.table.engine.run(_HASH_UNCHANGED)[0][0]:
             cells = ", ".join([ROW, *(column.sql for column in self.table.columns)])
             actual = self._digest(f"SELECT sum(hash(hash({cells}))) FROM t")
         else:
-            note(f"{path} was saved under another DuckDB, so not every cell could be compared")
+            note(f"{name} was saved under another DuckDB, so not every cell could be compared")
             return False
         if saved.get("fingerprint") != actual:
-            raise other_data(path)
+            raise other_data(name)
         return True
 
     def _digest(self, sums: str) -> str:
@@ -73,9 +73,9 @@ class Fingerprint:
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
 
 
-def other_data(path: Path) -> InputError:
+def other_data(name: str | Path) -> InputError:
     return InputError(
-        f"{path} was made for other data; use the same rows and columns, or another file"
+        f"{name} was made for other data; use the same rows and columns, or another file"
     )
 
 
