@@ -82,7 +82,7 @@ def measured(options):
 
 
 if __name__ == "__main__":
-    if not browser.INSTALLED:
+    if not browser.installed("chromium"):
         sys.exit("chromium and chromedriver must be on PATH")
     header = ["Table", "Writing", "Page", "Brushes", "Median", "95th percentile", "Slowest"]
     print_table([*header, "CPU per brush, worst page"], measured(arguments(__doc__)))

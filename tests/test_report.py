@@ -15,6 +15,7 @@ from helpers import AIRPORTS, PENGUINS
 from subtab_cli.api.profile import profiling
 from subtab_cli.api.report import profile_report
 from subtab_cli.binning.edges import calendar_marks, linear_marks
+from subtab_cli.quality import flagged_lists
 from subtab_cli.quality.charts import boards
 from subtab_cli.quality.charts.boards import boards_of
 from subtab_cli.render.report.page import packed
@@ -155,3 +156,19 @@ def test_each_of_a_few_lengths_has_its_own_labelled_bar(parquet):
     _, made = drawn(parquet("SELECT 'k' || i AS code FROM range(10, 1000) AS r(i)"))
     axis, counts = own_counts(made, 0)
     assert dict(zip(axis.marks, counts, strict=False)) == {"< 3": 0, "3": 90, "4": 900, ">= 5": 0}
+
+
+def test_every_finding_lists_its_rows_until_the_page_is_full(monkeypatch):
+    report = profile_report(AIRPORTS)
+    sizes = [len(each.records.cells) for each in report.lists]
+    assert sizes == [one.count for one in report.profile.findings] and max(sizes) > 2
+    monkeypatch.setattr(flagged_lists, "MOST_ROWS", 2)
+    for whole, cut in zip(report.lists, profile_report(AIRPORTS).lists, strict=True):
+        assert cut.records.cells == whole.records.cells[:2]
+        assert whole.complete and cut.complete == (len(whole.records.cells) <= 2)
+
+
+def test_no_mark_lies_past_the_last_date(parquet):
+    days = "DATE '9999-12-31' - 1000 * i::INTEGER"
+    axis, counts = own_counts(drawn(parquet(f"SELECT {days} AS d FROM range(200) r(i)"))[1], 0)
+    assert all(map(date.fromisoformat, filter(None, axis.marks))) and sum(counts) == 200

@@ -1,7 +1,9 @@
 """The HTML report of a profile."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Unpack
 
 from subtab_cli import files, notes
@@ -12,9 +14,13 @@ from subtab_cli.options.profile import ProfileOptions
 from subtab_cli.options.reading import Data
 from subtab_cli.preview.result import SubTable
 from subtab_cli.quality.charts.boards import Boards, boards_of
+from subtab_cli.quality.flagged_lists import FlaggedList, flagged_lists
+from subtab_cli.quality.group_statistics import with_groups
 from subtab_cli.quality.results import Finding, Profile
+from subtab_cli.redaction import redact
 from subtab_cli.results import Result
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing
 
 #: Each sub-table of flagged rows costs a scan.
 PREVIEWED_FINDINGS = 12
@@ -22,6 +28,8 @@ PREVIEWED_FINDINGS = 12
 _PREVIEW_ROWS = 10
 #: How many of a finding's own columns its sub-table always shows.
 _OWN_COLUMNS = 3
+#: In a message, the folders of a path that starts a word. Quoted lines and dates are no such path.
+_FOLDERS = re.compile(r"""(?<= )(?![0-9"])\S*[/\\]""")
 
 
 @dataclass(frozen=True)
@@ -29,12 +37,17 @@ class HtmlReport(Result, view="report.page.HtmlReportView"):
     """A profile with all that its page shows. Its other forms are those of the `profile`.
 
     `subtable` previews the whole table, and `flagged` the rows of each of the first findings.
+    `lists` has the rows of every finding. `scope` holds the options that chose what was profiled,
+    and `events` what the reader mended or skipped.
     """
 
     profile: Profile
     boards: Boards
     subtable: SubTable | None
     flagged: tuple[SubTable, ...]
+    lists: tuple[FlaggedList, ...]
+    scope: Mapping[str, str]
+    events: tuple[str, ...]
 
     def to_html(self) -> str:
         """The whole page, as `subtab profile -f html` prints it."""
@@ -64,7 +77,30 @@ def report_of(found: Profiled) -> HtmlReport:
         context += whole.columns
     steps = notes.track(first, "Choosing rows to show", len(first))
     flagged = tuple(_rows_of(found.table, finding, context) for finding in steps)
-    return HtmlReport(profile, boards, whole, flagged)
+    lists = tuple(flagged_lists(found.table, profile.findings))
+    grouped = with_groups(found.profiler, profile)
+    return HtmlReport(grouped, boards, whole, flagged, lists, _scope(found), _events(found.table))
+
+
+def _events(table: Table) -> tuple[str, ...]:
+    """What the reader said, without the folders of the files that it named."""
+    folder = str(PurePath(table.name).parent / "_")[:-1]
+    return tuple(
+        _FOLDERS.sub("", redact(each.message).replace(folder, "")) for each in table.events
+    )
+
+
+def _scope(found: Profiled) -> dict[str, str]:
+    reading = found.reading
+    given = {
+        "sheet": reading.get("sheet"),
+        "table": reading.get("table"),
+        "query": reading.get("sql"),
+        "where": reading.get("where"),
+        "without the columns": listing(found.table.left_out),
+        "only the detectors": listing(found.detectors),
+    }
+    return {name: redact(str(text).replace("\n", " ")) for name, text in given.items() if text}
 
 
 def _rows_of(table: Table, finding: Finding, context: list[str]) -> SubTable:

@@ -28,6 +28,11 @@ _MOST_INTEGER_SPREAD = 31
 _LEAST_TOP_SHARE = 0.05
 #: The values between these quantiles set an axis's range, so that outliers do not.
 _LOW_QUANTILE, _HIGH_QUANTILE = 0.01, 0.99
+#: Nor do values that lie `_FAR` times the width of the bulk outside it. The bulk is all distinct
+#: values but this share at each end.
+_FAR, _BULK = 10, 0.1
+#: The last second of the year 9999. Later marks cannot be spelled as dates.
+_LAST_MOMENT = 253_402_300_799
 #: A log scale is used if the high quantile is this many times the median, and the maximum this many
 #: times the low quantile. Both were chosen by experiment.
 _SKEW_FOR_LOG, _SPAN_FOR_LOG = 12, 200
@@ -130,7 +135,8 @@ class ColumnAxes:
             marks, note = edges.log_marks(least, spread.high, _BARS), "log scale"
         else:
             marks = edges.linear_marks(low, high, _BARS, column.kind is Kind.INTEGER)
-        while len(marks) > 2 and marks[-2] > spread.high:
+        last = _LAST_MOMENT if column.kind.temporal else np.inf
+        while len(marks) > 2 and (marks[-2] > spread.high or marks[-1] > last):
             marks.pop()
         below, above = spread.low < marks[0], spread.high >= marks[-1]
         return self._between(marks, below, above, note)
@@ -142,7 +148,12 @@ class ColumnAxes:
         if not self.cells.ordered or not len(self.cells.values):
             return spread.low, spread.high
         values = np.clip(self.cells.values, spread.low, spread.high)
-        low, high = quantiles(values, self.cells.counts, [_LOW_QUANTILE, _HIGH_QUANTILE]).tolist()
+        # A placeholder such as 9999-12-31 may fill many rows, but is only one distinct value.
+        start, end = np.quantile(values, [_BULK, 1 - _BULK], method="nearest").tolist()
+        reach = _FAR * (end - start) or np.inf
+        near = (values >= start - reach) & (values <= end + reach)
+        shares = [_LOW_QUANTILE, _HIGH_QUANTILE]
+        low, high = quantiles(values[near], self.cells.counts[near], shares).tolist()
         slack = (high / 2 - low / 2) or np.inf
         return (
             spread.low if low - spread.low <= slack else low,
@@ -161,7 +172,8 @@ class ColumnAxes:
         return low if high > _SKEW_FOR_LOG * median and spread.high > _SPAN_FOR_LOG * low else None
 
     def _lengths(self) -> Axis:
-        sampled = list(map(len, self.cells.values)) or [1]
+        texts = map("{:.0f}".format, self.cells.values) if self.cells.ordered else self.cells.values
+        sampled = list(map(len, texts)) or [1]
         low, high = np.quantile(sampled, [0, _HIGH_QUANTILE]).tolist()
         if high - low < _BARS // 3:
             # A few bars are wide, so each gets its own label in place of ticks at its edges.

@@ -17,6 +17,7 @@ from subtab_cli.binning.transforms import CYCLES
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.causes import Related
 from subtab_cli.quality.charts.axes import Axis, ColumnAxes
+from subtab_cli.quality.charts.codes import as_drawn
 from subtab_cli.quality.profiler import Profiler
 from subtab_cli.quality.results import Finding, Profile
 from subtab_cli.table.scans.crosstabs import Cube, count_cubes
@@ -99,7 +100,9 @@ class _Planner:
         self._profile = profile
         self._relations = profiler.relations
         self._columns = {
-            own.name: ColumnAxes(own, cells, profiler.types[own.name])
+            own.name: ColumnAxes(
+                as_drawn(own, profiler.table.sample), cells, profiler.types[own.name]
+            )
             for own, cells in zip(profile.columns, profiler.table.sample.cells, strict=True)
         }
         self._usual = cache(lambda name: self._columns[name].usual())

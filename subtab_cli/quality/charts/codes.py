@@ -1,8 +1,14 @@
 """Telling whole numbers that name things, such as ZIP codes, from quantities."""
 
+from collections import Counter
+from dataclasses import replace
+
 from subtab_cli.columns.name_hints import has_word
 from subtab_cli.quality.results import ColumnProfile
+from subtab_cli.table.scans.counts import count_groups
+from subtab_cli.table.scans.statistics import TOP
 from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.table import Sample
 
 _CODE_WORDS = ("phone", "telephone", "tel", "mobile", "fax", "postal", "postcode", "plz")
 #: A column with such a word but a smaller median is a count, as `phone_calls` is.
@@ -22,3 +28,16 @@ def holds_codes(own: ColumnProfile) -> bool:
     named = has_word(own.name, _CODE_WORDS) and not has_word(own.name, _QUANTITY_WORDS)
     median = abs(summary.spread.quartiles[1])
     return own.type.endswith("code") or (named and median >= _LEAST_CODE) or median >= 2**53
+
+
+def as_drawn(own: ColumnProfile, sample: Sample) -> ColumnProfile:
+    """A column of codes summarized like text, by its commonest values in the sample."""
+    if not holds_codes(own):
+        return own
+    column = own.summary.column
+    counts = Counter(
+        count_groups(sample.table.filter(f"{column.value} IS NOT NULL"), [column.text])
+    )
+    scale = sample.total / len(sample.rows)
+    top = tuple((text, round(count * scale)) for (text,), count in counts.most_common(TOP))
+    return replace(own, summary=replace(own.summary, spread=None, top=top))

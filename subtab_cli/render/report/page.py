@@ -11,20 +11,30 @@ from string import Template
 from typing import Any
 
 import numpy as np
+from rich.console import RenderableType
 
 from subtab_cli.api.report import HtmlReport
 from subtab_cli.arrays import Ints
 from subtab_cli.preview.result import SubTable
 from subtab_cli.quality.charts.axes import Axis
 from subtab_cli.quality.charts.boards import Board
+from subtab_cli.quality.flagged_lists import FlaggedList
+from subtab_cli.quality.group_statistics import GroupedProfile
 from subtab_cli.quality.results import ColumnProfile, Finding
-from subtab_cli.render.overview import column_json
+from subtab_cli.render.figures import figure_texts
+from subtab_cli.render.groups import profile_view
 from subtab_cli.render.profile import ProfileView, cause_text
 from subtab_cli.render.subtable_html import SubTablePage
 from subtab_cli.render.text import html_text, printable, short_name
+from subtab_cli.render.view import View
+from subtab_cli.table.scans.fetch import Records
 
 #: Longer texts from cells are cut short, to keep the page small.
 _LONGEST = 120
+#: So is a longer condition or query.
+_LONGEST_SCOPE = 2000
+#: The most summaries of a column within a group. Later columns get none.
+_MOST_GROUP_SUMMARIES = 5000
 #: These are joined into one script, in this order. The last one starts the page.
 _SCRIPTS = (
     "text",
@@ -34,20 +44,35 @@ _SCRIPTS = (
     "pairs",
     "maps",
     "cards",
+    "pointing",
     "linking",
+    "filter",
+    "rows",
     "pages",
+    "columns",
     "main",
 )
 _STYLES = ("page", "lists", "boards", "media")
 _OUTLINES = {"countries": "vendor/countries-110m.json", "states": "vendor/states-10m.json"}
 
 
-class HtmlReportView(ProfileView):
+class HtmlReportView(View):
     """The forms of the report's profile, and the page as `html`."""
 
+    kind = ProfileView.kind
+
     def __init__(self, report: HtmlReport) -> None:
-        super().__init__(report.profile)
         self.report = report
+        self._profile = profile_view(report.profile)
+
+    def json(self) -> dict[str, Any]:
+        return self._profile.json()
+
+    def records(self) -> Records:
+        return self._profile.records()
+
+    def terminal(self, width: int) -> Iterable[RenderableType]:
+        return self._profile.terminal(width)
 
     def html(self) -> str:
         return report_page(self.report)
@@ -115,6 +140,9 @@ def _content(report: HtmlReport) -> dict[str, Any]:
         "rows": profile.rows,
         "sampledRows": profile.sampled_rows,
         "by": profile.by and printable(profile.by),
+        "scope": {name: _text(text, _LONGEST_SCOPE) for name, text in report.scope.items()},
+        "events": list(map(printable, report.events)),
+        "groups": _groups(profile) if isinstance(profile, GroupedProfile) else [],
         "views": _views(boards.overview),
         "columns": [
             _column(own) | {"views": _views(board)}
@@ -127,6 +155,7 @@ def _content(report: HtmlReport) -> dict[str, Any]:
         "axes": [_axis(axis, place) for axis in boards.axes],
         "cubes": list(boards.cubes),
         "counts": packed(boards.cubes.values()),
+        "lists": _compressed(json.dumps(list(map(_list, report.lists))).encode()),
     }
 
 
@@ -139,11 +168,32 @@ def packed(cubes: Iterable[Ints]) -> str:
     counts = np.concatenate([np.zeros(0, np.int64), *cubes]).astype("<u8")
     width = (int(counts.max(initial=0)).bit_length() + 7) // 8
     planes = counts.view(np.uint8).reshape(-1, 8)[:, :width].T
-    return base64.b64encode(zlib.compress(planes.tobytes())).decode()
+    return _compressed(planes.tobytes())
 
 
-def _text(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…")
+def _compressed(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+def _text(text: str, longest: int = _LONGEST) -> str:
+    return printable(text if len(text) <= longest else text[: longest - 1] + "…")
+
+
+def _list(listed: FlaggedList) -> dict[str, Any]:
+    rows = {"names": listed.records.names, "cells": listed.records.cells}
+    return rows | {"fixes": listed.fixes, "complete": listed.complete}
+
+
+def _groups(profile: GroupedProfile) -> list[dict[str, Any]]:
+    most = _MOST_GROUP_SUMMARIES // max(len(profile.groups), 1)
+    return [
+        {
+            "label": _text(each.label),
+            "rows": each.rows,
+            "columns": [*map(_summary, each.columns[:most])],
+        }
+        for each in profile.groups
+    ]
 
 
 def _views(board: Board) -> list[dict[str, Any]]:
@@ -162,8 +212,18 @@ def _axis(axis: Axis, place: dict[str, int]) -> dict[str, Any]:
 
 
 def _column(own: ColumnProfile) -> dict[str, Any]:
-    top = [[_text(text), count] for text, count in own.summary.top[:3]]
-    return column_json(own) | {"name": printable(own.name), "top": top}
+    names = {"name": printable(own.name), "type": own.type, "stored": own.summary.column.type}
+    return names | {"valid": own.valid, "infinite": own.summary.infinite} | _summary(own)
+
+
+def _summary(own: ColumnProfile) -> dict[str, Any]:
+    return {
+        "invalid": own.invalid,
+        "missing": own.summary.missing,
+        "distinct": own.summary.distinct,
+        "figures": figure_texts(own),
+        "top": [[_text(text), count] for text, count in own.summary.top[:3]],
+    }
 
 
 def _finding(finding: Finding, place: dict[str, int]) -> dict[str, Any]:

@@ -13,7 +13,10 @@ function chartOf(view, totals, ...size) {
   return (isListed ? bars : histogram)(view, totals, ...size);
 }
 
-const columnLink = (at) => element("a", { href: `#column-${at + 1}` }, report.columns[at].name);
+function columnLink(at) {
+  const { name } = report.columns[at];
+  return element("a", { href: `#column-${at + 1}`, title: name }, name);
+}
 
 function titleOf(view) {
   const [first, second] = axesOf(view);
@@ -79,6 +82,15 @@ class Card {
     );
   }
 
+  /** Draw a frame around the `chosen` cells, or none. Places have no frame. */
+  enclose(chosen) {
+    const spots = (this.chart?.spots ?? []).filter((spot) => chosen?.[spot.cell] && !spot.shape);
+    this.frame.hidden = !spots.length;
+    const [left, top] = ["left", "top"].map((side) => Math.min(...spots.map((s) => s[side])));
+    const [right, bottom] = ["right", "bottom"].map((side) => largest(spots.map((s) => s[side])));
+    this.frame.style = `left:${left}px;top:${top}px;width:${right - left}px;height:${bottom - top}px`;
+  }
+
   /** Highlight `counts[cell]` rows in each cell. Null clears the highlight. */
   show(counts, enlarge) {
     this.counts = counts;
@@ -100,6 +112,8 @@ class Card {
     for (const { cell } of this.chart?.spots ?? []) rest[cell] = 0;
     const extras = this.parts.slice(1).map(({ name, cells }) => [name, rest[cells[0]]]);
     const others = sum(rest) - sum(extras.map(([, count]) => count));
-    return [...extras, [this.view.chart === "map" ? "not on the map" : "lack a value", others]];
+    const reasons = new Set(axesOf(this.view).flatMap((axis) => axis.extras));
+    const reason = this.view.chart === "map" ? "not on the map" : [...reasons].join(" or ");
+    return [...extras, [reason, others]];
   }
 }

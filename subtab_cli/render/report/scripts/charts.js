@@ -6,10 +6,9 @@ function histogram(view, totals, width, height) {
   const bins = range(binCount(axis));
   const most = largest(bins.map((bin) => totals[bin])) || 1;
   const series = axis.shape === "moments";
-  const isOpen = (bin) => hasEdges(axis) && !(axis.marks[bin] && axis.marks[bin + 1]);
-  const short = shortMarks(axis);
+  const open = new Map(openEnds(axis));
   const openEnd = (bin) =>
-    Plot.text([bin ? `≥${short[bin]}` : `<${short[1]}`], {
+    Plot.text([open.get(bin)], {
       x: bin ? bin + 1 : 0,
       y: Math.min(
         largest(bins.map((b) => (Math.abs(b - bin) < bins.length / 6 ? totals[b] : 0))),
@@ -25,7 +24,7 @@ function histogram(view, totals, width, height) {
     width,
     height,
     marginLeft: 38,
-    x: ticksOf(axis, width - 54),
+    x: ticksOf(axis, width - 38 - RIGHT_MARGIN, 38),
     y: {
       domain: [0, most],
       ticks: Math.min(3, most),
@@ -39,14 +38,14 @@ function histogram(view, totals, width, height) {
         y2: (bin) => barLength(totals[bin], most, height - 30) * (most / (height - 30)),
         insetLeft: series ? 0 : 0.5,
         insetRight: series ? 0 : 0.5,
-        fillOpacity: (bin) => (isOpen(bin) || series ? 0.55 : 1),
+        fillOpacity: (bin) => (open.has(bin) || series ? 0.55 : 1),
         className: "all",
       }),
       series
         ? Plot.line(bins, { x: (bin) => bin + 0.5, y: (bin) => totals[bin], className: "series" })
         : null,
       Plot.rect(bins, { ...bars, y2: 0, className: "picked" }),
-      ...bins.filter((bin) => isOpen(bin) && totals[bin]).map(openEnd),
+      ...bins.filter((bin) => open.has(bin) && totals[bin]).map(openEnd),
     ],
   });
   const spots = bins.map((bin) =>
@@ -84,7 +83,7 @@ function bars(view, totals, width, height) {
       Plot.text(bins, {
         ...words,
         x: 5,
-        text: (bin) => clipped(names[bin], Math.floor(room / LETTER) - 2),
+        text: (bin) => fitted(names[bin], room - 18),
         textAnchor: "start",
         className: "names",
       }),

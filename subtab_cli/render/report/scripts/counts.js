@@ -5,11 +5,15 @@ const cellCount = (axes) => axes.reduce((cells, axis) => cells * report.axes[axi
 const cubeAxes = (...views) =>
   [...new Set(views.flatMap((view) => view.axes))].sort((a, b) => a - b);
 
+/** The response whose body is what `_compressed` in page.py was given. */
+function inflated(text) {
+  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
 /** Decode the counts that `packed` in page.py wrote. */
 async function loadCubes() {
-  const packed = Uint8Array.from(atob(report.counts), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const bytes = new Uint8Array(await inflated(report.counts).arrayBuffer());
   const counts = new Float64Array(sum(report.cubes.map(([axes]) => cellCount(axes))));
   for (let plane = 0, weight = 1; plane < bytes.length; plane += counts.length, weight *= 256) {
     for (let at = 0; at < counts.length; at++) counts[at] += bytes[plane + at] * weight;

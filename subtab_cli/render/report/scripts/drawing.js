@@ -7,7 +7,8 @@
 
 /** The least size of a mark in pixels, so that a rare bin stays visible. */
 const LEAST = 2;
-const LETTER = 6.2;
+/** The pixels to the right of a plot, into which its last label may reach. */
+const RIGHT_MARGIN = 16;
 
 const axesOf = (view) => view.axes.map((axis) => report.axes[axis]);
 const pickedMarks = (svg) => [...svg.querySelectorAll(".picked > *")];
@@ -35,18 +36,27 @@ function roughness(mark) {
   return digits.length - (/^1$|5$/.test(digits) ? 0.5 : 0);
 }
 
-/** The roundest ticks that fit. Plot cannot choose them, since every bin is one unit wide. */
-function ticksOf(axis, room, upright = false) {
+/**
+ * The roundest ticks that fit. Plot cannot choose them, since every bin is one unit wide.
+ * `left` is the margin before a horizontal axis. An upright axis has none.
+ */
+function ticksOf(axis, room, left) {
+  const upright = left === undefined;
   const marks = shortMarks(axis);
-  const needed = upright ? 22 : LETTER * largest(marks.map((mark) => mark.length)) + 10;
+  const needed = upright ? 22 : largest(marks.map(widthOf)) + 10;
+  const shift = hasEdges(axis) ? 0 : 0.5;
+  // A label that reached past the chart would be cut into another value.
+  const isWhole = (at) => {
+    const [middle, half] = [((at + shift) * room) / binCount(axis), widthOf(marks[at]) / 2];
+    return upright || (middle - half >= -left && middle + half <= room + RIGHT_MARGIN);
+  };
   const least = Math.ceil((needed * binCount(axis)) / room);
-  const given = range(marks.length).filter((at) => marks[at]);
+  const given = range(marks.length).filter((at) => marks[at] && isWhole(at));
   const every = (step) => range(step).map((from) => given.filter((_, at) => at % step === from));
   const cost = (ticks) =>
     (hasEdges(axis) ? sum(ticks.map((at) => roughness(axis.marks[at]))) + 1.5 : 1) / ticks.length;
   const choices = range(least).flatMap((more) => every(least + more));
   const ticks = choices.reduce((best, each) => (cost(each) < cost(best) ? each : best));
-  const shift = hasEdges(axis) ? 0 : 0.5;
   return {
     domain: [0, binCount(axis)],
     ticks: ticks.map((at) => at + shift),
@@ -56,6 +66,28 @@ function ticksOf(axis, room, upright = false) {
   };
 }
 
+/** The bins at the ends of an axis that take all further values, each as [bin, label]. */
+function openEnds(axis) {
+  if (!hasEdges(axis)) return [];
+  const [marks, last] = [shortMarks(axis), binCount(axis) - 1];
+  const ends = [!marks[0] && [0, `<${marks[1]}`], !marks[last + 1] && [last, `≥${marks[last]}`]];
+  return ends.filter(Boolean);
+}
+
+/** Plot's marks that shade and label the open-ended bins of the `x` or `y` axis of a pair. */
+function openBands(axis, side) {
+  return openEnds(axis).flatMap(([bin, label]) => {
+    const place =
+      side === "x"
+        ? { x: bin && bin + 1, frameAnchor: "top", textAnchor: bin ? "end" : "start", dy: -11 }
+        : { y: bin + 0.5, frameAnchor: "left", dx: 2 };
+    return [
+      Plot.rect([bin], { [`${side}1`]: bin, [`${side}2`]: bin + 1, className: "band" }),
+      Plot.text([label], { ...place, className: "open" }),
+    ];
+  });
+}
+
 function boxed(svg, cell, [x1, x2], [y1, y2], more) {
   const [xs, ys] = [[x1, x2].map(svg.x.apply), [y1, y2].map(svg.y.apply)];
   const [left, right, top, bottom] = [xs, ys].flatMap((ends) => ends.sort((a, b) => a - b));
@@ -63,7 +95,7 @@ function boxed(svg, cell, [x1, x2], [y1, y2], more) {
 }
 
 function plotted(options) {
-  const margins = { marginTop: 8, marginRight: 16, marginBottom: 22 };
+  const margins = { marginTop: 8, marginRight: RIGHT_MARGIN, marginBottom: 22 };
   const svg = Plot.plot({ ...margins, opacity: { type: "identity" }, ...options });
   return { svg, x: svg.scale("x"), y: svg.scale("y") };
 }

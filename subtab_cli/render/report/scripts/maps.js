@@ -5,6 +5,23 @@ function outlines(name) {
   return Plot.feature(atlas, atlas.objects[name]).features;
 }
 
+/** A place that spans fewer degrees than these would be too small to see or to hit. */
+const LEAST_DEGREES = { states: 1, countries: 3 };
+const isDot = (place) => place.geometry.type === "Point";
+
+/** The places, with a dot for each small one. The dots come last, so they are drawn on top. */
+function withDots(places, least) {
+  const shown = places.map((place) => {
+    const numbers = place.geometry.coordinates.flat(Infinity);
+    const sides = [0, 1].map((side) => numbers.filter((_, at) => at % 2 === side));
+    const spans = sides.map((degrees) => [Math.min(...degrees), Math.max(...degrees)]);
+    if (spans.some(([low, high]) => high - low >= least)) return place;
+    const coordinates = spans.map(([low, high]) => (low + high) / 2);
+    return { ...place, geometry: { type: "Point", coordinates } };
+  });
+  return shown.sort((a, b) => isDot(a) - isDot(b));
+}
+
 /** States or countries, tinted by their rows. */
 function choropleth(view, totals, width, height) {
   const [axis] = axesOf(view);
@@ -13,7 +30,9 @@ function choropleth(view, totals, width, height) {
     axis.marks.findIndex((m) => m === place.id || m === place.properties.name);
   // The projection of the United States has no room for its territories, whose codes start at 60.
   const isShown = (place) => axis.shape === "countries" || place.id < "60";
-  const held = land.filter((place) => isShown(place) && totals[binOf(place)]);
+  const filled = land.filter((place) => isShown(place) && totals[binOf(place)]);
+  const held = withDots(filled, LEAST_DEGREES[axis.shape]);
+  const r = axis.shape === "states" ? 5 : 3;
   const ends = extent(
     held.map((place) => ({ cell: binOf(place) })),
     totals,
@@ -29,8 +48,14 @@ function choropleth(view, totals, width, height) {
     opacity: { type: "identity" },
     marks: [
       Plot.geo(land, { className: "land" }),
-      Plot.geo(held, { fillOpacity: (p) => tint(totals[binOf(p)], ends), className: "tinted" }),
-      Plot.geo(held, { className: "picked" }),
+      Plot.geo(held, {
+        r,
+        fill: "currentColor",
+        fillOpacity: (p) => tint(totals[binOf(p)], ends),
+        className: "tinted",
+      }),
+      Plot.geo(held, { r, fill: "currentColor", className: "picked" }),
+      Plot.geo(held.filter(isDot), { r, className: "ring" }),
     ],
   });
   const shapes = pickedMarks(svg);

@@ -16,8 +16,6 @@ const RANKED =
 
 const section = (title, ...nodes) => element("section", {}, element("h2", {}, title), nodes);
 const badge = (severity, text = severity) => element(`span.badge.${severity}`, {}, text);
-const columnQuality = (own) =>
-  qualityBar(["valid", "invalid", "missing"].map((name) => [name, own[name]]));
 
 function findingColumns({ columns }) {
   const names = columns.slice(0, 3).map((at) => report.columns[at].name);
@@ -61,6 +59,10 @@ function findingList(positions) {
 
 function previewOf(name, title) {
   const rows = document.getElementById(`rows-${name}`)?.content.cloneNode(true);
+  for (const node of rows?.querySelectorAll("th, td, div, b") ?? []) {
+    const texts = [...node.childNodes].filter((child) => child instanceof Text);
+    for (const text of texts) text.replaceWith(...textNodes(text.data));
+  }
   return rows && section(title, element("div.panel.rows", {}, rows));
 }
 
@@ -97,6 +99,14 @@ function boardNode(board, title) {
   );
 }
 
+/** The options that chose what was profiled. */
+function scopeNode() {
+  const parts = Object.entries(report.scope).map(([name, text]) =>
+    element("span", {}, `${name} `, element("code", {}, text)),
+  );
+  return parts.length && element("p.scope", {}, parts);
+}
+
 function overviewPage() {
   const { findings, columns, rows, views } = report;
   const tally = SEVERITIES.map((severity) => {
@@ -115,9 +125,11 @@ function overviewPage() {
   const drawn = views.filter((view) => view.chart === "single").length;
   const title =
     drawn < columns.length ? `${drawn} of the ${whole(columns.length)} columns` : "Columns";
+  const events = report.events.map((text) => element("li", {}, text));
   const all = element("a.more", { href: "#findings" }, `All ${whole(findings.length)} findings`);
   const nodes = [
     element("h1", {}, report.name),
+    scopeNode(),
     element("p.lead", {}, facts.filter(Boolean).join(" · "), tally),
     findings.length
       ? section(
@@ -126,6 +138,8 @@ function overviewPage() {
           findings.length > FIRST_FINDINGS && all,
         )
       : element("p.panel.clean", {}, "No findings."),
+    report.events.length &&
+      section("Mended or skipped in reading", element("ul.panel", {}, events)),
     previewOf("table", "A sub-table that stands for the whole"),
     board && boardNode(board, title),
   ];
@@ -134,115 +148,25 @@ function overviewPage() {
 
 function findingsPage() {
   const list = findingList(range(report.findings.length));
-  return { nodes: [element("h1", {}, plural(report.findings.length, "finding")), list] };
+  list.querySelectorAll(".finding").forEach((item, at) => {
+    item.dataset.words = findingWords(report.findings[at]);
+  });
+  const title = element("h1", {}, plural(report.findings.length, "finding"));
+  return { nodes: [title, scopeNode(), list] };
 }
 
 function findingPage(at) {
   const finding = report.findings[at];
   const board = finding.views.length ? new Board(finding.views, at) : null;
-  const rest = [
-    "For this finding's rows, run ",
-    element("code", {}, `subtab profile`),
-    " with ",
-    element("code", {}, `--explain ${at + 1}`),
-    ".",
-  ];
   const nodes = [
     element("p.note", {}, `Finding ${at + 1} of ${report.findings.length} · ${finding.kind}`),
     element("h1", {}, findingColumns(finding), badge(finding.severity)),
+    scopeNode(),
     element("div.lead", {}, findingText(finding), findingDetails(finding)),
     finding.columns.length > 3 && element("p.links", {}, finding.columns.map(columnLink)),
+    flaggedSection(at),
     board && boardNode(board),
-    previewOf(`finding-${at + 1}`, "A sub-table of these rows") ?? element("p.note", {}, rest),
+    previewOf(`finding-${at + 1}`, "A sub-table of these rows"),
   ];
   return { nodes, board };
-}
-
-function columnPage(at) {
-  const own = report.columns[at];
-  const board = own.views.length ? new Board(own.views) : null;
-  const counts = ["valid", "invalid", "missing", "infinite", "distinct"].filter(
-    (name) => own[name],
-  );
-  const figures = ["min", "q1", "median", "q3", "max", "mean"].filter((name) => name in own);
-  const facts = [
-    ...counts.map((name) => [name, whole(own[name])]),
-    ...figures.map((name) => [name, figure(own[name], own.type)]),
-  ];
-  const findings = range(report.findings.length).filter((n) =>
-    report.findings[n].columns.includes(at),
-  );
-  const nodes = [
-    element(
-      "p.note",
-      {},
-      `Column ${at + 1} of ${whole(report.columns.length)} · ${own.type}, stored as ${clipped(own.stored, 80)}`,
-    ),
-    element("h1", {}, own.name),
-    element(
-      "dl.panel",
-      {},
-      facts.map(([name, value]) =>
-        element("div", {}, element("dt", {}, name), element("dd", {}, value)),
-      ),
-    ),
-    board && boardNode(board),
-    findings.length && section("Findings", findingList(findings)),
-  ];
-  return { nodes, board };
-}
-
-function sparkline({ views: [view] }) {
-  if (!view) return null;
-  const [axis] = axesOf(view);
-  const counts = [...countsOf(view).subarray(0, binCount(axis) - (axis.shape === "names"))];
-  const most = largest(counts);
-  return element(
-    "span.spark",
-    {},
-    counts.map((count) => element("i", { style: `height:${barLength(count, most, 22)}px` })),
-  );
-}
-
-function schemaPage() {
-  const cell = (count) => element("td.number", {}, count && whole(count));
-  const rows = report.columns.map((own, at) => {
-    const values =
-      "min" in own
-        ? `${figure(own.min)} to ${figure(own.max)}, median ${figure(own.median, own.type)}`
-        : own.top
-            .map(([text, count]) => `${clipped(text, 24)} (${percent(count / report.rows)})`)
-            .join(", ");
-    const [name, type, quality, spark, rest] = [
-      columnLink(at),
-      own.type,
-      columnQuality(own),
-      sparkline(own),
-      values,
-    ].map((each) => element("td", {}, each));
-    return element(
-      "tr",
-      {},
-      name,
-      type,
-      quality,
-      [own.invalid, own.missing, own.distinct].map(cell),
-      spark,
-      rest,
-    );
-  });
-  const heads = [
-    "column",
-    "type",
-    "quality",
-    "invalid",
-    "missing",
-    "distinct",
-    "shape",
-    "values",
-  ].map((name, at) => element(at > 2 && at < 6 ? "th.number" : "th", {}, name));
-  const table = element("table.schema", {}, element("tr", {}, heads), rows);
-  return {
-    nodes: [element("h1", {}, plural(rows.length, "column")), element("div.panel.rows", {}, table)],
-  };
 }

@@ -46,12 +46,14 @@ function scatter(view, totals, width, height) {
   const ends = extent(cells, totals);
   const [x, y] = [(each) => each.bins[0], (each) => each.bins[1]];
   const boxes = { x1: x, x2: (each) => x(each) + 1, y1: y, y2: (each) => y(each) + 1, inset: 0.4 };
+  const marginLeft = largest(shortMarks(up).map(widthOf)) + 12;
   const drawn = plotted({
     width,
     height,
-    marginLeft: LETTER * largest(shortMarks(up).map((mark) => mark.length)) + 12,
-    x: ticksOf(across, width - 70),
-    y: ticksOf(up, height - 30, true),
+    marginLeft,
+    marginTop: 14,
+    x: ticksOf(across, width - marginLeft - RIGHT_MARGIN, marginLeft),
+    y: ticksOf(up, height - 36),
     marks: [
       Plot.rect(cells, {
         ...boxes,
@@ -59,6 +61,8 @@ function scatter(view, totals, width, height) {
         className: "tinted",
       }),
       Plot.rect(cells, { ...boxes, className: "picked" }),
+      ...openBands(across, "x"),
+      ...openBands(up, "y"),
     ],
   });
   const spots = cells.map((c) => boxed(drawn, c.cell, [x(c), x(c) + 1], [y(c), y(c) + 1], c));
@@ -81,8 +85,8 @@ function multiples(view, totals, width, height) {
     floor: panels.indexOf(c.bins[1]) + 1,
     most: peak(c.bins[1]),
   }));
-  const names = panels.map((bin) => clipped(binsText(by, bin), Math.floor(width / 22)));
-  const marginLeft = 1.1 * LETTER * largest(names.map((name) => name.length)) + 12;
+  const names = panels.map((bin) => fitted(binsText(by, bin), 0.3 * width));
+  const marginLeft = largest(names.map(widthOf)) + 12;
   const y = {
     domain: [panels.length, 0],
     ticks: panels.map((_, row) => row + 0.6),
@@ -90,14 +94,15 @@ function multiples(view, totals, width, height) {
     tickSize: 0,
     label: null,
   };
-  const room = (height - 30) / panels.length;
+  const room = (height - 36) / panels.length;
   const boxes = { x1: (c) => c.bins[0], x2: (c) => c.bins[0] + 1, y1: "floor" };
   const top = (c) => c.floor - barLength(totals[c.cell], c.most, 0.85 * room) / room;
   const drawn = plotted({
     width,
     height,
     marginLeft,
-    x: ticksOf(across, width - marginLeft - 16),
+    marginTop: 14,
+    x: ticksOf(across, width - marginLeft - RIGHT_MARGIN, marginLeft),
     y,
     marks: [
       Plot.ruleY(
@@ -106,6 +111,7 @@ function multiples(view, totals, width, height) {
       ),
       Plot.rect(cells, { ...boxes, y2: top, insetLeft: 0.5, insetRight: 0.5, className: "all" }),
       Plot.rect(cells, { ...boxes, y2: "floor", className: "picked" }),
+      ...openBands(across, "x"),
     ],
   });
   const spots = cells.map((c) =>

@@ -2,13 +2,28 @@
 
 const report = JSON.parse(document.getElementById("content").textContent);
 
+const RTL = "\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc";
+/** Words that run from right to left, as far as the punctuation that parts two names or values. */
+const RTL_RUN = new RegExp(`([${RTL}](?:[^A-Za-z→↑·:;,=<>()"]*[${RTL}])?)`);
+
+/** A column's name is cut to this length, to leave room for the words around it. */
+const LONGEST_NAME = 60;
+const LONG_NAMES = report.columns.map((own) => own.name).filter((n) => n.length > LONGEST_NAME);
+
+/** Text as nodes, with long names cut, and with each right-to-left value kept in its place. */
+function textNodes(text) {
+  for (const name of LONG_NAMES) text = text.replaceAll(name, () => clipped(name, LONGEST_NAME));
+  return text.split(RTL_RUN).map((part, at) => (at % 2 ? element("bdi", {}, part) : part));
+}
+
 /** An element. Strings among its children become text nodes, so nothing is ever markup. */
 function element(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const made = document.createElement(tag);
   made.classList.add(...classes);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children.flat(2).filter(Boolean));
+  const nodes = (child) => (typeof child === "string" && tag !== "bdi" ? textNodes(child) : child);
+  made.append(...children.flat(2).flatMap(nodes).filter(Boolean));
   return made;
 }
 
@@ -20,7 +35,23 @@ const whole = new Intl.NumberFormat("en-US").format;
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 })
   .format;
 const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+function clipped(text, most) {
+  const letters = [...text];
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = "11px system-ui, sans-serif";
+/** The width in pixels of a label in a chart. */
+const widthOf = (text) => ruler.measureText(text).width;
+
+/** A label, clipped to a width in pixels. */
+function fitted(text, room) {
+  let most = [...text].length;
+  while (most > 1 && widthOf(clipped(text, most)) > room) most--;
+  return clipped(text, most);
+}
 
 /** A percentage that is never rounded to 0% or 100%. */
 function percent(share) {
@@ -28,13 +59,6 @@ function percent(share) {
   if (share > 0.999 && share < 1) return ">99.9%";
   const fine = (share > 0 && share < 0.0095) || (share > 0.99 && share < 1);
   return `${(100 * share).toFixed(fine ? 1 : 0)}%`;
-}
-
-/** A column's statistic as text. Dates and times are text already. */
-function figure(value, type) {
-  if (typeof value === "string") return value.replace(type === "date" ? / .*/ : /\.\d+$/, "");
-  const size = Math.abs(value);
-  return size >= 1e4 && size < 1e15 ? whole(Math.round(value)) : `${+value.toPrecision(4)}`;
 }
 
 const hasEdges = (axis) => axis.shape === "ranges" || axis.shape === "moments";

@@ -1,0 +1,77 @@
+"""Each finding's rows with their values and fixes, as the HTML report lists them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from subtab_cli import notes
+from subtab_cli.columns.roles import label_column
+from subtab_cli.quality.results import Finding
+from subtab_cli.table.scans.fetch import Records, first
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sql import any_of, unique_names
+from subtab_cli.table.table import Table, derive
+
+#: These bound the size of the page: the rows of one finding, and the characters of all findings.
+MOST_ROWS, _MOST_CHARACTERS = 10_000, 2_000_000
+#: How many of a finding's columns are listed, besides those that it would repair.
+_COLUMNS = 6
+
+
+@dataclass(frozen=True)
+class FlaggedList:
+    """The first rows of a finding, and whether they are `complete`.
+
+    `fixes` are the positions of the columns that give the right value of the column before them.
+    A fix is None if there is none, and empty if the cell should be.
+    """
+
+    records: Records
+    fixes: tuple[int, ...]
+    complete: bool
+
+
+def flagged_lists(table: Table, findings: Sequence[Finding]) -> Iterator[FlaggedList]:
+    """A list for each finding. Room that one leaves goes to those after it."""
+    # Without a column of names, the first is the likeliest to say which record a row is.
+    label = table.names[label_column(table.sample) or 0] if findings else ""
+    room = _MOST_CHARACTERS
+    for at, finding in enumerate(notes.track(findings, "Listing flagged rows", len(findings))):
+        share = room // (len(findings) - at)
+        listed = _flagged_list(table, finding, label, share)
+        room -= min(sum(map(_characters, listed.records.cells)), share)
+        yield listed
+
+
+def _flagged_list(table: Table, finding: Finding, label: str, room: int) -> FlaggedList:
+    own = finding.columns[:_COLUMNS] or table.names[:_COLUMNS]
+    cells, fixes = [], []
+    for name in dict.fromkeys([label, *own, *finding.repairs]):
+        cells.append((name, table.column(name).text))
+        if name in finding.repairs:
+            fixes.append(len(cells))
+            cells.append((f"{name} fix", _fix(table.column(name), finding)))
+    names = unique_names(name for name, _ in cells)
+    columns = {Column(name, "VARCHAR"): sql for name, (_, sql) in zip(names, cells, strict=True)}
+    rows = derive(table.filter(f"coalesce({finding.where}, false)"), columns)
+    found = first(rows, min(MOST_ROWS, room // len(cells)) + 1)
+    used = accumulate(map(_characters, found.cells[:MOST_ROWS]))
+    count = sum(size <= room for size in used)
+    kept = Records(found.columns, found.cells[:count], found.rows[:count]).numbered()
+    return FlaggedList(kept, tuple(at + 1 for at in fixes), count == len(found.cells))
+
+
+def _fix(column: Column, finding: Finding) -> str:
+    """SQL for the right value as text."""
+    # An invalid cell is emptied for want of a better value, which is no advice to give a reader.
+    emptied = any_of(
+        step.where
+        for step in finding.steps
+        if (step.column, step.value) == (column.name, "NULL") and finding.kind != "type-error"
+    )
+    right = f"nullif(({finding.repairs[column.name]})::VARCHAR, {column.text})"
+    return f"coalesce({right}, if(({emptied}) AND {column.sql} IS NOT NULL, '', NULL))"
+
+
+def _characters(row: Sequence[str | None]) -> int:
+    return sum(len(cell or "") + 1 for cell in row)
