@@ -152,7 +152,7 @@ def texts(tmp_path_factory):
 )
 def test_workers_read_delimited_files(subtab, cluster, texts, tasks, monkeypatch, command):
     here = subtab(command[0], texts, "-f", "json", *command[1:])
-    monkeypatch.setattr(repair, "_tidy", None)  # the client must read none of it
+    monkeypatch.setattr(repair, "_one_pass", None)  # the client must read none of it
     there = subtab(command[0], texts, "-f", "json", *command[1:], "--scheduler", cluster.address)
     assert (there.data, there.err) == (here.data, here.err)
     assert here.code == 0 and "too few cells, first on line 20,004" in here.err

@@ -76,7 +76,7 @@ def test_a_random_table_in_a_random_dialect_reads_back_equal(seed, tmp_path, mon
         assert first(table, 100).cells == tuple(zip(*exact, strict=True))
 
 
-def test_blocks_are_regular_only_if_the_csv_module_reads_them_alike():
+def test_blocks_are_well_formed_only_if_the_csv_module_reads_them_alike():
     rng, regular = random.Random(0), 0
     layout = Layout(Dialect(","), ("a", "b"), 0, 0, "\n")
     cells = ["x", "", '"a,b"', '"a\nb"', '"a""b"', '""', "y" * 61] * 6 + [

@@ -13,7 +13,7 @@ import numpy as np
 from subtab_cli.arrays import Array, Bits, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
-from subtab_cli.table.engine.chunks import Each
+from subtab_cli.table.engine.chunks import PerChunk
 
 #: The memory for projections that are kept for the next level.
 _CACHE_BYTES = 1 << 26
@@ -44,7 +44,7 @@ class SupportCounter:
         self.work = 0.0
         self._projected: set[int] = set()
         chunks, small = len(items.bits.sizes), len(items) * items.words * 8 <= _PLANES_BYTES
-        self._caches = Each(_Cache(_CACHE_BYTES // chunks, small) for _ in range(chunks))
+        self._caches = PerChunk(_Cache(_CACHE_BYTES // chunks, small) for _ in range(chunks))
 
     def supports(self, sets: Ints) -> Ints:
         """The support of each line of ascending item numbers. Sorted lines are the quickest."""

@@ -15,7 +15,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.mining import bitsets
 from subtab_cli.options.shared import MIN_CONFIDENCE, MIN_SUPPORT
 from subtab_cli.spelling import option
-from subtab_cli.table.engine.chunks import Chunk, ChunkedArray, Each
+from subtab_cli.table.engine.chunks import Chunk, ChunkedArray, PerChunk
 from subtab_cli.table.table import Table
 
 #: Chunks of about so many rows bound the working memory of counting.
@@ -95,7 +95,7 @@ class Items:
         """The items' bitsets, restricted to some rows. Those ascend, and are numbered from 0."""
         starts = np.cumsum([0, *self.bits.sizes[:-1]])
         own = map(np.subtract, np.split(rows, rows.searchsorted(starts[1:])), starts)
-        return bitsets.pack(np.hstack(list(self.bits.map(bitsets.flags_at, Each(own)))))
+        return bitsets.pack(np.hstack(list(self.bits.map(bitsets.flags_at, PerChunk(own)))))
 
 
 def likely_items(

@@ -9,7 +9,7 @@ from subtab_cli.explore.patterns.space import Pattern, overlaps
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
 from subtab_cli.stats.information import entropy
-from subtab_cli.table.engine.chunks import Each
+from subtab_cli.table.engine.chunks import PerChunk
 
 #: Joint entropy is taken with at most this many other patterns, since its cost doubles with each.
 _MOST_OTHERS = 6
@@ -21,7 +21,7 @@ _PASSES = 3
 
 def joint_entropy(items: Items, patterns: Sequence[Pattern]) -> float:
     """The entropy, in bits, of which of the patterns a row holds."""
-    return float(entropy(items.bits.total(_combinations, Each(items.bits.sizes), patterns)))
+    return float(entropy(items.bits.total(_combinations, PerChunk(items.bits.sizes), patterns)))
 
 
 def _combinations(bits: Bits, rows: int, patterns: Sequence[Pattern]) -> Ints:

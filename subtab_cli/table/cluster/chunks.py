@@ -11,7 +11,7 @@ from distributed import Client, Future
 
 from subtab_cli.arrays import Array
 from subtab_cli.table.cluster.tasks import results, submit
-from subtab_cli.table.engine.chunks import ChunkedArray, Each, added
+from subtab_cli.table.engine.chunks import ChunkedArray, PerChunk, added
 
 T = TypeVar("T")
 
@@ -51,7 +51,10 @@ class ClusterChunkedArray(ChunkedArray):
         """Call a function on each part's chunks, with that part's share of the arguments."""
         calls = []
         for at, (start, stop) in enumerate(self._spans):
-            own = [Each(each[start:stop]) if isinstance(each, Each) else each for each in arguments]
+            own = [
+                PerChunk(each[start:stop]) if isinstance(each, PerChunk) else each
+                for each in arguments
+            ]
             others = {
                 n: a._parts[at] for n, a in enumerate(own) if isinstance(a, ClusterChunkedArray)
             }

@@ -18,16 +18,16 @@ from subtab_cli.table.events import ReadEvent, recording_events, report_event
 from subtab_cli.table.scans.samples import sample_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sources.csv.dialect import Layout
-from subtab_cli.table.sources.csv.read import names_of, text_query, tidied, typed
-from subtab_cli.table.sources.csv.repair import Tidy, tidy
+from subtab_cli.table.sources.csv.read import names_of, prepare_file, text_query, typed
+from subtab_cli.table.sources.csv.repair import WellFormedFile, make_well_formed
 from subtab_cli.table.sources.files.kinds import (
     format_of,
+    has_other_suffix,
     is_empty,
-    named_otherwise,
     refuse_foreign_options,
     with_content,
 )
-from subtab_cli.table.sources.files.paths import at_hand
+from subtab_cli.table.sources.files.paths import materialize
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import packed
@@ -36,10 +36,10 @@ from subtab_cli.table.table import Table
 
 @dataclass(frozen=True)
 class _Survey:
-    """What a worker found. Only delimited text has a `tidy`, whose scratch files are gone."""
+    """What a worker found. `well_formed` is set for delimited text; its scratch files are gone."""
 
     empty: bool = False
-    tidy: Tidy | None = None
+    well_formed: WellFormedFile | None = None
     notes: Sequence[str] = ()
     events: Sequence[ReadEvent] = ()
 
@@ -67,18 +67,18 @@ def read_text(
 ) -> Table | None:
     """The files' table, or None unless they are all delimited text that workers can reach."""
     tasks = splits.tasks
-    if any(splits.engine.is_scratch(file.path) or named_otherwise(file) for file in files):
+    if any(splits.engine.is_scratch(file.path) or has_other_suffix(file) for file in files):
         return None
     files = [file if file.url else replace(file, path=file.path.absolute()) for file in files]
     started = [tasks.start(_survey, {}, file, reading) for file in files]
     surveys: list[_Survey] = list(results(started, f"Reading {name}"))
-    if not all(each.empty or each.tidy for each in surveys):
+    if not all(each.empty or each.well_formed for each in surveys):
         return None
     files = with_content(files, [each.empty for each in surveys], name)
     refuse_foreign_options(reading, {"delimited"}, name)
     for survey in surveys:
         survey.report()
-    wholes = [each.tidy for each in surveys if each.tidy]
+    wholes = [each.well_formed for each in surveys if each.well_formed]
     names = names_of(wholes, name)
     rows = part_rows(sum(whole.rows for whole in wholes), len(names), tasks.wanted)
     stretches = (
@@ -102,13 +102,13 @@ def read_text(
 
 def _survey(engine: Engine, file: File, reading: Reading) -> _Survey:
     with withholding_notes() as notes, recording_events() as events:
-        opened = at_hand(engine, file)
+        opened = materialize(engine, file)
         if is_empty(opened) or format_of(opened) != "delimited":
             return _Survey(empty=is_empty(opened))
-        return _Survey(False, tidied(engine, opened, reading), notes, events)
+        return _Survey(False, prepare_file(engine, opened, reading), notes, events)
 
 
-def _stretches(file: File, whole: Tidy, rows: int) -> list[_Stretch]:
+def _stretches(file: File, whole: WellFormedFile, rows: int) -> list[_Stretch]:
     """Split a file into byte ranges of about `rows` rows each.
 
     A file that had to be downloaded, unpacked or decoded cannot be read from the middle, so it
@@ -129,9 +129,9 @@ def _store(
     # The first pass over the file has already reported these notes.
     with withholding_notes():
         parts = [
-            tidy(engine, each.file, each.layout)
+            make_well_formed(engine, each.file, each.layout)
             if each.layout
-            else tidied(engine, at_hand(engine, each.file), reading)
+            else prepare_file(engine, materialize(engine, each.file), reading)
             for each in run
         ]
     return store(engine, f"SELECT * EXCLUDE ({ROW}) FROM ({text_query(parts, names)})")

@@ -22,7 +22,7 @@ T = TypeVar("T")
 Chunk = tuple[Array, int]
 
 
-class Each(list[Any]):
+class PerChunk(list[Any]):
     """An argument that has its own value for each chunk."""
 
 
@@ -46,10 +46,11 @@ class ChunkedArray:
             self.sizes.append(size)
 
     def map(self, work: Callable[..., T], *arguments: Any) -> Iterator[T]:
-        """`work(array, *arguments)` for each chunk. An argument may be `Each`, or chunked too."""
+        """`work(array, *arguments)` for each chunk. An argument may be `PerChunk` or chunked."""
         for at in range(len(self.sizes)):
             own = (
-                each[at] if isinstance(each, Each | ChunkedArray) else each for each in arguments
+                each[at] if isinstance(each, PerChunk | ChunkedArray) else each
+                for each in arguments
             )
             yield work(self[at], *own)
 

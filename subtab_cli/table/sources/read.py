@@ -17,7 +17,7 @@ from subtab_cli.table.sources.files.kinds import (
     with_content,
 )
 from subtab_cli.table.sources.files.listing import name_of
-from subtab_cli.table.sources.files.paths import at_hand, locate
+from subtab_cli.table.sources.files.paths import locate, materialize
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import check_width
@@ -47,7 +47,7 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bo
         table := engine.read_text(files, name, reading, sample_only)
     ):
         return table
-    files = [at_hand(engine, file) for file in files]
+    files = [materialize(engine, file) for file in files]
     files = with_content(files, list(map(is_empty, files)), name)
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)

@@ -16,9 +16,9 @@ _ONE, _LAST = np.uint64(1), np.uint64(63)
 def record_ends(block: bytes, layout: Layout) -> Array | None:
     """The position after each complete record of a block that starts at a record.
 
-    Returns None unless all the records are regular: quoted as RFC 4180 says, as wide as the header,
-    not empty, with the same line end, and with the trailing delimiter if the layout has one. DuckDB
-    reads such records exactly as Python's `csv` does.
+    Returns None unless all the records are well-formed: quoted as RFC 4180 says, as wide as the
+    header, not empty, with the same line end, and with the trailing delimiter if the layout has
+    one. DuckDB reads such records exactly as Python's `csv` does.
     """
     data = np.frombuffer(block, np.uint8)
     breaks = data == ord("\n")

@@ -15,7 +15,7 @@ from subtab_cli.table.schema.formats import FORMATS, Style
 from subtab_cli.table.schema.tags import has_tag
 from subtab_cli.table.sources.casting.storing import plan, store, store_sample, without_nulls
 from subtab_cli.table.sources.csv.layout import find_layout
-from subtab_cli.table.sources.csv.repair import Tidy, tidy
+from subtab_cli.table.sources.csv.repair import WellFormedFile, make_well_formed
 from subtab_cli.table.sources.csv.sampling import SampleCandidates
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.joining import (
@@ -53,7 +53,7 @@ def read_delimited(
     candidates = SampleCandidates(engine, reading.get("seed", 0))
     parts, total = [], 0
     for file in files:
-        parts.append(tidied(engine, file, reading, candidates, total, from_sheet=tags))
+        parts.append(prepare_file(engine, file, reading, candidates, total, from_sheet=tags))
         total += parts[-1].rows
     names = names_of(parts, name)
     text = _text_table(engine, parts, names, name)
@@ -67,7 +67,9 @@ def read_delimited(
     return typed(text, parts, sampled, reading, sample_only, list(compress(names, counts)))
 
 
-def _text_table(engine: Engine, parts: Sequence[Tidy], names: Sequence[str], name: str) -> Table:
+def _text_table(
+    engine: Engine, parts: Sequence[WellFormedFile], names: Sequence[str], name: str
+) -> Table:
     columns = tuple(Column(own, "VARCHAR") for own in names)
     runs = packed(parts, lambda part: part.layout.end, _PIECE_BYTES)
     pieces = tuple(text_query(run, names) for run in runs)
@@ -75,7 +77,7 @@ def _text_table(engine: Engine, parts: Sequence[Tidy], names: Sequence[str], nam
     return Table(engine, name, source, total, len(names), columns, pieces=pieces)
 
 
-def tidied(
+def prepare_file(
     engine: Engine,
     file: File,
     reading: Reading,
@@ -83,16 +85,16 @@ def tidied(
     before: int = 0,
     *,
     from_sheet: bool = False,
-) -> Tidy:
+) -> WellFormedFile:
     """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
     text_file = as_utf8(engine, file, reading.get("encoding"))
     layout = find_layout(text_file, reading, from_sheet=from_sheet)
-    part = tidy(engine, text_file, layout, candidates, before)
+    part = make_well_formed(engine, text_file, layout, candidates, before)
     part.report()
     return part
 
 
-def names_of(parts: Sequence[Tidy], name: str) -> list[str]:
+def names_of(parts: Sequence[WellFormedFile], name: str) -> list[str]:
     """The columns of all the files together."""
     names = joined_names([(part.file.name, _cells(part)) for part in parts])
     check_width(len(names), name)
@@ -103,7 +105,7 @@ def names_of(parts: Sequence[Tidy], name: str) -> list[str]:
 
 def typed(
     raw: Table,
-    parts: Sequence[Tidy],
+    parts: Sequence[WellFormedFile],
     sampled: Callable[[int], str],
     reading: Reading,
     sample_only: bool,
@@ -144,7 +146,7 @@ def typed(
 
 
 def _split(
-    raw: Table, sample: str | None, runs: Sequence[Sequence[Tidy]]
+    raw: Table, sample: str | None, runs: Sequence[Sequence[WellFormedFile]]
 ) -> Iterator[tuple[Table, str | None, tuple[Style, ...]]]:
     """For each run of files: its rows of `raw`, its rows of the `sample`, and its styles."""
     end = 0
@@ -159,21 +161,21 @@ def _split(
         yield text, sample and f"FROM ({sample}) WHERE {within}", _default_styles(run[0])
 
 
-def _default_styles(part: Tidy) -> tuple[Style, ...]:
+def _default_styles(part: WellFormedFile) -> tuple[Style, ...]:
     """The decimal mark to assume. None is assumed with semicolons, which often go with commas."""
     return () if part.layout.dialect.delimiter == ";" else ("point",)
 
 
-def _cells(part: Tidy) -> dict[str, str]:
+def _cells(part: WellFormedFile) -> dict[str, str]:
     """SQL for each of a file's columns, by name."""
     own = {name: f"c{at}" for at, name in enumerate(unique_names(part.names))}
     return own | partition_cells(part.file, own)
 
 
-def _scan_groups(parts: Sequence[Tidy]) -> list[list[Tidy]]:
+def _scan_groups(parts: Sequence[WellFormedFile]) -> list[list[WellFormedFile]]:
     """Group consecutive files that one call of `read_csv` can read."""
 
-    def form(part: Tidy) -> object:
+    def form(part: WellFormedFile) -> object:
         return (
             part.names,
             part.has_header,
@@ -185,7 +187,7 @@ def _scan_groups(parts: Sequence[Tidy]) -> list[list[Tidy]]:
     return [list(run) for _, run in groupby(parts, form)]
 
 
-def _scan(run: Sequence[Tidy], numbered: bool) -> str:
+def _scan(run: Sequence[WellFormedFile], numbered: bool) -> str:
     """SQL that reads the files. If `numbered`, each row starts with its number, as in excerpts."""
     part = run[0]
     types = ["n: 'BIGINT'"] * numbered + [f"c{at}: 'VARCHAR'" for at in range(len(part.names))]
@@ -202,7 +204,9 @@ def _scan(run: Sequence[Tidy], numbered: bool) -> str:
     return f"read_csv({file_list(each.path for each in run)}, {options})"
 
 
-def text_query(parts: Sequence[Tidy], names: Sequence[str], numbered: bool = False) -> str:
+def text_query(
+    parts: Sequence[WellFormedFile], names: Sequence[str], numbered: bool = False
+) -> str:
     """A query for the text of all the files, with their columns matched by name."""
     selects = []
     for run in _scan_groups(parts):
@@ -215,7 +219,7 @@ def text_query(parts: Sequence[Tidy], names: Sequence[str], numbered: bool = Fal
     return " UNION ALL ".join(selects)
 
 
-def _excerpt(engine: Engine, run: Sequence[Tidy], rows: Array) -> Tidy:
+def _excerpt(engine: Engine, run: Sequence[WellFormedFile], rows: Array) -> WellFormedFile:
     """Copy the rows with the given numbers to a small file, each preceded by its number."""
     path, mark = engine.scratch(), run[0].layout.dialect.delimiter.encode()
     with path.open("wb") as out:
@@ -229,7 +233,7 @@ def _excerpt(engine: Engine, run: Sequence[Tidy], rows: Array) -> Tidy:
     return replace(run[0], path=path, has_header=False, longest=max(part.longest for part in run))
 
 
-def _without_padding(table: Table, parts: Sequence[Tidy]) -> Table:
+def _without_padding(table: Table, parts: Sequence[WellFormedFile]) -> Table:
     """Drop the columns with no name and no values, which come from trailing delimiters."""
     unnamed = {
         new

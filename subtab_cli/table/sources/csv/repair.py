@@ -1,7 +1,7 @@
 """One pass over a delimited file that counts rows, locates sampled rows and repairs bad ones.
 
-DuckDB reads only regular files safely (`blocks.record_ends` defines regular). A regular file is
-read in place. Any other is copied, with its regular blocks unchanged and the others rewritten.
+DuckDB is safe only on well-formed CSV, which `blocks.record_ends` defines. Such a file is read in
+place. Any other is copied, with its well-formed blocks unchanged and the others rewritten.
 """
 
 import csv
@@ -57,8 +57,8 @@ _KINDS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Tidy:
-    """A regular file at `path`, which is `file` itself or its repaired copy."""
+class WellFormedFile:
+    """A well-formed file at `path`, which is `file` itself or its repaired copy."""
 
     file: File
     layout: Layout
@@ -88,7 +88,7 @@ class _TooNarrowError(Exception):
 
 @dataclass
 class _Repairer:
-    """Rewrites irregular records as regular ones. With `extra`, a column holds surplus cells."""
+    """Rewrites malformed records. With `extra`, a column holds their surplus cells."""
 
     file: File
     layout: Layout
@@ -188,23 +188,23 @@ def _is_blank(text: str, delimiter: str) -> bool:
     return not text.strip(delimiter + " \t\x1a")
 
 
-def tidy(
+def make_well_formed(
     engine: Engine,
     file: File,
     layout: Layout,
     candidates: SampleCandidates | None = None,
     before: int = 0,
-) -> Tidy:
-    """Make a file regular. `before` is the number of rows in the source's earlier files."""
+) -> WellFormedFile:
+    """Make a file well-formed. `before` is the number of rows in the source's earlier files."""
     try:
-        return _tidy(engine, _Repairer(file, layout, extra=False), candidates, before)
+        return _one_pass(engine, _Repairer(file, layout, extra=False), candidates, before)
     except _TooNarrowError:
-        return _tidy(engine, _Repairer(file, layout, extra=True), candidates, before)
+        return _one_pass(engine, _Repairer(file, layout, extra=True), candidates, before)
 
 
-def _tidy(
+def _one_pass(
     engine: Engine, repairer: _Repairer, candidates: SampleCandidates | None, before: int
-) -> Tidy:
+) -> WellFormedFile:
     file, layout = repairer.file, repairer.layout
     path, copy = file.path, None
     position, rows, longest = layout.start, 0, min(layout.start, BLOCK)
@@ -236,11 +236,13 @@ def _tidy(
             stops.append((stop, rows))
     names = (*layout.names, "extra") if repairer.extra else layout.names
     spans = np.concatenate(picked), np.array(stops, np.int64).reshape(-1, 2)
-    return Tidy(file, layout, path, names, has_header, rows, int(longest), *spans, repairer.faults)
+    return WellFormedFile(
+        file, layout, path, names, has_header, rows, int(longest), *spans, repairer.faults
+    )
 
 
 def _is_only_table(file: File, layout: Layout) -> bool:
-    """Whether the file has no titles or footer, and at most a regular header above its rows."""
+    """Whether the file has no titles or footer, and at most a well-formed header above its rows."""
     if layout.end < file.path.stat().st_size or layout.start > BLOCK:
         return False
     header = file.head(layout.start).removeprefix(b"\xef\xbb\xbf")
@@ -249,7 +251,7 @@ def _is_only_table(file: File, layout: Layout) -> bool:
 
 
 def _blocks(repairer: _Repairer) -> Iterator[tuple[bytes | memoryview, Array, bool, int]]:
-    """The file as blocks of regular records.
+    """The file as blocks of well-formed records.
 
     Each comes with the ends of its records, whether it was changed, and the position of the next
     block in the file.
@@ -275,7 +277,7 @@ def _blocks(repairer: _Repairer) -> Iterator[tuple[bytes | memoryview, Array, bo
 
 
 def _widened(block: bytes, ends: Array, layout: Layout) -> tuple[bytes, Array]:
-    """Add an empty last field to each of a block's regular records."""
+    """Add an empty last field to each of a block's well-formed records."""
     data = np.frombuffer(block, np.uint8)[: ends[-1]]
     wider = np.insert(data, ends - len(layout.newline), ord(layout.dialect.delimiter))
     return wider.tobytes(), ends + np.arange(1, len(ends) + 1)

@@ -55,7 +55,7 @@ def with_content(files: Sequence[File], empty: Sequence[bool], name: str) -> lis
     return [file for file, skip in zip(files, empty, strict=True) if not skip]
 
 
-def named_otherwise(file: File) -> bool:
+def has_other_suffix(file: File) -> bool:
     """Whether a file's suffix alone rules out delimited text."""
     return file.suffix in _BINARY_SUFFIXES + _JSON_SUFFIXES
 

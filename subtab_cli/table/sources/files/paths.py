@@ -36,7 +36,7 @@ def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
     return found
 
 
-def at_hand(engine: Engine, file: File) -> File:
+def materialize(engine: Engine, file: File) -> File:
     """Download a file, unless it is Parquet that can be scanned remotely, and decompress it."""
     if file.url:
         from subtab_cli.table.sources.files.remote import fetch
