@@ -15,6 +15,7 @@ _NAMES = {
     "api.checks_file": "accept_changes export_checks",
     "api.clean": "clean",
     "api.compare": "compare",
+    "api.drivers": "drivers",
     "api.embed": "embed load_embedding",
     "api.evaluate": "evaluate",
     "api.patterns": "emulate patterns rank_rules",
@@ -27,6 +28,7 @@ _NAMES = {
     "api.subtable": "subtable",
     "api.summarize": "open_tour summarize train_policy",
     "api.tah": "Hierarchies tah_build tah_edit tah_show",
+    "attribution.results": "Drivers",
     "binning.summary": "Binning",
     "errors": "InputError LimitError SubtabError UsageError",
     "explore.patterns.results": "LearnedInterest RankedRules Regrets Round",
@@ -62,6 +64,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.checks_file import export_checks as export_checks
     from subtab_cli.api.clean import clean as clean
     from subtab_cli.api.compare import compare as compare
+    from subtab_cli.api.drivers import drivers as drivers
     from subtab_cli.api.embed import embed as embed
     from subtab_cli.api.embed import load_embedding as load_embedding
     from subtab_cli.api.evaluate import evaluate as evaluate
@@ -89,6 +92,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.tah import tah_build as tah_build
     from subtab_cli.api.tah import tah_edit as tah_edit
     from subtab_cli.api.tah import tah_show as tah_show
+    from subtab_cli.attribution.results import Drivers as Drivers
     from subtab_cli.binning.summary import Binning as Binning
     from subtab_cli.errors import InputError as InputError
     from subtab_cli.errors import LimitError as LimitError

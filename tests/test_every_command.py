@@ -21,6 +21,7 @@ UNREADABLE = {"empty.csv", "truncated.csv.gz"}
 CODES = {
     "check": {"header_only.csv": 1, "late_text.csv.gz": 1, "late_text.xlsx": 1}
     | {path.name: 1 for path in FILES if "ragged" in path.name},
+    "drivers": {"header_only.csv": 2},
     "embed": {"header_only.csv": 3},
     "evaluate": {"header_only.csv": 2},
     "relax": {"header_only.csv": 2},
@@ -43,6 +44,7 @@ KINDS = {
 
 #: How to run a command, where `COMMAND FILE` is not enough.
 INVOCATIONS = {
+    "drivers": ["drivers", "--sql", "FROM t, range(3) AS r(level)", "--target", "level"],
     "embed": ["embed", "-o", "cells.parquet"],
     "evaluate": ["evaluate", "--rows", "1"],
     "relax": ["relax", "--like", "1"],

@@ -1,8 +1,10 @@
 """Every condition that could narrow some rows, scored at once from one histogram of all bins."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -12,10 +14,13 @@ from subtab_cli.segments.objectives import Objective
 
 #: A condition names at most this many categories, so that it can be read.
 _MOST_LISTED = 6
+#: Ranges with two ends are tried between so many places, and their ends are then moved.
+_RANGE_ENDS = 12
+#: Neighbouring thresholds select nearly the same rows, so they cost only this share of what as
+#: many independent conditions would. Chosen by experiment.
+_THRESHOLD_COST = 0.7
 #: The cells that are counted in one call, which then works within the processor's cache.
 _CELLS_AT_ONCE = 60_000
-#: Added to a cost, so that of two conditions for the same rows the plainer one wins.
-_LESS_PLAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,13 +47,11 @@ class BinSpace:
         self.offsets = np.r_[0, np.cumsum(sizes)]
         self.size = int(self.offsets[-1])
         self.owner = np.repeat(np.arange(len(sizes)), sizes)
-        self.codes = np.empty((len(objective.known), len(sizes)), np.min_scalar_type(self.size))
         #: The bins of categories, which are put in order of their evidence before runs are tried.
         self.named = np.zeros(self.size, bool)
         self.ranged = np.zeros(self.size, bool)
         runs = []
-        for at, (each, first) in enumerate(zip(dimensions, self.offsets.tolist(), strict=False)):
-            self.codes[:, at] = each.codes.astype(self.codes.dtype) + first
+        for each, first in zip(dimensions, self.offsets.tolist(), strict=False):
             count = each.bins.other + each.bins.ranged
             (self.ranged if each.ordered else self.named)[first : first + count] = True
             runs += [
@@ -56,6 +59,21 @@ class BinSpace:
                 for start, stop, negated, cost in _runs(each, count)
             ]
         self.runs = Runs.of(runs)
+        start, stop = self.runs.start, self.runs.stop
+        first = start == self.offsets[self.owner[start]]
+        two_ends = self.ranged[start] & ~first & (stop - start > 1)
+        two_ends[two_ends] = self.ranged[stop[two_ends]]
+        #: The `Clause.length` of each run.
+        self.lengths = np.where(
+            self.ranged[start], 2 + two_ends, 1 + stop - start + self.runs.negated
+        )
+
+    @cached_property
+    def codes(self) -> Ints:
+        """A line for each sampled row, with its bin in each dimension."""
+        type_ = np.min_scalar_type(self.size)
+        codes = np.array([each.codes for each in self.dimensions], type_)
+        return np.ascontiguousarray(codes.T) + self.offsets[:-1].astype(type_)
 
     def histogram(self, rows: Flags) -> Floats:
         """The objective's sums in each bin, over some rows."""
@@ -72,31 +90,30 @@ def _runs(dimension: Dimension, count: int) -> list[tuple[int, int, bool, float]
     """
     invalid, missing = len(dimension.bins) - 2, len(dimension.bins) - 1
     single = math.log(max(count, 2))
-    runs = [(missing, missing + 1, False, 0.0), (missing, missing + 1, True, _LESS_PLAIN)]
+    runs = [(missing, missing + 1, False, 0.0), (missing, missing + 1, True, 0.0)]
     runs += [(invalid, missing, False, 0.0)]
     if dimension.ordered:
-        runs += [(0, cut, False, single) for cut in range(1, count)]
-        runs += [(cut, count, False, single) for cut in range(1, count)]
+        cost = _THRESHOLD_COST * single
+        runs += [(0, cut, False, cost) for cut in range(1, count)]
+        runs += [(cut, count, False, cost) for cut in range(1, count)]
+        ends = range(1, count, math.ceil(count / _RANGE_ENDS))
+        runs += [(low, high, False, 2 * cost + 1) for low, high in combinations(ends, 2)]
         return runs + [(at, at + 1, False, single + 1) for at in range(1, count - 1)]
     runs += [(at, at + 1, False, single) for at in range(count)]
-    runs += [(at, at + 1, True, single + _LESS_PLAIN) for at in range(count)]
+    runs += [(at, at + 1, True, single) for at in range(count)]
     for listed in range(2, min(_MOST_LISTED, count - 1) + 1):
-        cost = math.log(math.comb(count, min(listed, count // 2))) + listed * _LESS_PLAIN
+        cost = math.log(math.comb(count, min(listed, count // 2)))
         for start in (0, count - listed):
-            runs += [(start, start + listed, no, cost + no * _LESS_PLAIN) for no in (False, True)]
+            runs += [(start, start + listed, no, cost) for no in (False, True)]
     return runs
 
 
 class Narrowings:
-    """The conditions that could be added to some rows, with the sums of the rows that each keeps.
+    """The conditions that could narrow the rows of a histogram, with the `sums` that each keeps."""
 
-    `evidence` gives the signed evidence of sums.
-    """
-
-    def __init__(self, space: BinSpace, rows: Flags, evidence: Callable[[Floats], Floats]) -> None:
+    def __init__(self, space: BinSpace, sums: Floats) -> None:
         self.space, runs = space, space.runs
-        sums = space.histogram(rows)
-        total = sums[:, : space.offsets[1]].sum(axis=1, keepdims=True)
+        self.total = total = sums[:, : space.offsets[1]].sum(axis=1, keepdims=True)
         lean = np.full(space.size, np.inf)
         lean[space.named] = space.objective.evidence(sums[:, space.named], total)
         self._order = np.lexsort((lean, space.owner))
@@ -106,17 +123,18 @@ class Narrowings:
         inside = below.take(runs.stop, 1) - below.take(runs.start, 1)
         inside = np.where(runs.negated, total - inside, inside)
         useful = np.flatnonzero((inside[0] > 0) & (inside[0] < total[0]))
-        inside = inside.take(useful, 1)
+        self.sums = inside.take(useful, 1)
         self.start, self.stop = runs.start[useful], runs.stop[useful]
         self.negated, self.cost = runs.negated[useful], runs.cost[useful]
-        self.count, self.evidence = inside[0], evidence(inside)
         self.owner = space.owner[self.start]
+        self.length = space.lengths[useful]
 
-    def best_each(self, scores: Floats, most: int) -> list[int]:
+    def best_each(self, scores: Floats, high: Flags, most: int) -> list[int]:
         """The positions of the `most` highest scores, with one for each dimension and direction."""
-        order = np.argsort(-scores, kind="stable")
-        _, firsts = np.unique((self.owner * 2 + (self.evidence > 0))[order], return_index=True)
-        return [at for at in order[np.sort(firsts)[:most]].tolist() if scores[at] > -np.inf]
+        order = np.flatnonzero(scores > -np.inf)
+        order = order[np.argsort(-scores[order], kind="stable")]
+        _, firsts = np.unique((self.owner * 2 + high)[order], return_index=True)
+        return order[np.sort(firsts)[:most]].tolist()
 
     def clause(self, at: int) -> Clause:
         space, start, stop = self.space, int(self.start[at]), int(self.stop[at])

@@ -96,6 +96,11 @@ class Clause(Predicate):
     def predicate(self) -> Predicate: ...
 
     @property
+    @abstractmethod
+    def length(self) -> int:
+        """How much there is to read: the column, each value or threshold, and any `not`."""
+
+    @property
     def sql(self) -> str:
         return self.predicate.sql
 
@@ -114,6 +119,11 @@ class Between(Clause):
 
     low: float | None
     high: float | None
+
+    @property
+    def length(self) -> int:
+        start, stop = self.span
+        return 2 + (self.low is not None and self.high is not None and stop - start > 1)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -141,6 +151,10 @@ class Among(Clause):
 
     codes: tuple[int, ...]
     negated: bool = False
+
+    @property
+    def length(self) -> int:
+        return 1 + len(self.codes) + self.negated
 
     @cached_property
     def rows(self) -> Flags:

@@ -51,7 +51,19 @@ class Objective(ABC):
         """
 
 
-class Proportion(Objective):
+class Likelihood(Objective):
+    """An objective with one term, whose mean is the parameter of a model of the rows."""
+
+    @abstractmethod
+    def fit(self, sums: Floats) -> Floats:
+        """The log-likelihood of each set of rows under its own mean, up to a constant per row."""
+
+    def evidence(self, inside: Floats, total: Floats) -> Floats:
+        ratio = self.fit(inside) + self.fit(total - inside) - self.fit(total)
+        return np.maximum(ratio, 0) * np.sign(inside[1] * total[0] - total[1] * inside[0])
+
+
+class Proportion(Likelihood):
     """The share of rows that are flagged."""
 
     def __init__(self, flags: Flags, known: Flags | None = None) -> None:
@@ -64,15 +76,11 @@ class Proportion(Objective):
         return np.array([np.bincount(each.ravel(), minlength=size) for each in counted], float)
 
     def fit(self, sums: Floats) -> Floats:
-        """The log-likelihood of each set of rows under its own rate."""
         rows, flagged = sums
         return _x_log_x(flagged) + _x_log_x(rows - flagged) - _x_log_x(rows)
 
-    def evidence(self, inside: Floats, total: Floats) -> Floats:
-        return _signed(self.fit(inside) + self.fit(total - inside) - self.fit(total), inside, total)
 
-
-class Mean(Objective):
+class Mean(Likelihood):
     """The mean of the normal scores of numbers, so that a few huge ones make no segment.
 
     NaN is unknown. The likelihood comes from exponential tilting of the scores' own distribution.
@@ -89,12 +97,8 @@ class Mean(Objective):
         self._divergences = _TILTS * self._means - np.log(scale)
 
     def fit(self, sums: Floats) -> Floats:
-        """The log-likelihood of each set of rows under its own mean, up to a constant per row."""
         rows, scores = sums
         return rows * np.interp(scores / np.maximum(rows, 1), self._means, self._divergences)
-
-    def evidence(self, inside: Floats, total: Floats) -> Floats:
-        return _signed(self.fit(inside) + self.fit(total - inside) - self.fit(total), inside, total)
 
 
 class Contrast(Objective):
@@ -144,7 +148,3 @@ def _quantiles() -> Floats:
 
 def _x_log_x(counts: Floats) -> Floats:
     return counts * np.log(np.maximum(counts, _TINY))
-
-
-def _signed(ratio: Floats, inside: Floats, total: Floats) -> Floats:
-    return np.maximum(ratio, 0) * np.sign(inside[1] * total[0] - total[1] * inside[0])

@@ -1,118 +1,84 @@
-"""Finishing a segment: exact thresholds, no idle condition, and then round thresholds."""
+"""Finishing a segment: exact thresholds, no needless condition, and then round thresholds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from subtab_cli.arrays import Flags, Floats
 from subtab_cli.binning.edges import on_steps, roundest
 from subtab_cli.segments.dimensions import Among, Between, Clause
-from subtab_cli.segments.objectives import Objective
-
-Clauses = tuple[Clause, ...]
+from subtab_cli.segments.scoring import Clauses, Scorer, meeting
 
 #: Rounding a threshold may lose this many nats of evidence, or this share of it. Chosen by
 #: experiment.
-_ROUNDING_NATS, _ROUNDING_SHARE = 0.5, 0.005
-#: The evidence that rows differ from a segment, when they were not chosen among many (p = 0.014).
-_DISTINCT = 3.0
+_ROUNDING_NATS, _ROUNDING_SHARE = 0.5, 0.01
+#: A listed category must add this to the score, since it was picked for looking extreme.
+_LEAST_PER_CATEGORY = 2.0
 
 
-def meeting(clauses: Clauses, among: Flags) -> Flags:
-    """Which of some rows meet all the conditions."""
-    for clause in clauses:
-        among = among & clause.rows
-    return among
+def finished(scorer: Scorer, clauses: Clauses) -> Clauses:
+    """The conditions as they are reported, in the order of their own evidence."""
+    while simpler := next(_simplifications(scorer, clauses), None):
+        clauses = simpler
+    clauses = _merged(with_best_thresholds(scorer, clauses, rounded=True))
+    sign, objective = np.sign(scorer.measure(clauses)[0]), scorer.objective
+    return tuple(sorted(clauses, key=lambda c: -sign * objective.compare(c.rows, objective.known)))
 
 
-def cost_of(clauses: Clauses) -> float:
-    return sum(clause.cost for clause in clauses)
+def _simplifications(scorer: Scorer, clauses: Clauses) -> Iterator[Clauses]:
+    """The segment less a condition that keeps out only similar rows, or less a category."""
+    rows, (evidence, score) = meeting(clauses, scorer.rows), scorer.measure(clauses)
+    for at, clause in reversed(list(enumerate(clauses))):
+        others = clauses[:at] + clauses[at + 1 :]
+        wider = meeting(others, scorer.rows)
+        alike = np.sign(evidence) * scorer.objective.compare(rows, wider) < clause.cost
+        if others and (alike or scorer.score(others) >= score) and scorer.score(others) > 0:
+            yield others
+        if isinstance(clause, Among) and len(clause.codes) > 1:
+            for code in clause.codes:
+                fewer = replace(clause, codes=tuple(c for c in clause.codes if c != code))
+                if scorer.score((*others, fewer)) > max(score - _LEAST_PER_CATEGORY, 0):
+                    yield (*others, fewer)
 
 
-@dataclass(frozen=True)
-class Refiner:
-    """Improves segments of some `rows`. `sizes` are the fewest and the most rows of a segment."""
+def with_best_thresholds(scorer: Scorer, clauses: Clauses, rounded: bool = False) -> Clauses:
+    """The conditions with each threshold moved to the best of all its column's values."""
+    moved = list(clauses)
+    for at, clause in enumerate(clauses):
+        if isinstance(clause, Between):
+            others = meeting((*moved[:at], *moved[at + 1 :]), scorer.rows)
+            if clause.low is not None:
+                clause = replace(clause, low=_threshold(scorer, clause, True, others, rounded))
+            if clause.high is not None:
+                clause = replace(clause, high=_threshold(scorer, clause, False, others, rounded))
+            moved[at] = clause
+    return tuple(moved)
 
-    objective: Objective
-    rows: Flags
-    sizes: tuple[int, float]
 
-    def surplus(self, clauses: Clauses) -> float:
-        evidence = self.objective.compare(meeting(clauses, self.rows), self.rows)
-        return abs(evidence) - cost_of(clauses)
-
-    def sharpened(self, clauses: Clauses) -> Clauses:
-        """The conditions with each threshold moved to the best of all the column's values."""
-        return self._moved(clauses, rounded=False)
-
-    def finished(self, clauses: Clauses) -> Clauses:
-        """The conditions as they are reported, in the order of their own evidence."""
-        while simpler := next(filter(None, self._simplifications(clauses)), None):
-            clauses = simpler
-        clauses = _merged(self._moved(clauses, rounded=True))
-        sign = np.sign(self.objective.compare(meeting(clauses, self.rows), self.rows))
-        alone = {each: sign * self.objective.compare(each.rows, self.rows) for each in clauses}
-        return tuple(sorted(clauses, key=lambda each: -alone[each]))
-
-    def _simplifications(self, clauses: Clauses) -> Iterator[Clauses]:
-        """The segment less a condition that keeps out only similar rows, or less a category."""
-        rows = meeting(clauses, self.rows)
-        sign = np.sign(self.objective.compare(rows, self.rows))
-        for at, clause in reversed(list(enumerate(clauses))):
-            others = clauses[:at] + clauses[at + 1 :]
-            wider = meeting(others, self.rows)
-            if sign * self.objective.compare(rows, wider) < clause.cost and not wider.all():
-                yield others
-            if isinstance(clause, Among) and len(clause.codes) > 1:
-                least = self.surplus(clauses) - _DISTINCT
-                for code in clause.codes:
-                    fewer = replace(clause, codes=tuple(c for c in clause.codes if c != code))
-                    if self.surplus((*others, fewer)) > least:
-                        yield (*others, fewer)
-
-    def _moved(self, clauses: Clauses, rounded: bool) -> Clauses:
-        moved = list(clauses)
-        for at in range(len(moved)):
-            for end in ("low", "high"):
-                clause = moved[at]
-                if isinstance(clause, Between) and getattr(clause, end) is not None:
-                    others = meeting((*moved[:at], *moved[at + 1 :]), self.rows)
-                    edge = self._threshold(clause, end == "low", others, rounded)
-                    moved[at] = (
-                        replace(clause, low=edge) if end == "low" else replace(clause, high=edge)
-                    )
-        return tuple(moved)
-
-    def _threshold(self, clause: Between, low: bool, others: Flags, rounded: bool) -> float | None:
-        """The best place for one end of a range, among the rows that meet the `others`."""
-        objective, cells = self.objective, clause.dimension.cells
-        values, (start, stop) = cells.values, clause.span
-        at = np.flatnonzero(others & (cells.codes >= 0))
-        sums = objective.sums(at, cells.codes[at, None] + 1, len(values) + 1).cumsum(axis=1)
-        # At position i, the threshold lies just below the value i.
-        inside = np.s_[:, stop, None] if low else np.s_[:, start, None]
-        kept = sums[inside] - sums if low else sums - sums[inside]
-        now = start if low else stop
-        possible = (kept[0] >= self.sizes[0]) & np.r_[False, np.isfinite(values[1:]), False]
-        evidence = np.zeros(len(possible))
-        evidence[possible] = objective.evidence(kept[:, possible], objective.total(self.rows))
-        if not evidence[now]:
-            return clause.low if low else clause.high
-        evidence *= np.sign(evidence[now])
-        allowed = np.where(kept[0] <= max(self.sizes[1], kept[0, now]), evidence, 0)
-        best, widest = int(allowed.argmax()), int(evidence.argmax())
-        if not rounded:
-            return float(values[best])
-        if abs(objective.evidence(kept[:, [best]], kept[:, [widest]])[0]) < _DISTINCT:
-            # The limit on the size has cut through rows that are all alike.
-            best, allowed = widest, evidence
-        first, last = _plateau(allowed, best)
-        kind = cells.column.kind
-        below, above = float(values[first - 1]), float(values[last])
-        if not np.isfinite(below):
-            return float(values[best])
-        return on_steps(kind, [roundest(below, float(values[best]), above, kind)])[0]
+def _threshold(
+    scorer: Scorer, clause: Between, low: bool, others: Flags, rounded: bool
+) -> float | None:
+    """The best place for one end of a range, among the rows that meet the other conditions."""
+    cells, (start, stop) = clause.dimension.cells, clause.span
+    values, at = cells.values, np.flatnonzero(others & (cells.codes >= 0))
+    # At position i are the sums of the rows below the value i.
+    below = scorer.objective.sums(at, cells.codes[at, None] + 1, len(values) + 1).cumsum(axis=1)
+    kept = below[:, [stop]] - below if low else below - below[:, [start]]
+    finite = np.r_[False, np.isfinite(values[1:]), False]
+    possible = finite & (kept[0] > 0) & (kept[0] <= scorer.most_rows)
+    evidence = np.zeros(len(possible))
+    evidence[possible] = scorer.evidence(kept[:, possible])
+    strength = scorer.strength(evidence, kept[0]) * (
+        evidence * evidence[start if low else stop] > 0
+    )
+    if not strength[best := int(strength.argmax())]:
+        return clause.low if low else clause.high
+    first, last = _plateau(strength, best)
+    kind, ends = cells.column.kind, values[[first - 1, best, last]].tolist()
+    if not rounded or not np.isfinite(ends[0]):
+        return ends[1]
+    return on_steps(kind, [roundest(ends[0], ends[1], ends[2], kind)])[0]
 
 
 def _plateau(evidence: Floats, best: int) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """Beam search for the segment that differs most, repeated on the rows that are left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,15 +10,18 @@ from subtab_cli.arrays import Flags, Floats
 from subtab_cli.segments.candidates import BinSpace, Narrowings
 from subtab_cli.segments.dimensions import Clause, Dimension
 from subtab_cli.segments.objectives import Objective
-from subtab_cli.segments.refining import Clauses, Refiner, cost_of, meeting
+from subtab_cli.segments.refining import finished, with_best_thresholds
+from subtab_cli.segments.scoring import BREVITY, Clauses, Scorer, cost_of, length_of, meeting
 from subtab_cli.table.predicates import And
 
-#: The nats by which a segment's evidence must exceed the cost of its conditions. With 0, a tenth
+_Scored = tuple[float, Clauses]
+
+#: The nats by which a segment's evidence must exceed the cost of its conditions. With 2.5, 3%
 #: of the searches for a random target found a segment.
 LEAST_SURPLUS = 5.0
 #: The segments that are narrowed further at each depth. A wider beam found no more.
 _BEAM = 8
-#: A segment rewords earlier ones if they hold more than this share of its rows.
+#: Two high segments, or two low ones, reword each other if they share more of the smaller's rows.
 _MOST_OVERLAP = 0.5
 
 
@@ -56,88 +59,104 @@ def find_segments(
     depth: int = 3,
     direction: int = 0,
     least_rows: int = 5,
-    largest_share: float = 0.25,
+    largest_share: float = 1.0,
 ) -> list[FoundSegment]:
     """Up to `most` segments that chance would not give, the most telling first.
 
     Each has up to `depth` conditions. A `direction` of 1 or -1 asks for only high or low ones.
-    A segment holds more than `largest_share` of the known rows only if no part of it stands out.
+    A segment holds at least `least_rows`, and at most `largest_share` of the known rows.
     """
     if not dimensions or not objective.known.any():
         return []
     space, known = BinSpace(dimensions, objective), objective.known
-    sizes = least_rows, max(largest_share * known.sum(), least_rows)
     found: list[FoundSegment] = []
     left = known.copy()
     # A segment that is not reported is still taken out, so there are a few more rounds.
     for _ in range(most + 2):
-        search = _Round(space, left, sizes, direction)
-        clauses = search.best(depth)
+        scorer = Scorer(objective, left, direction, least_rows, largest_share * known.sum())
+        clauses = _best(space, scorer, depth)
         if not clauses:
             break
         rows = meeting(clauses, known)
         segment = FoundSegment(clauses, rows, objective.compare(rows, known))
-        new = (rows & left).sum() >= (1 - _MOST_OVERLAP) * rows.sum()
-        agrees = segment.evidence * objective.compare(rows, left) > 0
-        if new and agrees and segment.surplus > 0:
-            found.append(segment)
+        agrees = segment.evidence * objective.compare(rows & left, known) > 0
+        agrees &= segment.evidence * objective.compare(rows, left) > 0
+        # After the first, a segment of most rows says little but that earlier ones are not in it.
+        if agrees and segment.surplus > 0 and (not found or 2 * rows.sum() <= known.sum()):
+            found = _distinct([*found, segment])
         left = left & ~rows
         if len(found) == most or not left.any():
             break
     return found
 
 
-class _Round:
-    """One search among the rows that earlier segments have `left`."""
+def _distinct(segments: list[FoundSegment]) -> list[FoundSegment]:
+    """The segments by their evidence, without those that reword a stronger one."""
+    kept: list[FoundSegment] = []
+    for segment in sorted(segments, key=lambda each: -abs(each.evidence)):
+        rows = segment.rows
+        alike = (each.rows for each in kept if each.evidence * segment.evidence > 0)
+        shared = ((rows & other).sum() / min(rows.sum(), other.sum()) for other in alike)
+        if max(shared, default=0) <= _MOST_OVERLAP:
+            kept.append(segment)
+    return kept
 
-    def __init__(self, space: BinSpace, left: Flags, sizes: tuple[int, float], direction: int):
-        self.space, self.left, self.sizes, self.direction = space, left, sizes, direction
-        self.objective = space.objective
-        self.total = self.objective.total(left)
 
-    def evidence(self, inside: Floats) -> Floats:
-        evidence = self.objective.evidence(inside, self.total)
-        return np.where(evidence * self.direction < 0, 0, evidence)
+def _best(space: BinSpace, scorer: Scorer, depth: int) -> Clauses:
+    """The conditions of the best segment, or none if chance would give as good a one."""
+    score, clauses = _beam_search(space, scorer, depth)
+    if score <= 0:
+        return ()
+    clauses = with_best_thresholds(scorer, clauses)
+    for _ in range(len(clauses) if len(clauses) > 1 else 0):
+        # The first conditions were chosen without the later ones, so each is chosen again.
+        (_, other), _ = _narrowed(space, scorer, clauses[1:], 0)
+        clauses = max((*clauses[1:], clauses[0]), other or clauses, key=scorer.score)
+    clauses = with_best_thresholds(scorer, clauses)
+    surplus = abs(scorer.measure(clauses)[0]) - cost_of(clauses)
+    return finished(scorer, clauses) if surplus > LEAST_SURPLUS else ()
 
-    def best(self, depth: int) -> Clauses:
-        """The conditions of the best segment, or none if chance would give as good a one."""
-        surplus, clauses = self._beam_search(depth)
-        if surplus <= 0:
-            return ()
-        refiner = Refiner(self.objective, self.left, self.sizes)
-        clauses = refiner.sharpened(clauses)
-        for _ in range(len(clauses) * (len(clauses) > 1)):
-            # The first conditions were chosen without the later ones, so each is chosen again.
-            other = self._narrow(clauses[1:], 0)[0][1]
-            clauses = max((*clauses[1:], clauses[0]), other, key=refiner.surplus)
-        clauses = refiner.sharpened(clauses)
-        return refiner.finished(clauses) if refiner.surplus(clauses) > LEAST_SURPLUS else ()
 
-    def _beam_search(self, depth: int) -> tuple[float, Clauses]:
-        best: tuple[float, Clauses] = (-np.inf, ())
-        beam: list[Clauses] = [()]
-        for level in range(1, depth + 1):
-            results = [self._narrow(clauses, _BEAM * (level < depth)) for clauses in beam]
-            best = max([best, *(own for own, _ in results)], key=lambda pair: pair[0])
-            ranked = sorted((pair for _, more in results for pair in more), key=lambda p: -p[0])
-            # The same rows, reached in another order or by a twin column, have the same promise.
-            distinct = {round(promise, 6): clauses for promise, clauses in reversed(ranked)}
-            beam = [distinct[promise] for promise in sorted(distinct, reverse=True)[:_BEAM]]
-        return best
+def _beam_search(space: BinSpace, scorer: Scorer, depth: int) -> _Scored:
+    best: _Scored = (-np.inf, ())
+    beam: list[Clauses] = [()]
+    for level in range(1, depth + 1):
+        # The same rows, reached in another order or by a twin column, have the same score.
+        distinct: dict[float, Clauses] = {}
+        for parent in beam:
+            own, promising = _narrowed(space, scorer, parent, _BEAM * (level < depth))
+            best = own if own[0] > best[0] else best
+            for score, clauses in promising:
+                distinct.setdefault(round(score, 6), clauses)
+        beam = [distinct[score] for score in sorted(distinct, reverse=True)[:_BEAM]]
+    return best
 
-    def _narrow(
-        self, clauses: Clauses, keep: int
-    ) -> tuple[tuple[float, Clauses], list[tuple[float, Clauses]]]:
-        """With one more condition: the best segment, and the `keep` most promising ones."""
-        options = Narrowings(self.space, meeting(clauses, self.left), self.evidence)
-        (least, largest), strength = self.sizes, np.abs(options.evidence)
-        cost = np.where(options.count >= least, options.cost + cost_of(clauses), np.inf)
-        surplus = np.where(options.count <= largest, strength - cost, -np.inf)
-        best: tuple[float, Clauses] = (-np.inf, ())
-        if surplus.max(initial=-np.inf) > -np.inf:
-            at = int(surplus.argmax())
-            best = float(surplus[at]), (*clauses, options.clause(at))
-        # Both sides of a cut have the same evidence. The smaller is the likelier to hold a segment.
-        promise = strength * (1 - options.count / self.total[0]) - cost
-        kept = options.best_each(promise, keep) if keep else []
-        return best, [(float(promise[at]), (*clauses, options.clause(at))) for at in kept]
+
+def _narrowed(
+    space: BinSpace, scorer: Scorer, clauses: Clauses, keep: int
+) -> tuple[_Scored, list[_Scored]]:
+    """With one more condition: the best segment to report, and the `keep` best to narrow more."""
+    options = Narrowings(space, space.histogram(meeting(clauses, scorer.rows)))
+    cost, length = options.cost + cost_of(clauses), options.length + length_of(clauses)
+    count, evidence = options.sums[0], scorer.evidence(options.sums)
+
+    def scored(scores: Floats, at: int) -> _Scored:
+        return float(scores[at]), (*clauses, options.clause(at))
+
+    promise = np.where(evidence == 0, -np.inf, scorer.scores(evidence, count, cost, length))
+    kept = options.best_each(promise, evidence > 0, keep) if keep else []
+    scores = scorer.scores(scorer.overall(evidence, options.sums), count, cost, length)
+    scores[count > scorer.most_rows] = 0
+    best = scored(scores, int(scores.argmax())) if scores.max(initial=0) > 0 else (-np.inf, ())
+    return best, [scored(promise, at) for at in kept]
+
+
+def best_conditions(
+    space: BinSpace, sums: Floats, least_surplus: float
+) -> Iterator[tuple[Clause, Floats]]:
+    """From a histogram alone, each dimension's best high condition with its sums, the best first."""
+    options = Narrowings(space, sums)
+    surplus = space.objective.evidence(options.sums, options.total) - options.cost
+    scores = np.where(surplus > least_surplus, surplus * BREVITY**options.length, -np.inf)
+    for at in options.best_each(scores, surplus > 0, len(space.dimensions)):
+        yield options.clause(at), options.sums[:, at]

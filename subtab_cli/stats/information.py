@@ -25,3 +25,8 @@ def mutual_information(joint: Array) -> tuple[float, float, float]:
     """The information that the two sides of a table of counts share, and the entropy of each."""
     a, b = float(entropy(joint.sum(axis=1))), float(entropy(joint.sum(axis=0)))
     return max(a + b - float(entropy(joint.ravel())), 0.0), a, b
+
+
+def chi_square_bound(free: Array | int, surprise: float) -> Floats:
+    """A value that chi-square exceeds with a chance under exp(-surprise) (Laurent and Massart)."""
+    return free + 2 * np.sqrt(free * surprise) + 2 * surprise
