@@ -132,7 +132,7 @@ def _search(
             direction=int(len(targets) > 1),
             least_rows=max(least, _FEWEST_ROWS),
         )
-        found += [(turn, -abs(each.evidence), at, each) for turn, each in enumerate(segments)]
+        found += [(turn, -each.score, at, each) for turn, each in enumerate(segments)]
     chosen = sorted(found, key=lambda each: each[:3])[:top]
     return [(at, segment) for _, _, at, segment in sorted(chosen, key=lambda each: each[1:3])]
 

@@ -21,6 +21,8 @@ _Scored = tuple[float, Clauses]
 LEAST_SURPLUS = 5.0
 #: The segments that are narrowed further at each depth. A wider beam found no more.
 _BEAM = 8
+#: A segment that is not reported is still taken out, so there are so many more rounds.
+_SPARE_ROUNDS = 3
 #: Two high segments, or two low ones, reword each other if they share more of the smaller's rows.
 _MOST_OVERLAP = 0.5
 
@@ -30,12 +32,13 @@ class FoundSegment:
     """The sampled `rows` that meet all the `clauses`.
 
     `evidence` is the log-likelihood ratio that they differ from all other known rows. It is
-    negative if they are lower.
+    negative if they are lower. `score` is the higher, the more telling the segment.
     """
 
     clauses: tuple[Clause, ...]
     rows: Flags
     evidence: float
+    score: float
 
     @cached_property
     def predicate(self) -> And:
@@ -70,15 +73,17 @@ def find_segments(
         return []
     space, known = BinSpace(dimensions, objective), objective.known
     found: list[FoundSegment] = []
-    left = known.copy()
-    # A segment that is not reported is still taken out, so there are a few more rounds.
-    for _ in range(most + 2):
+    left = known
+    overall = Scorer(objective, known, 0, 0, np.inf)
+    for _ in range(most + _SPARE_ROUNDS):
         scorer = Scorer(objective, left, direction, least_rows, largest_share * known.sum())
         clauses = _best(space, scorer, depth)
         if not clauses:
             break
         rows = meeting(clauses, known)
-        segment = FoundSegment(clauses, rows, objective.compare(rows, known))
+        segment = FoundSegment(
+            clauses, rows, objective.compare(rows, known), overall.score(clauses)
+        )
         agrees = segment.evidence * objective.compare(rows & left, known) > 0
         agrees &= segment.evidence * objective.compare(rows, left) > 0
         # After the first, a segment of most rows says little but that earlier ones are not in it.
@@ -91,9 +96,9 @@ def find_segments(
 
 
 def _distinct(segments: list[FoundSegment]) -> list[FoundSegment]:
-    """The segments by their evidence, without those that reword a stronger one."""
+    """The segments by their score, without those that reword a stronger one."""
     kept: list[FoundSegment] = []
-    for segment in sorted(segments, key=lambda each: -abs(each.evidence)):
+    for segment in sorted(segments, key=lambda each: -each.score):
         rows = segment.rows
         alike = (each.rows for each in kept if each.evidence * segment.evidence > 0)
         shared = ((rows & other).sum() / min(rows.sum(), other.sum()) for other in alike)
@@ -154,7 +159,7 @@ def _narrowed(
 def best_conditions(
     space: BinSpace, sums: Floats, least_surplus: float
 ) -> Iterator[tuple[Clause, Floats]]:
-    """From a histogram alone, each dimension's best high condition with its sums, the best first."""
+    """From one histogram: each dimension's best high condition and its sums, the best first."""
     options = Narrowings(space, sums)
     surplus = space.objective.evidence(options.sums, options.total) - options.cost
     scores = np.where(surplus > least_surplus, surplus * BREVITY**options.length, -np.inf)
