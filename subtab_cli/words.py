@@ -15,7 +15,7 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
 
 
 def percent(share: float) -> str:
-    """A share that never looks like none or all unless it is.
+    """A share as a percentage, never rounded to 0% or 100%.
 
     >>> [percent(share) for share in (0, 0.0004, 0.004, 0.256, 0.9996, 1)]
     ['0%', '<0.1%', '0.4%', '26%', '>99.9%', '100%']
@@ -28,7 +28,7 @@ def percent(share: float) -> str:
 
 
 def exact(value: float) -> str:
-    """The shortest text that gives a double back.
+    """The shortest text that parses back to the same float.
 
     >>> exact(5.0), exact(0.1), exact(1e20)
     ('5', '0.1', '1e+20')

@@ -71,7 +71,8 @@ class Command(click.Command):
         self.formats = formats
         found: dict[str | None, click.Parameter] = {}
         for parameter in _parameters(function):
-            found.setdefault(parameter.name, parameter)  # the first may reword a shared option
+            # If two groups declare an option, the first wins, so a command can give it other help.
+            found.setdefault(parameter.name, parameter)
         # Help lists a command's own options before those for reading and for output.
         shared = [*declared(Reading), "tee", "format_name", "path", "quiet", "escape_formulas"]
         order = {name: at for at, name in enumerate(shared)}

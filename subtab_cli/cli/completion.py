@@ -110,7 +110,10 @@ def _values(option: Option, before: list[str], valued: set[str], word: str) -> I
 
 
 def _columns(before: list[str], valued: set[str]) -> list[str]:
-    """The names in the first source that is a file, so that no stream is used up."""
+    """The column names of the first file or folder on the command line.
+
+    Pipes are skipped, since reading would consume them.
+    """
     from subtab_cli.table.opening import open_table
 
     be_quiet()

@@ -35,7 +35,10 @@ class Source:
 
     @property
     def data(self) -> Data:
-        """With no SOURCE, standard input, unless it is a terminal or the query needs none."""
+        """The named sources, or else `-` if standard input is piped.
+
+        It is None if nothing is piped, or if `--sql` needs no source.
+        """
         if self.sources:
             return self.sources
         if sql := self.reading.get("sql"):

@@ -34,7 +34,10 @@ class _Tee(io.RawIOBase):
 
 @contextmanager
 def teeing() -> Iterator[None]:
-    """What the block reads from stdin is copied to stdout, and any rest when the block ends."""
+    """Copy to stdout whatever the block reads from stdin, and then the unread rest.
+
+    Meanwhile, what the block prints goes to stderr.
+    """
     stdin = sys.stdin
     tee = io.BufferedReader(_Tee(stdin.buffer, sys.stdout.buffer))
     sys.stdin = wrapped = io.TextIOWrapper(tee, encoding="utf-8")

@@ -18,7 +18,7 @@ from subtab_cli.render.subtable import SubTableView
 from subtab_cli.render.summarize import TourView
 from subtab_cli.render.text import hanging, plain
 
-#: Attributes named for each operator when the actions of all segments must fit on one screen.
+#: The most attributes listed for each operator when `actions` shows all segments.
 _LISTED_ATTRIBUTES = 6
 
 HELP = """

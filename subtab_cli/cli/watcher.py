@@ -1,6 +1,7 @@
 """The thread that watches the work: it draws progress, and stops a query on a signal.
 
-Python runs a signal's handler only between its own steps, which a long query would put off.
+Python runs signal handlers only between bytecodes, so Ctrl-C would wait for a long DuckDB query.
+This thread cancels the query.
 """
 
 import selectors
@@ -13,8 +14,9 @@ from subtab_cli import notes
 from subtab_cli.cli import stderr
 
 _TICK = 0.1
-#: Progress shows once work has gone on for so many seconds, with no pause longer than `_PAUSE`.
+#: The seconds of work after which progress is shown.
 _PATIENCE = 1.0
+#: The seconds without work after which that wait starts again.
 _PAUSE = 0.5
 
 

@@ -10,7 +10,7 @@ from subtab_cli.table.table import Sample
 
 #: Above this rank correlation, a second column shows a reader nothing new. Chosen by experiment.
 _REDUNDANT = 0.95
-#: So many rows of the sample estimate such a high correlation closely enough.
+#: This many rows of the sample estimate such a high correlation closely enough.
 _ROWS = 2000
 #: With fewer rows, a high correlation may be chance.
 _FEWEST_ROWS = 30

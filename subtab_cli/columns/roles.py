@@ -34,7 +34,7 @@ _GAP_RATIO = 4
 #: ones were therefore assigned if n is this many times g, and at least `_FEWEST_GAPS`.
 _DENSITY, _FEWEST_GAPS = 20, 100
 
-#: A text column is judged on about so many of its distinct values.
+#: A text column is judged on about this many of its distinct values.
 _JUDGED_TEXTS = 200
 #: The share of those that must read as words. Otherwise the column holds codes.
 _WORDY = 0.7

@@ -25,11 +25,11 @@ _DIGIT_BITS = math.log2(12)
 # The numbers below were chosen by experiment.
 #: The share of rows that must pass a type's test for the type to be considered.
 _LEAST_SHARE = 0.8
-#: A column is judged on about so many of its distinct values.
+#: A column is judged on about this many of its distinct values.
 _JUDGED = 300
 #: A value that matches a pattern or a range costs this share of its bits with no type.
 _MATCH_COST = 0.9
-#: A member of a list costs at most so many bits for each character, since few members are short.
+#: A member of a list costs at most this many bits for each character, since few members are short.
 _MEMBER_CHARACTER_BITS = 3.0
 #: Values can be on a list of places by chance, so this share of the distinct ones must be on it.
 _LEAST_PLACES_SHARE = 0.6

@@ -82,7 +82,7 @@ class DomainReader:
     approximate: bool = False
 
     def expecting(self, domains: int) -> "DomainReader":
-        """This reader, set to count in bulk if that is faster for reading so many domains."""
+        """This reader, set to count in bulk if that is faster for reading this many domains."""
         return replace(self, in_bulk=domains > max(_MANY_COLUMNS, len(self.table.columns) // 2))
 
     def domain(self, columns: Sequence[Column]) -> Domain:

@@ -98,7 +98,7 @@ class RuleCounter:
         return Categories(column, values, counts, attributes, examined, together[seen > 0])
 
     def _attributes(self, column: Column, premises: int) -> list[_BinnedColumn]:
-        """The attributes of a column that has so many clustered values (`premises`)."""
+        """The attributes of a column that has this many clustered values (`premises`)."""
         others = [cells for cells in self._candidates if cells.column.name != column.name]
         others = others[: self._most_attributes]
         texts = sum(not cells.ordered for cells in others)

@@ -11,9 +11,9 @@ from subtab_cli.arrays import Bits, Flags, Ints
 
 #: Words handled at a time: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK = 1 << 15
-#: Bitsets of up to so many words are so quick to intersect that no shortcut pays.
+#: Bitsets of up to this many words are so quick to intersect that no shortcut pays.
 SHORT_WORDS = 16
-#: From so many words, a loop in Python is quicker than `reduceat`.
+#: From this many words, a loop in Python is quicker than `reduceat`.
 _LONG_WORDS = 128
 
 

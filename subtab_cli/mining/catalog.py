@@ -77,7 +77,7 @@ class Catalog:
 
 
 def item_limit(rows: int) -> int:
-    """The most items whose bitsets are held for a table of so many rows."""
+    """The most items whose bitsets are held for a table of this many rows."""
     return min(MOST_ITEMS, max(_FEWEST_ITEMS, 8 * _BYTES // max(rows, 1)))
 
 

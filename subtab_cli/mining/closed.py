@@ -14,7 +14,7 @@ from subtab_cli.arrays import Flags, Ints
 from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import ItemsetArrays, frequent_itemsets
 
-#: So many pairs of an itemset and an item are tested at a time, which bounds the memory.
+#: This many pairs of an itemset and an item are tested at a time, which bounds the memory.
 _CHUNK_FLAGS = 1 << 21
 
 

@@ -23,7 +23,7 @@ _PLANES_BYTES = 1 << 27
 _PROJECTION_COST = 0.2
 #: and the overhead of one itemset or projection.
 _OVERHEAD = 16
-#: A projection is expected to serve so many times the itemsets at hand, since longer ones follow.
+#: A projection is expected to serve this many times the itemsets at hand, since longer ones follow.
 _REUSE = 3
 
 
@@ -59,7 +59,7 @@ class SupportCounter:
         return items.bits.total(_count, sets, runs, self._caches)
 
     def _should_project(self, first_item: int, sets: int) -> bool:
-        """Whether it pays to project for so many itemsets with one first item. Adds to `work`."""
+        """Whether it pays to project for this many itemsets with one first item. Adds to `work`."""
         items = self.items
         share = items.count[first_item] / items.size
         cost = _PROJECTION_COST * 64 * share * (len(items) - first_item // 8 * 8) + _OVERHEAD

@@ -15,11 +15,11 @@ from subtab_cli.mining import bitsets
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.table.engine.chunks import added
 
-#: So many pairs of an itemset and an item are tried at a time. Small steps let pruning act early.
+#: This many pairs of an itemset and an item are tried at a time. Small steps let pruning act early.
 _CHUNK_FLAGS = 1 << 15
-#: In a wide table, rules with so many of the commonest items describe nearly all cells.
+#: In a wide table, rules with this many of the commonest items describe nearly all cells.
 _COMMONEST = 40
-#: Pruning is a pass over the frontier, so it waits until one in so many itemsets was wasted.
+#: Pruning is a pass over the frontier, so it waits until one in this many itemsets was wasted.
 _PRUNE_RATIO = 200
 
 

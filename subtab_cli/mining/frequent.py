@@ -22,11 +22,11 @@ from subtab_cli.spelling import option
 
 #: All itemsets are held in memory, so this bounds it.
 MOST_ITEMSETS = 5_000_000
-#: Candidates are made and counted about so many at a time.
+#: Candidates are made and counted about this many at a time.
 _CHUNK = 1 << 17
 #: An itemset of this length has more subsets than any limit allows.
 _LONG = 32
-#: The greedy search for a long itemset tries only so many of the commonest items.
+#: The greedy search for a long itemset tries only this many of the commonest items.
 _GREEDY_ITEMS = 200
 #: efficient-apriori takes about 100 bytes for each item of each row, and is slow.
 _APRIORI_CELLS = 10_000_000

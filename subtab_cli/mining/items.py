@@ -18,12 +18,12 @@ from subtab_cli.spelling import option
 from subtab_cli.table.engine.chunks import Chunk, ChunkedArray, PerChunk
 from subtab_cli.table.table import Table
 
-#: Chunks of about so many rows bound the working memory of counting.
+#: Chunks of about this many rows bound the working memory of counting.
 _CHUNK_ROWS = 1 << 19
 #: Lets a support or confidence that equals its threshold pass in spite of rounding.
 TOLERANCE = 1e-9
-#: An item is kept unless its count in the sample is so many standard deviations, and so many rows
-#: more, below what the support predicts. A frequent item is then practically never missed.
+#: An item is kept unless its count in the sample is this many standard deviations, and this many
+#: rows more, below what the support predicts. A frequent item is then practically never missed.
 _MARGIN_DEVIATIONS, _MARGIN_ROWS = 6, 3
 
 
@@ -48,11 +48,11 @@ class Thresholds:
             raise UsageError(f"{option('min_confidence')} must be from 0 to 1")
 
     def least(self, rows: int) -> int:
-        """The fewest out of so many rows that reach the support."""
+        """The fewest out of this many rows that reach the support."""
         return max(1, math.ceil(self.support * (1 if self.support > 1 else rows) - TOLERANCE))
 
     def share(self, rows: int) -> float:
-        """The support as a share of so many rows."""
+        """The support as a share of this many rows."""
         return self.support / max(rows, 1) if self.support > 1 else self.support
 
 

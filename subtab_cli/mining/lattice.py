@@ -9,13 +9,13 @@ from subtab_cli.arrays import Flags, Ints
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import TOLERANCE, Items, Thresholds
 
-#: After so many candidates were infrequent, counting all triples to prune better may pay,
+#: After this many candidates were infrequent, counting all triples to prune better may pay,
 _PATIENCE = 100_000
 #: and it is done once they exceed this share of the triples. Both were chosen by experiment.
 _WASTED_SHARE = 0.25
-#: The number of triples is estimated from about so many pairs.
+#: The number of triples is estimated from about this many pairs.
 _SAMPLED_PAIRS = 1000
-#: So many pairs of a pair and an item are tested at a time, which bounds the memory.
+#: This many pairs of a pair and an item are tested at a time, which bounds the memory.
 _CHUNK_FLAGS = 1 << 20
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-#: So many entries are converted from arrays at a time.
+#: This many entries are converted from arrays at a time.
 _PAGE = 10_000
 
 
@@ -162,7 +162,7 @@ class RuleRows(Result, view="rule_rows.RuleRowsView"):
     `records` has the first of them. Unless a limit was given, `arrow` has them all.
     """
 
-    #: JSON is built in memory, so it holds only so many rows.
+    #: JSON is built in memory, so it holds only this many rows.
     IN_JSON: ClassVar[int] = 10_000
 
     rule: Rule

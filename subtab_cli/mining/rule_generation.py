@@ -11,7 +11,7 @@ from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import ItemsetArrays, padded
 from subtab_cli.mining.items import TOLERANCE
 
-#: So many itemsets or rules are handled at a time, which bounds the memory.
+#: This many itemsets or rules are handled at a time, which bounds the memory.
 _CHUNK = 1 << 15
 
 

@@ -23,13 +23,13 @@ from subtab_cli.stats.association import phi_coefficients
 
 # Limits that keep the search to seconds.
 _MOST_ITEMSETS = 500_000
-#: The pairs of so many items are always searched, since there is no rule without pairs.
+#: The pairs of this many items are always searched, since there is no rule without pairs.
 _PAIRED_ITEMS = 1500
 #: A rule is compared with every part of its premise, and those double with each item.
 _LONGEST_RULE = 8
 #: The counting budget, in passes over one item's rows. Short tables get that of `_BUDGET_ROWS`.
 _BUDGET_PASSES, _BUDGET_ROWS = 60_000, 300_000
-#: Only so many of the best-scoring rules take part in the greedy choice.
+#: Only this many of the best-scoring rules take part in the greedy choice.
 _POOL = 50_000
 _TRIES_PER_RULE = 100
 
@@ -56,9 +56,9 @@ _SAME_ROWS = 0.8
 #: Two columns are correlated if, on average, each item of one has this phi with one of the other.
 _CORRELATED = 0.65
 
-#: Correlations are estimated for only so many of the commonest items,
+#: Correlations are estimated for only this many of the commonest items,
 _CORRELATED_ITEMS = 1200
-#: on a sample of rows, in 64-bit words: so many for all pairs, and so many for one item.
+#: on a sample of rows, in 64-bit words: this many for all pairs, and this many for one item.
 _SAMPLED_WORDS, _FEWEST_WORDS, _MOST_WORDS = 10_000_000, 32, 512
 
 

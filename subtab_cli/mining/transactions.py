@@ -36,7 +36,7 @@ Targets = Sequence[tuple[int, str | None]]
 
 #: A value that is expected in fewer rows of the sample than this may be missing from it.
 _SURELY_SAMPLED = 25
-#: So many batches of order lines make one chunk of bits, which bounds the working memory.
+#: This many batches of order lines make one chunk of bits, which bounds the working memory.
 _CHUNK_BATCHES = 16
 
 
@@ -86,7 +86,7 @@ def binned_items(
 
 
 def _sample_may_miss(table: Table, rows: int) -> bool:
-    """Whether the sample may lack a value that so many rows of the table hold."""
+    """Whether the sample may lack a value that this many rows of the table hold."""
     sample = table.sample
     return not sample.whole and rows * len(sample.rows) < _SURELY_SAMPLED * table.size
 

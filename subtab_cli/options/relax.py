@@ -109,6 +109,6 @@ class RelaxOptions(Reading, total=False):
         Option(
             metavar="N",
             minimum=1,
-            help=f"List at most so many. [default: {DEFAULT_LISTED}, or --at-least if more]",
+            help=f"List at most this many. [default: {DEFAULT_LISTED}, or --at-least if more]",
         ),
     ]

@@ -9,9 +9,9 @@ from subtab_cli.options.shared import ItemOptions, RuleThresholds
 ItemsetKind = Literal["frequent", "closed", "maximal"]
 MinerName = Literal["bitset", "apriori"]
 
-#: By default, so many rules are chosen, which fill one screen.
+#: By default, this many rules are chosen, which fill one screen.
 TOP_RULES = 15
-#: By default, the chosen rules have at most so many items, since longer ones are hard to read.
+#: By default, the chosen rules have at most this many items, since longer ones are hard to read.
 TOP_RULE_LENGTH = 4
 
 

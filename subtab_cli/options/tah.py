@@ -58,7 +58,7 @@ class CorrelationOptions(BinCount, total=False):
             metavar="N",
             default=0,
             minimum=0,
-            help="Cluster only categories with so many rows, or this share of rows if below 1.",
+            help="Cluster only categories with this many rows, or this share of rows if below 1.",
         ),
     ]
 

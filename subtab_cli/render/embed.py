@@ -16,7 +16,7 @@ from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
 _WORD = {"column": str, "bin": str, "count": int}
-#: The terminal form has a line for each of the first so many columns.
+#: The most columns that get a line in the terminal.
 _MOST_LINES = 40
 
 

@@ -18,7 +18,7 @@ from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import percent, plural
 
-#: To fit about one screen, the terminal shows so many groups, the largest, in so many lines.
+#: To fit about one screen, the terminal shows this many groups, the largest, in this many lines.
 _GROUPS, _LINES = 12, 36
 #: The room for a group's values: at least, and in Markdown.
 _LEAST_ROOM, _MARKDOWN_ROOM = 12, 80

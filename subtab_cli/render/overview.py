@@ -26,7 +26,8 @@ _BAR, _NARROW_BAR = 8, 5
 _NARROW_BARS = 6
 #: The room for the values: the least, what comes before long names, and what the long title needs.
 _LEAST_ROOM, _PREFERRED_ROOM, _TITLE_ROOM = 12, 24, 34
-#: So many of the commonest values are shown, in so many characters each and so many for a share.
+#: This many of the commonest values are shown, in this many characters each and this many for a
+#: share.
 _TOP_VALUES, _LONGEST_VALUE, _SHARE_WIDTH = 5, 24, 5
 #: A smaller share would print as "<0.1%", so the count is shown instead.
 _LEAST_SHARE = 0.001

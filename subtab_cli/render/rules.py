@@ -35,13 +35,13 @@ if TYPE_CHECKING:
 R = TypeVar("R", Rules, Itemsets)
 _Row = tuple[str | None, ...]
 
-#: So many itemsets or rows fill a screen.
+#: The number of itemsets or rows shown by default, which fill a screen.
 SHOWN = 20
 #: A listing with more entries is streamed, since wrapping its lines with rich would be slow.
 _LONG_LISTING = 200
-#: So many entries of a stream are encoded at a time.
+#: The number of entries of a stream that are encoded at a time.
 _PAGE = 5_000
-#: On a screen, an item is cut to this many characters, and only so many groups are named.
+#: On a screen: the most characters of an item, and the most groups of columns that are named.
 _LONGEST_ITEM, _NAMED_GROUPS = 200, 3
 
 
@@ -63,7 +63,7 @@ class _LazyCells:
 class Listing(View, Generic[R]):
     """A list of entries. `key` names it in JSON, and `types` has its columns as a table.
 
-    `figures` are the headings of the numbers that the terminal shows beside each count.
+    `figures` names the measures, such as lift, that the terminal shows beside each count.
     """
 
     kind = "rules"
@@ -86,7 +86,10 @@ class Listing(View, Generic[R]):
 
     @abstractmethod
     def _entries(self) -> Iterator[tuple[int, tuple[str, ...], list[tuple[str, ...]]]]:
-        """For the terminal, each entry's count, its `figures`, and the words of its sides."""
+        """For the terminal, each entry's count, its formatted measures, and its items' labels.
+
+        A rule has two lists of labels, for its premise and its conclusion. An itemset has one.
+        """
 
     @abstractmethod
     def _footer(self) -> Iterator[str]: ...
@@ -178,7 +181,7 @@ class Listing(View, Generic[R]):
         return [printable(item.words) if safe else item.words for item in self.result.names]
 
     def _joined(self, sets: Ints) -> "pyarrow.Array":
-        """Each line of item numbers in words."""
+        """For each row of item numbers, padded with negatives, the labels joined by ` & `."""
         import pyarrow
         from pyarrow import compute
 

@@ -14,7 +14,7 @@ from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural
 
-#: To fit about one screen, the terminal shows so many clusters, and so many values of each.
+#: To fit about one screen, the terminal shows this many clusters, and this many values of each.
 _CLUSTERS, _VALUES = 30, 8
 
 

@@ -18,7 +18,7 @@ from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.words import plural, rounded
 
-#: A drawing lists at most so many children of one node, unless it is asked for all levels.
+#: A drawing lists at most this many children of one node, unless it is asked for all levels.
 _MOST_CHILDREN = 20
 #: A node's label is cut to this many characters. A narrow terminal may cut it down to the second.
 _LONGEST_LABEL, _SHORTEST_LABEL = 200, 20

@@ -9,7 +9,7 @@ from itertools import count
 ROW = '"#row"'
 
 _LONG_LIST = 30
-#: Up to so many texts are looked up by CASE, and up to so many doubles without a join.
+#: Up to this many texts are looked up by CASE, and up to this many doubles without a join.
 _FEW_CASES, _FEW_DOUBLES = 20, 32
 _SEPARATORS = "|¦‖\x1f"
 

@@ -20,7 +20,7 @@ _PASSES = 3
 
 
 def joint_entropy(items: Items, patterns: Sequence[Pattern]) -> float:
-    """The entropy, in bits, of which of the patterns a row holds."""
+    """The joint entropy, in bits, of the patterns, each a yes/no variable over the rows."""
     return float(entropy(items.bits.total(_combinations, PerChunk(items.bits.sizes), patterns)))
 
 

@@ -21,8 +21,9 @@ LEAST_SPREAD = 0.01
 class SegmentStatistics:
     """The statistics of several segments, with one array row for each.
 
-    `spreads` has each column's spread, and `vectors` the means whose Manhattan distance is
-    diversity. Two `keys` are equal if and only if the segments have the same rows.
+    `spreads` has each column's spread. `vectors` has each segment's mean ranks, missing shares and
+    category shares; diversity is the least Manhattan distance between two of them. Two `keys` are
+    equal if and only if the segments have the same rows.
     """
 
     sizes: Ints

@@ -18,7 +18,8 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, identifier
 from subtab_cli.table.table import Table
 
-#: A task's `worker.Relations`, in which rows are still futures.
+#: The relations that one task can query, by name. Each is SQL text, or a Dask future of rows on a
+#: worker. The task receives them as `worker.Relations`.
 Part = dict[str, Any]
 
 
@@ -32,7 +33,10 @@ class Partitioning:
         return len(self._parts)
 
     def view(self, here: str, parts: list[Part], queries: list[str]) -> str:
-        """Create a view that is `here` on the client, and one of `queries` in each part."""
+        """Create a view and return its name.
+
+        The client defines it by the SQL `here`, and part i by `queries[i]`.
+        """
         name = _new_name()
         self.engine.run(f"CREATE TEMP VIEW {name} AS {here}")
         self._parts[name] = [part | {name: own} for part, own in zip(parts, queries, strict=True)]
@@ -48,7 +52,11 @@ class Partitioning:
             self._parts[view] = []
 
     def in_turn(self, tables: Sequence[Table]) -> list[Part]:
-        """The parts of several tables. In each, the other tables have no rows."""
+        """All the parts of these tables, one table after another.
+
+        Each part defines the other tables' views as empty, so that a query over all the tables
+        reads only that part.
+        """
         views = (table.split_view for table in tables if table.split_view)
         blank = {view: _blank(self.engine.describe(f"FROM {view}"), "false") for view in views}
         parts = (part for table in tables for part in self.parts(table))

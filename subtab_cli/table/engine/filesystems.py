@@ -12,7 +12,7 @@ from fsspec.asyn import sync
 from fsspec.implementations.http import HTTPFileSystem
 from yarl import URL
 
-#: A download may take any time. Only a server that stays silent for so many seconds ends it.
+#: A download may take any time. Only a server that stays silent for this many seconds ends it.
 CONNECT_TIMEOUT = 30
 READ_TIMEOUT = 60
 _ATTEMPTS = 5

@@ -29,9 +29,13 @@ from subtab_cli.table.sql import ROW, literals
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
 
-_PROBES = 12
+#: A column's formats are first tried on this many of its cells, cut to this many characters.
+_PROBES, _LONGEST_PROBE = 12, 400
+#: About this many rows are read to rule out the columns of plain words.
 _LOOK_ROWS = 300
-_LONGEST_PROBE = 400
+#: Such a column has at most this share of cells that may be numbers or dates, among at least this
+#: many. A column that reaches `MOST` has a chance of under one in 100 million to look like that.
+_WORDS_SHARE, _WORDS_CELLS = MOST / 3, 50
 
 
 @dataclass(frozen=True)
@@ -186,7 +190,8 @@ def _hopeful(table: Relation, texts: list[Column]) -> list[Column]:
 
     def promises(cells: Sequence[str | None]) -> bool:
         present = [cell for cell in cells if cell and cell.strip().lower() not in MISSING_WORDS]
-        return len(present) < 50 or sum(map(bool, map(may_fit, present))) > len(present) * MOST / 3
+        fitting = sum(map(bool, map(may_fit, present)))
+        return len(present) < _WORDS_CELLS or fitting > len(present) * _WORDS_SHARE
 
     return [column for at, column in enumerate(texts) if promises([row[at] for row in rows])]
 

@@ -37,7 +37,7 @@ class Baskets:
         return {item: n for (item,), n in count_groups(among, ["item"]).items()} if items else {}
 
     def frequent(self, least: int, limit: int) -> list[str]:
-        """The commonest items, up to `limit`, of those in at least so many baskets."""
+        """The commonest items, up to `limit`, of those in at least this many baskets."""
         return list(map(str, frequent_values(self._lines, "item", {"true": least}, limit)))
 
     def hashes(self, items: Sequence[str]) -> list[int]:

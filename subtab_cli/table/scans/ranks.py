@@ -9,7 +9,7 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
-#: Up to so many values are counted one by one. A range that holds more is cut into bars.
+#: Up to this many values are counted one by one. A range that holds more is cut into bars.
 MOST_EXACT = 250_000
 _BARS = 4096
 

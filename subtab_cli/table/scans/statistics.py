@@ -18,6 +18,8 @@ from subtab_cli.table.table import Table
 BARS = 12
 TOP = 10
 _QUARTERS = (0.25, 0.5, 0.75)
+#: With fewer sampled values, the ranges around the quartiles would cover nearly all the column.
+_NARROWING_SAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -180,7 +182,7 @@ def _scan_quartiles(
 ) -> tuple[float, ...]:
     values, counts = sampled.ascending()
     ranges, held = [extent], total
-    if counts.sum() >= 200:
+    if counts.sum() >= _NARROWING_SAMPLE:
         # By the sample's standard error, each quartile lies in its range in all but one case in a
         # million.
         slack = 2.5 / math.sqrt(counts.sum())

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def most_bytes(packed: int | None = None) -> int:
-    """How much may be copied from a stream, or unpacked from so many `packed` bytes."""
+    """How much may be copied from a stream, or unpacked from this many `packed` bytes."""
     if given := os.environ.get(_OVERRIDE):
         try:
             return int(float(given) * (1 << 30))

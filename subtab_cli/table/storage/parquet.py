@@ -15,7 +15,8 @@ from subtab_cli.table.table import Table
 
 def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
     listed = file_list(file.location for file in files)
-    # Most writers leave NaN out of their statistics, by which DuckDB would then skip such rows.
+    # Most writers leave NaN out of min/max statistics. Without `can_have_nan`, DuckDB would skip
+    # row groups whose NaNs match a filter.
     fixed = "hive_partitioning = false, can_have_nan = true"
     scan = f"read_parquet({listed}, union_by_name = {len(files) > 1}, {fixed})"
     described = engine.describe(f"FROM {scan}")
@@ -46,7 +47,10 @@ def _by_file(values: str) -> str:
 
 
 def _partition_cells(engine: Engine, files: Sequence[File], own: list[str]) -> dict[Column, str]:
-    """The columns that folders add, each in the first usual format to fit all its values."""
+    """SQL for the Hive partition columns, which come from KEY=VALUE folders.
+
+    Each gets the first standard type that parses all its values, or stays text.
+    """
     taken, cells = set(map(str.lower, own)), {}
     for key in dict.fromkeys(key for file in files for key in file.partitions):
         if key.lower() in taken:

@@ -18,8 +18,9 @@ CODE_FENCE = "```"
 _SHAPE_ROWS = 20
 #: A column holds values if fewer than one in this many of its cells are text.
 _TEXT_ONE_IN = 3
-#: How far from the top the header may be, and how far below any one title line.
+#: The header must be within this many rows of the top.
 _MAX_TITLE_ROWS = 60
+#: To judge whether a row is a title, at most this many rows below it are looked at.
 _LOOKAHEAD_ROWS = 12
 #: A first row of consecutive numbers is data if one of this many next rows is like it.
 _SIMILAR_ROWS = 3
@@ -93,7 +94,8 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
     if following is None:
         return fence
     if width == 1:
-        # In a column of log messages, the next line has a label such as "INFO: " too.
+        # A first line such as "ERROR: ..." is skipped, unless the next line has ": " too, which
+        # suggests that the file is a log.
         return fence or (is_error_message(row) and ": " not in following[0])
     return (
         len(row) == 1

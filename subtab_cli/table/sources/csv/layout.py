@@ -40,14 +40,19 @@ _LINE_ENDS = frozenset(("\n", "\r\n", "\r"))
 _TAIL_LINES, _TAIL_BYTES = 20, 1 << 13
 #: The number of records that a possible title is compared with.
 _COMPARED_RECORDS = 20
-#: An unnamed last column that over this share of the rows fill is a real column.
+#: If more than this share of rows have a value in an unnamed last column, it is a real column and
+#: not a trailing delimiter.
 _MAX_OVERFLOW_SHARE = 0.1
 #: The number of characters of a line that a note quotes.
 _QUOTED_LENGTH = 40
 
 
 def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> Layout:
-    """A UTF-8 file's layout. In one written `from_sheet`, no cell can be in the wrong column."""
+    """A UTF-8 file's layout.
+
+    `from_sheet` means that the file was converted from a spreadsheet, so an unnamed last column is
+    never put down to a trailing delimiter.
+    """
     start, delimiter = _start(file, reading)
     found, head = find_dialect(file, start, delimiter)
     dialect = found or Dialect(",")
@@ -93,7 +98,7 @@ def _start(file: File, reading: Reading) -> tuple[int, str | None]:
 def _join_split_titles(
     rows: list[list[str]], head: Sequence[Record], top: int, dialect: Dialect, width: int
 ) -> None:
-    """Make one cell again of each title in `rows` that was split at its punctuation or spaces."""
+    """Rejoin, in place, title lines that were split into cells at their commas or spaces."""
     if _is_sentence(head[top], head[top + 1 :], width):
         rows[top] = [f"{dialect.delimiter} ".join(rows[top])]
     if dialect in ALIGNED:
@@ -115,7 +120,7 @@ def _is_sentence(line: Record, below: Sequence[Record], width: int) -> bool:
 
 
 def _report_titles(file: File, records: Sequence[Record], rows: Sequence[list[str]]) -> None:
-    # A title may well be "Failed payments", so a mere word for a failure is not enough here.
+    # A title such as "Failed payments" is no error, so only what `is_error_message` accepts is one.
     lines = [
         (EventKind.ERROR_MESSAGES if is_error_message(row) else EventKind.TITLE_LINES, record, row)
         for record, row in zip(records, rows, strict=True)
