@@ -16,6 +16,7 @@ _NAMES = {
     "api.clean": "clean",
     "api.compare": "compare",
     "api.drivers": "drivers",
+    "api.diff": "diff",
     "api.embed": "embed load_embedding",
     "api.evaluate": "evaluate",
     "api.patterns": "emulate patterns rank_rules",
@@ -30,6 +31,7 @@ _NAMES = {
     "api.tah": "Hierarchies tah_build tah_edit tah_show",
     "attribution.results": "Drivers",
     "binning.summary": "Binning",
+    "changes.results": "Diff",
     "errors": "InputError LimitError SubtabError UsageError",
     "explore.patterns.results": "LearnedInterest RankedRules Regrets Round",
     "explore.patterns.session": "PatternSession",
@@ -64,6 +66,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.checks_file import export_checks as export_checks
     from subtab_cli.api.clean import clean as clean
     from subtab_cli.api.compare import compare as compare
+    from subtab_cli.api.diff import diff as diff
     from subtab_cli.api.drivers import drivers as drivers
     from subtab_cli.api.embed import embed as embed
     from subtab_cli.api.embed import load_embedding as load_embedding
@@ -94,6 +97,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.tah import tah_show as tah_show
     from subtab_cli.attribution.results import Drivers as Drivers
     from subtab_cli.binning.summary import Binning as Binning
+    from subtab_cli.changes.results import Diff as Diff
     from subtab_cli.errors import InputError as InputError
     from subtab_cli.errors import LimitError as LimitError
     from subtab_cli.errors import SubtabError as SubtabError

@@ -22,6 +22,7 @@ CODES = {
     "check": {"header_only.csv": 1, "late_text.csv.gz": 1, "late_text.xlsx": 1}
     | {path.name: 1 for path in FILES if "ragged" in path.name},
     "drivers": {"header_only.csv": 2},
+    "diff": {"header_only.csv": 2},
     "embed": {"header_only.csv": 3},
     "evaluate": {"header_only.csv": 2},
     "relax": {"header_only.csv": 2},
@@ -69,7 +70,8 @@ def test_a_command_ends_with_the_expected_code(subtab, command, path, tmp_path, 
     if command == "embed":
         pytest.importorskip("gensim")
     monkeypatch.chdir(tmp_path)
-    result = subtab(*INVOCATIONS.get(command, [command]), path, "--quiet")
+    sources = [path, path] if command == "diff" else [path]
+    result = subtab(*INVOCATIONS.get(command, [command]), *sources, "--quiet")
     if path.name in UNREADABLE:
         assert result.fails(3, path.name)
     else:

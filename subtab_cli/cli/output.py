@@ -1,6 +1,7 @@
 """Where a result goes, and in which format."""
 
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -102,6 +103,14 @@ class Output:
             return
         with self.stream() as out:
             out.write(view.encoded(format_, None if self.file else sys.stdout))
+
+    def emit_verdict(self, view: "View", *extra: str) -> None:
+        """As `emit`, but a closed pipe, as with `| head`, leaves the exit code to the caller."""
+        try:
+            self.emit(view, *extra)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _EscapedLines(io.RawIOBase):

@@ -22,18 +22,47 @@ def open_table(data: Data, reading: Reading, *, sample_only: bool = False) -> It
 
     Pass `sample_only` if only the sample is needed, so that a text file is read just once.
     """
+    with _session(source_name(data), reading) as engine:
+        with recording_events() as events:
+            table = _narrow(_read(engine, data, reading, sample_only), reading)
+        yield replace(table, events=tuple(events))
+
+
+@contextmanager
+def open_pair(old: Data, new: Data, reading: Reading) -> Iterator[tuple[Table, Table]]:
+    """Open two tables on one engine. `columns` and `exclude` may name columns of just one."""
+    if all(isinstance(data, str) and data == "-" for data in (old, new)):
+        raise UsageError("only one of the two sources can be standard input")
+    with _session(f"{source_name(old)} or {source_name(new)}", reading) as engine:
+        tables = []
+        for data in (old, new):
+            with translating(source_name(data)):
+                tables.append(_read(engine, data, reading, sample_only=False))
+        both = replace(tables[1], columns=tables[1].columns + tables[0].columns)
+        named = [
+            {both.names[at].lower() for at in both.positions(names)}
+            for names in (reading.get("columns"), reading.get("exclude"))
+        ]
+        for at, table in enumerate(tables):
+            wanted, excluded = ([n for n in table.names if n.lower() in own] for own in named)
+            if named[0] and not wanted:
+                raise UsageError(f"{table.name} has none of {option('columns')}")
+            tables[at] = _narrow(table, {**reading, "columns": wanted, "exclude": excluded})
+        yield tables[0], tables[1]
+
+
+@contextmanager
+def _session(name: str, reading: Reading) -> Iterator[Engine]:
     # The condition runs again in each scan, so it may raise anywhere in the caller's block.
     guard = blaming(option("where")) if reading.get("where") else nullcontext()
     with (
         files.guarding_inputs(),
         closing(start_engine(reading.get("scheduler"), reading.get("memory_limit"))) as engine,
         _hiding_secrets(),
-        translating(source_name(data)),
+        translating(name),
         guard,
     ):
-        with recording_events() as events:
-            table = _narrow(_read(engine, data, reading, sample_only), reading)
-        yield replace(table, events=tuple(events))
+        yield engine
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""What changed between two tables: their schemas, their columns' values, and their rows."""
