@@ -13,7 +13,7 @@ import pytest
 from helpers import AIRPORTS, PENGUINS
 
 from subtab_cli.api.profile import profiling
-from subtab_cli.api.report import profile_report
+from subtab_cli.api.report import profile_report, report_of
 from subtab_cli.binning.edges import calendar_marks, linear_marks
 from subtab_cli.quality import flagged_lists
 from subtab_cli.quality.charts import boards
@@ -172,3 +172,16 @@ def test_no_mark_lies_past_the_last_date(parquet):
     days = "DATE '9999-12-31' - 1000 * i::INTEGER"
     axis, counts = own_counts(drawn(parquet(f"SELECT {days} AS d FROM range(200) r(i)"))[1], 0)
     assert all(map(date.fromisoformat, filter(None, axis.marks))) and sum(counts) == 200
+
+
+def test_an_invalid_cell_is_given_the_value_of_its_entitys_other_rows(tmp_path):
+    lines = [f"p{i % 40},{2050000000 + i % 40 * 7919}" for i in range(400)]
+    lines[5], lines[6] = "p5,20500x9595", "new,2050x00000"
+    (path := tmp_path / "t.csv").write_text("\n".join(["provider,phone", *lines]))
+    with profiling(path, detectors="types") as found:
+        (listed,), cells = report_of(found).lists, found.cells()
+    assert listed.records.cells == (
+        ("6", "p5", "20500x9595", "2050039595"),
+        ("7", "new", "2050x00000", None),
+    )
+    assert cells["suggestion"].to_pylist() == ["2050039595", None]

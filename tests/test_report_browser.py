@@ -272,7 +272,7 @@ def test_a_finding_lists_all_its_rows_and_saves_them(driver, awkward, downloads)
 
 def test_a_fix_stands_beside_its_value(driver, awkward):
     open_finding(driver, awkward, "characters")
-    assert texts(driver, ".flagged tbody tr:first-child td")[-2:] == [f"{CITY}␣", CITY]
+    assert texts(driver, ".flagged tr:first-child :is(td:has(+ .fix), .fix)") == [f"{CITY}␣", CITY]
 
 
 def test_the_overview_says_what_was_read(driver, awkward):

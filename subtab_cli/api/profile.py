@@ -13,6 +13,7 @@ from subtab_cli.options.profile import MIN_CONFIDENCE, ProfileOptions
 from subtab_cli.options.reading import Data, Reading, listed
 from subtab_cli.quality import cleaning
 from subtab_cli.quality.detectors import detectors
+from subtab_cli.quality.donors import with_donors
 from subtab_cli.quality.group_statistics import with_groups
 from subtab_cli.quality.long_rows import with_long_rows
 from subtab_cli.quality.profiler import ALL_LISTED, LISTED, Profiler
@@ -151,7 +152,7 @@ def fitted_explanation(found: Profiled, name: str | int, fits: "Fits | None") ->
 def cells_table(found: Profiled) -> Table:
     """`Profiled.cells` as an open table, which the command line streams at any size."""
     whole = found.listing(one for one in found.profile.findings if one.suspects)
-    return cleaning.suspect_cells(found.table, whole.profile.findings)
+    return cleaning.suspect_cells(found.table, with_donors(found.table, whole.profile.findings))
 
 
 def rows_table(found: Profiled, name: str | int) -> Table:

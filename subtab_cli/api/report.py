@@ -14,6 +14,7 @@ from subtab_cli.options.profile import ProfileOptions
 from subtab_cli.options.reading import Data
 from subtab_cli.preview.result import SubTable
 from subtab_cli.quality.charts.boards import Boards, boards_of
+from subtab_cli.quality.donors import with_donors
 from subtab_cli.quality.flagged_lists import FlaggedList, flagged_lists
 from subtab_cli.quality.group_statistics import with_groups
 from subtab_cli.quality.results import Finding, Profile
@@ -77,7 +78,7 @@ def report_of(found: Profiled) -> HtmlReport:
         context += whole.columns
     steps = notes.track(first, "Choosing rows to show", len(first))
     flagged = tuple(_rows_of(found.table, finding, context) for finding in steps)
-    lists = tuple(flagged_lists(found.table, profile.findings))
+    lists = tuple(flagged_lists(found.table, with_donors(found.table, profile.findings)))
     grouped = with_groups(found.profiler, profile)
     return HtmlReport(grouped, boards, whole, flagged, lists, _scope(found), _events(found.table))
 

@@ -33,8 +33,7 @@ class FlaggedList:
 
 def flagged_lists(table: Table, findings: Sequence[Finding]) -> Iterator[FlaggedList]:
     """A list for each finding. Room that one leaves goes to those after it."""
-    # Without a column of names, the first is the likeliest to say which record a row is.
-    label = table.names[label_column(table.sample) or 0] if findings else ""
+    label = _label(table)
     room = _MOST_CHARACTERS
     for at, finding in enumerate(notes.track(findings, "Listing flagged rows", len(findings))):
         share = room // (len(findings) - at)
@@ -43,10 +42,19 @@ def flagged_lists(table: Table, findings: Sequence[Finding]) -> Iterator[Flagged
         yield listed
 
 
+def _label(table: Table) -> str:
+    """The column that best says which record a row is: one of names, or the first that varies."""
+    varied = (at for at, cells in enumerate(table.sample.cells) if len(cells.values) > 1)
+    named = label_column(table.sample)
+    return table.names[next(varied, 0) if named is None else named]
+
+
 def _flagged_list(table: Table, finding: Finding, label: str, room: int) -> FlaggedList:
-    own = finding.columns[:_COLUMNS] or table.names[:_COLUMNS]
+    whole_rows = not finding.columns or finding.kind == "long-rows"
+    own = [*table.names[:_COLUMNS] * whole_rows, *finding.columns[:_COLUMNS]]
+    cause = [finding.cause.column] if finding.cause else []
     cells, fixes = [], []
-    for name in dict.fromkeys([label, *own, *finding.repairs]):
+    for name in dict.fromkeys([label, *own, *finding.repairs, *cause]):
         cells.append((name, table.column(name).text))
         if name in finding.repairs:
             fixes.append(len(cells))

@@ -1,7 +1,6 @@
 """Turning text such as $1,200, 15% or 3.5 kg into numbers, without losing the unit or a digit."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from subtab_cli import notes
 from subtab_cli.columns.name_hints import name_words
@@ -40,90 +39,90 @@ _FORMATS = {
 }
 
 
-@dataclass(frozen=True)
-class _QuantityParts:
-    """SQL for the parts of a text column's cells."""
-
-    column: Column
-
-    @property
-    def present(self) -> str:
-        return f"NOT {spells_nothing(self.column.sql)}"
-
-    @property
-    def has_unit(self) -> str:
-        return f"regexp_full_match(trim({self.column.sql}), {literal(_QUANTITY)})"
-
-    @property
-    def unit(self) -> str:
-        return f"if({self.has_unit}, regexp_extract({self.column.sql}, {literal(_UNIT)}), NULL)"
-
-    @property
-    def number(self) -> str:
-        bare = f"regexp_replace({self.column.sql}, {literal(f'{_SPACE}?{_UNIT}{_SPACE}?')}, '')"
-        return f"regexp_replace(if({self.has_unit}, {bare}, {self.column.sql}), '^ *[+]', '')"
-
-
 def converted(table: Table, mark: str | None, bare: Collection[str]) -> Table:
     """The table with numbers in each column that holds nothing but quantities.
 
     `mark` is the decimal mark, if it is known. The `bare` columns need no unit, since a repair
     may have removed it.
     """
-    texts = [_QuantityParts(column) for column in table.columns if column.type == "VARCHAR"]
-    sampled = count_where(table.sample.table, [each.has_unit for each in texts])
-    likely = {
-        each.column for each, n in zip(texts, sampled, strict=True) if n or each.column.name in bare
-    }
-    cells: dict[Column, str] = {}
+    texts = [column for column in table.columns if column.type == "VARCHAR"]
+    sampled = count_where(table.sample.table, list(map(_has_unit, texts)))
+    likely = {own for own, n in zip(texts, sampled, strict=True) if n or own.name in bare}
+    # Parsing names its text many times, so a first step puts the digits in their own column.
+    split: dict[Column, str] = {}
+    parsed: dict[Column, str] = {}
     for column in table.columns:
-        taken = [*table.names, *(each.name for each in cells)]
-        new = _conversion(table, _QuantityParts(column), mark, taken) if column in likely else None
-        cells |= new or {column: column.sql}
-    if tuple(cells) == table.columns:
+        taken = [*table.names, *(each.name for each in split)]
+        found = _conversion(table, column, mark, taken) if column in likely else None
+        if found is None:
+            split[column] = parsed[column] = column.sql
+            continue
+        name, format_, units = found
+        split[digits := Column(name, "VARCHAR")] = _digits(column)
+        parsed[Column(name, format_.type)] = format_.value(digits.sql)
+        if units is not None:
+            split[units], parsed[units] = _unit(column), units.sql
+    if tuple(parsed) == table.columns:
         notes.note("no column holds only money, percentages or quantities, so none was converted")
         return table
-    return derive(table, cells)
+    return derive(derive(table, split), parsed)
+
+
+def _has_unit(column: Column) -> str:
+    return f"regexp_full_match(trim({column.sql}), {literal(_QUANTITY)})"
+
+
+def _unit(column: Column) -> str:
+    return f"if({_has_unit(column)}, regexp_extract({column.sql}, {literal(_UNIT)}), NULL)"
+
+
+def _digits(column: Column) -> str:
+    """SQL for a cell without its unit and any plus sign."""
+    bare = f"regexp_replace({column.sql}, {literal(f'{_SPACE}?{_UNIT}{_SPACE}?')}, '')"
+    return f"regexp_replace(if({_has_unit(column)}, {bare}, {column.sql}), '^ *[+]', '')"
 
 
 def _conversion(
-    table: Table, parts: _QuantityParts, mark: str | None, taken: list[str]
-) -> dict[Column, str] | None:
-    """The columns that replace one of text. One unit goes in the name, and several in a column."""
-    name, present = parts.column.name, table.filter(parts.present)
-    if count_distinct(present, [parts.unit]) > _MOST_UNITS:
+    table: Table, column: Column, mark: str | None, taken: list[str]
+) -> tuple[str, Format, Column | None] | None:
+    """The new name and the format of a column's numbers, and a column for their units.
+
+    That is needed only if there are several. A single unit goes in the name.
+    """
+    name, present = column.name, table.filter(f"NOT {spells_nothing(column.sql)}")
+    if count_distinct(present, [_unit(column)]) > _MOST_UNITS:
         return None
-    units = [unit for (unit,) in count_groups(present, [parts.unit])]
+    units = [unit for (unit,) in count_groups(present, [_unit(column)])]
     if not units or _NO_UNITS.intersection(unit.lower() for unit in units if unit):
         return None
     if mark is None and _POINT_CURRENCIES.intersection(units):
         mark = "."
-    if (format_ := _format(present, parts, mark)) is None:
+    if (format_ := _format(derive(present, {column: _digits(column)}), mark)) is None:
         return None
-    number, (unit, *others) = format_.value(parts.number), units
+    unit, *others = units
     if others:
         beside = free_name(f"{name}_unit", taken)
         spelled = listing([each or "none" for each in units])
         notes.note(f'converted "{name}" to numbers, with their units ({spelled}) in "{beside}"')
-        return {Column(name, format_.type): number, Column(beside, "VARCHAR"): parts.unit}
+        return name, format_, Column(beside, "VARCHAR")
     stated = unit is None or unit.lower() in name_words(name) or f"({unit})" in name
     new = name if stated else free_name(f"{name} ({unit})", taken)
     notes.note(f'converted "{name}" to numbers' + ("" if stated else f', named "{new}"'))
-    return {Column(new, format_.type): number}
+    return new, format_, None
 
 
-def _format(present: Table, parts: _QuantityParts, mark: str | None) -> Format | None:
-    """The one way to read all the numbers exactly. If there is none, a note says why."""
+def _format(present: Table, mark: str | None) -> Format | None:
+    """The one way to read a table's only column exactly. If there is none, a note says why."""
+    (column,) = present.columns
     formats = [each for own in _FORMATS if mark in (own, None) for each in _FORMATS[own]]
-    values = [each.value(parts.number) for each in formats]
+    values = [each.value(column.sql) for each in formats]
     counts = count_where(present, [f"{value} IS NOT NULL" for value in values])
     fitting = [at for at, count in enumerate(counts) if count == present.size]
-    kept = f'kept "{parts.column.name}" as text'
+    kept = f'kept "{column.name}" as text'
     if not fitting:
         if max(counts) >= _NOTED_SHARE * present.size:
-            notes.note(
-                f"{kept}: converting it would lose {plural(present.size - max(counts), 'cell')}"
-            )
+            lost = plural(present.size - max(counts), "cell")
+            notes.note(f"{kept}: converting it would lose {lost}")
         return None
     differing = [f"{values[fitting[0]]} <> {values[at]}" for at in fitting[1:]]
     if any(count_where(present, differing)):
