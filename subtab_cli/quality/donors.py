@@ -15,6 +15,8 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import among, lookup
 from subtab_cli.table.table import Table
 
+#: The findings whose cells hold no usable value. Others, such as an extreme one, may be right.
+_UNREADABLE = ("type-error", "format", "disguised-missing")
 #: A key must determine the column this strongly, which leaves room for errors in both.
 _LEAST_STRENGTH = 0.9
 #: A second key serves the rows whose first key is itself wrong.
@@ -47,6 +49,8 @@ def with_donors(table: Table, findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _unanswered(finding: Finding) -> list[str]:
+    if finding.kind not in _UNREADABLE:
+        return []
     return [name for name in finding.suspects if finding.repairs.get(name, "NULL") == "NULL"]
 
 
