@@ -66,6 +66,14 @@ def test_a_rare_class_gets_rules_on_values_that_are_rare_too(subtab, parquet):
     assert sides(found) == [("fraud=true", "shop=odd")]
 
 
+def test_a_rare_outcome_is_the_conclusion_and_confidence_its_rate(parquet):
+    bad = "range // 10 % 100 < if(grade = 9, 20, 1) AS bad"
+    path = parquet(f"SELECT range % 10 AS grade, {bad} FROM range(10000)")
+    found = rules(path, target="bad=true")
+    assert [(str(rule), rule.confidence) for rule in found] == [("grade = 9 → bad = true", 0.2)]
+    assert not len(rules(path, target="bad=true", min_confidence=0.6))
+
+
 def test_a_class_that_the_sample_missed_is_a_target(parquet):
     path = parquet("SELECT range % 2 AS a, if(range = 7, 9, range % 3) AS y FROM range(300000)")
     found = rules(path, target="y", itemsets="frequent", max_length=1)

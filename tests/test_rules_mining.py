@@ -136,7 +136,8 @@ def test_no_shorter_rule_explains_a_top_rule(table, targets):
         assert rule.count == counts[premise | then]
         for length in range(len(premise)):
             for part in map(frozenset, combinations(premise, length)):
-                assert rule.confidence >= counts[part | then] / counts[part] + 0.049
+                shorter = counts[part | then] / counts[part]
+                assert rule.confidence >= min(shorter + 0.049, 1.5 * shorter if targets else 1)
 
 
 def items_of(flags, chunks=1, room=1 << 20):

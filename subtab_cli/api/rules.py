@@ -58,7 +58,8 @@ def rules(data: Data, **options: Unpack[RulesOptions]) -> Rules | Itemsets | Rul
     `target` is `COLUMN` or `COLUMN=VALUE`. With `flags`, only 1 is an item in 0/1 columns, and
     `basket` names the ID and ITEM columns of order lines.
     """
-    options = with_defaults(RulesOptions, options)
+    listed = options.get("itemsets") or options.get("count")
+    options = with_defaults(RulesOptions, options if listed else _for_target(options))
     kind, count = options["itemsets"], options["count"]
     _check_lengths(options, kind)
     with open_table(data, options) as table:
@@ -100,7 +101,7 @@ def streamed_rule_rows(
     write: Callable[[Table], None] | None,
 ) -> RuleRows:
     """`rule_rows` for the command line. `write` gets all the rows as an open table."""
-    options = with_defaults(RuleSearchOptions, options)
+    options = with_defaults(RuleSearchOptions, _for_target(options))
     _check_lengths(options, None)
     if limit is not None and limit < 0:
         raise UsageError(f"{option('limit')} must be at least 0")
@@ -121,6 +122,12 @@ def streamed_rule_rows(
             everything, limit = to_arrow(exported), RuleRows.IN_JSON
         unit = "basket" if basket else "row"
         return RuleRows(rule, breaks, unit, rows.size, given, first(rows, limit), everything)
+
+
+def _for_target(options: RuleSearchOptions) -> dict[str, object]:
+    """In the default view of a target, confidence is the target's rate, which may well be low."""
+    rates = options.get("target") and not options.get("all")
+    return {"min_confidence": 0, **options} if rates else dict(options)
 
 
 def _check_lengths(options: RuleSearchOptions, itemsets: ItemsetKind | None) -> None:

@@ -21,7 +21,7 @@ from subtab_cli.mining.frequent import (
 )
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.mining.results import Itemsets, RuleCount, Rules
-from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, confident_rules
+from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, confident_rules, first_items
 from subtab_cli.notes import note
 from subtab_cli.options.rules import TOP_RULE_LENGTH, TOP_RULES, ItemsetKind, RuleSearchOptions
 from subtab_cli.spelling import option
@@ -130,6 +130,8 @@ class RuleSearch:
             levels = top_rules.itemsets_within_budget(self.counter, self.least, longest)
         supports = self._index(levels)
         blocks = list(self._rule_blocks(supports, 1))
+        if catalog.is_target.any():
+            blocks = [each.take(each.conclusion[:, 0] == first_items(each)) for each in blocks]
         productive, groups = top_rules.productive(blocks, supports), top_rules.item_groups(catalog)
         rules = top_rules.choose(productive, catalog, groups, options["top"] or TOP_RULES)
         if len(rules) and not productive.significant:

@@ -33,19 +33,19 @@ _BUDGET_PASSES, _BUDGET_ROWS = 60_000, 300_000
 _POOL = 50_000
 _TRIES_PER_RULE = 100
 
-# What makes a rule productive and significant. The first two were chosen by experiment.
+# What makes a rule productive and significant. The first three were chosen by experiment.
 #: The confidence that a rule must add to that of its best shorter form.
 _LEAST_IMPROVEMENT = 0.05
 #: The share of that form's errors that the rule must remove.
 _LEAST_ERROR_REDUCTION = 0.2
+#: A rule about a target may instead multiply that form's confidence by this, as for a rare one.
+_LEAST_RATIO = 1.5
 #: The probability that any rule passes by chance. It is lenient because the bound is loose.
 _SIGNIFICANCE = 0.2
 #: With fewer rows hardly any rule is significant, so the test is skipped if none passes.
 _FEW_ROWS = 100
 
 # How rules are scored and kept different. All were chosen by experiment.
-#: The weight of a rule that has the target in its premise instead of its conclusion.
-_TARGET_AS_PREMISE = 0.25
 #: After a choice, the factor for the score of a rule about the same subjects,
 _SAME_SUBJECTS = 0.3
 #: and otherwise the factor for each subject that a rule shares with the chosen one.
@@ -115,6 +115,8 @@ def productive(blocks: Iterable[RuleArrays], supports: SupportIndex) -> Producti
         shorter = _best_shorter(block, supports)
         gain = block.confidence - shorter + TOLERANCE
         kept = (gain >= _LEAST_IMPROVEMENT) & (gain >= _LEAST_ERROR_REDUCTION * (1 - shorter))
+        if supports.targeted:
+            kept |= block.confidence >= _LEAST_RATIO * shorter
         parts.append(rules := block.take(kept))
         gains.append(rules.given * _divergence(rules.confidence, shorter[kept]))
     rules, information = RuleArrays.join(parts), np.concatenate(gains).round(6)
@@ -177,10 +179,6 @@ def _scores(candidates: ProductiveRules, catalog: Catalog) -> Floats:
         # Dividing by the target's term of the entropy makes rare and common classes comparable.
         share = items.count[targets] / items.size
         scores /= np.maximum(-share * np.log(share), 1e-12)
-        # Rules that predict the target come first. A premise may hold the target only alone.
-        predicts = rules.conclusion[:, 0] == targets
-        scores *= np.where(predicts, 1, _TARGET_AS_PREMISE)
-        scores *= predicts | (rules.premise_lengths == 1)
     return scores
 
 

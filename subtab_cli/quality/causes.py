@@ -14,7 +14,7 @@ CLOSE_LIFT = 1.5
 class Related:
     """A column at a mutual-information `distance` (0 to 1), in the bins that `grouping` names.
 
-    For flagged rows, `group` is the label of the bin in which they are most concentrated. It holds
+    For flagged rows, `group` is the label of the values that best set them apart. Those are in
     `flagged_share` of them and `share` of all rows, both measured on the sample.
     """
 
@@ -24,7 +24,7 @@ class Related:
     group: str = ""
     flagged_share: float = 0.0
     share: float = 0.0
-    #: The bin with its column in words, such as `age < 20` or `day (by month) = May`.
+    #: The group with its column in words, such as `age < 20` or `day (by month) = May`.
     place: str = ""
 
     @property

@@ -1,6 +1,8 @@
-"""Which columns go with some rows, or with another column, by mutual information."""
+"""Which conditions go with some rows, and which columns go with another column."""
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +12,19 @@ from subtab_cli.binning.coarse import MOST_GROUPS
 from subtab_cli.columns.semantic_types import SemanticType
 from subtab_cli.quality.causes import Related
 from subtab_cli.quality.groupings import groupings
-from subtab_cli.stats.information import entropy
+from subtab_cli.segments.candidates import BinSpace
+from subtab_cli.segments.dimensions import (
+    MOST_BINS,
+    Among,
+    Between,
+    Clause,
+    Dimension,
+    rounded_dimension,
+)
+from subtab_cli.segments.objectives import Proportion
+from subtab_cli.segments.search import best_conditions
+from subtab_cli.stats.information import chi_square_bound, entropy
+from subtab_cli.table.predicates import In, Interval, Range
 from subtab_cli.table.scans.samples import flags_in, sample_where
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Sample, Table
@@ -24,45 +38,51 @@ FETCHED = 2000
 _LEAST_FLAGGED = 3
 #: The most bins in a grouping: two more for rounded edges or `other`, then invalid and missing.
 _SLOTS = MOST_GROUPS + 4
-#: The least total variation distance between the bins of flagged rows and those of the others. In a
-#: large table, a smaller shift is significant but explains nothing. Chosen by experiment.
+#: The least gap between a condition's share of the flagged rows and of the others. In a large
+#: table, a smaller one is significant but explains nothing. Chosen by experiment.
 _LEAST_SHIFT = 0.2
 #: At this distance or more, a link is too weak to see in a chart, even if it is significant.
 _MOST_DISTANCE = 0.99
-#: The bound on the chance that any unrelated grouping passes the test of significance.
+#: The bound on the chance that any unrelated column passes the test of significance.
 _FALSE_POSITIVE_RATE = 0.1
 #: Distances are compared at this many decimals, so that rounding errors break no ties.
 _DECIMALS = 9
 #: Up to this many rows, one call that counts all groupings is quicker than a call for each.
 _FEW_ROWS = 2000
-#: A longer label is cut short in a sentence.
-_LONGEST_LABEL = 40
 
 
 class Relations:
-    """All groupings of a sample's columns, which it ranks by how well they predict something.
+    """The columns of a sample, which it ranks by how well they predict something.
 
-    A grouping is one set of bins for a column. The distance between two is that of Profiler
-    (Kandel et al., 2012): 1 - I(X, Y) / max(H(X), H(Y)).
+    A grouping is a set of bins in which a column can be drawn. The distance between two is that of
+    Profiler (Kandel et al., 2012): 1 - I(X, Y) / max(H(X), H(Y)). Codes and counts have a line for
+    each grouping, and then one for each of the finer dimensions in which conditions are sought.
     """
 
     def __init__(self, sample: Sample, types: Mapping[str, SemanticType | None] | None = None):
         self.sample = sample
-        self.groupings: list[ColumnBins] = [
-            grouping
-            for cells in sample.cells
-            for grouping in groupings(cells, (types or {}).get(cells.column.name))
-        ]
+        self.groupings: list[ColumnBins] = []
+        dimensions = []
+        for cells in sample.cells:
+            own = list(groupings(cells, (types or {}).get(cells.column.name)))
+            self.groupings += own
+            dimensions.append(rounded_dimension(cells))
+            dimensions += [Dimension(cells, b) for b in own if b.transform and not b.ranged]
+        self._space = BinSpace(dimensions, Proportion(np.zeros(0, bool)))
+        self._lines: dict[str, list[int]] = {}
+        for at, bins in enumerate(self.groupings):
+            self._lines.setdefault(bins.column.name, []).append(at)
         self.codes = self.coded(sample)
         self.totals = count_codes(self.codes)
 
     def coded(self, sample: Sample) -> Ints:
-        """For any sample of the table, the codes of its rows, with one line for each grouping."""
+        """For any sample of the table, the codes of its rows."""
         cells = {own.column.name: own for own in sample.cells}
-        return np.stack([bins.code(cells[bins.column.name]) for bins in self.groupings])
+        every = [*self.groupings, *(each.bins for each in self._space.dimensions)]
+        return np.stack([bins.code(cells[bins.column.name]) for bins in every])
 
     def counts(self, flags: Flags) -> Ints:
-        """How many of the sample's flagged rows each bin of each grouping holds."""
+        """How many of the sample's flagged rows each bin holds."""
         if flags.mean() > 0.5:
             return self.totals - self.counts(~flags)
         return count_codes(self.codes[:, np.flatnonzero(flags)])
@@ -72,43 +92,64 @@ class Relations:
     ) -> tuple[Related, ...]:
         """The columns that best tell flagged rows, a `share` of the table, from the others.
 
-        `flagged` has the `count_codes` of any sample of the flagged rows. Columns whose link to
-        them is not statistically significant are left out.
+        `flagged` has the `count_codes` of any sample of the flagged rows. Each column comes with
+        its best condition, and is left out if chance could give that.
         """
-        seen, rows = int(flagged[0].sum()), len(self.sample.rows)
-        if seen < _LEAST_FLAGGED or share >= 1:
+        if flagged[0].sum() < _LEAST_FLAGGED or share >= 1:
             return ()
-        inside, overall = flagged / seen, self.totals / rows
-        joint = np.stack([inside * share, np.maximum(overall - inside * share, 0)], axis=1)
-        mutual, distances = _distances(joint)
-        kept = _significant(mutual * min(seen / share, self.sample.total), joint, len(joint))
-        kept &= np.abs(inside - overall).sum(axis=1) / 2 >= _LEAST_SHIFT * (1 - share)
+        return tuple(islice(self._causes(flagged, share, set(exclude)), most))
 
-        def describe(at: int) -> Related:
-            grouping = self.groupings[at]
-            lift = np.log((inside[at] + 1e-9) / (overall[at] + 1 / rows))
-            # The bin that adds most to the Kullback-Leibler divergence from all rows.
-            top = int(np.argmax(inside[at] * lift))
-            shares = float(inside[at, top]), float(max(overall[at, top], inside[at, top] * share))
-            distance = round(float(distances[at]), 6)
-            label, words = grouping.labels[top], _words(grouping, top)
-            return Related(grouping.column.name, grouping.name, distance, label, *shares, words)
+    def _causes(self, flagged: Ints, share: float, skipped: set[str]) -> Iterator[Related]:
+        space, seen, rows = self._space, flagged[0].sum(), len(self.sample.rows)
+        bins = len(self.groupings) + space.owner, np.arange(space.size) - space.offsets[space.owner]
+        # The flagged rows are compared with what the sample holds besides them.
+        others = np.maximum(self.totals[bins] - flagged[bins] * (share * rows / seen), 0)
+        sums = np.array([others + flagged[bins], flagged[bins]])
+        for clause, (both, own) in best_conditions(space, sums, -math.log(_FALSE_POSITIVE_RATE)):
+            inside, outside = own / seen, min((both - own) / (rows * (1 - share)), 1)
+            if clause.dimension.name not in skipped and inside - outside >= _LEAST_SHIFT:
+                skipped.add(clause.dimension.name)
+                split = np.array([[inside, 1 - inside], [outside, 1 - outside]])
+                yield self._cause(clause, split * [[share], [1 - share]], flagged * (share / seen))
 
-        return tuple(map(describe, self._best(distances, kept, exclude, most)))
+    def _cause(self, clause: Clause, split: Floats, flagged: Floats) -> Related:
+        """`split` has the shares of flagged and of other rows that do and do not meet a clause."""
+        name, bins = clause.dimension.name, clause.dimension.bins
+        lines = [at for at in self._lines[name] if self.groupings[at] is bins] or self._lines[name]
+        overall = self.totals[lines] / len(self.sample.rows)
+        joint = np.stack([flagged[lines], np.maximum(overall - flagged[lines], 0)], axis=1)
+        distances = _distances(joint)[1].round(_DECIMALS)
+        # Dates are drawn in their own order, which comes first, unless a cycle is meant.
+        best = 0 if bins.column.kind.temporal else int(distances.argmin())
+        distance = round(float(min(distances[best], _distances(split[None])[1][0])), 6)
+        shares = float(split[0, 0] / split[0].sum()), float(split[:, 0].sum())
+        label, words = self._wording(clause)
+        return Related(name, self.groupings[lines[best]].name, distance, label, *shares, words)
+
+    def _wording(self, clause: Clause) -> tuple[str, str]:
+        """A condition without its column, and with it."""
+        if isinstance(clause, Among):
+            return "not " * clause.negated + clause.label, clause.words
+        assert isinstance(clause, Between)
+        own = Range(clause.dimension.cells.column, Interval.half_open(clause.low, clause.high))
+        # A range may hold one value in the sample, and more in the table.
+        exact = clause.predicate if self.sample.whole else own
+        return (exact.label if isinstance(exact, In) else own.label), exact.words
 
     def to_values(self, primary: int, most: int = SHOWN) -> tuple[Related, ...]:
         """The columns that best predict the bins of the grouping at position `primary`."""
         own = self.codes[primary]
-        joint = np.stack([count_codes(self.codes[:, own == at]) for at in range(_SLOTS)], axis=1)
+        codes = self.codes[: len(self.groupings)]
+        joint = np.stack([count_codes(codes[:, own == at], _SLOTS) for at in range(_SLOTS)], axis=1)
         mutual, distances = _distances(joint)
         kept = _significant(mutual * len(own), joint, len(joint)) & (distances < _MOST_DISTANCE)
-        best = self._best(distances, kept, [self.groupings[primary].column.name], most)
+        best = self._best(distances, kept, self.groupings[primary].column.name, most)
         chosen = ((self.groupings[at], round(float(distances[at]), 6)) for at in best)
         return tuple(Related(each.column.name, each.name, distance) for each, distance in chosen)
 
     def primary(self, column: str, flagged: Array) -> int:
         """The position of the column's grouping that best sets the flagged rows apart."""
-        own = [at for at, bins in enumerate(self.groupings) if bins.column.name == column]
+        own = self._lines[column]
         joint = np.stack([flagged[own], np.maximum(self.totals[own] - flagged[own], 0)], axis=1)
         return own[int(np.argmin(_distances(joint)[1].round(_DECIMALS)))]
 
@@ -117,33 +158,22 @@ class Relations:
         names = [(grouping.column.name, grouping.name) for grouping in self.groupings]
         return names.index((related.column, related.grouping))
 
-    def _best(
-        self, distances: Floats, kept: Flags, exclude: Collection[str], most: int
-    ) -> list[int]:
+    def _best(self, distances: Floats, kept: Flags, exclude: str, most: int) -> list[int]:
         """The positions of the closest `kept` groupings, at most one for each column."""
         best: dict[str, int] = {}
         for at in np.argsort(distances.round(_DECIMALS), kind="stable").tolist():
             name = self.groupings[at].column.name
-            if kept[at] and name not in exclude and len(best) < most:
+            if kept[at] and name != exclude and len(best) < most:
                 best.setdefault(name, at)
         return list(best.values())
 
 
-def _words(bins: ColumnBins, code: int) -> str:
-    """A bin with its column in words, with a long value cut short."""
-    labels = bins.labels
-    if not bins.ranged and len(labels[code]) > _LONGEST_LABEL:
-        labels[code] = labels[code][: _LONGEST_LABEL - 1] + "…"
-        bins = bins.relabelled(labels)
-    return bins.describe(code)
-
-
-def count_codes(codes: Ints) -> Ints:
-    """For each grouping, which is a line of `codes`, the number of rows in each bin."""
+def count_codes(codes: Ints, slots: int = MOST_BINS) -> Ints:
+    """For each line of `codes`, the number of rows in each bin."""
     if codes.shape[1] > _FEW_ROWS:
-        return np.stack([np.bincount(own, minlength=_SLOTS) for own in codes])
-    slots = codes + np.arange(len(codes))[:, None] * _SLOTS
-    return np.bincount(slots.ravel(), minlength=len(codes) * _SLOTS).reshape(-1, _SLOTS)
+        return np.stack([np.bincount(own, minlength=slots) for own in codes])
+    places = codes + np.arange(len(codes))[:, None] * slots
+    return np.bincount(places.ravel(), minlength=len(codes) * slots).reshape(-1, slots)
 
 
 def _distances(joint: Array) -> tuple[Floats, Floats]:
@@ -156,12 +186,11 @@ def _distances(joint: Array) -> tuple[Floats, Floats]:
 def _significant(bits: Floats, joint: Array, tries: int) -> Flags:
     """A G-test of each contingency table, whose mutual information times its rows is `bits`.
 
-    The critical value is Laurent and Massart's bound on the tail of chi-square, with a Bonferroni
-    correction for the number of `tries`.
+    It has a Bonferroni correction for the number of `tries`.
     """
     free = ((joint.sum(axis=2) > 0).sum(axis=1) - 1) * ((joint.sum(axis=1) > 0).sum(axis=1) - 1)
     surprise = np.log(tries / _FALSE_POSITIVE_RATE)
-    return 2 * np.log(2) * bits > free + 2 * np.sqrt(free * surprise) + 2 * surprise
+    return 2 * np.log(2) * bits > chi_square_bound(free, surprise)
 
 
 def relate(

@@ -10,13 +10,20 @@ import numpy as np
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.binning import coarse
 from subtab_cli.binning.bins import ColumnBins
+from subtab_cli.binning.edges import on_steps, round_edges
+from subtab_cli.binning.fit import finite_values
 from subtab_cli.table.predicates import In, Interval, Not, Or, Predicate, Range, labelled
 from subtab_cli.table.sampling.encoded import EncodedColumn
 
 #: The ranges of a column of numbers. Finer ones found planted segments no better.
 _RANGES = 64
+#: The quantiles at which a `rounded_dimension` is cut.
+_TAIL = np.array([0.0005, 0.002, 0.005, 0.01, 0.025])
+_ROUNDED_CUTS = np.r_[_TAIL, np.arange(1, 20) / 20, 1 - _TAIL]
 #: A column's commonest values that conditions may name. Any other is in under 1% of the rows.
 _CATEGORIES = 100
+#: The most bins of a `rounded_dimension`: those values, and other, invalid and missing.
+MOST_BINS = _CATEGORIES + 3
 #: A longer value is cut short in a sentence.
 _LONGEST_LABEL = 40
 
@@ -58,6 +65,21 @@ def dimensions_of(columns: Iterable[EncodedColumn]) -> list[Dimension]:
                 calendars = coarse.by_calendar(cells)
                 found += [Dimension(cells, bins) for bins in calendars if not bins.ranged]
     return found
+
+
+def rounded_dimension(cells: EncodedColumn) -> Dimension:
+    """A dimension whose thresholds need no refining: round, and closer together in the tails."""
+    if not cells.ordered:
+        return Dimension(cells, _categories(cells))
+    values, counts = finite_values(cells)
+    cuts = np.arange(1, len(values))
+    if len(values) > len(_ROUNDED_CUTS):
+        below = counts.cumsum()
+        at = below.searchsorted(_ROUNDED_CUTS * below[-1], "right")
+        cuts = np.intersect1d(cuts, np.r_[1, at, at[counts[at] * _RANGES > below[-1]] + 1])
+    kind = cells.column.kind
+    edges = round_edges(values, counts, cuts.tolist(), kind) if len(cuts) else []
+    return Dimension(cells, ColumnBins.of_ranges(cells.column, on_steps(kind, edges)))
 
 
 def _ranges(cells: EncodedColumn) -> ColumnBins:
