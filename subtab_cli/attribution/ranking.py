@@ -73,7 +73,7 @@ def explained(dimension: Dimension, targets: Sequence[SampledTarget], tries: int
     for starts in _coarsenings(dimension, sums[0][0]):
         merged = [np.add.reduceat(each, starts, axis=1) for each in sums]
         gains = np.array(list(map(SampledTarget.gain, targets, merged)))
-        free = np.count_nonzero(merged[0][0]) - 1
+        free = int(np.count_nonzero(merged[0][0])) - 1
         chance = _FALSE_POSITIVE_RATE / (tries * len(targets) * len(_RESOLUTIONS))
         if free and 2 * gains.max() > chi_square_bound(free, -math.log(chance)):
             # As in an adjusted R², each bin is charged a share of what is left unexplained.
@@ -101,8 +101,8 @@ def pictured(dimension: Dimension, target: SampledTarget, explains: float) -> Dr
     codes, numbers = bins.code(dimension.cells)[target.known], target.numbers[target.known]
     weights = np.where(numbers == 1, target.weight, 1.0)
     rows = np.bincount(codes, weights, len(bins))
-    levels = np.bincount(codes, weights * SAFE_SCALE * numbers, len(bins))
-    levels = levels / np.where(rows > 0, rows, 1) / SAFE_SCALE
+    sums = np.bincount(codes, weights * SAFE_SCALE * numbers, len(bins))
+    levels = sums / np.where(rows > 0, rows, 1) / SAFE_SCALE
     counts = np.bincount(codes, minlength=len(bins)) * [each.in_rules for each in bins.bins]
     least = min(_DRAWN_ROWS, _DRAWN_SHARE * len(codes))
     ordered = dimension.ordered or bins.transform is not None

@@ -8,6 +8,9 @@ from typing import Any
 CLOSE_DISTANCE = 0.9
 #: How many times its share of all rows a bin must hold of the flagged ones. Chosen by experiment.
 CLOSE_LIFT = 1.5
+#: A narrow group can be lost in a grouping's bins. It is close all the same if it has this share
+#: of the flagged rows, and so many times its share of all rows. Chosen by experiment.
+_NEARLY_ALL, _NARROW_LIFT = 0.9, 10
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,9 @@ class Related:
 
     @property
     def close(self) -> bool:
-        """Whether the column predicts the flagged rows well, and they are common in its bin."""
+        """Whether the column predicts the flagged rows well, and they are common in its group."""
+        if self.flagged_share >= max(_NEARLY_ALL, _NARROW_LIFT * self.share):
+            return True
         return self.distance <= CLOSE_DISTANCE and self.flagged_share >= CLOSE_LIFT * self.share
 
 

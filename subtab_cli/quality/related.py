@@ -109,11 +109,11 @@ class Relations:
             inside, outside = own / seen, min((both - own) / (rows * (1 - share)), 1)
             if clause.dimension.name not in skipped and inside - outside >= _LEAST_SHIFT:
                 skipped.add(clause.dimension.name)
-                split = np.array([[inside, 1 - inside], [outside, 1 - outside]])
-                yield self._cause(clause, split * [[share], [1 - share]], flagged * (share / seen))
+                shares = float(inside), float(inside * share + outside * (1 - share))
+                yield self._cause(clause, shares, flagged * (share / seen))
 
-    def _cause(self, clause: Clause, split: Floats, flagged: Floats) -> Related:
-        """`split` has the shares of flagged and of other rows that do and do not meet a clause."""
+    def _cause(self, clause: Clause, shares: tuple[float, float], flagged: Floats) -> Related:
+        """A clause with the grouping in which to draw it. `flagged` has shares of all rows."""
         name, bins = clause.dimension.name, clause.dimension.bins
         lines = [at for at in self._lines[name] if self.groupings[at] is bins] or self._lines[name]
         overall = self.totals[lines] / len(self.sample.rows)
@@ -121,8 +121,7 @@ class Relations:
         distances = _distances(joint)[1].round(_DECIMALS)
         # Dates are drawn in their own order, which comes first, unless a cycle is meant.
         best = 0 if bins.column.kind.temporal else int(distances.argmin())
-        distance = round(float(min(distances[best], _distances(split[None])[1][0])), 6)
-        shares = float(split[0, 0] / split[0].sum()), float(split[:, 0].sum())
+        distance = round(float(distances[best]), 6)
         label, words = self._wording(clause)
         return Related(name, self.groupings[lines[best]].name, distance, label, *shares, words)
 
