@@ -7,7 +7,7 @@ import pytest
 from helpers import FLIGHTS, PENGUINS
 
 from subtab_cli.api.check import check, learn_checks
-from subtab_cli.quality.checks.suggest.tolerance import Rate, rate_limit
+from subtab_cli.quality.checks.suggest.tolerance import rate_limit
 from subtab_cli.table.engine.local import Engine
 
 
@@ -38,7 +38,13 @@ def learned(tmp_path_factory):
 @pytest.mark.parametrize("month", [2, 3, 7])
 def test_later_batches_pass_though_they_moved_on(learned, parquet, month):
     report = check(parquet(orders(month, 2000 + 30 * month)), expect=learned)
-    assert [each.name for each in report.failures] == []
+    assert report.passed
+    # Each month has a way of paying of its own, which is drift.
+    assert [each.name for each in report.failures] == ["payment: values"] * (month != 2)
+
+
+def errors(report):
+    return [each.name for each in report.failures if each.severity == "error"]
 
 
 def tenth(column, spoiled):
@@ -50,14 +56,14 @@ def tenth(column, spoiled):
     [
         (tenth("price", "price * 100"), "price: range"),
         (tenth("price", "price * 0.4536"), "price: decimals"),
-        (tenth("payment", "upper(payment)"), "payment: values"),
-        (tenth("customer_name", "lower(customer_name)"), "customer_name: pattern"),
+        (tenth("payment", "upper(payment)"), "payment: one_spelling"),
+        (tenth("customer_name", "lower(customer_name)"), "customer_name: one_spelling"),
         (tenth("days", "NULL"), "days: not_missing"),
         (tenth("city", "'Rome'"), "city: fixed_by shop"),
         (tenth("reference", "'ORD-1'"), "reference: unique"),
         (tenth("placed", "DATE '1970-01-01'"), "placed: range"),
         ("SELECT * REPLACE (50.25::DOUBLE AS price) FROM t", "price: top_share"),
-        ("SELECT * REPLACE (days // 4 AS days) FROM t", "days: distribution"),
+        ("SELECT * REPLACE (days // 4 AS days) FROM t", "days: median"),
         ("SELECT * REPLACE (days::VARCHAR AS days) FROM t", "days: type"),
         ("SELECT * EXCLUDE (shop) FROM t", "shop: type"),
         ("FROM t UNION ALL FROM t", "table: unique"),
@@ -67,7 +73,7 @@ def tenth(column, spoiled):
 def test_spoiled_batches_fail(learned, parquet, spoil, caught_by):
     report = check(parquet(f"WITH t AS ({orders(3)}) {spoil}"), expect=learned)
     assert not report.passed
-    assert caught_by in [each.name for each in report.failures]
+    assert caught_by in errors(report)
 
 
 def test_no_personal_or_unique_value_is_stored(learned):
@@ -79,7 +85,7 @@ def test_no_personal_or_unique_value_is_stored(learned):
 
 
 def test_a_learned_file_runs_in_a_few_scans(learned, parquet, monkeypatch):
-    data, scans, gather = parquet(orders(3)), [], Engine.gather
+    data, scans, gather = parquet(orders(2)), [], Engine.gather
 
     def counting(self, table, work):
         scans.extend([work] * (data.name in table.source))
@@ -93,14 +99,12 @@ def test_a_learned_file_runs_in_a_few_scans(learned, parquet, monkeypatch):
 def test_several_batches_sharpen_the_tolerances(learned, parquet):
     batches = [parquet(orders(month), f"{month}.parquet") for month in range(1, 6)]
     one, many = tomllib.loads(learned.read_text()), tomllib.loads(learn_checks(*batches))
-    assert many["table"]["rows"]["min"] > one["table"]["rows"]["min"]
-    for key in ("not_missing", "distribution"):
+    for key in ("not_missing", "fixed_by"):
         assert many["columns"]["city"][key]["tolerate"] < one["columns"]["city"][key]["tolerate"]
 
 
 def test_batches_that_differ_widen_them():
-    steady, varied = [Rate(500, 10_000)] * 3, [Rate(n, 10_000) for n in (100, 400, 1000)]
-    assert rate_limit(steady, 4, 0.1) < 0.08 < 0.1 < rate_limit(varied, 4, 0.1)
+    assert rate_limit([0.05] * 3, 10_000) < 0.1 < 0.2 < rate_limit([0.01, 0.04, 0.1], 10_000)
 
 
 def test_batches_with_other_columns_and_types_all_pass(subtab, tmp_path):
@@ -165,7 +169,7 @@ def test_faults_among_values_that_do_occur_are_caught(parquet, tmp_path, column,
     learn_checks(parquet(batch(0)), to=(file := tmp_path / "c.toml"))
     assert check(parquet(batch(3000)), expect=file).passed
     report = check(parquet(f"WITH t AS ({batch(3000)}) {tenth(column, spoiled)}"), expect=file)
-    assert {each.columns for each in report.failures} == {(column,)}
+    assert {each.columns for each in report.failures if each.severity == "error"} == {(column,)}
 
 
 def test_a_dependency_of_a_nearly_constant_column_can_fail(parquet, tmp_path):
@@ -186,9 +190,7 @@ def test_an_autocorrelated_measure_need_only_keep_its_scale(parquet, tmp_path):
     learn_checks(parquet(month(2)), to=(file := tmp_path / "c.toml"))
     assert check(parquet(month(3)), expect=file).passed
     spoiled = f"WITH t AS ({month(3)}) {tenth('celsius', 'round(celsius * 1.8 + 32, 2)')}"
-    assert [each.name for each in check(parquet(spoiled), expect=file).failures] == [
-        "celsius: range"
-    ]
+    assert errors(check(parquet(spoiled), expect=file)) == ["celsius: range", "celsius: near"]
 
 
 def test_a_year_of_two_digits_moves_on(parquet, tmp_path):

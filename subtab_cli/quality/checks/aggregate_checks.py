@@ -8,17 +8,25 @@ from itertools import pairwise
 
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.quality.checks.check import Batch, Check, Measure, fine_percent
-from subtab_cli.quality.checks.row_checks import Category, comparable, ordered, texts_among
-from subtab_cli.table.predicates import SECONDS_PER_DAY, Not, Or, Predicate
+from subtab_cli.quality.checks.row_checks import (
+    FEWEST_VALUES,
+    Category,
+    comparable,
+    ordered,
+    spell,
+    texts_among,
+)
+from subtab_cli.table.predicates import SECONDS_PER_DAY, In, Not, Or, Predicate
 from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import literal
 from subtab_cli.words import listing, percent, plural
 
-#: With fewer values than this, shares are too noisy to test, and the check passes.
-FEWEST_VALUES = 10
 #: Shares in a file are rounded, so their sum may differ from 1 by this much.
 _SUM_MARGIN = 0.1
+#: New values have replaced an absent one if they add this share to a multiple of `others`.
+#: The multiple allows for every share rising when rows are lost.
+_REPLACING_SHARE, _OTHERS_FACTOR = 0.03, 1.5
 _HOURS = {"minute": 1 / 60, "hour": 1, "day": 24, "week": 168}
 
 
@@ -143,6 +151,57 @@ class TopShare(Check):
             others = f"({row_sets[0]}) IS NOT true AND {row_sets[1]}"
             return Measure(self.min - share, found, present - top, others)
         return Measure(max(0.0, share - self.max), found, top, row_sets[0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Includes(Check):
+    """Each of the `values` must occur. `tolerate` is the share of them that may be absent.
+
+    An absent value that was renamed or replaced is only drift. That is so if the column still has
+    as many values as `among`, or if all other values have clearly more than their share `others`.
+    """
+
+    key, shorthand = "includes", "values"
+    values: tuple[Category, ...]
+    among: int | None = None
+    others: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not self.values:
+            raise ValueError("needs at least one value")
+
+    @property
+    def tests_spelling(self) -> bool:
+        return bool(self.literals)
+
+    @property
+    def literals(self) -> tuple[str, ...]:
+        return texts_among(self.values)
+
+    def needs_sample(self, column: Column) -> bool:
+        return True
+
+    def expected(self) -> str:
+        return f"rows with each of {plural(len(self.values), 'listed value')}"
+
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        column = self.column(batch)
+        groups = comparable(column, self.values)
+        each = [In(subject, (value,)).sql for subject, values in groups for value in values]
+        return [*each, f"NOT {column.missing}"]
+
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        *listed, present = counts
+        absent = [spell(value) for value, n in zip(self.values, listed, strict=True) if not n]
+        if not absent:
+            return Measure(0.0, "all of them")
+        found = f"no row with {len(absent)} of them"
+        grown = present - sum(listed) > (_OTHERS_FACTOR * self.others + _REPLACING_SHARE) * present
+        distinct = len(batch.cells[self.column(batch).name].values)
+        if grown or (self.among is not None and distinct >= self.among):
+            found += ", but other values in their place"
+            return Measure(0.0, found, detail=listing(absent), drifted=True)
+        return Measure(len(absent) / len(listed), found, detail=listing(absent))
 
 
 @dataclass(frozen=True, kw_only=True)

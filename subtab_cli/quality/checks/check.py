@@ -18,6 +18,10 @@ from subtab_cli.words import percent, plural
 PLACEHOLDERS = Format(
     "text", "VARCHAR", "(?s:.*)", f"CASE WHEN NOT {spells_nothing('{}')} THEN {{}} END"
 )
+#: The format of a text column that a check calls boolean. PostgreSQL exports `t` and `f`.
+TRUTH_VALUES = Format(
+    "true or false", "BOOLEAN", "(?i:true|false|t|f)", "try_cast(trim({}, ' \t') AS BOOLEAN)"
+)
 #: A share that exceeds its tolerance only by floating-point error still passes.
 _ROUNDING = 1e-12
 
@@ -38,6 +42,8 @@ class Batch:
     #: The columns of numbers or dates that were kept as text only because a check tests their
     #: spelling. Other checks must see them with the type that the reader would have given them.
     typed: frozenset[str] = frozenset()
+    #: The numbers of the sampled rows.
+    sampled: Sequence[int] = ()
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
@@ -74,6 +80,8 @@ class Measure:
     broken: bool = False
     #: Further words, which may contain values and are left out for a personal column.
     detail: str = ""
+    #: Whether a check that passes has found a change that is worth a warning.
+    drifted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +102,8 @@ class Check(ABC):
     violation: ClassVar[str] = "offending row"
 
     columns: tuple[str, ...] = ()
+    #: A share above this, but within `tolerate`, is drift: it is reported as a warning.
+    warn: float = 1.0
     tolerate: float = 0.0
     severity: Severity = Severity.ERROR
     name: str | None = None
@@ -147,6 +157,9 @@ class Check(ABC):
 
     def passes(self, measure: Measure) -> bool:
         return not measure.broken and measure.share <= self.tolerate + _ROUNDING
+
+    def warns(self, measure: Measure) -> bool:
+        return self.passes(measure) and (measure.drifted or measure.share > self.warn + _ROUNDING)
 
     def column(self, batch: Batch) -> Column:
         return batch.column(self.columns[0])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from subtab_cli.notes import working
 from subtab_cli.quality.checks.check import (
     PLACEHOLDERS,
+    TRUTH_VALUES,
     Batch,
     CannotRunError,
     Check,
@@ -60,7 +61,8 @@ def prepare(table: Table, checks: Sequence[Check]) -> Batch:
     parsed = table.with_columns(columns)
     listed = frozenset(name.lower() for check in checks for name in check.reads)
     as_written = {column for check, column in read if check.tests_spelling}
-    return Batch(parsed, cells, listed, _typed(table, as_written))
+    rows = sampled.sample.rows.tolist() if needed else ()
+    return Batch(parsed, cells, listed, _typed(table, as_written), rows)
 
 
 def _typed(table: Table, as_written: set[Column]) -> frozenset[str]:
@@ -94,7 +96,8 @@ def _read_as(column: Column, kind: Kind | None) -> Column:
     """Parse a text column as the kind that a check requires, even if few of its cells fit."""
     if column.type != "VARCHAR" or column.format or kind is None:
         return column
-    return replace(column, format=next((f for f in FORMATS if kind_of(f.type) is kind), None))
+    formats = (TRUTH_VALUES, *FORMATS)
+    return replace(column, format=next((f for f in formats if kind_of(f.type) is kind), None))
 
 
 def enforce(batch: Batch, checks: Sequence[Check]) -> list[Verdict]:

@@ -3,6 +3,7 @@
 from subtab_cli.quality.checks.aggregate_checks import (
     Distribution,
     Fresh,
+    Includes,
     NoOtherColumns,
     RowCount,
     TopShare,
@@ -15,11 +16,15 @@ from subtab_cli.quality.checks.row_checks import (
     InCase,
     InRange,
     InSet,
+    Length,
     Matches,
     NotMissing,
 )
+from subtab_cli.quality.checks.sample_checks import Median, Near, OneSpelling
+from subtab_cli.quality.checks.time_checks import DailyCycle, NewerThan, NotFuture, Period
 
 CHECK_CLASSES: tuple[type[Check], ...] = (
     *(HasType, NotMissing, InRange, InSet, Matches, InCase, Decimals),
     *(RowCount, NoOtherColumns, Fresh, TopShare, Distribution, Unique, FixedBy, Holds),
+    *(Length, Includes, Median, Near, OneSpelling, NotFuture, NewerThan, Period, DailyCycle),
 )

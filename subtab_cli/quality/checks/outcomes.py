@@ -17,12 +17,19 @@ from subtab_cli.quality.pii.masking import mask_quoted
 from subtab_cli.quality.results import Finding, Severity
 from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind
+from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.scans.violations import Rows
+from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
 #: The name of a finding lists this many of its columns.
 _NAMED_COLUMNS = 3
+#: A number that is known only by a bound or two: `<5`, `65+`, `10-19`, `less than 1`.
+_BOUND = (
+    r"(?i) *(([<>]=?|[≤≥]|(less|fewer|more) than|under|over) *-?[\d.,]+"
+    r"|[\d.,]+ *(\+|or (more|less|fewer))|\d{1,3} *(-|to) *\d{1,3}) *"
+)
 
 
 @dataclass(frozen=True)
@@ -150,19 +157,22 @@ def _has_personal_literals(check: Check, batch: Batch, personal: Mapping[str, bo
 def _of_verdict(verdict: Verdict, columns: tuple[str, ...], hint: str) -> MaskedOutcome:
     check, measure = verdict.check, verdict.measure
     slack = f" ({fine_percent(check.tolerate)} tolerated)" if 0 < check.tolerate < 1 else ""
+    drift = verdict.ran and check.warns(measure)
+    passed = verdict.passed and not drift
+    milder = drift and check.severity is Severity.ERROR
     outcome: Outcome[Any] = Outcome(
         name=check.title,
         kind=check.key,
         columns=columns,
-        severity=check.severity,
-        status="passed" if verdict.passed else "failed" if verdict.ran else "not run",
+        severity=Severity.WARNING if milder else check.severity,
+        status="passed" if passed else "failed" if verdict.ran else "not run",
         expected=check.expected_masked() + slack,
         found=measure.found + hint,
         count=measure.count,
         share=measure.share,
         tolerate=check.tolerate,
     )
-    if verdict.passed:
+    if passed:
         return MaskedOutcome(outcome)
     found = f"{measure.found}: {measure.detail}" if measure.detail else None
     return MaskedOutcome(
@@ -174,7 +184,19 @@ def _of_profile(table: Table, all_rows: bool) -> list[MaskedOutcome]:
     from subtab_cli.quality.profiler import LISTED, Profiler
 
     profile = Profiler(table, listed=max(table.size, LISTED) if all_rows else LISTED).profile()
-    return [_not_empty(table), *(_of_finding(each, table.size) for each in profile.findings)]
+    findings = (_allowing_bounds(each, table) for each in profile.findings)
+    return [_not_empty(table), *(_of_finding(each, table.size) for each in findings)]
+
+
+def _allowing_bounds(finding: Finding, table: Table) -> Finding:
+    """Bounds among numbers, such as `<5` in a survey, are answers. They only get a warning."""
+    if finding.kind != "type-error" or finding.severity is not Severity.ERROR or not finding.where:
+        return finding
+    text = table.column(finding.columns[0]).text
+    bounds = f"({finding.where}) AND regexp_full_match({text}, {literal(_BOUND)})"
+    if count_where(table, [bounds]) != [finding.count]:
+        return finding
+    return replace(finding, severity=Severity.WARNING, message="bounds in place of numbers")
 
 
 def _of_finding(finding: Finding, size: int) -> MaskedOutcome:

@@ -7,7 +7,14 @@ from datetime import date, datetime
 from itertools import groupby
 from typing import Literal, cast
 
-from subtab_cli.quality.checks.check import PLACEHOLDERS, Batch, CannotRunError, Check, Measure
+from subtab_cli.quality.checks.check import (
+    PLACEHOLDERS,
+    TRUTH_VALUES,
+    Batch,
+    CannotRunError,
+    Check,
+    Measure,
+)
 from subtab_cli.table.predicates import In, Interval, IsInvalid, Not, Or, Predicate, Range, Raw
 from subtab_cli.table.scans.violations import Rows
 from subtab_cli.table.schema.column import Column, Kind
@@ -23,6 +30,8 @@ TypeName = Literal[
     "nested",
 ]  # fmt: skip
 
+#: With fewer values than this, shares are too noisy to test, and the check passes.
+FEWEST_VALUES = 10
 #: Beyond this, a double cannot hold every whole number.
 EXACT_INTEGERS = 2**53
 #: A report lists this many of the allowed values.
@@ -68,7 +77,8 @@ class HasType(Check):
         invalid, present = counts
         # A few invalid cells make a whole CSV column text, so they count as rows and can be
         # tolerated. If no cell is invalid, or all are, the type itself is wrong.
-        if invalid == present or not (invalid or self.as_text):
+        as_text = self.as_text or column.format == TRUTH_VALUES
+        if invalid == present or not (invalid or as_text):
             return Measure(1.0, stored, broken=True)
         return super().measure(batch, row_sets, counts)
 
@@ -280,12 +290,38 @@ class InCase(Check):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Length(Check):
+    """Bounds on the number of characters."""
+
+    key = "length"
+    min: int = 0
+    max: int | None = None
+
+    @property
+    def tests_spelling(self) -> bool:
+        return True
+
+    def expected(self) -> str:
+        if self.max is None:
+            return f"at least {plural(self.min, 'character')}"
+        return f"{self.min} to {plural(self.max, 'character')}"
+
+    def row_sets(self, batch: Batch) -> Sequence[Rows]:
+        column = self.column(batch)
+        fits = f">= {self.min}" if self.max is None else f"BETWEEN {self.min} AND {self.max}"
+        return [f"NOT length({column.text}) {fits} AND {_has_text(column)}"]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Decimals(Check):
+    """No value may have more places than `max`, and some value must have `min`."""
+
     key, shorthand = "decimals", "max"
+    min: int = 0
     max: int
 
     def __post_init__(self) -> None:
-        if not 0 <= self.max <= _MOST_PLACES:
+        if not 0 <= self.min <= self.max <= _MOST_PLACES:
             raise ValueError(f"takes from 0 to {_MOST_PLACES} places")
 
     @property
@@ -293,11 +329,22 @@ class Decimals(Check):
         return Kind.NUMBER
 
     def expected(self) -> str:
-        return f"at most {plural(self.max, 'decimal place')}"
+        some = f", and some value with {self.min}" if self.min else ""
+        return f"at most {plural(self.max, 'decimal place')}{some}"
 
     def row_sets(self, batch: Batch) -> Sequence[Rows]:
         column = ordered(self.column(batch), self.required_kind)
-        # The absolute and the relative margin allow for floating-point error, as in 0.1 + 0.2.
-        scaled = f"({column.number} * 1e{self.max})"
-        off = f"abs({scaled} - round({scaled})) > 1e-6 + 1e-13 * abs({scaled})"
-        return [f"{off} AND isfinite({scaled})"]
+        precise = [_longer(column, self.min - 1), f"NOT {column.missing}"] if self.min else []
+        return [_longer(column, self.max), *precise]
+
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        if self.min and not counts[1] and counts[2] >= FEWEST_VALUES:
+            return Measure(1.0, "every value rounded to fewer places", broken=True)
+        return super().measure(batch, row_sets, counts)
+
+
+def _longer(column: Column, places: int) -> str:
+    """SQL for the values with more decimal places than these."""
+    # The absolute and the relative margin allow for floating-point error, as in 0.1 + 0.2.
+    scaled = f"({column.number} * 1e{places})"
+    return f"abs({scaled} - round({scaled})) > 1e-6 + 1e-13 * abs({scaled}) AND isfinite({scaled})"

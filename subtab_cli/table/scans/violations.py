@@ -12,6 +12,7 @@ from subtab_cli.table.scans.duplicates import (
     possible_repeats,
 )
 from subtab_cli.table.scans.samples import sample_where
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, among, any_of, identifier, literal, numbered, unique_names
 from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Sample, Table
@@ -87,6 +88,12 @@ def _count_each(table: Table, pairs: Sequence[tuple[str, str]], violating: str) 
     shards = table.engine.counted(table, cells, sums, together=("g", "k"))
     found = dict(table.engine.run(f"SELECT g, sum(n) FROM {shards} GROUP BY g"))
     return [int(found.get(at, 0)) for at in range(len(pairs))]
+
+
+def latest(table: Table, column: Column) -> float:
+    """The greatest value of an ordered column that has some, on the scale of `Column.number`."""
+    parts = table.engine.gather(table, f"SELECT max({column.number}) AS n FROM t")
+    return float(table.engine.run(f"SELECT max(n) FROM {parts}")[0][0])
 
 
 def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Rows, Sample]:

@@ -1,5 +1,5 @@
 """Learning checks from good batches, which Deequ calls constraint suggestion.
 
-`candidates`, `ranges` and `relations` propose checks from a sample. `learn` runs them on all rows,
-and `calibrate` sets their tolerances from the results.
+`candidates`, `texts`, `ranges`, `references`, `times`, `keys` and `relations` propose checks from
+the batches' samples. `learn` runs them on all rows, and `calibrate` sets their tolerances.
 """

@@ -1,23 +1,23 @@
 """Predicting which columns will hold different values in later batches, though nothing is wrong."""
 
 import calendar
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from subtab_cli.arrays import Ints
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.columns import name_hints
 from subtab_cli.columns.roles import Role, role_of
-from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
+from subtab_cli.table.predicates import SECONDS_PER_DAY
+from subtab_cli.table.sampling.encoded import FEW_VALUES, MISSING, EncodedColumn
 from subtab_cli.table.schema.column import Kind
 
-#: An effective sample size below this says too little about the next batch. A rule of thumb.
-_FEWEST_INDEPENDENT = 30
-#: An autocorrelation is significant beyond this many standard errors.
-_STANDARD_ERRORS = 3
+#: Adjacent rows are alike if their correlation is above this. Chosen by experiment.
+_ALIKE = 0.6
 #: A text column holds dates if this share of its values, out of about this many, contain one.
 _DATED_SHARE, _SEARCHED_TEXTS = 0.8, 200
 #: A column named like a serial number is taken for one only if it has more values than this.
@@ -48,6 +48,8 @@ class TrainingColumn:
     """A column in the pooled sample of the good batches."""
 
     cells: EncodedColumn
+    #: The same column in the sample of each batch.
+    batches: Sequence[EncodedColumn]
     bins: ColumnBins
     personal: bool
     #: Later batches will hold new values, as with dates and identifiers.
@@ -64,11 +66,6 @@ class TrainingColumn:
         """The share of rows with a value."""
         return int(self.cells.counts.sum()) / len(self.cells.codes)
 
-    @property
-    def stable(self) -> bool:
-        """Whether checks may name the column's values: they will recur, and are not personal."""
-        return not (self.personal or self.moving or self.autocorrelated)
-
 
 def calendar_span(cells: EncodedColumn) -> tuple[int, int] | None:
     """The values that a column may take if it is a part of a date, such as 0 to 12 for a month."""
@@ -83,30 +80,66 @@ def is_moving(cells: EncodedColumn, batches: Sequence[EncodedColumn]) -> bool:
     if not len(cells.values):
         return False
     name = cells.column.name
-    if cells.column.kind.temporal or calendar_span(cells) or _disjoint(batches[0], batches[-1]):
+    if cells.column.kind.temporal or calendar_span(cells):
         return True
     if name_hints.names_batch(name) or role_of(cells) in (Role.COUNTER, Role.IDENTIFIER):
         return True
     if not cells.ordered:
+        if _disjoint(batches[0], batches[-1]):
+            return True
         texts = cells.values[:: len(cells.values) // _SEARCHED_TEXTS + 1].tolist()
         dated = sum(text.lower() in _MONTHS_AND_DAYS or bool(_DATED.search(text)) for text in texts)
         return name_hints.names_date_part(name) or dated >= _DATED_SHARE * len(texts)
     serial = name_hints.names_sequence(name) and len(cells.values) > _MANY_SERIALS
-    return serial or far_from_zero(cells) or all(map(_sorted, batches))
+    return serial or far_from_zero(cells) or all(map(_sorted, batches)) or _advances(batches)
 
 
-def is_autocorrelated(cells: EncodedColumn) -> bool:
-    """Whether adjacent rows are so alike that the column's effective sample size is small.
+def find_clock(columns: Sequence[EncodedColumn]) -> EncodedColumn | None:
+    """The column that best says when each row happened: a date or time, or else a counter."""
+    usable = [each for each in columns if each.ordered and len(each.values)]
+    times = [each for each in usable if each.column.kind in (Kind.DATE, Kind.TIMESTAMP)]
+    if times:
+        # The fullest, and of those the first whose values lie closest together.
+        return min(
+            times, key=lambda each: (-round(each.counts.sum() / len(each.codes), 2), _era(each))
+        )
+    if not any(
+        calendar_span(each) or name_hints.names_date_part(each.column.name) for each in usable
+    ):
+        return None
+    moving = [each for each in usable if is_moving(each, [each])]
+    return max(moving, key=lambda each: (_sorted(each), len(each.values)), default=None)
 
-    With a lag-1 autocorrelation r of the ranks, n rows count as n (1 - r) / (1 + r).
-    """
-    ranks = cells.codes[cells.codes >= 0]
-    if not cells.column.kind.numeric or not cells.ordered or len(cells.values) <= FEW_VALUES:
+
+def _era(cells: EncodedColumn) -> int:
+    """The order of magnitude of the days that the middle half of some times span."""
+    low, high = np.nanquantile(cells.numbers, [0.25, 0.75], method="nearest")
+    return int(np.log10(1 + np.nan_to_num(high - low) / SECONDS_PER_DAY))
+
+
+def is_autocorrelated(cells: EncodedColumn, clock: EncodedColumn | None) -> bool:
+    """Whether rows that are adjacent, in the table or in time, have similar values."""
+    if clock is None:  # without a time, similar neighbours are taken to come from sorting
         return False
-    centred = ranks - ranks.mean()
-    r = float((centred[1:] * centred[:-1]).sum() / (centred**2).sum())
-    significant = r > _STANDARD_ERRORS / math.sqrt(len(ranks))
-    return significant and len(ranks) * (1 - r) / (1 + r) < _FEWEST_INDEPENDENT
+    orders = cells.codes, cells.codes[np.argsort(clock.codes, kind="stable")]
+    return any(_autocorrelation(codes[codes >= 0], cells.ordered) > _ALIKE for codes in orders)
+
+
+def has_outages(subject: TrainingColumn) -> bool:
+    """Whether a measure's gaps come in runs of adjacent rows, as when a sensor is off."""
+    gaps = (subject.cells.codes == MISSING).astype(int)
+    return subject.autocorrelated and _autocorrelation(gaps, ordered=False) > _ALIKE
+
+
+def _autocorrelation(codes: Ints, ordered: bool) -> float:
+    """The lag-1 correlation of ranks, or for categories, Cohen's kappa of adjacent rows."""
+    if len(codes) < _FEWEST_COMPARED or codes.min() == codes.max():
+        return 0.0
+    if not ordered:
+        chance = float(((np.bincount(codes) / len(codes)) ** 2).sum())
+        return (float((codes[1:] == codes[:-1]).mean()) - chance) / (1 - chance)
+    centred = codes - codes.mean()
+    return float((centred[1:] * centred[:-1]).sum() / (centred**2).sum())
 
 
 def far_from_zero(cells: EncodedColumn) -> bool:
@@ -134,13 +167,16 @@ def _sorted(cells: EncodedColumn) -> bool:
     return bool(abs(np.corrcoef(codes, np.arange(len(codes)))[0, 1]) > _TREND_CORRELATION)
 
 
+def _advances(batches: Sequence[EncodedColumn]) -> bool:
+    """Whether each batch's values start where those of the one before end."""
+    ends = [(own.values[0], own.values[-1]) for own in batches if own.ordered and len(own.values)]
+    return len(ends) > 1 and all(a[0] < b[0] and a[1] <= b[0] for a, b in pairwise(sorted(ends)))
+
+
 def _disjoint(first: EncodedColumn, last: EncodedColumn) -> bool:
-    """Whether two batches share few categories, or their interdecile ranges do not overlap."""
+    """Whether two batches share few categories."""
     if first is last or min(first.counts.sum(), last.counts.sum()) < _FEWEST_COMPARED:
         return False
-    if first.ordered and last.ordered:
-        spans = [np.nanquantile(c.numbers, [0.1, 0.9], method="nearest") for c in (first, last)]
-        return bool(spans[0][1] < spans[1][0] or spans[1][1] < spans[0][0])
     known = set(first.values.tolist())
     seen = [value in known for value in last.values.tolist()]
     return bool(last.counts[seen].sum() < _SHARED_CATEGORIES * last.counts.sum())

@@ -8,6 +8,7 @@ import tomlkit
 from subtab_cli.quality.checks.check import Check, fine_percent
 from subtab_cli.quality.checks.key_checks import Holds
 from subtab_cli.quality.checks.suggest.learn import SuggestedSuite
+from subtab_cli.quality.checks.suggest.ranges import int_if_whole
 from subtab_cli.quality.checks.suite import KIND, VERSION
 from subtab_cli.words import plural
 
@@ -18,9 +19,13 @@ _INDENT = "    "
 _GUIDE = """\
 # Review and edit them, then run: subtab check NEW --expect THIS_FILE
 #
-# tolerate   the share of all rows that may offend; for a distribution, that may change their bin
-# top_share  the most that a column's commonest value may take, which catches a stuck column
-# fixed_by   rows that agree in those columns must agree in this one
+# tolerate      the share of all rows that may offend; for a distribution, that may change their bin
+# warn          a share above this is drift, which is reported and passes
+# top_share     the most that a column's commonest value may take, which catches a stuck column
+# near          values stay close to their group's median, their neighbours or another column
+# one_spelling  no value is another one in a different case, cut short, or a word such as NULL
+# includes      these values must occur, unless new ones take their place
+# fixed_by      rows that agree in those columns must agree in this one
 #
 # Any check also takes severity = "info", "warning" or "error" (the default). You can add, say:
 #   unique = true   pattern = '[A-Z]{3}'   fresh = "2 days"   sql = "price * 2 > cost"
@@ -38,7 +43,8 @@ def _lines(learned: SuggestedSuite) -> Iterator[str]:
     yield '\n[reader]  # what the reader mends or skips: "accept", "info", "warning" or "error"'
     yield from (f'{kind} = "{level}"' for kind, level in learned.suite.levels.items())
     sections: dict[str | None, dict[str, list[Check]]] = {}
-    for check in learned.suite.checks:
+    keys = [each for each in learned.suite.checks if each.key == "unique" and each.columns[1:]]
+    for check in (each for each in learned.suite.checks if each not in keys):
         column = check.columns[0] if check.columns else None
         sections.setdefault(column, {}).setdefault(check.key, []).append(check)
     for column, by_key in sections.items():
@@ -47,6 +53,10 @@ def _lines(learned: SuggestedSuite) -> Iterator[str]:
             yield "personal = true  # no value is stored here, or shown in a report"
         for key, checks in by_key.items():
             yield from _entry(key, checks, learned)
+    for check in keys:
+        yield "\n[[check]]  # a key: a join that multiplies rows would repeat it"
+        yield f"columns = {_value(check.columns)}"
+        yield from _entry(check.key, [check], learned)
 
 
 def _heading(column: str, learned: SuggestedSuite) -> str:
@@ -90,6 +100,8 @@ def _value(value: object) -> str:
         # tomlkit writes ESC as \e, which only TOML 1.1 knows.
         parts = tomlkit.string(str(value), literal=literal).as_string().split("\\\\")
         return "\\\\".join(part if literal else part.replace("\\e", "\\u001b") for part in parts)
+    if isinstance(value, float):
+        value = int_if_whole(value)
     return tomlkit.item(value).as_string()
 
 
