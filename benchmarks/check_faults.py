@@ -44,6 +44,34 @@ def _scaled(factor):
     return lambda frame, rng: _one_column(frame, rng, _numeric, change)
 
 
+def _texts(change):
+    return lambda frame, rng: _one_column(frame, rng, _text, change)
+
+
+def shuffled(frame, rng):
+    """One column is sorted apart from the others, as in a spreadsheet."""
+
+    def change(column):
+        return column.sample(frac=1, random_state=rng).set_axis(column.index)
+
+    return _one_column(frame, rng, lambda _: True, change, share=1)
+
+
+def rounded(frame, rng):
+    return _one_column(frame, rng, pd.api.types.is_float_dtype, lambda c: c.round(), share=1)
+
+
+def capped(frame, rng):
+    def change(column):
+        return column.clip(upper=column.quantile(0.7, interpolation="lower"))
+
+    return _one_column(frame, rng, lambda c: _numeric(c) and c.notna().any(), change, share=1)
+
+
+def repeated(frame, rng):
+    return pd.concat([frame, frame.sample(frac=SHARE, random_state=rng)]), ""
+
+
 def letter_case(frame, rng):
     case = rng.choice(["upper", "lower"])
     return _one_column(frame, rng, _text, lambda column: getattr(column.str, case)())
@@ -64,18 +92,6 @@ def crossed(frame, rng):
     for a, b in rng.choice(frame.columns, (200, 2)):
         if frame[a].dtype == frame[b].dtype and _differing(frame[a], frame[b]).mean() >= LEAST:
             return frame.assign(**{a: frame[b], b: frame[a]}), f"{a}, {b}"
-    return None
-
-
-def dropped(frame, rng):
-    name = rng.choice(frame.columns)
-    return frame.drop(columns=name), name
-
-
-def retyped(frame, rng):
-    for name in rng.permutation(frame.columns):
-        if not _text(frame[name]) and frame[name].notna().mean() >= LEAST:
-            return frame.assign(**{name: frame[name].astype("string")}), name
     return None
 
 
@@ -106,17 +122,21 @@ def _fixes(keys, values):
 
 
 FAULTS = {
-    "unit x 1000 in a tenth": _scaled(1000),
     "unit x 100 in a tenth": _scaled(100),
     "unit / 100 in a tenth": _scaled(0.01),
     "unit x 2.54 in a tenth": _scaled(2.54),
     "letter case in a tenth": letter_case,
+    "trailing space in a tenth": _texts(lambda column: column + " "),
+    "text reversed in a tenth": _texts(
+        lambda column: column.map(lambda t: t[::-1], na_action="ignore").astype(column.dtype)
+    ),
+    "column rounded": rounded,
+    "column capped": capped,
+    "column shuffled": shuffled,
+    "a tenth repeated": repeated,
     "gaps in a tenth": gaps,
     "stuck value": stuck,
     "columns crossed": crossed,
-    "column dropped": dropped,
-    "column retyped": retyped,
-    "loaded twice": lambda frame, rng: (pd.concat([frame, frame]), ""),
     "cut short": lambda frame, rng: (frame.head(int(len(frame) * rng.uniform(0.2, 0.7))), ""),
     "broken dependency": broken_dependency,
 }

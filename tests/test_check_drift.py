@@ -82,6 +82,7 @@ def test_drift_is_reported_and_passes(weekly, parquet, change, reported):
         (changed("team", "team[:2]", 10), "team: one_spelling"),
         (changed("team", "team || ' '", 10), "team: one_spelling"),
         (changed("team", "'#REF!'", 10), "team: one_spelling"),
+        (changed("team", "reverse(team)", 10), "team: distinct"),
         (changed("units", "units * 2", 10), "units: near"),
         (changed("celsius", "-celsius", 10), "celsius: near"),
         (changed("amount", "round(amount)"), "amount: decimals"),

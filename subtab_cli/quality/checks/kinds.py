@@ -20,11 +20,12 @@ from subtab_cli.quality.checks.row_checks import (
     Matches,
     NotMissing,
 )
-from subtab_cli.quality.checks.sample_checks import Median, Near, OneSpelling
+from subtab_cli.quality.checks.sample_checks import Distinct, Median, Near, OneSpelling
 from subtab_cli.quality.checks.time_checks import DailyCycle, NewerThan, NotFuture, Period
 
 CHECK_CLASSES: tuple[type[Check], ...] = (
     *(HasType, NotMissing, InRange, InSet, Matches, InCase, Decimals),
     *(RowCount, NoOtherColumns, Fresh, TopShare, Distribution, Unique, FixedBy, Holds),
-    *(Length, Includes, Median, Near, OneSpelling, NotFuture, NewerThan, Period, DailyCycle),
+    *(Length, Includes, Distinct, Median, Near, OneSpelling),
+    *(NotFuture, NewerThan, Period, DailyCycle),
 )

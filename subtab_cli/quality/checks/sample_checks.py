@@ -100,6 +100,21 @@ class Median(SampleCheck):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Distinct(SampleCheck):
+    """The most distinct values. A few new categories are drift, but garbled cells add many."""
+
+    key, shorthand = "distinct", "max"
+    max: int
+
+    def expected(self) -> str:
+        return f"at most {plural(self.max, 'distinct value')}"
+
+    def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
+        count = len(self.cells(batch)[self.columns[0]].values)
+        return Measure(float(count > self.max), plural(count, "distinct value"))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Near(SampleCheck):
     """Each value must be `within` a distance, or a `factor`, of what its batch suggests.
 
@@ -167,7 +182,9 @@ class Near(SampleCheck):
 
 def _medians(values: Floats, groups: Ints, order: Ints | None) -> Floats:
     """For each value, the median of its group, or of its nearest rows there in some order."""
-    ranked = np.lexsort((values if order is None else order, groups))
+    # Ties are broken at random, so that the order of the file's rows does not matter.
+    ties = np.random.default_rng(0).permutation(len(values))
+    ranked = np.lexsort((values, groups) if order is None else (ties, order, groups))
     values, groups = values[ranked], groups[ranked]
     first, end = groups.searchsorted(groups), groups.searchsorted(groups, "right")
     medians = np.empty(len(values))

@@ -38,6 +38,8 @@ class Firmness(Enum):
     AHEAD = "ahead"
     #: Good data has a reason to obey. If it always did, the amount of data sets the tolerance.
     LAW = "law"
+    #: As a law, but a good row that breaks it would be a freak, and those do not come in bursts.
+    EXTREME = "extreme"
     #: Good data obeys so far, perhaps by accident. A few percent may always offend.
     HABIT = "habit"
     #: A mix of values, which drifts. A change is reported, and only a drastic one fails.
@@ -83,7 +85,8 @@ def _rate(
     candidate: CandidateCheck, shares: Sequence[float], sizes: Sequence[int]
 ) -> Calibrated | None:
     scope, habit = candidate.scope, candidate.firmness is Firmness.HABIT
-    limit = max(unseen_limit(sizes) * (scope if habit else 1), candidate.check.tolerate)
+    unseen = unseen_limit(sizes, bursts=candidate.firmness is not Firmness.EXTREME)
+    limit = max(unseen * (scope if habit else 1), candidate.check.tolerate)
     if any(shares):
         rising = rate_limit(shares, min(sizes), scope)
         limit = max(limit, rising if habit else min(rising, rare_limit(shares, sizes)))

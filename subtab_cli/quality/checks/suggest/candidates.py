@@ -20,6 +20,7 @@ from subtab_cli.quality.checks.row_checks import (
     TypeName,
     type_name,
 )
+from subtab_cli.quality.checks.sample_checks import Distinct
 from subtab_cli.quality.checks.suggest.calibrate import CandidateCheck, Firmness
 from subtab_cli.quality.checks.suggest.drift import TrainingColumn, has_outages
 from subtab_cli.quality.checks.suggest.ranges import FEWEST_TO_LEARN, int_if_whole, propose_ranges
@@ -42,6 +43,8 @@ _LEAST_CODE = 10_000
 _OUTAGE_SHARE = 0.25
 #: A set is closed if it has at most so many values, each with this share and this many rows.
 _CLOSED_VALUES, _CLOSED_SHARE, _CLOSED_ROWS = 8, 0.02, 30
+#: An open set may grow by this factor, and by this many more values.
+_DISTINCT_FACTOR, _NEW_VALUES = 1.5, 4
 #: If more cells than this hold a value that occurs once, a list of values would say little.
 _SINGLETON_SHARE = 0.05
 #: A value must stay if it has this share and this many rows in every batch.
@@ -55,6 +58,8 @@ _RUNS, _ENOUGH_BATCHES = 4, 3
 _TOP_ODDS, _DRIFTING_TOP_ODDS = 2.5, 12
 #: Its share may always reach this, and a column with more than the second may turn constant.
 _LEAST_TOP, _CONSTANT_SHARE = 0.08, 0.9
+#: So may a column with this share, if its values come in long runs.
+_LASTING_SHARE = 0.6
 #: The share of values that may have more decimal places than the learned number.
 _EXTRA_PLACES_SHARE = 0.005
 #: The last place is in common use if this share of the values need it.
@@ -142,7 +147,9 @@ def _top_share(subject: TrainingColumn) -> Iterator[CandidateCheck]:
     if max(tops) > _CONSTANT_SHARE:
         return
     few = min(map(len, filled)) <= FEW_VALUES
-    if few and subject.moving:
+    # A state that lasts, such as whether a room is in use, may well last for a whole batch.
+    lasting = subject.autocorrelated and len(tops) < _ENOUGH_BATCHES and max(tops) > _LASTING_SHARE
+    if lasting or (few and subject.moving):
         return
     factor = _DRIFTING_TOP_ODDS if few or subject.autocorrelated or subject.moving else _TOP_ODDS
     odds = factor * max(tops) / (1 - max(tops))
@@ -161,6 +168,9 @@ def _category_checks(subject: TrainingColumn) -> Iterator[CandidateCheck]:
         else:
             listed = InSet(columns=columns, allowed=allowed, warn=0)
             yield CandidateCheck(listed, Firmness.MIX, subject.filled)
+            if cells.column.kind is Kind.TEXT:
+                most = int(_DISTINCT_FACTOR * len(cells.values)) + _NEW_VALUES
+                yield CandidateCheck(Distinct(columns=columns, max=most), Firmness.FIXED)
     if len(cells.values) > 1 and cells.column.kind is Kind.TEXT and (kept := _includes(subject)):
         yield CandidateCheck(kept, Firmness.FIXED)
     if cells.counts.max() <= _CONSTANT_SHARE * cells.counts.sum() and (

@@ -107,7 +107,7 @@ def find_clock(columns: Sequence[EncodedColumn]) -> EncodedColumn | None:
         calendar_span(each) or name_hints.names_date_part(each.column.name) for each in usable
     ):
         return None
-    moving = [each for each in usable if is_moving(each, [each])]
+    moving = [each for each in usable if len(each.values) > FEW_VALUES and is_moving(each, [each])]
     return max(moving, key=lambda each: (_sorted(each), len(each.values)), default=None)
 
 

@@ -21,8 +21,11 @@ _LEAST_FILLED = 0.9
 _FEW_REPEATS, _MANY_REPEATS = 0.001, 0.1
 
 
-def propose_keys(subjects: Sequence[TrainingColumn]) -> Iterator[CandidateCheck]:
-    """A key, and for each text in it another key without it, since a join may vary that text."""
+def propose_keys(subjects: Sequence[TrainingColumn], small: bool) -> Iterator[CandidateCheck]:
+    """A key, and for each text in it another key without it, since a join may vary that text.
+
+    Each key is costly in a large batch, so unless the batches are `small`, there is only one.
+    """
     usable = [
         subject
         for subject in subjects
@@ -33,7 +36,7 @@ def propose_keys(subjects: Sequence[TrainingColumn]) -> Iterator[CandidateCheck]
     for text in (each for each in first if each.cells.column.kind is Kind.TEXT):
         if all(text in key for key in keys) and (key := _key([s for s in usable if s is not text])):
             keys.append(key)
-    for key in keys[:_MOST_KEYS]:
+    for key in keys[: _MOST_KEYS if small else 1]:
         names = tuple(subject.name for subject in subjects if subject in key)
         yield CandidateCheck(Unique(columns=names), Firmness.HABIT)
 

@@ -37,6 +37,9 @@ from subtab_cli.table.schema.column import Kind, kind_of
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
+#: Up to this many rows, further keys and dependencies cost a run no noticeable time.
+_SMALL_BATCH = 500_000
+
 
 @dataclass(frozen=True)
 class SuggestedSuite:
@@ -107,7 +110,12 @@ def _propose(
         return subjects, candidates
     candidates += propose_times(subjects, clock, tables)
     candidates += propose_references(subjects, clock)
-    return subjects, [*candidates, *propose_keys(subjects), *propose_relations(subjects)]
+    small = all(table.size <= _SMALL_BATCH for table in tables)
+    return subjects, [
+        *candidates,
+        *propose_keys(subjects, small),
+        *propose_relations(subjects, small),
+    ]
 
 
 def _may_learn(check: Check, tables: Sequence[Table]) -> bool:

@@ -65,7 +65,8 @@ def propose_ranges(subject: TrainingColumn) -> Iterator[CandidateCheck]:
         return
     may_cross = _may_cross_zero(subject, numbers)
     far = _far_range(subject, numbers, may_cross)
-    yield CandidateCheck(far, Firmness.LAW, scope)
+    sparse = (numbers == 0).mean() > _SPARSE  # then few values are evidence for the bounds
+    yield CandidateCheck(far, Firmness.LAW if sparse else Firmness.EXTREME, scope)
     if len(cells.values) <= FEW_VALUES:
         low, high = np.quantile(numbers, _BULK, method="nearest").tolist()
         if low < high and not subject.autocorrelated:  # a scale may gain a step or two
@@ -103,7 +104,9 @@ def _far_range(subject: TrainingColumn, numbers: Floats, may_cross: bool) -> InR
     # The further the extremes lie beyond the bulk, the further the next batch's may.
     spans = min(max(_FAR_SPANS, span / (max(abs(low), abs(high)) or span)), _MOST_FAR_SPANS)
     floor = least >= 0 and not (may_cross and low < _FAR_SPANS * (high - low))
-    bottom = 0 if floor else least - spans * span
+    bottom = (
+        0 if floor else least - spans * (max(float(np.median(numbers)) - least, high - low) or span)
+    )
     ceiling = most <= 0 and not may_cross
     return _range(subject, bottom, 0 if ceiling else most + spans * span)
 
@@ -113,7 +116,9 @@ def _bulk_range(subject: TrainingColumn, numbers: Floats, may_cross: bool) -> In
     low, high = np.quantile(numbers, _BULK).tolist()
     margin = _BULK_SPANS * (high - low)
     if may_cross:
-        return _range(subject, low - 2 * margin, high + 2 * margin)
+        # One quiet stretch of a series says little about its swings, so its level counts too.
+        bottom, top = min(low - 2 * margin, low / _BULK_FACTOR), high * _BULK_FACTOR
+        return _range(subject, bottom, max(high + 2 * margin, top))
     if low >= 0:
         # A long tail varies more from batch to batch, so its margin grows with its length.
         middle = float(np.median(numbers[numbers > 0]))

@@ -25,11 +25,11 @@ _GROUPS, _PARTNERS, _MOST_MEASURES = 4, 2, 60
 _GROUP_ROWS = 3
 #: The limit is a multiple of this quantile of the good values' distances.
 _QUANTILE, _MARGIN = 0.97, 1.5
-#: A factor is at least this, so that a nearly exact relation may loosen a little.
-_LEAST_FACTOR = 1.1
+#: A value may always be off by this share of its size, so that a very close relation may loosen.
+_LEAST_SHARE = 0.1
 #: A check must expose this share of the changed values.
 _LEAST_POWER = 0.2
-#: A later, more elaborate way must expose this much more than an earlier one.
+#: A later way must expose this much more than an earlier one.
 _GAIN = 0.03
 
 
@@ -45,9 +45,12 @@ def propose_references(
         {each.name: each.batches[at] for each in subjects} for at in range(len(subjects[0].batches))
     ]
     for subject, partners in zip(measures, _partners(measures), strict=True):
-        ways: list[tuple[str | None, ...]] = [(by, None, None) for by in (None, *names)]
-        ways += [(None, None, per) for per in partners]
-        ways += [(by, along, None) for by in (None, *names) if along]
+        medians = [(by, None, None) for by in (None, *names)]
+        ratios = [(None, None, per) for per in partners]
+        neighbours = [(by, along, None) for by in (None, *names) if along]
+        # A series may stray far from its median, however calm it has been so far.
+        series = [*neighbours, *ratios, *medians[1:]]
+        ways = series if subject.autocorrelated else [*medians, *ratios, *neighbours]
         best, most = None, _LEAST_POWER - _GAIN
         for by, order, per in ways:
             way = Near(columns=(subject.name,), within=1, by=by, along=order, per=per)
@@ -99,12 +102,13 @@ def _fitted(way: Near, batches: Sequence[dict[str, EncodedColumn]]) -> tuple[Nea
         distances = distances[np.isfinite(distances) & (distances > 0)]
         if len(distances) >= FEWEST_TO_LEARN:
             limits.append(_MARGIN * float(np.quantile(distances, _QUANTILE)))
-    if not limits or not np.isfinite(max(limits)):
+    if not limits or np.isnan(values).all() or not np.isfinite(max(limits)):
         return None
     if way.factor == 1:
-        check = replace(way, within=two_digits(max(limits), 1))
+        level = _LEAST_SHARE * float(np.nanmedian(np.abs(values)))
+        check = replace(way, within=two_digits(max(*limits, level), 1))
     else:
-        factor = max(two_digits(float(np.exp(min(max(limits), 50))), 1), _LEAST_FACTOR)
+        factor = max(two_digits(float(np.exp(min(max(limits), 50))), 1), 1 + _LEAST_SHARE)
         # Small counts differ by large factors, so a step or two is always allowed.
         whole = cells[way.columns[0]].column.kind is Kind.INTEGER
         check = replace(way, factor=factor, within=2 if whole else 0)

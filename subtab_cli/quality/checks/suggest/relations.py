@@ -16,6 +16,8 @@ from subtab_cli.table.schema.column import Kind
 
 #: This limit keeps the file short enough to review.
 _MOST_OF_A_KIND = 40
+#: Dependencies are the costliest checks, so a large batch gets only this many.
+_MOST_IN_LARGE = 4
 #: The search for orders compares at most this many pairs of cells, which bounds its time.
 _COMPARISONS = 200_000_000
 
@@ -42,8 +44,10 @@ _ORDER_RATIO = 0.01
 _LEAST_CORRELATION = 0.35
 
 
-def propose_relations(subjects: Sequence[TrainingColumn]) -> list[CandidateCheck]:
+def propose_relations(subjects: Sequence[TrainingColumn], small: bool) -> list[CandidateCheck]:
     chosen = _dependencies(subjects)
+    if not small:  # the parts of a date, which only restate their key, go first
+        chosen = sorted(chosen, key=lambda each: subjects[each.value].moving)[:_MOST_IN_LARGE]
     candidates = [
         CandidateCheck(
             FixedBy(columns=(subjects[each.value].name,), keys=(subjects[each.key].name,)),

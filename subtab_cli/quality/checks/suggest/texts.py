@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
+from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.row_checks import Case, InCase, Length, Matches
 from subtab_cli.quality.checks.sample_checks import OneSpelling
 from subtab_cli.quality.checks.suggest.calibrate import CandidateCheck, Firmness
@@ -21,6 +23,8 @@ _SEARCHED_VALUES = 3000
 # The thresholds below were chosen by experiment with benchmarks/check.py.
 #: The evidence for a format is the number of distinct values. With fewer, a new one may differ.
 _FEWEST_FORMS = 20
+#: The rows of this many average values may break a format.
+_NEW_FORMS = 1.3
 #: Spellings are compared if at most this share of the values are distinct.
 _REPEATING_SHARE = 0.5
 #: Lengths may go beyond these quantiles, by this share downwards and this multiple upwards.
@@ -41,17 +45,23 @@ def propose_text(subject: TrainingColumn) -> Iterator[CandidateCheck]:
         yield CandidateCheck(OneSpelling(columns=columns), Firmness.HABIT, subject.filled)
     if len(texts) < _FEWEST_FORMS:
         return
-    regex = _pattern(texts, counts, may_grow=subject.moving)
-    if regex:
-        yield CandidateCheck(Matches(columns=columns, regex=regex), Firmness.HABIT, subject.filled)
+    # One new value of the usual frequency may be written differently.
+    one_value = round(_NEW_FORMS / max(len(subject.batches[-1].values), _FEWEST_FORMS), 3)
+    for check in _formats(subject, texts, counts):
+        yield CandidateCheck(replace(check, tolerate=one_value), Firmness.HABIT, subject.filled)
+
+
+def _formats(subject: TrainingColumn, texts: list[str], counts: list[int]) -> Iterator[Check]:
+    columns = (subject.name,)
+    if regex := _pattern(texts, counts, may_grow=subject.moving):
+        yield Matches(columns=columns, regex=regex)
     if not regex or "+" in regex:
         lengths = np.repeat([len(text) for text in texts], counts)
         short, long = np.quantile(lengths, [_SHORT, _LONG], method="nearest").tolist()
-        length = Length(columns=columns, min=round(_SHORTER * short), max=_LONGER * long)
-        yield CandidateCheck(length, Firmness.HABIT, subject.filled)
+        yield Length(columns=columns, min=round(_SHORTER * short), max=_LONGER * long)
     implies_case = regex is not None and regex != EMAIL and not ("A-Z" in regex and "a-z" in regex)
     for case in [] if implies_case else _cases(texts, counts):
-        yield CandidateCheck(InCase(columns=columns, of=case), Firmness.HABIT, subject.filled)
+        yield InCase(columns=columns, of=case)
 
 
 def _cases(texts: list[str], counts: list[int]) -> list[Case]:

@@ -9,9 +9,9 @@ import statistics
 from collections.abc import Sequence
 
 # The figures below were chosen by experiment on real series of batches (benchmarks/check.py).
-#: What never happened in n rows may happen in this many of the next n. The rule of three would say
-#: 3, but real exceptions come in bursts.
-_UNSEEN_ROWS = 40
+#: What never happened in n rows may happen in this many of the next n. The rule of three gives the
+#: second figure, but most real exceptions come in bursts.
+_UNSEEN_ROWS, _UNSEEN_ALONE = 40, 3
 #: That share is at most the first of these, and below the second nothing is tolerated.
 _MOST_UNSEEN, _LEAST_UNSEEN = 0.05, 0.001
 #: What was rare may become at most this many times as common.
@@ -27,6 +27,8 @@ _LEAST_DRIFT, _FIRST_DRIFT, _RELATIVE_DRIFT = 0.1, 0.07, 0.25
 _DEVIATIONS = 3
 #: A batch may be this share of the smallest good one, or this multiple of the largest.
 _SHRINKING, _GROWTH = 0.6, 3
+#: That share rises by up to this much with more batches, unless they vary.
+_STEADINESS = 0.15
 #: A size further than this factor from all good ones is reported as drift.
 _SIZE_DRIFT = 1.3
 
@@ -35,13 +37,13 @@ def _arcsine(share: float) -> float:
     return 2 * math.asin(math.sqrt(min(max(share, 0.0), 1.0)))
 
 
-def unseen_limit(sizes: Sequence[int]) -> float:
+def unseen_limit(sizes: Sequence[int], *, bursts: bool = True) -> float:
     """The share of rows that may do what no row of batches of these sizes did.
 
     >>> unseen_limit([500]), unseen_limit([10_000]), unseen_limit([100_000])
     (0.05, 0.004, 0.0)
     """
-    share = _UNSEEN_ROWS / sum(sizes)
+    share = (_UNSEEN_ROWS if bursts else _UNSEEN_ALONE) / sum(sizes)
     return 0.0 if share < _LEAST_UNSEEN else min(max(share, _STRAY_ROWS / min(sizes)), _MOST_UNSEEN)
 
 
@@ -73,7 +75,8 @@ def size_limits(sizes: Sequence[int]) -> tuple[int, int]:
     logs = [math.log(size) for size in sizes]
     seen = _DEVIATIONS * statistics.stdev(logs) if len(sizes) > 1 else 0.0
     margin = max(seen, 2 * _STANDARD_ERRORS / math.sqrt(min(sizes)))
-    return _rounded(min(_SHRINKING, math.exp(-margin)) * min(sizes), _GROWTH * max(sizes))
+    shrinking = _SHRINKING + _STEADINESS * (1 - 1 / len(sizes))
+    return _rounded(min(shrinking, math.exp(-margin)) * min(sizes), _GROWTH * max(sizes))
 
 
 def usual_sizes(sizes: Sequence[int]) -> tuple[int, int]:
