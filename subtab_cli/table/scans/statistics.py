@@ -203,6 +203,12 @@ def extent(
         f"SELECT count(*), {lows}, {highs} FROM t WHERE {condition_sql(keep)} HAVING count(*) > 0"
     )
     parts = table.engine.run(f"FROM {table.engine.gather(table, work)}")
-    least = [min(each) for each in zip(*(part[1] for part in parts), strict=True)]
-    greatest = [max(each) for each in zip(*(part[2] for part in parts), strict=True)]
+    # A part has None for a number that is missing in all its rows.
+    least, greatest = (
+        [
+            end((value for value in each if value is not None), default=math.nan)
+            for each in zip(*(part[at] for part in parts), strict=True)
+        ]
+        for at, end in ((1, min), (2, max))
+    )
     return sum(part[0] for part in parts), least, greatest
