@@ -57,6 +57,12 @@ def test_a_column_that_restates_the_target_is_set_aside():
     assert [each.count for each in found.segments] == [inside.sum()]
 
 
+def test_a_column_that_accounts_for_gaps_is_the_answer():
+    tenure = np.arange(2000) % 70
+    data = pyarrow.table({"tenure": tenure, "paid": np.where(tenure == 0, np.nan, 1.0)})
+    assert [each.where for each in drivers(data, target="paid=missing").segments] == ["tenure = 0"]
+
+
 def test_a_trend_gives_its_two_ends_and_no_nested_segments():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 100, 5000)

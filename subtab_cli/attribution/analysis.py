@@ -16,6 +16,7 @@ from subtab_cli.attribution.targets import Measure, measures_of, refuse
 from subtab_cli.options.drivers import TOP_SEGMENTS
 from subtab_cli.segments.dimensions import Dimension, dimensions_of
 from subtab_cli.segments.search import FoundSegment, find_segments
+from subtab_cli.table.predicates import IsInvalid, IsMissing
 from subtab_cli.table.sampling.hashing import sample_key
 from subtab_cli.table.scans.samples import sample_with
 from subtab_cli.table.scans.sums import Sum, sum_where
@@ -50,7 +51,7 @@ def analyse(
         kept = (cells for place, cells in enumerate(sample.cells) if place not in {at, *ignored})
         dimensions = dimensions_of(kept)
         columns = _ranked(dimensions, targets)
-        restating = [each for each in columns if _restates(each, table)]
+        restating = [each for each in columns if _restates(each, sample, measures[0])]
         aside = {each.column for each in restating}
         found = _search([each for each in dimensions if each.name not in aside], targets, top)
     baselines = list(map(_baseline, measures, totals))
@@ -102,9 +103,11 @@ def _ranked(
     return list(best.values())
 
 
-def _restates(column: DriverColumn, table: Table) -> bool:
-    """A date that explains everything shows a trend, which is worth reporting."""
-    return column.explains >= _RESTATES and not table.column(column.column).kind.temporal
+def _restates(column: DriverColumn, sample: Sample, measure: Measure) -> bool:
+    """Not so a date, which shows a trend, nor a column without gaps that accounts for gaps."""
+    cells = sample.cells[sample.table.position(column.column)]
+    accounts = isinstance(measure.event, IsMissing | IsInvalid) and cells.codes.min() >= 0
+    return column.explains >= _RESTATES and not (cells.column.kind.temporal or accounts)
 
 
 def _restatement(

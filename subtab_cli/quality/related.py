@@ -205,20 +205,25 @@ def relate(
     `counts` has each condition's rows in the table, and `excludes` the columns not to report. If
     the sample has too few of a condition's rows and `fetch` allows it, one scan reads more.
     """
-    flagged = list(map(relations.counts, flags_in(relations.sample, conditions)))
+    flags = flags_in(relations.sample, conditions)
     scarce = [
         at
         for at, count in enumerate(counts)
-        if flagged[at][0].sum() < min(ENOUGH, count)
+        if flags[at].sum() < min(ENOUGH, count)
         and count >= _LEAST_FLAGGED
         and (not fetch or fetch[at])
     ]
+    fetched: dict[int, Flags] = {}
     if scarce:
         wanted = [conditions[at] for at in scarce]
         extra = sample_where(table, any_of(wanted), FETCHED)
         codes = relations.coded(extra)
-        for at, flags in zip(scarce, flags_in(extra, wanted), strict=True):
-            flagged[at] = count_codes(codes[:, flags])
+        fetched = dict(zip(scarce, flags_in(extra, wanted), strict=True))
+    # In a wide table the counts are large, so each condition's are made only when they are needed.
+    flagged = (
+        count_codes(codes[:, fetched[at]]) if at in fetched else relations.counts(own)
+        for at, own in enumerate(flags)
+    )
     return [
         relations.to_rows(own, count / table.size, exclude)
         for own, count, exclude in zip(flagged, counts, excludes, strict=True)
