@@ -12,14 +12,14 @@ from subtab_cli.attribution.results import (
     DriverSegment,
     Restatement,
 )
-from subtab_cli.attribution.targets import Measure, measures_of, refuse
+from subtab_cli.attribution.targets import TargetMeasure, measures_of, refuse
 from subtab_cli.options.drivers import TOP_SEGMENTS
 from subtab_cli.segments.dimensions import Dimension, dimensions_of
 from subtab_cli.segments.search import FoundSegment, find_segments
 from subtab_cli.table.predicates import IsInvalid, IsMissing
 from subtab_cli.table.sampling.hashing import sample_key
 from subtab_cli.table.scans.samples import sample_with
-from subtab_cli.table.scans.sums import Sum, sum_where
+from subtab_cli.table.scans.sums import RowSums, sum_where
 from subtab_cli.table.table import Sample, Table, sample_size
 
 #: The search takes this many times the usual sample, so that it finds segments of 1% of the rows.
@@ -72,7 +72,7 @@ def analyse(
 
 
 def _sampled(
-    table: Table, measures: Sequence[Measure], total: Sum
+    table: Table, measures: Sequence[TargetMeasure], total: RowSums
 ) -> tuple[Sample, list[SampledTarget]]:
     """The sample to search, with more rows of a rare event, as in a case-control study."""
     sample, event = table.sample, measures[0].event
@@ -103,7 +103,7 @@ def _ranked(
     return list(best.values())
 
 
-def _restates(column: DriverColumn, sample: Sample, measure: Measure) -> bool:
+def _restates(column: DriverColumn, sample: Sample, measure: TargetMeasure) -> bool:
     """Not so a date, which shows a trend, nor a column without gaps that accounts for gaps."""
     cells = sample.cells[sample.table.position(column.column)]
     accounts = isinstance(measure.event, IsMissing | IsInvalid) and cells.codes.min() >= 0
@@ -140,14 +140,16 @@ def _search(
     return [(at, segment) for _, _, at, segment in sorted(chosen, key=lambda each: each[1:3])]
 
 
-def _baseline(measure: Measure, total: Sum) -> Baseline:
+def _baseline(measure: TargetMeasure, total: RowSums) -> Baseline:
     name, words, level = measure.column.name, measure.words, total.mean
     return Baseline(
         name, measure.value, "rate" if measure.event else "mean", words, total.known, level
     )
 
 
-def _confirmed(segment: FoundSegment, sums: Sum, baseline: Baseline, total: Sum) -> DriverSegment:
+def _confirmed(
+    segment: FoundSegment, sums: RowSums, baseline: Baseline, total: RowSums
+) -> DriverSegment:
     additive = total.mean > 0 and not total.negative
     return DriverSegment(
         words=segment.predicate.words,

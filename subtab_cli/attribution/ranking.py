@@ -9,7 +9,7 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.attribution.results import DriverColumn, DriverGroup
-from subtab_cli.attribution.targets import Measure
+from subtab_cli.attribution.targets import TargetMeasure
 from subtab_cli.binning import coarse
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.edges import on_steps, round_edges
@@ -32,7 +32,7 @@ _DRAWN_ROWS, _DRAWN_SHARE = 30, 0.02
 class SampledTarget:
     """A measure's `numbers` in a sample. `weight` undoes the oversampling of a rare event."""
 
-    measure: Measure
+    measure: TargetMeasure
     numbers: Floats
     weight: float = 1.0
 

@@ -29,7 +29,7 @@ _SUGGESTED = 1000
 
 
 @dataclass(frozen=True)
-class Measure:
+class TargetMeasure:
     """The mean of a column or, with an `event`, the rate of that among the rows with a value."""
 
     column: Column
@@ -55,7 +55,7 @@ class Measure:
         return sample.table.engine.arrays(f"{query} ORDER BY {ROW}")[0]
 
 
-def measures_of(table: Table, at: int, text: str | None) -> list[Measure]:
+def measures_of(table: Table, at: int, text: str | None) -> list[TargetMeasure]:
     """What to explain in the column at a position. Raises if there is nothing to explain."""
     cells = table.sample.cells[at]
     column = cells.column
@@ -73,7 +73,7 @@ def measures_of(table: Table, at: int, text: str | None) -> list[Measure]:
         yes = (each for each in values if value_label(column, each).lower() in _AFFIRMATIVE)
         return [_rate(column, next(yes, values[1]))]
     if column.kind.numeric and not is_opaque(cells):
-        return [Measure(column)]
+        return [TargetMeasure(column)]
     if column.kind.temporal:
         refuse(column, "holds dates or times; name a number or a category")
     if role_of(cells) is not Role.PLAIN or cells.counts.max() == 1:
@@ -97,11 +97,11 @@ def _values(table: Table, cells: EncodedColumn) -> list[float | str]:
     return list(dict.fromkeys([*values, *frequent_values(table, sql, {"true": 1}, FEW_VALUES)]))
 
 
-def _rate(column: Column, value: float | str) -> Measure:
-    return Measure(column, In(column, (value,)), value_label(column, value))
+def _rate(column: Column, value: float | str) -> TargetMeasure:
+    return TargetMeasure(column, In(column, (value,)), value_label(column, value))
 
 
-def _named(table: Table, cells: EncodedColumn, text: str) -> Measure:
+def _named(table: Table, cells: EncodedColumn, text: str) -> TargetMeasure:
     """The rate of a value as it was typed. `missing` and `invalid` stand for such cells."""
     column = cells.column
     try:
@@ -112,7 +112,7 @@ def _named(table: Table, cells: EncodedColumn, text: str) -> Measure:
     if measure and measure.event and (sampled or count_where(table, [measure.event], rare=True)[0]):
         return measure
     if text in ("missing", "invalid"):
-        return Measure(column, (IsMissing if text == "missing" else IsInvalid)(column), text)
+        return TargetMeasure(column, (IsMissing if text == "missing" else IsInvalid)(column), text)
     labels = [value_label(column, value) for value in _values(table, cells)[:_SUGGESTED]]
     hint = did_you_mean(text, labels) or f"; its values are {listing(labels, 8)}" * bool(labels)
     refuse(column, f'never holds "{text}"{hint}')

@@ -8,7 +8,7 @@ import numpy as np
 from subtab_cli.arrays import Flags, Floats
 from subtab_cli.binning.edges import on_steps, roundest
 from subtab_cli.segments.dimensions import Among, Between, Clause
-from subtab_cli.segments.scoring import Clauses, Scorer, meeting
+from subtab_cli.segments.scoring import Clauses, SegmentScorer, meeting
 
 #: Rounding a threshold may lose this many nats of evidence, or this share of it. Chosen by
 #: experiment.
@@ -17,7 +17,7 @@ _ROUNDING_NATS, _ROUNDING_SHARE = 0.5, 0.01
 _LEAST_PER_CATEGORY = 2.0
 
 
-def finished(scorer: Scorer, clauses: Clauses) -> Clauses:
+def finished(scorer: SegmentScorer, clauses: Clauses) -> Clauses:
     """The conditions as they are reported, in the order of their own evidence."""
     while simpler := next(_simplifications(scorer, clauses), None):
         clauses = simpler
@@ -26,7 +26,7 @@ def finished(scorer: Scorer, clauses: Clauses) -> Clauses:
     return tuple(sorted(clauses, key=lambda c: -sign * objective.compare(c.rows, objective.known)))
 
 
-def _simplifications(scorer: Scorer, clauses: Clauses) -> Iterator[Clauses]:
+def _simplifications(scorer: SegmentScorer, clauses: Clauses) -> Iterator[Clauses]:
     """The segment less a condition that keeps out only similar rows, or less a category."""
     rows, (evidence, score) = meeting(clauses, scorer.rows), scorer.measure(clauses)
     for at, clause in reversed(list(enumerate(clauses))):
@@ -42,7 +42,7 @@ def _simplifications(scorer: Scorer, clauses: Clauses) -> Iterator[Clauses]:
                     yield (*others, fewer)
 
 
-def with_best_thresholds(scorer: Scorer, clauses: Clauses, rounded: bool = False) -> Clauses:
+def with_best_thresholds(scorer: SegmentScorer, clauses: Clauses, rounded: bool = False) -> Clauses:
     """The conditions with each threshold moved to the best of all its column's values."""
     moved = list(clauses)
     for at, clause in enumerate(clauses):
@@ -57,7 +57,7 @@ def with_best_thresholds(scorer: Scorer, clauses: Clauses, rounded: bool = False
 
 
 def _threshold(
-    scorer: Scorer, clause: Between, low: bool, others: Flags, rounded: bool
+    scorer: SegmentScorer, clause: Between, low: bool, others: Flags, rounded: bool
 ) -> float | None:
     """The best place for one end of a range, among the rows that meet the other conditions."""
     cells, (start, stop) = clause.dimension.cells, clause.span

@@ -35,7 +35,7 @@ def length_of(clauses: Clauses) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
+class SegmentScorer:
     """Judges segments of the `rows` that earlier ones left. `find_segments` explains the rest."""
 
     objective: Objective

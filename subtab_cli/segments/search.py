@@ -11,7 +11,7 @@ from subtab_cli.segments.candidates import BinSpace, Narrowings
 from subtab_cli.segments.dimensions import Clause, Dimension
 from subtab_cli.segments.objectives import Objective
 from subtab_cli.segments.refining import finished, with_best_thresholds
-from subtab_cli.segments.scoring import BREVITY, Clauses, Scorer, cost_of, length_of, meeting
+from subtab_cli.segments.scoring import BREVITY, Clauses, SegmentScorer, cost_of, length_of, meeting
 from subtab_cli.table.predicates import And
 
 _Scored = tuple[float, Clauses]
@@ -74,9 +74,9 @@ def find_segments(
     space, known = BinSpace(dimensions, objective), objective.known
     found: list[FoundSegment] = []
     left = known
-    overall = Scorer(objective, known, 0, 0, np.inf)
+    overall = SegmentScorer(objective, known, 0, 0, np.inf)
     for _ in range(most + _SPARE_ROUNDS):
-        scorer = Scorer(objective, left, direction, least_rows, largest_share * known.sum())
+        scorer = SegmentScorer(objective, left, direction, least_rows, largest_share * known.sum())
         clauses = _best(space, scorer, depth)
         if not clauses:
             break
@@ -107,7 +107,7 @@ def _distinct(segments: list[FoundSegment]) -> list[FoundSegment]:
     return kept
 
 
-def _best(space: BinSpace, scorer: Scorer, depth: int) -> Clauses:
+def _best(space: BinSpace, scorer: SegmentScorer, depth: int) -> Clauses:
     """The conditions of the best segment, or none if chance would give as good a one."""
     score, clauses = _beam_search(space, scorer, depth)
     if score <= 0:
@@ -122,7 +122,7 @@ def _best(space: BinSpace, scorer: Scorer, depth: int) -> Clauses:
     return finished(scorer, clauses) if surplus > LEAST_SURPLUS else ()
 
 
-def _beam_search(space: BinSpace, scorer: Scorer, depth: int) -> _Scored:
+def _beam_search(space: BinSpace, scorer: SegmentScorer, depth: int) -> _Scored:
     best: _Scored = (-np.inf, ())
     beam: list[Clauses] = [()]
     for level in range(1, depth + 1):
@@ -138,7 +138,7 @@ def _beam_search(space: BinSpace, scorer: Scorer, depth: int) -> _Scored:
 
 
 def _narrowed(
-    space: BinSpace, scorer: Scorer, clauses: Clauses, keep: int
+    space: BinSpace, scorer: SegmentScorer, clauses: Clauses, keep: int
 ) -> tuple[_Scored, list[_Scored]]:
     """With one more condition: the best segment to report, and the `keep` best to narrow more."""
     options = Narrowings(space, space.histogram(meeting(clauses, scorer.rows)))

@@ -13,7 +13,7 @@ _DIGITS = 12
 SAFE_SCALE = 2.0**-40
 
 
-class Sum(NamedTuple):
+class RowSums(NamedTuple):
     """Of some `rows`, `known` have a number and `negative` one below zero. NaN is no mean."""
 
     rows: int
@@ -22,7 +22,7 @@ class Sum(NamedTuple):
     mean: float
 
 
-def sum_where(table: Table, wanted: Sequence[tuple[Condition, str]]) -> list[Sum]:
+def sum_where(table: Table, wanted: Sequence[tuple[Condition, str]]) -> list[RowSums]:
     """For each pair of a condition and SQL for a finite number or NULL, the sums of its rows."""
     if not wanted:
         return []
@@ -40,6 +40,6 @@ def _aggregates(condition: str, number: str) -> list[str]:
     return [*(f"{count}::BIGINT" for count in counts), f"fsum({own} * {SAFE_SCALE!r})"]
 
 
-def _sum(rows: float, known: float, negative: float, scaled: float) -> Sum:
+def _sum(rows: float, known: float, negative: float, scaled: float) -> RowSums:
     mean = scaled / known / SAFE_SCALE if known else float("nan")
-    return Sum(int(rows), int(known), int(negative), float(f"{mean:.{_DIGITS}g}"))
+    return RowSums(int(rows), int(known), int(negative), float(f"{mean:.{_DIGITS}g}"))
