@@ -1,7 +1,8 @@
-"""The preview: its speed beside DuckDB's head and tail, and its score by an outside judge."""
+"""The preview: its speed beside DuckDB's head and tail, and its quality by outside judges."""
 
 import csv
 import json
+import statistics
 import subprocess
 import sys
 
@@ -54,8 +55,8 @@ def scores(options):
     with (folder / "best.tsv").open() as file:
         for case in csv.DictReader(file, delimiter="\t"):
             path = folder / f"{case['table']}.parquet"
-            size = ["-k", case["k"], "-l", case["l"]]
-            chosen = subprocess.check_output([SUBTAB, path, *size, "--label", "none", "-f", "json"])
+            asked = ["-k", case["k"], "-l", case["l"], "--label", "none", "--method", "search"]
+            chosen = subprocess.check_output([SUBTAB, path, *asked, "-f", "json"])
             verdict = subprocess.check_output([sys.executable, judge, path], input=chosen)
             score = json.loads(verdict)["combined"]
             shares.append(score / float(case["best"]))
@@ -65,9 +66,32 @@ def scores(options):
     yield "least", "", "", "", f"{min(shares):.1%}"
 
 
+def fidelity(options):
+    """Means for each method. The default was tuned on every other table, and the rest set aside."""
+    judge = options.data.parent / "judge" / "fidelity.py"
+    paths = sorted([*options.data.glob("tables/*.parquet"), *options.data.glob("wide/*.parquet")])
+    paths = [path for path in paths if path.stem != "wide_helpfull"]  # too wide for the judge
+    for method in ("miniature", "search"):
+        figures = []
+        for path in paths:
+            chosen = subprocess.check_output([SUBTAB, path, "--method", method, "-f", "json"])
+            verdict = subprocess.check_output([sys.executable, judge, path], input=chosen)
+            figures.append([*json.loads(verdict).values(), json.loads(chosen)["score"]["combined"]])
+        for name, part in {"all": figures, "tuned": figures[::2], "aside": figures[1::2]}.items():
+            means = (f"{statistics.mean(column):.3f}" for column in zip(*part, strict=True))
+            yield f"{method}, {name}", *means, f"{max(row[0] for row in part):.3f}"
+
+
 if __name__ == "__main__":
-    options = arguments(__doc__, scores="score data/binned with judge/score.py, beside the data")
-    if options.scores:
+    options = arguments(
+        __doc__,
+        scores="score data/binned with judge/score.py, beside the data",
+        fidelity="measure data/tables and data/wide with judge/fidelity.py, beside the data",
+    )
+    if options.fidelity:
+        figures = ["Distortion", "Explained", "Information", "Paper's score", "Most distortion"]
+        print_table(["Method and tables", *figures], fidelity(options))
+    elif options.scores:
         print_table(["Table", "Size", "Score", "Best known", "Share"], scores(options))
     else:
         print_table(["Table", "subtab", "duckdb", "Ratio"], long_tables(options))
