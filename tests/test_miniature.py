@@ -149,3 +149,12 @@ def test_a_long_sorted_result_shows_its_head_and_then_a_spread(subtab, parquet):
 def test_a_saved_preview_says_how_little_it_holds(subtab, tmp_path):
     err = subtab(PENGUINS, "-o", tmp_path / "some.csv").err
     assert "holds 10 of 344 rows" in err and "subtab rows" in err
+
+
+def test_copies_padding_and_cells_of_another_type_are_told(subtab):
+    rows = [
+        f"{'C' * (at % 20 == 0)}{500 + at},{at % 7},{'ab  ' if at % 3 else 'ab'},{at % 2}"
+        for at in range(100)
+    ]
+    screen = subtab("-", stdin="\n".join(["bill,a,kind,b", *rows, *rows[1:4]])).out
+    assert "3 rows repeat an earlier one" in screen and "int 5%!" in screen and "ab␣" in screen

@@ -10,9 +10,11 @@ import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.coded import Coded
+from subtab_cli.columns.name_hints import names_part_of_time
 from subtab_cli.mining.catalog import Item
 from subtab_cli.mining.lattice import Lattice
 from subtab_cli.stats.association import shared_information
+from subtab_cli.table.schema.column import Column
 
 #: There is a letter and a colour for each of so many rules.
 _MOST_RULES = 5
@@ -73,6 +75,9 @@ def highlights(
 
     @cache
     def redundant(a: int, b: int) -> bool:
+        one, other = coded.bins[a].column, coded.bins[b].column
+        if _is_part_of(one, other) or _is_part_of(other, one):
+            return True
         return shared_information(*coded.codes[[a, b], :_REDUNDANCY_ROWS]) >= _REDUNDANT
 
     def is_trivial(rule: _CandidateRule) -> bool:
@@ -108,6 +113,11 @@ def highlights(
             column_sets.append(used)
             free[where] = False
     return tuple(sorted(found, key=lambda highlight: highlight.rows))
+
+
+def _is_part_of(part: Column, whole: Column) -> bool:
+    """Whether a column such as `year` probably repeats a part of a column of dates."""
+    return whole.kind.temporal and names_part_of_time(part.name)
 
 
 def _productive_rules(lattice: Lattice, held: Ints) -> Iterator[_CandidateRule]:

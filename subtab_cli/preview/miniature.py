@@ -127,9 +127,10 @@ def _candidates(problem: Problem, targets: Sequence[int]) -> Ints:
     """Random rows, followed by some of each class of the targets."""
     rows = [np.arange(min(problem.coded.size, max(_CANDIDATES, 2 * problem.k)))]
     for at in targets:
-        codes = problem.coded.codes[at]
-        rows += [np.flatnonzero(codes == code)[:_CANDIDATES_PER_CLASS] for code in np.unique(codes)]
-    return np.unique(np.concatenate(rows))
+        codes, present = problem.coded.codes[at], np.flatnonzero(problem.coded.counts[at])
+        rows += [np.flatnonzero(codes == code)[:_CANDIDATES_PER_CLASS] for code in present]
+    # `np.unique` would import `numpy.ma`, which takes longer than this whole search.
+    return np.flatnonzero(np.bincount(np.concatenate(rows)))
 
 
 def _class_flags(problem: Problem, targets: Sequence[int], rows: Ints) -> Array:

@@ -8,7 +8,7 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.columns.name_hints import names_label_number
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.table.predicates import STEPS
-from subtab_cli.table.sampling.encoded import MISSING, EncodedColumn
+from subtab_cli.table.sampling.encoded import INVALID, MISSING, EncodedColumn
 from subtab_cli.table.scans.statistics import extent, quantiles
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.table import Table
@@ -35,6 +35,7 @@ class ColumnShape:
     column: Column
     role: Role
     missing: float
+    invalid: float
     distinct: int
     #: Whether no value repeats.
     unique: bool
@@ -72,15 +73,15 @@ def _shape_of(cells: EncodedColumn, ends: tuple[float, float] | None) -> ColumnS
     common = np.argsort(-counts, kind="stable")[:_TOP_VALUES]
     labels = map(column.spell, values[common].tolist()) if cells.ordered else values[common]
     top = tuple(zip(labels, (counts[common] / rows).tolist(), strict=True))
-    missing = int(np.count_nonzero(cells.codes == MISSING)) / rows
+    missing, invalid = (int((cells.codes == code).sum()) / rows for code in (MISSING, INVALID))
     unique, singles = bool(len(values) == counts.sum() > 1), bool((counts == 1).any())
-    basics = (column, role, missing, len(values), unique, singles, top)
+    basics = (column, role, missing, invalid, len(values), unique, singles, top)
     finite = np.isfinite(values) if cells.ordered else np.zeros(len(values), bool)
     if not finite.any():
         return ColumnShape(*basics)
     values, counts = values[finite], counts[finite]
     if ends is not None:
-        unseen = np.setdiff1d(ends, values[[0, -1]])
+        unseen = sorted({*ends} - {values[0], values[-1]})
         places = values.searchsorted(unseen)
         values, counts = np.insert(values, places, unseen), np.insert(counts, places, 1)
     low, median, high = quantiles(values, counts, [0, 0.5, 1]).tolist()

@@ -1,4 +1,4 @@
-"""What the typical rows of a preview leave out: gaps, extremes, rare classes and bad cells."""
+"""What typical rows leave out: copies, gaps, extremes, rare classes and bad cells."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ _EXTREME = 5
 _RARE = 0.01
 #: Gaps in a larger share of the rows are visible in the rows that are shown.
 _FEW_GAPS = 0.3
+#: Rows repeat by chance unless there are this many columns, one with values for this share of rows.
+_FEWEST_COLUMNS, _VARIED = 4, 0.2
 #: Two columns have their gaps together if they share this much of the rows that either lacks.
 _TOGETHER = 0.8
 
@@ -32,7 +34,7 @@ class Unusual:
     An extreme that only a scan of all rows found has a count of 0, and no row.
     """
 
-    kind: Literal["invalid", "gaps", "extreme", "rare"]
+    kind: Literal["repeats", "invalid", "gaps", "extreme", "rare"]
     columns: tuple[str, ...]
     count: int
     row: int | None
@@ -56,7 +58,7 @@ def unusual(
         (cell,) = select_rows(sample.table, [row], [column.text])[row]
         return Unusual(kind, (column.name,), len(holding), row, cell)
 
-    found = []
+    found = _repeats(sample)
     invalid = {at: n for at in plain if (n := np.count_nonzero(every[at].codes == INVALID))}
     if invalid:
         found.append(case("invalid", max(invalid, key=invalid.__getitem__), INVALID))
@@ -72,6 +74,20 @@ def unusual(
         *_, code, at = max(rare)
         found.append(case("rare", at, code))
     return tuple(found)
+
+
+def _repeats(sample: Sample) -> list[Unusual]:
+    """The copies of earlier rows, if all rows are at hand and chance would give hardly any."""
+    rows = len(sample.rows)
+    varied = any(len(cells.values) >= _VARIED * rows for cells in sample.cells)
+    unique = any(len(cells.values) == rows for cells in sample.cells)
+    if not sample.whole or not varied or unique or len(sample.cells) < _FEWEST_COLUMNS:
+        return []
+    codes = np.array([cells.codes for cells in sample.cells])
+    # Invalid cells share one code, so rows that have any cannot be compared.
+    comparable = np.ascontiguousarray(codes[:, (codes != INVALID).all(axis=0)].T)
+    copies = len(comparable) - len(set(map(np.ndarray.tobytes, comparable)))
+    return [Unusual("repeats", (), copies, None, None)] if copies else []
 
 
 def _extreme(cells: EncodedColumn, shape: ColumnShape) -> tuple[float, float] | None:

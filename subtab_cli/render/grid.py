@@ -7,6 +7,7 @@ text, and moves the columns that still do not fit to further blocks below.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -38,27 +39,27 @@ class GridColumn:
     summary: Sequence[Text] = ()
     summary_least: int = 0
 
-    @property
+    @cached_property
     def widest(self) -> int:
         name = min(cell_len(printable(self.name)), _WIDE_NAME)
         return max(self.cells_width, name, len(self.note), self.summary_width)
 
-    @property
+    @cached_property
     def narrowest(self) -> int:
         cells = min(self.cells_width, self.least or self.cells_width)
         return max(
             cells, min(self.halved_name_width, _NARROW_NAME), len(self.note), self.summary_least
         )
 
-    @property
+    @cached_property
     def summary_width(self) -> int:
         return max((line.cell_len for line in self.summary), default=0)
 
-    @property
+    @cached_property
     def halved_name_width(self) -> int:
         return max(map(cell_len, _halves(printable(self.name))))
 
-    @property
+    @cached_property
     def cells_width(self) -> int:
         return max((cell.cell_len for cell in self.cells), default=0)
 

@@ -1,9 +1,11 @@
 """A column's shape in a few characters: under its name, or on a line of its own."""
 
 import math
+import re
 from datetime import datetime
 
 from subtab_cli.columns.idle import Idle
+from subtab_cli.columns.name_hints import names_identifier
 from subtab_cli.columns.roles import Role
 from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.render.cells import MISSING, sparkline, type_name
@@ -17,6 +19,8 @@ _LONGEST_VALUE = 24
 _COMMON = 0.02
 #: A number that holds this share of the values is shown in place of a histogram.
 _DOMINANT = 0.8
+#: From this share on, gaps are the first fact about a column.
+_MANY_GAPS = 0.1
 #: Amounts from this size on are shortened, as in 250K and 1.5M.
 _SHORTENED_FROM = 1e5
 _PREFIXES = " KMBT"
@@ -39,13 +43,18 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
     """What there is to say about a column, the most important first."""
     if idle is not None:
         return [_idle_fact(idle)]
-    gaps = [_gaps(shape)] if shape.missing else []
-    if shape.histogram and shape.role in (Role.IDENTIFIER, Role.COUNTER):
+    gaps = [_gaps(shape)] if shape.missing or shape.invalid else []
+    if shape.histogram and _is_code(shape):
         told = ["unique" if shape.unique else _distinct(shape, sampled), value_range(shape), *gaps]
     elif shape.histogram:
         median = f"median {_number(shape, shape.median)}"
-        told = [f"{_picture(shape)}{',' * _is_dominated(shape)} {value_range(shape)}", *gaps]
-        told += [median] if shape.column.kind.numeric and not _is_dominated(shape) else []
+        if _is_dominated(shape):
+            told = [_picture(shape), value_range(shape), *gaps]
+        elif shape.column.kind.numeric and max(shape.histogram) >= _DOMINANT * sum(shape.histogram):
+            told = [median, value_range(shape), *gaps]  # one bar would say nothing of the typical
+        else:
+            told = [f"{_picture(shape)} {value_range(shape)}", *gaps]
+            told += [median] * shape.column.kind.numeric
     elif not shape.top:
         return gaps or ["no valid value"]
     elif shape.unique:
@@ -56,8 +65,14 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
         first, *others = (_top(*each) for each in shape.top)
         count = [_distinct(shape, sampled)] if shape.distinct > len(shape.top) else []
         told = [first, *gaps, *others[:1], *(count or others[1:])]
-    # In a column that is mostly gaps, they matter more than its values.
-    return list(dict.fromkeys([*gaps, *told])) if shape.missing >= 0.5 else told
+    # Later facts may not fit, and a reader who is told of no gaps assumes that there are none.
+    return list(dict.fromkeys([*gaps, *told])) if shape.missing >= _MANY_GAPS else told
+
+
+def _is_code(shape: ColumnShape) -> bool:
+    """Whether a column's numbers are names, of which a median would mean nothing."""
+    named = names_identifier(shape.column.name) and shape.distinct > FEW_VALUES
+    return named or shape.role in (Role.IDENTIFIER, Role.COUNTER)
 
 
 def value_range(shape: ColumnShape) -> str:
@@ -74,7 +89,7 @@ def value_range(shape: ColumnShape) -> str:
         return f"{low} to {high}"
     same = [start.year == end.year, start.month == end.month, start.day == end.day, False]
     layouts = (
-        "{0.year}–{1.year}",
+        "{0.year}–{1.year}" if end.year - start.year > 1 else "{0:%b'%y}–{1:%b'%y}",
         "{0:%b}–{1:%b}",
         "{0.day}–{1.day} {1:%b}",
         "{0:%H:%M}–{1:%H:%M}",
@@ -117,11 +132,15 @@ def _top(value: str, share: float) -> str:
 
 
 def _short(value: str) -> str:
+    """A value in few characters. Padding is marked, since it makes a value of its own."""
+    value = re.sub(r"^ +| +$", "␣", value)
     return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
 
 
 def _gaps(shape: ColumnShape) -> str:
-    return f"{percent(shape.missing)}{MISSING}" if shape.missing else ""
+    """The shares of missing and of invalid cells."""
+    shares = {MISSING: shape.missing, "!": shape.invalid}
+    return " ".join(f"{percent(share)}{sign}" for sign, share in shares.items() if share)
 
 
 def _distinct(shape: ColumnShape, sampled: bool) -> str:

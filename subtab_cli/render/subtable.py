@@ -39,7 +39,7 @@ _SUBJECT_WIDTHS = {Role.NAME: 20, Role.FREE_TEXT: 36}
 #: No terminal has room for a longer cell.
 _LONGEST_TEXT = 300
 #: A top value in a header may be cut to this width, which keeps its share and a few letters.
-_TOP_VALUE_WIDTH = 8
+_TOP_VALUE_WIDTH = 10
 #: With `--transpose`, a cell may be cut to this width, and a column's shape to this one.
 _TRANSPOSED_CELL, _TRANSPOSED_SHAPE = 9, 22
 #: The lines on a screen that are not rows: title, header, legend and the shell's prompt.
@@ -103,9 +103,12 @@ class SubTableView(View):
         after = [plain(keys, "dim")] if (keys := legend(result)) else []
         closing = [*self._unusual(width), *self._hidden(width)]
         # Rules give way before any column goes unnamed or the top scrolls off a screen.
-        used = len([*before, *self._rows(width), *after, *closing])
+        rows = list(self._rows(width))
+        used = len([*before, *rows, *after, *closing])
         shown = replace(self, result=self._with_rules_for(PIPE_HEIGHT - used - 2, width))
-        yield from (*before, *shown._rows(width), *after)
+        if shown.result.highlights != result.highlights:
+            rows = list(shown._rows(width))
+        yield from (*before, *rows, *after)
         if rules := list(shown._rules(width)):
             yield from (Text(), *rules)
         yield from closing

@@ -14,7 +14,11 @@ from subtab_cli.table.predicates import labelled
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.words import listing, percent, plural
 
-_KEYS = {"missing": f"{MISSING} missing", "invalid": "! invalid", "rare": f"† rare (<{RARE:.0%})"}
+_KEYS = {
+    "missing": f"{MISSING} missing",
+    "invalid": "! not of the column's type",
+    "rare": f"† rare (<{RARE:.0%})",
+}
 
 
 def title(result: SubTable) -> str:
@@ -35,8 +39,9 @@ def legend(result: SubTable) -> str:
     marks = {mark for row in result.marks for mark in row}
     if result.is_whole:
         marks.discard("rare")
-    elif any(shape.missing for shape in result.shapes):
-        marks.add("missing")
+    else:
+        marks |= {"missing" for shape in result.shapes if shape.missing}
+        marks |= {"invalid" for shape in result.shapes if shape.invalid}
     keys = [key for mark, key in _KEYS.items() if mark in marks]
     if result.head:
         keys.insert(0, f"The first {plural(result.head, 'row')}, then a spread down to the last.")
@@ -73,6 +78,8 @@ def _unusual(case: Unusual, result: SubTable) -> str:
     share = percent(case.count / result.sampled_rows)
     rows = plural(case.count, "row") if whole else f"{share} of rows"
     have = "has" if whole and case.count == 1 else "have"
+    if case.kind == "repeats":
+        return f"{rows} {'repeats' if case.count == 1 else 'repeat'} an earlier one"
     name = case.columns[0]
     if case.kind == "gaps":
         return f"{rows} {have} no {listing(case.columns, 3).replace(' and ', ' or ')}"
@@ -101,7 +108,7 @@ def rule_text(rule: Highlight) -> str:
 def figures_text(rule: Highlight) -> str:
     usual = percent(rule.confidence / rule.lift)
     return (
-        f"support {percent(rule.support)}, confidence {percent(rule.confidence)} (usually {usual})"
+        f"support {percent(rule.support)}, confidence {percent(rule.confidence)} ({usual} overall)"
     )
 
 
