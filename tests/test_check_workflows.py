@@ -82,12 +82,14 @@ def test_columns_come_go_and_change_their_type(accept):
         "[table]\nno_other_columns = true\n[columns.id]\ntype = 'text'\n"
         "[columns.old]\ntype = 'text'\nrange = [{ min = 1 }, { min = 2 }]\n"
         "[columns.older]\nnot_missing = true  # ask Kim\n"
+        "[[check]]\ncolumns = ['id', 'old']\nunique = true\n"
     )
     result, text = accept(toml)
     columns = tomllib.loads(text)["columns"]
     assert result.code == 0
     assert set(columns) == {"id", "qty", "state", "email"}
     assert columns["id"] == {"type": "integer"}
+    assert "[[check]]" not in text
     assert columns["email"]["personal"]
     assert "# ask Kim" in text
     assert "zorblat" not in text + result.out + result.err
@@ -106,6 +108,13 @@ def test_personal_values_and_shared_entries_are_left_to_the_user(accept, toml):
     result, text = accept(toml)
     assert (result.code, text) == (1, toml)
     assert "zorblat" not in result.out + result.err
+
+
+def test_drift_is_accepted_too_and_never_removes_a_check(accept):
+    toml = "columns.state.values = { allowed = ['a', 'b'], tolerate = 0.5, warn = 0 }\n"
+    assert accept(toml)[1] == toml.replace("'b'", "'b', \"c\"")
+    toml = "columns.state.unique = { tolerate = 0.99, warn = 0.1 }\n"
+    assert accept(toml)[1] == toml
 
 
 def test_lost_data_is_accepted_only_by_name(accept):

@@ -207,6 +207,3 @@ class Sum(Total):
 @dataclass(frozen=True, kw_only=True)
 class Count(Total):
     key, shorthand, arity = "count", "equals", range(1)
-
-
-LINKED_CLASSES: tuple[type[Check], ...] = (References, Sum, Count)

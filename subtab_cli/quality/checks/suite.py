@@ -15,7 +15,7 @@ from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.key_checks import Holds
 from subtab_cli.quality.checks.kinds import CHECK_CLASSES
-from subtab_cli.quality.checks.linked_checks import LINKED_CLASSES, Linked
+from subtab_cli.quality.checks.linked_checks import Linked
 from subtab_cli.quality.checks.report import Backtest
 from subtab_cli.quality.checks.row_checks import Matches
 from subtab_cli.quality.results import Severity
@@ -40,7 +40,7 @@ _SEVERE_EVENTS = (
     EventKind.ERROR_MESSAGES,
 )
 
-_KINDS = {kind.key: kind for kind in (*CHECK_CLASSES, *LINKED_CLASSES)}
+_KINDS = {kind.key: kind for kind in CHECK_CLASSES}
 #: The keys that hold checks, and those that `[tables]` inherit from the top of the file.
 _SECTIONS, _INHERITED = ("table", "columns", "check"), ("allow_empty", "reader")
 #: The keys that every check takes. Set in a section, they apply to all of its checks.

@@ -20,7 +20,7 @@ from subtab_cli.quality.checks.suggest.learn import SuggestedSuite, learn
 from subtab_cli.quality.checks.suggest.writing import to_toml
 from subtab_cli.quality.checks.suite import KeyPath, Suite
 from subtab_cli.quality.checks.workflows.editing import Editor
-from subtab_cli.quality.checks.workflows.loosening import differences, loosen
+from subtab_cli.quality.checks.workflows.loosening import differences, is_reported, loosen
 from subtab_cli.quality.pii.detection import holds_personal, looks_personal
 from subtab_cli.results import Result
 from subtab_cli.table.events import EventKind
@@ -33,7 +33,7 @@ _SHOWN_VALUES = 10
 
 @dataclass(frozen=True)
 class CheckChange:
-    """What was done about a failed check. One that is `kept` still fails; `detail` says why."""
+    """What was done about a failed check. For one that is `kept`, `detail` says why."""
 
     action: Literal["changed", "added", "removed", "kept"]
     check: str
@@ -86,7 +86,7 @@ class Acceptance:
         changes = [
             change
             for verdict, path in zip(verdicts, self._suite.paths, strict=True)
-            if not verdict.passed and self._selects(_names(verdict.check))
+            if is_reported(verdict) and self._selects(_names(verdict.check))
             for change in self._accept(verdict, path)
         ]
         for path in reversed(self._removed):
@@ -112,24 +112,32 @@ class Acceptance:
         personal = any(map(self._is_personal, old.reads))
         private = personal or holds_personal(old.literals)
         title = old.masked().title if private and isinstance(old, Holds) else old.title
-        cleared = all(self._suite.personal.get(name.lower()) is False for name in old.reads)
-        known = personal if personal or cleared else None
         if reason := self._reason_to_keep(old, path, title):
             yield CheckChange("kept", title, reason)
         elif isinstance(old, NoOtherColumns):
             yield from self._new_columns()
         elif personal and verdict.ran and isinstance(old, InSet | InRange):
             yield CheckChange("kept", title, "its column looks personal, so no value is stored")
-        elif new := loosen(verdict, self._batch, self._learned.suite.checks, personal=known):
+        elif new := self._loosened(verdict):
             changes = differences(old, new)
             self._editor.change(path, old, changes)
             words = (_change(key, getattr(old, key), to, private) for key, to in changes.items())
             yield CheckChange("changed", title, "; ".join(words))
         elif verdict.ran and isinstance(old, InSet):
             yield CheckChange("kept", title, "the new values are too many, or look personal")
+        elif verdict.passed:
+            yield CheckChange("kept", title, f"it only warns: {verdict.measure.found}")
         else:
             self._removed.append(path)
             yield CheckChange("removed", title, verdict.measure.found)
+
+    def _loosened(self, verdict: Verdict) -> Check | None:
+        """What is learned of a column that the learner finds personal holds no value already."""
+        learned, names = self._learned.suite, [name.lower() for name in verdict.check.reads]
+        declared = [self._suite.personal.get(name) for name in names]
+        unnoticed = any(self._suite.personal.get(n) and n not in learned.personal for n in names)
+        personal = unnoticed or (False if set(declared) == {False} else None)
+        return loosen(verdict, self._batch, learned.checks, personal=personal)
 
     def _reason_to_keep(self, check: Check, path: KeyPath, title: str) -> str | None:
         """A rule that someone wrote is altered only if it is asked for by its own name."""

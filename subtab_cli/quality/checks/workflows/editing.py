@@ -15,7 +15,9 @@ from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.suite import KeyPath
 
 #: The remarks that learning writes about a check or a column. They go when it changes.
-_LEARNED_REMARK = re.compile(r"# (seen: \S+%|moves on from batch to batch)$")
+_LEARNED_REMARK = re.compile(
+    r"# (seen: \S+%|moves on from batch to batch|no duplicate rows|a key: a join .*)$"
+)
 #: TOML's four kinds of string, in which a # starts no comment, and then a comment.
 _STRING_OR_COMMENT = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"|' r"'''.*?'{3,5}|'[^']*'|(#[^\r\n]*)", re.DOTALL
@@ -78,7 +80,10 @@ class Editor:
         if isinstance(key, int) and len(parent) == 1:
             self.remove(path[:-1])
         elif isinstance(key, str) and path[0] == "check":
-            parent[key] = False  # a [[check]] may not be left without one
+            if parent.keys() - {"column", "columns"} == {key} and not _comments(parent.as_string()):
+                del self.at(path[:-2])[path[-2]]
+            else:
+                parent[key] = False  # a [[check]] may not be left without one
         else:
             del parent[key]
             section = path[0] == "columns" and isinstance(key, str) and self.at(path[:-1])

@@ -25,7 +25,7 @@ from subtab_cli.table.scans.totals import extremes
 #: The fields that say what a check means to its owner, and not what the data is like.
 _OWNERS = ("name", "severity")
 #: The fields that hold no value of any cell, and so may change for a personal column.
-_VALUE_FREE = {"tolerate", "of", "as_text"}
+_VALUE_FREE = {"tolerate", "of", "warn", "as_text"}
 #: A list that would gain more values than this is no longer a closed set.
 _MOST_NEW_VALUES = 50
 #: A raised tolerance is this many times the share that was seen, as the next batch may have more.
@@ -40,12 +40,18 @@ def differences(old: Check, new: Check) -> dict[str, Any]:
     return {name: getattr(new, name) for name in names if getattr(new, name) != getattr(old, name)}
 
 
+def is_reported(verdict: Verdict) -> bool:
+    """Whether a check failed, or passed with a warning of drift."""
+    return not verdict.passed or verdict.check.warns(verdict.measure)
+
+
 def loosen(
     verdict: Verdict, batch: Batch, learned: Sequence[Check], *, personal: bool | None
 ) -> Check | None:
     """The failed check, changed so that the batch passes it, or None if no such check is of use.
 
-    `personal` is False only if the file says so. With None, new values are still tested.
+    If `personal`, only keys that hold no value may change. If it is None, new texts must not look
+    personal. It is False only if the file says so.
     """
     old = verdict.check
     if not all(map(batch.find, old.reads)):
@@ -57,7 +63,9 @@ def loosen(
         if personal is False or not _gains_personal(old, new)
     ]
     verdicts = enforce(prepare(batch.table, proposals), proposals)
-    return next((each.check for each in verdicts if each.passed), None)
+    quiet = [each for each in verdicts if not is_reported(each)]
+    passing = [each for each in verdicts if each.passed and not verdict.passed]
+    return next((each.check for each in (*quiet, *passing)), None)
 
 
 def _gains_personal(old: Check, new: Check) -> bool:
@@ -76,6 +84,8 @@ def _proposals(verdict: Verdict, batch: Batch, learned: Sequence[Check]) -> Iter
         # A learned list would lack the values that this batch happens not to have.
         if verdict.ran and (values := _other_values(old, batch, str(measure.rows))):
             yield replace(old, allowed=(*old.allowed, *values))
+        if old.tolerate:  # otherwise the list is closed, and must stay so
+            yield from _tolerant(verdict)
         return
     alike = [each for each in learned if _subject(each) == _subject(old)]
     for each in sorted(alike, key=lambda each: each.severity != old.severity):
@@ -88,8 +98,15 @@ def _proposals(verdict: Verdict, batch: Batch, learned: Sequence[Check]) -> Iter
         yield from _partly(old, {"min": int(size / _HEADROOM), "max": math.ceil(size * _HEADROOM)})
     if isinstance(old, InRange) and verdict.ran:
         yield from _partly(old, _bounds(old, batch))
-    if verdict.ran and (tolerate := _rounded(measure.share * _HEADROOM, up=True)) < _USELESS:
-        yield replace(old, tolerate=tolerate)
+    yield from _tolerant(verdict)
+
+
+def _tolerant(verdict: Verdict) -> Iterator[Check]:
+    """The check with the tolerances that the batch exceeded raised, if it is then of any use."""
+    old, share = verdict.check, verdict.measure.share
+    if verdict.ran and (limit := _rounded(share * _HEADROOM, up=True)) < _USELESS:
+        tolerate = limit if share > old.tolerate else old.tolerate
+        yield replace(old, tolerate=tolerate, warn=limit if share > old.warn else old.warn)
 
 
 def _subject(check: Check) -> tuple[type[Check], str]:

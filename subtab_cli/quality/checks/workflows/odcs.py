@@ -6,7 +6,7 @@ rule. The rest become `custom` rules, which no other tool can run, and are liste
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -94,7 +94,9 @@ class _SchemaObject:
         for key in (key for key in self._properties if suite.personal.get(key)):
             self._properties[key]["classification"] = "confidential"
         for check in (check for check in suite.checks if check not in types):
-            self._add(check)
+            self._add(replace(check, warn=1.0))
+            if check.warn < check.tolerate and check.title not in self.unexpressed:
+                self._add(replace(check, warn=1.0, tolerate=check.warn, severity=Severity.WARNING))
         self.unexpressed += ["[reader]"] if suite.levels else []
 
     def _add(self, check: Check) -> None:
@@ -234,6 +236,12 @@ def _case(check: Check, own: Node) -> list[Node]:
     return _where(check, wrong[own["of"]])
 
 
+def _length(check: Check, own: Node) -> list[Node]:
+    length = f"LENGTH(CAST({_column(check)} AS VARCHAR))"
+    beyond = (f"{length} {_BOUNDS[key][1]} {bound}" for key, bound in own.items())
+    return _where(check, " OR ".join(beyond) or "false")
+
+
 def _decimals(check: Check, own: Node) -> list[Node]:
     scaled = f"{_column(check)} * 1e{own['max']}"
     return _where(check, f"ABS({scaled} - ROUND({scaled})) > 1e-6 + 1e-13 * ABS({scaled})")
@@ -260,6 +268,7 @@ _RULES: Mapping[str, tuple[tuple[str, ...], Callable[[Check, Node], list[Node]]]
     "unique": ((), _unique),
     "range": (tuple(_BOUNDS), _range),
     "case": (("of",), _case),
+    "length": (("min", "max"), _length),
     "decimals": (("max",), _decimals),
     "fixed_by": (("keys",), _fixed_by),
     "sql": (("condition", "when"), _holds),
