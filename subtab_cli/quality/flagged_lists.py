@@ -34,10 +34,11 @@ class FlaggedList:
 def flagged_lists(table: Table, findings: Sequence[Finding]) -> Iterator[FlaggedList]:
     """A list for each finding. Room that one leaves goes to those after it."""
     label = _label(table)
+    rows = table.sample.table if table.sample.whole else table
     room = _MOST_CHARACTERS
     for at, finding in enumerate(notes.track(findings, "Listing flagged rows", len(findings))):
         share = room // (len(findings) - at)
-        listed = _flagged_list(table, finding, label, share)
+        listed = _flagged_list(rows, finding, label, share)
         room -= min(sum(map(_characters, listed.records.cells)), share)
         yield listed
 
@@ -61,7 +62,9 @@ def _flagged_list(table: Table, finding: Finding, label: str, room: int) -> Flag
             cells.append((f"{name} fix", _fix(table.column(name), finding)))
     names = unique_names(name for name, _ in cells)
     columns = {Column(name, "VARCHAR"): sql for name, (_, sql) in zip(names, cells, strict=True)}
-    rows = derive(table.filter(f"coalesce({finding.where}, false)"), columns)
+    # A query that names all of a wide table's columns is slow to plan. A fix may need any of them.
+    needed = table.columns if fixes else [table.column(name) for name, _ in cells]
+    rows = derive(table.filter(f"coalesce({finding.where}, false)").with_columns(needed), columns)
     found = first(rows, min(MOST_ROWS, room // len(cells)) + 1)
     used = accumulate(map(_characters, found.cells[:MOST_ROWS]))
     count = sum(size <= room for size in used)

@@ -5,12 +5,12 @@ const columnQuality = (own) =>
 
 /** A table whose `heads` and `rows` hold nodes or text. Numbers are aligned to the right. */
 function listingTable(heads, rows) {
-  const isNumber = heads.map((_, at) => typeof rows[0]?.[at] === "number");
+  const isNumber = heads.map((_, at) => at > 0 && /^-?[\d,.]+$/.test(rows[0]?.[at]));
   const cell = (tag) => (each, at) =>
     element(
       isNumber[at] ? `${tag}.number` : tag,
       {},
-      each > 0 && isNumber[at] ? whole(each) : each,
+      Number.isInteger(each) && each > 0 ? whole(each) : each,
     );
   const head = element("thead", {}, element("tr", {}, heads.map(cell("th"))));
   const body = rows.map((row) => element("tr", {}, row.map(cell("td"))));
