@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 from datetime import date, timedelta
 
 import browser
@@ -9,6 +10,7 @@ import pytest
 from browser import visit
 from helpers import AIRPORTS, PENGUINS
 
+from subtab_cli.api.report import profile_report
 from subtab_cli.cli.main import run
 
 selenium = pytest.importorskip("selenium.webdriver")
@@ -293,8 +295,11 @@ def test_figures_tell_values_apart_and_come_for_each_group(driver, awkward):
 
 
 def test_right_to_left_values_keep_their_order(driver, tmp_path):
-    (tmp_path / "t.csv").write_text("\n".join(["עיר", *[CITY, "חיפה"] * 99, "ירושליס"]), "utf-8")
-    visit(driver, report(tmp_path / "t.csv", tmp_path))
+    made = profile_report(PENGUINS, detectors="missing")
+    findings = [replace(one, examples=()) for one in made.profile.findings]
+    findings[0] = replace(findings[0], examples=(f'"ירושליס" → "{CITY}"',))
+    replace(made, profile=replace(made.profile, findings=findings)).save(tmp_path / "r.html")
+    visit(driver, tmp_path / "r.html")
     typo, right = driver.find_elements("css selector", ".examples bdi")
     assert right.text == CITY and typo.rect["x"] < right.rect["x"]
 
