@@ -123,8 +123,8 @@ def test_only_amounts_get_thousands_separators(subtab, parquet):
 
 def test_ranges_and_the_time_span_are_exact_beyond_the_sample(subtab, parquet):
     table = parquet(
-        "SELECT if(i = 70, 9876, i % 90) AS x, DATE '2020-01-02' + if(i = 9, -1, i % 9)::INT day "
-        "FROM range(400000) AS t(i)"
+        "SELECT if(i = 70, 9876, i % 90) AS x, DATE '2020-01-02' + if(i = 9, -1, i % 9)::INT "
+        "AS day FROM range(400000) AS t(i)"
     )
     screen = " ".join(subtab(table).out.split())
     assert "day from 2020-01-01 to" in screen and "0–9876" in screen and "x reaches 9876" in screen

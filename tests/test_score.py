@@ -48,7 +48,8 @@ def test_the_papers_sub_tables(subtab, show, covered, diversity):
 
 
 def test_the_search_finds_the_papers_optimum(subtab):
-    found = subtab("-", "-k", 3, "-l", 4, *RULES, "-f", "json", stdin=FIGURE_3).json
+    asked = ["-k", 3, "-l", 4, "--method", "search", *RULES]
+    found = subtab("-", *asked, "-f", "json", stdin=FIGURE_3).json
     assert found["score"]["combined"] == pytest.approx(0.8056, abs=1e-4)
 
 

@@ -21,7 +21,7 @@ from subtab_cli.relaxation.nearest import like_row, near_point
 from subtab_cli.relaxation.relaxer import Controls, Relaxer
 from subtab_cli.relaxation.results import Relaxation
 from subtab_cli.relaxation.search import relax_where
-from subtab_cli.spelling import option
+from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.export import table_format, write_table
 from subtab_cli.table.opening import open_table
@@ -116,9 +116,10 @@ def _controls(hierarchies: GivenHierarchies, options: RelaxOptions) -> Controls:
     at_least = options["at_least"] or (DEFAULT_NEIGHBOURS if wants_neighbours else 1)
     top = options["top"] or max(at_least, DEFAULT_LISTED)
     if top > MOST_LISTED:
+        every = "relax_rows" if current_flags() is None else option("all")
         raise LimitError(
             f"relax lists at most {MOST_LISTED:,} rows; lower {option('top')}, "
-            "or write them all with --all (relax_rows in Python)"
+            f"or write them all with {every}"
         )
     rejected = read_constraints(_equalities(table, options["reject"]), hierarchies, "reject")
     for each in rejected:

@@ -53,9 +53,13 @@ def ranked_columns(problem: Problem) -> list[int]:
 
 
 def _leading(problem: Problem, columns: list[int]) -> list[int]:
-    """A log's or a post's text, the first column of dates, and the likely outcome."""
+    """The subject, the likely outcome, and the first column of dates.
+
+    The subject is a log's or a post's text, or the only column of words among numbers.
+    """
     cells = problem.sample.cells
-    texts = [at for at in columns if role_of(cells[at]) is Role.FREE_TEXT]
+    worded = [at for at in columns if cells[at].column.kind is Kind.TEXT]
+    texts = [at for at in worded if len(worded) == 1 or role_of(cells[at]) is Role.FREE_TEXT]
     dates = [at for at in columns if cells[at].column.kind in (Kind.DATE, Kind.TIMESTAMP)]
     outcomes = [at for at in columns if names_outcome(cells[at].column.name)]
     last = [at for at in columns if at == len(cells) - 1]

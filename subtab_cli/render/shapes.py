@@ -110,7 +110,8 @@ def _is_dominated(shape: ColumnShape) -> bool:
 
 def _picture(shape: ColumnShape) -> str:
     """A histogram, unless one value holds nearly all rows, which its share says better."""
-    return _top(*shape.top[0]) if _is_dominated(shape) else sparkline(shape.histogram)
+    value, share = shape.top[0]
+    return _top(f"at {value}", share) if _is_dominated(shape) else sparkline(shape.histogram)
 
 
 def _number(shape: ColumnShape, number: float) -> str:

@@ -17,18 +17,24 @@ from subtab_cli.table.sql import ROW, among, any_of, identifier, literal, number
 from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Sample, Table
 
-_GROUPINGS_AT_ONCE = 64
-#: In a table of `_LONG` rows or more, samples may come from `STRETCHES` blocks of `_STRETCH`
-#: consecutive rows, if those hold `_ENOUGH` rows of each set.
-STRETCHES, _STRETCH, _LONG, _ENOUGH = 5, 8192, 1_000_000, 100
+_CONSTRAINTS_AT_ONCE = 64
+#: Block sampling reads this many evenly spaced stretches, each of this many consecutive rows.
+STRETCHES, _STRETCH = 5, 8192
+#: A shorter table is quick to read whole.
+_LONG = 1_000_000
+#: A set with fewer rows than this expected in the stretches is sampled from the whole table.
+_ENOUGH = 100
+#: Examples of a violated key come from this many of its values, which bounds the memory.
 _KEYS_SAMPLED = 100_000
+#: Thinning by hash keeps this many times the rows wanted, so that chance seldom leaves too few.
+_SURPLUS = 1.5
 
 
 @dataclass(frozen=True)
 class KeyConstraint:
     """Among the rows that meet `where`, those with one `key` should agree on `value`.
 
-    With no `value`, there should be one such row. All of these are SQL.
+    With no `value`, the key must be unique. All three fields are SQL expressions.
     """
 
     key: tuple[str, ...]
@@ -47,16 +53,16 @@ Rows = str | KeyConstraint
 
 
 def count_rows(table: Table, wanted: Sequence[Rows]) -> dict[Rows, int]:
-    """The size of each set of rows: one scan each for conditions, keys and dependencies."""
+    """The size of each set. Conditions share one scan, and keys and dependencies go in batches."""
     conditions = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, str)))
-    groupings = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, KeyConstraint)))
+    constraints = list(dict.fromkeys(rows for rows in wanted if isinstance(rows, KeyConstraint)))
     counts: dict[Rows, int] = {}
     counts.update(zip(conditions, count_where(table, conditions, rare=True), strict=True))
-    keys = [each for each in groupings if each.value is None]
-    dependencies = [each for each in groupings if each.value is not None]
+    keys = [each for each in constraints if each.value is None]
+    dependencies = [each for each in constraints if each.value is not None]
     for alike, count in ((keys, _count_repeats), (dependencies, _count_violations)):
-        for start in range(0, len(alike), _GROUPINGS_AT_ONCE):
-            some = alike[start : start + _GROUPINGS_AT_ONCE]
+        for start in range(0, len(alike), _CONSTRAINTS_AT_ONCE):
+            some = alike[start : start + _CONSTRAINTS_AT_ONCE]
             counts.update(zip(some, count(table, some), strict=True))
     return counts
 
@@ -72,13 +78,17 @@ def _count_repeats(table: Table, keys: Sequence[KeyConstraint]) -> list[int]:
 
 
 def _count_violations(table: Table, dependencies: Sequence[KeyConstraint]) -> list[int]:
-    """The rows that lack the commonest value of their key."""
+    """For each dependency, how many rows differ from their key's commonest value."""
     violations = "SELECT g, sum(n) - max(n) AS n FROM counts GROUP BY g, k"
     return _count_each(table, [each.exact for each in dependencies], violations)
 
 
 def _count_each(table: Table, pairs: Sequence[tuple[str, str]], violating: str) -> list[int]:
-    """For each pair `g` of a key `k` and a value `v`, the sum of the `n` that a query gives."""
+    """Count the violating rows of several constraints, each a key and a value, in one scan.
+
+    `violating` is a query on `counts(g, k, v, n)`: the constraint's index, a key, a value and their
+    row count. Its `n` is summed for each constraint.
+    """
     keys, values = (", ".join(side) for side in zip(*pairs, strict=True))
     cells = (
         f"FROM (SELECT unnest(range({len(pairs)}))::UTINYINT AS g, unnest([{keys}]) AS k, "
@@ -111,10 +121,10 @@ def sample_each(table: Table, counts: Mapping[Rows, int], size: int) -> dict[Row
             conditions[rows] = among(ROW, sorted(row for (row,) in found), "BIGINT")
             thinned.append(conditions[rows])
         else:
-            bound = min(int(1.5 * size / max(count, 1) * 2**64), 2**64 - 1)
+            bound = min(int(_SURPLUS * size / max(count, 1) * 2**64), 2**64 - 1)
             conditions[rows] = rows
             thinned.append(f"({rows}) AND {sample_key(table.seed)} <= {bound}::UBIGINT")
-    fetched = sample_where(table, any_of(thinned), 3 * size * len(counts))
+    fetched = sample_where(table, any_of(thinned), int(2 * _SURPLUS * size) * len(counts))
     return {
         rows: replace(sample_where(fetched.table, own, size), superset=fetched)
         for rows, own in conditions.items()
@@ -163,16 +173,16 @@ def labelled_rows(table: Table, labels: Mapping[Rows, str], heading: str) -> Tab
     return stage(table.engine, f"{query} FROM {relation} ORDER BY 1", table.name)
 
 
-def _violates(table: Table, grouping: KeyConstraint, most: int) -> str:
-    """SQL for whether a row violates a constraint, within at most `most` of its keys.
+def _violates(table: Table, constraint: KeyConstraint, most: int) -> str:
+    """SQL for whether a row violates a constraint. Only `most` violated keys are considered.
 
     A row violates a dependency if it lacks its key's commonest value, and a unique key if it is not
     the key's first row.
     """
-    engine, (key, value) = table.engine, grouping.exact
-    if grouping.value is None:
-        table = possible_repeats(table.filter(grouping.where), grouping.key) or table
-    broken = "sum(n) > 1" if grouping.value is None else "count(*) > 1"
+    engine, (key, value) = table.engine, constraint.exact
+    if constraint.value is None:
+        table = possible_repeats(table.filter(constraint.where), constraint.key) or table
+    broken = "sum(n) > 1" if constraint.value is None else "count(*) > 1"
     first = f'ORDER BY hash("#key"), "#key" LIMIT {most}'
     shards = engine.counted(
         table,
@@ -182,7 +192,7 @@ def _violates(table: Table, grouping: KeyConstraint, most: int) -> str:
         together=("k",),
     )
     keys = engine.share(f"FROM {shards} {first}")
-    if grouping.value is None:
+    if constraint.value is None:
         rows = f'SELECT "#key", min({ROW}) AS n FROM t JOIN {keys} ON "#key" = {key} GROUP BY 1'
         merged = f'SELECT "#key", min(n) AS "#usual" FROM {engine.gather(table, rows)} GROUP BY 1'
         keys, value = engine.share(merged), ROW
