@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 
@@ -70,3 +71,15 @@ def without_accents(text: str) -> str:
 def fold(text: str) -> str:
     """Text for comparing words, without accents or letter case."""
     return without_accents(text).casefold()
+
+
+def needed_digits(low: float, high: float) -> int:
+    """The significant digits that show the first two digits of the range's width.
+
+    >>> needed_digits(0, 950), needed_digits(10000.25, 10000.54), needed_digits(-74.01, -74.002)
+    (2, 7, 6)
+    """
+    size, width = max(abs(low), abs(high)), high - low
+    if not 0 < width < math.inf:
+        return 0
+    return min(math.floor(math.log10(size)) - math.floor(math.log10(width)) + 2, sys.float_info.dig)

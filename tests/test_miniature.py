@@ -158,3 +158,12 @@ def test_copies_padding_and_cells_of_another_type_are_told(subtab):
     ]
     screen = subtab("-", stdin="\n".join(["bill,a,kind,b", *rows, *rows[1:4]])).out
     assert "3 rows repeat an earlier one" in screen and "int 5%!" in screen and "ab␣" in screen
+
+
+def test_close_values_are_told_apart_and_codes_have_no_median(subtab, parquet):
+    table = parquet(
+        "SELECT i % 3 AS a, 10000.25 + i % 30 / 100 AS level, 94110 + hash(i) % 90 AS zip "
+        "FROM range(500) AS t(i)"
+    )
+    *_, level, zip_ = subtab(table, "-l", 1, "--target", "a").out.splitlines()
+    assert "10,000.25–10,000.54" in level and "94110–94199" in zip_ and "median" not in zip_

@@ -59,6 +59,9 @@ class Profiled:
     reading: Reading
     detectors: Sequence[str] = ()
 
+    def __repr__(self) -> str:
+        return repr(self.profile)
+
     def explain(self, name: str | int) -> Explanation:
         """A finding with charts of its likely causes, and some of its rows."""
         return fitted_explanation(self, name, fits=None)

@@ -1,15 +1,13 @@
 """A column's range, quartiles and mean as text, with enough digits to tell them apart."""
 
-import math
-
 from subtab_cli.quality.charts.codes import holds_codes
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.words import rounded
+from subtab_cli.words import needed_digits, rounded
 
 _NAMES = ("min", "q1", "median", "q3", "max", "mean")
-#: The significant digits of a figure: usually, of one like 2.77B, and at most.
-_DIGITS, _SHORT_DIGITS, _MOST_DIGITS = 4, 3, 15
+#: The significant digits of a figure: usually, and of one like 2.77B.
+_DIGITS, _SHORT_DIGITS = 4, 3
 _POWERS = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
@@ -29,20 +27,8 @@ def figure_texts(own: ColumnProfile, *, short: bool = False) -> dict[str, str]:
         return dict(zip(("min", "max"), map(str, ends), strict=True))
     if column.kind.temporal:
         return {name: _moment(column, x, short) for name, x in figures.items()}
-    digits = _needed_digits(figures["min"], figures["max"])
+    digits = needed_digits(figures["min"], figures["max"])
     return {name: _number(x, digits, short) for name, x in figures.items()}
-
-
-def _needed_digits(low: float, high: float) -> int:
-    """The significant digits that show the first two digits of the range's width.
-
-    >>> _needed_digits(0, 950), _needed_digits(10000.25, 10000.54), _needed_digits(-74.01, -74.002)
-    (2, 7, 6)
-    """
-    size, width = max(abs(low), abs(high)), high - low
-    if not 0 < width < math.inf:
-        return 0
-    return min(math.floor(math.log10(size)) - math.floor(math.log10(width)) + 2, _MOST_DIGITS)
 
 
 def _number(number: float, digits: int, short: bool) -> str:

@@ -5,13 +5,13 @@ import re
 from datetime import datetime
 
 from subtab_cli.columns.idle import Idle
-from subtab_cli.columns.name_hints import names_identifier
+from subtab_cli.columns.name_hints import names_label_number, names_time
 from subtab_cli.columns.roles import Role
 from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.render.cells import MISSING, sparkline, type_name
 from subtab_cli.table.sampling.encoded import FEW_VALUES
 from subtab_cli.table.schema.column import Kind
-from subtab_cli.words import percent, plural
+from subtab_cli.words import needed_digits, percent, plural
 
 #: A value in a header or a fact is cut to this length.
 _LONGEST_VALUE = 24
@@ -24,6 +24,7 @@ _MANY_GAPS = 0.1
 #: Amounts from this size on are shortened, as in 250K and 1.5M.
 _SHORTENED_FROM = 1e5
 _PREFIXES = " KMBT"
+_DIGITS = 3
 
 
 def header(shape: ColumnShape, *, sampled: bool) -> tuple[str, str, str]:
@@ -71,7 +72,9 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
 
 def _is_code(shape: ColumnShape) -> bool:
     """Whether a column's numbers are names, of which a median would mean nothing."""
-    named = names_identifier(shape.column.name) and shape.distinct > FEW_VALUES
+    name = shape.column.name
+    named = shape.column.kind is Kind.INTEGER and names_label_number(name) and not names_time(name)
+    named = named and shape.distinct > FEW_VALUES
     return named or shape.role in (Role.IDENTIFIER, Role.COUNTER)
 
 
@@ -116,16 +119,14 @@ def _picture(shape: ColumnShape) -> str:
 
 def _number(shape: ColumnShape, number: float) -> str:
     """Whole numbers are exact unless they are large amounts. Others get three digits."""
-    size = abs(number)
-    if shape.grouped and size >= _SHORTENED_FROM:
+    # Close values, such as the latitudes of one town, need more digits to differ.
+    size, digits = abs(number), max(needed_digits(shape.low, shape.high), _DIGITS)
+    if shape.grouped and size >= _SHORTENED_FROM and digits == _DIGITS:
         rounded = float(f"{number:.3g}")
         power = min(int(math.log10(abs(rounded))) // 3, len(_PREFIXES) - 1)
         return f"{rounded / 1000**power:.4g}{_PREFIXES[power]}"
-    if size < 1e15 and (size >= 100 or number % 1 == 0):
-        return f"{number + 0.0:{',' * shape.grouped}.0f}"
-    # Close values, such as the latitudes of one town, need more digits to differ.
-    closeness = size / (shape.high - shape.low or size)
-    return f"{number:.{3 + min(int(math.log10(max(closeness / 10, 1))), 4)}g}"
+    is_whole = size < 1e15 and (size >= 10 ** (digits - 1) or number % 1 == 0)
+    return f"{number + 0.0:{',' * shape.grouped}{'.0f' if is_whole else f'.{digits}g'}}"
 
 
 def _top(value: str, share: float) -> str:
