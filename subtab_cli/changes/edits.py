@@ -39,7 +39,7 @@ def _suggestions(sides: Sides, found: Differences, at: int) -> Iterator[tuple[st
     """Words for a kind of edit, each with SQL for the cells that had it, the plainest first."""
     old, new = found.old(at), found.columns[at]
     yield "became missing", new.missing
-    yield "was filled in", old.missing
+    yield "got a value", old.missing
     if new.format:
         yield "became invalid", f"{new.invalid} AND NOT {old.invalid}"
         yield "is only written differently", f"{old.value} = {new.value}"
@@ -49,19 +49,20 @@ def _suggestions(sides: Sides, found: Differences, at: int) -> Iterator[tuple[st
         yield "changed only in letter case", f"lower({old.text}) = lower({new.text})"
     if sides.hidden(at):
         return
+    bare = new.kind.ordered or new.kind is Kind.BOOLEAN
     numbers = [old.number, new.number] if new.kind.ordered else []
     looked = some_values(
         found.table.filter(found.changed(at)), [old.text, new.text, *numbers], _LOOKED_AT
     )
     (was, now), repeats = Counter(line[:2] for line in looked).most_common(1)[0]
     if was is not None and now is not None and (repeats > 1 or len(looked) == 1):
-        a, b = (sides.shown(at, text if new.kind.ordered else literal(text)) for text in (was, now))
+        a, b = (sides.shown(at, text if bare else literal(text)) for text in (was, now))
         yield (
             f"went from {a} to {b}",
             f"{old.text} = {literal(was)} AND {new.text} = {literal(now)}",
         )
     if (now := Counter(line[1] for line in looked).most_common(1)[0][0]) is not None:
-        b = sides.shown(at, now if new.kind.ordered else literal(now))
+        b = sides.shown(at, now if bare else literal(now))
         yield f"became {b}", f"{new.text} = {literal(now)}"
     pairs = [line[2:] for line in looked if numbers and None not in line[2:]]
     if pairs := [(a, b) for a, b in pairs if math.isfinite(b - a) and a != b]:

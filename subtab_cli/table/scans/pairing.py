@@ -19,7 +19,7 @@ from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Sample, Table
 
 #: A join holds one side in memory, so it is run on ranges of the key of about this many bytes.
-_JOIN_BYTES = 280e6
+_JOIN_BYTES = 450e6
 #: Unless the rows are in the key's order, each range reads both tables whole. So there are at most
 #: this many, and DuckDB spills what does not fit.
 _MOST_RANGES = 8
