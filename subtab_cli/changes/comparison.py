@@ -86,7 +86,7 @@ def column_changes(
         edits = [_edited(sides, paired, at, pairs.get(at)) for at in paired.edited]
         shifts = {at: c for at, c in shifts.items() if at not in [*paired.edited, *paired.key]}
     elif pairs:
-        for at, change in confined_changes(sides):
+        for at, change in confined_changes(sides, pairs):
             shifts[at] = replace(change, size=max(change.size, shifts.get(at, change).size))
     order = sorted(shifts, key=lambda at: (_moved_on(sides, at, pairs[at]), -shifts[at].size, at))
     return [*edits, *(shifts[at] for at in order)], categories

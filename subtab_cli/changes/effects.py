@@ -22,6 +22,8 @@ _UNEXPLAINED = 0.25
 _TIMES = 1.95
 #: A factor this near a power of ten is stated as that, since two samples give it no more exactly.
 _NEAR_POWER = 0.05
+#: If under this share of the values has crossed any threshold, only the ends have moved.
+_BULK = 0.02
 _BARS = 10
 #: A histogram leaves out this share at each end, so that a few extremes do not flatten it.
 _TAIL = 0.01
@@ -106,12 +108,15 @@ def _moved(before: ValueDistribution, after: ValueDistribution, *, few: bool) ->
     gains = counts[1] / after.valid - counts[0] / before.valid
     if gains.max() > max(2 * -gains.min(), np.abs(gains.cumsum()).max() / 2):
         return None
-    if column.kind.temporal:
+    if column.kind.temporal or np.abs(gains.cumsum()).max() < _BULK:
         was, now = (
-            " to ".join(map(column.spell, each.values[[0, -1]])) for each in (before, after)
+            " to ".join(_spell(column, end) for end in each.values[[0, -1]])
+            for each in (before, after)
         )
         if was != now:
-            return f"runs from {now} (was {was})"
+            return (
+                f"runs from {now} (was {was}){' in a sample' * (before.sampled or after.sampled)}"
+            )
     elif words := _factor_or_offset(column, old, new):
         return words
     place = int(np.abs(new - old).argmax()) if old[4] == new[4] else 4

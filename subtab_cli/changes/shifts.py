@@ -1,7 +1,7 @@
 """Columns whose distributions differ between the sides, everywhere or in one segment."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,9 @@ from subtab_cli.changes.effects import describe, segment_words, states
 from subtab_cli.changes.results import CategoryChange, ColumnChange
 from subtab_cli.changes.sides import Sides
 from subtab_cli.notes import track
-from subtab_cli.segments.dimensions import Dimension, dimensions_of
+from subtab_cli.segments.dimensions import Between, Dimension, dimensions_of
+from subtab_cli.segments.objectives import Proportion
+from subtab_cli.segments.scoring import Clauses, meeting
 from subtab_cli.segments.search import FoundSegment, find_segments
 from subtab_cli.segments.shift import Shift, shift_evidence
 from subtab_cli.table.schema.column import Kind
@@ -87,7 +89,7 @@ class _Confined:
     score: float
 
 
-def confined_changes(sides: Sides) -> Iterator[tuple[int, ColumnChange]]:
+def confined_changes(sides: Sides, pairs: Mapping[int, Pair]) -> Iterator[tuple[int, ColumnChange]]:
     """The changes that are confined to a segment, each with its column's position.
 
     If `a` changes where `b` is high, then `b` also seems to change among some values of `a`. So the
@@ -107,8 +109,10 @@ def confined_changes(sides: Sides) -> Iterator[tuple[int, ColumnChange]]:
     ]
     while pending := [each for each in found if each]:
         best = max(pending, key=lambda each: each.score)
-        yield best.at, _change(sides, best)
-        name = sides.new.names[best.at]
+        name = None
+        if change := _confirmed(sides, best, pairs[best.at]):
+            yield best.at, change
+            name = change.column
         dimensions = [each for each in dimensions if each.name != name]
         found = [
             _search(sides, each.at, classes[each.at], dimensions)
@@ -135,11 +139,14 @@ def _search(
     if classes.min() == classes.max():
         return None
     others = [each for each in dimensions if each.name != name]
-    found = find_segments(others, Shift(classes, second), most=1, direction=1, largest_share=0.5)
-    least = _LEAST_EVIDENCE + math.log(len(sides.cells))
-    if not found or found[0].surplus < least:
+    shift, least = Shift(classes, second), _LEAST_EVIDENCE + math.log(len(sides.cells))
+    found = find_segments(others, shift, most=1, direction=1, largest_share=0.5)
+    found = [each for each in found if each.surplus >= least]
+    found += _around_new_values(others, classes, second, least)
+    gains = [shift.compare(each.rows, shift.known) for each in found]
+    if max(gains, default=0) < _LEAST_EVIDENCE:
         return None
-    segment = _widest(found[0], classes, second)
+    segment = _widest(found[gains.index(max(gains))], classes, second)
     rows = segment.rows
     inside, outside = _counts(classes, second, rows), _counts(classes, second, ~rows)
     shares = inside.sum(axis=1) / (inside + outside).sum(axis=1)
@@ -156,14 +163,48 @@ def _search(
     return _Confined(at, segment, float(shift_evidence(inside)) - resized)
 
 
+def _around_new_values(
+    dimensions: Sequence[Dimension], classes: Ints, second: Flags, least: float
+) -> list[FoundSegment]:
+    """The segment that holds the classes which one side nearly lacks, if there are any.
+
+    `Shift` has little to go on there, since such a class tells the side in every segment.
+    """
+    counts = _counts(classes, second)
+    rows = counts.sum(axis=1)
+    old, new = counts / rows[:, None]
+    changed = evidence_each(counts, tuple(rows)) > least
+    for side, grown in ((second, new > _LEAST_FACTOR * old), (~second, old > _LEAST_FACTOR * new)):
+        if (grown & changed).any():
+            flags = Proportion((grown & changed)[classes] & side, side)
+            found = find_segments(dimensions, flags, most=1, direction=1, largest_share=0.5)
+            everywhere = np.ones(len(second), bool)
+            return [replace(each, rows=meeting(each.clauses, everywhere)) for each in found]
+    return []
+
+
 def _widest(segment: FoundSegment, classes: Ints, second: Flags) -> FoundSegment:
-    """The segment without each condition whose removal makes the change in it no less evident."""
-    for clause in segment.clauses:
-        if others := tuple(each for each in segment.clauses if each is not clause):
-            rows = np.logical_and.reduce([each.rows for each in others])
-            if _evidence(classes, second, rows) >= _evidence(classes, second, segment.rows):
-                segment = replace(segment, clauses=others, rows=rows)
-    return segment
+    """The segment without each condition, or end of a range, that leaves changed rows outside."""
+    everywhere = np.ones(len(second), bool)
+
+    def contrast(clauses: Clauses) -> float:
+        rows = meeting(clauses, everywhere)
+        return _evidence(classes, second, rows) - _evidence(classes, second, ~rows)
+
+    clauses = segment.clauses
+    while (best := max([*_loosened(clauses), clauses], key=contrast)) is not clauses:
+        clauses = best
+    return replace(segment, clauses=clauses, rows=meeting(clauses, everywhere))
+
+
+def _loosened(clauses: Clauses) -> Iterator[Clauses]:
+    for at, clause in enumerate(clauses):
+        before, after = clauses[:at], clauses[at + 1 :]
+        if before or after:
+            yield before + after
+        if isinstance(clause, Between) and clause.low is not None and clause.high is not None:
+            yield (*before, replace(clause, low=None), *after)
+            yield (*before, replace(clause, high=None), *after)
 
 
 def _shows_overall(inside: Ints, outside: Ints) -> bool:
@@ -177,11 +218,18 @@ def _shows_overall(inside: Ints, outside: Ints) -> bool:
     return bool(2 * seen @ expected >= expected @ expected)
 
 
-def _change(sides: Sides, confined: _Confined) -> ColumnChange:
+def _confirmed(sides: Sides, confined: _Confined, whole: Pair) -> ColumnChange | None:
+    """The change as counted on all rows, unless rows entering or leaving the segment explain it."""
     at, segment = confined.at, confined.segment
     (pair,) = sides.counted([at], segment.predicate, segment.rows)
     bins = classes_of(*pair)
-    size = float(segment.rows.mean()) * distance(*(each.binned(bins) for each in pair))
+    inside, both = (np.array([each.binned(bins) for each in own]) for own in (pair, whole))
+    if not any(each.sampled for each in (*pair, *whole)):
+        shares = inside.sum(axis=1) / both.sum(axis=1)
+        turnover = 1 - shares.min() / shares.max()
+        if distance(*inside) <= 2 * turnover and not _shows_overall(inside, both - inside):
+            return None
+    size = float(segment.rows.mean()) * distance(*inside)
     words, (before, after) = describe(sides, at, *pair), states(sides, at, *pair)
     where, readable = segment.predicate.where, segment_words(segment.clauses)
     return ColumnChange(pair[1].column.name, words, size, before, after, where, readable)
