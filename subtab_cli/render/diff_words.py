@@ -120,7 +120,7 @@ def _rows(rows: RowChanges) -> Iterator[str]:
     kinds = (("added", rows.added_in, rows.added), ("removed", rows.removed_in, rows.removed))
     for kind, segment, count in kinds:
         if segment:
-            yield f"the {kind} rows are {_segment(segment, count).replace('of them', 'rows', 1)}"
+            yield f"{count:,} {kind}, {_segment(segment, count)}"
 
 
 def _categories(change: CategoryChange) -> str:
