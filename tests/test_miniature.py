@@ -167,3 +167,38 @@ def test_close_values_are_told_apart_and_codes_have_no_median(subtab, parquet):
     )
     *_, level, zip_ = subtab(table, "-l", 1, "--target", "a").out.splitlines()
     assert "10,000.25–10,000.54" in level and "94110–94199" in zip_ and "median" not in zip_
+
+
+MONTHS = "SELECT month, {} FROM t GROUP BY 1 ORDER BY 1"
+
+
+def test_sums_of_one_length_are_still_amounts(subtab):
+    screen = subtab(FLIGHTS, "--sql", MONTHS.format("sum(distance) + 30000000 AS miles")).out
+    assert all(row[1].count(",") == 2 for row in shown_rows(screen))
+
+
+def test_a_short_wide_result_wraps_rather_than_hides(subtab, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    means = ", ".join(f"avg(distance) * {n}00 + {n} AS mean{n}" for n in range(1, 11))
+    screen = subtab(FLIGHTS, "--sql", MONTHS.format(means)).out
+    assert "more column" not in screen and "mean10" in screen
+
+
+def test_a_spread_in_a_pipe_is_not_passed_off_as_the_top_rows(subtab):
+    query = "SELECT dest, count(*) AS n FROM t GROUP BY 1 ORDER BY 2 DESC, 1"
+    piped = subtab(FLIGHTS, "--sql", query, "-f", "csv")
+    assert "the first 5 rows and a spread" in piped.err
+    targeted = subtab(FLIGHTS, "--sql", query, "--target", "n", "-f", "json").json
+    assert targeted["rows"][:5] == [1, 2, 3, 4, 5]
+
+
+def test_infinities_have_their_share_in_the_header(subtab, parquet):
+    table = parquet("SELECT if(i % 4 = 0, 'inf'::DOUBLE, i) AS x FROM range(400) AS t(i)")
+    assert "num 25%∞" in subtab(table).out
+
+
+def test_transposing_keeps_one_line_for_a_column_when_narrow_and_in_markdown(subtab, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "70")
+    lines = subtab(FLIGHTS, "--transpose").out.splitlines()
+    assert sum(line.startswith("tailnum") for line in lines) == 1
+    assert "\n| tailnum " in subtab(FLIGHTS, "--transpose", "-f", "markdown").out

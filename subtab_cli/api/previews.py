@@ -48,7 +48,9 @@ def preview_of(table: Table, method: str, options: SubTableOptions, fits: Fits |
     table, classes = count_targets(
         table, [bins[at] for at in positions], list(map(wanted.get, positions))
     )
-    follows_order = method == "miniature" and table.is_sorted and not positions and table.size > k
+    # Showing a row of each class matters more than showing the first rows.
+    has_classes = any(not bins[at].ranged or at in wanted for at in positions)
+    follows_order = method == "miniature" and table.is_sorted and not has_classes and table.size > k
     if follows_order or method == "head-tail":
         table = with_ends(table, min(k, MOST_ROWS))
     previewer = Previewer(table, bins, thresholds, options["alpha"], label, classes)

@@ -18,8 +18,9 @@ BARS = 6
 _TOP_VALUES = 3
 #: Amounts get thousands separators from this size on, which spares years and clock times.
 _GROUPED_FROM = 10_000
-#: Whole numbers that all have the same eight digits or more are dates, times or codes.
-_CODE_DIGITS = 8
+#: Whole numbers of one length, from this many digits on, are codes if there are this many of them.
+#: A few may be sums that happen to be alike.
+_CODE_DIGITS, _FEWEST_CODES = 8, 50
 #: Ranges are measured on all rows up to this many cells, which takes under a tenth of a second.
 _MOST_SCANNED = 10_000_000
 
@@ -29,13 +30,14 @@ class ColumnShape:
     """Shares are of all rows. `top` has the commonest values, as text, with their shares.
 
     A column of numbers or dates with more than two values has a `histogram` of equal widths from
-    `low` to `high`. Those two and `median` are values of `Column.number`.
+    `low` to `high`. Those two and `median` are finite values of `Column.number`.
     """
 
     column: Column
     role: Role
     missing: float
     invalid: float
+    infinite: float
     distinct: int
     #: Whether no value repeats.
     unique: bool
@@ -75,8 +77,9 @@ def _shape_of(cells: EncodedColumn, ends: tuple[float, float] | None) -> ColumnS
     top = tuple(zip(labels, (counts[common] / rows).tolist(), strict=True))
     missing, invalid = (int((cells.codes == code).sum()) / rows for code in (MISSING, INVALID))
     unique, singles = bool(len(values) == counts.sum() > 1), bool((counts == 1).any())
-    basics = (column, role, missing, invalid, len(values), unique, singles, top)
     finite = np.isfinite(values) if cells.ordered else np.zeros(len(values), bool)
+    infinite = int(counts[~finite].sum()) / rows if cells.ordered else 0.0
+    basics = (column, role, missing, invalid, infinite, len(values), unique, singles, top)
     if not finite.any():
         return ColumnShape(*basics)
     values, counts = values[finite], counts[finite]
@@ -86,7 +89,7 @@ def _shape_of(cells: EncodedColumn, ends: tuple[float, float] | None) -> ColumnS
         values, counts = np.insert(values, places, unseen), np.insert(counts, places, 1)
     low, median, high = quantiles(values, counts, [0, 0.5, 1]).tolist()
     bars = _histogram(values, counts, STEPS.get(column.kind)) if len(values) > 2 else ()
-    return ColumnShape(*basics, bars, low, median, high, _is_large_amount(column, role, low, high))
+    return ColumnShape(*basics, bars, low, median, high, _is_large_amount(column, role, values))
 
 
 def _histogram(values: Floats, counts: Ints, step: float | None) -> tuple[float, ...]:
@@ -106,10 +109,14 @@ def _histogram(values: Floats, counts: Ints, step: float | None) -> tuple[float,
     return tuple((np.bincount(places * size // possible, counts, size) / widths).tolist())
 
 
-def _is_large_amount(column: Column, role: Role, low: float, high: float) -> bool:
+def _is_large_amount(column: Column, role: Role, values: Floats) -> bool:
+    low, high = values[0], values[-1]
     if not column.kind.numeric or not _GROUPED_FROM <= max(-low, high) < 1e15:
         return False
     if role in (Role.IDENTIFIER, Role.COUNTER) or names_label_number(column.name):
         return False
-    digits = len(str(int(abs(high))))
-    return column.kind is not Kind.INTEGER or not _CODE_DIGITS <= digits == len(str(int(low)))
+    least, most = str(int(low)), str(int(abs(high)))
+    if column.kind is not Kind.INTEGER or not _CODE_DIGITS <= len(most) == len(least):
+        return True
+    are_dates = {least[:2], most[:2]} <= {"19", "20"}  # as in 20240131
+    return not are_dates and len(values) < _FEWEST_CODES

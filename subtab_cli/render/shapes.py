@@ -44,7 +44,7 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
     """What there is to say about a column, the most important first."""
     if idle is not None:
         return [_idle_fact(idle)]
-    gaps = [_gaps(shape)] if shape.missing or shape.invalid else []
+    gaps = [_gaps(shape)] if _gaps(shape) else []
     if shape.histogram and _is_code(shape):
         told = ["unique" if shape.unique else _distinct(shape, sampled), value_range(shape), *gaps]
     elif shape.histogram:
@@ -140,8 +140,8 @@ def _short(value: str) -> str:
 
 
 def _gaps(shape: ColumnShape) -> str:
-    """The shares of missing and of invalid cells."""
-    shares = {MISSING: shape.missing, "!": shape.invalid}
+    """The shares of missing, invalid and infinite cells, which a histogram leaves out."""
+    shares = {MISSING: shape.missing, "!": shape.invalid, "∞": shape.infinite}
     return " ".join(f"{percent(share)}{sign}" for sign, share in shares.items() if share)
 
 

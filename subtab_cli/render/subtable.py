@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import islice
 from string import ascii_lowercase
 from typing import Any
 
@@ -11,6 +12,7 @@ from rich.text import Text
 
 from subtab_cli.columns.roles import Role
 from subtab_cli.mining.catalog import Item
+from subtab_cli.options.subtable import TRANSPOSED_ROWS
 from subtab_cli.preview.highlights import Highlight
 from subtab_cli.preview.result import Mark, SubTable
 from subtab_cli.preview.shapes import ColumnShape
@@ -55,13 +57,30 @@ def rows_that_fit(height: int) -> int:
 
 
 def columns_that_fit(
-    width: int, with_shapes: bool, records: Records, shapes: Mapping[str, ColumnShape]
+    width: int,
+    with_shapes: bool,
+    records: Records,
+    shapes: Mapping[str, ColumnShape],
+    lines: int = 0,
 ) -> list[str]:
-    """The names of the columns that fit. Each is taken in its turn, if there is room left."""
+    """The names of the columns that fit. Each is taken in its turn, if there is room left.
+
+    All are taken if they wrap into blocks of at most this many `lines` together.
+    """
     taken = [row_numbers(records)]
-    for at, column in enumerate(records.columns):
-        cells = [row[at] for row in records.cells]
-        own = _grid_column(column, cells, shapes[column.name], with_shapes, sampled=True)
+    every = [
+        _grid_column(
+            column,
+            [row[at] for row in records.cells],
+            shapes[column.name],
+            with_shapes,
+            sampled=True,
+        )
+        for at, column in enumerate(records.columns)
+    ]
+    if lines and len(list(islice(grid(taken + every, width, 1), lines + 1))) <= lines:
+        return records.names
+    for own in every:
         # The last column may need one more place, for a tag.
         if len(taken) == 1 or needed_width([*taken, own]) < width:
             taken.append(own)
@@ -123,7 +142,12 @@ class SubTableView(View):
 
     def _rows(self, width: int) -> Iterator[Text]:
         if self.result.transposed:
-            return grid(self._transposed(), width, frozen=1)
+            columns = self._transposed()
+            # The default rows give way, so that each column keeps a single line.
+            spare = len(self.result.rows) - 1 if len(self.result.rows) <= TRANSPOSED_ROWS else 0
+            while spare > 0 and needed_width(columns) > width:
+                columns, spare = columns[:-1], spare - 1
+            return grid(columns, width, frozen=1)
         return self.table(width, with_shapes=not self.result.is_whole)
 
     def _transposed(self) -> list[GridColumn]:
@@ -183,6 +207,10 @@ class SubTableView(View):
     def markdown(self) -> str:
         result, numbered = self.result, self.result.records.numbered()
         bold = [(row, column + 1) for row, column in self.highlighted()]
+        if result.transposed:
+            columns, bold = self._transposed(), []
+            lines = zip(*([cell.plain for cell in each.cells] for each in columns), strict=True)
+            numbered = Records.of({each.name: str for each in columns}, lines)
         rules = [
             f"- {markdown_text(rule_text(rule))} ({figures_text(rule)}; "
             f"row {listing([str(result.rows[at]) for at in rule.rows])})\n"

@@ -43,6 +43,8 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
         rows = f"{len(result.rows):,} of {plural(result.total_rows, 'row')}"
         columns = f"{len(result.columns):,} of {plural(result.total_columns, 'column')}"
         note(f"{output.file} holds {rows} and {columns}; `subtab rows` writes them all")
+    elif result.head and format_ not in ("table", "markdown", "html"):
+        note(f"these are the first {result.head} rows and a spread; `subtab rows` writes them all")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class _Screen:
     def fits(self, *, whole: bool) -> "Fits":
         from subtab_cli.render.subtable import columns_that_fit
 
-        return partial(columns_that_fit, self.output.width, not whole)
+        return partial(columns_that_fit, self.output.width, not whole, lines=self.rows * whole)
 
 
 @contextmanager
