@@ -11,10 +11,12 @@ from subtab_cli import notes
 from subtab_cli.columns.semantic_types import SemanticType, semantic_type
 from subtab_cli.options.profile import MIN_CONFIDENCE
 from subtab_cli.quality.detectors import detectors
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.group_by import merged, subsets
 from subtab_cli.quality.related import Relations, relate
 from subtab_cli.quality.results import UNCOUNTED, ColumnProfile, Finding, Profile, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.suspects import weighed
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.scans.counts import count_where
@@ -67,7 +69,7 @@ class Profiler:
                 (subset, self._detect(self._survey(subset.table, subset.sample), only))
                 for subset in subsets(table, by)
             )
-        found = list(map(_downgraded, self._related(found)))
+        found = list(self._related(found))
         found.sort(key=lambda one: (-one.severity.rank, not one.suspects, -one.count))
         sampled = len(table.sample.rows)
         return Profile(table.name, table.size, sampled, columns, tuple(found), by)
@@ -98,7 +100,8 @@ class Profiler:
             for cells, tally, summary in zip(sample.cells, counted, summed, strict=True)
         )
         known = self._joints if table is self.table else ()
-        return Survey(sample.table if sample.whole else table, sample, fields, self._listed, known)
+        rows = sample.table if sample.whole else table
+        return Survey(rows, sample, fields, self._listed, self._min_confidence, known)
 
     def _detect(self, survey: Survey, only: Sequence[str]) -> list[Finding]:
         chosen = detectors(only)
@@ -107,7 +110,8 @@ class Profiler:
         # Arithmetic on huge values overflows to infinity, which the detectors handle.
         with np.errstate(all="ignore"):
             steps = notes.track(chosen, "Looking for faults", len(chosen))
-            return _counted(survey.table, [one for detect in steps for one in detect(survey)])
+            found = _counted(survey.table, [one for detect in steps for one in detect(survey)])
+            return [weighed(survey, one) for one in found]
 
     def _related(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
         """The findings with their related columns, where all of a finding's rows are known."""
@@ -125,14 +129,6 @@ class Profiler:
             )
         related = dict(zip(map(id, whole), ranked, strict=True))
         return tuple(replace(one, related=related.get(id(one), ())) for one in findings)
-
-
-def _downgraded(finding: Finding) -> Finding:
-    """Make missing values info if no column predicts them, since they then bias no analysis."""
-    explained = any(each.close for each in finding.related)
-    if finding.kind == "missing" and len(finding.columns) == 1 and not explained:
-        return replace(finding, severity=Severity.INFO)
-    return finding
 
 
 def _counted(table: Table, findings: Iterable[Finding]) -> list[Finding]:

@@ -16,6 +16,9 @@ _CAUSE_SHARE, _CAUSE_LIFT = 0.3, 3
 #: A bin with fewer of the rows than this may hold them by chance.
 _CAUSE_ROWS = 3
 
+#: The confidence of a cell that a rule flags with a warning, and with an error.
+RULE_CONFIDENCE, ERROR_CONFIDENCE = 0.9, 0.99
+
 
 class Severity(StrEnum):
     """How serious a finding or a failed check is."""

@@ -1,9 +1,9 @@
-"""String similarity: token fingerprints, edit distance, trigrams and Soundex."""
+"""String similarity: token fingerprints and edit distance."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,7 +19,6 @@ _SEPARATORS = re.compile(r"[\s_,]+|(?<=[^\W\d])[-/](?=\w)|\.(?!\d)")
 _BREAKS = re.compile(r"[ _|;,/-]")
 _TAGS = re.compile(r" *[|;] *")
 _MARKS = re.compile("['’\u0300-\u036f]")
-_SOUNDS = str.maketrans("bfpvcgjkqsxzdtlmnraeiouy", "111122222222334556000000", "hw")
 #: The parts in which the members of a series differ: numbers, Roman numerals, letters and signs.
 _SERIAL = re.compile(r"\d+|\b(?:[ivx]{1,4}|[a-z])\b|[-+<>=#]")
 
@@ -43,25 +42,6 @@ def fingerprint(text: str) -> str:
     """
     words = tokens(text)
     return "".join(sorted(words) if " " in text and "".join(words).isalpha() else words)
-
-
-def soundex(text: str) -> str:
-    """The Soundex code, not cut to the usual four characters.
-
-    >>> soundex("Philips") == soundex("Phillipps") != soundex("Philemon")
-    True
-    """
-    letters = "".join(tokens(text))
-    return letters[:1] + "".join(c for c, _ in groupby(letters[1:].translate(_SOUNDS)) if c != "0")
-
-
-def trigrams(text: str) -> set[str]:
-    """
-    >>> sorted(trigrams("Oslo"))
-    [' os', 'lo ', 'osl', 'slo']
-    """
-    padded = f" {text.lower()} "
-    return {padded[at : at + 3] for at in range(len(padded) - 2)}
 
 
 def differing(text: str, other: str) -> str:

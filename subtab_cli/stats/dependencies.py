@@ -1,6 +1,6 @@
 """Approximate functional dependencies between two columns, estimated from pairs of sampled rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +37,9 @@ class Dependency:
 
 
 def dependencies(
-    cells: Sequence[EncodedColumn], least: float = 0.8, seed: int = 0, on: int | None = None
+    cells: Sequence[EncodedColumn], least: float = 0.8, seed: int = 0
 ) -> list[Dependency]:
-    """The dependencies whose strength is at least `least`. With `on`, only those of that key.
+    """The dependencies whose strength is at least `least`.
 
     Missing and invalid cells are ignored.
     """
@@ -47,38 +47,52 @@ def dependencies(
     if len(varied) < 2:
         return []
     order = np.random.default_rng(seed).permutation(len(cells[0].codes))
-    # A sample has under 2^15 rows, and NumPy sorts such short numbers by radix.
-    codes = np.stack([cells[at].codes[order].astype(np.int16) for at in varied], axis=1)
-    most = int(np.clip(_WORK // len(varied) ** 2, *_PAIRS))
+    codes = np.stack([cells[at].codes[order] for at in varied], axis=1)
     found = []
-    for own, key in enumerate(varied):
-        if on not in (None, key):
-            continue
-        first, second = _pairs(np.ascontiguousarray(codes[:, own]), most)
-        if len(first) < FEWEST_PAIRS:
-            continue
-        left, right = codes[first], codes[second]
-        agreement, pairs = _agree(left, right)
-        chance, _ = _agree(left, np.roll(right, 1, axis=0))
+    for key, figures in zip(varied, agreement_by_key(codes, codes.T), strict=True):
+        agreement, chance, pairs, _ = figures
         # A nearly constant column agrees whatever the key, so it gives no evidence.
         informative = pairs * (1 - chance) >= FEWEST_PAIRS
         counts = cells[key].counts
         reach = float(counts[counts > 1].sum() / len(order))
         for at in np.flatnonzero(informative & (agreement - chance >= least * (1 - chance))):
-            if at != own:
-                figures = float(agreement[at]), float(chance[at]), reach
-                found.append(Dependency(key, varied[at], *figures))
+            if varied[at] != key:
+                found.append(
+                    Dependency(key, varied[at], float(agreement[at]), float(chance[at]), reach)
+                )
     return found
 
 
-def _pairs(codes: Ints, most: int) -> tuple[Ints, Ints]:
-    """Up to `most` pairs of rows with the same code. They are random, as the rows are shuffled."""
+def agreement_by_key(
+    codes: Ints, keys: Iterable[Ints]
+) -> Iterator[tuple[Floats, Floats, Ints, float]]:
+    """How well each key predicts each column of `codes`, whose rows must be in random order.
+
+    For each column, this gives how often two rows with one key agree, how often any two do, and
+    the number of pairs. Last is the share of rows whose key occurs again.
+    """
+    most = int(np.clip(_WORK // codes.shape[1] ** 2, *_PAIRS))
+    codes = narrow(codes)
+    for key in keys:
+        first, second = _pairs(narrow(key))
+        left, right = codes[first[:most]], codes[second[:most]]
+        agreement, pairs = _agree(left, right)
+        yield agreement, _agree(left, np.roll(right, 1, axis=0))[0], pairs, len(first) / len(key)
+
+
+def narrow(codes: Ints) -> Ints:
+    """The codes in 16 bits if they fit, since NumPy sorts such short numbers by radix."""
+    return codes.astype(np.int16) if codes.max(initial=0) < 2**15 else codes
+
+
+def _pairs(codes: Ints) -> tuple[Ints, Ints]:
+    """Pairs of rows with the same code. They are random, as the rows are shuffled."""
     order = np.argsort(codes, kind="stable")
     ranked = codes[order]
     same = np.flatnonzero((ranked[1:] == ranked[:-1]) & (ranked[1:] >= 0))
     partner = np.full(len(codes), -1)
     partner[order[same]] = order[same + 1]
-    first = np.flatnonzero(partner >= 0)[:most]
+    first = np.flatnonzero(partner >= 0)
     return first, partner[first]
 
 

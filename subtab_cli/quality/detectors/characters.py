@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Repair, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.sql import literal
 
 TURN = 40

@@ -8,8 +8,9 @@ import numpy as np
 from subtab_cli.columns.name_hints import names_code, names_key
 from subtab_cli.columns.name_hints.repairs import names_own_key
 from subtab_cli.columns.roles import Role, role_of
+from subtab_cli.quality.fields import EXAMPLES, Field, quoted
 from subtab_cli.quality.results import Finding, Repair, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.scans.duplicates import count_repeats, repeating_rows
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import ROW, among
@@ -24,8 +25,6 @@ _FILLED = 0.9
 _FEWEST_ROWS = 20
 #: Integers whose range is under so many times their number come from a counter.
 _COUNTER_RANGE = 1.5
-#: Copies are only info if independent columns would give one in so many of them by chance.
-_TIMES_CHANCE = 10
 #: An identifier of 0 in more rows than this is a placeholder, and not a first row with its copy.
 _MOST_ZEROS = 2
 
@@ -36,7 +35,9 @@ def detect(survey: Survey) -> Iterator[Finding]:
     unique = any(field.summary.distinct == table.size for field in survey.fields)
     repeats = 0 if unique or not varied else count_repeats(table, varied)
     if repeats:
-        severity = Severity.INFO if _by_chance(survey, repeats) else Severity.WARNING
+        # Without an identifier, equal rows may well be different things.
+        keyed = any(_is_nearly_unique(survey, field, repeats) for field in survey.fields)
+        severity = Severity.WARNING if keyed else Severity.INFO
         finding = Finding("duplicate-rows", (), severity, repeats, "copies of an earlier row", "")
         finding = replace(finding, graded=(_drop_copies(survey),))
         yield _with_rows(survey, finding, varied, "true")
@@ -72,11 +73,10 @@ def _tells_rows_apart(field: Field) -> bool:
     return field.summary.distinct + bool(field.summary.missing) > 1 and not field.implied
 
 
-def _by_chance(survey: Survey, repeats: int) -> bool:
-    """Whether independent columns with these frequencies would give many of the repeats."""
-    rows = survey.table.size
-    alike = [float(((f.tally.counts / f.tallied) ** 2).sum()) for f in survey.fields if f.tallied]
-    return bool(np.prod(alike) * rows * (rows - 1) / 2 >= repeats / _TIMES_CHANCE)
+def _is_nearly_unique(survey: Survey, field: Field, copies: int) -> bool:
+    """Whether a column identifies the rows that are no copies."""
+    distinct = field.summary.distinct
+    return distinct >= max(_KEY * (survey.table.size - copies), _FEWEST_ROWS) and _identifies(field)
 
 
 def _key_violations(survey: Survey, field: Field, copies: int) -> Iterator[Finding]:

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
+from subtab_cli.quality.assessment import Reason
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.suspects import findings
 from subtab_cli.stats.robust import hampel
 from subtab_cli.table.predicates import SECONDS_PER_DAY
 from subtab_cli.table.scans.statistics import quantiles
@@ -71,6 +74,7 @@ def detect(survey: Survey) -> Iterator[Finding]:
         if len(values) >= 2 and counts.sum() >= _FEWEST_ROWS and not field.type:
             yield from _outliers(survey, field, values, counts)
             yield from _long_tails(field, *field.open_numbers())
+    yield from findings(survey, Reason.MAGNITUDE, "extreme", "far from the usual values")
 
 
 def _outliers(survey: Survey, field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from subtab_cli.quality.assessment import Reason
+from subtab_cli.quality.fields import Field, quoted
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import Field, Survey, quoted
+from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.suspects import findings
 from subtab_cli.quality.text_patterns import ShapeDetail, pattern, shape, shapes
 from subtab_cli.table.sql import literal
 
@@ -40,6 +43,8 @@ def detect(survey: Survey) -> Iterator[Finding]:
         texts = field.open_texts()
         if texts and not field.type and field.tallied >= _FEWEST_ROWS:
             yield from _deviants(field, texts)
+    message = "characters or words that are unusual for the column, as typos make"
+    yield from findings(survey, Reason.CHARACTERS, "format", message)
 
 
 def _deviants(field: Field, texts: dict[str, int]) -> Iterator[Finding]:

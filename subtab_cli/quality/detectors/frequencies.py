@@ -5,8 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from subtab_cli.columns.name_hints import names_flag
+from subtab_cli.quality.assessment import Reason
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.suspects import findings
 from subtab_cli.stats.robust import hampel
 
 TURN = 82
@@ -37,6 +40,8 @@ def detect(survey: Survey) -> Iterator[Finding]:
         yield from _off_flag(field)
     for field in survey.fields:
         yield from _dominant(field)
+    message = "values that fit neither their column's pattern nor the rest of their row"
+    yield from findings(survey, Reason.CONTEXT, "frequency", message)
 
 
 def _dominant(field: Field) -> Iterator[Finding]:

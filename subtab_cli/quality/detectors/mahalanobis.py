@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from subtab_cli.arrays import Floats
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.stats.association import rank_correlations
 from subtab_cli.table.sql import literal
 

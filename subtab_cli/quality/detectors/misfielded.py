@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from subtab_cli.quality.fields import EXAMPLES, Field, quoted
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.sampling.encoded import MISSING
 from subtab_cli.table.sql import among, literal
 

@@ -6,8 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from subtab_cli.quality.assessment import Reason
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.suspects import findings
 from subtab_cli.table.sampling.encoded import MISSING
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.sql import all_of, any_of
@@ -21,6 +24,8 @@ _SIMILARITY = 0.8
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
+    message = "gaps that are scattered like errors, so values were probably lost"
+    yield from findings(survey, Reason.GAP, "lost-values", message)
     groups = _same_rows(survey)
     empty = [group for group in groups if group[0].summary.missing == survey.table.size]
     rest = [group for group in groups if group not in empty]
@@ -33,13 +38,13 @@ def detect(survey: Survey) -> Iterator[Finding]:
             names = tuple(field.name for group in cluster for field in group)
             where = any_of(group[0].column.missing for group in cluster)
             message = "missing, mostly together"
-            yield Finding("missing", names, Severity.WARNING, UNCOUNTED, message, where)
+            yield Finding("missing", names, Severity.INFO, UNCOUNTED, message, where)
 
 
 def _finding(group: Sequence[Field], message: str) -> Finding:
     names, first = tuple(field.name for field in group), group[0]
     count = first.summary.missing
-    return Finding("missing", names, Severity.WARNING, count, message, first.column.missing)
+    return Finding("missing", names, Severity.INFO, count, message, first.column.missing)
 
 
 def _same_rows(survey: Survey) -> list[list[Field]]:

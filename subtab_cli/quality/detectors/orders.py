@@ -6,8 +6,9 @@ import numpy as np
 
 from subtab_cli.arrays import Floats
 from subtab_cli.columns.name_hints import names_end, names_start
+from subtab_cli.quality.fields import EXAMPLES, Field
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.predicates import SECONDS_PER_DAY
 from subtab_cli.table.sql import all_of
 
@@ -28,14 +29,14 @@ _SMOOTH_LOW, _SMOOTH_HIGH = 0.5, 8
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
-    """The table is scanned only if the sample holds a violation."""
+    """Orders are learned from the sample, and their violations are counted on all rows."""
     fields = [field for field in survey.ordered_fields if field.is_dated][:_MOST_FIELDS]
     for late in fields:
         pairs = {early: _times(late, early) for early in fields if early is not late}
         lags = {early: pair[0] - pair[1] for early, pair in pairs.items() if _is_order(*pair)}
         # Of several earlier dates, test only the nearest: a violation breaks that order first.
         early = min(lags, key=lambda early: np.median(lags[early]), default=None)
-        if early and (lags[early] < 0).any():
+        if early and ((lags[early] < 0).any() or not survey.sample.whole):
             yield _finding(late, early, pairs[early])
 
 
@@ -68,11 +69,10 @@ def _is_order(late: Floats, early: Floats) -> bool:
 def _finding(late: Field, early: Field, times: Floats) -> Finding:
     lags = times[0] - times[1]
     # Lags that pass smoothly through zero, as between planned and actual dates, may be real.
-    reach = -np.median(lags[lags < 0])
-    within = ((lags >= 0) & (lags <= reach)).sum() / (lags < 0).sum()
-    sure = not _SMOOTH_LOW <= within <= _SMOOTH_HIGH or (
-        names_start(early.name) and names_end(late.name)
-    )
+    negative = lags[lags < 0]
+    within = ((lags >= 0) & (lags <= -np.median(negative))).sum() if len(negative) else 0
+    smooth = _SMOOTH_LOW <= within / max(len(negative), 1) <= _SMOOTH_HIGH
+    sure = not smooth or (names_start(early.name) and names_end(late.name))
     unit = _unit(late, early)
     before = " < ".join(f"floor({field.column.number} / {unit})" for field in (late, early))
     free = (f"NOT ({taken})" for field in (late, early) for taken in field.claimed_ranges)

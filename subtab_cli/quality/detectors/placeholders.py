@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Repair, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.scans.statistics import quantiles
 from subtab_cli.table.sql import literal
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
+from subtab_cli.quality.fields import EXAMPLES, Field
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.stats.robust import hampel, moving_median
 from subtab_cli.table.predicates import SECONDS_PER_DAY
 from subtab_cli.table.scans.series import holes

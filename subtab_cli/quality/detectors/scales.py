@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
+from subtab_cli.columns.name_hints import names_code, names_key
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.scans.statistics import quantiles
 
 TURN = 65
@@ -36,7 +38,10 @@ _APART_WIDTHS, _APART_WIDTHS_IF_SMALL, _LARGE_FACTOR = 2, 4, 10
 def detect(survey: Survey) -> Iterator[Finding]:
     for field in survey.ordered_fields:
         values, counts = field.open_numbers()
-        if field.column.kind.numeric and len(values) > _COLUMN_VALUES and values[0] >= 0:
+        measure = field.column.kind.numeric and not (
+            names_key(field.name) or names_code(field.name)
+        )
+        if measure and len(values) > _COLUMN_VALUES and values[0] >= 0:
             yield from _mixed(field, values[values > 0], counts[values > 0])
 
 

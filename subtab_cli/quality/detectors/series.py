@@ -1,12 +1,13 @@
-"""Spikes and level shifts, in a time series, which is a table with one row for each time."""
+"""Spikes, jumps and level shifts, in a time series, which is a table with one row for each time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from subtab_cli.arrays import Floats
+from subtab_cli.quality.fields import EXAMPLES, Field
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.stats.robust import hampel, moving_median
 from subtab_cli.table.scans.series import periods
 from subtab_cli.table.sql import any_of, literal
@@ -35,6 +36,12 @@ _MOST_SPIKES, _CONSTANT_SHARE = 200, 0.3
 #: A level shift is so many robust deviations, and so many times this quantile of the other steps,
 #: of which there must be so many.
 _SHIFT_DEVIATIONS, _SHIFT_TIMES, _SHIFT_QUANTILE, _FEWEST_STEPS = 3, 2.5, 0.98, 5
+#: A spike, a shift or a jump is so many times the largest ordinary one.
+_APART_TIMES = 1.5
+#: A jump is so many times this quantile of all steps from one period to the next.
+_JUMP_TIMES, _JUMP_QUANTILE = 5, 0.99
+#: A series grows manyfold if its top decile is so many times its lowest.
+_GROWTH = 4
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
@@ -55,8 +62,17 @@ def detect(survey: Survey) -> Iterator[Finding]:
         kept = np.isfinite(lows) & ~np.isin(lows, taken) & ~np.isin(highs, taken)
         starts, lows, highs = found.starts[kept], lows[kept], highs[kept]
         if len(starts) >= _FEWEST_PERIODS:
+            middles = lows / 2 + highs / 2
             yield from _spikes(time, field, starts, width, lows, highs)
-            yield from _shift(time, field, starts, lows / 2 + highs / 2)
+            yield from [*_shift(time, field, starts, middles)] or _jump(
+                time, field, starts, middles
+            )
+
+
+def _steadied(series: Floats) -> Callable[[Floats], Floats]:
+    """The logarithm if the series grows manyfold, since its noise then grows too."""
+    low, high = np.quantile(series, [0.1, 0.9])
+    return np.log if series.min() > 0 and high > _GROWTH * low else np.positive
 
 
 def _is_time_axis(field: Field) -> bool:
@@ -70,18 +86,22 @@ def _spikes(
     time: Field, field: Field, starts: Floats, width: float, lows: Floats, highs: Floats
 ) -> Iterator[Finding]:
     """Points far from the moving median, by a Hampel filter with global and local thresholds."""
-    middles = lows / 2 + highs / 2
-    level = moving_median(middles, _REACH)
+    steady = _steadied(lows)
+    middles = steady(lows / 2 + highs / 2)
+    level = moving_median(lows / 2 + highs / 2, _REACH)
     # Without autocorrelation, a spike is an ordinary outlier, which `extremes` reports.
     noise = hampel(np.diff(middles))[1]
     if noise > hampel(middles)[1]:
         return
     peaks = np.where(highs - level > level - lows, highs, lows)
-    apart = np.abs(peaks - level)
+    apart = np.abs(steady(peaks) - steady(level))
     threshold = max(_DEVIATIONS * noise, _SPIKE_TIMES * float(np.quantile(apart, _SPIKE_QUANTILE)))
     # The noise may be far larger in some stretches, so it is also measured locally.
     local_noise = moving_median(np.abs(np.diff(middles, prepend=middles[0])), 2 * _REACH)
     at = np.flatnonzero(apart > np.maximum(threshold, _DEVIATIONS * local_noise))
+    # A series with heavy tails has many peaks that are nearly as large. Spikes stand apart.
+    rest = np.delete(apart, at).max(initial=0)
+    at = at[apart[at] >= _APART_TIMES * rest]
     mostly_constant = (middles == np.median(middles)).mean() > _CONSTANT_SHARE
     if not threshold or not 0 < len(at) <= _MOST_SPIKES or mostly_constant:
         return
@@ -109,7 +129,9 @@ def _spikes(
 def _shift(time: Field, field: Field, starts: Floats, series: Floats) -> Iterator[Finding]:
     """The largest lasting step, if it is far larger than the noise and than the other steps."""
     window = 2 * _REACH + 1
-    levels = moving_median(series, _REACH)[_REACH:-_REACH]
+    steady = _steadied(series)
+    raw, series = moving_median(series, _REACH)[_REACH:-_REACH], steady(series)
+    levels = steady(raw)
     steps = np.abs(levels[window:] - levels[:-window])
     best = int(np.argmax(steps))
     elsewhere = np.delete(steps, np.s_[max(best - window, 0) : best + window + 1])
@@ -117,7 +139,9 @@ def _shift(time: Field, field: Field, starts: Floats, series: Floats) -> Iterato
     if len(elsewhere) < _FEWEST_STEPS:
         return
     usual = np.quantile(elsewhere, _SHIFT_QUANTILE)
-    if steps[best] <= max(_SHIFT_DEVIATIONS * noise, _SHIFT_TIMES * usual):
+    if steps[best] <= max(
+        _SHIFT_DEVIATIONS * noise, _SHIFT_TIMES * usual, _APART_TIMES * elsewhere.max()
+    ):
         return
     before, after = levels[best], levels[best + window]
     near = series[best : best + 2 * window]
@@ -131,7 +155,26 @@ def _shift(time: Field, field: Field, starts: Floats, series: Floats) -> Iterato
         (field.name, time.name),
         Severity.WARNING,
         UNCOUNTED,
-        f"{field.name} steps from about {rounded(before)} to {rounded(after)} "
+        f"{field.name} steps from about {rounded(raw[best])} to {rounded(raw[best + window])} "
         f"at {time.column.spell(start)}",
         f"{time.column.number} >= {literal(start)}",
     )
+
+
+def _jump(time: Field, field: Field, starts: Floats, series: Floats) -> Iterator[Finding]:
+    """The largest change in one period, if it is far larger than any other and is not undone."""
+    steps = np.abs(np.diff(_steadied(series)(series)))
+    best = int(np.argmax(steps))
+    usual, second = np.quantile(steps, _JUMP_QUANTILE), np.delete(steps, best).max()
+    if usual and steps[best] > max(_JUMP_TIMES * usual, _APART_TIMES * second):
+        start, end = np.append(starts, np.inf)[best + 1 : best + 3].tolist()
+        clock = time.column.number
+        yield Finding(
+            "jump",
+            (field.name, time.name),
+            Severity.WARNING,
+            UNCOUNTED,
+            f"{field.name} jumps from {rounded(series[best])} to {rounded(series[best + 1])} "
+            f"at {time.column.spell(start)}, far more than at any other time",
+            f"{clock} >= {literal(start)} AND {clock} < {literal(end)}",
+        )

@@ -1,6 +1,6 @@
 """Truth discovery by majority vote, in tables where several sources report on the same entities.
 
-`dependencies` needs nearly all rows to agree. Here most may disagree, provided that some column
+The model of cells needs most rows to agree. Here most may disagree, provided that some column
 names the source of each row and shows that some sources are wrong more often than others.
 """
 
@@ -12,15 +12,18 @@ import numpy as np
 
 from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.quality import violations
-from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.survey import Field, Survey
-from subtab_cli.stats.dependencies import Dependency
+from subtab_cli.quality.fields import Field
+from subtab_cli.quality.results import Finding
+from subtab_cli.quality.survey import Survey
+from subtab_cli.stats.dependencies import Dependency, dependencies
 from subtab_cli.table.sampling.encoded import EncodedColumn
-from subtab_cli.table.scans.dependencies import Violation
+from subtab_cli.table.scans.dependencies import Violation, agreements
 
 TURN = 88
 
 # The thresholds below were chosen by experiment.
+#: The least strength (Cohen's kappa) of a dependency that is put to the vote.
+_WEAKEST = 0.3
 #: The key has so many entities at least, and the median entity has so many reports.
 _FEWEST_ENTITIES, _FEWEST_REPORTS = 10, 5
 #: A vote says nothing about a column in which two random rows agree more often than this.
@@ -43,15 +46,16 @@ def detect(survey: Survey) -> Iterator[Finding]:
         return  # `dependencies` finds these, with a stricter test of each row
     for each in reported:
         survey.fields[each.key].voted = survey.fields[each.value].voted = True
-    for each, agreement in violations.measure(survey, violations.best(survey, reported)):
+    values_of = {own.column: own.blanks for own in (survey.fields[d.value] for d in reported)}
+    entity = survey.fields[reported[0].key].column
+    measured = agreements(survey.table, entity, values_of, survey.listed, survey.joints)
+    for each, agreement in zip(reported, measured, strict=True):
         outvoted = violations.unclaimed(survey, each, agreement)
         values = [one for one in outvoted if one.value is not None]
         gaps = [one for one in outvoted if one.value is None]
         if wrong := values + _without_majority(values) + gaps:
             key, value = survey.fields[each.key], survey.fields[each.value]
-            broken = violations.BrokenDependency(key, value, Severity.WARNING, wrong, agreement)
-            broken.blame()
-            yield broken.finding()
+            yield violations.BrokenDependency(key, value, wrong, agreement).finding()
 
 
 def _without_majority(outvoted: list[Violation]) -> list[Violation]:
@@ -63,7 +67,7 @@ def _without_majority(outvoted: list[Violation]) -> list[Violation]:
 def _reported_columns(survey: Survey) -> list[Dependency]:
     """The dependencies on the key of the entities, if the table has such a key and a source."""
     fields, by_key = survey.fields, defaultdict(list)
-    for each in survey.dependencies:
+    for each in dependencies([own.open_cells() for own in fields], _WEAKEST, survey.table.seed):
         if each.chance < _MOST_CHANCE and _may_name_entities(fields[each.key]):
             by_key[each.key].append(each)
     repeating = sum(

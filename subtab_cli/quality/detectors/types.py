@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 
+from subtab_cli.quality.fields import EXAMPLES, Field, quoted
 from subtab_cli.quality.results import UNCOUNTED, Finding, Severity
-from subtab_cli.quality.survey import EXAMPLES, Field, Survey, quoted
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literal
 
@@ -15,6 +16,8 @@ TURN = 55
 # The thresholds below were chosen by experiment.
 #: With a larger share of invalid cells, a column holds two kinds of value and not errors.
 _ERROR_SHARE = 0.2
+#: Invalid texts with at most so many rows each, on average, are errors up to this share.
+_ROWS_PER_SLIP, _SLIP_SHARE = 1.5, 0.35
 #: Numbers among words are errors up to this share of the rows, with so many rows each on average.
 #: A number in more rows is one of the column's categories.
 _NUMBERS_SHARE, _ROWS_PER_NUMBER = 0.05, 3
@@ -26,6 +29,12 @@ _CONVENTION_ROWS = 5
 _FEWEST_REGIONS = 5
 
 _NUMBER = r"-?[0-9]+(\.[0-9]+)?"
+#: An answer that only bounds a number, such as <5, 65+, 10 - 20 or "more than 3".
+_BOUND = (
+    r"(?i) *(([<>]=?|[≤≥]|under|over|below|above|up to|(less|fewer|more) than|at (least|most))"
+    r" *[$€£]?-?[0-9.,]+ *%?|[0-9.,]+ *(\+|(or|and) (more|less|fewer|over|under|above|older))"
+    r"|[0-9.,]+( - | ?– ?| to )[0-9.,]+) *"
+)
 #: Invalid cells that are only in another format: the kinds of column, a pattern and a message.
 _NEAR_MISSES = (
     ((Kind.DATE, Kind.TIMESTAMP), r"[12]\d{3}(-\d\d)?", "dates without a day or a month"),
@@ -59,7 +68,17 @@ def _invalid(field: Field) -> Iterator[Finding]:
                 "format", Severity.WARNING, message, near, rule=f"{rule} AND {fits}", suspect=False
             )
             rule, texts = f"{rule} AND NOT {fits}", [t for t in texts if t not in field.claimed]
-    few = field.rows_of(texts) <= _ERROR_SHARE * field.tallied
+    if column.kind.numeric and (bounds := list(filter(re.compile(_BOUND).fullmatch, texts))):
+        fits = f"regexp_full_match({column.text}, {literal(_BOUND)})"
+        message = "bounds or ranges in place of a number, which the statistics leave out"
+        yield field.flag_texts(
+            "censored", Severity.INFO, message, bounds, rule=f"{rule} AND {fits}"
+        )
+        rule, texts = f"{rule} AND NOT {fits}", [t for t in texts if not re.fullmatch(_BOUND, t)]
+    rows = field.rows_of(texts)
+    # Slips seldom repeat, so many different invalid texts are errors up to a larger share.
+    scattered = rows <= min(_ROWS_PER_SLIP * len(texts), _SLIP_SHARE * field.tallied)
+    few = scattered or rows <= _ERROR_SHARE * field.tallied
     yield field.flag_texts(
         "type-error",
         Severity.ERROR if few else Severity.WARNING,

@@ -9,8 +9,9 @@ import numpy as np
 
 from subtab_cli.columns.name_hints import unit_words
 from subtab_cli.columns.name_hints.repairs import names_price, names_ratio
+from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Repair, Severity
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.survey import Survey
 from subtab_cli.table.sql import literal
 
 TURN = 10

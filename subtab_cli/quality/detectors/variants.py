@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from subtab_cli.columns.roles import Role, role_of
-from subtab_cli.quality.misspellings import different_things, misspellings
-from subtab_cli.quality.results import Finding, Severity
-from subtab_cli.quality.similarity import fingerprint, near_duplicates
-from subtab_cli.quality.survey import Field, Survey
+from subtab_cli.quality.assessment import Reason, Suspect
+from subtab_cli.quality.fields import Field
+from subtab_cli.quality.results import RULE_CONFIDENCE, Finding, Severity
+from subtab_cli.quality.similarity import fingerprint, near_duplicates, siblings
+from subtab_cli.quality.survey import Survey
+from subtab_cli.quality.suspects import by_text, open_suspects
 
 TURN = 50
 
@@ -44,25 +47,31 @@ _DIGITS = re.compile(r"\d+")
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
+    misspelt = dict(open_suspects(survey, Reason.SPELLING))
     for field in survey.text_fields:
         texts = {text: n for text, n in field.open_texts().items() if len(text) <= _LONGEST_TEXT}
         role = role_of(field.cells)
         varied = len(texts) > field.tallied / _ROWS_PER_IDENTIFIER
-        if len(texts) < 2 or (role is Role.IDENTIFIER and varied):
-            continue
-        right, unsure = _by_tokens(texts)
-        if len(texts) > _MOST_CATEGORIES:
-            unsure |= {text: right.pop(text) for text in different_things(survey, field, right)}
-        right |= _by_form(field, texts) if field.type else _by_abbreviation(texts)
-        rest = {text: n for text, n in texts.items() if text not in right}
-        right |= misspellings(survey, field, rest | {t: field.texts[t] for t in field.blanks})
+        right: dict[str, str] = {}
+        unsure: dict[str, str] = {}
+        if len(texts) > 1 and not (role is Role.IDENTIFIER and varied):
+            right, unsure = _by_tokens(texts)
+            if len(texts) > _MOST_CATEGORIES:
+                right, unsure = {}, unsure | right
+            right |= _by_form(field, texts) if field.type else _by_abbreviation(texts)
+        chances = dict.fromkeys(right, RULE_CONFIDENCE)
+        for text, usual, chance in _misspellings(survey, field, misspelt.get(field, [])):
+            right.setdefault(text, usual)
+            chances[text] = max(chance, chances.get(text, 0))
+        right = {t: usual for t, usual in right.items() if chances[t] >= survey.min_confidence}
         if right:
-            wrong = [text for text in texts if text in right]
+            wrong = sorted(right, key=lambda text: -chances[text])
             message = "other spellings of a commoner value"
             sure = _certain(survey, field, right) if field.tally.complete else ()
-            yield field.flag_texts(
+            finding = field.flag_texts(
                 "variants", Severity.WARNING, message, wrong, repair=right, certain=sure
             )
+            yield replace(finding, confidence=by_text(field.column.text, chances))
         if role is Role.NAME and len(texts) <= _MOST_NAMES:
             unsure |= near_duplicates([text for text in texts if text not in right])
         if alike := {text: other for text, other in unsure.items() if text not in right}:
@@ -70,6 +79,23 @@ def detect(survey: Survey) -> Iterator[Finding]:
             yield field.flag_texts(
                 "near-duplicates", Severity.INFO, message, [*alike], repair=alike
             )
+
+
+def _misspellings(
+    survey: Survey, field: Field, found: list[Suspect]
+) -> Iterator[tuple[str, str, float]]:
+    """Each suspect text, its right spelling, and the mean confidence over all its cells."""
+    if not found or not field.is_text:
+        return
+    at = survey.fields.index(field)
+    cells = survey.assessment.cells[at]
+    sums = np.bincount(cells.codes + 2, survey.assessment.probabilities(at))[2:]
+    for each in found:
+        code = cells.codes[each.position]
+        chance = round(float(sums[code] / cells.counts[code]), 2)
+        text, usual = cells.values[code], cells.values[each.right]
+        if not siblings(text, usual):
+            yield text, usual, chance
 
 
 def _by_tokens(texts: dict[str, int]) -> tuple[dict[str, str], dict[str, str]]:

@@ -1,0 +1,1 @@
+"""The probability that each cell is wrong, from evidence on its value, its row and its column."""
