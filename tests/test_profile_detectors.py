@@ -97,7 +97,7 @@ FAULTS = [
     ("key-violation", "error", lambda row: {"order_id": 1000}),
     ("broken-dependency", "warning", other_city),
     ("broken-dependency", "warning", lambda row: {"city": ""}),
-    ("missing", "warning", lambda row: {"height": "", "span": ""}),
+    ("missing", "info", lambda row: {"height": "", "span": ""}),
 ]
 
 

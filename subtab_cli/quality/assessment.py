@@ -90,7 +90,10 @@ class Assessment:
             return
         found, chances = self.scores[column].evidence, self.scores[column].probabilities
         for at in np.flatnonzero(chances >= least).tolist():
-            yield Suspect(int(found.rows[at]), float(chances[at]), *self._why(column, at))
+            one = Suspect(int(found.rows[at]), float(chances[at]), *self._why(column, at))
+            # A measure is no key: two different things may well share one.
+            if not (one.key and found.features["accuser_measure"][at]):
+                yield one
 
     def _why(self, column: int, at: int) -> tuple[Reason, int, tuple[int, ...]]:
         found = self.scores[column].evidence

@@ -71,6 +71,18 @@ def siblings(a: str, b: str) -> bool:
     return _SERIAL.sub("", a).split() == _SERIAL.sub("", b).split()
 
 
+def is_slip(text: str, usual: str) -> bool:
+    """Whether two texts are few edits apart, for the length of the words in which they differ.
+
+    >>> is_slip("Ornage County", "Orange County"), is_slip("Otsego County", "Orange County")
+    (True, False)
+    """
+    from rapidfuzz.distance import OSA
+
+    allowed = (len(differing(usual, text)) + 2) // _CHARACTERS_PER_EDIT
+    return bool(OSA.distance(text.lower(), usual.lower()) <= max(allowed, 1))
+
+
 def near(texts: Sequence[str], choices: Sequence[str], most: int) -> Iterator[tuple[str, str, int]]:
     """Each text, each choice that is 1 to `most` edits from it, and the number of edits.
 

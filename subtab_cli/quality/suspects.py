@@ -11,9 +11,7 @@ from subtab_cli.quality.survey import Survey
 from subtab_cli.table.scans.samples import flags_in
 from subtab_cli.table.sql import ROW, among, lookup
 
-#: The kinds of finding whose rules show only that values are unusual.
-_UNUSUAL = ("extreme", "format", "frequency")
-#: That such a rule flags a cell multiplies the model's odds by this much.
+#: That a rule finds a value extreme multiplies the model's odds by this much.
 _RULE_ODDS = 20
 #: Of two rows with one key, either may hold the wrong value.
 _EITHER_ROW = 0.5
@@ -31,7 +29,7 @@ def open_suspects(survey: Survey, reason: Reason) -> Iterator[tuple[Field, list[
                 (code := cells.codes[each.position]) < 0 or cells.values[code] not in field.claimed
             )
         ]
-        if own and not (field.voted and reason is Reason.DEPENDENCY):
+        if own and not (field.voted and reason not in (Reason.SPELLING, Reason.CHARACTERS)):
             yield field, sorted(own, key=lambda each: -each.confidence)
 
 
@@ -93,18 +91,19 @@ def _finding(
 def weighed(survey: Survey, finding: Finding) -> Finding:
     """A rule's finding with its confidence. Under the least confidence, it suspects no cell.
 
-    The model weighs the findings of rules that only see that a value is unusual. Those that it
-    takes for facts become info.
+    The model weighs extreme values, and those that it takes for facts become info.
     """
     if not finding.suspects or finding.confidence != "NULL":
         return finding
     chance = ERROR_CONFIDENCE if finding.severity is Severity.ERROR else RULE_CONFIDENCE
     if finding.kind == "key-violation":
         chance = _EITHER_ROW
-    elif finding.kind in _UNUSUAL and survey.assessment.scores:
+    elif finding.kind == "extreme" and survey.assessment.scores:
         (flags,) = flags_in(survey.assessment.rows, [finding.where])
-        if flags.any():
-            column = [own.name for own in survey.fields].index(finding.suspects[0])
+        column = [own.name for own in survey.fields].index(finding.suspects[0])
+        numbers = survey.assessment.cells[column].numbers[flags]
+        # A wrong sign is not merely unusual.
+        if flags.any() and (numbers >= 0).all():
             alone = survey.assessment.probabilities(column)[flags].mean()
             chance = round(float(_RULE_ODDS * alone / (_RULE_ODDS * alone + 1 - alone)), 2)
             if chance < survey.min_confidence:

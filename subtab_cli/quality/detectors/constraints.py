@@ -29,7 +29,7 @@ _FEWEST_ROWS = 50
 _EQUATION_SHARE, _DENIAL_SHARE = 0.05, 0.02
 #: A column with no more values than this is a rating or a code, and is in no equation or order.
 _FEW_VALUES = 10
-#: An order is a bound, and no tendency, if so many times as many rows lie just inside it as outside.
+#: An order is a bound, and no tendency, if so many times more rows lie just inside than outside.
 _CLIFF = 20
 _MOST_DECIMALS = 6
 #: Numbers this close, as a share of their size, differ only by floating-point arithmetic.

@@ -74,7 +74,10 @@ def detect(survey: Survey) -> Iterator[Finding]:
         if len(values) >= 2 and counts.sum() >= _FEWEST_ROWS and not field.type:
             yield from _outliers(survey, field, values, counts)
             yield from _long_tails(field, *field.open_numbers())
-    yield from findings(survey, Reason.MAGNITUDE, "extreme", "far from the usual values")
+    more = findings(survey, Reason.MAGNITUDE, "extreme", "far from the usual values")
+    # A rule's range also covers the rows that the model did not score.
+    ranged = {field.name for field in survey.fields if field.claimed_ranges}
+    yield from (one for one in more if survey.sample.whole or one.suspects[0] not in ranged)
 
 
 def _outliers(survey: Survey, field: Field, values: Floats, counts: Ints) -> Iterator[Finding]:

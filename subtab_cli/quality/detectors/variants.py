@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.quality.assessment import Reason, Suspect
 from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import RULE_CONFIDENCE, Finding, Severity
-from subtab_cli.quality.similarity import fingerprint, near_duplicates, siblings
+from subtab_cli.quality.similarity import fingerprint, is_slip, near_duplicates, siblings
 from subtab_cli.quality.survey import Survey
 from subtab_cli.quality.suspects import by_text, open_suspects
+from subtab_cli.quality.text_patterns import shape
+from subtab_cli.table.sampling.encoded import MISSING
 
 TURN = 50
 
@@ -42,6 +45,10 @@ _SHORTEST_WORD = 4
 #: A dependency proves a spelling only if it holds in so many rows without the commonest value,
 #: and so many rows with the same key have the right spelling.
 _SUPPORTING_ROWS, _AGREEING_ROWS = 20, 2
+#: The strength (Cohen's kappa) from which a dependent column can tell two names apart.
+_TELLING = 0.6
+#: From this confidence on, a text that differs from another only in a number is a misspelling.
+_SURE = 0.9
 
 _DIGITS = re.compile(r"\d+")
 
@@ -90,11 +97,30 @@ def _misspellings(
     at = survey.fields.index(field)
     cells = survey.assessment.cells[at]
     sums = np.bincount(cells.codes + 2, survey.assessment.probabilities(at))[2:]
-    for each in found:
+    determined = [
+        own.codes
+        for own, scored in zip(survey.assessment.cells, survey.assessment.scores, strict=True)
+        if any(key == (at,) and strength >= _TELLING for key, strength in scored.evidence.keys)
+    ]
+
+    @cache
+    def held(code: int) -> list[set[int]]:
+        rows = np.flatnonzero(cells.codes == code)
+        return [set(codes[rows].tolist()) - {MISSING} for codes in determined]
+
+    def differs(code: int, usual: int) -> bool:
+        """Whether two names differ in all that they determine, as Redding and Reading in state."""
+        pairs = [(a, b) for a, b in zip(held(code), held(usual), strict=True) if a and b]
+        return bool(pairs) and all(a.isdisjoint(b) for a, b in pairs)
+
+    for each in {cells.codes[one.position]: one for one in found}.values():
         code = cells.codes[each.position]
         chance = round(float(sums[code] / cells.counts[code]), 2)
         text, usual = cells.values[code], cells.values[each.right]
-        if not siblings(text, usual):
+        # A number in a text can be mistyped, but that needs strong evidence.
+        mistyped = _DIGITS.search(usual) and (chance >= _SURE or shape(text) != shape(usual))
+        related = siblings(text, usual) and not mistyped
+        if not related and is_slip(text, usual) and not differs(code, each.right):
             yield text, usual, chance
 
 

@@ -20,19 +20,21 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 _LARGEST_FEATURE = 6
 #: A vote fills a gap from this margin on. Gaps in over this share of the rows are intended.
 _FILLING_MARGIN, _MOST_GAPS = 0.6, 0.25
+#: A vote is nearly unanimous from this margin on, which takes about twenty rows.
+_UNANIMOUS_MARGIN = 0.92
 #: The features that the detectors use to say why a cell is suspect.
 _KEPT = (
-    "gap",
-    "accuser_margin",
-    "deviation",
-    "log_deviation",
-    "single",
-    "similarity",
-    "similar_times",
-    "neighbour",
-    "neighbour_times",
-    "edits_digit",
-    "same_shape",
+    *(
+        "gap",
+        "accuser_margin",
+        "accuser_strength",
+        "accuser_own",
+        "lasting",
+        "deviation",
+        "log_deviation",
+    ),
+    *("single", "similarity", "similar_times", "neighbour", "neighbour_times", "edits_digit"),
+    *("same_shape", "accuser_measure"),
 )
 
 
@@ -66,20 +68,25 @@ def score(cells: Sequence[EncodedColumn], counted: Flags) -> list[Scored]:
             Scored(replace(own, features=kept), *forward(model, "first", matrix(own, names)))
         )
     return [
-        _with_filled_gaps(Scored(own.evidence, *forward(model, "second", inputs)), len(counted))
-        for own, inputs in zip(first, in_context(first, counted), strict=True)
+        _with_clear_votes(Scored(own.evidence, *forward(model, "second", inputs)), column)
+        for own, inputs, column in zip(first, in_context(first, counted), cells, strict=True)
     ]
 
 
-def _with_filled_gaps(own: Scored, size: int) -> Scored:
-    """Raise a gap's probability to its vote's margin, if votes fill most of the column's gaps.
+def _with_clear_votes(own: Scored, cells: EncodedColumn) -> Scored:
+    """Raise a cell's probability to the margin of a clear vote against it.
 
-    The networks underrate such gaps, since ordinary tables have some, which count as right.
+    The networks underrate two such cases, which ordinary tables hold as faults of their own: gaps,
+    if votes fill most of the column's, and a passing text that no other row with its key has.
     """
-    gap, margins = own.evidence.features["gap"] > 0, own.evidence.features["accuser_margin"]
-    if not 0 < gap.sum() <= _MOST_GAPS * size or np.median(margins[gap]) < _FILLING_MARGIN:
-        return own
-    chances = (margins * gap).clip(1e-9, 0.99)
+    found = own.evidence.features
+    gap, margins = found["gap"] > 0, found["accuser_margin"] / found["accuser_strength"].clip(0.1)
+    few = 0 < gap.sum() <= _MOST_GAPS * len(cells.codes)
+    clear = gap & (few and np.median(margins[gap]) >= _FILLING_MARGIN)
+    if not cells.ordered:
+        alone = (found["accuser_own"] == 0) & (found["lasting"] == 0)
+        clear |= ~gap & alone & (margins >= _UNANIMOUS_MARGIN)
+    chances = (margins * clear).clip(1e-9, 0.99)
     return replace(own, odds=np.maximum(own.odds, np.log(chances / (1 - chances))))
 
 

@@ -16,6 +16,8 @@ _KEYS, _WEAKEST = 5, 0.25
 _PAIRED = 7
 #: A key of two columns must be this strong, and so much stronger than either of them.
 _PAIR_STRENGTH, _PAIR_GAIN = 0.7, 0.2
+#: The names of the features that `_traits` gives.
+_TRAITS = ("strength", "errors", "repeated", "paired", "ordered", "measure")
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,7 @@ def vote_evidence(
         counts = {"own": own, "against": against, "size": size}
         found |= {f"{name}_{k}": np.log1p(v[best, each]) / 2 * holds for k, v in counts.items()}
         found[f"{name}_margin"] = margins[best, each] * holds
-        found |= {f"{name}_{k}": v[best] * holds for k, v in enumerate(traits.T)}
+        found |= {f"{name}_{k}": v[best] * holds for k, v in zip(_TRAITS, traits.T, strict=True)}
     return found | _rival_evidence(cells[at], rows, rival), rival, accuser
 
 
