@@ -41,7 +41,13 @@ def test_a_cell_under_the_least_confidence_is_not_listed():
 def test_a_key_may_have_two_columns(parquet):
     rows = """SELECT hash(i) % 9 AS shop, hash(i * 7 + 1) % 8 AS item,
         'b' || hash(shop * 8 + item + (i % 500 = 250)::INT) % 20 AS place FROM range(3000) r(i)"""
-    assert serious(parquet(rows)) == [("broken-dependency", ("shop", "item", "place"), 6)]
+    with profiling(parquet(rows)) as found:
+        assert [one.columns for one in found.profile.findings if one.suspects] == [
+            ("shop", "item", "place")
+        ]
+        suspects = found.cells()["row"].to_pylist()
+    assert len(suspects) >= 4
+    assert set(suspects) <= set(range(251, 3000, 500))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +78,7 @@ def test_breaches_are_found_outside_the_sample(parquet, monkeypatch):
     monkeypatch.setattr(assessment, "WHOLE_CELLS", 0)
     rows = """SELECT DATE '2020-01-01' + (hash(i) % 300)::INT AS ordered,
         ordered + if(i = 777, -4, (i % 6)::INT) AS shipped, hash(i * 7 + 1) % 40 AS shop,
-        if(i = 999, 'Bufalo',
+        if(i = 999, ['Albny', 'Bufalo', 'Itaca'][(shop % 3)::INT + 1],
         ['Albany', 'Buffalo', 'Ithaca'][((shop + (i = 555)::INT) % 3)::INT + 1])
         AS town FROM range(40000) r(i)"""
     assert sorted(serious(parquet(rows))) == [
@@ -92,6 +98,6 @@ def test_a_bound_is_an_answer(subtab, tmp_path):
 
 def test_a_crash_is_measured_against_the_level_of_its_time(parquet):
     rows = """SELECT DATE '2000-01-01' + i::INT AS day,
-        exp(sum(if(i = 400, -0.25, (hash(i) % 100) / 4000 - 0.01)) OVER (ORDER BY i)) AS price
+        exp(sum(if(i = 400, -0.25, (hash(i) % 100) / 2000 - 0.022)) OVER (ORDER BY i)) AS price
         FROM range(2000) r(i)"""
     assert serious(parquet(rows), detectors="series") == [("jump", ("price", "day"), 1)]

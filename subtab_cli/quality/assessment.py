@@ -164,7 +164,8 @@ def assess(
 
 def _scored(rows: Sample, fields: Sequence[Field], counted: Flags) -> Assessment:
     cells = [_without(own, field.blanks) for own, field in zip(rows.cells, fields, strict=True)]
-    return Assessment(rows, cells, score(cells, counted))
+    # No scan confirms a key of two columns, so those vote only where all rows are scored.
+    return Assessment(rows, cells, score(cells, counted, paired=rows.whole))
 
 
 def _without(cells: EncodedColumn, blanks: Sequence[str]) -> EncodedColumn:
@@ -225,12 +226,12 @@ def _unseen_texts(field: Field, most: int) -> str | None:
         return None
     seen = set(field.cells.values.tolist())
     unseen: Array = np.array([text not in seen for text in tally.texts])
+    other, _ = one_edit_neighbours(characters(tally.texts), tally.counts)
+    # Where most common texts have a common neighbour, they are codes.
+    common = tally.counts >= _TIMES
+    if 2 * (common & common[other] & (other >= 0)).sum() > common.sum():
+        return None
     if unseen.sum() > _FEW_UNSEEN:
-        other, _ = one_edit_neighbours(characters(tally.texts), tally.counts)
-        # Where most common texts have a common neighbour, they are codes.
-        common = tally.counts >= _TIMES
-        if 2 * (common & common[other] & (other >= 0)).sum() > common.sum():
-            return None
         unseen &= (other >= 0) & (tally.counts[other] >= _TIMES * tally.counts)
     rarest = np.flatnonzero(unseen)[::-1]
     texts = [tally.texts[at] for at in rarest[tally.counts[rarest].cumsum() <= most]]

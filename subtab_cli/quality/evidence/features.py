@@ -62,9 +62,14 @@ class Evidence:
     keys: list[tuple[tuple[int, ...], float]]
 
 
-def evidence(cells: Sequence[EncodedColumn], counted: Flags, surprise: Array) -> Iterator[Evidence]:
-    """The evidence on each column. Only the `counted` rows establish what is usual."""
-    keys = votes.choose_keys(cells, counted)
+def evidence(
+    cells: Sequence[EncodedColumn], counted: Flags, surprise: Array, paired: bool = True
+) -> Iterator[Evidence]:
+    """The evidence on each column. Only the `counted` rows establish what is usual.
+
+    With `paired`, a key may have two columns.
+    """
+    keys = votes.choose_keys(cells, counted, paired)
     ballots = [
         [votes.ballot(cells, at, *key, counted) for key in own] for at, own in enumerate(keys)
     ]

@@ -34,7 +34,7 @@ _KEPT = (
         "log_deviation",
     ),
     *("single", "similarity", "similar_times", "neighbour", "neighbour_times", "edits_digit"),
-    *("same_shape", "accuser_measure"),
+    *("same_shape", "accuser_measure", "lasting_mean"),
 )
 
 
@@ -57,12 +57,12 @@ def weights() -> dict[str, Array]:
         return dict(stored)
 
 
-def score(cells: Sequence[EncodedColumn], counted: Flags) -> list[Scored]:
+def score(cells: Sequence[EncodedColumn], counted: Flags, paired: bool) -> list[Scored]:
     """The doubtful cells of each column, scored against the `counted` rows."""
     model = weights()
     names = model["features"].tolist()
     first = []
-    for own in evidence(cells, counted, model["surprise"]):
+    for own in evidence(cells, counted, model["surprise"], paired):
         kept = {name: own.features.get(name, np.zeros(len(own.rows))) for name in _KEPT}
         first.append(
             Scored(replace(own, features=kept), *forward(model, "first", matrix(own, names)))
@@ -84,7 +84,7 @@ def _with_clear_votes(own: Scored, cells: EncodedColumn) -> Scored:
     few = 0 < gap.sum() <= _MOST_GAPS * len(cells.codes)
     clear = gap & (few and np.median(margins[gap]) >= _FILLING_MARGIN)
     if not cells.ordered:
-        alone = (found["accuser_own"] == 0) & (found["lasting"] == 0)
+        alone = (found["accuser_own"] == 0) & (found["lasting"] * found["lasting_mean"] < 0.5)
         clear |= ~gap & alone & (margins >= _UNANIMOUS_MARGIN)
     chances = (margins * clear).clip(1e-9, 0.99)
     return replace(own, odds=np.maximum(own.odds, np.log(chances / (1 - chances))))

@@ -46,15 +46,15 @@ class Ballot:
 
 
 def choose_keys(
-    cells: Sequence[EncodedColumn], counted: Flags
+    cells: Sequence[EncodedColumn], counted: Flags, paired: bool
 ) -> list[list[tuple[tuple[int, ...], float]]]:
     """For each column, the keys of one or two columns that predict it best, with their strength."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(counted))
     codes = np.stack([own.codes[rows] for own in cells], axis=1)
     sizes = [len(own.values) for own in cells]
     coarse = [at for at, size in enumerate(sizes) if 1 < size <= len(rows) / 8]
-    paired = sorted(coarse, key=lambda at: -sizes[at])[:_PAIRED]
-    keys = [*((at,) for at in range(len(cells))), *combinations(sorted(paired), 2)]
+    parts = sorted(coarse, key=lambda at: -sizes[at])[:_PAIRED] if paired else []
+    keys = [*((at,) for at in range(len(cells))), *combinations(sorted(parts), 2)]
     strengths, scores = np.zeros((2, len(keys), len(cells)))
     groups = (_groups(cells, key)[rows] for key in keys)
     for at, (agreement, chance, pairs, reach) in enumerate(agreement_by_key(codes, groups)):
