@@ -2,10 +2,12 @@
 
 import csv
 import gzip
+import html
 import logging
 import random
+import re
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import zip_longest
 
 import duckdb
@@ -35,20 +37,27 @@ def scores(found, wrong):
     return hits / max(len(found), 1), hits / len(wrong), 2 * hits / (len(found) + len(wrong))
 
 
+def plain(cell):
+    """A cell without what differs between the programs that saved a pair, such as 2.0 for 2."""
+    cell = " ".join(html.unescape(cell).split())
+    return repr(float(cell)) if is_number(cell) and not re.match(r"-?0\d|\d{15}", cell) else cell
+
+
 def published(data, detectors=None):
-    """Precision, recall and F1 on each set of `dirty/`, and their mean."""
-    results = []
-    for folder in sorted((data / "dirty").iterdir()):
-        pairs = zip(read(folder / "dirty.csv"), read(folder / "clean.csv"), strict=True)
-        wrong = {
-            (row, at)
-            for row, (dirty, clean) in enumerate(pairs)
-            for at, (a, b) in enumerate(zip(dirty, clean, strict=True))
-            if row and a != b
+    """Precision, recall and F1 on each family of tables with known errors."""
+    found, wrong = defaultdict(set), defaultdict(set)
+    for folder in sorted([*(data / "dirty").iterdir(), *(data / "errors").iterdir()]):
+        (path,), (right,) = folder.glob("dirty.*"), folder.glob("clean.*")
+        family = folder.name.split("-")[0]
+        found[family] |= {(folder, *cell) for cell in suspects(path, detectors)}
+        wrong[family] |= {
+            (folder, row, at)
+            for row, pair in enumerate(zip(read(path), read(right), strict=True))
+            for at, (a, b) in enumerate(zip(*pair, strict=True))
+            if row and a != b and plain(a) != plain(b)
         }
-        results.append(scores(suspects(folder / "dirty.csv", detectors), wrong))
-        yield folder.name, *(f"{score:.3f}" for score in results[-1])
-    yield "mean", *(f"{sum(each) / len(each):.3f}" for each in zip(*results, strict=True))
+    for family, cells in found.items():
+        yield family, *(f"{score:.2f}" for score in scores(cells, wrong[family]))
 
 
 def cleaning(data):

@@ -144,7 +144,11 @@ def _orders(numbers: dict[Field, Floats]) -> Iterator[_Rule]:
 
 def _exclusions(numbers: dict[Field, Floats]) -> Iterator[_Rule]:
     """Amounts that are 0 wherever another column is, and seldom elsewhere."""
-    zeros = {own: cells == 0 for own, cells in numbers.items() if own.cells.values[0] == 0}
+    zeros = {
+        own: cells == 0
+        for own, cells in numbers.items()
+        if (cells == 0).any() and (cells > 0).any() and not (cells < 0).any()
+    }
     for cause, effect in permutations(zeros, 2):
         positive = numbers[effect] > 0
         broken, elsewhere = zeros[cause] & positive, positive[numbers[cause] > 0].mean()

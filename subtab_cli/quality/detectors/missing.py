@@ -25,7 +25,9 @@ _SIMILARITY = 0.8
 
 def detect(survey: Survey) -> Iterator[Finding]:
     message = "gaps that are scattered like errors, so values were probably lost"
-    yield from findings(survey, Reason.GAP, "lost-values", message)
+    # Scattered gaps are common, so they count as errors only in a table that has other errors.
+    if any(one.reason is not Reason.GAP for own in survey.suspects for one in own):
+        yield from findings(survey, Reason.GAP, "lost-values", message)
     groups = _same_rows(survey)
     empty = [group for group in groups if group[0].summary.missing == survey.table.size]
     rest = [group for group in groups if group not in empty]
