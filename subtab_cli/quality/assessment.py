@@ -37,6 +37,8 @@ _SMALL_GROUP, _MOST_VOTERS = 200, 10_000
 #: Texts that the sample lacks are all fetched if they are so few. Otherwise only those are, that
 #: are one edit from a text which is so many times as common.
 _FEW_UNSEEN, _TIMES = 50, 10
+#: A probability or a margin of votes from which something is more likely than not.
+_LIKELY = 0.5
 #: Texts with this share of their characters in common are spellings of one value.
 _SIMILAR = 0.66
 #: A number is far from the others from this log of its distance in interquartile ranges on.
@@ -89,7 +91,15 @@ class Assessment:
         if not self.scores:
             return
         found, chances = self.scores[column].evidence, self.scores[column].probabilities
-        for at in np.flatnonzero(chances >= least).tolist():
+        if not (chances >= least).any():
+            return
+        # A wrong key accuses the right cell beside it. Another key's votes then clear that cell.
+        doubts = np.array(
+            [self.probabilities(key[0]) for key, _ in found.keys] or [np.zeros(len(self.rows.rows))]
+        )
+        misled = (found.rival >= 0) & (doubts[found.accuser, found.rows] >= _LIKELY)
+        cleared = misled & (found.features["votes_for"] >= _LIKELY)
+        for at in np.flatnonzero((chances >= least) & ~cleared).tolist():
             one = Suspect(int(found.rows[at]), float(chances[at]), *self._why(column, at))
             # A measure is no key: two different things may well share one.
             if not (one.key and found.features["accuser_measure"][at]):

@@ -34,7 +34,7 @@ _KEPT = (
         "log_deviation",
     ),
     *("single", "similarity", "similar_times", "neighbour", "neighbour_times", "edits_digit"),
-    *("same_shape", "accuser_measure", "lasting_mean"),
+    *("same_shape", "accuser_measure", "lasting_mean", "votes_for"),
 )
 
 
