@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -87,7 +86,7 @@ def _by_affix(
 def _group_facts(members: list[ColumnShape]) -> list[str]:
     types = Counter(type_name(shape.column) for shape in members)
     kind = "/".join(name for name, _ in types.most_common(2))
-    gaps = median(shape.missing for shape in members)
+    gaps = sorted(shape.missing for shape in members)[len(members) // 2]
     last = members[-1].column.name
     return [
         plural(len(members), f"{kind} column"),
