@@ -146,3 +146,14 @@ def test_bounds_among_numbers_are_answers(subtab, odd, code):
 def test_incomplete_checks_are_refused(subtab, tmp_path, text, problem):
     (file := tmp_path / "c.toml").write_text(f"[columns.a]\n{text}")
     assert subtab("check", "-", "--expect", file, stdin="a\n1\n").fails(2, problem)
+
+
+def test_a_column_that_slips_by_a_row_fails(parquet, tmp_path):
+    batch = """
+        SELECT ['s', 'm', 'l'][(hash(i) % 3)::INT + 1] AS size,
+            ['bag', 'box', 'crate'][(hash(if(i % 3 = 0, -i, i + {})) % 3)::INT + 1] AS packing
+        FROM range({}, {}) r(i)"""
+    learned = learned_from(tmp_path, batch.format(0, 0, 900))
+    assert check(parquet(batch.format(0, 900, 1800)), expect=learned).passed
+    slipped = check(parquet(batch.format(1, 900, 1800)), expect=learned)
+    assert named(slipped, "error") == ["size: goes_with"]

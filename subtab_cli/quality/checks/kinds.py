@@ -8,6 +8,7 @@ from subtab_cli.quality.checks.aggregate_checks import (
     RowCount,
     TopShare,
 )
+from subtab_cli.quality.checks.association import GoesWith
 from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.key_checks import FixedBy, Holds, Unique
 from subtab_cli.quality.checks.linked_checks import Count, References, Sum
@@ -28,6 +29,6 @@ CHECK_CLASSES: tuple[type[Check], ...] = (
     *(References, Sum, Count),
     *(HasType, NotMissing, InRange, InSet, Matches, InCase, Decimals),
     *(RowCount, NoOtherColumns, Fresh, TopShare, Distribution, Unique, FixedBy, Holds),
-    *(Length, Includes, Distinct, Median, Near, OneSpelling),
+    *(Length, Includes, Distinct, Median, Near, OneSpelling, GoesWith),
     *(NotFuture, NewerThan, Period, DailyCycle),
 )

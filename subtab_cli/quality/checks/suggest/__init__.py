@@ -1,5 +1,5 @@
 """Learning checks from good batches, which Deequ calls constraint suggestion.
 
-`candidates`, `texts`, `ranges`, `references`, `times`, `keys` and `relations` propose checks from
-the batches' samples. `learn` runs them on all rows, and `calibrate` sets their tolerances.
+Most modules here propose checks from the batches' samples. `learn` runs them on all rows,
+`calibrate` sets their tolerances by the limits in `tolerance`, and `writing` makes the file.
 """

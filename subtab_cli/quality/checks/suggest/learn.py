@@ -11,6 +11,7 @@ from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.enforce import enforce, prepare
 from subtab_cli.quality.checks.key_checks import Unique
 from subtab_cli.quality.checks.suggest import tolerance
+from subtab_cli.quality.checks.suggest.associations import propose_associations
 from subtab_cli.quality.checks.suggest.calibrate import (
     Calibrated,
     CandidateCheck,
@@ -111,11 +112,8 @@ def _propose(
     candidates += propose_times(subjects, clock, tables)
     candidates += propose_references(subjects, clock)
     small = all(table.size <= _SMALL_BATCH for table in tables)
-    return subjects, [
-        *candidates,
-        *propose_keys(subjects, small),
-        *propose_relations(subjects, small),
-    ]
+    candidates += [*propose_keys(subjects, small), *propose_relations(subjects, small)]
+    return subjects, [*candidates, *propose_associations(subjects, candidates)]
 
 
 def _may_learn(check: Check, tables: Sequence[Table]) -> bool:

@@ -9,9 +9,9 @@ import statistics
 from collections.abc import Sequence
 
 # The figures below were chosen by experiment on real series of batches (benchmarks/check.py).
-#: What never happened in n rows may happen in this many of the next n. The rule of three gives the
-#: second figure, but most real exceptions come in bursts.
-_UNSEEN_ROWS, _UNSEEN_ALONE = 40, 3
+#: What never happened in n rows may happen in this many of the next n: if it comes in bursts, as
+#: most exceptions do, and if it comes alone. The second is the 99% bound of a Poisson count.
+_UNSEEN_ROWS, _UNSEEN_ALONE = 40, 5
 #: That share is at most the first of these, and below the second nothing is tolerated.
 _MOST_UNSEEN, _LEAST_UNSEEN = 0.05, 0.001
 #: What was rare may become at most this many times as common.

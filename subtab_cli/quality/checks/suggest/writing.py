@@ -25,6 +25,7 @@ _GUIDE = """\
 # near          values stay close to their group's median, their neighbours or another column
 # one_spelling  no value is another one in a different case, cut short, or a word such as NULL
 # includes      these values must occur, unless new ones take their place
+# goes_with     the column stays associated with another, on a scale from 0 to 1
 # fixed_by      rows that agree in those columns must agree in this one
 #
 # Any check also takes severity = "info", "warning" or "error" (the default). You can add, say:
