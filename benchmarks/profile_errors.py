@@ -53,7 +53,7 @@ def published(data, detectors=None):
         wrong[family] |= {
             (folder, row, at)
             for row, pair in enumerate(zip(read(path), read(right), strict=True))
-            for at, (a, b) in enumerate(zip(*pair, strict=True))
+            for at, (a, b) in enumerate(zip_longest(*pair, fillvalue=""))
             if row and a != b and plain(a) != plain(b)
         }
     for family, cells in found.items():
