@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from subtab_cli.arrays import Array, Flags, Floats, Ints
+from subtab_cli.arrays import Flags, Floats, Ints
 
 #: Ranks are rounded to this many levels, which limits a normal score to 3.3.
 _LEVELS = 1024
@@ -99,36 +99,6 @@ class Mean(Likelihood):
     def fit(self, sums: Floats) -> Floats:
         rows, scores = sums
         return rows * np.interp(scores / np.maximum(rows, 1), self._means, self._divergences)
-
-
-class Contrast(Objective):
-    """The gap between the mean values of two sides: the rows with `second` set, less the others.
-
-    A segment differs if its gap is not that of the other rows. Give flags, or `normal_scores`.
-    NaN is unknown.
-    """
-
-    def __init__(self, values: Array, second: Flags) -> None:
-        values = values.astype(float)
-        self.known = ~np.isnan(values)
-        values = np.where(self.known, values - values[self.known].mean(), 0)
-        self.terms = np.array([second, values, values * second, values**2], float)
-        self._variance = max(float(values[self.known].var()), _TINY)
-
-    def evidence(self, inside: Floats, total: Floats) -> Floats:
-        (gap, variance), (other_gap, other_variance) = self._gap(inside), self._gap(total - inside)
-        difference = gap - other_gap
-        return difference * np.abs(difference) / (variance + other_variance) / 2
-
-    def _gap(self, sums: Floats) -> tuple[Floats, Floats]:
-        """Each set's gap and its variance, which is infinite if a side has no rows."""
-        rows, second, values, of_second, squares = sums
-        first, divisor = rows - second, np.maximum(rows, 1)
-        gap = of_second / np.maximum(second, 1) - (values - of_second) / np.maximum(first, 1)
-        # A small set can have too low a variance by chance, so that of all rows is the least.
-        spread = np.maximum(squares / divisor - (values / divisor) ** 2, self._variance)
-        both = first * second
-        return gap, np.where(both > 0, spread * rows / np.maximum(both, 1), np.inf)
 
 
 def normal_scores(numbers: Floats) -> Floats:

@@ -1,10 +1,9 @@
 """Gate data in CI, with checks that are learned from good batches."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import click
 from click.exceptions import Exit
@@ -20,9 +19,6 @@ from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.shared import Force
 from subtab_cli.render.formats import FORMATS, suffix_format
 from subtab_cli.spelling import option
-
-if TYPE_CHECKING:
-    from subtab_cli.render.view import View
 
 _FORMATS = ("junit", "github")
 _ACCEPT = "--accept"
@@ -119,17 +115,9 @@ def _enforce(options: CheckOptions, source: Source, output: Output) -> None:
     if rows_to and output.file and Path(rows_to).resolve() == output.file.resolve():
         raise UsageError("--rows-to and --output name the same file")
     report = check(source.data, **options)
-    _emit(CheckView(report), output, *_FORMATS)
+    output.emit_verdict(CheckView(report), *_FORMATS)
     if not report.passed:
         raise Exit(InputError.exit_code if any(e.kind == UNREADABLE for e in report.checks) else 1)
-
-
-def _emit(view: "View", output: Output, *formats: str) -> None:
-    try:
-        output.emit(view, *formats)
-        sys.stdout.flush()
-    except BrokenPipeError:  # as with `| head`; the exit code must still give the verdict
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _learn(source: Source, output: Output, history: HistoryOptions, force: bool) -> None:
@@ -158,7 +146,7 @@ def _accept(expect: str, only: list[str], source: Source, output: Output) -> Non
         raise UsageError("--accept edits the --expect file, and prints its changes; leave -o out")
     output.format()
     accepted = accept_changes(source.data, expect, only=only, **source.reading)
-    _emit(AcceptedView(accepted), output)
+    output.emit_verdict(AcceptedView(accepted))
     if not accepted.passed:
         raise Exit(1)
 
