@@ -13,8 +13,8 @@ from subtab_cli.binning.fit import finite_values, fit_column
 from subtab_cli.binning.transforms import CYCLES, Transform
 from subtab_cli.binning.values import held
 from subtab_cli.errors import LimitError, UsageError
+from subtab_cli.quality.fields import EXAMPLES
 from subtab_cli.quality.results import Finding
-from subtab_cli.quality.survey import EXAMPLES
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import value_label
 from subtab_cli.table.sampling.encoded import EncodedColumn
@@ -142,6 +142,7 @@ def _joined(parts: list[tuple[Subset, Finding]]) -> Finding:
     for where, (_, one) in zip(wheres, parts, strict=True):
         for name, sql in one.repairs.items():
             cases[name].append(f"WHEN {where} THEN {sql}")
+    confidences = (f"WHEN {subset.where} THEN {one.confidence}" for subset, one in parts)
     groups = len({subset.label for subset, _ in parts})
     examples = (f"{subset.label}: {(*one.examples, f'{one.count:,}')[0]}" for subset, one in parts)
     return replace(
@@ -161,5 +162,6 @@ def _joined(parts: list[tuple[Subset, Finding]]) -> Finding:
             for subset, one in parts
             for step in one.steps
         ),
+        confidence=f"CASE {' '.join(confidences)} END",
         partial=any(one.partial for _, one in parts),
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from subtab_cli.quality.assessment import Assessment, Suspect, assess
-from subtab_cli.quality.fields import EXAMPLES as EXAMPLES
 from subtab_cli.quality.fields import Field
 from subtab_cli.table.scans.joints import Joint
 from subtab_cli.table.table import Sample, Table

@@ -76,7 +76,7 @@ def rounded_dimension(cells: EncodedColumn) -> Dimension:
     if len(values) > len(_ROUNDED_CUTS):
         below = counts.cumsum()
         at = below.searchsorted(_ROUNDED_CUTS * below[-1], "right")
-        cuts = np.intersect1d(cuts, np.r_[1, at, at[counts[at] * _RANGES > below[-1]] + 1])
+        cuts = _among(cuts, np.r_[1, at, at[counts[at] * _RANGES > below[-1]] + 1])
     kind = cells.column.kind
     edges = round_edges(values, counts, cuts.tolist(), kind) if len(cuts) else []
     return Dimension(cells, ColumnBins.of_ranges(cells.column, on_steps(kind, edges)))
@@ -90,9 +90,14 @@ def _ranges(cells: EncodedColumn) -> ColumnBins:
         below = cells.counts.cumsum()
         cuts = below.searchsorted(np.arange(1, _RANGES) * below[-1] / _RANGES, "right")
         common = np.flatnonzero(cells.counts * _RANGES > below[-1])
-        starts = np.intersect1d(starts, np.r_[1, cuts, common, common + 1, last])
+        starts = _among(starts, np.r_[1, cuts, common, common + 1, last])
     edges = cells.values[starts]
     return ColumnBins.of_ranges(cells.column, edges[np.isfinite(edges)].tolist())
+
+
+def _among(positions: Ints, wanted: Ints) -> Ints:
+    """As `np.intersect1d`, which would import `numpy.ma` and so slow down a short run."""
+    return positions[np.isin(positions, wanted, kind="table")]
 
 
 def _categories(cells: EncodedColumn) -> ColumnBins:

@@ -199,7 +199,10 @@ class InSet(Check):
         column = self.column(batch)
         tested = _has_text(column) if self.tests_spelling else f"NOT {column.missing}"
         allowed = Or(tuple(In(*group) for group in comparable(column, self.allowed)))
-        return [f"{Not(allowed).sql} AND {tested}"]
+        # A plain NOT lets DuckDB test a dictionary and not each row. It would miss invalid cells,
+        # which compare as NULL, but only a column with a format has those.
+        others = Not(allowed).sql if column.format else f"NOT ({allowed.sql})"
+        return [f"{others} AND {tested}"]
 
 
 def texts_among(values: Sequence[Category]) -> tuple[str, ...]:
