@@ -113,6 +113,24 @@ def test_totals_name_no_personal_group(gate):
 
 
 @pytest.mark.parametrize(
+    ("column", "declared"),
+    [("pay", "key.personal = true"), ("pay", "pay.personal = true"), ("salary", "")],
+)
+def test_totals_show_no_personal_value_of_the_other_table(gate, column, declared):
+    Path("staff.csv").write_text(f"key,{column}\nzorblat,777\nb,5\n")
+    Path("paid.csv").write_text("key,amount\nb,5\n")
+    toml = (
+        f"[tables.staff.columns]\nkey.unique = true\n{declared}\n[tables.paid.columns]\n"
+        f"amount.sum = {{ by = 'key', equals = 'staff.{column}' }}"
+    )
+    result = gate(toml, "staff.csv", "paid.csv")
+    assert "1 of 2 groups off" in result.out
+    assert "zorblat" not in result.out
+    assert "777" not in result.out
+    assert "zorblat has 0 against 777" in gate(toml, "staff.csv", "paid.csv", "--show-values").out
+
+
+@pytest.mark.parametrize(
     ("toml", "sources", "words"),
     [
         (SHOP.replace('"customers.id', '"custmers.id'), "orders customers", 'mean "customers"'),

@@ -63,6 +63,7 @@ class Gate:
         each: bool = False,
     ) -> None:
         self._reading, self._names = only(Reading, reading), names
+        self._file = suite or Suite()
         self.subjects, linked = _assign(data, suite, each)
         self._open: dict[Subject, Table] = {}
         for other in dict.fromkeys(linked.values()):
@@ -77,7 +78,7 @@ class Gate:
             yield table, subject.suite and self.link(subject.suite)
 
     def link(self, suite: Suite) -> Suite:
-        return suite.linked(self._linked)
+        return suite.linked(self._linked, self._file)
 
     @contextmanager
     def _read(self, subject: Subject) -> Iterator[Table]:

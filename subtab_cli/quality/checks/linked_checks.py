@@ -5,13 +5,13 @@ one to the check, so a checks file cannot make subtab read anything else.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from subtab_cli.quality.checks.check import Batch, CannotRunError, Check, Measure, fine_percent
 from subtab_cli.quality.checks.row_checks import ordered, spell
-from subtab_cli.quality.pii.detection import holds_personal
+from subtab_cli.quality.pii.detection import holds_personal, looks_personal
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.scans.totals import (
     Grouped,
@@ -33,6 +33,8 @@ _WIDEST_KEY = 1000
 class Linked(Check):
     #: The other table, in the columns that the check reads. It is no key of a file.
     other: Table | None = field(default=None, compare=False, repr=False)
+    #: What the file says of that table's columns, as in `Suite.personal`.
+    other_personal: Mapping[str, bool] = field(default_factory=dict, compare=False)
 
     @property
     @abstractmethod
@@ -44,11 +46,21 @@ class Linked(Check):
     def other_reads(self) -> tuple[str, ...]:
         """The columns of the other table that the check looks at."""
 
-    def link(self, other: Table) -> Self:
+    def link(self, other: Table, personal: Mapping[str, bool]) -> Self:
         """This check with its other table. A column that the table lacks is a usage error."""
         other = other.select(sorted({other.position(name) for name in self.other_reads}))
         texts = other.size and any(column.type == "VARCHAR" for column in other.columns)
-        return replace(self, other=other.with_inferred_types() if texts else other)
+        other = other.with_inferred_types() if texts else other
+        return replace(self, other=other, other_personal=personal)
+
+    def compares_with_personal(self) -> bool:
+        """Whether a column that the check reads in the other table is personal."""
+        if self.other is None or not self.other.size or not self.other_reads:
+            return False
+        return any(
+            self.other_personal.get(cells.column.name.lower(), looks_personal(cells))
+            for cells in self.other.sample.cells
+        )
 
     def other_table(self) -> Table:
         if self.other is None:

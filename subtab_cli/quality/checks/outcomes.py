@@ -9,6 +9,7 @@ from subtab_cli.quality.causes import Related
 from subtab_cli.quality.checks.check import Batch, Check, fine_percent
 from subtab_cli.quality.checks.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.checks.key_checks import Holds
+from subtab_cli.quality.checks.linked_checks import Linked
 from subtab_cli.quality.checks.report import Outcome
 from subtab_cli.quality.checks.row_checks import HasType
 from subtab_cli.quality.checks.suite import Suite
@@ -134,6 +135,8 @@ def _of_checks(
         private = personal is not None and _has_personal_literals(verdict.check, batch, personal)
         if private and isinstance(verdict.check, Holds):
             verdict = replace(verdict, check=verdict.check.masked())
+        if personal is not None and verdict.measure.detail and isinstance(verdict.check, Linked):
+            private = private or verdict.check.compares_with_personal()
         result = _of_verdict(verdict, names, hint)
         results.append(MaskedOutcome(result.outcome, result.rows) if private else result)
     return results

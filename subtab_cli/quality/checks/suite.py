@@ -79,11 +79,17 @@ class Suite:
         names = (check.other_name for check in self.checks if isinstance(check, Linked))
         return list(dict.fromkeys(filter(None, names)))
 
-    def linked(self, tables: Mapping[str, Table]) -> "Suite":
-        """This suite, with the tables of its `links`. They are given by their lower-case names."""
+    def linked(self, tables: Mapping[str, Table], file: "Suite") -> "Suite":
+        """This suite, with the tables of its `links`. They are given by their lower-case names.
+
+        `file` is the whole checks file, which may say which of their columns are personal.
+        """
+        personal = {name.lower(): own.personal for name, own in file.tables.items()}
+        # Without a section of its own, the other table may be this one.
+        declared = {name: True for name, is_personal in self.personal.items() if is_personal}
         checks = tuple(
-            check.link(tables[check.other_name.lower()])
-            if isinstance(check, Linked) and check.other_name
+            check.link(tables[name], personal.get(name, declared))
+            if isinstance(check, Linked) and (name := (check.other_name or "").lower())
             else check
             for check in self.checks
         )
