@@ -77,6 +77,48 @@ def test_a_hand_written_rule_is_altered_only_by_its_name(accept):
     assert tomllib.loads(text)["check"][0]["sql"] == {"condition": "qty < 60", "tolerate": 0.2}
 
 
+@pytest.mark.parametrize(
+    ("entry", "name"),
+    [
+        ("unique = true", "state: unique"),
+        ("pattern = '[A-Z]{3}'", "state: pattern"),
+        ("sql = { condition = 'qty < 60' }", "qty < 60"),
+    ],
+)
+def test_a_check_is_removed_and_strict_sql_loosened_only_by_its_name(accept, entry, name):
+    toml = f"[columns.state]\nnot_missing = true\n{entry}\n"
+    for names in ([], ["state"]):
+        result, text = accept(toml, *names)
+        assert (result.code, text) == (1, toml)
+    result, text = accept(toml, name)
+    assert result.code == 0
+    assert entry not in text
+
+
+def test_a_column_of_another_type_loses_the_checks_that_no_longer_fit(accept):
+    result, text = accept("[columns.state]\ntype = 'integer'\nrange = { min = 0 }\n")
+    assert (result.code, text) == (0, '[columns.state]\ntype = "text"\n')
+    assert accept(text + "median = { max = 5 }\n")[1] == text
+
+
+def test_untouched_lines_with_dates_stay_as_they_are(accept):
+    Path("days.csv").write_text("day,state\n2024-05-01,b\n")
+    toml = "columns.day.range = { min = 2010-01-01 }\ncolumns.state.values = ['a']\n"
+    assert accept(toml, data="days.csv")[1] == toml.replace("'a'", "'a', \"b\"")
+
+
+def test_a_name_with_its_table_alters_only_that_table(subtab):
+    toml = "tables.one.table.count.max = 80\ntables.two.table.count.max = 80\n"
+    Path("checks.toml").write_text(toml)
+    arguments = "check", "one=new.csv", "two=new.csv", "--expect", "checks.toml", "--accept"
+    assert "two.table: count" in subtab(*arguments).out
+    assert subtab(*arguments, "two.table: count").code == 1
+    assert [each.passed for each in check(list(arguments[1:3]), expect="checks.toml").tables] == [
+        False,
+        True,
+    ]
+
+
 def test_columns_come_go_and_change_their_type(accept):
     toml = (
         "[table]\nno_other_columns = true\n[columns.id]\ntype = 'text'\n"

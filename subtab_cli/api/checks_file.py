@@ -45,14 +45,15 @@ def accept_changes(
         raise UsageError(f"{path} is not valid TOML: {error}") from error
     body = text.removeprefix(_BOM)
     suite = parse_suite(body, path)
-    refuse_unknown(wanted, list(suite.tables.values()) or [suite])
+    refuse_unknown(wanted, suite)
     with masking_messages() as names, ExitStack() as stack:
         gate = Gate(data, suite, options, stack, names)
         opened = {each.name: stack.enter_context(gate.open(each)) for each in gate.subjects}
         changes, editor = [], Editor(body)
         for name, (table, own) in opened.items():
             assert own is not None
-            found = Acceptance(table, own, editor.of_table(name), wanted).run()
+            here = [w.lower().removeprefix(f"{name.lower()}.") for w in wanted] if name else []
+            found = Acceptance(table, own, editor.of_table(name), [*wanted, *here]).run()
             changes += [replace(c, check=f"{name}.{c.check}") if name else c for c in found]
         try:
             updated = parse_suite(edited := editor.text(), path)

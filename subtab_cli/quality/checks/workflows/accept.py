@@ -15,7 +15,7 @@ from subtab_cli.quality.checks.check import Check
 from subtab_cli.quality.checks.enforce import Verdict, enforce, prepare
 from subtab_cli.quality.checks.key_checks import Holds
 from subtab_cli.quality.checks.linked_checks import Linked
-from subtab_cli.quality.checks.row_checks import InRange, InSet, spell
+from subtab_cli.quality.checks.row_checks import HasType, InRange, InSet, spell
 from subtab_cli.quality.checks.suggest.learn import SuggestedSuite, learn
 from subtab_cli.quality.checks.suggest.writing import to_toml
 from subtab_cli.quality.checks.suite import KeyPath, Suite
@@ -49,10 +49,13 @@ class AcceptedChanges(Result, view="checks_file.AcceptedView"):
     passed: bool
 
 
-def refuse_unknown(wanted: Sequence[str], suites: Sequence[Suite]) -> None:
-    """Raise unless each of the `wanted` stands for a check."""
-    known = {name for suite in suites for check in suite.checks for name in _names(check)}
-    known |= {name for kind in EventKind for name in _event_names(kind)}
+def refuse_unknown(wanted: Sequence[str], file: Suite) -> None:
+    """Raise unless each of the `wanted` stands for a check, with or without `TABLE.` before it."""
+    known = set[str]()
+    for table, suite in (file.tables or {"": file}).items():
+        own = {name for check in suite.checks for name in _names(check)}
+        own |= {name for kind in EventKind for name in _event_names(kind)}
+        known |= own | {f"{table}.{name}" for name in own if table}
     for name in (name for name in wanted if name.lower() not in map(str.lower, known)):
         # The title of an SQL check may hold personal values, so it is not offered.
         hint = did_you_mean(name, (each for each in known if "'" not in each))
@@ -78,11 +81,15 @@ class Acceptance:
         self._wanted = {name.lower() for name in wanted}
         self._batch = prepare(table, suite.checks)
         self._removed: list[KeyPath] = []
+        #: The lower-case names of the columns that have changed their type.
+        self._retyped: set[str] = set()
 
     def run(self) -> list[CheckChange]:
         if not self._table.size:  # it shows nothing that could be learned
             return []
         verdicts = enforce(self._batch, self._suite.checks)
+        types = (each.check for each in verdicts if not each.passed)
+        self._retyped = {check.columns[0].lower() for check in types if isinstance(check, HasType)}
         changes = [
             change
             for verdict, path in zip(verdicts, self._suite.paths, strict=True)
@@ -127,9 +134,20 @@ class Acceptance:
             yield CheckChange("kept", title, "the new values are too many, or look personal")
         elif verdict.passed:
             yield CheckChange("kept", title, f"it only warns: {verdict.measure.found}")
-        else:
+        elif self._is_obsolete(verdict) or self._is_named(old, title):
             self._removed.append(path)
             yield CheckChange("removed", title, verdict.measure.found)
+        else:
+            reason = f"{verdict.measure.found}; to remove it, accept it by this name"
+            yield CheckChange("kept", title, reason)
+
+    def _is_obsolete(self, verdict: Verdict) -> bool:
+        """Whether a check cannot run, as when its column is gone, or its column has a new type."""
+        return not verdict.ran or any(name.lower() in self._retyped for name in verdict.check.reads)
+
+    def _is_named(self, check: Check, title: str) -> bool:
+        """Whether a check was asked for by its full name. `title` is that name as it is shown."""
+        return not self._wanted.isdisjoint({title.lower(), check.title.lower()})
 
     def _loosened(self, verdict: Verdict) -> Check | None:
         """What is learned of a column that the learner finds personal holds no value already."""
@@ -143,16 +161,21 @@ class Acceptance:
         """A rule that someone wrote is altered only if it is asked for by its own name."""
         if Counter(self._suite.paths)[path] > 1:
             return "one entry checks several columns; edit it by hand"
-        # Learning gives no check a name, writes SQL in the long form, and never writes these kinds.
+        # Learning gives no check a name, and never writes these kinds. It writes SQL in a column's
+        # section, in the long form and with a tolerance.
         by_hand = (
             check.name is not None
             or isinstance(check, Linked | Fresh)
             or (
                 isinstance(check, Holds)
-                and (path[0] == "check" or isinstance(self._editor.at(path), str))
+                and (
+                    path[0] != "columns"
+                    or isinstance(self._editor.at(path), str)
+                    or not check.tolerate
+                )
             )
         )
-        if by_hand and self._wanted.isdisjoint({title.lower(), check.title.lower()}):
+        if by_hand and not self._is_named(check, title):
             return "it was written by hand; to alter it, accept it by this name"
         return None
 

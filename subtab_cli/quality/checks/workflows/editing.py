@@ -22,6 +22,8 @@ _LEARNED_REMARK = re.compile(
 _STRING_OR_COMMENT = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"|' r"'''.*?'{3,5}|'[^']*'|(#[^\r\n]*)", re.DOTALL
 )
+#: tomlkit drops the spaces after a date in an inline table or a list.
+_SPACE_AFTER_DATE = re.compile(r"(?<=\d{4}-\d\d-\d\d) +(?=[,}\]])")
 
 
 class Editor:
@@ -42,7 +44,11 @@ class Editor:
     def text(self) -> str:
         """The edited file. Any comment that went with a removed check is at its end."""
         blocks = [_section_text(path, keys) for path, keys in self._new_sections.items()]
-        text = self._document.as_string()
+        lines = self._original.splitlines(keepends=True)
+        spaced = {_SPACE_AFTER_DATE.sub("", line): line for line in lines}
+        spaced |= {line: line for line in lines}
+        edited = self._document.as_string().splitlines(keepends=True)
+        text = "".join(spaced.get(line, line) for line in edited)
         if lost := Counter(_comments(self._original)) - Counter(_comments(text)):
             blocks.append("\n".join(["# From checks that were removed:", *lost.elements()]))
         if blocks:
