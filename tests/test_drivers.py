@@ -110,3 +110,12 @@ def test_every_form_names_the_segment(subtab, format_):
 )
 def test_a_target_with_nothing_to_explain_gets_one_line(subtab, options, message):
     assert subtab("drivers", PENGUINS, *options).fails(2, message)
+
+
+def test_a_long_where_stays_on_one_line(subtab, parquet):
+    name = "a long name " * 12 + "indeed"
+    path = parquet(
+        f"SELECT if(i < 100, '{name}', 'ab'[i % 2 + 1]) AS plan, i < 90 OR i % 7 = 0 AS churn "
+        "FROM range(600) t(i)"
+    )
+    assert f"--where \"plan = '{name}'\"\n" in subtab("drivers", path, "--target", "churn").out

@@ -157,7 +157,9 @@ class DriversView(View):
             yield from hanging(Text(lead), plain(words, "bold"), width)
             # The condition is not wrapped, so that it can be copied.
             where = quoted(segment.where) if current_flags() is not None else segment.where
-            yield plain(f"{'':{len(cells['#'][-1]) + 2}}{option('where', where)}", "dim")
+            line = plain(f"{'':{len(cells['#'][-1]) + 2}}{option('where', where)}", "dim")
+            line.no_wrap = True
+            yield line
 
     def _notes(self) -> Iterator[str]:
         result = self.result

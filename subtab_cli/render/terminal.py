@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from rich.console import Console, RenderableType
+from rich.text import Text
 
 #: The width of output that does not go to a terminal.
 PIPE_WIDTH, PIPE_HEIGHT = 120, 50
@@ -53,6 +54,7 @@ def render(lines: Iterable[RenderableType], stream: TextIO | None) -> bytes:
         file=text, width=width_of(stream), height=25, force_terminal=terminal, markup=False
     )
     for line in lines:
-        console.print(line, highlight=False, emoji=False)
+        whole = isinstance(line, Text) and bool(line.no_wrap)
+        console.print(line, highlight=False, emoji=False, soft_wrap=whole)
     trimmed = re.sub(r" +$", "", text.getvalue(), flags=re.MULTILINE)
     return trimmed.encode(stream.encoding if stream else "utf-8", "subtab")
