@@ -166,6 +166,41 @@ def test_output_for_ci_is_masked_and_gives_an_exit_code(subtab, pair):
     assert subtab("diff", files[0], files[0], "--exit-code").code == 0
 
 
+def test_a_personal_value_that_the_sample_missed_is_masked(subtab, pair):
+    notes = """
+        SELECT i AS id, if(i % 25000 = 7, '030 12345678', 'late') AS note, i % 50 + {} AS items
+        FROM range(150000) t(i)
+    """
+    old, raised = notes.format(0), notes.format("(i % 25000 = 7)::INT * 100")
+    for new in (raised, old.replace("030 12345678", "lost")):
+        files = pair(old, new)
+        assert "'030 12345678'" in subtab("diff", *files, "--key", "id").out
+        masked = subtab("diff", *files, "--key", "id", "--mask").out
+        assert "12345678" not in masked
+    assert "went from *** to 'lost'" in masked
+
+
+def test_a_column_is_masked_by_its_old_name_too(subtab, pair):
+    born = "SELECT i AS id, DATE '1950-01-01' + (i % 90 + {})::INT AS {} FROM range(300) t(i)"
+    files = pair(born.format(0, "date_of_birth"), born.format("(i = 3)::INT", "d"))
+    assert "1950" in subtab("diff", *files).out
+    masked = subtab("diff", *files, "--mask").out
+    assert "date_of_birth → d" in masked and "1950" not in masked
+
+
+@pytest.mark.parametrize("target", ["email=zz", "email=user5@example.co", "email"])
+def test_an_error_names_no_value_of_a_masked_target(subtab, pair, target):
+    options = ["--where", "id = 7", "--target", target]
+    assert "user7@" in subtab("diff", *pair(MARCH, MARCH), *options).err
+    result = subtab("diff", *pair(MARCH, MARCH), *options, "--mask")
+    assert result.fails(2, '"email"') and "user7@" not in result.err
+
+
+def test_tables_that_share_no_row_say_so(subtab, pair):
+    files = pair("SELECT 1.5 AS price", "SELECT 1.6 AS price")
+    assert "none is in both tables" in subtab("diff", *files).out
+
+
 @pytest.mark.parametrize(
     ("new", "options", "words"),
     [

@@ -55,7 +55,8 @@ def diff(old: Data, new: Data = None, **options: Unpack[DiffOptions]) -> Diff:
         before, after, schema = align(*tables)
         # Paired rows need no search of the sample for shifts, so a small one is enough.
         size = FEWEST_SAMPLE_ROWS if options["key"] else sample_size(len(after.columns))
-        sides = Sides.of(before, after, size, masking)
+        old_names = {c.column: c.old for c in schema if c.kind == "renamed" and c.old}
+        sides = Sides.of(before, after, size, masking, old_names)
         target = _target(sides, options) if options["target"] else None
         paired = _by_key(sides, tables, options)
         if not paired and max(before.size, after.size) * len(after.columns) <= _MOST_KEYLESS_CELLS:
@@ -146,7 +147,7 @@ def _target(sides: Sides, options: DiffOptions) -> TargetChange:
     # The values that can be named are those of both sides' samples.
     both = sides.sample.table
     both = both.with_sample(replace(sides.sample, total=len(sides.second)))
-    measure, *more = measures_of(both, at, value)
+    measure, *more = measures_of(both, at, value, masked=sides.hidden(at))
     if more:
         named = option("target", f"{measure.column.name}=VALUE")
         raise UsageError(f'"{measure.column.name}" has several values; give {named}')

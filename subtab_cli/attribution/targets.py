@@ -9,7 +9,7 @@ from subtab_cli.arrays import Floats
 from subtab_cli.binning.values import held
 from subtab_cli.columns.roles import Role, is_opaque, role_of
 from subtab_cli.errors import UsageError, did_you_mean
-from subtab_cli.notes import note
+from subtab_cli.notes import MASK, note
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import In, IsInvalid, IsMissing, Predicate, value_label
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
@@ -55,17 +55,22 @@ class TargetMeasure:
         return sample.table.engine.arrays(f"{query} ORDER BY {ROW}")[0]
 
 
-def measures_of(table: Table, at: int, text: str | None) -> list[TargetMeasure]:
-    """What to explain in the column at a position. Raises if there is nothing to explain."""
+def measures_of(
+    table: Table, at: int, text: str | None, *, masked: bool = False
+) -> list[TargetMeasure]:
+    """What to explain in the column at a position. Raises if there is nothing to explain.
+
+    If the column is `masked`, the error names none of its values.
+    """
     cells = table.sample.cells[at]
     column = cells.column
     if text is not None:
-        return [_named(table, cells, text)]
+        return [_named(table, cells, text, masked=masked)]
     values = _values(table, cells)
     if not values:
         refuse(column, "has no values")
     if len(values) == 1:
-        label = value_label(column, values[0])
+        label = MASK if masked else value_label(column, values[0])
         gaps = count_where(table, [IsMissing(column)])[0]
         hint = f"; for its gaps, give {option('target', f'{column.name}=missing')}" * bool(gaps)
         refuse(column, f"is always {label}{hint}")
@@ -101,7 +106,7 @@ def _rate(column: Column, value: float | str) -> TargetMeasure:
     return TargetMeasure(column, In(column, (value,)), value_label(column, value))
 
 
-def _named(table: Table, cells: EncodedColumn, text: str) -> TargetMeasure:
+def _named(table: Table, cells: EncodedColumn, text: str, *, masked: bool) -> TargetMeasure:
     """The rate of a value as it was typed. `missing` and `invalid` stand for such cells."""
     column = cells.column
     try:
@@ -115,4 +120,4 @@ def _named(table: Table, cells: EncodedColumn, text: str) -> TargetMeasure:
         return TargetMeasure(column, (IsMissing if text == "missing" else IsInvalid)(column), text)
     labels = [value_label(column, value) for value in _values(table, cells)[:_SUGGESTED]]
     hint = did_you_mean(text, labels) or f"; its values are {listing(labels, 8)}" * bool(labels)
-    refuse(column, f'never holds "{text}"{hint}')
+    refuse(column, f'never holds "{text}"{"" if masked else hint}')

@@ -50,8 +50,10 @@ def concentration(
     sample, owners = stack_samples(
         [(flagged.select(usable), _FLAGGED), (background.select(usable), _BACKGROUND)]
     )
+    # The differing rows may hold personal values that the sample of the sides missed.
+    shown = (cells for cells in sample.cells if not sides.masking.hides_column(cells))
     segments = find_segments(
-        dimensions_of(sample.cells), Proportion(owners == 0), most=1, direction=1, largest_share=1
+        dimensions_of(shown), Proportion(owners == 0), most=1, direction=1, largest_share=1
     )
     if not segments or segments[0].rows[owners == 0].mean() < _LEAST_HELD:
         return None

@@ -49,20 +49,20 @@ def _suggestions(sides: Sides, found: Differences, at: int) -> Iterator[tuple[st
         yield "changed only in letter case", f"lower({old.text}) = lower({new.text})"
     if sides.hidden(at):
         return
-    bare = new.kind.ordered or new.kind is Kind.BOOLEAN
+    spell = str if new.kind.ordered or new.kind is Kind.BOOLEAN else literal
     numbers = [old.number, new.number] if new.kind.ordered else []
     looked = some_values(
         found.table.filter(found.changed(at)), [old.text, new.text, *numbers], _LOOKED_AT
     )
     (was, now), repeats = Counter(line[:2] for line in looked).most_common(1)[0]
     if was is not None and now is not None and (repeats > 1 or len(looked) == 1):
-        a, b = (sides.shown(at, text if bare else literal(text)) for text in (was, now))
+        a, b = (sides.shown(at, text, spell) for text in (was, now))
         yield (
             f"went from {a} to {b}",
             f"{old.text} = {literal(was)} AND {new.text} = {literal(now)}",
         )
     if (now := Counter(line[1] for line in looked).most_common(1)[0][0]) is not None:
-        b = sides.shown(at, now if bare else literal(now))
+        b = sides.shown(at, now, spell)
         yield f"became {b}", f"{new.text} = {literal(now)}"
     pairs = [line[2:] for line in looked if numbers and None not in line[2:]]
     if pairs := [(a, b) for a, b in pairs if math.isfinite(b - a) and a != b]:

@@ -50,7 +50,8 @@ def describe(sides: Sides, at: int, before: ValueDistribution, after: ValueDistr
     gains = shares[1] - shares[0]
     # Where one value loses much and many gain a little, the loss says more.
     most = int(gains.argmax() if 2 * gains.max() >= -gains.min() else gains.argmin())
-    value = sides.shown(at, _spell(after.column, values[most], quoted=True))
+    spell = after.column.literal if isinstance(values[most], str) else str
+    value = sides.shown(at, _spell(after.column, values[most]), spell)
     return f"is {value} {_shares(*shares[:, most])}"
 
 
@@ -142,9 +143,9 @@ def _factor_or_offset(column: Column, old: Floats, new: Floats) -> str | None:
     return None
 
 
-def _spell(column: Column, value: float | str, *, quoted: bool = False) -> str:
+def _spell(column: Column, value: float | str) -> str:
     if isinstance(value, str):
-        return column.literal(value) if quoted else value
+        return value
     return (
         column.spell(round(value))
         if column.kind.temporal and np.isfinite(value)

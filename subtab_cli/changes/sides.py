@@ -1,6 +1,6 @@
 """Two tables with the same columns, and one sample of both."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -26,17 +26,23 @@ class Masking:
 
 @dataclass(frozen=True, eq=False)
 class Sides:
-    """`sample` holds rows of `old` and then, where `second` is set, rows of `new`."""
+    """`sample` holds rows of `old` and then, where `second` is set, rows of `new`.
+
+    Both tables have the new names. `old_names` gives the old name of each renamed column.
+    """
 
     old: Table
     new: Table
     sample: Sample
     second: Flags
     masking: Masking
+    old_names: Mapping[str, str]
     _hidden: dict[int, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, old: Table, new: Table, size: int, masking: Masking) -> "Sides":
+    def of(
+        cls, old: Table, new: Table, size: int, masking: Masking, old_names: Mapping[str, str]
+    ) -> "Sides":
         """With up to `size` rows of each side, on which the columns' meanings are decided."""
         sample, owners = stack_samples([(old, size), (new, size)], infer=True)
         # Yes and no are compared as typed, like any other category.
@@ -46,7 +52,12 @@ class Sides:
         ]
         sample = replace(sample, table=sample.table.with_columns(columns))
         return cls(
-            old.with_columns(columns), new.with_columns(columns), sample, owners > 0, masking
+            old.with_columns(columns),
+            new.with_columns(columns),
+            sample,
+            owners > 0,
+            masking,
+            old_names,
         )
 
     @property
@@ -56,16 +67,17 @@ class Sides:
     def hidden(self, at: int) -> bool:
         """Whether the values of the column at a position are masked."""
         if at not in self._hidden:
-            halves = (np.flatnonzero(rows) for rows in (~self.second, self.second))
-            self._hidden[at] = any(
-                self.masking.hides_column(self.cells[at].take(h)) for h in halves
-            )
+            cells, name = self.cells[at], self.new.names[at]
+            old, new = (cells.take(np.flatnonzero(rows)) for rows in (~self.second, self.second))
+            old = replace(old, column=replace(old.column, name=self.old_names.get(name, name)))
+            self._hidden[at] = any(map(self.masking.hides_column, (old, new)))
         return self._hidden[at]
 
-    def shown(self, at: int, text: str) -> str:
-        """A value of the column at a position, or the mask in its place."""
+    def shown(self, at: int, text: str, spell: Callable[[str], str] = str) -> str:
+        """A value of the column at a position as `spell` writes it, or the mask in its place."""
         is_text = self.new.columns[at].type == "VARCHAR"
-        return MASK if self.hidden(at) or (is_text and self.masking.hides_text(text)) else text
+        hidden = self.hidden(at) or (is_text and self.masking.hides_text(text))
+        return MASK if hidden else spell(text)
 
     def sampled(
         self, at: int, rows: Flags | bool = True

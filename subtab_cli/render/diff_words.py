@@ -53,6 +53,8 @@ def summary(result: Diff) -> Iterator[tuple[str, str]]:
         yield from (("Key", line) for line in _key(result, rows))
     if rows:
         yield from (("Rows", line) for line in _rows(rows))
+        if not (result.key or rows.unchanged or result.changes):
+            yield "Rows", "none is in both tables (no key)"
     for each in result.categories[:_MOST_COLUMNS]:
         yield "Values", _categories(each)
     if others := [each.column for each in result.categories[_MOST_COLUMNS:]]:
