@@ -72,7 +72,7 @@ def rounded_dimension(cells: EncodedColumn) -> Dimension:
     if not cells.ordered:
         return Dimension(cells, _categories(cells))
     values, counts = finite_values(cells)
-    cuts = np.arange(1, len(values))
+    cuts: Ints = np.arange(1, len(values))
     if len(values) > len(_ROUNDED_CUTS):
         below = counts.cumsum()
         at = below.searchsorted(_ROUNDED_CUTS * below[-1], "right")
@@ -85,7 +85,7 @@ def rounded_dimension(cells: EncodedColumn) -> Dimension:
 def _ranges(cells: EncodedColumn) -> ColumnBins:
     """Ranges of about equal rows. A very common value, the least and the greatest stand alone."""
     last = len(cells.values) - 1
-    starts = np.arange(1, last + 1)
+    starts: Ints = np.arange(1, last + 1)
     if last >= _RANGES:
         below = cells.counts.cumsum()
         cuts = below.searchsorted(np.arange(1, _RANGES) * below[-1] / _RANGES, "right")
