@@ -8,11 +8,17 @@ from helpers import Result
 from subtab_cli.cli.main import run
 
 
+@pytest.fixture(autouse=True)
+def no_terminal_size(monkeypatch):
+    """Importing readline sets these, and the test workers inherit them."""
+    monkeypatch.delenv("COLUMNS", raising=False)
+    monkeypatch.delenv("LINES", raising=False)
+
+
 @pytest.fixture
 def subtab(capsysbinary, monkeypatch):
     """Run a command line in this process. An internal error raises, with its traceback."""
     monkeypatch.setenv("SUBTAB_DEBUG", "1")
-    monkeypatch.delenv("COLUMNS", raising=False)
 
     def call(*arguments, stdin=b""):
         data = stdin.encode() if isinstance(stdin, str) else stdin

@@ -16,7 +16,7 @@ def gaps_where(missing_at):
 def test_a_cause_may_be_one_rare_value_of_a_number():
     finding = gaps_where(lambda tenure, plan, rng: tenure == 0)
     cause = finding.cause
-    assert (cause.place, cause.flagged_share, finding.severity) == ("tenure = 0", 1, "warning")
+    assert (cause.place, cause.flagged_share, finding.severity) == ("tenure = 0", 1, "info")
 
 
 def test_a_cause_may_be_several_categories():

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import tomllib
 
 import pytest
 
@@ -15,6 +16,10 @@ def learned(name, values):
     rows = itertools.islice(itertools.cycle(values), 600)
     csv.writer(text).writerows([("n", name), *((at % 7, value) for at, value in enumerate(rows))])
     return learn_checks(io.StringIO(text.getvalue()))
+
+
+def own_checks(name, values):
+    return tomllib.loads(learned(name, values))["columns"][name]
 
 
 @pytest.mark.parametrize(
@@ -85,8 +90,8 @@ def test_a_truth_value_about_health_is_personal():
 
 def test_an_abbreviated_date_of_birth_gets_no_range():
     days = ["1975-05-06", "1980-01-02"]
-    assert "range" not in learned("fecha_nac", days)
-    assert "range" in learned("fecha", days)
+    assert "range" not in own_checks("fecha_nac", days)
+    assert "range" in own_checks("fecha", days)
 
 
 @pytest.mark.parametrize("name", ["trace", "template", "company", "sales"])
@@ -98,8 +103,8 @@ def test_a_word_inside_another_is_no_hint(name):
     "name", ["sueldo", "Monatsgehalt", "salaire_brut", "salário", "月薪", "annual_comp"]
 )
 def test_no_pay_is_stored(name):
-    assert "range" not in learned(name, range(31000, 59000, 700))
-    assert "range" in learned("amount", range(31000, 59000, 700))
+    assert "range" not in own_checks(name, range(31000, 59000, 700))
+    assert "range" in own_checks("amount", range(31000, 59000, 700))
 
 
 @pytest.mark.parametrize(

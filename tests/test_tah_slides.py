@@ -124,5 +124,5 @@ def test_slide_40_a_symmetric_column_is_cut_at_its_median():
 
 def test_slide_52_the_expected_error_is_the_mean_over_the_hierarchies():
     nodes = (Neighbourhood(("torque",), "", 0.06), Neighbourhood(("size",), "", 0.1))
-    nothing = Answers(Records((), ()), (), (), ())
+    nothing = Answers(Records((), ()), (), (), (), ranking=None)
     assert Relaxation("", "", 0, 0, nothing, (), neighbourhoods=nodes).expected_error == near(0.08)
