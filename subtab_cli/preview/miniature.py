@@ -87,6 +87,8 @@ class _RowSearch:
         cells = [problem.sample.cells[at] for at in columns]
         self.ordered = [own.ordered for own in cells]
         self.places = np.array([_places(own)[own.codes[in_sample]] for own in cells])
+        # Narrow sums are quicker, and suffice for all but very many columns.
+        self.sum_type = np.int16 if len(cells) * _FAR < 2**15 else np.int32
         self.fixed_cost = _EXTREME_COST * sum(_extreme(own)[own.codes[in_sample]] for own in cells)
         self.usual_distance = float(self._distances(self.reference[:32]).mean()) or 1.0
 
@@ -97,12 +99,12 @@ class _RowSearch:
         counts = np.bincount(self.strata[:, others].ravel(), minlength=len(self.shares))
         surplus = counts - self.k * self.shares
         change = (np.abs(surplus + 1) - np.abs(surplus)) * self.weights
-        cost = change[self.strata].sum(axis=0) + self.fixed_cost
-        unshown = ~self.classes[:, others].any(axis=1)
-        cost -= _NEW_CLASS * self.classes[unshown].sum(axis=0)
+        cost = change.take(self.strata).sum(axis=0) + self.fixed_cost
+        if (unshown := ~self.classes[:, others].any(axis=1)).any():
+            cost -= _NEW_CLASS * self.classes[unshown].sum(axis=0)
         cost[others] = np.inf
         # Rounding makes ties exact, so that every processor breaks them alike.
-        listed = np.argsort(cost.round(9), kind="stable")[:_SHORTLIST]
+        listed = _least(cost.round(9), _SHORTLIST)
         listed = listed if present is None else np.append(present, listed)
         own = self._distances(listed)
         nearest = np.minimum(own, distances.min(axis=0)) if others else own
@@ -112,7 +114,7 @@ class _RowSearch:
 
     def _distances(self, rows: Ints) -> Array:
         """Gower's distance from some candidates to each reference row."""
-        total = np.zeros((len(rows), len(self.reference)), np.int32)
+        total = np.zeros((len(rows), len(self.reference)), self.sum_type)
         for places, ordered in zip(self.places, self.ordered, strict=True):
             gaps = places[rows, None] - places[: len(self.reference)]
             total += (
@@ -121,6 +123,13 @@ class _RowSearch:
                 else (gaps != 0) * np.int16(_FAR)
             )
         return total
+
+
+def _least(costs: Floats, count: int) -> Ints:
+    """The first `count` positions of a stable sort, without sorting the rest."""
+    last = min(count, len(costs)) - 1
+    near = np.flatnonzero(costs <= np.partition(costs, last)[last])
+    return near[np.argsort(costs[near], kind="stable")[:count]]
 
 
 def _candidates(problem: Problem, targets: Sequence[int]) -> Ints:

@@ -50,6 +50,7 @@ class Previewer:
     ) -> None:
         self.table, self.sample, self.targets = table, table.sample, thresholds.targets
         self.classes = classes
+        self._cells: dict[tuple[int, int], str | None] = {}
         self.idle = idle_columns(table)
         self.named = frozenset(at for at, name in enumerate(table.names) if name in table.named)
         self.order = shuffled(len(self.sample.rows), table.seed)
@@ -208,8 +209,17 @@ class Previewer:
         return [at for at in self.targets if not self.coded.bins[at].ranged]
 
     def _records(self, rows: Sequence[int], columns: Sequence[int]) -> Records:
+        """The cells of some rows. Fitting has mostly fetched them already."""
         numbers = self.sample.rows[self.order[list(rows)]].tolist()
-        return fetch(self.sample.table.select(columns), numbers)
+        if any((row, at) not in self._cells for row in numbers for at in columns):
+            fetched = fetch(self.sample.table.select(columns), numbers)
+            for row, cells in zip(fetched.rows, fetched.cells, strict=True):
+                self._cells.update(zip(((row, at) for at in columns), cells, strict=True))
+        return Records(
+            tuple(self.sample.table.columns[at] for at in columns),
+            tuple(tuple(self._cells[row, at] for at in columns) for row in numbers),
+            tuple(numbers),
+        )
 
     def _mark(self, row: int, column: int) -> Mark:
         code = self.coded.codes[column, row]
