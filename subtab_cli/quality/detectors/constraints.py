@@ -27,7 +27,8 @@ _FEWEST_ROWS = 50
 #: Breaches are at most this share of such rows. An equation hardly holds by chance, so it may have
 #: more than a denial constraint, which may be only a strong tendency.
 _EQUATION_SHARE, _DENIAL_SHARE = 0.05, 0.02
-#: A column with no more values than this is a rating or a code, and is in no equation or order.
+#: A column with no more values than this may be a rating or a code. It is in no order or sum, but
+#: may be a factor of a product, as a quantity is.
 _FEW_VALUES = 10
 #: An order is a bound, and no tendency, if so many times more rows lie just inside than outside.
 _CLIFF = 20
@@ -51,9 +52,9 @@ def detect(survey: Survey) -> Iterator[Finding]:
     numbers = {own: own.cells.numbers for own in fields}
     for own, cells in numbers.items():
         cells[np.isinf(cells) | np.isin(cells, own.claimed_numbers)] = np.nan
-    varied = {own: cells for own, cells in numbers.items() if len(own.cells.values) > _FEW_VALUES}
+    varied = {own: cells for own, cells in numbers.items() if _is_varied(own)}
     explained: set[Field] = set()
-    for rules in (_equations(varied), _orders(varied), _exclusions(numbers)):
+    for rules in (_equations(numbers), _orders(varied), _exclusions(numbers)):
         kept: list[_Rule] = []
         for rule in rules:
             if len(kept) < _MOST_RULES and len(explained.intersection(rule.fields)) < 2:
@@ -61,6 +62,10 @@ def detect(survey: Survey) -> Iterator[Finding]:
                 if rule.broken.any() or not survey.sample.whole:
                     kept.append(rule)
         yield from (_finding(rule, numbers) for rule in kept)
+
+
+def _is_varied(field: Field) -> bool:
+    return len(field.cells.values) > _FEW_VALUES
 
 
 def _finding(rule: _Rule, numbers: dict[Field, Floats]) -> Finding:
@@ -102,9 +107,10 @@ def _equations(numbers: dict[Field, Floats]) -> Iterator[_Rule]:
             close = np.abs(probe - results) <= 3 * rounding[:, None] + np.abs(results) / 1000
             known = np.isfinite(probe + results).sum(axis=1)
             for k in np.flatnonzero(close.sum(axis=1) > _PROBE_SHARE * known):
-                if k in (i, j):
-                    continue
                 a, b, c = fields[i], fields[j], fields[k]
+                varied = (any if sign == "*" else all)(map(_is_varied, (a, b)))
+                if k in (i, j) or not (varied and _is_varied(c)):
+                    continue
                 x, y, z = numbers[a], numbers[b], numbers[c]
                 slack = float(3 * rounding[k])
                 # The factors of a product may have been rounded too, which 0.1% allows for.
