@@ -171,6 +171,36 @@ def test_no_person_is_renamed(write, cleaned, shared_accounts):
     assert cleaned(write(["id", "name", "account"], rows))[1:] == rows
 
 
+def test_a_few_groups_prove_no_spelling(write, cleaned):
+    common = [["Europe", "Slovakia"], ["Asia", "Iran"], ["Africa", "Zambia"]]
+    rows = [*common * 150, ["Europe", "Slovenia"], ["Asia", "Iraq"], ["Africa", "Gambia"]]
+    path = write(["region", "country"], rows)
+    assert cleaned(path)[1:] == rows
+
+
+def test_a_state_is_split_off_but_a_second_name_is_not(write, cleaned):
+    others = ["NY", "CA", "WA", "FL", "OH", "GA", "NV", "UT", "AZ", "CO"]
+    places = [["Portland", "OR"], ["Austin", "TX"], *(["Springfield", s] for s in others)] * 10
+    path = write(["city", "state"], [*places, ["Portland OR", ""], ["Austin TX", ""]])
+    assert cleaned(path)[1:] == places + places[:2]
+    names = [["Mary", "Ann"], ["John", "Paul"], ["Susan", "Lee"]] * 40
+    names += [["Mary Ann", ""], ["John Paul", ""]]
+    assert cleaned(write(["first", "middle"], names))[1:] == names
+
+
+def test_a_percent_sign_stays_among_fractions(write, cleaned):
+    rows = numbered(lambda i: i % 97 / 100 if i % 10 else f"{i % 97 / 2}%")
+    assert cleaned(write(["id", "share_pct"], rows))[1:] == rows
+
+
+@pytest.mark.parametrize("by", [(), ("--by", "v")])
+def test_rows_that_differ_in_a_column_left_out_stay(write, cleaned, by):
+    rows = [[*row, "first"] for row in people()]
+    rows.append([*rows[0][:2], "second"])
+    path = write(["id", "v", "note"], rows)
+    assert cleaned(path, "--exclude", "note", *by)[1:] == [row[:2] for row in rows]
+
+
 def people(size=300):
     draw = random.Random(0)
     return [[str(draw.randrange(10**6) * 7), draw.choice("abc")] for _ in range(size)]

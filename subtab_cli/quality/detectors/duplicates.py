@@ -48,7 +48,8 @@ def detect(survey: Survey) -> Iterator[Finding]:
 def _drop_copies(survey: Survey) -> Repair:
     """The repair for equal rows. It is certain only where they hold the table's own identifier."""
     key = next((field for field in survey.fields if _is_row_identifier(survey, field)), None)
-    if key is None:
+    # Rows that look equal may differ in a column that was left out.
+    if key is None or survey.table.left_out:
         return Repair(None, "true")
     # Rows with a placeholder for an identifier may be different things.
     zeros = key.tally.counts[key.tally.numbers == 0].sum() if key.column.kind.numeric else 0

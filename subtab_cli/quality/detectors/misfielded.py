@@ -73,8 +73,10 @@ def _appended(host: Field, home: Field) -> Finding:
             home.name: last,
         },
     )
-    # Splitting a cell is certain if what remains is a value of the host in other rows.
-    known = [text for text in held if re.sub(_LAST_WORD, "", text) in host.texts]
+    # Splitting off a state or a country is certain if what remains is a value of the host in other
+    # rows. Another last word may belong there, as in the first name Mary Ann.
+    is_place = home.type and home.type.folds
+    known = [text for text in held if is_place and re.sub(_LAST_WORD, "", text) in host.texts]
     where = f"{finding.where} AND {among(host.column.text, known)}"
     sure = [replace(step, where=where, certain=True) for step in finding.steps if known]
     return replace(finding, graded=(*sure, *finding.steps))

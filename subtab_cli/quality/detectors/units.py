@@ -156,7 +156,9 @@ def _removal(name: str, texts: Mapping[str, int]) -> _Removal | None:
     tagged, bare = numbers(spellings), numbers({""})
     if named := {_UNITS[word] for word in unit_words(name) if word in _UNITS}:
         per_unit = names_ratio(name) or (names_price(name) and not named <= _PRICE_UNITS)
-        certain = not per_unit and (not bare or _overlap(tagged, bare))
+        # Beside 45%, a bare 0.45 may be the same share, written as a fraction.
+        fractions = units == {"percent"} and bare and max(map(abs, bare.values())) <= 1
+        certain = not per_unit and not fractions and (not bare or _overlap(tagged, bare))
         return _Removal(pattern, certain) if named == units else None
     return _Removal(pattern, False) if not bare or _same_scale(tagged, bare, texts) else None
 

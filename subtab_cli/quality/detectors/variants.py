@@ -45,6 +45,8 @@ _SHORTEST_WORD = 4
 #: A dependency proves a spelling only if it holds in so many rows without the commonest value,
 #: and so many rows with the same key have the right spelling.
 _SUPPORTING_ROWS, _AGREEING_ROWS = 20, 2
+#: It also needs so many keys. A few groups, such as regions, may each have one value by chance.
+_SUPPORTING_KEYS = 8
 #: The strength (Cohen's kappa) from which a dependent column can tell two names apart.
 _TELLING = 0.6
 #: From this confidence on, a text that differs from another only in a number is a misspelling.
@@ -228,6 +230,8 @@ def _proven(
         agreeing = np.bincount(keys, minlength=len(value_of))
         shared = np.bincount(values[agreeing[keys] > 1], minlength=1)
         if shared.sum() - shared.max() < _SUPPORTING_ROWS:
+            continue
+        if (agreeing >= _AGREEING_ROWS).sum() < _SUPPORTING_KEYS:
             continue
         value_of[agreeing < _AGREEING_ROWS] = -1
         for text, usual in candidates.items():
