@@ -4,14 +4,16 @@ Run it from the project's root. A test fails when the first two are stale.
 """
 
 import io
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 from rich.console import Console
 
-import subtab_cli
+from subtab_cli.api.subtable import fitted_subtable
 from subtab_cli.cli.app import root
 from subtab_cli.cli.completion import SCRIPTS
-from subtab_cli.render.subtable import SubTableView
+from subtab_cli.render.subtable import SubTableView, columns_that_fit
 
 SCRIPT_NAMES = {"bash": "subtab.bash", "zsh": "_subtab", "fish": "subtab.fish"}
 SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
@@ -69,7 +71,10 @@ def generated():
 
 def picture(source="fixtures/flights.parquet", width=110):
     console = Console(file=io.StringIO(), width=width, record=True, force_terminal=True)
-    for line in SubTableView(subtab_cli.subtable(source)).terminal(width):
+    screen = SimpleNamespace(
+        rows=20, fits=lambda whole: partial(columns_that_fit, width, not whole)
+    )
+    for line in SubTableView(fitted_subtable(source, {}, screen)).terminal(width):
         console.print(line)
     return console.export_svg(title=f"subtab {source}", code_format=SVG, unique_id="preview")
 

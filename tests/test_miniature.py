@@ -202,3 +202,9 @@ def test_transposing_keeps_one_line_for_a_column_when_narrow_and_in_markdown(sub
     lines = subtab(FLIGHTS, "--transpose").out.splitlines()
     assert sum(line.startswith("tailnum") for line in lines) == 1
     assert "\n| tailnum " in subtab(FLIGHTS, "--transpose", "-f", "markdown").out
+
+
+def test_a_date_is_shown_rather_than_its_parts():
+    assert {"time_hour", "month", "minute"} & {*subtab_cli.subtable(FLIGHTS).columns} == {
+        "time_hour"
+    }

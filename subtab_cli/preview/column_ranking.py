@@ -4,6 +4,8 @@ The rest are ranked by greedy facility location. A column is worth the informati
 about every column, beyond what the columns before it give.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from subtab_cli.arrays import Floats
@@ -35,6 +37,7 @@ _MOSTLY_FILLED = 0.5
 
 def ranked_columns(problem: Problem) -> list[int]:
     """The problem's forced columns, and then its free ones, the most useful first."""
+    problem = replace(problem, free=tuple(sorted((*problem.free, *problem.dates))))
     filled = {at: _filled_share(problem, at) for at in problem.free}
     usable = [at for at in problem.free if filled[at] >= _MOSTLY_FILLED]
     named = [at for at in problem.free if at in problem.named]

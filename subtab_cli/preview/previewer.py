@@ -139,6 +139,11 @@ class Previewer:
             beside=tuple(labels),
             targets=self.targets,
             named=self.named,
+            dates=tuple(
+                at
+                for at, column in enumerate(self.sample.table.columns)
+                if column.kind.temporal and at not in (*forced, *labels, *free, *self.idle)
+            ),
             wanted=tuple(
                 (self.table.position(each.bins.column.name), each.wanted)
                 for each in self.classes
@@ -262,4 +267,4 @@ def _with_columns(problem: Problem, columns: Sequence[int]) -> Problem:
     free = tuple(at for at in problem.free if at in columns)
     if not forced + free:
         forced = tuple(columns[:1])
-    return replace(problem, l=len(forced + free), forced=forced, free=free, beside=())
+    return replace(problem, l=len(forced + free), forced=forced, free=free, beside=(), dates=())

@@ -48,6 +48,8 @@ class Problem:
     targets: tuple[int, ...] = ()
     #: The columns that the user asked for by name.
     named: frozenset[int] = frozenset()
+    #: Columns of dates that are not `free`, as they echo another. The default method may show them.
+    dates: tuple[int, ...] = ()
     #: The column and the bin of each target's value that the user named.
     wanted: tuple[tuple[int, int], ...] = ()
     _strata: dict[int, Ints] = field(default_factory=dict)
