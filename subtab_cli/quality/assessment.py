@@ -26,6 +26,8 @@ from subtab_cli.table.table import Sample, Table
 _FEWEST_ROWS = 30
 #: A table with at most so many cells is scored whole. The largest sample has as many.
 WHOLE_CELLS = 1_200_000
+#: A column's features take about 400 bytes a row while it is scored, so rows are limited too.
+_WHOLE_ROWS = 300_000
 #: A key of this strength (Cohen's kappa) determines a column. A weaker one only has a majority.
 _STRONG = 0.7
 #: A key of this strength is scanned for violations, even if the sample shows no wrong cell.
@@ -140,7 +142,10 @@ def assess(
     if len(sample.rows) < _FEWEST_ROWS:
         return Assessment(sample, sample.cells, ())
     everything = range(len(fields))
-    if not sample.whole and table.size * len(fields) <= WHOLE_CELLS:
+    # Comparing spellings takes kilobytes for each distinct text, so those must be few enough too.
+    few_texts = all(own.tally.complete for own in fields if own.is_text)
+    is_small = table.size <= _WHOLE_ROWS and table.size * len(fields) <= WHOLE_CELLS
+    if not sample.whole and is_small and few_texts:
         sample = sample_with(table.with_sample(sample), everything, "true")
     first = _scored(sample, fields, np.ones(len(sample.rows), bool))
     if sample.whole:
