@@ -208,7 +208,7 @@ def _twin_evidence(grid: Ints, at: int, rows: Ints) -> dict[str, Array]:
     weights = (1 - chance).astype(np.float32) ** 2
     alike = same * ((ranked[1:] == ranked[:-1]) @ weights) / (weights.sum() + 0.1)
     found = np.zeros(len(rows))
-    found[order] = np.maximum(np.append(alike, 0), np.append(0, alike))
+    found[order] = np.maximum(np.pad(alike, (0, 1)), np.pad(alike, (1, 0)))
     return {"twin": found, "twin_mean": np.full(len(rows), alike[same].mean())}
 
 
