@@ -57,6 +57,14 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def shortened(text: str, longest: int) -> str:
+    """
+    >>> shortened("Gentoo", 6), shortened("Chinstrap", 6)
+    ('Gentoo', 'Chins…')
+    """
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
 def without_accents(text: str) -> str:
     """
     >>> without_accents("Dirección"), without_accents("이름")

@@ -75,7 +75,7 @@ def test_no_children_yet_an_allowance(parquet):
 
 def test_breaches_are_found_outside_the_sample(parquet, monkeypatch):
     monkeypatch.setattr("subtab_cli.table.table.sample_size", lambda width: 1500)
-    monkeypatch.setattr(assessment, "WHOLE_CELLS", 0)
+    monkeypatch.setattr(assessment, "SAMPLE_CELLS", 0)
     rows = """SELECT DATE '2020-01-01' + (hash(i) % 300)::INT AS ordered,
         ordered + if(i = 777, -4, (i % 6)::INT) AS shipped, hash(i * 7 + 1) % 40 AS shop,
         if(i = 999, ['Albny', 'Bufalo', 'Itaca'][(shop % 3)::INT + 1],

@@ -50,10 +50,6 @@ class HtmlReport(Result, view="report.page.HtmlReportView"):
     scope: Mapping[str, str]
     events: tuple[str, ...]
 
-    def to_html(self) -> str:
-        """The whole page, as `subtab profile -f html` prints it."""
-        return str(self._view().html())
-
     def save(self, path: str | Path) -> None:
         """Write the page."""
         with files.replacing(Path(path)) as draft:

@@ -20,13 +20,12 @@ from subtab_cli.table.scans.dependencies import Violation, agreements
 from subtab_cli.table.scans.joints import Joint
 from subtab_cli.table.scans.samples import flags_in, sample_with
 from subtab_cli.table.sql import among, any_of
-from subtab_cli.table.table import Sample, Table
+from subtab_cli.table.table import SAMPLE_CELLS, Sample, Table
 
 #: Fewer rows than this do not show what is usual.
 _FEWEST_ROWS = 30
-#: A table with at most so many cells is scored whole. The largest sample has as many.
-WHOLE_CELLS = 1_200_000
-#: A column's features take about 400 bytes a row while it is scored, so rows are limited too.
+#: A table is scored whole if it has no more cells than the largest sample, and at most this many
+#: rows. A column's features take about 400 bytes a row while it is scored.
 _WHOLE_ROWS = 300_000
 #: A key of this strength (Cohen's kappa) determines a column. A weaker one only has a majority.
 _STRONG = 0.7
@@ -144,7 +143,7 @@ def assess(
     everything = range(len(fields))
     # Comparing spellings takes kilobytes for each distinct text, so those must be few enough too.
     few_texts = all(own.tally.complete for own in fields if own.is_text)
-    is_small = table.size <= _WHOLE_ROWS and table.size * len(fields) <= WHOLE_CELLS
+    is_small = table.size <= _WHOLE_ROWS and table.size * len(fields) <= SAMPLE_CELLS
     if not sample.whole and is_small and few_texts:
         sample = sample_with(table.with_sample(sample), everything, "true")
     first = _scored(sample, fields, np.ones(len(sample.rows), bool))

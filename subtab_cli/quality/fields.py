@@ -16,6 +16,7 @@ from subtab_cli.table.scans.statistics import ColumnSummary
 from subtab_cli.table.scans.value_counts import ValueCounts
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import among, literal, lookup
+from subtab_cli.words import shortened
 
 #: How many examples a finding quotes.
 EXAMPLES = 3
@@ -204,4 +205,4 @@ def _within(number: str, low: float, high: float) -> str:
 
 
 def quoted(text: str, longest: int = 40) -> str:
-    return f'"{text}"' if len(text) <= longest else f'"{text[: longest - 1]}…"'
+    return f'"{shortened(text, longest)}"'

@@ -11,7 +11,7 @@ from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.render.cells import MISSING, sparkline, type_name
 from subtab_cli.table.sampling.encoded import FEW_VALUES
 from subtab_cli.table.schema.column import Kind
-from subtab_cli.words import needed_digits, percent, plural
+from subtab_cli.words import needed_digits, percent, plural, shortened
 
 #: A value in a header or a fact is cut to this length.
 _LONGEST_VALUE = 24
@@ -135,8 +135,7 @@ def _top(value: str, share: float) -> str:
 
 def _short(value: str) -> str:
     """A value in few characters. Padding is marked, since it makes a value of its own."""
-    value = re.sub(r"^ +| +$", "␣", value)
-    return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
+    return shortened(re.sub(r"^ +| +$", "␣", value), _LONGEST_VALUE)
 
 
 def _gaps(shape: ColumnShape) -> str:

@@ -12,7 +12,7 @@ from subtab_cli.render.text import short_name
 from subtab_cli.render.view import LONGEST_CELL
 from subtab_cli.table.predicates import labelled
 from subtab_cli.table.schema.column import Kind
-from subtab_cli.words import listing, percent, plural
+from subtab_cli.words import listing, percent, plural, shortened
 
 _KEYS = {
     "missing": f"{MISSING} missing",
@@ -113,4 +113,4 @@ def figures_text(rule: Highlight) -> str:
 
 
 def _short(value: str) -> str:
-    return value if len(value) <= LONGEST_CELL else f"{value[: LONGEST_CELL - 1]}…"
+    return shortened(value, LONGEST_CELL)

@@ -25,6 +25,8 @@ _OUTCOME_WORDS = {
     *("churned", "fraud", "default", "survived", "converted", "canceled", "cancelled", "price"),
 }
 _POSTAL_WORDS = {"zip", "zipcode", "postcode", "postal", "fips", "phone", "isbn"}
+_CONTACT_WORDS = ("phone", "telephone", "tel", "mobile", "fax", "postal", "postcode", "plz")
+_QUANTITY_WORDS = ("sales", "revenue", "price", "cost", "users", "count", "total", "calls")
 _FLAG_WORDS = {"is", "has", "was", "can", "flag", "bool", "indicator", "active", "enabled"}
 #: Prefixes of the words for the first event of a pair, and for the second.
 _STARTS = ("start", "begin", "order", "creat", "open", "pickup", "admi", "hire", "depart", "first")
@@ -108,6 +110,11 @@ def names_label_number(name: str) -> bool:
     """Whether a name suggests numbers that are no amounts: identifiers, codes, ZIP codes, dates."""
     named = names_identifier(name) or names_code(name) or has_word(name, _POSTAL_WORDS)
     return named or _ends_with(name, {"date", "year", "timestamp"})
+
+
+def names_phone_or_postcode(name: str) -> bool:
+    """Whether a name suggests such a number itself: `fax`, but not `phone_sales`."""
+    return has_word(name, _CONTACT_WORDS) and not has_word(name, _QUANTITY_WORDS)
 
 
 def names_flag(name: str) -> bool:

@@ -3,18 +3,15 @@
 from collections import Counter
 from dataclasses import replace
 
-from subtab_cli.columns.name_hints import has_word
+from subtab_cli.columns.name_hints import names_phone_or_postcode
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.table.scans.counts import count_groups
 from subtab_cli.table.scans.statistics import TOP
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.table import Sample
 
-_CODE_WORDS = ("phone", "telephone", "tel", "mobile", "fax", "postal", "postcode", "plz")
-#: A column with such a word but a smaller median is a count, as `phone_calls` is.
+#: A column that is named like a code but has a smaller median is a count, as `phone_calls` is.
 _LEAST_CODE = 1000
-#: Nor is it a code if the word only qualifies one of these.
-_QUANTITY_WORDS = ("sales", "revenue", "price", "cost", "users", "count", "total", "calls")
 
 
 def holds_codes(own: ColumnProfile) -> bool:
@@ -25,7 +22,7 @@ def holds_codes(own: ColumnProfile) -> bool:
     summary = own.summary
     if summary.spread is None or summary.column.kind is not Kind.INTEGER:
         return False
-    named = has_word(own.name, _CODE_WORDS) and not has_word(own.name, _QUANTITY_WORDS)
+    named = names_phone_or_postcode(own.name)
     median = abs(summary.spread.quartiles[1])
     return own.type.endswith("code") or (named and median >= _LEAST_CODE) or median >= 2**53
 
