@@ -161,8 +161,8 @@ class Acceptance:
         """A rule that someone wrote is altered only if it is asked for by its own name."""
         if Counter(self._suite.paths)[path] > 1:
             return "one entry checks several columns; edit it by hand"
-        # Learning gives no check a name, and never writes these kinds. It writes SQL in a column's
-        # section, in the long form and with a tolerance.
+        # Learning gives no check a name, links no tables, and writes `fresh` only for a live feed.
+        # It writes SQL in a column's section, in the long form and with a tolerance.
         by_hand = (
             check.name is not None
             or isinstance(check, Linked | Fresh)
