@@ -313,7 +313,8 @@ def test_an_open_tour_is_steered_as_summarize_is():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"min_size": 0}, "^min_size must be"),
+        ({"min_size": -1}, "^min_size must be"),
+        ({"min_size": 1}, "^min_size=1 means all rows"),
         ({"min_sise": 5}, 'did you mean "min_size"'),
         ({"policy": "p.json", "method": "top1"}, "^policy goes with method='rl'"),
     ],

@@ -4,6 +4,7 @@ from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, fit_bins, with_rare_values
 from subtab_cli.binning.strategies import disc_edges
+from subtab_cli.mining.transactions import Targets, named_bin
 from subtab_cli.notes import note
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -22,6 +23,16 @@ def bins_for(
     chosen = fit_bins(table.sample, count, support, given)
     cutters = {name: disc_edges for name in table.names if name not in given}
     return with_rare_values(table, chosen, cutters, count, support) if scan else chosen
+
+
+def with_wanted_values(table: Table, bins: Bins, targets: Targets) -> tuple[Bins, dict[int, int]]:
+    """Bins in which each value that a target names has its own, and its code for each column."""
+    found, wanted = list(bins), {}
+    for at, value in targets:
+        if value is not None:
+            found[at], label = named_bin(table, found[at], value)
+            wanted[at] = [each.label for each in found[at].bins].index(label)
+    return tuple(found), wanted
 
 
 def saved_bins(table: Table, source: Stored) -> dict[str, ColumnBins]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from subtab_cli.api.binning import bins_for
+from subtab_cli.api.binning import bins_for, with_wanted_values
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.mining.transactions import parse_targets, target_positions
 from subtab_cli.notes import track
 from subtab_cli.options.declare import checked, public, with_defaults
 from subtab_cli.options.evaluate import SWEEPS, CompareOptions, Sweep
@@ -32,11 +33,12 @@ def compare(data: Data, **options: Unpack[CompareOptions]) -> Comparison:
     points = _sweep_points(own)
     names = usable_methods(own["methods"], QUICK_METHODS if own["sweep"] else METHODS)
     with open_table(data, options) as table:
-        targets = tuple(table.positions(own["target"]))
+        targets = parse_targets(table, listed(own["target"]))
 
         def runs(swept: str | None, point: SweepPoint) -> Iterator[MethodRun]:
-            thresholds = Thresholds(point.support, point.confidence, targets)
+            thresholds = Thresholds(point.support, point.confidence, target_positions(targets))
             bins = bins_for(table, own["bins"], point.bins, thresholds.share(table.size), scan=True)
+            bins, _ = with_wanted_values(table, bins, targets)
             runner = MethodRunner(table, bins, thresholds, own["alpha"], own["label"])
             for name, evaluation, seconds in run_methods(runner, names, own["k"], own["l"], budget):
                 yield MethodRun(name, point, swept, evaluation, seconds)

@@ -2,14 +2,15 @@
 
 from typing import NotRequired, TypedDict, Unpack
 
-from subtab_cli.api.binning import bins_for
+from subtab_cli.api.binning import bins_for, with_wanted_values
 from subtab_cli.artifacts import Artifact, Stored, name_of
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.mining.transactions import parse_targets, target_positions
 from subtab_cli.notes import note
 from subtab_cli.options.declare import public, with_defaults
 from subtab_cli.options.evaluate import EvaluateOptions
-from subtab_cli.options.reading import Data
+from subtab_cli.options.reading import Data, listed
 from subtab_cli.preview.score import Evaluation, evaluate_rows, exact_scorer
 from subtab_cli.results import Result
 from subtab_cli.spelling import option
@@ -52,11 +53,14 @@ def evaluate(
                 _refuse_other_table(name_of(subtable), saved, table)
             _note_other_size(saved, table)
             rows, show, target = saved["rows"], saved["columns"], target or saved.get("targets")
-        targets = tuple(table.positions(target))
-        thresholds = Thresholds(own["min_support"], own["min_confidence"], targets)
+        targets = parse_targets(table, listed(target))
+        thresholds = Thresholds(
+            own["min_support"], own["min_confidence"], target_positions(targets)
+        )
         columns = table.positions(show or table.names)
         support = thresholds.share(table.size)
         bins = bins_for(table, own["bins"], own["bin_count"], support, scan=True)
+        bins, _ = with_wanted_values(table, bins, targets)
         scorer = exact_scorer(table, bins, thresholds, own["alpha"])
         return evaluate_rows(table, bins, scorer, [] if rows is None else list(rows), columns)
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from subtab_cli.api.binning import bins_for
-from subtab_cli.binning.fit import Bins, fit_bins, with_rare_values
+from subtab_cli.api.binning import bins_for, with_wanted_values
+from subtab_cli.binning.fit import fit_bins, with_rare_values
 from subtab_cli.binning.strategies import disc_edges
 from subtab_cli.columns.roles import is_opaque
 from subtab_cli.mining.items import Thresholds
-from subtab_cli.mining.transactions import Targets, named_bin, parse_targets
+from subtab_cli.mining.transactions import parse_targets, target_positions
 from subtab_cli.notes import note, working
 from subtab_cli.options.reading import listed
 from subtab_cli.options.subtable import ALPHA, SubTableOptions
@@ -32,7 +32,7 @@ def preview_of(table: Table, method: str, options: SubTableOptions, fits: Fits |
     """The part of `subtable` that needs NumPy. `options` must include the defaults."""
     k, l, label = options["k"], options["l"], options["label"]
     targets = parse_targets(table, listed(options["target"]))
-    positions = tuple(dict.fromkeys(at for at, _ in targets))
+    positions = target_positions(targets)
     thresholds = Thresholds(options["min_support"], options["min_confidence"], positions)
     embedding = None
     if options["embedding"] is None:
@@ -44,7 +44,7 @@ def preview_of(table: Table, method: str, options: SubTableOptions, fits: Fits |
         from subtab_cli.api.embed import embedding_for
 
         embedding, bins = embedding_for(table, options["embedding"])
-    bins, wanted = _with_wanted_values(table, bins, targets)
+    bins, wanted = with_wanted_values(table, bins, targets)
     table, classes = count_targets(
         table, [bins[at] for at in positions], list(map(wanted.get, positions))
     )
@@ -67,16 +67,6 @@ def preview_of(table: Table, method: str, options: SubTableOptions, fits: Fits |
     if label == "auto" and result.label is None:
         _suggest_label(table, result)
     return replace(result, head=head_rows(k)) if follows_order else result
-
-
-def _with_wanted_values(table: Table, bins: Bins, targets: Targets) -> tuple[Bins, dict[int, int]]:
-    """Bins in which each value that a target names has its own, and its code for each column."""
-    found, wanted = list(bins), {}
-    for at, value in targets:
-        if value is not None:
-            found[at], label = named_bin(table, found[at], value)
-            wanted[at] = [each.label for each in found[at].bins].index(label)
-    return tuple(found), wanted
 
 
 def subtable_of(

@@ -12,10 +12,11 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import fit_bins
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.mining.transactions import parse_targets, target_positions
 from subtab_cli.notes import track
 from subtab_cli.options.declare import public, with_defaults
 from subtab_cli.options.evaluate import MethodsOptions
-from subtab_cli.options.reading import Data
+from subtab_cli.options.reading import Data, listed
 from subtab_cli.options.subtable import LABEL_MODES, QUICK_METHODS, check_budget
 from subtab_cli.preview.methods import MethodRunner, usable_methods
 from subtab_cli.preview.replay import Replay, ReplayStep, fragments, is_query, sessions_in
@@ -48,7 +49,8 @@ def replay(
         if not pairs:
             raise UsageError(f"{option('queries')} needs at least two queries in a row")
         saved = {} if own["bins"] is None else saved_bins(table, own["bins"])
-        targets = [table.names[at] for at in table.positions(own["target"])]
+        parsed = parse_targets(table, listed(own["target"]))
+        targets = [table.names[at] for at in target_positions(parsed)]
         if own["label"] not in LABEL_MODES:
             table.position(own["label"])  # raises for an unknown column
 

@@ -14,6 +14,7 @@ from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.explore.tour.session import TourSession
 from subtab_cli.explore.tour.state import TOURS
 from subtab_cli.notes import note
+from subtab_cli.options.amounts import refuse_all_rows
 from subtab_cli.options.declare import only, public
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.summarize import (
@@ -85,6 +86,7 @@ def open_tour(data: Data, **options: Unpack[OpenTourOptions]) -> Iterator[TourSe
 
     Here `steps` only says at which step evolving weights reach their final values.
     """
+    refuse_all_rows("min_size", options.get("min_size"))
     state = options.get("state")
     settings, saved = TOURS.resume(state, _given_settings(options))
     if saved and settings["method"] == "swap" and "method" not in options:
@@ -93,7 +95,7 @@ def open_tour(data: Data, **options: Unpack[OpenTourOptions]) -> Iterator[TourSe
     with open_table(data, reading) as table:
         # A value that the sample missed is too rare for a segment of the default size, so all rows
         # are scanned for such values only if `min_size` is given.
-        stored, scan = options.get("bins", settings["bins"]), bool(settings["min_size"])
+        stored, scan = options.get("bins", settings["bins"]), settings["min_size"] is not None
         yield TourSession(
             table,
             bins_for(table, stored, settings["bin_count"], scan=scan),

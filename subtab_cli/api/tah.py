@@ -13,6 +13,7 @@ from subtab_cli.hierarchy.edit import edit
 from subtab_cli.hierarchy.file import HIERARCHIES, load, to_document
 from subtab_cli.hierarchy.reader import matching_column
 from subtab_cli.hierarchy.tree import Hierarchy
+from subtab_cli.options.amounts import refuse_all_rows
 from subtab_cli.options.declare import only, public, with_defaults
 from subtab_cli.options.reading import Data, Reading, listed
 from subtab_cli.options.tah import TahBuildOptions, TreeSelection
@@ -52,6 +53,7 @@ def tah_build(data: Data, **options: Unpack[TahBuildOptions]) -> Hierarchies:
     """
     if options.get("greedy") and not options.get("joint"):
         raise UsageError(f"{option('greedy')} is a way to build {option('joint')} trees; give both")
+    refuse_all_rows("popularity", options.get("popularity"))
     reading = only(Reading, options)
     reading.pop("columns", None)
     with open_table(data, reading) as table:

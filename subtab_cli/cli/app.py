@@ -79,12 +79,15 @@ def _module(name: str) -> ModuleType:
 def _refuse_mistyped(args: list[str]) -> None:
     """A mistyped or misplaced command would otherwise be reported as a missing file."""
     word = args[0] if args else ""
-    if word.isalpha() and not os.path.lexists(word) and (hint := did_you_mean(word, COMMANDS)):
+    is_unknown = word.replace("-", "").isalpha() and word[0] != "-" and not os.path.lexists(word)
+    if is_unknown and (hint := did_you_mean(word.partition("-")[0], COMMANDS)):
         raise UsageError(f'no command or file "{word}"{hint}')
     for before, word in pairwise(args):
         is_value = before.startswith("-") and before not in ("-", "-q", "--quiet")
         if word in COMMANDS and not is_value and not os.path.lexists(word):
             raise UsageError(f"the command comes first: subtab {word} SOURCE")
+    if is_unknown and args[1:] and not args[1].startswith("-"):
+        raise UsageError(f'no command or file "{args[0]}"; the commands are {", ".join(COMMANDS)}')
 
 
 def root() -> click.Group:

@@ -20,9 +20,17 @@ from typing import Any, is_typeddict
 
 import click
 
+from subtab_cli.options.amounts import SHARE, SHARE_OR_COUNT, share_or_number
 from subtab_cli.options.declare import Declared, declared
 from subtab_cli.options.reading import Reading
 from subtab_cli.spelling import spelling_flags
+
+#: What reads an option's text, by the word that stands for it in help.
+_TYPES: dict[str | None, Callable[[str], object]] = {
+    "FILE": Path,
+    SHARE: share_or_number,
+    SHARE_OR_COUNT: share_or_number,
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class Flag(click.Option):
         shown = "" if is_flag or own.default in (None, ()) else f"  [default: {own.default}]"
         super().__init__(
             [*declared.flags, declared.keyword],
-            type=declared.scalar or (Path if own.metavar == "FILE" else str),
+            type=_TYPES.get(own.metavar) or declared.scalar or str,
             is_flag=is_flag or None,
             default=None,
             multiple=own.repeats,

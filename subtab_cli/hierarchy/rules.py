@@ -15,6 +15,7 @@ from subtab_cli.binning.fit import fit_column
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.hierarchy.domains import Attribute, Categories
 from subtab_cli.notes import note
+from subtab_cli.options.amounts import least_rows
 from subtab_cli.options.tah import CorrelationOptions
 from subtab_cli.spelling import option
 from subtab_cli.table.sampling.encoded import EncodedColumn
@@ -36,8 +37,6 @@ _MOST_RULES = 4_000_000
 #: many pairs of a column of categories and an attribute, but never to under `_FEWEST_ATTRIBUTES`.
 _MOST_PAIRS = 10_000
 _FEWEST_ATTRIBUTES = 20
-#: Keeps a count that equals the `popularity` share of rows from being lost to rounding.
-_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +73,9 @@ class RuleCounter:
 
     def categories(self, own: EncodedColumn, values: tuple[str, ...], counts: Ints) -> Categories:
         """The domain of a column, given its sampled cells, its values and their exact counts."""
-        column, popularity = own.column, self.options["popularity"]
-        least = popularity * (self.table.size if popularity < 1 else 1)
+        column, least = own.column, least_rows(self.options["popularity"], self.table.size)
         commonest = np.argsort(-counts, kind="stable")[:MOST_CLUSTERED]
-        known = np.sort(commonest[counts[commonest] >= least - _TOLERANCE])
+        known = np.sort(commonest[counts[commonest] >= least])
         binned = self._attributes(column, len(known))
         names = [values[at] for at in known.tolist()]
         seen, together = _count_rules(own, names, binned)

@@ -13,6 +13,7 @@ from subtab_cli.binning.coded import Coded, coded_slabs
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
 from subtab_cli.mining import bitsets
+from subtab_cli.options.amounts import least_rows
 from subtab_cli.options.shared import MIN_CONFIDENCE, MIN_SUPPORT
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.chunks import Chunk, ChunkedArray, PerChunk
@@ -20,8 +21,6 @@ from subtab_cli.table.table import Table
 
 #: Chunks of about this many rows bound the working memory of counting.
 _CHUNK_ROWS = 1 << 19
-#: Lets a support or confidence that equals its threshold pass in spite of rounding.
-TOLERANCE = 1e-9
 #: An item is kept unless its count in the sample is this many standard deviations, and this many
 #: rows more, below what the support predicts. A frequent item is then practically never missed.
 _MARGIN_DEVIATIONS, _MARGIN_ROWS = 6, 3
@@ -49,7 +48,7 @@ class Thresholds:
 
     def least(self, rows: int) -> int:
         """The fewest out of this many rows that reach the support."""
-        return max(1, math.ceil(self.support * (1 if self.support > 1 else rows) - TOLERANCE))
+        return least_rows(self.support, rows)
 
     def share(self, rows: int) -> float:
         """The support as a share of this many rows."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
 from subtab_cli.mining import bitsets
-from subtab_cli.mining.items import TOLERANCE, Items, Thresholds
+from subtab_cli.mining.items import Items, Thresholds
+from subtab_cli.options.amounts import TOLERANCE
 
 #: After this many candidates were infrequent, counting all triples to prune better may pay,
 _PATIENCE = 100_000

@@ -9,7 +9,7 @@ from subtab_cli import notes
 from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import ItemsetArrays, padded
-from subtab_cli.mining.items import TOLERANCE
+from subtab_cli.options.amounts import TOLERANCE
 
 #: This many itemsets or rules are handled at a time, which bounds the memory.
 _CHUNK = 1 << 15

@@ -15,9 +15,10 @@ from subtab_cli.mining import bitsets
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import ItemsetArrays, Miner, TooMany
-from subtab_cli.mining.items import TOLERANCE, Items
+from subtab_cli.mining.items import Items
 from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, first_items
 from subtab_cli.notes import note
+from subtab_cli.options.amounts import TOLERANCE
 from subtab_cli.spelling import option
 from subtab_cli.stats.association import phi_coefficients
 

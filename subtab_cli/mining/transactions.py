@@ -53,6 +53,11 @@ def parse_targets(table: Table, targets: Sequence[str]) -> Targets:
     return found
 
 
+def target_positions(targets: Targets) -> tuple[int, ...]:
+    """Where the targets' columns are, each once."""
+    return tuple(dict.fromkeys(at for at, _ in targets))
+
+
 def binned_items(
     table: Table, bins: Bins, thresholds: Thresholds, targets: Targets, flags: bool, add_bins: bool
 ) -> Catalog:

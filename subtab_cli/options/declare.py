@@ -26,6 +26,9 @@ Group = TypeVar("Group", bound=Mapping[str, object])
 P = ParamSpec("P")
 R = TypeVar("R")
 
+#: Either flag gives the length of a list, whichever of them a command declares.
+_LENGTH = ("-k", "--top")
+
 
 @dataclass(frozen=True)
 class Option:
@@ -67,7 +70,9 @@ class Declared:
 
     @property
     def flags(self) -> list[str]:
-        return self.option.flags.split() or [default_flag(self.keyword)]
+        """The option's flags. Messages use the last."""
+        own = self.option.flags.split() or [default_flag(self.keyword)]
+        return [*(flag for flag in _LENGTH if flag not in own), *own] if own[0] in _LENGTH else own
 
     @property
     def scalar(self) -> type | None:

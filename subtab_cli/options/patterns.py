@@ -2,6 +2,7 @@
 
 from typing import Annotated, TypedDict
 
+from subtab_cli.options.amounts import SHARE_OR_COUNT
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading
 from subtab_cli.options.shared import ItemOptions
@@ -25,9 +26,8 @@ class PatternOptions(Reading, ItemOptions, total=False):
     min_support: Annotated[
         float | None,
         Option(
-            metavar="SHARE",
-            help="The least share of rows that a pattern holds in, or a row count if above 1. "
-            "[default: picked to suit the table]",
+            metavar=SHARE_OR_COUNT,
+            help="The fewest rows that a pattern holds in. [default: picked to suit the table]",
         ),
     ]
     max_length: Annotated[

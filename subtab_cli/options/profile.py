@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+from subtab_cli.options.amounts import SHARE
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading, Texts
 
@@ -39,7 +40,7 @@ class ProfileOptions(Reading, total=False):
     min_confidence: Annotated[
         float,
         Option(
-            metavar="P",
+            metavar=SHARE,
             default=MIN_CONFIDENCE,
             minimum=0,
             maximum=1,

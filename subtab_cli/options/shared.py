@@ -5,6 +5,7 @@ from typing import Annotated, TypedDict
 
 from subtab_cli.artifacts import HasState, Stored
 from subtab_cli.errors import UsageError
+from subtab_cli.options.amounts import SHARE, SHARE_OR_COUNT
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Texts
 
@@ -47,15 +48,15 @@ class RuleThresholds(TypedDict, total=False):
     min_support: Annotated[
         float,
         Option(
-            metavar="SHARE",
+            metavar=SHARE_OR_COUNT,
             default=MIN_SUPPORT,
-            help="The least share of rows that a rule holds in, or a row count if above 1.",
+            help="The fewest rows that a rule holds in, such as 0.05, 5% or 200.",
         ),
     ]
     min_confidence: Annotated[
         float,
         Option(
-            metavar="SHARE",
+            metavar=SHARE,
             default=MIN_CONFIDENCE,
             minimum=0,
             maximum=1,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError, one_of
+from subtab_cli.options.amounts import SHARE
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading, Texts
 from subtab_cli.options.shared import BinsOptions, RuleThresholds
@@ -38,7 +39,7 @@ class ScoreOptions(Reading, RuleThresholds, BinsOptions, total=False):
     alpha: Annotated[
         float,
         Option(
-            metavar="SHARE",
+            metavar=SHARE,
             default=ALPHA,
             minimum=0,
             maximum=1,

@@ -4,6 +4,7 @@ from typing import Annotated, TypedDict
 
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import one_of
+from subtab_cli.options.amounts import SHARE_OR_COUNT
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading, Texts
 from subtab_cli.options.shared import BinsOptions, StateFile
@@ -80,9 +81,8 @@ class TourOptions(Reading, BinsOptions, total=False):
     min_size: Annotated[
         float | None,
         Option(
-            metavar="SHARE",
-            help="The smallest segment: a share of rows, or a row count from 1. "
-            f"[default: {MIN_SIZE}]",
+            metavar=SHARE_OR_COUNT,
+            help=f"The fewest rows in a segment. [default: {MIN_SIZE}]",
         ),
     ]
     min_uniformity: Annotated[

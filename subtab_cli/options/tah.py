@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, TypedDict
 
 from subtab_cli.errors import UsageError
+from subtab_cli.options.amounts import SHARE_OR_COUNT
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading, Texts
 from subtab_cli.options.shared import BinCount
@@ -55,10 +56,10 @@ class CorrelationOptions(BinCount, total=False):
     popularity: Annotated[
         float,
         Option(
-            metavar="N",
+            metavar=SHARE_OR_COUNT,
             default=0,
             minimum=0,
-            help="Cluster only categories with this many rows, or this share of rows if below 1.",
+            help="Cluster only the categories that have so many rows.",
         ),
     ]
 

@@ -18,6 +18,7 @@ from subtab_cli.explore.tour.measures import Measures, SegmentStatistics, divers
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import pack_items
 from subtab_cli.notes import note
+from subtab_cli.options.amounts import least_rows
 from subtab_cli.options.summarize import MIN_SIZE, TourSettings
 from subtab_cli.spelling import option
 from subtab_cli.stats.information import entropy
@@ -161,7 +162,7 @@ def space_of(table: Table, bins: Bins, settings: TourSettings) -> SegmentSpace:
 def _least_rows(rows: int, settings: TourSettings) -> int:
     """The smallest allowed segment, in rows of the whole table."""
     if (given := settings["min_size"]) is not None:
-        return math.ceil(given * rows if given < 1 else given)
+        return least_rows(given, rows)
     return max(math.ceil(MIN_SIZE * rows), min(_MIN_ROWS, rows // (4 * settings["k"])), 2)
 
 

@@ -41,8 +41,10 @@ class TourState(TypedDict):
 
 
 def _normalise(values: dict[str, Any]) -> TourSettings:
-    if (size := values["min_size"]) is not None and not 0 < size < math.inf:
-        raise UsageError(f"{option('min_size')} must be a share of the rows, or a row count from 1")
+    if (size := values["min_size"]) is not None and not 0 <= size < math.inf:
+        raise UsageError(f"{option('min_size')} must be a share of the rows, or a row count")
+    if size == 1:  # Only version 1 of the file can hold this, and there it means one row.
+        values = {**values, "min_size": 0}
     if (least := values["min_uniformity"]) is not None and not 0 <= least < math.inf:
         raise UsageError(f"{option('min_uniformity')} must be a number from 0")
     names = OPERATORS if values["operators"] is None else values["operators"]
