@@ -4,6 +4,7 @@ import sys
 import duckdb
 import pytest
 from helpers import Result
+from postgres_server import programs, running_postgres
 
 from subtab_cli.cli.main import run
 
@@ -40,3 +41,15 @@ def parquet(tmp_path):
         return tmp_path / name
 
     return save
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The URL, with user and password, of a real PostgreSQL server that all tests share.
+
+    Mark a test with `xdist_group("postgres")`, so that only one worker starts a server.
+    """
+    if not programs():
+        pytest.skip("PostgreSQL is not installed")
+    with running_postgres() as url:
+        yield url
