@@ -6,6 +6,7 @@ from subtab_cli.errors import InputError, LimitError, UsageError
 from subtab_cli.options.declare import checked
 from subtab_cli.options.reading import Reading
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import first
 from subtab_cli.table.sources.csv import lines
 
@@ -254,7 +255,7 @@ def test_a_late_cell_decides_the_style_of_a_sample_only_table(tmp_path, usual, l
     rows = [f"{n}\t{usual}\t01/31/2024\n" for n in range(1, 70_001)]
     rows[68_999] = f"69000\t{late}\t01/31/2024\n"
     (path := tmp_path / "t.tsv").write_text("n\tx\tus\n" + "".join(rows))
-    with open_table(path, {}, sample_only=True) as table:
+    with open_table(path, {}, need=Need.SAMPLE) as table:
         assert table.sample_only and 69_000 not in table.sample.rows
         assert first(table, 1).values()[0][1] == value
 

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 import pytest
 
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import fetch, first
 from subtab_cli.table.sources.csv import repair
 from subtab_cli.table.sources.csv.blocks import record_ends
@@ -107,7 +108,7 @@ def test_a_sample_only_table_holds_the_rows_of_the_sample(tmp_path, irregular):
     paths[0].write_text("n,text,x\n" + "".join(lines[:100_000]))
     paths[1].write_text("n,text,x\n" + "".join(lines[100_000:]))
     with (
-        open_table(paths, {"seed": 3}, sample_only=True) as sample_only,
+        open_table(paths, {"seed": 3}, need=Need.SAMPLE) as sample_only,
         open_table(paths, {"seed": 3}) as whole,
     ):
         assert (sample_only.sample_only, whole.sample_only) == (True, False)

@@ -17,6 +17,7 @@ import pytest
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import first
 
 
@@ -137,7 +138,7 @@ def test_a_semicolon_file_does_not_settle_the_decimal_mark_of_a_comma_file(tmp_p
     (other := tmp_path / "c.txt").write_text("k;y\n5;07\n")
     assert column([other, tmp_path / "b.csv"], types="y=integer", columns="y")[:2] == [7, None]
     other.unlink()
-    with open_table(tmp_path, {}, sample_only=True) as table:
+    with open_table(tmp_path, {}, need=Need.SAMPLE) as table:
         assert table.size == 4 * copies and table.name == str(tmp_path)
 
 

@@ -18,6 +18,7 @@ from subtab_cli.options.subtable import (
 )
 from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.words import listing
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def subtable(data: Data, **options: Unpack[SubTableOptions]) -> "SubTable":
 
     A `target` is `COLUMN` or `COLUMN=VALUE`. It is always shown, with a row of each class, and
     only rules about it count. `label` is the column that names the rows, or `auto` or `none`.
-    `transpose` keeps every column, and prints one on each line.
+    `transpose` keeps every column, and prints one on each line. Of a large source, only evenly
+    spread parts are read, unless you ask for `exact`. Row numbers and the count are always true.
 
     Other `method`s are `search`, which maximizes the paper's score and is implied by `alpha`, the
     paper's `embedding`, and baselines; a slow one runs for `budget` seconds. With a trained
@@ -55,9 +57,7 @@ def fitted_subtable(data: Data, given: SubTableOptions, screen: "Screen | None")
     """`subtable` for the command line, where a `screen` sets the sizes that the user did not."""
     options = with_defaults(SubTableOptions, given)
     method = _checked_method(options, scored="alpha" in given)
-    # A target's classes are counted on all rows, so that none is missed.
-    sample_only = method != "head-tail" and not options["target"]
-    with open_table(data, given, sample_only=sample_only) as table:
+    with open_table(data, given, need=_need(options, method, screen)) as table:
         _ = table.sampled  # runs the scan before the import below waits for NumPy
         from subtab_cli.api.previews import preview_of
 
@@ -72,6 +72,16 @@ def fitted_subtable(data: Data, given: SubTableOptions, screen: "Screen | None")
         fitted = screen is not None and "l" not in given
         fits = screen.fits(whole=table.size <= options["k"]) if screen and fitted else None
         return preview_of(table, method, options, fits)
+
+
+def _need(options: SubTableOptions, method: str, screen: "Screen | None") -> Need:
+    # A target's classes are counted on all rows, so that none is missed.
+    if method == "head-tail" or options["target"]:
+        return Need.ALL_ROWS
+    if options["exact"]:
+        return Need.SAMPLE
+    # A person can be told that a number is an estimate, but a program would use it as it is.
+    return Need.SPREAD if screen is None else Need.ESTIMATE
 
 
 def _checked_method(options: SubTableOptions, *, scored: bool) -> str:

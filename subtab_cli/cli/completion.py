@@ -115,6 +115,7 @@ def _columns(before: list[str], valued: set[str]) -> list[str]:
     Pipes are skipped, since reading would consume them.
     """
     from subtab_cli.table.opening import open_table
+    from subtab_cli.table.sampling.need import Need
 
     be_quiet()
     given = {name: value for name, value in pairwise(before) if name in valued}
@@ -126,7 +127,7 @@ def _columns(before: list[str], valued: set[str]) -> list[str]:
     for earlier, word in pairwise(["", *before]):
         path = next(iter(sorted(glob.glob(os.path.expandvars(os.path.expanduser(word))))), word)
         if earlier not in valued and (os.path.isfile(path) or os.path.isdir(path)):
-            with suppress(SubtabError), open_table(path, reading, sample_only=True) as table:
+            with suppress(SubtabError), open_table(path, reading, need=Need.ESTIMATE) as table:
                 return table.names
     return []
 

@@ -60,6 +60,8 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     #: For a sorted result, how many of the rows are its first ones.
     head: int = 0
     transposed: bool = False
+    #: Whether `total_rows` and the rows' numbers are estimates, which only a terminal is given.
+    estimated_rows: bool = False
 
     def rows_only(self) -> "SubTable":
         """Without what describes whole columns, which names values that the rows do not hold."""

@@ -134,7 +134,8 @@ class SubTableView(View):
 
     def table(self, width: int, *, with_shapes: bool = False) -> Iterator[Text]:
         """The rows alone, without the lines around them."""
-        lines = list(grid([row_numbers(self.result.records), *self.columns(with_shapes)], width, 1))
+        numbers = replace(row_numbers(self.result.records), name=self._row_heading)
+        lines = list(grid([numbers, *self.columns(with_shapes)], width, 1))
         spread = len(self.result.rows) - self.result.head
         if self.result.head and spread:
             lines.insert(-spread, Text("⋮", "dim"))
@@ -161,7 +162,7 @@ class SubTableView(View):
             GridColumn("values", [plain(each, width=44) for each in told], least=_TRANSPOSED_SHAPE),
             *(
                 GridColumn(
-                    f"row {number}",
+                    f"{self._row_heading} {number}",
                     [column.cells[at] for column in columns],
                     least=_TRANSPOSED_CELL,
                     tags=[column.tags[at] for column in columns],
@@ -260,6 +261,10 @@ class SubTableView(View):
     @cached_property
     def _shapes(self) -> dict[str, ColumnShape]:
         return {shape.column.name: shape for shape in self.result.shapes}
+
+    @property
+    def _row_heading(self) -> str:
+        return "~row" if self.result.estimated_rows else "row"
 
     @property
     def _sampled(self) -> bool:

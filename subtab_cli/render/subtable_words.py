@@ -10,6 +10,7 @@ from subtab_cli.render.cells import MISSING, readable
 from subtab_cli.render.shapes import time_span
 from subtab_cli.render.text import short_name
 from subtab_cli.render.view import LONGEST_CELL
+from subtab_cli.spelling import option
 from subtab_cli.table.predicates import labelled
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.words import listing, percent, plural, shortened
@@ -23,7 +24,10 @@ _KEYS = {
 
 def title(result: SubTable) -> str:
     """The table's name and size, and the span of its first column of dates."""
-    size = f"{plural(result.total_rows, 'row')} × {plural(result.total_columns, 'column')}"
+    rows = plural(result.total_rows, "row")
+    if result.estimated_rows:
+        rows = f"about {plural(int(float(f'{result.total_rows:.3g}')), 'row')}"
+    size = f"{rows} × {plural(result.total_columns, 'column')}"
     dated = [
         shape
         for shape in result.shapes
@@ -48,6 +52,8 @@ def legend(result: SubTable) -> str:
     if result.sampled_rows < result.total_rows:
         estimates = "Shares and rules" if result.exact_ranges else "Ranges, shares and rules"
         keys.append(f"{estimates} are estimates from a sample of {result.sampled_rows:,}.")
+    if result.estimated_rows:
+        keys.append(f"So are the count and the row numbers; {option('exact')} reads every row.")
     return "   ".join(keys)
 
 

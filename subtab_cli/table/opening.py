@@ -12,19 +12,20 @@ from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming, translating
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.read import read_source, source_name
 from subtab_cli.table.table import Table
 
 
 @contextmanager
-def open_table(data: Data, reading: Reading, *, sample_only: bool = False) -> Iterator[Table]:
+def open_table(data: Data, reading: Reading, *, need: Need = Need.ALL_ROWS) -> Iterator[Table]:
     """Open a table for the duration of a block, and then delete its scratch files.
 
-    Pass `sample_only` if only the sample is needed, so that a text file is read just once.
+    With a lesser `need`, the table may be `sample_only`. A query or a condition needs all rows.
     """
     with _session(source_name(data), reading) as engine:
         with recording_events() as events:
-            table = _narrow(_read(engine, data, reading, sample_only), reading)
+            table = _narrow(_read(engine, data, reading, need), reading)
         yield replace(table, events=tuple(events))
 
 
@@ -37,7 +38,7 @@ def open_pair(old: Data, new: Data, reading: Reading) -> Iterator[tuple[Table, T
         tables = []
         for data in (old, new):
             with translating(source_name(data)):
-                tables.append(_read(engine, data, reading, sample_only=False))
+                tables.append(_read(engine, data, reading, Need.ALL_ROWS))
         both = replace(tables[1], columns=tables[1].columns + tables[0].columns)
         named = [
             {both.names[at].lower() for at in both.positions(names)}
@@ -76,10 +77,10 @@ def _hiding_secrets() -> Iterator[None]:
         raise
 
 
-def _read(engine: Engine, data: Data, reading: Reading, sample_only: bool) -> Table:
+def _read(engine: Engine, data: Data, reading: Reading, need: Need) -> Table:
     sql, seed = reading.get("sql"), reading.get("seed", 0)
-    sample_only = sample_only and not sql and not reading.get("where")
-    table = None if data is None else read_source(engine, data, reading, sample_only=sample_only)
+    need = Need.ALL_ROWS if sql or reading.get("where") else need
+    table = None if data is None else read_source(engine, data, reading, need)
     if sql:
         from subtab_cli.table.queries.query import run_query
 

@@ -53,9 +53,7 @@ def as_written(table: Table, data: Data, reading: Reading) -> Table | None:
             source.seek(0)
     layout = cast(Reading, {key: value for key, value in reading.items() if key in _LAYOUT})
     with _without_notes():
-        again = read_source(
-            table.engine, data, layout | {"as_written": table.names}, sample_only=False
-        )
+        again = read_source(table.engine, data, layout | {"as_written": table.names})
     if again.source_rows != table.source_rows:
         raise InputError(f"{table.name} changed while it was read")
     return again.select([again.position(name) for name in table.names])

@@ -38,10 +38,12 @@ class Table(Relation):
     """A relation with a seeded sample, and with columns that users can name.
 
     With `sample_only`, the table stands in for a source that is costly to read again, and holds
-    only the rows of that source's sample.
+    only a sample of its `source_rows` rows. `sample` is drawn from those that it holds.
     """
 
     sample_only: bool = False
+    #: Whether the number of rows and the rows' numbers are estimates. It implies `sample_only`.
+    estimated: bool = False
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
     #: The columns that the user asked for by name, in `--columns` or in a query's SELECT list.
@@ -56,7 +58,10 @@ class Table(Relation):
     @cached_property
     def sampled(self) -> str:
         """The relation that holds the rows of `sample`. Asking for it runs the scan alone."""
-        return keep_sample(self, sample_size(self.width))
+        return self._keep_sample(sample_size(self.width))
+
+    def _keep_sample(self, size: int) -> str:
+        return keep_sample(self, size, thinned=self.sample_only)
 
     @property
     def sample(self) -> "Sample":
@@ -74,7 +79,7 @@ class Table(Relation):
         """A new sample whose columns know their meaning. `sample` keeps that of the usual size."""
         from subtab_cli.table.inference.fitting import with_meanings
 
-        kept = self.sampled if size is None else keep_sample(self, size)
+        kept = self.sampled if size is None else self._keep_sample(size)
         sample = Sample.of(self, kept, self.size)
         return replace(sample, table=sample.table.with_columns(with_meanings(sample.table)))
 
@@ -169,6 +174,7 @@ class Sample:
             source_rows=len(rows),
             conditions=(),
             sample_only=False,
+            estimated=False,
         )
         return cls(small, rows, max(total, len(rows)))
 

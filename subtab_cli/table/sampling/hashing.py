@@ -15,10 +15,14 @@ _HASH = (0xD6E8FEB86659FD93, 0xD6E8FEB86659FD93, 1)
 _FIRST = (*_HASH, _HASH[0])
 
 
-def keep_sample(table: Relation, size: int) -> str:
-    """The name of a relation with the sampled rows of a table, in order."""
+def keep_sample(table: Relation, size: int, *, thinned: bool = False) -> str:
+    """The name of a relation with the sampled rows of a table, in order.
+
+    A `thinned` table holds only some of the rows that its size counts.
+    """
     engine, key = table.engine, sample_key(table.seed)
-    likely = engine.gather(table, f"FROM t WHERE {_likely(size, table.seed, table.size)}")
+    where = "true" if thinned else _likely(size, table.seed, table.size)
+    likely = engine.gather(table, f"FROM t WHERE {where}")
     kept = engine.keep(f"FROM {likely} ORDER BY {ROW}")
     if table.size > size:
         last = f"SELECT max({key}) FROM ({lowest(f'(SELECT {ROW} FROM {kept})', size, table.seed)})"

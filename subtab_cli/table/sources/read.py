@@ -8,6 +8,7 @@ from typing import Any
 from subtab_cli.errors import UsageError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.columnar.parquet import read_parquet
 from subtab_cli.table.sources.files.joining import name_of_files
 from subtab_cli.table.sources.files.kinds import (
@@ -34,8 +35,8 @@ def source_name(data: Data) -> str:
     return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 
 
-def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bool) -> Table:
-    """Read all of `data` as one table. With `sample_only`, it may hold only the sample's rows."""
+def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.ALL_ROWS) -> Table:
+    """Read all of `data` as one table. With a lesser `need`, it may hold only a sample."""
     name = source_name(data)
     if _is_frame(data):
         from subtab_cli.table.sources.columnar.arrow import read_frame
@@ -44,16 +45,16 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bo
         return _join([read_frame(engine, data, name)], name, reading)
     files = locate(engine, _sources(data))
     if isinstance(engine, DistributedEngine) and (
-        table := engine.read_text(files, name, reading, sample_only)
+        table := engine.read_text(files, name, reading, need >= Need.SAMPLE)
     ):
         return table
     files = [materialize(engine, file) for file in files]
     files = with_content(files, list(map(is_empty, files)), name)
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
-    sample_only = sample_only and len(runs) == 1
+    need = Need.ALL_ROWS if runs[1:] else need
     tables = [
-        _read(engine, kind, run, name_of_files(run) if runs[1:] else name, reading, sample_only)
+        _read(engine, kind, run, name_of_files(run) if runs[1:] else name, reading, need)
         for kind, run in runs
     ]
     table = _join(tables, name, {"as_written": reading.get("as_written", ())})
@@ -62,7 +63,7 @@ def read_source(engine: Engine, data: Data, reading: Reading, *, sample_only: bo
 
 
 def _read(
-    engine: Engine, kind: str, files: list[File], name: str, reading: Reading, sample_only: bool
+    engine: Engine, kind: str, files: list[File], name: str, reading: Reading, need: Need
 ) -> Table:
     if kind == "parquet":
         return _join(read_parquet(engine, files, name), name, reading)
@@ -86,6 +87,7 @@ def _read(
 
         files = [sheet_as_csv(engine, file, reading) for file in files]
         reading = {**reading, "delimiter": ",", "encoding": None}
+    sample_only = need >= Need.SAMPLE
     return read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
 
 
