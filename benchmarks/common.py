@@ -82,8 +82,9 @@ def made(options, name, query):
     if not path.exists():
         draft = path.with_name(f"{os.getpid()}-{name}")
         # In a process of its own: a child's peak memory starts from its parent's.
-        script = "import duckdb, sys; duckdb.sql('SET enable_progress_bar = false;' + sys.argv[1])"
-        subprocess.run([sys.executable, "-c", script, f"COPY ({query}) TO '{draft}'"], check=True)
+        script = "import duckdb, sys; duckdb.sql(sys.stdin.read())"
+        copy = f"SET enable_progress_bar = false; COPY ({query}) TO '{draft}'"
+        subprocess.run([sys.executable, "-c", script], input=copy, text=True, check=True)
         draft.rename(path)
     return path
 
