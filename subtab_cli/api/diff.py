@@ -137,9 +137,9 @@ def _shared_positions(sides: Sides, tables: tuple[Table, Table], names: Texts) -
 
 
 def _target(sides: Sides, options: DiffOptions) -> TargetChange:
-    from subtab_cli.attribution.targets import measures_of
     from subtab_cli.changes.mix import Averaged, target_change
     from subtab_cli.mining.transactions import parse_targets
+    from subtab_cli.segments.targets import measures_of
 
     (at, value), *others = parse_targets(sides.new, [str(options["target"])])
     if others:

@@ -12,10 +12,10 @@ from subtab_cli.attribution.results import (
     DriverSegment,
     Restatement,
 )
-from subtab_cli.attribution.targets import TargetMeasure, measures_of, refuse
 from subtab_cli.options.drivers import TOP_SEGMENTS
 from subtab_cli.segments.dimensions import Dimension, dimensions_of
 from subtab_cli.segments.search import FoundSegment, find_segments
+from subtab_cli.segments.targets import TargetMeasure, measures_of, refuse
 from subtab_cli.table.predicates import IsInvalid, IsMissing
 from subtab_cli.table.sampling.hashing import sample_key
 from subtab_cli.table.scans.samples import sample_with

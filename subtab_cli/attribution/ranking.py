@@ -9,12 +9,12 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.attribution.results import DriverColumn, DriverGroup
-from subtab_cli.attribution.targets import TargetMeasure
 from subtab_cli.binning import coarse
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.edges import on_steps, round_edges
 from subtab_cli.segments.dimensions import Dimension
 from subtab_cli.segments.objectives import Likelihood, Mean, Proportion
+from subtab_cli.segments.targets import TargetMeasure
 from subtab_cli.stats.information import chi_square_bound
 from subtab_cli.table.scans.sums import SAFE_SCALE
 
