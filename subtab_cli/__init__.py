@@ -19,6 +19,7 @@ _NAMES = {
     "api.diff": "diff",
     "api.embed": "embed load_embedding",
     "api.evaluate": "evaluate",
+    "api.open_table": "OpenTable open_table",
     "api.patterns": "emulate patterns rank_rules",
     "api.profile": "Explanation Profiled profile profiling similar",
     "api.relax": "relax relax_rows",
@@ -71,6 +72,8 @@ if TYPE_CHECKING:
     from subtab_cli.api.embed import embed as embed
     from subtab_cli.api.embed import load_embedding as load_embedding
     from subtab_cli.api.evaluate import evaluate as evaluate
+    from subtab_cli.api.open_table import OpenTable as OpenTable
+    from subtab_cli.api.open_table import open_table as open_table
     from subtab_cli.api.patterns import emulate as emulate
     from subtab_cli.api.patterns import patterns as patterns
     from subtab_cli.api.patterns import rank_rules as rank_rules

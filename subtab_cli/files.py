@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -11,14 +11,19 @@ from pathlib import Path
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.spelling import option
 
-_inputs: ContextVar[set[tuple[int, int]] | None] = ContextVar("inputs", default=None)
+#: A file's device and inode, which are the same under all its names.
+FileId = tuple[int, int]
+
+_inputs: ContextVar[set[FileId] | None] = ContextVar("inputs", default=None)
 
 
 @contextmanager
-def guarding_inputs() -> Iterator[None]:
-    """Within this block, `replacing` refuses any file that was passed to `protect`."""
+def guarding_inputs(known: Iterable[FileId] = ()) -> Iterator[None]:
+    """Within this block, `replacing` refuses the `known` files and any passed to `protect`."""
     outer = _inputs.get()
-    token = _inputs.set(set() if outer is None else outer)
+    inputs = set() if outer is None else outer
+    inputs.update(known)
+    token = _inputs.set(inputs)
     try:
         yield
     finally:
@@ -32,6 +37,11 @@ def protect(file: str | Path | int) -> None:
         found = os.stat(file)
         if inputs is not None and stat.S_ISREG(found.st_mode):
             inputs.add((found.st_dev, found.st_ino))
+
+
+def protected() -> frozenset[FileId]:
+    """The inputs so far, for a later `guarding_inputs`."""
+    return frozenset(_inputs.get() or ())
 
 
 def refuse_input(path: Path) -> None:

@@ -168,10 +168,10 @@ def _as_table(content: Table | Records) -> Iterator[Table]:
 def to_arrow(content: Table | Records) -> "pyarrow.Table":
     """All rows in memory, with the types that an Arrow file would have."""
     with _as_table(content) as table:
-        return _arrow_reader(table).read_all()
+        return arrow_reader(table).read_all()
 
 
-def _arrow_reader(table: Table) -> "pyarrow.RecordBatchReader":
+def arrow_reader(table: Table) -> "pyarrow.RecordBatchReader":
     import pyarrow
 
     cells = ", ".join(f"{portable(column)} AS {column.sql}" for column in table.columns)
@@ -184,7 +184,7 @@ def _arrow_reader(table: Table) -> "pyarrow.RecordBatchReader":
 def _write_columnar(table: Table, format_: str, out: BinaryIO) -> None:
     from pyarrow import ipc, parquet
 
-    reader = _arrow_reader(table)
+    reader = arrow_reader(table)
     new_file = parquet.ParquetWriter if format_ == "parquet" else ipc.new_file
     with new_file(out, reader.schema) as writer:
         for batch in reader:

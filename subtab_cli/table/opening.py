@@ -1,20 +1,25 @@
 """Opening a source as a table, with the reading options applied."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 
 from subtab_cli import files
 from subtab_cli.errors import SubtabError, UsageError
+from subtab_cli.options.declare import only
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming, translating
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
+from subtab_cli.table.opened import Opened
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.read import read_source, source_name
 from subtab_cli.table.table import Table
+
+#: The options that select from an open table. The others say how to read a source, which is done.
+_SELECTING = ("sql", "where", "columns", "exclude", "seed", "as_written")
 
 
 @contextmanager
@@ -23,10 +28,62 @@ def open_table(data: Data, reading: Reading, *, need: Need = Need.ALL_ROWS) -> I
 
     With a lesser `need`, the table may be `sample_only`. A query or a condition needs all rows.
     """
-    with _session(source_name(data), reading) as engine:
-        with recording_events() as events:
-            table = _narrow(_read(engine, data, reading, need), reading)
-        yield replace(table, events=tuple(events))
+    if isinstance(data, Opened):
+        with _reporting(data.table.name, reading, data.inputs), data.table.engine.borrowed():
+            yield _selected(data.table, reading)
+    else:
+        with _session(source_name(data), reading) as engine:
+            yield _first_read(engine, data, reading, need)
+
+
+@contextmanager
+def keep_open(data: Data, reading: Reading, need: Need) -> Iterator[Table]:
+    """As `open_table`, for a block that outlives the call and so must not guard or translate.
+
+    The sample is drawn at once, so that it belongs to this table and not to a later call.
+    """
+    with ExitStack() as stack:
+        inputs: frozenset[files.FileId] = frozenset()
+        if isinstance(data, Opened):
+            engine, inputs = data.table.engine, data.inputs
+        else:
+            engine = start_engine(reading.get("scheduler"), reading.get("memory_limit"))
+            stack.enter_context(closing(engine))
+        with _reporting(source_name(data), reading, inputs), engine.owning() as kept:
+            stack.callback(engine.forget, kept)
+            if isinstance(data, Opened):
+                table = _selected(data.table, reading)
+            else:
+                table = _first_read(engine, data, reading, need)
+            _ = table.sampled
+        yield table
+
+
+def _first_read(engine: Engine, data: Data, reading: Reading, need: Need) -> Table:
+    with recording_events() as events:
+        table = _narrow(_read(engine, data, reading, need), reading)
+    return replace(table, events=tuple(events))
+
+
+def _selected(opened: Table, reading: Reading) -> Table:
+    """What the options select of an open table. While the rows are the same, so is the sample."""
+    for keyword, value in only(Reading, reading).items():
+        if keyword not in _SELECTING and value is not None and value is not False:
+            raise UsageError(f"{opened.name} is open already; give {option(keyword)} to open_table")
+    _ = opened.engine.connection  # raises if the table is closed
+    table, seed = opened, reading.get("seed") or opened.seed
+    if seed != opened.seed:
+        table = replace(table, seed=seed)
+    if sql := reading.get("sql"):
+        from subtab_cli.table.queries.query import run_query
+
+        table = replace(run_query(table.engine, sql, table, seed), seed=seed)
+    if not any(map(reading.get, ("where", "columns", "exclude"))):
+        return table
+    narrowed = _narrow(table, reading)
+    narrowed = replace(narrowed, left_out=tuple(sorted({*table.left_out, *narrowed.left_out})))
+    same_rows = table is opened and not reading.get("where")
+    return narrowed.with_rows_of(opened) if same_rows else narrowed
 
 
 @contextmanager
@@ -54,16 +111,20 @@ def open_pair(old: Data, new: Data, reading: Reading) -> Iterator[tuple[Table, T
 
 @contextmanager
 def _session(name: str, reading: Reading) -> Iterator[Engine]:
-    # The condition runs again in each scan, so it may raise anywhere in the caller's block.
-    guard = blaming(option("where")) if reading.get("where") else nullcontext()
     with (
-        files.guarding_inputs(),
         closing(start_engine(reading.get("scheduler"), reading.get("memory_limit"))) as engine,
-        _hiding_secrets(),
-        translating(name),
-        guard,
+        _reporting(name, reading),
     ):
         yield engine
+
+
+@contextmanager
+def _reporting(name: str, reading: Reading, inputs: Iterable[files.FileId] = ()) -> Iterator[None]:
+    """Guard the inputs, and turn what the block raises into subtab's errors."""
+    # The condition runs again in each scan, so it may raise anywhere in the caller's block.
+    guard = blaming(option("where")) if reading.get("where") else nullcontext()
+    with files.guarding_inputs(inputs), _hiding_secrets(), translating(name), guard:
+        yield
 
 
 @contextmanager

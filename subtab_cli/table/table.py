@@ -89,6 +89,13 @@ class Table(Relation):
         table._drawn.sample = sample
         return table
 
+    def with_rows_of(self, other: "Table") -> "Table":
+        """This table, which has the rows of another and some of its columns, and needs no scan."""
+        table = self.with_columns(self.columns)
+        table._size.rows = other.size
+        vars(table)["sampled"] = other.sampled
+        return table
+
     def with_inferred_types(self) -> "Table":
         """This table with columns that know their meaning. It shares the sample."""
         return self.with_columns(self.sample.table.columns).with_sample(self.sample)

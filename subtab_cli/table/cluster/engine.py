@@ -58,7 +58,8 @@ class ClusterEngine(DistributedEngine):
         self._stack.close()
 
     def outlast(self) -> Callable[[], None]:
-        return self._stack.pop_all().close
+        # A borrowed engine outlasts the call anyway, and is not the borrower's to close.
+        return super().outlast() if self._borrowers else self._stack.pop_all().close
 
     def split(self, table: Table, files: Sequence[File]) -> Table:
         if not table.source_rows or any(self.is_scratch(file.path) for file in files):

@@ -75,6 +75,9 @@ class Engine:
         self._serial = itertools.count()
         self.protocols: dict[str, Any] = {}
         self._closed = False
+        #: The tables from `keep` that have no owner, and the number of open `borrowed` blocks.
+        self._kept: list[str] = []
+        self._borrowers = 0
         self._connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -116,6 +119,7 @@ class Engine:
         """
         other = copy.copy(self)
         other._folder = tempfile.TemporaryDirectory(dir=self._folder.name)
+        other._kept = []
         other._connection = self.connection.cursor()
         other.run(_SETTINGS)
         return other
@@ -146,14 +150,47 @@ class Engine:
         return self.protocols[protocol]
 
     def share(self, query: str) -> str:
-        """As `keep`, for a small result that scans on a cluster's workers must also read."""
-        return self.keep(query)
+        """As `keep`, for a small result that scans on a cluster's workers must also read.
+
+        It lasts as long as the engine, since a condition in a result may refer to it.
+        """
+        with self.owning():
+            return self.keep(query)
 
     def keep(self, query: str) -> str:
         """Store a query's result, which may spill, and return the name to select from."""
         name = f"kept_{next(self._serial)}"
         self.run(f"CREATE TEMP TABLE {name} AS {query}")
+        self._kept.append(name)
         return name
+
+    @contextmanager
+    def owning(self) -> Iterator[list[str]]:
+        """Collect the names of what the block keeps, which stays until the caller `forget`s it."""
+        outer, self._kept = self._kept, []
+        try:
+            yield self._kept
+        finally:
+            self._kept = outer
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """For one call on an engine that outlives it. What the call keeps is freed afterwards.
+
+        Such blocks may overlap in any order, so nothing is freed until the last one ends.
+        """
+        self._borrowers += 1
+        try:
+            yield
+        finally:
+            self._borrowers -= 1
+            if not self._borrowers:
+                self.forget(self._kept)
+
+    def forget(self, kept: list[str]) -> None:
+        """Free the tables from `keep` that a list names, and empty the list."""
+        while kept and not self._closed:
+            self._connection.execute(f"DROP TABLE IF EXISTS {kept.pop()}")
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
         with self._working(), self._planning(query):

@@ -29,7 +29,7 @@ def run_query(
     tree = syntax.parse_query(engine, query, origin)
     if source is not None:
         source.refuse_ambiguous(syntax.column_names(tree))
-        engine.run(f"CREATE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
+        engine.run(f"CREATE OR REPLACE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
     elif reads_source(tree):
         raise UsageError(f"{origin} reads t, but there is no SOURCE; name a file or pipe one in")
     with blaming(origin, source):
@@ -41,7 +41,7 @@ def run_query(
         _repeatable(engine, tree, seed),
     ):
         # The view takes the query as typed, with any final semicolon or comment.
-        engine.run(f"CREATE TEMP VIEW query AS {query}")
+        engine.run(f"CREATE OR REPLACE TEMP VIEW query AS {query}")
         table = stage(engine, "FROM query", "the query's result")
     engine.run("DROP VIEW query; DROP VIEW IF EXISTS t")
     return _described(table, tree)

@@ -8,6 +8,7 @@ from typing import Any
 from subtab_cli.errors import UsageError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.opened import Opened
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.columnar.parquet import read_parquet
 from subtab_cli.table.sources.files.joining import name_of_files
@@ -29,6 +30,8 @@ def source_name(data: Data) -> str:
     """What messages call a source."""
     if data is None:
         return "the query's input"
+    if isinstance(data, Opened):
+        return data.table.name
     if _is_frame(data):
         return f"the {type(data).__name__}"
     names = list(map(name_of, _sources(data)))
