@@ -31,6 +31,9 @@ LISTED = 20_000
 ALL_LISTED = 1_000_000
 #: The limit for a second run, which is made only if a wanted finding had more than that.
 UNLIMITED = 2**53
+#: A wide table has many findings and many possible causes of each. To bound the time, only so many
+#: pairs of a finding and a column are tried, the worst findings first, but at least a screenful.
+_CAUSES_TRIED, _FEWEST_EXPLAINED = 25_000, 30
 
 
 class Profiler:
@@ -69,10 +72,9 @@ class Profiler:
                 (subset, self._detect(self._survey(subset.table, subset.sample), only))
                 for subset in subsets(table, by)
             )
-        found = list(self._related(found))
         found.sort(key=lambda one: (-one.severity.rank, not one.suspects, -one.count))
         sampled = len(table.sample.rows)
-        return Profile(table.name, table.size, sampled, columns, tuple(found), by)
+        return Profile(table.name, table.size, sampled, columns, self._related(found), by)
 
     def unlimited(self) -> "Profiler":
         """The same profiler, but its findings list all their rows, however many."""
@@ -116,6 +118,7 @@ class Profiler:
     def _related(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
         """The findings with their related columns, where all of a finding's rows are known."""
         whole = [one for one in findings if not one.partial and one.kind != "missing-records"]
+        whole = whole[: max(_FEWEST_EXPLAINED, _CAUSES_TRIED // len(self.table.columns))]
         if not whole:
             return tuple(findings)
         with notes.working("Looking for causes"):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
@@ -33,15 +33,18 @@ class Runs:
     cost: Floats
 
     @classmethod
-    def of(cls, runs: Sequence[tuple[int, int, bool, float]]) -> "Runs":
-        start, stop, negated, cost = np.array(runs, float).reshape(-1, 4).T
+    def of(cls, runs: Floats) -> "Runs":
+        start, stop, negated, cost = runs.T
         return cls(start.astype(int), stop.astype(int), negated.astype(bool), cost)
 
 
 class BinSpace:
     """The bins of all dimensions, numbered in one sequence, and the runs of them to try."""
 
-    def __init__(self, dimensions: Sequence[Dimension], objective: Objective) -> None:
+    def __init__(
+        self, dimensions: Sequence[Dimension], objective: Objective, tried: int = 0
+    ) -> None:
+        """If the dimensions were the best of more, `tried` is how many. Each adds to the cost."""
         self.dimensions, self.objective = dimensions, objective
         sizes = [len(each.bins) for each in dimensions]
         self.offsets = np.r_[0, np.cumsum(sizes)]
@@ -50,15 +53,12 @@ class BinSpace:
         #: The bins of categories, which are put in order of their evidence before runs are tried.
         self.named = np.zeros(self.size, bool)
         self.ranged = np.zeros(self.size, bool)
-        runs = []
-        for each, first in zip(dimensions, self.offsets.tolist(), strict=False):
+        runs, choice = [], math.log(tried or len(sizes))
+        for each, first, size in zip(dimensions, self.offsets.tolist(), sizes, strict=False):
             count = each.bins.other + each.bins.ranged
             (self.ranged if each.ordered else self.named)[first : first + count] = True
-            runs += [
-                (first + start, first + stop, negated, cost + math.log(len(sizes)))
-                for start, stop, negated, cost in _runs(each, count)
-            ]
-        self.runs = Runs.of(runs)
+            runs.append(_runs(each.ordered, count, size) + np.array([first, first, 0, choice]))
+        self.runs = Runs.of(np.concatenate(runs))
         start, stop = self.runs.start, self.runs.stop
         first = start == self.offsets[self.owner[start]]
         two_ends = self.ranged[start] & ~first & (stop - start > 1)
@@ -67,6 +67,10 @@ class BinSpace:
         self.lengths = np.where(
             self.ranged[start], 2 + two_ends, 1 + stop - start + self.runs.negated
         )
+
+    def narrowed(self, kept: Ints) -> "BinSpace":
+        """The space of the dimensions at some positions, with the same costs as here."""
+        return BinSpace([self.dimensions[at] for at in kept], self.objective, len(self.dimensions))
 
     @cached_property
     def codes(self) -> Ints:
@@ -83,29 +87,30 @@ class BinSpace:
         return np.sum(list(sums), axis=0)
 
 
-def _runs(dimension: Dimension, count: int) -> list[tuple[int, int, bool, float]]:
-    """The runs to try in a dimension with `count` ranges or categories, each with its cost.
+@cache
+def _runs(ordered: bool, count: int, bins: int) -> Floats:
+    """The runs to try among `bins`, of which `count` are ranges or categories, a line for each.
 
     A cost is the logarithm of the number of conditions of that form, as in a Bonferroni correction.
     """
-    invalid, missing = len(dimension.bins) - 2, len(dimension.bins) - 1
+    invalid, missing = bins - 2, bins - 1
     single = math.log(max(count, 2))
     runs = [(missing, missing + 1, False, 0.0), (missing, missing + 1, True, 0.0)]
     runs += [(invalid, missing, False, 0.0)]
-    if dimension.ordered:
+    if ordered:
         cost = _THRESHOLD_COST * single
         runs += [(0, cut, False, cost) for cut in range(1, count)]
         runs += [(cut, count, False, cost) for cut in range(1, count)]
         ends = range(1, count, math.ceil(count / _RANGE_ENDS))
         runs += [(low, high, False, 2 * cost + 1) for low, high in combinations(ends, 2)]
-        return runs + [(at, at + 1, False, single + 1) for at in range(1, count - 1)]
+        return np.array(runs + [(at, at + 1, False, single + 1) for at in range(1, count - 1)])
     runs += [(at, at + 1, False, single) for at in range(count)]
     runs += [(at, at + 1, True, single) for at in range(count)]
     for listed in range(2, min(_MOST_LISTED, count - 1) + 1):
         cost = math.log(math.comb(count, min(listed, count // 2)))
         for start in (0, count - listed):
             runs += [(start, start + listed, no, cost) for no in (False, True)]
-    return runs
+    return np.array(runs)
 
 
 class Narrowings:

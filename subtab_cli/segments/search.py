@@ -21,6 +21,8 @@ _Scored = tuple[float, Clauses]
 LEAST_SURPLUS = 5.0
 #: The segments that are narrowed further at each depth. A wider beam found no more.
 _BEAM = 8
+#: The beam search uses at most so many dimensions, which bounds its time on wide tables.
+_MOST_DIMENSIONS = 50
 #: A segment that is not reported is still taken out, so there are so many more rounds.
 _SPARE_ROUNDS = 3
 #: Two high segments, or two low ones, reword each other if they share more of the smaller's rows.
@@ -77,7 +79,7 @@ def find_segments(
     overall = SegmentScorer(objective, known, 0, 0, np.inf)
     for _ in range(most + _SPARE_ROUNDS):
         scorer = SegmentScorer(objective, left, direction, least_rows, largest_share * known.sum())
-        clauses = _best(space, scorer, depth)
+        clauses = _best(_screened(space, scorer), scorer, depth)
         if not clauses:
             break
         rows = meeting(clauses, known)
@@ -105,6 +107,16 @@ def _distinct(segments: list[FoundSegment]) -> list[FoundSegment]:
         if max(shared, default=0) <= _MOST_OVERLAP:
             kept.append(segment)
     return kept
+
+
+def _screened(space: BinSpace, scorer: SegmentScorer) -> BinSpace:
+    """Of a wide table's dimensions, those whose single conditions are the most promising."""
+    if len(space.dimensions) <= _MOST_DIMENSIONS:
+        return space
+    options = Narrowings(space, space.histogram(scorer.rows))
+    promise = np.zeros(len(space.dimensions))
+    np.maximum.at(promise, options.owner, abs(scorer.evidence(options.sums)))
+    return space.narrowed(np.sort(np.argsort(-promise, kind="stable")[:_MOST_DIMENSIONS]))
 
 
 def _best(space: BinSpace, scorer: SegmentScorer, depth: int) -> Clauses:

@@ -74,7 +74,8 @@ def _extended(table: Table, selections: Sequence[str]) -> Table:
 def pool(tables: Sequence[Table], names: Sequence[str]) -> Table:
     """An equal part of each table's sample, in the named columns, one table after another."""
     if len(tables) == 1:
-        return tables[0].sample.table
+        own = tables[0].sample
+        return own.table.with_sample(Sample(own.table, own.rows, len(own.rows), superset=own))
     engine, parts = tables[0].engine, []
     each = max(1, sample_size(len(names)) // len(tables))
     for table in tables:

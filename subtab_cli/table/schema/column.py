@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from functools import cache
+from functools import cache, cached_property
 
 from subtab_cli import words
 from subtab_cli.table.schema.formats import Format
@@ -75,7 +75,7 @@ class Column:
     def value_type(self) -> str:
         return self.format.type if self.format else self.type
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         """The kind of the values: for text with a `format`, that of the parsed values."""
         return kind_of(self.value_type)
