@@ -4,7 +4,7 @@ import math
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
@@ -55,6 +55,23 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     """
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def packed(
+    parts: Sequence[str], joint: str, width: int, measure: Callable[[str], int] = len
+) -> list[str]:
+    """Join parts into lines of at most `width`, without splitting a part.
+
+    >>> packed(["a", "b", "long"], ", ", 5)
+    ['a, b', 'long']
+    """
+    lines = list(parts[:1])
+    for part in parts[1:]:
+        if measure(joined := lines[-1] + joint + part) <= width:
+            lines[-1] = joined
+        else:
+            lines.append(part)
+    return lines
 
 
 def shortened(text: str, longest: int) -> str:

@@ -182,7 +182,6 @@ def test_notes_and_results_name_no_flag_in_python(caplog):
         subtab_cli.subtable(PENGUINS, where="year = 1")
     assert "call relax with the same data and where" in caplog.text
     tour = repr(subtab_cli.summarize(PENGUINS, steps=2))
-    assert "where=" in tour
     assert "--" not in tour + caplog.text
 
 

@@ -10,6 +10,7 @@ from helpers import AIRPORTS, FLIGHTS, PENGUINS
 from subtab_cli.api.summarize import open_tour, summarize, train_policy
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.explore.tour.session import TourSession
+from subtab_cli.render.summarize import TourView
 from subtab_cli.spelling import spelling_flags
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.where import interpret
@@ -31,6 +32,12 @@ def counts_of(path, conditions):
         return count_where(table, [meant[each] for each in conditions])
 
 
+def selections(tour, sets):
+    """What the prompt's `where` prints for each segment."""
+    with spelling_flags({"where": "--where"}):
+        return "\n".join(line.plain for each in sets for line in TourView(tour).selection(each, 40))
+
+
 def as_pasted(shown, shell):
     """What a shell makes of each printed `--where`, with its wrapped lines joined."""
     quoted = " ".join(re.findall(r"--where (.*(?:\n +AND .*)*)", shown))
@@ -43,26 +50,27 @@ def test_every_condition_selects_exactly_the_counted_rows(subtab, parquet, rows,
     path = parquet(MIXED.format(rows))
     tour = subtab("summarize", path, "--steps", 5, "-f", "json", *extra).json
     sets = [each for step in tour["steps"] for each in step["sets"]]
-    assert len(sets) > 25
+    assert len(sets) > 15
     assert counts_of(path, [each["where"] for each in sets]) == [each["count"] for each in sets]
     assert (tour["measured_rows"] < tour["rows"]) == (rows > 900)
 
 
 def test_printed_conditions_survive_the_shell(subtab, parquet):
     path = parquet(MIXED.format(900))
-    shown = subtab("summarize", path, "--steps", 3).out
-    exact = [each.where for step in summarize(path, steps=3).steps for each in step.sets]
-    assert as_pasted(shown, "sh") == exact
+    tour = summarize(path, steps=3)
+    sets = [each for step in tour.steps for each in step.sets]
+    assert as_pasted(selections(tour, sets), "sh") == [each.where for each in sets]
 
 
 def test_printed_conditions_keep_control_characters(subtab, parquet):
     words = r"['a' || chr(10) || 'b', 'c' || chr(9) || '\d', chr(27) || chr(133) || '''!']"
     path = parquet(f'SELECT {words}[i % 3 + 1] AS "a\tb", i % 2 AS n FROM range(120) AS rows(i)')
-    command = "summarize", path, "--steps", 1, "--where", "n < 5 -- all"
-    exact = [each["where"] for each in subtab(*command, "-f", "json").json["steps"][0]["sets"]]
+    command = "summarize", path, "--method", "swap", "--where", "n < 5 -- all"
+    tour = summarize(path, method="swap", where="n < 5 -- all")
+    exact = [each.where for each in tour.steps[0].sets]
     assert len(exact) == 10
-    for form in ("table", "markdown"):
-        shown = subtab(*command, "-f", form).out
+    assert not set(subtab(*command).out) & set("\t\x1b\x85")
+    for shown in (selections(tour, tour.steps[0].sets), subtab(*command, "-f", "markdown").out):
         assert not set(shown) & set("\t\x1b\x85")
         assert as_pasted(shown.replace("`", ""), "bash") == exact
 
@@ -70,7 +78,7 @@ def test_printed_conditions_keep_control_characters(subtab, parquet):
 def test_the_default_bins_are_those_of_every_command(subtab):
     columns = subtab("bin", PENGUINS, "-f", "json").json["columns"]
     bins = {(column["name"], each["label"]) for column in columns for each in column["bins"]}
-    steps = summarize(PENGUINS, steps=4).steps
+    steps = summarize(PENGUINS, method="swap").steps
     used = {item for step in steps for each in step.sets for item in each.items}
     assert used <= bins
     assert any(column.endswith("_mm") for column, _ in used)
@@ -78,24 +86,24 @@ def test_the_default_bins_are_those_of_every_command(subtab):
 
 def test_a_default_tour_fills_the_screen_with_linked_steps():
     steps = summarize(FLIGHTS, steps=12).steps
-    assert [step.operator == "swap" for step in steps] == [True] + [False] * 11
-    assert len(steps[0].sets) == 10
-    assert sum(len(step.sets) for step in steps) >= 6 * 12
+    assert [step.operator == "map" for step in steps] == [True] + [False] * 11
+    assert sum(len(step.sets) for step in steps) >= 4 * 12
     for before, step in pairwise(steps):
         origin = before.sets[step.origin - 1]
         for each in step.sets:
-            assert step.operator != "by-facet" or set(each.items) > set(origin.items)
+            assert step.operator != "by-facet" or each.count < origin.count
             assert step.operator != "by-superset" or each.count > origin.count
 
 
 def test_operators_can_be_limited():
     steps = summarize(PENGUINS, steps=10, operators="facet,superset").steps
-    assert {step.operator for step in steps} == {"swap", "by-facet", "by-superset"}
+    assert {step.operator for step in steps} == {"map", "by-facet", "by-superset"}
 
 
 def test_the_picture_shows_what_sets_a_segment_apart(parquet):
     path = parquet("SELECT i % 2 AS a, i % 2 * 50 + i // 2 % 50 AS b FROM range(1000) AS rows(i)")
-    steps = summarize(path, operator="superset", min_size=60, k=1).steps
+    first = summarize(path, method="swap", min_size=60, k=1)
+    steps = summarize(path, operator="superset", state=first).steps
     (segment,), (whole,) = (step.sets for step in steps)
     (contrast,) = segment.contrasts
     assert (contrast.column, contrast.share, contrast.overall) == ("a", 1, 0.5)
@@ -137,7 +145,7 @@ def test_scripts_steer_and_undo(subtab, tmp_path):
 @pytest.mark.parametrize(
     ("options", "code", "words"),
     [
-        (["--set", 99], 2, "choose from 1 to 10"),
+        (["--set", 99], 2, "or 0 for the whole table"),
         (["--operator", "neighbors", "--attribute", "species"], 2, "possible: by-facet on"),
         (["--attribute", "speces"], 2, 'did you mean "species"'),
         (["--operator", "drill"], 2, 'did you mean "by-distrib"'),
@@ -207,7 +215,9 @@ def test_a_recoding_of_the_truth_is_hidden_too(parquet, truth):
 def test_a_small_or_uniform_table_gives_fewer_and_says_so(subtab, text, found):
     result = subtab("summarize", "-", "--steps", 30, "-f", "json", stdin=text)
     assert len(result.json["steps"][0]["sets"]) == found
-    assert f"found {found} segments, not 10" in result.err
+    assert ("found no map" in result.err) == (not found)
+    swapped = subtab("summarize", "-", "--method", "swap", stdin=text)
+    assert f"found {found} segments, not 10" in swapped.err
     assert "the tour ends after" in result.err
 
 
@@ -226,17 +236,28 @@ def test_every_form_holds_every_segment(subtab, monkeypatch):
     assert len(subtab(*command, "-f", "csv").out.splitlines()) == 1 + len(sets)
     monkeypatch.setenv("COLUMNS", "70")
     shown = subtab(*command).out
-    assert shown.count("--where") == len(sets)
+    assert len(re.findall(r"^ \d  \S", shown, re.M)) == len(sets)
     assert max(map(len, shown.splitlines())) <= 70
 
 
 def test_a_facet_says_how_many_rows_it_leaves_out(subtab):
-    command = "summarize", FLIGHTS, "-k", 2, "--operator", "facet", "--attribute", "flight"
+    command = (
+        "summarize",
+        FLIGHTS,
+        "-k",
+        2,
+        "--set",
+        1,
+        "--operator",
+        "facet",
+        "--attribute",
+        "flight",
+    )
     first, facet = subtab(*command, "-f", "json").json["steps"]
     rest = first["sets"][facet["origin"] - 1]["count"] - sum(
         each["count"] for each in facet["sets"]
     )
-    assert f"Not shown: {rest} rows" in subtab(*command).out
+    assert f"Not shown: {rest:,} rows" in subtab(*command).out
 
 
 def test_a_trained_policy_beats_chance_and_runs_without_autograd(subtab, tmp_path, monkeypatch):
@@ -265,7 +286,9 @@ def test_a_picture_names_no_mixed_bin_and_its_word_fits_its_bars():
 
 def test_rows_at_both_ends_are_not_called_middle(parquet):
     path = parquet("SELECT i % 5 AS x, i % 5 IN (0, 4) AS ends FROM range(500) AS rows(i)")
-    sets = [each for step in summarize(path, steps=1, min_size=150).steps for each in step.sets]
+    sets = [
+        each for step in summarize(path, method="swap", min_size=150).steps for each in step.sets
+    ]
     leans = {each.description: each.contrasts[0].lean for each in sets}
     assert leans == {"ends = true": None, "ends = false": "middle"}
 
@@ -287,7 +310,6 @@ def test_a_tour_has_the_forms_of_the_command(subtab):
     assert tour.to_arrow().num_rows == sum(len(step.sets) for step in tour.steps)
     with spelling_flags({}):
         assert str(tour) == subtab(*command).out.rstrip("\n")
-    assert f"where={tour.steps[0].sets[0].where!r}" in str(tour)
 
 
 def test_a_policy_guides_as_its_file_does(tmp_path):

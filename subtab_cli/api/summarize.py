@@ -7,12 +7,12 @@ from typing import Any, Unpack
 
 from subtab_cli.api.binning import bins_for
 from subtab_cli.errors import UsageError
-from subtab_cli.explore.resuming import file_of
+from subtab_cli.explore.resuming import SavedState, file_of
 from subtab_cli.explore.tour.pipeline import ActionFilter
 from subtab_cli.explore.tour.result import Tour
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.explore.tour.session import TourSession
-from subtab_cli.explore.tour.state import TOURS
+from subtab_cli.explore.tour.state import TOURS, TourState
 from subtab_cli.notes import note
 from subtab_cli.options.amounts import refuse_all_rows
 from subtab_cli.options.declare import only, public
@@ -21,16 +21,18 @@ from subtab_cli.options.summarize import (
     DEFAULT_STEPS,
     OpenTourOptions,
     SummarizeOptions,
+    TourSettings,
     TrainOptions,
 )
 from subtab_cli.spelling import option
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
 
 @public
 def summarize(data: Data, *, undo: int = 0, **options: Unpack[SummarizeOptions]) -> Tour:
-    """Tour a table. Each step shows k uniform and different segments, derived from the step before.
+    """Map a table into a few segments, and tour it. Each later step starts from one segment.
 
     `steps` is the length of the whole tour, including the first step and those in `state`. Without
     it, a tour is 5 steps long, or grows by one if it has a `state`. `segment`, `operator` and
@@ -87,24 +89,41 @@ def open_tour(data: Data, **options: Unpack[OpenTourOptions]) -> Iterator[TourSe
     Here `steps` only says at which step evolving weights reach their final values.
     """
     refuse_all_rows("min_size", options.get("min_size"))
-    state = options.get("state")
-    settings, saved = TOURS.resume(state, _given_settings(options))
+    settings, saved = _resumed(options)
+    with open_table(data, only(Reading, {**options, "seed": settings["seed"]})) as table:
+        yield _session(table, options, settings, saved)
+
+
+def tour_of(table: Table, /, **options: Unpack[OpenTourOptions]) -> TourSession:
+    """A tour of an open table. Of the reading options, `where` only prefixes the conditions."""
+    return _session(table, options, *_resumed(options))
+
+
+def _resumed(options: OpenTourOptions) -> tuple[TourSettings, SavedState[TourState] | None]:
+    settings, saved = TOURS.resume(options.get("state"), _given_settings(options))
     if saved and settings["method"] == "swap" and "method" not in options:
         settings["method"] = "top1"  # SWAP has only one step, which the state already holds
-    reading = only(Reading, {**options, "seed": settings["seed"]})
-    with open_table(data, reading) as table:
-        # A value that the sample missed is too rare for a segment of the default size, so all rows
-        # are scanned for such values only if `min_size` is given.
-        stored, scan = options.get("bins", settings["bins"]), settings["min_size"] is not None
-        yield TourSession(
-            table,
-            bins_for(table, stored, settings["bin_count"], scan=scan),
-            settings,
-            where=options.get("where"),
-            policy=options.get("policy", settings["policy"]),
-            state=file_of(state),
-            saved=saved,
-        )
+    return settings, saved
+
+
+def _session(
+    table: Table,
+    options: OpenTourOptions,
+    settings: TourSettings,
+    saved: SavedState[TourState] | None,
+) -> TourSession:
+    # A value that the sample missed is too rare for a segment of the default size, so all rows are
+    # scanned for such values only if `min_size` is given.
+    stored, scan = options.get("bins", settings["bins"]), bool(settings["min_size"])
+    return TourSession(
+        table,
+        bins_for(table, stored, settings["bin_count"], scan=scan),
+        settings,
+        where=options.get("where"),
+        policy=options.get("policy", settings["policy"]),
+        state=file_of(options.get("state")),
+        saved=saved,
+    )
 
 
 def _given_settings(options: OpenTourOptions) -> dict[str, Any]:

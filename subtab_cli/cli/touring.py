@@ -11,7 +11,7 @@ from subtab_cli.cli import prompt
 from subtab_cli.cli.output import Output
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.explore.resuming import refuse_as_output
-from subtab_cli.explore.tour.pipeline import ActionFilter
+from subtab_cli.explore.tour.pipeline import WHOLE, ActionFilter, check_place
 from subtab_cli.explore.tour.session import TourSession
 from subtab_cli.options.summarize import MOST_STEPS, OPERATORS
 from subtab_cli.render.subtable import SubTableView
@@ -29,8 +29,10 @@ next N           let it pick N steps
                    superset   drop some of its conditions
                    distrib    shift all of its conditions together
                    neighbors  move one condition a bin down and a bin up
+0 facet origin   split the whole table, which is segment 0
 actions [N]      list what is possible, for one segment or for all
 rows N           preview a segment's rows
+where N          print the --where that selects them
 undo [N]         go back
 show, history    show this step again, or list the steps so far
 save FILE        export the tour, as .md or .json
@@ -86,7 +88,7 @@ class TourPrompt:
         self.session.save()
         self._show("")
         prompt.show(self._view.footer)
-        print("\nEnter takes the next step. To steer, type 3 facet or the like, or help.")
+        print("Enter goes on. Or type 3 for a step from segment 3, rows 3, where 3, or help.")
         prompt.converse("tour> ", self._answer, HELP)
 
     @property
@@ -102,6 +104,7 @@ class TourPrompt:
             "history": lambda _: prompt.show(self._view.history),
             "actions": self._actions,
             "rows": self._rows,
+            "where": self._where,
             "save": self._save,
         }
         word, rest = _first_word(line)
@@ -141,6 +144,12 @@ class TourPrompt:
 
     def _rows(self, rest: str) -> None:
         prompt.show(SubTableView(subtable_of(self.session.segment_table(_number(rest)))).terminal)
+
+    def _where(self, rest: str) -> None:
+        view, place = self._view, check_place(self.session.pipeline, _number(rest))
+        if place == WHOLE:
+            raise UsageError("segment 0 is the whole table, which needs no condition")
+        prompt.show(partial(view.selection, view.tour.steps[-1].sets[place]))
 
     def _save(self, rest: str) -> None:
         if not rest:

@@ -1,6 +1,6 @@
 """The options of `summarize`, `open_tour` and `train_policy`."""
 
-from typing import Annotated, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import one_of
@@ -24,6 +24,7 @@ PRESETS: dict[str, Weights] = {
 INCREASING, DECREASING = "increasing-novelty", "decreasing-novelty"
 SCHEMES = (*PRESETS, INCREASING, DECREASING)
 
+DEFAULT_K = 10
 DEFAULT_STEPS = 5
 MOST_STEPS = 1000
 #: The default `min_size`, as a share of the rows.
@@ -47,11 +48,29 @@ class TourOptions(Reading, BinsOptions, total=False):
     ]
     k: Annotated[
         int,
-        Option(metavar="N", default=10, minimum=1, maximum=50, help="Segments in a step, at most."),
+        Option(
+            metavar="N",
+            default=DEFAULT_K,
+            minimum=1,
+            maximum=50,
+            help="Segments in a step, at most.",
+        ),
+    ]
+    target: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN[=VALUE]",
+            completes="columns",
+            help="Show this rate or mean in each segment, and seek segments that differ in it.",
+        ),
     ]
     method: Annotated[
         str,
-        Option(default="top1", choices=("swap", "top1", "rl", "random"), help="Who picks steps."),
+        Option(
+            default="top1",
+            choices=("swap", "top1", "rl", "random"),
+            help="Who picks the steps after the map. swap gives the paper's first step instead.",
+        ),
     ]
     weights: Annotated[
         str,
@@ -107,7 +126,10 @@ class OpenTourOptions(TourOptions, total=False):
 
 class SummarizeOptions(OpenTourOptions, total=False):
     segment: Annotated[
-        int | None, Option("--set", metavar="N", help="Take the next step from this segment.")
+        int | None,
+        Option(
+            "--set", metavar="N", help="Take the next step from this segment; 0 is the whole table."
+        ),
     ]
     operator: Annotated[
         str | None,
@@ -146,6 +168,8 @@ class TourSettings(TypedDict):
     bin_count: int
     bins: str | None
     truth: str | None
+    #: Version 0.1.0 stored none.
+    target: NotRequired[str | None]
     policy: str | None
     seed: int
     #: The latest `steps` that was given. Evolving weights reach their final values at that step.

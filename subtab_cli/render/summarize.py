@@ -3,30 +3,29 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from subtab_cli.explore.tour.result import ColumnContrast, Segment, Tour, TourStep
+from subtab_cli.explore.tour.pipeline import MAP
+from subtab_cli.explore.tour.result import ColumnContrast, Segment, TargetMean, Tour, TourStep
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.options.summarize import FACET
-from subtab_cli.render.text import hanging, markdown_text, plain, printable
+from subtab_cli.render.text import hanging, markdown_text, plain, printable, short_name
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
 from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.words import listing, percent, plural
+from subtab_cli.words import listing, needed_digits, packed, percent, plural, rounded, shortened
 
-_BARS = "▁▂▃▄▅▆▇█"
-#: A column with more bins has them merged, so that several contrasts fit on a line.
-_MOST_BARS = 12
 _INDENT = " " * 4
-_ALIKE = "no other clear difference from the whole table"
-_LEGEND = (
-    "Bars run from a column's low bins to its high ones; flat would be like the whole table. "
-    "Shares in brackets are the whole table's."
-)
+_ALIKE = "no other clear difference"
+#: A longer label or name is cut, so that several contrasts fit on a line.
+_LONGEST_LABEL = 24
+#: The significant digits of a mean, unless more are needed.
+_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,12 @@ class TourView(View):
     def records(self) -> Records:
         types = {"step": int, "operator": str, "origin": int, "attribute": str, "utility": float}
         types |= {"set": int, "description": str, "count": int, "where": str}
+        types |= {"target_value": str, "target_mean": float} if self.tour.target else {}
         rows = [
             (
                 *(step.number, step.operator, step.origin, step.attribute, step.utility),
                 *(place, segment.description, segment.count, segment.where),
+                *((segment.target.value, segment.target.mean) if segment.target else ()),
             )
             for step in self.tour.steps
             for place, segment in enumerate(step.sets, 1)
@@ -57,7 +58,8 @@ class TourView(View):
     def terminal(self, width: int) -> Iterator[Text]:
         """The steps that are new, or the whole tour if none is."""
         steps = self.tour.steps
-        for step in steps[self.tour.earlier :] or steps:
+        for at, step in enumerate(steps[self.tour.earlier :] or steps):
+            yield from [Text()] * bool(at)
             yield from self.screen(step, width)
         yield from self.footer(width)
 
@@ -66,19 +68,22 @@ class TourView(View):
         lead = Text(f"Step {step.number}", "bold")
         yield from hanging(lead, plain(self._title(step), "bold"), width)
         if step.sets:
-            yield from hanging(Text(" " * len(lead)), plain(self._figures(step), "dim"), width)
-        yield Text()
-        for place, segment in enumerate(step.sets, 1):
-            yield from self._segment_lines(place, segment, width)
+            yield from hanging(Text("  "), plain(self._key(step), "dim"), width)
+        figures = self._columns(step)
+        for place, pair in enumerate(zip(step.sets, figures, strict=True), 1):
+            yield from self._segment_lines(step, place, *pair, width)
         if remainder := self._remainder(step):
             yield Text(_INDENT + remainder, "dim")
-        if step.sets:
-            yield Text()
 
     def footer(self, width: int) -> Iterator[Text]:
         if self.tour.truth:
             yield plain(self._discoveries())
-        yield plain(self._totals(), "dim")
+        if sampling := self._sampling():
+            yield plain(sampling, "dim")
+
+    def selection(self, segment: Segment, width: int) -> Iterator[Text]:
+        """The option that selects a segment's rows, as the user would type it."""
+        return map(Text, _where_lines(segment.conditions, width))
 
     def history(self, width: int) -> Iterator[Text]:
         """One line for each step."""
@@ -94,12 +99,17 @@ class TourView(View):
             parts.append(f"## Step {step.number}: {markdown_text(self._title(step))}")
             if step.sets:
                 entries = (self._entry(*pair) for pair in enumerate(step.sets, 1))
-                parts += [self._figures(step), "\n".join(entries), self._remainder(step)]
+                parts += [markdown_text(self._key(step)), "\n".join(entries)]
+                parts += [self._remainder(step), self._figures(step)]
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def _entry(self, place: int, segment: Segment) -> str:
         """A segment as an item of a Markdown list."""
         size = f"{plural(segment.count, 'row')}, {percent(segment.count / self.tour.rows)}"
+        if segment.target:
+            size += markdown_text(
+                f"; {self._target_name(segment.target)} {self._level(segment.target.mean)}"
+            )
         title = f"**{markdown_text(segment.description.strip())}**: {size}"
         differences = "; ".join(_contrast(each).plain for each in segment.contrasts)
         where = segment.where
@@ -109,21 +119,41 @@ class TourView(View):
         head = f"{place}. {title}{markdown_text(self._remarks(segment))}"
         return f"\n{_INDENT}- ".join([head, *details])
 
-    def _segment_lines(self, place: int, segment: Segment, width: int) -> Iterator[Text]:
-        size = f"{plural(segment.count, 'row')} {percent(segment.count / self.tour.rows):>5}"
-        room = width - len(size) - 2
-        phrases = [*map(printable, segment.phrases or [segment.description])]
-        words = Text(",\n".join(_packed(phrases, ", ", room - len(_INDENT) - 1)), "bold")
+    def _columns(self, step: TourStep) -> list[str]:
+        """Each segment's size and target, aligned."""
+        rows = []
+        for segment in step.sets:
+            cells = [f"{segment.count:,}", percent(segment.count / self.tour.rows)]
+            if target := segment.target:
+                value = printable(shortened(target.value or "", _LONGEST_LABEL // 2))
+                cells += [value] * self._several_values + [self._level(target.mean)]
+            rows.append(cells)
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        return [
+            "".join(
+                " " * (2 + own - cell_len(cell)) + cell
+                for cell, own in zip(cells, widths, strict=True)
+            )
+            for cells in rows
+        ]
+
+    def _segment_lines(
+        self, step: TourStep, place: int, segment: Segment, figures: str, width: int
+    ) -> Iterator[Text]:
+        room = width - cell_len(figures)
+        # The title of a facet has the conditions that all its parts share.
+        shared = origin.phrases if step.operator == FACET and (origin := self._origin(step)) else ()
+        phrases = [printable(each) for each in segment.phrases if each not in shared]
+        lines = packed(phrases or [segment.description], ", ", room - len(_INDENT) - 1, cell_len)
+        words = Text(",\n".join(lines), "bold")
         words.append(printable(self._remarks(segment)), "not bold")
         first, *rest = hanging(Text(f"{place:>2}", "cyan"), words, room)
-        yield Text.assemble(first, " " * max(2, width - first.cell_len - len(size)), size)
+        yield Text.assemble(first, " " * (room - first.cell_len), figures)
         yield from rest
         if segment.contrasts:
             yield _picture(segment.contrasts, width)
         elif segment.phrases:
             yield Text(_INDENT + _ALIKE, "dim")
-        for line in _where_lines(segment.conditions, width - len(_INDENT)):
-            yield Text(_INDENT + line, "dim")
 
     def _remarks(self, segment: Segment) -> str:
         truth = self.tour.truth
@@ -131,22 +161,64 @@ class TourView(View):
         return group + ("" if segment.new else " (seen)")
 
     def _title(self, step: TourStep) -> str:
+        tour = self.tour
         if step.origin is None:
-            kind = "uniform and different segments" if step.sets else "no segments"
-            return f"{kind} of {self.tour.source}"
+            table = f"{short_name(tour.source)}, {plural(tour.rows, 'row')}"
+            if step.operator == MAP and step.sets:
+                return f"a map of {table}"
+            return f"{'uniform and different' if step.sets else 'no'} segments of {table}"
         on = "" if step.attribute is None else f" on {step.attribute}"
-        return f"{step.operator}{on} of segment {step.origin} ({self._origin(step).description})"
+        if origin := self._origin(step):
+            return f"{step.operator}{on} of segment {step.origin} ({origin.description})"
+        return f"{step.operator}{on} of the whole table"
 
-    def _origin(self, step: TourStep) -> Segment:
-        assert step.origin is not None
-        return self.tour.steps[step.number - 2].sets[step.origin - 1]
+    def _key(self, step: TourStep) -> str:
+        """What a step's figures are."""
+        origin = self._origin(step) if step.operator == FACET else None
+        said = f"↑↓ medians; in brackets, {'that segment' if origin else 'all rows'}."
+        target = (origin or step.sets[0]).target
+        if target and self._several_values:
+            return f"Rows, share and commonest {self.tour.target}. {said}"
+        if target:
+            level = self._level(target.mean if origin else target.overall)
+            return f"Rows, share and {self._target_name(target)} ({level}). {said}"
+        return f"Rows and share of the table. {said}"
+
+    def _origin(self, step: TourStep) -> Segment | None:
+        """The segment that a step starts from, or None for the whole table."""
+        return self.tour.steps[step.number - 2].sets[step.origin - 1] if step.origin else None
 
     def _remainder(self, step: TourStep) -> str:
-        """What a facet leaves out of the segment that it splits, if anything."""
-        if step.operator != FACET:
+        """What a map or a facet leaves out of the rows that it divides, if anything."""
+        if step.operator not in (MAP, FACET) or not step.sets:
             return ""
-        rest = self._origin(step).count - sum(segment.count for segment in step.sets)
-        return f"Not shown: {plural(rest, 'row')} in small or mixed bins." if rest else ""
+        whole = origin.count if (origin := self._origin(step)) else self.tour.rows
+        rest = whole - sum(segment.count for segment in step.sets)
+        cause = "with missing or rare values" if step.operator == MAP else "in small or mixed bins"
+        return f"Not shown: {plural(rest, 'row')} {cause}." if rest else ""
+
+    @cached_property
+    def _targets(self) -> list[TargetMean]:
+        return [each.target for step in self.tour.steps for each in step.sets if each.target]
+
+    @cached_property
+    def _several_values(self) -> bool:
+        return len({each.value for each in self._targets}) > 1
+
+    def _target_name(self, target: TargetMean) -> str:
+        column = self.tour.target
+        return f"mean {column}" if target.value is None else f"{column} = {target.value}"
+
+    @cached_property
+    def _digits(self) -> int:
+        """The significant digits that tell the segments' means apart."""
+        means = [each.mean for each in self._targets if each.mean is not None] or [0]
+        return max(_DIGITS, needed_digits(min(means), max(means)))
+
+    def _level(self, mean: float | None) -> str:
+        if mean is None:
+            return "none"
+        return rounded(mean, self._digits) if self._targets[0].value is None else percent(mean)
 
     def _figures(self, step: TourStep) -> str:
         figures = [
@@ -169,15 +241,14 @@ class TourView(View):
     def _totals(self) -> str:
         tour = self.tour
         size = f"{plural(len(tour.steps), 'step')} over {plural(tour.rows, 'row')}"
-        said = [f"{size}, cumulated utility {tour.utility:.2f}."]
-        if tour.measured_rows < tour.rows:
-            said.append(
-                "Segments' sizes are exact; other figures and the bars are from a sample of "
-                f"{tour.measured_rows:,} rows."
-            )
-        if any(segment.contrasts for step in tour.steps for segment in step.sets):
-            said.append(_LEGEND)
-        return " ".join(said)
+        return f"{size}, cumulated utility {tour.utility:.2f}. {self._sampling()}".rstrip()
+
+    def _sampling(self) -> str:
+        tour = self.tour
+        if tour.measured_rows == tour.rows:
+            return ""
+        exact = "Sizes and the target" if tour.target else "Sizes"
+        return f"{exact} are exact; the rest is from a sample of {tour.measured_rows:,} rows."
 
 
 @dataclass(frozen=True)
@@ -219,24 +290,14 @@ def _picture(contrasts: Sequence[ColumnContrast], width: int) -> Text:
 
 
 def _contrast(contrast: ColumnContrast) -> Text:
-    if contrast.lean is None:
-        share = Text(f" {percent(contrast.share)}", "cyan")
-        name = plain(f"{contrast.column}: "), plain(contrast.bin, width=24)
-        return Text.assemble(*name, share, (f" ({percent(contrast.overall)})", "dim"))
-    lean = f"{contrast.column}: {contrast.lean} "
-    return Text.assemble(plain(lean), (_bars(contrast.lifts), "cyan"))
-
-
-def _bars(lifts: Sequence[float]) -> str:
-    """A sparkline of the lifts.
-
-    >>> _bars([0, 1, 2]), len(_bars(range(100)))
-    ('▁▅█', 12)
-    """
-    step = -(-len(lifts) // _MOST_BARS)
-    heights = [max(lifts[at : at + step]) for at in range(0, len(lifts), step)]
-    top = max(heights) or 1
-    return "".join(_BARS[round(height / top * (len(_BARS) - 1))] for height in heights)
+    """A column's median, or else the share of one bin, with the baseline's in brackets."""
+    if contrast.medians:
+        own, other = contrast.medians
+        name = plain(f"{contrast.column} {'↑' if contrast.lean == 'high' else '↓'}")
+    else:
+        own, other = percent(contrast.share), percent(contrast.overall)
+        name = plain(f"{contrast.column}: ") + plain(contrast.bin, width=_LONGEST_LABEL)
+    return Text.assemble(name, (f" {own}", "cyan"), (f" ({other})", "dim"))
 
 
 def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
@@ -248,21 +309,12 @@ def _where_lines(conditions: Sequence[str], width: int) -> list[str]:
     in_python, conditions = current_flags() is None, conditions or ["true"]
     lead = option("where") + ("=" if in_python else " ")
     parts = conditions if in_python else quoted(*conditions).split("\n")
-    first, *rest = _packed(parts, " AND ", width - len(lead) - len(" AND ") - 2 * in_python)
+    first, *rest = packed(
+        parts, " AND ", width - len(lead) - len(" AND ") - 2 * in_python, cell_len
+    )
     lines = [first, *(f" AND {line}" for line in rest)]
     first, *rest = map(repr, lines) if in_python else lines
     return [lead + first, *(" " * len(lead) + line for line in rest)]
-
-
-def _packed(parts: Sequence[str], joint: str, width: int) -> list[str]:
-    """Join parts into lines of at most `width`, without splitting a part."""
-    lines = [parts[0]]
-    for part in parts[1:]:
-        if cell_len(joined := lines[-1] + joint + part) <= width:
-            lines[-1] = joined
-        else:
-            lines.append(part)
-    return lines
 
 
 def _code(text: str) -> str:

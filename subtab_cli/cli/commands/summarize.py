@@ -1,4 +1,4 @@
-"""Tour a table's segments: groups of similar rows, a screen at a time."""
+"""Map a table into a few groups of similar rows, and tour them."""
 
 from pathlib import Path
 from typing import Annotated
@@ -29,10 +29,13 @@ def summarize(
     ] = False,
 ) -> None:
     """\b
-    Example: subtab summarize flights.parquet --steps 5
+    Example: subtab summarize flights.parquet --target dep_delay
 
-    Tour a table's segments. Each step shows uniform and different groups of rows, cut from one
-    group of the step before. Only a sample is held in memory; sizes are counted over all rows.
+    Map a table into a few segments that do not overlap, with what sets each apart. Each later step
+    starts from one segment of the step before. Only a sample is held in memory; sizes are counted
+    over all rows.
+
+    For each column's statistics, as DuckDB's SUMMARIZE gives them, use `subtab profile`.
     """
     from subtab_cli.api import summarize as api
     from subtab_cli.render.summarize import TourView

@@ -1,6 +1,7 @@
 """The items of a tour: the non-empty bins of its columns, numbered across all columns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
 from subtab_cli.table.predicates import Predicate
 
-#: A segment, as the ascending numbers of the items that all its rows hold. `()` is the whole table.
+#: A segment, as ascending item numbers. Its rows hold one of these items in each column that has
+#: any. `()` is the whole table.
 Description = tuple[int, ...]
 
 
@@ -39,6 +41,8 @@ class ItemIndex:
         self.describing = self._not_of_kind(("other", "invalid"))
         #: The items that a contrast may name. `other` mixes values, so it would say nothing.
         self.contrasting = self._not_of_kind(("other",))
+        #: The items whose cells hold a value, and so are neither missing nor invalid.
+        self.valued = self._not_of_kind(("missing", "invalid"))
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -50,6 +54,15 @@ class ItemIndex:
         """A column's items."""
         return range(*self.columns.searchsorted([column, column + 1]).tolist())
 
+    def by_column(self, segment: Description) -> dict[int, Description]:
+        """A segment's conditions: each column that it names, with the items that it allows."""
+        return {column: tuple(own) for column, own in groupby(segment, self.column)}
+
+    def narrowed(self, segment: Description, own: Sequence[int]) -> Description:
+        """The segment with these items of one column, in place of any that it had there."""
+        column = self.column(own[0])
+        return tuple(sorted([*(item for item in segment if self.column(item) != column), *own]))
+
     def shifted(self, item: int, by: int) -> int | None:
         """The ranked item that is `by` bins higher in the same column, if there is one."""
         to = item + by
@@ -59,10 +72,6 @@ class ItemIndex:
     def label(self, item: int) -> str:
         column, code = self.pairs[item]
         return self.bins[column].bins[code].label
-
-    def phrases(self, items: Iterable[int]) -> list[str]:
-        """Each item in words. These use the bins' labels, which a user may have edited."""
-        return [self.bins[at].describe(code) for at, code in map(self.pairs.__getitem__, items)]
 
     def predicates(self, items: Iterable[int]) -> list[Predicate]:
         return [self.bins[at].predicate(code) for at, code in map(self.pairs.__getitem__, items)]

@@ -26,6 +26,7 @@ class SegmentStatistics:
     equal if and only if the segments have the same rows.
     """
 
+    histograms: Ints
     sizes: Ints
     spreads: Floats
     vectors: Floats
@@ -81,11 +82,10 @@ class Measures:
         vectors = np.hstack(
             [means[:, self.ordered], MISSING_DISTANCE * absent[:, self._has_missing], shares]
         )
-        # The items that all of a segment's rows hold form its closed itemset, which identifies
-        # those rows whatever description led to them.
-        closures = np.packbits(histograms == rows, axis=1)
-        keys = [closure.tobytes() for closure in closures]
-        return SegmentStatistics(sizes, spreads, vectors / len(self.ordered), keys)
+        # The items that occur in a segment form the tightest description of its rows, which
+        # identifies those rows whatever description led to them.
+        keys = [held.tobytes() for held in np.packbits(histograms > 0, axis=1)]
+        return SegmentStatistics(histograms, sizes, spreads, vectors / len(self.ordered), keys)
 
 
 def distances(vectors: Floats) -> Floats:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, groupby
+from itertools import chain, combinations, groupby
 
 import numpy as np
 
 from subtab_cli.explore.tour.items import Description
-from subtab_cli.explore.tour.space import SegmentSpace, SegmentSummary, narrowed
+from subtab_cli.explore.tour.space import SegmentSpace, SegmentSummary
 from subtab_cli.options.summarize import DISTRIB, FACET, NEIGHBORS, SUPERSET
 
 #: A segment with more conditions is hard to read.
@@ -37,7 +37,9 @@ class Origin:
         histograms = space.histograms([segment])
         self.histogram, self.statistics = histograms[0], space.measures.statistics(histograms)
         self.size = int(self.statistics.sizes[0])
-        self._ranked = [item for item in segment if space.items.ranked[item]]
+        #: The items that each named column allows.
+        self.conditions = space.items.by_column(segment)
+        self._ordered = [at for at, own in self.conditions.items() if space.items.ranked[own[0]]]
         self._facets = self._facet_items() if FACET in operators else {}
         self.moves = [
             Move(name, column, tuple(s for s, _ in found), space.fullness([n for _, n in found]))
@@ -59,20 +61,20 @@ class Origin:
 
     def _results(self, operators: Sequence[str]) -> Iterator[tuple[str, int | None, _Sized]]:
         """Each operator with its attribute and its segments. `summaries` needs the facets first."""
-        counts = self.histogram.tolist()
+        counts, narrowed = self.histogram.tolist(), self.space.items.narrowed
         for column, items in self._facets.items():
-            yield FACET, column, [(narrowed(self.segment, item), counts[item]) for item in items]
+            yield FACET, column, [(narrowed(self.segment, [item]), counts[item]) for item in items]
         if SUPERSET in operators:
             yield SUPERSET, None, self._supersets()
         if DISTRIB in operators:
-            yield DISTRIB, None, self._shifts() if self._ranked else self._siblings()
-        for item in self._ranked if NEIGHBORS in operators else ():
-            sides = (self._shifted([item], by) for by in (-1, 1))
-            yield NEIGHBORS, self.space.items.column(item), self._large(sides)[: self.space.k]
+            yield DISTRIB, None, self._shifts() if self._ordered else self._siblings()
+        for column in self._ordered if NEIGHBORS in operators else ():
+            sides = (self._shifted([column], by) for by in (-1, 1))
+            yield NEIGHBORS, column, self._large(sides)[: self.space.k]
 
     def _facet_items(self) -> dict[int, list[int]]:
         """by-facet: for each column that splits the segment, its k largest bins, in bin order."""
-        if len(self.segment) >= MOST_CONDITIONS:
+        if len(self.conditions) >= MOST_CONDITIONS:
             return {}
         space, counts = self.space, self.histogram.tolist()
         splitters = space.splitters(self.histogram, space.least).tolist()
@@ -87,8 +89,9 @@ class Origin:
         If there is none, the result is the whole table.
         """
         by_rows: dict[bytes, Description] = {}
-        for length in range(1, len(self.segment)):
-            for kept in combinations(self.segment, length):
+        for length in range(1, len(self.conditions)):
+            for conditions in combinations(self.conditions.values(), length):
+                kept = tuple(chain(*conditions))
                 by_rows.setdefault(self.space.rows(kept).tobytes(), kept)
         larger = [pair for pair in self._large(by_rows.values()) if pair[1] > self.size]
         larger.sort(key=lambda pair: pair[1])
@@ -96,35 +99,40 @@ class Origin:
 
     def _shifts(self) -> _Sized:
         """by-distrib: all ordered conditions shifted together, for the k shortest shifts."""
-        found = []
+        distances = {}
         for sign in (-1, 1):
             by = sign
-            while shifted := self._shifted(self._ranked, by):
-                found.append(shifted)
+            while shifted := self._shifted(self._ordered, by):
+                distances[shifted] = abs(by)
                 by += sign
-        first = self.segment.index(self._ranked[0])
-        nearest = sorted(self._large(found), key=lambda p: abs(p[0][first] - self.segment[first]))
+        nearest = sorted(self._large(distances), key=lambda pair: distances[pair[0]])
         return sorted(nearest[: self.space.k])
 
     def _siblings(self) -> _Sized:
         """by-distrib with no ordered condition: the k nearest segments that differ in one value."""
         items = self.space.items
         found = self._large(
-            tuple(other if each == item else each for each in self.segment)
-            for item in self.segment
-            for other in items.within(items.column(item))
-            if other != item and items.describing[other]
+            items.narrowed(self.segment, [other])
+            for column, own in self.conditions.items()
+            for other in items.within(column)
+            if other not in own and items.describing[other]
         )
         statistics = self.space.measures.statistics(self.space.histograms([s for s, _ in found]))
         gaps = np.abs(statistics.vectors - self.statistics.vectors).sum(axis=1)
         return [found[at] for at in gaps.round(9).argsort(kind="stable")[: self.space.k]]
 
-    def _shifted(self, moved: Sequence[int], by: int) -> Description | None:
-        """The segment with the `moved` items `by` bins higher, or None if a column ends first."""
-        items = self.space.items
-        shifted = [items.shifted(item, by) if item in moved else item for item in self.segment]
-        kept = tuple(item for item in shifted if item is not None)
-        return kept if len(kept) == len(shifted) else None
+    def _shifted(self, columns: Sequence[int], by: int) -> Description | None:
+        """The segment with these conditions moved to the bin that is `by` beyond their own.
+
+        It is None if a column ends first.
+        """
+        items, segment = self.space.items, self.segment
+        for column in columns:
+            ranked = [item for item in self.conditions[column] if items.ranked[item]]
+            if (item := items.shifted(ranked[-1 if by > 0 else 0], by)) is None:
+                return None
+            segment = items.narrowed(segment, [item])
+        return segment
 
     def _large(self, segments: Iterable[Description | None]) -> _Sized:
         """Those of the segments that reach the minimum size, with their sizes."""

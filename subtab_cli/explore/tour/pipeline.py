@@ -10,10 +10,13 @@ from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.operators import Move, Origin
 from subtab_cli.explore.tour.space import SegmentSpace, SegmentSummary
 from subtab_cli.explore.tour.utility import Scale, Scales, novelty, weights_at
-from subtab_cli.options.summarize import OPERATORS, TourSettings, Weights, operator_named
+from subtab_cli.options.summarize import FACET, OPERATORS, TourSettings, Weights, operator_named
 from subtab_cli.words import listing
 
-SWAP = "swap"
+#: The operators of a first step.
+MAP, SWAP = "map", "swap"
+#: The `place` of the whole table, which users call segment 0.
+WHOLE = -1
 #: How many segment descriptions the cache of moves may hold. One origin's moves hold about one for
 #: each item, and its fixed size is counted as `_ORIGIN_OVERHEAD` more.
 _CACHE_BUDGET = 400_000
@@ -31,7 +34,7 @@ Origins = Callable[[Description], Origin]
 
 @dataclass(frozen=True)
 class PipelineStep:
-    """One step. `place` is the position, from 0, of its input segment in the step before."""
+    """One step. `place` is the position, from 0, of its input in the step before, or `WHOLE`."""
 
     operator: str
     place: int | None
@@ -80,11 +83,19 @@ class Pipeline:
 
     def actions(self) -> list[Action]:
         """Every action on the last step's segments, taken before or not."""
-        origins = enumerate(map(self.origins, self.steps[-1].summary.segments))
-        return [Action(place, each, at) for place, each in origins for at in range(len(each.moves))]
+        places = range(len(self.steps[-1].summary.segments))
+        return [action for place in places for action in self.actions_on(place)]
+
+    def actions_on(self, place: int) -> list[Action]:
+        """Every action on one segment of the last step, or on the whole table."""
+        origin = self.origins(self.segment_at(place))
+        return [Action(place, origin, at) for at in range(len(origin.moves))]
+
+    def segment_at(self, place: int) -> Description:
+        return () if place == WHOLE else self.steps[-1].summary.segments[place]
 
     def untaken(self, actions: Sequence[Action]) -> list[Action]:
-        keys = self.steps[-1].summary.keys
+        keys = self._keys
         return [
             action
             for action in actions
@@ -101,8 +112,8 @@ class Pipeline:
         fresh = novelty(summary, self.seen)
         return self.scales.utility(summary, fresh, weights, self.settings["utility"])
 
-    def start(self, summary: SegmentSummary) -> PipelineStep:
-        return self._show(SWAP, None, None, summary)
+    def start(self, summary: SegmentSummary, operator: str = MAP) -> PipelineStep:
+        return self._show(operator, None, None, summary)
 
     def take(self, action: Action) -> PipelineStep:
         move = action.move
@@ -111,7 +122,7 @@ class Pipeline:
 
     def append(self, step: PipelineStep) -> None:
         if step.place is not None:
-            self._taken.add((self.steps[-1].summary.keys[step.place], step.operator, step.column))
+            self._taken.add((self._keys[step.place], step.operator, step.column))
         self.steps.append(step)
         self.seen.update(step.summary.keys)
         self.described.update(step.summary.segments)
@@ -122,6 +133,11 @@ class Pipeline:
         for step in self.steps[:length]:
             pipeline.append(step)
         return pipeline
+
+    @property
+    def _keys(self) -> dict[int, bytes]:
+        """The key of the segment at each place."""
+        return {WHOLE: b"", **dict(enumerate(self.steps[-1].summary.keys))}
 
     def _show(
         self, operator: str, place: int | None, column: int | None, summary: SegmentSummary
@@ -161,6 +177,7 @@ def fit_scales(origins: Origins, first: SegmentSummary, seed: int) -> Scales:
         Scale.fit([summary.uniformity for summary, _ in met]),
         Scale.fit([summary.diversity for summary, _ in met]),
         Scale.fit([1 + fresh for _, fresh in met]),
+        round(max(summary.separation for summary, _ in met), 9),
     )
 
 
@@ -168,7 +185,7 @@ def fit_scales(origins: Origins, first: SegmentSummary, seed: int) -> Scales:
 class ActionFilter:
     """The parts of the next action that the user names. The guide picks the parts that are None.
 
-    `segment` is a position in the last step, from 1.
+    `segment` is a position in the last step, from 1, or 0 for the whole table.
     """
 
     segment: int | None = None
@@ -179,17 +196,23 @@ class ActionFilter:
         return self != ActionFilter()
 
     def __str__(self) -> str:
-        of = "" if self.segment is None else f" of segment {self.segment}"
+        of = {None: "", 0: " of the whole table"}.get(self.segment, f" of segment {self.segment}")
         on = "" if self.attribute is None else f" on {self.attribute}"
         return f"{operator_named(self.operator) if self.operator else 'action'}{of}{on}"
 
 
 def matching(pipeline: Pipeline, wanted: ActionFilter, names: Sequence[str]) -> list[Action]:
-    """The actions that pass a filter. Those already taken are left out, unless all were taken."""
+    """The actions that pass a filter. Those already taken are left out, unless all were taken.
+
+    At the start of a tour, a facet that names no segment is one of the whole table.
+    """
     place = None if wanted.segment is None else check_place(pipeline, wanted.segment)
     operator = wanted.operator and operator_named(wanted.operator)
     column = None if wanted.attribute is None else _column(wanted.attribute, names)
-    near = [each for each in pipeline.actions() if place in (None, each.place)]
+    is_facet = operator == FACET or (not operator and column is not None)
+    if place is None and is_facet and len(pipeline.steps) == 1:
+        place = WHOLE
+    near = pipeline.actions() if place is None else pipeline.actions_on(place)
     agreeing = [
         each
         for each in near
@@ -201,11 +224,11 @@ def matching(pipeline: Pipeline, wanted: ActionFilter, names: Sequence[str]) -> 
 
 
 def check_place(pipeline: Pipeline, number: int) -> int:
-    """The place, from 0, of the last step's segment with this number."""
+    """The place, from 0, of the last step's segment with this number. Number 0 is `WHOLE`."""
     shown = len(pipeline.steps[-1].summary.segments)
-    if not 1 <= number <= shown:
+    if not 0 <= number <= shown:
         choices = f"choose from 1 to {shown}" if shown > 1 else f"this step has {shown}"
-        raise UsageError(f"no segment {number}; {choices}")
+        raise UsageError(f"no segment {number}; {choices}, or 0 for the whole table")
     return number - 1
 
 

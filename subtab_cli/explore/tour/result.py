@@ -10,12 +10,13 @@ Lean = Literal["low", "middle", "high"]
 
 @dataclass(frozen=True)
 class ColumnContrast:
-    """A column in which a segment differs from the whole table.
+    """A column in which a segment differs from the whole table, or from the segment that was split.
 
     `bin` is the bin whose share rises most: it holds `share` of the segment and `overall` of the
-    table. For an ordered column, `lifts` has the smoothed ratio of those shares for each bin from
+    other. For an ordered column, `lifts` has the smoothed ratio of those shares for each bin from
     low to high, and `lean` says where the segment's values lie. They are empty and None if the
     column is categorical, if its missing cells rise most, or if no one word fits the lifts.
+    `medians` has the segment's median and the other's, as text, if they bear out the lean.
     """
 
     column: str
@@ -24,11 +25,24 @@ class ColumnContrast:
     overall: float
     lean: Lean | None
     lifts: tuple[float, ...]
+    medians: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class TargetMean:
+    """The target's exact mean in a segment and `overall`, or with a `value`, the rate of that.
+
+    Both leave out the rows where the target is missing, and are None if that leaves no row.
+    """
+
+    value: str | None
+    mean: float | None
+    overall: float | None
 
 
 @dataclass(frozen=True)
 class Segment:
-    """The rows that share some bins. `count` is exact, and `items` are columns with bin labels.
+    """The rows that meet some conditions. `count` is exact, and `items` are columns with labels.
 
     It is `new` if no earlier step showed the same rows as a segment. `group` is the group of the
     ground truth that it discovers.
@@ -41,6 +55,7 @@ class Segment:
     contrasts: tuple[ColumnContrast, ...]
     new: bool
     group: str | None
+    target: TargetMean | None
 
     @property
     def description(self) -> str:
@@ -56,7 +71,8 @@ class Segment:
 class TourStep:
     """One summary. `origin` is the position, from 1, of its input segment in the step before.
 
-    `uniformity` and `diversity` are unscaled. `discovered` counts the groups found so far.
+    An `origin` of 0 is the whole table. `uniformity`, `diversity` and `separation` are unscaled.
+    `discovered` counts the groups found so far.
     """
 
     number: int
@@ -68,6 +84,7 @@ class TourStep:
     diversity: float
     novelty: float
     fullness: float
+    separation: float
     discovered: int | None
     sets: tuple[Segment, ...]
 
@@ -85,7 +102,7 @@ class Truth:
 class Tour(Result, view="summarize.TourView"):
     """The steps of a tour. Measures and contrasts come from `measured_rows` of the table's `rows`.
 
-    The first `earlier` steps came from a `state`.
+    The first `earlier` steps came from a `state`. `target` is the name of that column.
     """
 
     source: str
@@ -96,6 +113,7 @@ class Tour(Result, view="summarize.TourView"):
     weights: str
     steps: tuple[TourStep, ...]
     truth: Truth | None
+    target: str | None
     earlier: int = 0
     _state: dict[str, Any] = field(default_factory=dict, compare=False)
 

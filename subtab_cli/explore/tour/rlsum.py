@@ -82,7 +82,7 @@ def _describe(origin: Origin, pipeline: Pipeline) -> Floats:
         of_segment = [
             uniformity / 2,
             math.log(origin.size / space.full_size) / 2,
-            2 * len(origin.segment) / MOST_CONDITIONS - 1,
+            2 * len(origin.conditions) / MOST_CONDITIONS - 1,
             float(np.abs(statistics.vectors).sum()),
         ]
         width = _MOVE_INPUTS + len(OPERATORS) + len(space.items.names)

@@ -9,7 +9,12 @@ from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.fit import Bins
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import SavedState
+from subtab_cli.explore.tour.items import Description
+from subtab_cli.explore.tour.mapping import map_of
 from subtab_cli.explore.tour.pipeline import (
+    MAP,
+    SWAP,
+    Action,
     ActionFilter,
     Guide,
     Pipeline,
@@ -27,20 +32,20 @@ from subtab_cli.explore.tour.rlsum import Policy, train
 from subtab_cli.explore.tour.space import space_of
 from subtab_cli.explore.tour.state import STATE, TourState, restore_pipeline, state_body
 from subtab_cli.explore.tour.swap import first_summary
+from subtab_cli.explore.tour.target import TourTarget
 from subtab_cli.notes import note, track
 from subtab_cli.options.summarize import OPERATORS, TourSettings
 from subtab_cli.spelling import current_flags, option
-from subtab_cli.table.predicates import And
 from subtab_cli.table.scans.fingerprint import Fingerprint
 from subtab_cli.table.table import Table
-from subtab_cli.words import plural
+from subtab_cli.words import listing, plural
 
 if TYPE_CHECKING:
     import pyarrow
 
 
 class TourSession:
-    """What `open_tour` gives. It starts with SWAP's summary, or with the `saved` steps.
+    """What `open_tour` gives. It starts with the map or SWAP's summary, or with the `saved` steps.
 
     If there is a `state` file, every change is saved to it at once.
     """
@@ -60,9 +65,11 @@ class TourSession:
         self._fingerprint = Fingerprint(table)
         if saved and state:
             self._fingerprint.check(saved.name, saved.document)
-        self.space = space_of(table, bins, settings)
+        named = settings.get("target")
+        target = TourTarget.of(table, named) if named and table.size else None
+        self.space = space_of(table, bins, settings, target)
         self.attributes = self.space.items.names
-        self._reporter = Reporter(table, self.space, settings["truth"], where)
+        self._reporter = Reporter(table, self.space, settings["truth"], target, where)
         self._policy = self._load_policy(policy) if policy else None
         self.pipeline = restore_pipeline(saved, self.space, settings) if saved else self._start()
         #: The number of steps that came from the state file.
@@ -88,17 +95,26 @@ class TourSession:
     ) -> bool:
         """Take one step, or return False if no action is left.
 
-        `segment` counts from 1 in the last step. The method picks whatever is not named.
+        `segment` counts from 1 in the last step, and 0 is the whole table. The method picks
+        whatever is not named.
         """
         if self.settings["method"] == "swap":
             swap, greedy = option("method", "swap"), option("method", "top1")
             raise UsageError(f"{swap} has only one step; go on with {greedy}")
-        pipeline, wanted = self.pipeline, ActionFilter(segment, operator, attribute)
-        actions = matching(pipeline, wanted, self.attributes) if wanted else pipeline.open_actions()
-        if actions:
-            pipeline.take(self._guide(pipeline, actions) if actions[1:] else actions[0])
+        if action := self._chosen(ActionFilter(segment, operator, attribute)):
+            self.pipeline.take(action)
             self.save()
-        return bool(actions)
+        return bool(action)
+
+    def suggestion(
+        self, segment: int | None = None, operator: str | None = None, attribute: str | None = None
+    ) -> ActionFilter | None:
+        """The action that `step` would take with these arguments, or None if none is left."""
+        if not (action := self._chosen(ActionFilter(segment, operator, attribute))):
+            return None
+        column = action.move.column
+        name = None if column is None else self.attributes[column]
+        return ActionFilter(action.place + 1, action.move.operator, name)
 
     def extend(self, length: int) -> None:
         """Take steps until the tour has `length` of them, or until no action is left."""
@@ -121,8 +137,7 @@ class TourSession:
 
     def actions(self, segment: int, most: int | None = None) -> str:
         """The actions on a segment of the last step, in words, with up to `most` attributes."""
-        place = check_place(self.pipeline, segment)
-        own = [action for action in self.pipeline.actions() if action.place == place]
+        own = self.pipeline.actions_on(check_place(self.pipeline, segment))
         return possible(own, self.attributes, most or len(self.attributes))
 
     def rows(self, segment: int) -> "pyarrow.Table":
@@ -133,8 +148,8 @@ class TourSession:
 
     def segment_table(self, segment: int) -> Table:
         """`rows` as an open table, which the prompt previews at any size."""
-        items = self.pipeline.steps[-1].summary.segments[check_place(self.pipeline, segment)]
-        return self.table.filter(And(tuple(self.space.items.predicates(items))))
+        items = self.pipeline.segment_at(check_place(self.pipeline, segment))
+        return self.table.filter(self._reporter.predicate(items))
 
     def save(self) -> None:
         """Write the state file, if there is one."""
@@ -160,6 +175,11 @@ class TourSession:
             note(f"training a policy for this run; keep one with {how}")
         return self._policy or self.train()
 
+    def _chosen(self, wanted: ActionFilter) -> Action | None:
+        pipeline = self.pipeline
+        actions = matching(pipeline, wanted, self.attributes) if wanted else pipeline.open_actions()
+        return self._guide(pipeline, actions) if actions[1:] else next(iter(actions), None)
+
     def _load_policy(self, source: Stored) -> Policy:
         policy = Policy.load(source, self._fingerprint).over(self.attributes)
         if policy.weights != self.settings["weights"]:
@@ -168,17 +188,30 @@ class TourSession:
 
     def _start(self) -> Pipeline:
         space, settings = self.space, self.settings
-        first = space.summary(first_summary(space, settings["min_uniformity"]))
-        if (found := len(first.segments)) < space.k:
-            cause = "the table is too small or too uniform for more"
-            if self.table.size > 1 and not self.attributes:
-                cause = "no column is left that groups rows"
-            elif settings["min_size"] or settings["min_uniformity"]:
-                cause = f"no more reach {option('min_size')} and {option('min_uniformity')}"
-            note(f"found {plural(found, 'segment')}, not {space.k}: {cause}")
+        operator = SWAP if settings["method"] == SWAP else MAP
+        first = space.summary(self._first_segments(operator))
         # The scales are fitted with all operators, so that utilities can be compared between tours
         # that allow different operators.
         scales = fit_scales(origins_in(space, OPERATORS), first, settings["seed"])
         pipeline = Pipeline(origins_in(space, settings["operators"]), settings, scales)
-        pipeline.start(first)
+        pipeline.start(first, operator)
         return pipeline
+
+    def _first_segments(self, operator: str) -> list[Description]:
+        """The map, or SWAP's summary. A note says why there is no map, or no k segments."""
+        space, settings = self.space, self.settings
+        if operator == SWAP:
+            found = first_summary(space, settings["min_uniformity"])
+            lack = f"found {plural(len(found), 'segment')}, not {space.k}" * (len(found) < space.k)
+        else:
+            found = map_of(space)
+            lack = "" if found[1:] or space.k == 1 else "found no map"
+        if lack:
+            cause = "the table is too small or too uniform"
+            limits = [option(name) for name in ("min_size", "min_uniformity") if settings.get(name)]
+            if self.table.size > 1 and not self.attributes:
+                cause = "no column is left that groups rows"
+            elif limits:
+                cause = f"too few segments reach {listing(limits)}"
+            note(f"{lack}: {cause}")
+        return found

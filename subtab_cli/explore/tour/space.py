@@ -4,10 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from subtab_cli.arrays import Bits, Ints
+from subtab_cli.arrays import Bits, Flags, Floats, Ints
 from subtab_cli.binning.coded import Coded, code_sample, code_table
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
@@ -15,6 +17,8 @@ from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.errors import LimitError
 from subtab_cli.explore.tour.items import Description, ItemIndex
 from subtab_cli.explore.tour.measures import Measures, SegmentStatistics, diversity
+from subtab_cli.explore.tour.target import TourTarget
+from subtab_cli.explore.tour.variation import Variation, between
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import pack_items
 from subtab_cli.notes import note
@@ -22,7 +26,7 @@ from subtab_cli.options.amounts import least_rows
 from subtab_cli.options.summarize import MIN_SIZE, TourSettings
 from subtab_cli.spelling import option
 from subtab_cli.stats.information import entropy
-from subtab_cli.table.table import Table
+from subtab_cli.table.table import Sample, Table
 from subtab_cli.words import listing, plural
 
 #: A segment with this share of the rows adds a whole place to a summary's fullness, and a smaller
@@ -46,7 +50,9 @@ _IDLE = {"empty": "empty", "constant": "constant", "recoding": "recoding another
 class SegmentSummary:
     """The segments of one step, with the measures that do not depend on earlier steps.
 
-    `keys` identify the segments' rows, as in `SegmentStatistics`.
+    `keys` identify the segments' rows, as in `SegmentStatistics`. `separation` is the share of the
+    table's variation that lies between the segments: in the target if there is one, and otherwise
+    in the columns that do not name them.
     """
 
     segments: tuple[Description, ...]
@@ -54,29 +60,52 @@ class SegmentSummary:
     uniformity: float
     diversity: float
     fullness: float
+    separation: float
 
 
 class SegmentSpace:
     """Counts and measures segments in some coded rows, which may be a sample of the table.
 
-    A summary has at most `k` segments, each with at least `least` of these rows.
+    A summary has at most `k` segments, each with at least `least` of these rows. `sample` holds the
+    rows themselves, and `target` their `TourTarget.features`.
     """
 
-    def __init__(self, coded: Coded, k: int, least: int) -> None:
+    def __init__(
+        self,
+        coded: Coded,
+        k: int,
+        least: int,
+        sample: Sample | None = None,
+        target: Floats | None = None,
+    ) -> None:
+        self.sample, self.target = sample, target
+        #: Whether these rows are the whole table.
+        self.exact = sample is None or sample.whole
         self.items, self.size, self.k, self.least = ItemIndex(coded), coded.size, k, least
         self.full_size = max(FULL_SIZE_SHARE * coded.size, least)
         self._bits, _ = next(pack_items(self.items.pairs, [coded.codes]))
-        self._flags = np.ascontiguousarray(bitsets.unpack(self._bits, coded.size).T)
+        #: For each row, whether it holds each item.
+        self.flags = np.ascontiguousarray(bitsets.unpack(self._bits, coded.size).T)
         self._everything = bitsets.pack(np.ones(coded.size, bool))
         #: The histogram of all rows.
         self.whole = bitsets.count(self._bits)
         self.measures = Measures(self.items, self.whole)
 
+    @cached_property
+    def variation(self) -> Variation:
+        return Variation(self.measures, self.split((), range(len(self.items))) / self.size)
+
     def rows(self, segment: Description) -> Bits:
         rows = self._everything
-        for item in segment:
-            rows = rows & self._bits[item]
+        for first, *others in self.items.by_column(segment).values():
+            either = self._bits[first]
+            for item in others:
+                either = either | self._bits[item]
+            rows = rows & either
         return rows
+
+    def members(self, segment: Description) -> Flags:
+        return bitsets.unpack(self.rows(segment), self.size)
 
     def sizes(self, segments: Sequence[Description]) -> list[int]:
         return bitsets.count(np.array([*map(self.rows, segments)])).tolist() if segments else []
@@ -88,11 +117,11 @@ class SegmentSpace:
 
     def split(self, segment: Description, by: Sequence[int] | Ints) -> Ints:
         """For each item in `by`, the histogram of the segment's rows that hold it."""
-        rows = np.flatnonzero(bitsets.unpack(self.rows(segment), self.size))
+        rows = np.flatnonzero(self.members(segment))
         counts = np.zeros((len(by), len(self.items)), np.int64)
         for start in range(0, len(rows), _BLOCK_ROWS):
             # A float32 product is fast, and exact because a block's counts are below 2^24.
-            flags = self._flags[rows[start : start + _BLOCK_ROWS]].astype(np.float32)
+            flags = self.flags[rows[start : start + _BLOCK_ROWS]].astype(np.float32)
             counts += (flags.take(by, axis=1).T @ flags).astype(np.int64)
         return counts
 
@@ -107,7 +136,7 @@ class SegmentSpace:
 
     def summary(self, segments: Sequence[Description]) -> SegmentSummary:
         if not segments:
-            return SegmentSummary((), (), 0.0, 0.0, 0.0)
+            return SegmentSummary((), (), 0.0, 0.0, 0.0, 0.0)
         return self.summaries([segments], self.measures.statistics(self.histograms(segments)))[0]
 
     def summaries(
@@ -115,28 +144,41 @@ class SegmentSpace:
     ) -> list[SegmentSummary]:
         """A summary for each group of segments. `statistics` covers all groups, in order."""
         uniformity, sizes = statistics.uniformity.tolist(), statistics.sizes.tolist()
+        sums = self._feature_sums([each for group in groups for each in group], statistics)
         found, own = [], slice(0, 0)
         for group in groups:
             own = slice(own.stop, own.stop + len(group))
             measured = min(uniformity[own]), diversity(statistics.vectors[own])
             keys = tuple(statistics.keys[own])
-            found.append(SegmentSummary(tuple(group), keys, *measured, self.fullness(sizes[own])))
+            squares = between(statistics.sizes[own], sums[own])
+            if self.target is None:
+                squares = squares * self.variation.news(set(map(self.items.column, chain(*group))))
+            weighed = self.fullness(sizes[own]), float(squares.sum()) / self.size
+            found.append(SegmentSummary(tuple(group), keys, *measured, *weighed))
         return found
 
+    def _feature_sums(
+        self, segments: Sequence[Description], statistics: SegmentStatistics
+    ) -> Floats:
+        """Each segment's sums of the target's features, or else of the columns' features."""
+        if self.target is None:
+            return statistics.histograms @ self.variation.loadings
+        return np.array([self.members(segment) @ self.target for segment in segments])
 
-def narrowed(segment: Description, item: int) -> Description:
-    """The segment with one more condition."""
-    return tuple(sorted((*segment, item)))
 
-
-def space_of(table: Table, bins: Bins, settings: TourSettings) -> SegmentSpace:
+def space_of(
+    table: Table, bins: Bins, settings: TourSettings, target: TourTarget | None
+) -> SegmentSpace:
     """The space for a table, given bins for all its columns.
 
     It has no items if no column divides the rows into groups.
     """
-    if not table.size or not (kept := _attributes(table, bins, settings["truth"])):
+    aside = [target.at] if target else []
+    truth = [] if settings["truth"] is None else [table.position(settings["truth"])]
+    if not table.size or not (kept := _attributes(table, bins, {*aside, *truth})):
         return SegmentSpace(Coded((), np.empty((0, table.size and 1), np.uint8)), settings["k"], 1)
-    coded = code_sample(table.sample, kept)
+    sample = table.sample
+    coded = code_sample(sample, kept)
     if (items := len(ItemIndex(coded))) > MOST_ITEMS:
         raise LimitError(
             f"a tour takes at most {MOST_ITEMS:,} bins in all, not {items:,}; "
@@ -149,14 +191,17 @@ def space_of(table: Table, bins: Bins, settings: TourSettings) -> SegmentSpace:
     )
     wanted = min(wanted, table.size, _MOST_FLAGS // items)
     if wanted > coded.size:
-        used = table.select([table.position(each.column.name) for each in kept])
-        parts = code_table(used.draw_sample(wanted).table, kept)
+        used = table.select([*(table.position(each.column.name) for each in kept), *aside])
+        sample = used.draw_sample(wanted)
+        parts = code_table(sample.table, kept)
         coded = Coded(kept, np.hstack([part.codes for part in parts]))
     sampled = math.ceil(least * coded.size / table.size)
     if coded.size < table.size and sampled < _MIN_SAMPLED_ROWS:
         sampled = _MIN_SAMPLED_ROWS
         note(f"segments under about {sampled * table.size // coded.size:,} rows are not searched")
-    return SegmentSpace(coded, settings["k"], sampled)
+    return SegmentSpace(
+        coded, settings["k"], sampled, sample, target.features(sample) if target else None
+    )
 
 
 def _least_rows(rows: int, settings: TourSettings) -> int:
@@ -166,23 +211,22 @@ def _least_rows(rows: int, settings: TourSettings) -> int:
     return max(math.ceil(MIN_SIZE * rows), min(_MIN_ROWS, rows // (4 * settings["k"])), 2)
 
 
-def _attributes(table: Table, bins: Bins, truth: str | None) -> Bins:
+def _attributes(table: Table, bins: Bins, hidden: set[int]) -> Bins:
     """The bins of the columns that can describe segments. A note names the columns left out."""
     sample, idle = table.sample, idle_columns(table)
     counts = code_sample(sample, bins).counts
-    hidden = None if truth is None else table.position(truth)
-    # If the truth column recodes an earlier column, that one is not marked as idle. It must be
-    # left out too, since it would reveal the truth.
-    twin = idle[hidden].detail if hidden in idle and idle[hidden].reason == "recoding" else None
+    # If a hidden column recodes an earlier column, that one is not marked as idle. It must be left
+    # out too, since it would give the hidden one away.
+    twins = {idle[at].detail for at in hidden if at in idle and idle[at].reason == "recoding"}
     left_out: dict[str, list[str]] = defaultdict(list)
     kept = []
     for at, cells in enumerate(sample.cells):
-        if at == hidden:
+        if at in hidden:
             continue
         if at in idle:
             left_out[_IDLE[idle[at].reason]].append(cells.column.name)
-        elif cells.column.name == twin:
-            left_out[_IDLE["recoding"]].append(twin)
+        elif cells.column.name in twins:
+            left_out[_IDLE["recoding"]].append(cells.column.name)
         elif (role := role_of(cells)) is not Role.PLAIN:
             left_out["names" if role is Role.NAME else role].append(cells.column.name)
         elif np.count_nonzero(counts[at]) < 2:

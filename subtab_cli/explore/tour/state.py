@@ -9,7 +9,7 @@ from subtab_cli.artifacts import Artifact
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.explore.resuming import Resumable, SavedState
 from subtab_cli.explore.tour.items import Description
-from subtab_cli.explore.tour.pipeline import SWAP, Pipeline, PipelineStep, origins_in
+from subtab_cli.explore.tour.pipeline import MAP, SWAP, WHOLE, Pipeline, PipelineStep, origins_in
 from subtab_cli.explore.tour.space import SegmentSpace
 from subtab_cli.explore.tour.utility import Scales, novelty, weights_at
 from subtab_cli.options.declare import declared
@@ -49,7 +49,8 @@ def _normalise(values: dict[str, Any]) -> TourSettings:
         raise UsageError(f"{option('min_uniformity')} must be a number from 0")
     names = OPERATORS if values["operators"] is None else values["operators"]
     chosen = set(map(operator_named, names.split(",") if isinstance(names, str) else names))
-    values = {"horizon": _OPEN_HORIZON, **values, "operators": sorted(chosen, key=OPERATORS.index)}
+    values = {"horizon": _OPEN_HORIZON, "target": None, **values}
+    values["operators"] = sorted(chosen, key=OPERATORS.index)
     declared(TourOptions)["steps"].check(values["horizon"])
     settings = cast(TourSettings, {key: values[key] for key in TourSettings.__annotations__})
     weights_at(settings, 0)  # raises if the weights cannot be parsed
@@ -111,9 +112,10 @@ def _hashed_text(predicate: Predicate) -> str:
 def _step(saved: _SavedStep, space: SegmentSpace, pipeline: Pipeline) -> PipelineStep:
     operator, place, column = saved["operator"], saved["place"], saved["column"]
     if pipeline.steps:
-        linked = operator in OPERATORS and place in range(len(pipeline.steps[-1].summary.segments))
+        places = range(WHOLE, len(pipeline.steps[-1].summary.segments))
+        linked = operator in OPERATORS and place in places
     else:
-        linked = operator == SWAP and place is None
+        linked = operator in (MAP, SWAP) and place is None
     known = column is None or column in range(len(space.items.names))
     if not (linked and known and math.isfinite(saved["utility"])):
         raise ValueError(f"step {len(pipeline.steps) + 1} is not a possible one")

@@ -1,4 +1,4 @@
-"""SWAP, the greedy algorithm that picks k uniform and diverse segments for a tour's first step."""
+"""SWAP, the greedy algorithm that picks the paper's first step: k uniform and diverse segments."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.measures import distances
-from subtab_cli.explore.tour.space import SegmentSpace, narrowed
+from subtab_cli.explore.tour.space import SegmentSpace
 
 #: How often the best candidates are split again, so that candidates have up to three conditions.
 _ROUNDS = 2
@@ -93,7 +93,8 @@ def _add_parts(
     found = space.measures.statistics(space.split(parent, by))
     parts = zip(by.tolist(), found.keys, found.uniformity.tolist(), found.vectors, strict=True)
     for item, key, uniformity, vector in parts:
-        pool.setdefault(key, _Candidate(narrowed(parent, item), round(uniformity, 9), vector))
+        segment = space.items.narrowed(parent, [item])
+        pool.setdefault(key, _Candidate(segment, round(uniformity, 9), vector))
 
 
 def _choose(pool: dict[bytes, _Candidate], k: int, threshold: float | None) -> list[Description]:

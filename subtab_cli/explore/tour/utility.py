@@ -56,18 +56,22 @@ class Scales:
     """A scale for each measure, fitted on random walks.
 
     Box-Cox needs positive values and novelty may be 0, so that scale is for 1 + novelty.
+    `separation` is the greatest that was met. It is 0 in the states of version 0.1.0, whose
+    utility does without it.
     """
 
     uniformity: Scale = Scale()
     diversity: Scale = Scale()
     novelty: Scale = Scale()
+    separation: float = 0.0
 
     def utility(
         self, summary: SegmentSummary, novelty: float, weights: Weights, kind: str
     ) -> float:
         """A step's utility. The kind `paper` sums weighted z-scores.
 
-        The kind `screen` sums weighted percentiles, and scales that by fullness and by novelty.
+        The kind `screen` sums weighted percentiles, and scales that by fullness, by novelty and by
+        separation.
         """
         a, b, c = weights
         if kind == "paper":
@@ -78,6 +82,8 @@ class Scales:
             mix += b * self.diversity.percentile(summary.diversity)
             # Without the novelty factor, repeating one good summary would score well every time.
             mix *= summary.fullness * (1 + novelty) / 2
+            if self.separation > 0:
+                mix *= math.sqrt(min(summary.separation / self.separation, 1))
         # Rounding removes floating-point noise, so that equally good steps tie.
         return round(mix, 9)
 

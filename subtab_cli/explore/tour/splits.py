@@ -1,0 +1,146 @@
+"""The best ways to cut a segment in two, as in a regression tree with many outputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from subtab_cli.arrays import Flags, Floats, Ints
+from subtab_cli.explore.tour.items import Description
+from subtab_cli.explore.tour.space import SegmentSpace
+
+#: The most columns that name a segment of the map, and the most values that a cut lists.
+MOST_CONDITIONS, _MOST_VALUES = 3, 3
+#: Only a column's commonest values are combined, which bounds the number of cuts.
+_COMBINED_VALUES = 9
+#: Each further value in a list, or an `or missing`, multiplies a cut's gain by this, so that it is
+#: chosen only where it is clearly better.
+_LONGER_LIST = 0.9
+#: Missing and invalid cells under this share of a segment are left off the map, to keep names
+#: short. With three conditions, the map so loses under 9% of the rows.
+_LOST_SHARE = 0.03
+#: The smallest segment of the map, as a share of the rows.
+_LEAST_SHARE = 0.03
+#: The part of its weight that a column keeps when it is itself cut, or given away by the cut.
+_OWN_WEIGHT = 0.3
+#: With a target, the weight of all other columns together. It is small, so that they only decide
+#: between cuts that the target rates alike.
+_BESIDE_TARGET = 0.02
+#: Without a target, cuts are rated on about this many rows. More changed few maps, and take longer.
+_RATED_ROWS = 8000
+#: A cut's gain must exceed what chance gives by this many of its standard deviations. It is high
+#: because the cut is the best of hundreds.
+_DEVIATIONS = 7
+
+
+@dataclass(frozen=True)
+class Split:
+    """Two parts of a segment. `gain` is the weighted share of the table's variation between them.
+
+    It is `real` if they differ by more than chance, and not only in the column that is cut.
+    """
+
+    parts: tuple[Description, Description]
+    gain: float
+    real: bool
+
+
+class Splitter:
+    """Rates all cuts of a segment at once. A cut sets some of a column's items against the rest."""
+
+    def __init__(self, space: SegmentSpace) -> None:
+        self.space, items, variation = space, space.items, space.variation
+        self._least = max(space.least, _LEAST_SHARE * space.size)
+        cuts = [each for column in range(len(items.names)) for each in self._cuts(column)]
+        self._columns = np.array([items.column(own[0]) for own, _ in cuts], np.intp)
+        self._brevity = _LONGER_LIST ** np.array([extra for _, extra in cuts])
+        self._sides = np.zeros((len(cuts), len(items)), np.float32)
+        for side, (own, _) in zip(self._sides, cuts, strict=True):
+            side[list(own)] = 1
+        # Multiples of the golden ratio spread evenly, and never fall in step with periodic data.
+        spread = np.arange(space.size) * (5**0.5 - 1) / 2 % 1
+        self._rated = spread * space.size < (_RATED_ROWS if space.target is None else np.inf)
+        self._flags = space.flags[self._rated].astype(np.float32)
+        self._features = self._flags @ variation.loadings.astype(np.float32)
+        self._news = np.array([variation.news([column]) for column in range(len(items.names))])
+        self._weights = self._news + _OWN_WEIGHT * (variation.news([]) - self._news)
+        self._outputs = len(items.names)
+        if space.target is not None:
+            self._features = np.hstack([self._features, space.target.astype(np.float32)])
+            fully = np.ones((len(items.names), space.target.shape[1]))
+            self._news = np.hstack([0 * self._news, fully])
+            self._weights = np.hstack([_BESIDE_TARGET * self._weights, fully])
+            self._outputs = 1
+
+    def best(self, segment: Description, most: int) -> list[Split]:
+        """The best cut in each column, for the `most` columns where that gains most."""
+        space, items = self.space, self.space.items
+        (histogram,) = space.histograms([segment])
+        kept = self._kept(segment, histogram)
+        counts = (histogram * kept).astype(float)
+        inside = self._sides @ counts.astype(np.float32)
+        outside = space.measures.by_column(counts)[self._columns] - inside
+        cuts = np.flatnonzero(np.minimum(inside, outside) >= self._least)
+        squares, columns = self._between(segment, kept, cuts), self._columns[cuts]
+        # Rounding makes equal gains tie, whatever the order in which their sums were taken.
+        gains = ((squares * self._weights[columns]).sum(axis=1) * self._brevity[cuts]).round(5)
+        chance = (1 + _DEVIATIONS * np.sqrt(2 / self._outputs)) / len(self._flags)
+        real = (squares * self._news[columns]).sum(axis=1) > chance
+        found: dict[int, Split] = {}
+        for at in np.lexsort((-gains, ~real)).tolist():
+            if len(found) < most and (column := int(columns[at])) not in found:
+                own, side = kept & (items.columns == column), self._sides[cuts[at]] > 0
+                first, second = (self._part(segment, own & on, histogram) for on in (side, ~side))
+                found[column] = Split((first, second), float(gains[at]), bool(real[at]))
+        return list(found.values())
+
+    def _cuts(self, column: int) -> Iterator[tuple[Description, int]]:
+        """One side of each cut of a column, and how many more words than usual it takes."""
+        items, whole = self.space.items, self.space.whole
+        own = items.within(column)
+        ranked = tuple(item for item in own if items.ranked[item])
+        gaps = tuple(item for item in own if not items.valued[item])
+        if gaps:
+            yield gaps, 0
+        for at in range(1, len(ranked)):
+            yield ranked[:at], 0
+            if gaps:
+                yield ranked[:at] + gaps, 1
+        values = [] if ranked else [i for i in own if items.valued[i] and items.describing[i]]
+        yield from (((item,), 0) for item in values)
+        common = sorted(sorted(values, key=lambda item: -whole[item])[:_COMBINED_VALUES])
+        for length in range(2, _MOST_VALUES + 1):
+            yield from ((side, length - 1) for side in combinations(common, length))
+
+    def _kept(self, segment: Description, histogram: Ints) -> Flags:
+        """The items that a part of the segment may hold, in the columns that may be cut."""
+        space, items = self.space, self.space.items
+        named = items.by_column(segment)
+        kept = np.full(len(items), len(named) < MOST_CONDITIONS)
+        kept[[item for column in named for item in items.within(column)]] = False
+        gaps = space.measures.by_column(histogram * ~items.valued)
+        few = gaps < _LOST_SHARE * space.measures.by_column(histogram)
+        kept &= items.valued | (~few[items.columns] & (histogram > 0))
+        kept[list(segment)] = True
+        return kept
+
+    def _between(self, segment: Description, kept: Flags, cuts: Ints) -> Floats:
+        """For each cut and feature, the share of the table's variance between the two sides."""
+        rows = self.space.members(segment)[self._rated]
+        flags, sides = self._flags[rows], self._sides[cuts]
+        counts, sums = flags.sum(axis=0) * kept, (flags.T @ self._features[rows]) * kept[:, None]
+        by_column, columns = self.space.measures.by_column, self._columns[cuts]
+        size, total = (sides @ counts).astype(float)[:, None], (sides @ sums).astype(float)
+        other_size = by_column(counts)[columns, None] - size
+        other_total = by_column(sums.T).T[columns] - total
+        gaps = total / np.maximum(size, 1) - other_total / np.maximum(other_size, 1)
+        return gaps**2 * size * other_size / np.maximum(size + other_size, 1) / len(self._flags)
+
+    def _part(self, segment: Description, side: Flags, histogram: Ints) -> Description:
+        """The segment within one side of a cut. If few categories occur there, it lists those."""
+        items, held = self.space.items, side & (histogram > 0)
+        listed = held.sum() <= _MOST_VALUES and items.describing[held].all()
+        if listed and not items.ranked[side].any():
+            side = held
+        return items.narrowed(segment, np.flatnonzero(side).tolist())

@@ -1,0 +1,66 @@
+"""How much of a table's variation lies between some segments, as in an analysis of variance.
+
+Each column becomes a few numeric *features*: its rank and whether it is missing, or else a flag for
+each category. They are scaled so that every column has the same total variance. The share that
+lies between segments is then η² for a column of numbers, and Goodman and Kruskal's τ for one of
+categories.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from subtab_cli.arrays import Floats, Ints
+from subtab_cli.explore.tour.measures import MISSING_DISTANCE, Measures
+from subtab_cli.stats.association import uncertainty_coefficients
+
+#: A column with less variance is not scaled up any further, since it is nearly constant. This is
+#: about the variance of a category whose commonest value holds nine rows in ten.
+_LEAST_VARIANCE = 0.2
+
+
+class Variation:
+    """The features of a table's columns, and the weight of each."""
+
+    def __init__(self, measures: Measures, pairs: Floats) -> None:
+        """`pairs` has, for each two items, the share of the rows that hold both."""
+        items, shares = measures.items, pairs.diagonal()
+        lines, owners = [], []
+        for column in range(len(items.names)):
+            own = items.columns == column
+            found = list(np.diag(own)[own].astype(float))
+            if measures.ordered[column]:
+                found = [measures.positions * own, MISSING_DISTANCE * (own & ~items.ranked)]
+            found = [line for line in found if line.any()]
+            variance = sum(shares @ line**2 - (shares @ line) ** 2 for line in found)
+            lines += [line / np.sqrt(max(variance, _LEAST_VARIANCE)) for line in found]
+            owners += [column] * len(found)
+        #: A histogram times this matrix gives the sum of each feature over the histogram's rows.
+        self.loadings: Floats = np.array(lines).reshape(len(lines), len(items)).T
+        #: The column of each feature.
+        self.owners: Ints = np.array(owners, np.intp)
+        terms = -pairs * np.log(np.maximum(pairs, 1e-300))
+        #: Theil's U: at [a, b], the share of column b's entropy that column a explains.
+        self.redundancy = uncertainty_coefficients(measures.by_column(measures.by_column(terms).T))
+        # Columns that repeat each other share their weight, or else they would outvote the rest.
+        weights = 1 / np.sqrt((self.redundancy**2).sum(axis=0))
+        #: The weight of each column. They sum to 1.
+        self.weights: Floats = weights / weights.sum()
+
+    def news(self, named: Collection[int]) -> Floats:
+        """The weight of each feature, less the part that the `named` columns give away.
+
+        It is no news that segments differ in the columns that define them, or in copies of those.
+        """
+        known = self.redundancy[list(named)].max(axis=0, initial=0)
+        return (self.weights * np.maximum(1 - known, 0))[self.owners]
+
+
+def between(sizes: Ints, sums: Floats) -> Floats:
+    """For each feature, the sum of squares between some groups, given their sizes and sums.
+
+    >>> between(np.array([2, 2]), np.array([[0.0], [4.0]])).tolist()
+    [4.0]
+    """
+    means = sums / sizes[:, None]
+    return sizes @ (means - sums.sum(axis=0) / sizes.sum()) ** 2
