@@ -26,6 +26,7 @@ from subtab_cli.errors import InputError, LimitError, UsageError
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.fetch import first
+from subtab_cli.table.scans.nesting import unflattened
 from subtab_cli.table.sources.json.schema import joint_structure
 from subtab_cli.table.sql import literals
 
@@ -39,7 +40,8 @@ RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
 
 
 def read(data, **reading):
-    with open_table(data, reading) as table:
+    with open_table(data, reading) as opened:
+        table = unflattened(opened)
         return [table.names, *first(table, 10).values()]
 
 
@@ -260,7 +262,8 @@ def test_a_query_keeps_its_types_through_staging():
         "'10:00:00+02'::TIMETZ, {orbit: 1}, '\\x00'::BLOB, MAP {'a': 1}, 0.7::FLOAT"
     )
     expected = duckdb.connect().sql(f"SELECT {cells}")
-    with open_table(None, {"sql": f"SELECT {cells}"}) as table:
+    with open_table(None, {"sql": f"SELECT {cells}"}) as opened:
+        table = unflattened(opened)
         assert [column.type for column in table.columns] == list(map(str, expected.types))
         assert list(first(table, 1).cells) == expected.select("COLUMNS(*)::VARCHAR").fetchall()
 

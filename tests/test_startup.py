@@ -37,7 +37,7 @@ def test_a_preview_loads_nothing_heavy(table):
 def test_a_previews_scan_starts_without_numpy():
     script = (
         "import sys, subtab_cli.api.subtable as api\n"
-        "with api.open_table(sys.argv[1], {}) as table: table.sampled\n"
+        "with api.open_binned(sys.argv[1], {}) as table: table.sampled\n"
         "assert 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, FLIGHTS], check=True)

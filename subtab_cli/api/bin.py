@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, overload
 
 from subtab_cli.api.binning import saved_bins
+from subtab_cli.api.stored import open_binned
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins, fit_column, with_rare_values
 from subtab_cli.binning.strategies import METHODS, method_name
@@ -16,7 +17,6 @@ from subtab_cli.options.bin import METHOD_NAMES, BinOptions
 from subtab_cli.options.declare import checked, public, with_defaults
 from subtab_cli.options.reading import Data, Texts, listed
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table, derive
@@ -34,7 +34,7 @@ def bin(data: Data, **options: Unpack[BinOptions]) -> Binning:
     in `tah`, take their bins from there unless `method` names them. Both take a file or a result.
     """
     options = with_defaults(BinOptions, options)
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         chosen, origins = _choose(table, options)
         return summarize_bins(table, chosen, origins, options["bin_count"])
 
@@ -66,7 +66,7 @@ def apply_bins(
 def binned_table(data: Data, **options: Unpack[BinOptions]) -> Iterator[Table]:
     """The table that `apply_bins` writes, which is open within the block."""
     options = with_defaults(BinOptions, checked(BinOptions, options))
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         chosen, origins = _choose(table, options)
         _note_unlisted(table, [each for each in chosen if origins[each.column.name] not in METHODS])
         labels = {Column(each.column.name, "VARCHAR"): each.label_sql for each in chosen}

@@ -75,7 +75,12 @@ class Gate:
         """A table, and its suite with the other tables that it needs."""
         held = self._open.get(subject)
         with self._read(subject) if held is None else nullcontext(held) as table:
-            yield table, subject.suite and self.link(subject.suite)
+            if subject.suite is None:
+                yield table, None
+            else:
+                table, suite = self.link(subject.suite).applied_to(table)
+                self._names.update(table.names)
+                yield table, suite
 
     def link(self, suite: Suite) -> Suite:
         return suite.linked(self._linked, self._file)

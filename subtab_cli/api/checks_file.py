@@ -63,8 +63,8 @@ def accept_changes(
             ) from error
         passed = True
         for name, (table, _) in opened.items():
-            own = gate.link(updated.tables[name] if name else updated)
-            results = judge(table, own, own.personal)[1]
+            judged, own = gate.link(updated.tables[name] if name else updated).applied_to(table)
+            results = judge(judged, own, own.personal)[1]
             passed &= not any(each.outcome.blocks(Severity.ERROR) for each in results)
     if any(change.action != "kept" for change in changes):
         with files.replacing(path) as draft:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from subtab_cli.api.binning import bins_for, with_wanted_values
+from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.mining.transactions import parse_targets, target_positions
@@ -16,7 +17,6 @@ from subtab_cli.options.subtable import METHODS, QUICK_METHODS, check_budget
 from subtab_cli.preview.comparison import Comparison, MethodRun, SweepPoint, run_methods
 from subtab_cli.preview.methods import MethodRunner, usable_methods
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 
 
 @public
@@ -32,7 +32,7 @@ def compare(data: Data, **options: Unpack[CompareOptions]) -> Comparison:
     check_budget(budget)
     points = _sweep_points(own)
     names = usable_methods(own["methods"], QUICK_METHODS if own["sweep"] else METHODS)
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         targets = parse_targets(table, listed(own["target"]))
 
         def runs(swept: str | None, point: SweepPoint) -> Iterator[MethodRun]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli.api.binning import bins_for
+from subtab_cli.api.stored import open_binned
 from subtab_cli.artifacts import Stored, name_of
 from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import Bins
@@ -16,7 +17,6 @@ from subtab_cli.preview.embedding import Embedding, read_embedding
 from subtab_cli.preview.problem import shuffled
 from subtab_cli.preview.word2vec import train
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -26,7 +26,7 @@ from subtab_cli.words import listing
 def embed(data: Data, **options: Unpack[EmbedOptions]) -> Embedding:
     """Train Word2Vec on a table's binned rows and columns. The same seed gives the same vectors."""
     own = with_defaults(EmbedOptions, options)
-    with open_table(data, options, need=Need.SAMPLE) as table:
+    with open_binned(data, options, need=Need.SAMPLE) as table:
         if not table.size:
             raise InputError(f"{table.name} has no rows to train on")
         coded = code_sample(table.sample, bins_for(table, own["bins"], own["bin_count"]))

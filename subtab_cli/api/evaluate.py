@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict, Unpack
 
 from subtab_cli.api.binning import bins_for, with_wanted_values
+from subtab_cli.api.stored import open_binned
 from subtab_cli.artifacts import Artifact, Stored, name_of
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.mining.items import Thresholds
@@ -14,7 +15,7 @@ from subtab_cli.options.reading import Data, listed
 from subtab_cli.preview.score import Evaluation, evaluate_rows, exact_scorer
 from subtab_cli.results import Result
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.nesting import with_structs
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
 
@@ -47,8 +48,9 @@ def evaluate(
         ways = f"{option('subtable')}, or {option('rows')} with {option('show')}"
         raise UsageError(f"give either {ways}")
     saved = None if subtable is None else _read(subtable)
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         if subtable is not None and saved is not None:
+            table = with_structs(table, saved["columns"])
             if not isinstance(subtable, Result):
                 _refuse_other_table(name_of(subtable), saved, table)
             _note_other_size(saved, table)

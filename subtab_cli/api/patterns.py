@@ -5,6 +5,7 @@ from typing import Unpack
 
 from subtab_cli import files
 from subtab_cli.api.items import items_for
+from subtab_cli.api.stored import open_binned
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.conditions import outer_conditions
@@ -29,7 +30,6 @@ from subtab_cli.options.patterns import (
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.shared import State
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.fingerprint import Fingerprint, other_data
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
@@ -93,12 +93,14 @@ def open_session(
         names = f"{option('features')}, {option('range')} and {option('cell')}"
         raise UsageError(f"{names} need {option('method', 'letsip')}")
     path, basket = file_of(state), settings["basket"]
-    with open_table(data, only(Reading, {**options, "seed": settings["seed"]})) as table:
+    bins = options.get("bins", settings["bins"])
+    reading = {**only(Reading, options), "seed": settings["seed"], "bins": bins}
+    with open_binned(data, reading, state=saved.document if saved else None) as table:
         fingerprint = Fingerprint(table)
         if path is not None:
             files.refuse_input(path)
         verified = saved is None or fingerprint.check(saved.name, dict(saved.document))
-        catalog = _catalog(table, settings, options.get("bins", settings["bins"]), rarest)
+        catalog = _catalog(table, settings, bins, rarest)
         least = max(1, saved.document["min_count"]) if saved else _min_count(catalog, settings)
         dataset = Dataset(catalog, least, settings["seed"], _max_length(settings))
         history = restore_history(saved, dataset) if saved else []

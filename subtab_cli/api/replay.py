@@ -8,6 +8,7 @@ from typing import Unpack
 
 from subtab_cli import artifacts
 from subtab_cli.api.binning import saved_bins
+from subtab_cli.api.stored import open_binned
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import fit_bins
 from subtab_cli.errors import InputError, UsageError
@@ -22,9 +23,9 @@ from subtab_cli.preview.methods import MethodRunner, usable_methods
 from subtab_cli.preview.replay import Replay, ReplayStep, fragments, is_query, sessions_in
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.query import run_query
 from subtab_cli.table.queries.where import narrow
+from subtab_cli.table.scans.nesting import flattened
 from subtab_cli.table.table import Table
 
 #: How many characters of a faulty query an error quotes.
@@ -44,7 +45,7 @@ def replay(
     own = with_defaults(MethodsOptions, options)
     check_budget(own["budget"])
     methods = usable_methods(own["methods"], QUICK_METHODS)
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         pairs = [pair for session in _sessions(queries) for pair in pairwise(session)]
         if not pairs:
             raise UsageError(f"{option('queries')} needs at least two queries in a row")
@@ -102,4 +103,5 @@ def _run(table: Table, step: str) -> Table:
     """The result of a query or a condition. Errors name the step."""
     if not is_query(step):
         return narrow(table, step, _origin(step))
-    return replace(run_query(table.engine, step, table, table.seed, _origin(step)), seed=table.seed)
+    result = run_query(table.engine, step, table, table.seed, _origin(step))
+    return flattened(replace(result, seed=table.seed))

@@ -10,21 +10,24 @@ from subtab_cli.options.declare import public
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.export import table_format, write_table
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.nesting import unflattened
 from subtab_cli.table.table import Table
 
 
 @public
 def rows(data: Data, output: str | Path, **options: Unpack[Reading]) -> None:
     """Write every selected row, in order, to a .csv, .jsonl, .parquet or .arrow file."""
-    table_format(Path(output))
-    with selected_rows(data, options) as table:
+    with selected_rows(data, options, table_format(Path(output))) as table:
         write_table(table, output)
 
 
 @contextmanager
-def selected_rows(data: Data, reading: Reading) -> Iterator[Table]:
-    """The table that `rows` writes, which is open within the block."""
+def selected_rows(data: Data, reading: Reading, format_: str) -> Iterator[Table]:
+    """The table that `rows` writes, which is open within the block.
+
+    Structs are written as they are stored. CSV cannot nest, so it gets a column for each leaf.
+    """
     with open_table(data, reading) as table:
-        yield table
+        yield table if format_ == "csv" else unflattened(table)
         if table.conditions and not table.size:
             explain_empty(table, data, reading)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, Unpack, overload
 
 from subtab_cli.api.items import items_for
+from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.results import Itemsets, Rule, RuleCount, RuleRows, Rules, condition
 from subtab_cli.mining.search import RuleSearch
@@ -14,7 +15,6 @@ from subtab_cli.options.reading import Data, Texts
 from subtab_cli.options.rules import ItemsetKind, RuleSearchOptions, RulesOptions
 from subtab_cli.options.shared import ItemOptions
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.predicates import And, Not, Raw
 from subtab_cli.table.scans.baskets import Baskets
 from subtab_cli.table.scans.fetch import first
@@ -62,7 +62,7 @@ def rules(data: Data, **options: Unpack[RulesOptions]) -> Rules | Itemsets | Rul
     options = with_defaults(RulesOptions, options if listed else _for_target(options))
     kind, count = options["itemsets"], options["count"]
     _check_lengths(options, kind)
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         search = _search(table, options)
         if count:
             return search.count(kind)
@@ -106,7 +106,7 @@ def streamed_rule_rows(
     if limit is not None and limit < 0:
         raise UsageError(f"{option('limit')} must be at least 0")
     basket = options["basket"]
-    with open_table(data, options) as table:
+    with open_binned(data, options) as table:
         if isinstance(rule, Rule):
             rows = _rows(table, rule, breaks, basket)
             given = rows.size + _rows(table, rule, not breaks, basket).size

@@ -5,6 +5,7 @@ This module must not import NumPy, so that the table's scan can start while NumP
 
 from typing import TYPE_CHECKING, Protocol, Unpack
 
+from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.options.declare import public, with_defaults
@@ -17,7 +18,6 @@ from subtab_cli.options.subtable import (
     method_name,
 )
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.words import listing
 
@@ -57,7 +57,7 @@ def fitted_subtable(data: Data, given: SubTableOptions, screen: "Screen | None")
     """`subtable` for the command line, where a `screen` sets the sizes that the user did not."""
     options = with_defaults(SubTableOptions, given)
     method = _checked_method(options, scored="alpha" in given)
-    with open_table(data, given, need=_need(options, method, screen)) as table:
+    with open_binned(data, given, need=_need(options, method, screen)) as table:
         _ = table.sampled  # runs the scan before the import below waits for NumPy
         from subtab_cli.api.previews import preview_of
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from subtab_cli.api.binning import bins_for
+from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.resuming import SavedState, file_of
 from subtab_cli.explore.tour.pipeline import ActionFilter
@@ -25,7 +26,6 @@ from subtab_cli.options.summarize import (
     TrainOptions,
 )
 from subtab_cli.spelling import option
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
 
@@ -90,7 +90,9 @@ def open_tour(data: Data, **options: Unpack[OpenTourOptions]) -> Iterator[TourSe
     """
     refuse_all_rows("min_size", options.get("min_size"))
     settings, saved = _resumed(options)
-    with open_table(data, only(Reading, {**options, "seed": settings["seed"]})) as table:
+    bins = options.get("bins", settings["bins"])
+    reading = {**only(Reading, options), "seed": settings["seed"], "bins": bins}
+    with open_binned(data, reading, state=saved.document if saved else None) as table:
         yield _session(table, options, settings, saved)
 
 

@@ -128,7 +128,7 @@ def _columns(before: list[str], valued: set[str]) -> list[str]:
         path = next(iter(sorted(glob.glob(os.path.expandvars(os.path.expanduser(word))))), word)
         if earlier not in valued and (os.path.isfile(path) or os.path.isdir(path)):
             with suppress(SubtabError), open_table(path, reading, need=Need.ESTIMATE) as table:
-                return table.names
+                return list(dict.fromkeys([*table.names, *(f.name for f in table.fields.values())]))
     return []
 
 

@@ -94,7 +94,8 @@ def fragments(engine: Engine, step: str, names: list[str], option: str) -> list[
     known = {name.lower(): name for name in names}
 
     def columns(node: Node) -> tuple[str, ...]:
-        named = ((syntax.column_name(child) or "").lower() for child in syntax.walk(node))
+        paths = (child.get("column_names", ()) for child in syntax.walk(node))
+        named = (".".join(path[at:]).lower() for path in paths for at in range(len(path)))
         return tuple(dict.fromkeys(known[name] for name in named if name in known))
 
     clauses = (node["where_clause"] for node in syntax.walk(tree) if node.get("where_clause"))

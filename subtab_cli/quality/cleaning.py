@@ -127,6 +127,10 @@ class _Writer:
             for column in table.columns
             if column.sql in self._aliases
         ]
+        fields = (table.fields.get(name.lower()) for name in (*table.names, *table.left_out))
+        added += [
+            f"{f.sql} AS {f.column.sql}" for f in fields if f and f.path[1:] and f.sql.isprintable()
+        ]
         added += [f"row_number() OVER () AS {self._position}"] if steps else []
         yield f"FROM (SELECT *, {', '.join(added)} FROM {source}) t" if added else f"FROM {source}"
         if table.conditions:

@@ -25,6 +25,10 @@ _TYPICAL_RATIO = 5
 _GROUPED_DIGITS = range(5, 16)
 #: After four digits, a point cannot be a thousands separator.
 _PLAIN_NUMBER = re.compile(r"-?[1-9][0-9]{3,}(\.[0-9]+)?")
+#: In DuckDB's text for a nested value: a quoted text or key, a bracket or comma, or the rest.
+_NESTED_TOKEN = re.compile(r"'(?:[^'\\]|\\.)*':?|[][{}(),]|[^][{}(),']+", re.DOTALL)
+#: No cell on a screen is wider, so the rest of a longer item is not put together.
+_LONGEST_ITEM = 1000
 _TYPE_NAMES = {
     Kind.BOOLEAN: "bool",
     Kind.INTEGER: "int",
@@ -47,6 +51,8 @@ def readable(
     that is judged from the cells.
     """
     present = [cell for cell in cells if cell is not None]
+    if column.kind is Kind.NESTED:
+        return [cell and _brief(cell) for cell in cells]
     if column.format and grouped and not any("," in cell for cell in present):
         # Numbers that are stored as text stay as they were typed, but for their separators.
         return [f"{Decimal(c):,}" if c and _PLAIN_NUMBER.fullmatch(c) else c for c in cells]
@@ -63,6 +69,29 @@ def readable(
         present = _moments(present)
     shown = iter(present)
     return [None if cell is None else next(shown) for cell in cells]
+
+
+def _brief(cell: str) -> str:
+    """A list, map or struct as its length and then its items, so that a cut keeps the length.
+
+    Fields that are NULL are left out, since records of several shapes share one struct type.
+
+    >>> _brief("[bug, 'a, b']"), _brief("[]"), _brief("[{'id': 1, 'tags': [x, y]}]")
+    ("[2] bug, 'a, b'", '[0]', '[1] {id: 1, tags: [x, y]}')
+    >>> _brief("{'react': NULL, 'vue': 3.4}")
+    '{1} vue: 3.4'
+    """
+    if cell[0] + cell[-1] not in ("[]", "{}"):
+        return cell
+    items, depth = [""], 0
+    for token in _NESTED_TOKEN.findall(cell, 1, len(cell) - 1):
+        depth += (token in ("[", "{", "(")) - (token in ("]", "}", ")"))
+        if token == "," and not depth:
+            items.append("")
+        elif len(items[-1]) < _LONGEST_ITEM:
+            items[-1] += token[1:-2] + ":" if token.endswith("':") else token
+    kept = [item.strip() for item in items if item and not item.endswith((": NULL", "=NULL"))]
+    return f"{cell[0]}{len(kept)}{cell[-1]} {', '.join(kept)}".rstrip()
 
 
 def _grouped(sizes: Sequence[float]) -> bool:

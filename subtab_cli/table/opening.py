@@ -7,7 +7,7 @@ from dataclasses import replace
 from subtab_cli import files
 from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.options.declare import only
-from subtab_cli.options.reading import Data, Reading
+from subtab_cli.options.reading import Data, Reading, listed
 from subtab_cli.redaction import redact
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming, translating
@@ -15,6 +15,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
 from subtab_cli.table.opened import Opened
 from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.scans.nesting import flattened, with_fields
 from subtab_cli.table.sources.read import read_source, source_name
 from subtab_cli.table.table import Table
 
@@ -77,7 +78,7 @@ def _selected(opened: Table, reading: Reading) -> Table:
     if sql := reading.get("sql"):
         from subtab_cli.table.queries.query import run_query
 
-        table = replace(run_query(table.engine, sql, table, seed), seed=seed)
+        table = flattened(replace(run_query(table.engine, sql, table, seed), seed=seed))
     if not any(map(reading.get, ("where", "columns", "exclude"))):
         return table
     narrowed = _narrow(table, reading)
@@ -148,7 +149,8 @@ def _read(engine: Engine, data: Data, reading: Reading, need: Need) -> Table:
         table = run_query(engine, sql, table, seed)
     if table is None:
         raise UsageError(f"no table to read; name a file, pipe one in or give {option('sql')}")
-    return replace(table, seed=seed)
+    named = [part.strip() for names in listed(reading.get("columns")) for part in names.split(",")]
+    return with_fields(flattened(replace(table, seed=seed)), named)
 
 
 def _narrow(table: Table, reading: Reading) -> Table:

@@ -12,6 +12,7 @@ from subtab_cli import notes
 from subtab_cli.errors import InputError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.scans.nesting import flattened, with_fields
 from subtab_cli.table.sources.files.paths import locate
 from subtab_cli.table.sources.read import read_source
 from subtab_cli.table.table import Table
@@ -53,9 +54,10 @@ def as_written(table: Table, data: Data, reading: Reading) -> Table | None:
             source.seek(0)
     layout = cast(Reading, {key: value for key, value in reading.items() if key in _LAYOUT})
     with _without_notes():
-        again = read_source(table.engine, data, layout | {"as_written": table.names})
+        again = flattened(read_source(table.engine, data, layout | {"as_written": table.names}))
     if again.source_rows != table.source_rows:
         raise InputError(f"{table.name} changed while it was read")
+    again = with_fields(again, table.names)
     return again.select([again.position(name) for name in table.names])
 
 

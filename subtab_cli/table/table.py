@@ -12,7 +12,9 @@ from subtab_cli.table.engine.relation import Relation
 from subtab_cli.table.events import ReadEvent
 from subtab_cli.table.sampling.hashing import keep_sample
 from subtab_cli.table.schema.column import Column
+from subtab_cli.table.schema.fields import Field, under
 from subtab_cli.table.sql import ROW, literal
+from subtab_cli.words import listing
 
 if TYPE_CHECKING:
     from subtab_cli.arrays import Ints
@@ -52,6 +54,8 @@ class Table(Relation):
     is_sorted: bool = False
     #: What the reader mended or skipped in the source.
     events: tuple[ReadEvent, ...] = ()
+    #: The struct columns of the source, if `columns` has their leaves in their place.
+    structs: tuple[Field, ...] = ()
     # `replace` does not copy this field, so a changed table draws its own sample.
     _drawn: _Drawn = field(default_factory=_Drawn, init=False, repr=False, compare=False)
 
@@ -100,6 +104,11 @@ class Table(Relation):
         """This table with columns that know their meaning. It shares the sample."""
         return self.with_columns(self.sample.table.columns).with_sample(self.sample)
 
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """The `structs` and all the fields within them, by their dotted names in lower case."""
+        return {each.name.lower(): each for struct in self.structs for each in struct.walk()}
+
     def position(self, name: str) -> int:
         """Where the named column is. As in SQL, letter case does not matter."""
         self.refuse_ambiguous([name])
@@ -108,6 +117,8 @@ class Table(Relation):
             if spell(name) in spelled:
                 return spelled.index(spell(name))
         self._refuse_left_out(name)
+        if leaves := under(name, self.names):
+            raise UsageError(f'only one column goes here, but "{name}" holds {listing(leaves, 3)}')
         if (alone := name.partition("=")[0].strip()) != name and alone in self.names:
             raise UsageError(f'"{name}" names a value, but only a column goes here: {alone}')
         raise UsageError(f'no column "{name}" in {self.name}{did_you_mean(name, self.names)}')
@@ -133,21 +144,31 @@ class Table(Relation):
         return dict.fromkeys([*self.names, *self.left_out])
 
     def _refuse_left_out(self, name: str) -> None:
-        if name.lower() in map(str.lower, self.left_out):
+        lost = under(name, self.left_out) and not under(name, self.names)
+        if lost or name.lower() in map(str.lower, self.left_out):
             raise UsageError(
                 f'the column "{name}" is needed, but {spelling.option("columns")} '
                 f"or {spelling.option('exclude')} drops it"
             )
 
     def positions(self, names: str | Iterable[str] | None) -> list[int]:
-        """Where the named columns are, each once. Commas separate names that hold none."""
+        """Where the named columns are, each once. Commas separate names that hold none.
+
+        A parent, such as `actor`, names the columns under it, such as `actor.login`.
+        """
         given = [names] if isinstance(names, str) else names or ()
         split = (
             part
             for name in given
             for part in ([name] if name in self.names else map(str.strip, name.split(",")))
         )
-        return list(dict.fromkeys(map(self.position, split)))
+        known = set(map(str.lower, self.names))
+        leaves = (
+            leaf
+            for name in split
+            for leaf in (name.lower() not in known and under(name, self.names)) or [name]
+        )
+        return list(dict.fromkeys(map(self.position, leaves)))
 
     def explain_unknown(self, message: str) -> None:
         """If DuckDB's message is about a column that is not here, raise subtab's own."""
@@ -218,4 +239,4 @@ def derive(table: Table, expressions: Mapping[Column, str]) -> Table:
     # The base table applies the real conditions. A dummy one stays here, so that `size` counts the
     # rows rather than taking the source's count.
     shared |= {"columns": tuple(expressions), "conditions": ("true",) if table.conditions else ()}
-    return _Derived(**shared, base=table, cells=cells)
+    return _Derived(**shared | {"structs": ()}, base=table, cells=cells)

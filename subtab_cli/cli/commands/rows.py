@@ -15,6 +15,5 @@ def rows(source: Source, output: Output) -> None:
     """
     from subtab_cli.api.rows import selected_rows
 
-    output.rows_format()
-    with selected_rows(source.data, source.reading) as table:
+    with selected_rows(source.data, source.reading, output.rows_format()) as table:
         output.write_rows(table)

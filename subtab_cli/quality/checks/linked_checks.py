@@ -13,6 +13,7 @@ from subtab_cli.quality.checks.check import Batch, CannotRunError, Check, Measur
 from subtab_cli.quality.checks.row_checks import ordered, spell
 from subtab_cli.quality.pii.detection import holds_personal, looks_personal
 from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.scans.nesting import with_structs
 from subtab_cli.table.scans.totals import (
     Grouped,
     OffendingGroups,
@@ -48,6 +49,7 @@ class Linked(Check):
 
     def link(self, other: Table, personal: Mapping[str, bool]) -> Self:
         """This check with its other table. A column that the table lacks is a usage error."""
+        other = with_structs(other, self.other_reads)
         other = other.select(sorted({other.position(name) for name in self.other_reads}))
         texts = other.size and any(column.type == "VARCHAR" for column in other.columns)
         other = other.with_inferred_types() if texts else other

@@ -22,7 +22,10 @@ from subtab_cli.quality.results import Severity
 from subtab_cli.results import Result
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind
+from subtab_cli.table.queries.dotted import longest_known
 from subtab_cli.table.queries.sandbox import vet, vet_pattern
+from subtab_cli.table.scans.nesting import with_fields, with_structs
+from subtab_cli.table.schema.fields import under
 from subtab_cli.table.table import Table
 
 #: Version 2 added `[reader]` and `[tables]`.
@@ -94,6 +97,28 @@ class Suite:
             for check in self.checks
         )
         return replace(self, checks=checks)
+
+    def applied_to(self, table: Table) -> tuple[Table, "Suite"]:
+        """The table with each struct that a check names as one column, and the checks for it.
+
+        SQL that reads `tags.team` reads the column of that name, or else the column `tags`.
+        """
+        known = {*map(str.lower, table.names), *table.fields}
+        checks = tuple(
+            replace(c, columns=tuple(dict.fromkeys(longest_known(n, known) for n in c.columns)))
+            if isinstance(c, Holds)
+            else c
+            for c in self.checks
+        )
+        # What is declared of a struct holds for its leaves, unless they have their own word.
+        personal = {
+            leaf.lower(): self.personal[parent]
+            for parent in sorted(self.personal)
+            for leaf in under(parent, table.fields)
+        }
+        names = [name for check in checks for name in check.reads]
+        suite = replace(self, checks=checks, personal={**personal, **self.personal})
+        return with_structs(with_fields(table, names), names), suite
 
     @property
     def as_written(self) -> list[str]:
@@ -204,6 +229,9 @@ def _sections(
     for name, given in _table(document.get("columns", {}), "columns").items():
         place = f"[columns.{name}]"
         section = _table(given, place)
+        for key in (k for k, v in section.items() if k not in _KINDS and isinstance(v, dict)):
+            if section[key].keys() & _KINDS.keys():
+                raise UsageError(f'a name with a dot needs quotes: [columns."{name}.{key}"]')
         if "personal" in section:
             personal[name.lower()] = _field(section.pop("personal"), bool, f"personal in {place}")
         yield place, ("columns", name), section, (name,)

@@ -9,6 +9,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.dotted import parse_condition
 from subtab_cli.table.queries.syntax import Node
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import literal
@@ -51,14 +52,14 @@ class Conjunct:
 
 def split(table: Table, where: str) -> list[Conjunct]:
     """The parts of a condition between its top-level ANDs."""
-    tree = syntax.parse_expression(table.engine, where, option("where"))
+    tree = parse_condition(table, where, option("where"))
     typed = _as_typed(table, where)
     return [_read(table, node, typed) for node in _conjuncts(tree)]
 
 
 def mentioned(table: Table, where: str) -> set[str]:
     """The names in a condition that may be columns, in lower case. `a.b` gives both parts."""
-    nodes = syntax.walk(syntax.parse_expression(table.engine, where, option("where")))
+    nodes = syntax.walk(parse_condition(table, where, option("where")))
     return {name.lower() for node in nodes for name in _name_parts(node)}
 
 
@@ -72,7 +73,7 @@ def _as_typed(table: Table, where: str) -> dict[str, str]:
     for piece in re.split(r"(?i)(\band\b)", where.strip().rstrip(";")):
         part += piece if part or piece.lower() != "and" else ""
         with suppress(UsageError):
-            node = syntax.parse_expression(table.engine, part, "")
+            node = parse_condition(table, part, "")
             if not _is_and(node) and "--" not in part:
                 words = f"({part.strip()})" if _needs_brackets(table, part) else part.strip()
                 typed[syntax.unparse(table.engine, node)] = words
@@ -84,7 +85,7 @@ def _read(table: Table, node: Node, typed: Mapping[str, str]) -> Conjunct:
     text = syntax.unparse(table.engine, node)
     text = typed.get(text, text)
     operator, sides = _comparison(node)
-    name = _top_level_column(sides[0]) if sides else None
+    name = syntax.top_level_column(sides[0]) if sides else None
     if name is None or not all(map(_is_constant, sides[1:])):
         return Conjunct(text)
     operands = tuple(syntax.unparse(table.engine, side) for side in sides[1:])
@@ -113,11 +114,6 @@ def _needs_brackets(table: Table, sql: str) -> bool:
 
 def _name_parts(node: Node) -> list[str]:
     return node.get("column_names", [])
-
-
-def _top_level_column(node: Node) -> str | None:
-    """The column in `name` or `t.name`. None for anything else, such as a nested column's field."""
-    return syntax.column_name(node) if _name_parts(node)[:-1] in ([], ["t"]) else None
 
 
 def _is_constant(node: Node) -> bool:

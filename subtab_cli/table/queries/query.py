@@ -1,6 +1,6 @@
 """`--sql`: a user's query as a table whose rows come in an order that repeats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
@@ -12,6 +12,8 @@ from subtab_cli.table.queries import syntax
 from subtab_cli.table.queries.functions import kinds_called, reads_clock
 from subtab_cli.table.queries.inputs import other_relations, protecting_files
 from subtab_cli.table.queries.syntax import Node
+from subtab_cli.table.scans.nesting import unflattened, with_leaves
+from subtab_cli.table.schema.fields import Field, struct_fields
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.staging import stage
@@ -27,14 +29,18 @@ def run_query(
     """
     origin = origin or spelling.option("sql")
     tree = syntax.parse_query(engine, query, origin)
+    added: list[Field] = []
     if source is not None:
+        source = unflattened(source)
+        added = _quoted_fields(source, tree)
+        source = with_leaves(source, added)
         source.refuse_ambiguous(syntax.column_names(tree))
         engine.run(f"CREATE OR REPLACE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
     elif reads_source(tree):
         raise UsageError(f"{origin} reads t, but there is no SOURCE; name a file or pipe one in")
     with blaming(origin, source):
         if isinstance(engine, DistributedEngine) and (kept := engine.query(source, tree)):
-            return _described(kept, tree)
+            return _described(kept, tree, added)
     with (
         blaming(origin, source),
         protecting_files(engine, other_relations(tree)),
@@ -44,15 +50,29 @@ def run_query(
         engine.run(f"CREATE OR REPLACE TEMP VIEW query AS {query}")
         table = stage(engine, "FROM query", "the query's result")
     engine.run("DROP VIEW query; DROP VIEW IF EXISTS t")
-    return _described(table, tree)
+    return _described(table, tree, added)
 
 
-def _described(result: Table, tree: Node) -> Table:
-    """A query's result, knowing whether it is sorted and which columns the query listed."""
+def _quoted_fields(source: Table, tree: Node) -> list[Field]:
+    """The fields that a query names as columns, as in `"actor.login"`, which `t` then needs."""
+    named = {name.lower() for name in syntax.column_names(tree) if "." in name}
+    fields = (field for struct in struct_fields(source.columns) for field in struct.walk())
+    return [field for field in fields if field.path[1:] and field.name.lower() in named]
+
+
+def _described(result: Table, tree: Node, added: Sequence[Field]) -> Table:
+    """A query's result, knowing whether it is sorted and which columns the query listed.
+
+    Fields that were `added` to `t` are left out where only a `*` took them along with their struct.
+    """
     selected = tree.get("select_list", ())
     named = set(result.names)
     if any(node["class"] == "STAR" for node in selected):
         named &= {node["alias"] or syntax.column_name(node) for node in selected}
+    if copies := {field.name for field in added if field.path[0] in result.names} - named:
+        kept = [column for column in result.columns if column.name not in copies]
+        result = result.project(", ".join(column.sql for column in kept))
+        result = replace(result, columns=tuple(kept), width=len(kept))
     is_sorted = any(modifier["type"] == "ORDER_MODIFIER" for modifier in tree["modifiers"])
     return replace(result, named=frozenset(named), is_sorted=is_sorted)
 

@@ -41,6 +41,7 @@ _OUTSIDE = re.compile(
 def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
     """The names of the columns that an expression reads. It may read nothing else but the clock.
 
+    A name such as `actor.login` is given whole, though the column may be `actor`.
     Nothing is bound or run here, because binding alone can open a file.
     """
     tree = syntax.parse_expression(engine, expression, place)
@@ -48,8 +49,8 @@ def vet(engine: Engine, expression: str, place: str) -> tuple[str, ...]:
     for node in nodes:
         if what := _refusal(node):
             raise UsageError(f"{place} may read only the row, so it cannot use {what}")
-    bound = {name for node in nodes if node["class"] == "LAMBDA" for name in _names(node["lhs"])}
-    return tuple(dict.fromkeys(name for name in _names(tree) if name not in bound))
+    bound = syntax.lambda_parameters(tree)
+    return tuple(dict.fromkeys(".".join(path) for path in _paths(tree) if path[0] not in bound))
 
 
 def condition_on(table: Table, expression: str, place: str) -> str:
@@ -66,12 +67,12 @@ def vet_pattern(engine: Engine, pattern: str, place: str) -> None:
         raise UsageError(f"{place} is no regular expression: {first_line(error)}") from error
 
 
-def _names(tree: Node) -> Iterator[str]:
+def _paths(tree: Node) -> Iterator[list[str]]:
     for node in syntax.walk(tree):
         if node.get("class") == "COLUMN_REF" and node["column_names"][0].lower() not in BARE_CLOCK:
-            yield node["column_names"][0]
+            yield node["column_names"]
         elif node.get("class") == "FUNCTION" and node["schema"] not in ("", "main"):
-            yield node["catalog"] or node["schema"]  # the subject of a call such as name.lower()
+            yield [node["catalog"] or node["schema"]]  # the subject of a call such as name.lower()
 
 
 def _refusal(node: Node) -> str | None:

@@ -58,9 +58,20 @@ def column_name(node: Node) -> str | None:
     return node["column_names"][-1] if node.get("class") == "COLUMN_REF" else None
 
 
+def top_level_column(node: Node) -> str | None:
+    """The column in `name` or `t.name`. None for anything else, such as a nested column's field."""
+    return column_name(node) if node.get("column_names", [])[:-1] in ([], ["t"], ["T"]) else None
+
+
 def column_names(tree: Node) -> list[str]:
     """The columns that a tree refers to, as they are spelled there."""
     return [name for node in walk(tree) if (name := column_name(node))]
+
+
+def lambda_parameters(tree: Node) -> set[str]:
+    """The names that the lambda functions in a tree bind, which are not columns there."""
+    lambdas = (node for node in walk(tree) if node.get("class") == "LAMBDA")
+    return {name for node in lambdas for name in column_names(node["lhs"])}
 
 
 def substitute(tree: Any, replacement: Callable[[Node], Node | None]) -> Any:

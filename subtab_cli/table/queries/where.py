@@ -11,6 +11,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.notes import note
 from subtab_cli.table.engine.errors import QUERY_FAULTS, blaming
 from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.dotted import parse_condition
 from subtab_cli.table.queries.functions import kinds_called, with_clock_stopped
 from subtab_cli.table.queries.inputs import other_relations, protecting_files
 from subtab_cli.table.queries.syntax import Node
@@ -50,7 +51,7 @@ def interpret(table: Table, condition: str, option: str | None = None) -> str:
 
 def rewrite(table: Table, condition: str, option: str) -> tuple[str, list[Column]]:
     """The SQL alone, and the text columns that it reads as numbers or dates."""
-    tree = syntax.parse_expression(table.engine, condition, option)
+    tree = parse_condition(table, condition, option)
     table.refuse_ambiguous(syntax.column_names(tree))
     if chance := kinds_called(tree).get("volatile"):
         raise UsageError(
@@ -120,7 +121,7 @@ class _Reader:
         return meant
 
     def _column(self, node: Node) -> Column | None:
-        return self.columns.get((syntax.column_name(node) or "").lower())
+        return self.columns.get((syntax.top_level_column(node) or "").lower())
 
     def _parse(self, sql: str) -> Node:
         return syntax.parse_expression(self.table.engine, sql, self.option)

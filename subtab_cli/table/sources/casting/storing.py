@@ -10,7 +10,9 @@ from subtab_cli.options.reading import Reading, listed
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.errors import first_line
 from subtab_cli.table.inference.fitting import Fit, Settled, fit_formats, shown_styles
+from subtab_cli.table.scans.nesting import with_leaves, with_leaves_stored
 from subtab_cli.table.schema.column import Column, Kind, kind_of
+from subtab_cli.table.schema.fields import struct_fields, under
 from subtab_cli.table.schema.formats import (
     FORCED,
     FORMATS,
@@ -132,7 +134,10 @@ def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
             known = dict.fromkeys(kind.value for kind in _KINDS.values())
             hint = did_you_mean(type_, known) or f"; choose from {', '.join(known)}"
             raise UsageError(f'{option("types")}: no type "{type_}"{hint}')
-        kinds[table.column(name).name] = _KINDS[type_.lower()]
+        structs = (each for each in table.columns if each.type.startswith("STRUCT"))
+        parents = {each.name for each in structs if under(each.name, table.names)}
+        leaves = table.select([at for at, own in enumerate(table.names) if own not in parents])
+        kinds |= {leaves.names[at]: _KINDS[type_.lower()] for at in leaves.positions(name)}
     return kinds
 
 
@@ -199,7 +204,29 @@ def retype(
     tagged: Collection[str] = (),
     prefer_text: Collection[str] = (),
 ) -> Table:
-    """Apply the options to a table that has types already, and type its text `columns`."""
+    """Apply the options to a table that has types already, and type its text `columns`.
+
+    The options also reach the leaves of structs, which are columns of their own meanwhile.
+    """
+    structs = struct_fields(table.columns)
+    leaves = [leaf for struct in structs for leaf in struct.leaves]
+    if leaves and not any(map(reading.get, ("null", "date_format", "decimal"))):
+        wide = table.with_columns([*table.columns, *(leaf.column for leaf in leaves)])
+        declared = declared_kinds(wide, reading)
+        leaves = [leaf for leaf in leaves if leaf.name in declared]
+    if not leaves:
+        return _retype(table, reading, columns, tagged, prefer_text)
+    typed = _retype(with_leaves(table, leaves), reading, columns, tagged, prefer_text)
+    return with_leaves_stored(typed, structs)
+
+
+def _retype(
+    table: Table,
+    reading: Reading,
+    columns: Mapping[str, Sequence[Format]],
+    tagged: Collection[str],
+    prefer_text: Collection[str],
+) -> Table:
     table = without_nulls(table, reading)
     if reading.get("date_format") or reading.get("decimal"):
         rest = FORMATS if reading.get("decimal") else ()
