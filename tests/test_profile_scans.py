@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
+from subtab_cli import profile
 from subtab_cli.quality.related import Relations
 from subtab_cli.quality.text_patterns import ShapeDetail, pattern, shape
 from subtab_cli.stats.dependencies import dependencies
 from subtab_cli.stats.information import cross_counts, mutual_information
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.scans import ranks, value_counts
+from subtab_cli.table.scans import ranks, statistics, value_counts
 from subtab_cli.table.scans.dependencies import agreement
 from subtab_cli.table.scans.duplicates import count_repeats, repeating_rows
 from subtab_cli.table.scans.series import holes
@@ -32,8 +33,11 @@ def cells(table, *expressions):
     return table.engine.run(f"SELECT {', '.join(expressions)} FROM ({table.sql})")
 
 
-@pytest.mark.parametrize("most", [100, 10**6], ids=["by scans", "from tallies"])
-def test_summaries_are_exact(parquet, monkeypatch, most):
+@pytest.mark.parametrize(
+    ("most", "sorted_"), [(100, 0), (100, 10**6), (10**6, 0)], ids=["scans", "sorting", "tallies"]
+)
+def test_summaries_are_exact(parquet, monkeypatch, most, sorted_):
+    monkeypatch.setattr(statistics, "MOST_SORTED", sorted_)
     monkeypatch.setattr(value_counts, "MOST_NUMBERS", most)
     monkeypatch.setattr(value_counts, "MOST_TEXTS", most)
     with open_table(parquet(MIXED), {}) as opened:
@@ -56,6 +60,18 @@ def test_summaries_are_exact(parquet, monkeypatch, most):
     texts = Counter(cell for cell in ss if cell.strip())
     assert (s.distinct, s.missing) == (len(texts), ss.count(" "))
     assert list(s.top) == sorted(texts.items(), key=lambda item: (-item[1], item[0]))[:10]
+
+
+@pytest.mark.parametrize("last", ["new", "id 7", " pad", "tab\t", "Ã©", "a\x7fb"])
+def test_one_text_beyond_the_sample_counts(parquet, monkeypatch, last):
+    monkeypatch.setattr(value_counts, "MOST_TEXTS", 100)
+    monkeypatch.setattr("subtab_cli.table.table.SAMPLE_ROWS", 0)
+    texts = f"SELECT CASE i WHEN 0 THEN '' WHEN 19999 THEN '{last}' ELSE 'id ' || i END AS s"
+    found = profile(parquet(f"{texts} FROM range(20000) r(i)"), detectors="characters")
+    (summary,) = (column.summary for column in found.columns)
+    assert (summary.distinct, summary.missing) == (19998 if last == "id 7" else 19999, 1)
+    assert summary.top[0] == ((last, 2) if last == "id 7" else (min(last, "id 1"), 1))
+    assert [each.count for each in found.findings] == ([] if last in ("new", "id 7") else [1])
 
 
 def test_repeats_and_agreement_match_a_loop(parquet):

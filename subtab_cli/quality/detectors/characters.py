@@ -7,6 +7,7 @@ from dataclasses import replace
 from subtab_cli.quality.fields import Field
 from subtab_cli.quality.results import Finding, Repair, Severity
 from subtab_cli.quality.survey import Survey
+from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.sql import literal
 
 TURN = 40
@@ -24,13 +25,8 @@ _FAULTS = (
 
 
 def detect(survey: Survey) -> Iterator[Finding]:
-    for field in survey.text_fields:
-        cell = field.column.text
-        odd = [
-            text
-            for text in field.open_texts()
-            if not (text.isascii() and text.isprintable() and text == text.strip())
-        ]
+    for field in _with_odd_texts(survey):
+        cell, odd = field.column.text, list(filter(_is_odd, field.open_texts()))
         for pattern, message, removed in _FAULTS:
             found = [t for t in filter(re.compile(pattern).search, odd) if t not in field.claimed]
             # If most cells are padded, that is the column's format and no error.
@@ -55,6 +51,27 @@ def detect(survey: Survey) -> Iterator[Finding]:
                     trim = Repair(field.name, finding.where, repair, certain=True)
                     finding = replace(finding, graded=(trim,))
                 yield finding
+
+
+def _is_odd(text: str) -> bool:
+    return not (text.isascii() and text.isprintable() and text == text.strip())
+
+
+def _with_odd_texts(survey: Survey) -> list[Field]:
+    """The columns of text, without those in which one quick scan finds only plain ASCII.
+
+    A column with too many values to count would otherwise cost a slow scan for each pattern.
+    """
+    fields = list(survey.text_fields)
+    unsure = [own for own in fields if not own.tally.complete and not any(map(_is_odd, own.texts))]
+    # JSON makes a text longer, in bytes, at each control character and each one beyond ASCII.
+    tests = [
+        f"strlen(to_json({cell})) > length({cell}) + 2 OR contains({cell}, chr(127)) "
+        f"OR starts_with({cell}, ' ') OR ends_with({cell}, ' ')"
+        for cell in (own.column.text for own in unsure)
+    ]
+    plain = {own for own, n in zip(unsure, count_where(survey.table, tests), strict=True) if not n}
+    return [own for own in fields if own not in plain]
 
 
 def _indented(field: Field, padded: list[str]) -> bool:

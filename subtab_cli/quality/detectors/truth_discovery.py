@@ -67,8 +67,11 @@ def _without_majority(outvoted: list[Violation]) -> list[Violation]:
 def _reported_columns(survey: Survey) -> list[Dependency]:
     """The dependencies on the key of the entities, if the table has such a key and a source."""
     fields, by_key = survey.fields, defaultdict(list)
+    naming = list(map(_may_name_entities, fields))
+    if not any(naming):
+        return []
     for each in dependencies([own.open_cells() for own in fields], _WEAKEST, survey.table.seed):
-        if each.chance < _MOST_CHANCE and _may_name_entities(fields[each.key]):
+        if each.chance < _MOST_CHANCE and naming[each.key]:
             by_key[each.key].append(each)
     repeating = sum(
         1 < len(field.cells.values) < _DISTINCT_SHARE * field.cells.counts.sum() for field in fields

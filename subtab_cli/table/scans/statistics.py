@@ -1,6 +1,7 @@
 """Exact summaries of columns: from complete value counts, or else by scans that keep little."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,8 @@ from subtab_cli.table.table import Table
 
 BARS = 12
 TOP = 10
+#: A column of up to this many rows may be sorted in memory, which takes about 50 bytes a row.
+MOST_SORTED = 6_000_000
 _QUARTERS = (0.25, 0.5, 0.75)
 #: With fewer sampled values, the ranges around the quartiles would cover nearly all the column.
 _NARROWING_SAMPLE = 200
@@ -59,7 +62,9 @@ class ColumnSummary:
 
 def summaries(table: Table, value_counts: Sequence[ValueCounts]) -> list[ColumnSummary]:
     found = (
-        _from_counts(counted, table.size) if counted.complete else _from_scans(table, counted)
+        _from_counts(counted, table.size)
+        if counted.complete
+        else _by_sorting(table, counted) or _from_scans(table, counted)
         for counted in notes.track(value_counts, "Summarizing columns", len(value_counts))
     )
     return [_with_ends(table, summary) for summary in found]
@@ -122,10 +127,44 @@ def _spread(column: Column, values: Floats, counts: Ints) -> Spread | None:
     scaled = values / unit
     mean = float((scaled * counts).sum() / total)
     deviation = math.sqrt(((scaled - mean) ** 2 * counts).sum() / max(total - 1, 1))
-    places = (scaled - scaled[0]) / (scaled[-1] - scaled[0] or 1)
-    histogram = np.bincount(np.minimum(places * bars, bars - 1).astype(int), counts, bars)
+    first, span = scaled[0], scaled[-1] - scaled[0] or 1
+    starts = [
+        bisect_left(scaled, bar, key=lambda x: (x - first) / span * bars) for bar in range(1, bars)
+    ]
+    histogram = [own.sum() for own in np.split(counts, starts)]
     quartiles = tuple(quantiles(values, counts, _QUARTERS).tolist())
     return Spread(low, quartiles, high, mean * unit, deviation * unit, (*map(int, histogram),))
+
+
+def _by_sorting(table: Table, sampled: ValueCounts) -> ColumnSummary | None:
+    """The summary of a column of floats or of unique texts, if it is short enough to sort here.
+
+    NumPy sorts numbers several times quicker than DuckDB counts the distinct ones.
+    """
+    column, engine = sampled.column, table.engine
+    if table.size > MOST_SORTED or column.format:
+        return None
+
+    def present(sql: str, rest: str = "") -> str:
+        return engine.gather(table, f"SELECT {sql} AS v FROM t WHERE NOT {column.missing} {rest}")
+
+    if column.floating:  # adding zero turns -0.0 into 0.0
+        values, counts = np.unique(
+            *engine.arrays(f"FROM {present(f'{column.number} + 0')}"), return_counts=True
+        )
+        whole = ValueCounts(column, [], values, counts, np.zeros(len(counts), bool))
+        return _from_counts(whole, table.size)
+    if column.type != "VARCHAR" or sampled.counts.max(initial=0) > 1:
+        return None
+    (hashes,) = engine.arrays(f"FROM {present(f'hash({column.sql})')}")
+    hashes.sort()
+    if (hashes[1:] == hashes[:-1]).any():  # only different hashes prove that texts differ
+        return None
+    first = f"ORDER BY v LIMIT {TOP}"
+    top = tuple((text, 1) for (text,) in engine.run(f"FROM {present(column.sql, first)} {first}"))
+    return ColumnSummary(
+        column, len(hashes), 0, table.size - len(hashes), 0, len(hashes), None, top
+    )
 
 
 def _from_scans(table: Table, sampled: ValueCounts) -> ColumnSummary:
