@@ -149,9 +149,8 @@ def _by_sorting(table: Table, sampled: ValueCounts) -> ColumnSummary | None:
         return engine.gather(table, f"SELECT {sql} AS v FROM t WHERE NOT {column.missing} {rest}")
 
     if column.floating:  # adding zero turns -0.0 into 0.0
-        values, counts = np.unique(
-            *engine.arrays(f"FROM {present(f'{column.number} + 0')}"), return_counts=True
-        )
+        (numbers,) = engine.arrays(f"FROM {present(f'{column.number} + 0')}")
+        values, counts = np.unique(numbers, return_counts=True)
         whole = ValueCounts(column, [], values, counts, np.zeros(len(counts), bool))
         return _from_counts(whole, table.size)
     if column.type != "VARCHAR" or sampled.counts.max(initial=0) > 1:
