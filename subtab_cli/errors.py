@@ -1,6 +1,7 @@
 """The errors that users can cause, each with its exit code."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from subtab_cli.redaction import redact
 
@@ -28,6 +29,17 @@ class InputError(SubtabError):
 
 class LimitError(InputError):
     """The work would pass a stated limit."""
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """For the imports of a package that only an optional extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"{purpose} needs {error.name}; install subtab with its extra `{extra}`"
+        ) from error
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -46,10 +46,13 @@ def read(root, names):
         ("metadata/v1.metadata.json", "Iceberg"),
     ],
 )
-def test_a_versioned_table_is_refused_however_it_is_reached(tree, caplog, log, kind):
+def test_the_files_of_a_versioned_table_are_refused_however_they_are_reached(
+    tree, caplog, log, kind
+):
     old, new = "t/data/y=1/old.parquet", "t/data/y=1/new.parquet"
     root = tree({old: 1, new: 2, f"t/{log}": b"{}", "t/export.csv": b"n\n5\n", "beside/a.pq": 3})
-    for names in ("", "*", "t", "t/*", "t/data", "t/data/y=1/", "**/*.parquet", f"{old} {new}"):
+    whole = ["t"] if kind == "Hudi" else []  # the others are read through their logs
+    for names in ("", "*", *whole, "t/*", "t/data", "t/data/y=1/", "**/*.parquet", f"{old} {new}"):
         with pytest.raises(InputError, match=f"/t is an? {kind}"):
             read(root, names)
     assert read(root, "beside") == ([3], []) and read(root, "t/*.csv") == ([5], [])

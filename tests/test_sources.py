@@ -284,7 +284,7 @@ def test_sheets_and_tables_are_picked_by_name(tmp_path):
     with duckdb.connect(path) as connection:
         connection.execute("CREATE TABLE other AS SELECT 1 AS a")
     assert read(path, table="things") == ROWS
-    with pytest.raises(UsageError, match="other and things"):
+    with pytest.raises(UsageError, match=r"other \(1 row.* and things \(2 rows"):
         read(path)
 
 

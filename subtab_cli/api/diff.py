@@ -108,7 +108,7 @@ def _opened(
                 after = replace(after, name=f"{after.name} (new)")
             yield before, after
         return
-    with open_table(old, options) as table, blaming(option("split")):
+    with open_table(old, options, mentions=split) as table, blaming(option("split")):
         table = with_columns(table, split_columns(table, split))
         yield split_table(table, split, masking)
 

@@ -26,7 +26,7 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
     conditions = split(whole, where)
     texts = [condition.text for condition in conditions]
     _, reason = blame(whole, texts, [interpret(whole, text) for text in texts])
-    if reason:
+    if reason and not table.prefiltered:
         note(reason)
     if not any(condition.column for condition in conditions):
         return

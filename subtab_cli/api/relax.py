@@ -72,7 +72,7 @@ def _relaxing(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation, T
     _check_combination(options)
     tah = options["tah"]
     stored = load(tah) if tah else []
-    with open_table(data, reading) as opened, blaming(option("where")):
+    with open_table(data, reading, mentions=where) as opened, blaming(option("where")):
         needed = mentioned(opened, where) if where else set()
         table = with_columns(opened, needed).with_inferred_types()
         hierarchies = GivenHierarchies.for_table(table, stored)

@@ -13,7 +13,6 @@ from subtab_cli.errors import InputError
 from subtab_cli.notes import note
 from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.table.sql import ROW, identifier
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
@@ -43,7 +42,7 @@ def _mostly_shared(saved: Collection[str], names: Sequence[str]) -> bool:
 
 
 def _all_names(table: Table) -> list[str]:
-    return [name for name, _ in table.engine.describe(table.source) if identifier(name) != ROW]
+    return [*table.names, *table.left_out]
 
 
 def _refit(saved: ColumnBins, cells: EncodedColumn, table: Table, origin: str | Path) -> ColumnBins:

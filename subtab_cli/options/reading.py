@@ -86,7 +86,7 @@ class Reading(TypedDict, total=False):
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="A workbook's sheet, by name or number.")
     ]
-    table: Annotated[str | None, Option(metavar="NAME", help="A table or view of a DuckDB file.")]
+    table: Annotated[str | None, Option(metavar="NAME", help="A table or view of a database.")]
     delimiter: Annotated[
         str | None, Option(metavar="CHAR", help="What separates cells, such as ';' or tab.")
     ]

@@ -16,7 +16,8 @@ from subtab_cli.table.events import recording_events
 from subtab_cli.table.opened import Opened
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.nesting import flattened, with_fields
-from subtab_cli.table.sources.read import read_source, source_name
+from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sources.read import database_of, read_source, source_name
 from subtab_cli.table.table import Table
 
 #: The options that select from an open table. The others say how to read a source, which is done.
@@ -24,17 +25,20 @@ _SELECTING = ("sql", "where", "columns", "exclude", "seed", "as_written")
 
 
 @contextmanager
-def open_table(data: Data, reading: Reading, *, need: Need = Need.ALL_ROWS) -> Iterator[Table]:
+def open_table(
+    data: Data, reading: Reading, *, need: Need = Need.ALL_ROWS, mentions: str | None = None
+) -> Iterator[Table]:
     """Open a table for the duration of a block, and then delete its scratch files.
 
     With a lesser `need`, the table may be `sample_only`. A query or a condition needs all rows.
+    A database does not send the columns that the options leave out, unless the SQL `mentions` them.
     """
     if isinstance(data, Opened):
         with _reporting(data.table.name, reading, data.inputs), data.table.engine.borrowed():
             yield _selected(data.table, reading)
     else:
         with _session(source_name(data), reading) as engine:
-            yield _first_read(engine, data, reading, need)
+            yield _first_read(engine, data, reading, need, mentions)
 
 
 @contextmanager
@@ -60,9 +64,11 @@ def keep_open(data: Data, reading: Reading, need: Need) -> Iterator[Table]:
         yield table
 
 
-def _first_read(engine: Engine, data: Data, reading: Reading, need: Need) -> Table:
+def _first_read(
+    engine: Engine, data: Data, reading: Reading, need: Need, mentions: str | None = None
+) -> Table:
     with recording_events() as events:
-        table = _narrow(_read(engine, data, reading, need), reading)
+        table = _narrow(_read(engine, data, reading, need, mentions), reading)
     return replace(table, events=tuple(events))
 
 
@@ -82,7 +88,6 @@ def _selected(opened: Table, reading: Reading) -> Table:
     if not any(map(reading.get, ("where", "columns", "exclude"))):
         return table
     narrowed = _narrow(table, reading)
-    narrowed = replace(narrowed, left_out=tuple(sorted({*table.left_out, *narrowed.left_out})))
     same_rows = table is opened and not reading.get("where")
     return narrowed.with_rows_of(opened) if same_rows else narrowed
 
@@ -93,10 +98,10 @@ def open_pair(old: Data, new: Data, reading: Reading) -> Iterator[tuple[Table, T
     if all(isinstance(data, str) and data == "-" for data in (old, new)):
         raise UsageError("only one of the two sources can be standard input")
     with _session(f"{source_name(old)} or {source_name(new)}", reading) as engine:
-        tables = []
+        tables, excluded_names = [], " ".join(listed(reading.get("exclude")))
         for data in (old, new):
             with translating(source_name(data)):
-                tables.append(_read(engine, data, reading, Need.ALL_ROWS))
+                tables.append(_read(engine, data, reading, Need.ALL_ROWS, excluded_names))
         both = replace(tables[1], columns=tables[1].columns + tables[0].columns)
         named = [
             {both.names[at].lower() for at in both.positions(names)}
@@ -139,9 +144,23 @@ def _hiding_secrets() -> Iterator[None]:
         raise
 
 
-def _read(engine: Engine, data: Data, reading: Reading, need: Need) -> Table:
+def _read(engine: Engine, data: Data, reading: Reading, need: Need, mentions: str | None) -> Table:
+    table = replace(_stored(engine, data, reading, need, mentions), seed=reading.get("seed", 0))
+    named = [part.strip() for names in listed(reading.get("columns")) for part in names.split(",")]
+    return with_fields(flattened(table), named)
+
+
+def _stored(
+    engine: Engine, data: Data, reading: Reading, need: Need, mentions: str | None
+) -> Table:
+    """The source, or the result of the query on it, with its structs as they are stored."""
     sql, seed = reading.get("sql"), reading.get("seed", 0)
     need = Need.ALL_ROWS if sql or reading.get("where") else need
+    if database := database_of(engine, data):
+        from subtab_cli.table.queries.databases import read_database
+
+        with closing(database):
+            return read_database(database, reading, need, mentions or "")
     table = None if data is None else read_source(engine, data, reading, need)
     if sql:
         from subtab_cli.table.queries.query import run_query
@@ -149,8 +168,7 @@ def _read(engine: Engine, data: Data, reading: Reading, need: Need) -> Table:
         table = run_query(engine, sql, table, seed)
     if table is None:
         raise UsageError(f"no table to read; name a file, pipe one in or give {option('sql')}")
-    named = [part.strip() for names in listed(reading.get("columns")) for part in names.split(",")]
-    return with_fields(flattened(replace(table, seed=seed)), named)
+    return table
 
 
 def _narrow(table: Table, reading: Reading) -> Table:
@@ -159,14 +177,17 @@ def _narrow(table: Table, reading: Reading) -> Table:
 
         table = narrow(table, condition)
     wanted = table.positions(reading.get("columns")) or range(len(table.columns))
-    excluded = set(table.positions(reading.get("exclude")))
+    unread = tuple(Column(name, "VARCHAR") for name in table.left_out)
+    excluded = set(table.with_columns(table.columns + unread).positions(reading.get("exclude")))
     kept = [at for at in wanted if at not in excluded]
     if not kept:
         raise UsageError(f"{option('exclude')} leaves no column")
     narrowed = table.select(kept)
     if reading.get("columns"):
         narrowed = replace(narrowed, named=frozenset(narrowed.names))
-    return replace(narrowed, left_out=tuple(sorted({*table.names} - {*narrowed.names})))
+    return replace(
+        narrowed, left_out=tuple(sorted({*table.names, *table.left_out} - {*narrowed.names}))
+    )
 
 
 def start_engine(scheduler: str | None, memory_limit: str | None) -> Engine:

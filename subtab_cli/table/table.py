@@ -46,6 +46,8 @@ class Table(Relation):
     sample_only: bool = False
     #: Whether the number of rows and the rows' numbers are estimates. It implies `sample_only`.
     estimated: bool = False
+    #: Whether the source left out rows that fail `conditions`, though `source_rows` counts them.
+    prefiltered: bool = False
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
     #: The columns that the user asked for by name, in `--columns` or in a query's SELECT list.

@@ -31,11 +31,21 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
     short result whole. -f html gives a page. To write all rows, use `subtab rows`.
     """
     from subtab_cli.api.subtable import fitted_subtable
+    from subtab_cli.table.sources.files.contents import SeveralTablesError
 
     format_ = output.format("html")
     screen = _Screen(output) if format_ == "table" else None
-    with _importing("subtab_cli.api.previews", "subtab_cli.render.subtable_html"):
-        result = fitted_subtable(source.data, options, screen)
+    try:
+        with _importing("subtab_cli.api.previews", "subtab_cli.render.subtable_html"):
+            result = fitted_subtable(source.data, options, screen)
+    except SeveralTablesError as several:
+        # The list answers a first look at a database, but not a request for some rows or a file.
+        if options or source.reading or output.file or format_ == "html":
+            raise
+        from subtab_cli.render.contents import ContentsView
+
+        output.emit(ContentsView(several.contents))
+        return
     from subtab_cli.render.subtable_html import SubTablePage
 
     output.emit(SubTablePage(result), "html")

@@ -1,6 +1,7 @@
 """fsspec's file systems, set up for long downloads, failing servers, proxies and public buckets."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -53,6 +54,22 @@ def _has_credentials(s3: Any) -> bool:
         return not s3.anon
     s3.connect()
     return sync(s3.loop, s3.session.get_credentials) is not None
+
+
+def s3_settings(s3: Any, bucket: str) -> dict[str, str]:
+    """The endpoint, region and credentials that a file system uses, for another client of S3."""
+    client = s3.connect()
+    settings = {"aws_region": client.meta.region_name}
+    with suppress(OSError):  # a reader may not be allowed to ask where a bucket is
+        found = s3.call_s3("head_bucket", Bucket=bucket).get("BucketRegion")
+        settings["aws_region"] = found or settings["aws_region"]
+    if not (endpoint := client.meta.endpoint_url).endswith(".amazonaws.com"):
+        settings |= {"aws_endpoint_url": endpoint, "aws_allow_http": "true"}
+    if s3.anon:
+        return settings | {"aws_skip_signature": "true"}
+    keys = sync(s3.loop, client._get_credentials().get_frozen_credentials)
+    settings |= {"aws_access_key_id": keys.access_key, "aws_secret_access_key": keys.secret_key}
+    return settings | ({"aws_session_token": keys.token} if keys.token else {})
 
 
 class _WebFileSystem(HTTPFileSystem):  # type: ignore[misc]

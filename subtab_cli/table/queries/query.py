@@ -21,11 +21,18 @@ from subtab_cli.table.table import Table
 
 
 def run_query(
-    engine: Engine, query: str, source: Table | None, seed: int, origin: str | None = None
+    engine: Engine,
+    query: str,
+    source: Table | None,
+    seed: int,
+    origin: str | None = None,
+    *,
+    has_own_t: bool = False,
 ) -> Table:
     """Stage the result of a query in which `source`, if there is one, is `t`.
 
-    Errors name the query's `origin`, which is the option `sql` by default.
+    Errors name the query's `origin`, which is the option `sql` by default. With `has_own_t`, the
+    caller has seen to it that the engine knows any table `t` that the query reads.
     """
     origin = origin or spelling.option("sql")
     tree = syntax.parse_query(engine, query, origin)
@@ -36,21 +43,21 @@ def run_query(
         source = with_leaves(source, added)
         source.refuse_ambiguous(syntax.column_names(tree))
         engine.run(f"CREATE OR REPLACE TEMP VIEW t AS SELECT * EXCLUDE ({ROW}) FROM ({source.sql})")
-    elif reads_source(tree):
+    elif reads_source(tree) and not has_own_t:
         raise UsageError(f"{origin} reads t, but there is no SOURCE; name a file or pipe one in")
     with blaming(origin, source):
         if isinstance(engine, DistributedEngine) and (kept := engine.query(source, tree)):
-            return _described(kept, tree, added)
+            return described(kept, tree, added)
     with (
         blaming(origin, source),
         protecting_files(engine, other_relations(tree)),
         _repeatable(engine, tree, seed),
     ):
         # The view takes the query as typed, with any final semicolon or comment.
-        engine.run(f"CREATE OR REPLACE TEMP VIEW query AS {query}")
-        table = stage(engine, "FROM query", "the query's result")
-    engine.run("DROP VIEW query; DROP VIEW IF EXISTS t")
-    return _described(table, tree, added)
+        engine.run(f'CREATE OR REPLACE TEMP VIEW "#query" AS {query}')
+        table = stage(engine, 'FROM "#query"', "the query's result")
+    engine.run('DROP VIEW "#query"; DROP VIEW IF EXISTS temp.t')
+    return described(table, tree, added)
 
 
 def _quoted_fields(source: Table, tree: Node) -> list[Field]:
@@ -60,7 +67,7 @@ def _quoted_fields(source: Table, tree: Node) -> list[Field]:
     return [field for field in fields if field.path[1:] and field.name.lower() in named]
 
 
-def _described(result: Table, tree: Node, added: Sequence[Field]) -> Table:
+def described(result: Table, tree: Node, added: Sequence[Field] = ()) -> Table:
     """A query's result, knowing whether it is sorted and which columns the query listed.
 
     Fields that were `added` to `t` are left out where only a `*` took them along with their struct.

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from subtab_cli.errors import UsageError
 from subtab_cli.options.reading import Data, Reading
@@ -11,6 +12,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.opened import Opened
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.columnar.parquet import read_parquet
+from subtab_cli.table.sources.databases.connecting import is_server, open_database, open_file
 from subtab_cli.table.sources.files.joining import name_of_files
 from subtab_cli.table.sources.files.kinds import (
     format_of,
@@ -20,10 +22,14 @@ from subtab_cli.table.sources.files.kinds import (
 )
 from subtab_cli.table.sources.files.listing import name_of
 from subtab_cli.table.sources.files.paths import locate, materialize
+from subtab_cli.table.sources.lakes.finding import find_lake
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import check_width
 from subtab_cli.table.table import Table
+
+if TYPE_CHECKING:
+    from subtab_cli.table.sources.databases.database import Database
 
 
 def source_name(data: Data) -> str:
@@ -38,6 +44,14 @@ def source_name(data: Data) -> str:
     return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
 
 
+def database_of(engine: Engine, data: Data) -> "Database | None":
+    """The database that `data` names, if that is all it names. The caller closes it."""
+    sources = [] if data is None or _is_frame(data) else _sources(data)
+    if sources[1:] and any(map(is_server, sources)):
+        raise UsageError(f"a database server must be the only source, not {source_name(data)}")
+    return open_database(engine, sources[0]) if len(sources) == 1 else None
+
+
 def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.ALL_ROWS) -> Table:
     """Read all of `data` as one table. With a lesser `need`, it may hold only a sample."""
     name = source_name(data)
@@ -46,7 +60,13 @@ def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.
 
         refuse_foreign_options(reading, set(), name)
         return _join([read_frame(engine, data, name)], name, reading)
-    files = locate(engine, _sources(data))
+    sources = _sources(data)
+    if len(sources) == 1 and (lake := find_lake(engine, sources[0])):
+        from subtab_cli.table.sources.lakes.read import read_lake
+
+        refuse_foreign_options(reading, set(), name)
+        return _join([read_lake(engine, lake)], name, reading)
+    files = locate(engine, sources)
     if isinstance(engine, DistributedEngine) and (
         table := engine.read_text(files, name, reading, need >= Need.SAMPLE)
     ):
@@ -75,9 +95,7 @@ def _read(
 
         return _join(read_arrow(engine, files, name), name, reading)
     if kind == "database":
-        from subtab_cli.table.sources.columnar.database import read_database
-
-        tables = [read_database(engine, file, reading.get("table")) for file in files]
+        tables = [_read_database(engine, file, reading.get("table")) for file in files]
         return _join(tables, name, reading)
     if kind == "json":
         from subtab_cli.table.sources.json.read import read_json
@@ -94,9 +112,26 @@ def _read(
     return read_delimited(engine, files, name, reading, sample_only, tags=kind == "workbook")
 
 
+def _read_database(engine: Engine, file: File, wanted: str | None) -> Table:
+    """A whole table of a database that is piped in, or is one of several files."""
+    from subtab_cli.table.sources.databases.database import Selection
+
+    with closing(open_file(engine, file)) as database:
+        return database.read(database.choose(wanted), Selection())
+
+
+def changes_types(reading: Reading) -> bool:
+    return any(map(reading.get, ("types", "null", "date_format", "decimal")))
+
+
+def with_types(table: Table, reading: Reading) -> Table:
+    """A typed table, with the options that change types applied."""
+    return _join([table], table.name, reading)
+
+
 def _join(tables: Sequence[Table], name: str, reading: Reading) -> Table:
     """Concatenate typed tables, and apply the options that change types."""
-    if len(tables) == 1 and not any(map(reading.get, ("types", "null", "date_format", "decimal"))):
+    if len(tables) == 1 and not changes_types(reading):
         return tables[0]
     from subtab_cli.table.sources.casting.union import union
 

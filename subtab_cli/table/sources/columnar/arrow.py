@@ -64,6 +64,24 @@ def read_frame(engine: Engine, frame: Any, name: str) -> Table:
     return _scan(engine, [copy], name)
 
 
+def read_batches(engine: Engine, schema: Any, batches: Iterable[Any], name: str) -> Table:
+    """Read a stream of batches. What it raises reaches the caller, which DuckDB would prevent."""
+    failures: list[BaseException] = []
+
+    def watched() -> Iterator[Any]:
+        try:
+            yield from batches
+        except (Exception, KeyboardInterrupt) as error:
+            failures.append(error)
+            raise
+
+    try:
+        return read_frame(engine, pyarrow.RecordBatchReader.from_batches(schema, watched()), name)
+    finally:
+        if failures:
+            raise failures[0] from None
+
+
 def _from_pandas(frame: Any) -> Any:
     """Convert a pandas frame or series to an Arrow table.
 

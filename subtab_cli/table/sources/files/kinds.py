@@ -12,14 +12,14 @@ from subtab_cli.words import listing
 
 #: Enough to get past white space before the first token of JSON.
 _HEAD_BYTES = 4096
+SQLITE = b"SQLite format 3\0"
 _MAGIC = {
     "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
     "arrow": re.compile(rb"ARROW1\0|\xff\xff\xff\xff"),
     "workbook": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    "database": re.compile(rb".{8}DUCK.{4}\0\0", re.DOTALL),
+    "database": re.compile(SQLITE + rb"|.{8}DUCK.{4}\0\0", re.DOTALL),
 }
 _UNSUPPORTED = {
-    b"SQLite format 3\0": "a SQLite database",
     b"%PDF-": "a PDF document",
     b"Obj\x01": "an Avro file",
     b"<!doctype html": "a web page",
@@ -28,12 +28,15 @@ _UNSUPPORTED = {
     b"version https://git-lfs": "a Git LFS pointer",
 }
 _JSON = re.compile(rb'(```\w*)?\s*(\{\s*("[^"]*"\s*:|\})|\[\s*(\{\s*["}]|\[|\]\s*$))')
-_BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx", ".arrow", ".feather", ".duckdb")
+_BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx", ".arrow", ".feather", ".duckdb", ".sqlite")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 #: The options that only some formats have.
 _OWN_OPTIONS = {
     "sheet": ("workbook",),
-    "table": ("database",),
+    "table": (
+        "database",
+        "workbook",
+    ),
     "delimiter": ("delimited",),
     "encoding": ("delimited", "json"),
     "no_header": ("delimited", "workbook"),
@@ -43,6 +46,10 @@ _OWN_OPTIONS = {
 
 def is_empty(file: File) -> bool:
     return not (file.url or file.path.stat().st_size)
+
+
+def is_database(file: File) -> bool:
+    return bool(_MAGIC["database"].match(file.head(_HEAD_BYTES)))
 
 
 def with_content(files: Sequence[File], empty: Sequence[bool], name: str) -> list[File]:

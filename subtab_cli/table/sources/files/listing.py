@@ -30,9 +30,9 @@ _BOOKKEEPING = re.compile(
 )
 #: The folder that holds a table's log, and the files that must be in it.
 _LOGS = {
-    "a Delta Lake": ("_delta_log", "*"),
-    "a Hudi": (".hoodie", "*"),
-    "an Iceberg": ("metadata", "*.metadata.json*"),
+    "Delta Lake": ("_delta_log", "*"),
+    "Hudi": (".hoodie", "*"),
+    "Iceberg": ("metadata", "*.metadata.json*"),
 }
 
 
@@ -174,9 +174,10 @@ def _is_bookkeeping(path: Path) -> bool:
 def _refuse_versioned(store: Store, files: Iterable[Path]) -> None:
     """Raise if a file is in a Delta Lake, Hudi or Iceberg table, which keeps deleted rows."""
     if table := _versioned_table(store, files):
-        raise InputError(
-            f"{table}, which subtab cannot read: its files also hold deleted rows; export it"
+        remedy = (
+            "export it" if table.endswith("Hudi table") else "give its folder as the only source"
         )
+        raise InputError(f"{table}, whose files also hold deleted rows; {remedy}")
 
 
 def _report_versioned(store: Store, file: Path) -> None:
@@ -197,10 +198,15 @@ def _versioned_table(store: Store, files: Iterable[Path]) -> str | None:
     folders = {file.parent for file in data} | {store.resolve(file).parent for file in data}
     above = {own for folder in folders for own in (folder, *folder.parents)}
     for folder in sorted(above):
-        for kind, (log, names) in _LOGS.items():
-            if _holds(store, folder / log, names):
-                return f"{store.name(folder)} is {kind} table"
+        if kind := table_format(store, folder):
+            return f"{store.name(folder)} is {'an' if kind == 'Iceberg' else 'a'} {kind} table"
     return None
+
+
+def table_format(store: Store, folder: Path) -> str | None:
+    """Delta Lake, Hudi or Iceberg, if a folder holds the log of such a table."""
+    kinds = (kind for kind, (log, names) in _LOGS.items() if _holds(store, folder / log, names))
+    return next(kinds, None)
 
 
 def _holds(store: Store, folder: Path, pattern: str) -> bool:

@@ -24,11 +24,11 @@ _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
 def locate(engine: Engine, sources: Sequence[Any]) -> list[File]:
     """The files that paths, globs, folders and streams hold. A stream is copied to scratch."""
     found = []
-    for protocol, run in groupby(sources, _protocol):
+    for protocol, run in groupby(sources, protocol_of):
         if protocol is None:
             found += [_copy_stream(engine, source) for source in run]
         elif protocol == "file":
-            found += _locate_paths(list(map(_local_path, run)))
+            found += _locate_paths(list(map(local_path, run)))
         else:
             from subtab_cli.table.sources.files.remote import locate_remote
 
@@ -45,17 +45,17 @@ def materialize(engine: Engine, file: File) -> File:
     return file if file.url else replace(file, path=unpacked(engine, file.path, file.name))
 
 
-def _protocol(source: Any) -> str | None:
+def protocol_of(source: Any) -> str | None:
     """`file` or the scheme of a URL. None for a stream, a pipe or a device."""
     if source == "-" or hasattr(source, "read"):
         return None
     if (scheme := _URL.match(os.fspath(source))) and scheme[1].lower() != "file":
         return scheme[1].lower()
-    path = _local_path(source)
+    path = local_path(source)
     return None if path.exists() and not (path.is_file() or path.is_dir()) else "file"
 
 
-def _local_path(source: Any) -> Path:
+def local_path(source: Any) -> Path:
     if not (name := os.fspath(source)):
         raise InputError("cannot read a file with no name: no such file")
     name = unquote(name[scheme.end() :]) if (scheme := _URL.match(name)) else name
@@ -69,7 +69,7 @@ def _copy_stream(engine: Engine, source: Any) -> File:
         source = sys.stdin
     if hasattr(source, "read"):
         return File(spool(engine, getattr(source, "buffer", source), name), name)
-    with _local_path(source).open("rb") as stream:
+    with local_path(source).open("rb") as stream:
         return File(spool(engine, stream, name), name)
 
 
@@ -80,11 +80,11 @@ def _locate_paths(paths: Sequence[Path]) -> list[File]:
     return found
 
 
-def pick(wanted: str, names: Sequence[str], what: str, file: File) -> str:
-    """The one of a file's sheets or tables that the user named, in any letter case."""
+def pick(wanted: str, names: Sequence[str], what: str, source: str) -> str:
+    """The one of a source's sheets or tables that the user named, in any letter case."""
     if wanted in names:
         return wanted
     if found := [name for name in names if name.casefold() == wanted.casefold()]:
         return found[0]
     hint = did_you_mean(wanted, names) or f"; it holds {listing(names, most=8)}"
-    raise UsageError(f'no {what} "{wanted}" in {file.name}{hint}')
+    raise UsageError(f'no {what} "{wanted}" in {source}{hint}')

@@ -80,15 +80,21 @@ class _Bucket(Store):
 
 def locate_remote(engine: Engine, protocol: str, keys: Sequence[str]) -> list[File]:
     """The files that URLs name. Except over HTTP, each may be a glob or a folder."""
+    with opened_bucket(engine, protocol, keys) as bucket:
+        if protocol in _WEB:
+            return [_file(f"{protocol}://{key}", {}) for key in keys]
+        found = find(bucket, list(map(Path, keys)))
+    return [_file(bucket.url(path), partitions(path, root)) for root, path in found]
+
+
+@contextmanager
+def opened_bucket(engine: Engine, protocol: str, keys: Sequence[str]) -> Iterator[_Bucket]:
+    """The file system of some URLs. Any failure within the block is an `InputError`."""
     name = name_of(f"{protocol}://{keys[0]}") if len(keys) == 1 else f"the {protocol} files"
     with _as_input_error(name):
         system = _system(engine, protocol)
-    if protocol in _WEB:
-        return [_file(f"{protocol}://{key}", {}) for key in keys]
-    bucket = _Bucket(system, protocol, keys)
     with _as_input_error(name, system):
-        found = find(bucket, list(map(Path, keys)))
-    return [_file(bucket.url(path), partitions(path, root)) for root, path in found]
+        yield _Bucket(system, protocol, keys)
 
 
 def fetch(engine: Engine, file: File) -> File:

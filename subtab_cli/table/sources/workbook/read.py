@@ -28,6 +28,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.schema.tags import TAG
 from subtab_cli.table.sources.casting.widening import FLOATS
+from subtab_cli.table.sources.files.contents import MOST_LISTED, TableSize
 from subtab_cli.table.sources.files.paths import pick
 from subtab_cli.table.sources.workbook.merged import MergedRange, fill_merged
 from subtab_cli.table.sources.workbook.sheet_xml import (
@@ -42,6 +43,8 @@ from subtab_cli.words import listing, plural
 _COVER_ROWS = 20
 #: Chunks of XML are searched with this overlap, which is longer than a cell's opening tag.
 _CHUNK_BYTES, _OVERLAP_BYTES = 1 << 20, 200
+#: A sheet must be parsed to find its size, which takes about half a second for this many bytes.
+_MEASURED_BYTES = 4 << 20
 _ODS = "content.xml"
 _FILLED_CELL = re.compile(rb'\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
@@ -55,7 +58,7 @@ def sheet_as_csv(engine: Engine, file: File, reading: Reading) -> File:
             workbook = CalamineWorkbook.from_filelike(stream)
             members = _members(file)
             load = partial(workbook.get_sheet_by_name, load_merged_cells=_ODS not in members)
-            sheet = _choose(workbook, load, reading.get("sheet"), file)
+            sheet = _choose(workbook, load, reading.get("sheet") or reading.get("table"), file)
             with path.open("w", encoding="utf-8", newline="") as out:
                 csv.writer(out).writerows(_rows(sheet, file, members, reading.get("skip")))
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ParseError) as error:
@@ -112,7 +115,7 @@ def _choose(
     if wanted is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         name = wanted if wanted in names else numbered.get(str(wanted), str(wanted))
-        return load(pick(name, names, "sheet", file))
+        return load(pick(name, names, "sheet", file.name))
     shown = [
         sheet.name
         for sheet in workbook.sheets_metadata
@@ -128,10 +131,17 @@ def _choose(
             break
     if sheet is None:
         raise InputError(f"{file.name} is empty")
-    if others := [f'"{name}"' for name in shown if name != sheet.name]:
-        chosen = f'read the sheet "{sheet.name}", not {listing(others, most=3)}'
+    if others := [name for name in shown if name != sheet.name]:
+        if file.path.stat().st_size <= _MEASURED_BYTES:
+            others[:MOST_LISTED] = (str(_size(load(name))) for name in others[:MOST_LISTED])
+        chosen = f"read the sheet {_size(sheet)}, not {listing(others, most=MOST_LISTED)}"
         note(f"{chosen}; {option('sheet')} overrides")
     return sheet
+
+
+def _size(sheet: CalamineSheet) -> TableSize:
+    """The first line is taken for a header."""
+    return TableSize(f'"{sheet.name}"', "sheet", max(sheet.height - 1, 0), sheet.width)
 
 
 def _text(cell: object) -> str:

@@ -1,0 +1,109 @@
+"""Reading a database: one of its tables, or a query on several."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from subtab_cli.errors import UsageError
+from subtab_cli.options.reading import Reading
+from subtab_cli.spelling import option
+from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.pushdown import is_mentioned, needed_columns, pushed_condition
+from subtab_cli.table.queries.query import described, reads_source, run_query
+from subtab_cli.table.queries.syntax import Node
+from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.sources.databases.database import Database, Entry, Selection, named, quoted
+from subtab_cli.table.sources.databases.duckdb_file import DuckDBFile
+from subtab_cli.table.sources.files.kinds import refuse_foreign_options
+from subtab_cli.table.sources.read import changes_types, with_types
+from subtab_cli.table.sql import ROW
+from subtab_cli.table.table import Table
+
+
+def read_database(database: Database, reading: Reading, need: Need, mentions: str) -> Table:
+    """The table that the options ask for. The columns that `mentions` names are kept in it."""
+    refuse_foreign_options(reading, {"database"}, database.name)
+    if sql := reading.get("sql"):
+        return _query(database, sql, reading)
+    entry = database.choose(reading.get("table"))
+    if changes_types(reading):  # then values mean something else here than in the database
+        return with_types(database.read(entry, Selection()), reading)
+    names, where = database.column_names(entry), reading.get("where") or ""
+    selection = Selection(
+        needed_columns(names, reading, f"{where} {mentions}"),
+        where and pushed_condition(database.engine, where, names, database.operands(entry)),
+        need,
+        reading.get("seed", 0),
+    )
+    table = database.read(entry, selection)
+    left_out = tuple(name for name in names if name not in (selection.columns or names))
+    # The size of the sample depends on the width, and must not depend on what was left out.
+    return replace(table, width=len(names), left_out=left_out)
+
+
+def _query(database: Database, sql: str, reading: Reading) -> Table:
+    """A server runs a query itself, unless it is on `t`. DuckDB runs any other."""
+    engine, wanted, tree = database.engine, reading.get("table"), None
+    with suppress(UsageError):  # the server's dialect may allow what DuckDB's does not
+        tree = syntax.parse_query(engine, sql, option("sql"))
+    entries = database.entries()
+    has_source = wanted is not None or (tree and reads_source(tree) and not named(entries, ["t"]))
+    if not has_source and (result := database.query(sql)) is not None:
+        return with_types(described(result, tree) if tree else result, reading)
+    tree = tree or syntax.parse_query(engine, sql, option("sql"))
+    source = None
+    if has_source:
+        entry = database.choose(wanted)
+        selection = Selection() if changes_types(reading) else _used(database, entry, sql, tree)
+        source = with_types(database.read(entry, selection), reading)
+    with ExitStack() as stack:
+        if isinstance(database, DuckDBFile):
+            stack.enter_context(database.in_use())
+        else:
+            for path, entry in _tables_in(tree, entries, has_source=bool(has_source)).items():
+                _define(stack, path, database.read(entry, _used(database, entry, sql, tree)))
+        result = run_query(engine, sql, source, reading.get("seed", 0), has_own_t=not has_source)
+    return result if has_source else with_types(result, reading)
+
+
+def _tables_in(
+    tree: Node, entries: list[Entry], *, has_source: bool
+) -> dict[tuple[str, ...], Entry]:
+    """The database's tables that a query names, by the names that it uses."""
+    paths = {
+        tuple(map(str.lower, path := node["qualified_name"]["path"])): path
+        for node in syntax.walk(tree)
+        if node.get("type") == "BASE_TABLE"
+    }
+    if has_source:
+        paths.pop(("t",), None)
+    return {key: entry for key, path in paths.items() if (entry := named(entries, path))}
+
+
+def _used(database: Database, entry: Entry, sql: str, tree: Node) -> Selection:
+    """Only the columns that a query names, unless it can use others without naming them."""
+    nodes = list(syntax.walk(tree))
+    relations = {
+        str(node.get(key)).lower()
+        for node in nodes
+        if node.get("type") == "BASE_TABLE"
+        for key in ("table_name", "alias")
+    }
+    uses_all = not relations.isdisjoint(map(str.lower, syntax.column_names(tree))) or any(
+        node.get("class") in ("STAR", "POSITIONAL_REFERENCE")
+        or node.get("ref_type") == "NATURAL"
+        or node.get("type") in ("PIVOT", "SHOW_REF")
+        or node.get("column_name_alias")
+        for node in nodes
+    )
+    names = database.column_names(entry)
+    used = [name for name in names if is_mentioned(name, sql)]
+    return Selection() if uses_all else Selection(used or names[:1])
+
+
+def _define(stack: ExitStack, path: tuple[str, ...], table: Table) -> None:
+    """Let queries call a table by a name, which may have a schema, until the stack closes."""
+    engine, name = table.engine, ".".join(map(quoted, path[-2:]))
+    if len(path) > 1:
+        engine.run(f"CREATE SCHEMA IF NOT EXISTS {quoted(path[-2])}")
+    engine.run(f"CREATE OR REPLACE VIEW {name} AS SELECT * EXCLUDE ({ROW}) FROM ({table.sql})")
+    stack.callback(engine.run, f"DROP VIEW IF EXISTS {name}")

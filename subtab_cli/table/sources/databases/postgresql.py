@@ -1,0 +1,196 @@
+"""PostgreSQL, which also filters and samples a table's rows before it sends them."""
+
+import json
+import os
+import re
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from adbc_driver_postgresql import StatementOptions, dbapi
+
+from subtab_cli.errors import InputError, UsageError
+from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.sources.databases import postgresql_types
+from subtab_cli.table.sources.databases.adbc import Server
+from subtab_cli.table.sources.databases.database import Entry, Operand, Selection, quoted
+from subtab_cli.table.sources.databases.numbering import NUMBER, numbered, sampled_numbers
+from subtab_cli.table.sources.files.contents import TableSize
+from subtab_cli.table.table import Table
+
+#: The server takes over a second to number this many rows, so a preview reads only some pages.
+HUGE_ROWS = 5_000_000
+#: Those pages hold about this many rows. The sample takes one in twenty, so few are neighbours.
+PAGE_SAMPLE_ROWS = 600_000
+#: A list of tables counts the rows of those below this size, which takes milliseconds each.
+_COUNTED_ROWS = 200_000
+#: libpq would wait for minutes on a host that does not answer.
+_CONNECT_SECONDS = 10
+#: Small batches keep memory low, and let the server work while the last batch is stored.
+_BATCH_BYTES = 4 << 20
+
+# The settings end with the transaction, so they are safe behind a connection pool. The last two
+# make a scan give its rows in the same order each time.
+_BEGIN = """
+    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL client_encoding = 'UTF8'; SET LOCAL standard_conforming_strings = on;
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 3;
+    SET LOCAL IntervalStyle = 'postgres';
+    SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0
+"""
+# An index would give a table's rows in another order, and so with other numbers.
+_INDEXES = "SET LOCAL enable_indexscan = {0}; SET LOCAL enable_indexonlyscan = {0}"
+_ENTRIES = """
+    SELECT nspname, relname, relkind IN ('v', 'f'), pg_table_is_visible(c.oid), relispartition
+    FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
+    WHERE relkind IN ('r', 'p', 'm', 'v', 'f') AND relispopulated
+        AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+        AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
+    ORDER BY 4 DESC, 1, 2
+"""
+#: What the driver and libpq put before the server's own words.
+_PREAMBLE = re.compile(r"^.*?(ERROR|FATAL): +|^.*connection to server .*? failed: |^.*connect: ")
+_LOST = re.compile(
+    "server closed the connection|terminating connection|no connection to|could not receive"
+    "|SSL SYSCALL|connection not open"
+)
+
+
+class PostgreSQL(Server):
+    def __init__(self, engine: Engine, url: str) -> None:
+        super().__init__(engine, url, "postgresql", _uri(url))
+        self._fields = cache(self._describe)
+        self._execute(_BEGIN)
+
+    def _connect(self, driver: str, uri: str) -> Any:
+        return dbapi.connect(uri, autocommit=True)
+
+    def entries(self) -> list[Entry]:
+        return [
+            Entry((schema, name), is_view, is_default, is_partition)
+            for schema, name, is_view, is_default, is_partition in self._run(_ENTRIES)
+        ]
+
+    def column_names(self, entry: Entry) -> list[str]:
+        return [field.name for field in self._fields(f"TABLE {entry.sql}")]
+
+    def size(self, entry: Entry) -> TableSize:
+        if entry.is_view:
+            return super().size(entry)
+        estimated = (rows := self._estimate(entry)) > _COUNTED_ROWS
+        rows = rows if estimated else self.count(entry)
+        return TableSize(entry.name, "table", rows, len(self.column_names(entry)), estimated)
+
+    def operands(self, entry: Entry) -> dict[str, Operand]:
+        fields = self._fields(f"TABLE {entry.sql}")
+        found = {field.name: postgresql_types.operand(field) for field in fields}
+        return {name: operand for name, operand in found.items() if operand}
+
+    def read(self, entry: Entry, selection: Selection) -> Table:
+        every = self._fields(f"TABLE {entry.sql}")
+        fields = [f for f in every if selection.columns is None or f.name in selection.columns]
+        if not fields:
+            raise InputError(f"{self.name_of(entry)} has no columns")
+        self._execute(_INDEXES.format("DEFAULT" if entry.is_view else "off"))
+        if selection.condition:
+            part = self._fetch_where(entry, entry.sql, fields, selection.condition)
+            # Counting a view's rows would run it a second time.
+            total = self._last_number(part) if entry.is_view else self.count(entry)
+            return replace(numbered(part, total), prefiltered=True)
+        if selection.need >= Need.SAMPLE and not entry.is_view:
+            sample = self._sample(entry, fields, len(every), selection)
+            if sample is not None:
+                return sample
+        return self._fetch(fields, [quoted(f.name) for f in fields], entry.sql, self.name_of(entry))
+
+    def _sample(
+        self, entry: Entry, fields: list[Any], width: int, selection: Selection
+    ) -> Table | None:
+        """The seeded sample of the table, or of random pages of it. None if it has few rows."""
+        relation, share = entry.sql, 1.0
+        if selection.need >= Need.ESTIMATE and (rows := self._estimate(entry)) > HUGE_ROWS:
+            # The planner's estimate drifts. A power of two keeps the same pages for the same seed.
+            share = 2.0 ** -(rows // PAGE_SAMPLE_ROWS).bit_length() * 2
+            relation += f" TABLESAMPLE SYSTEM ({100 * share}) REPEATABLE ({selection.seed})"
+        ((total,),) = self._run(f"SELECT count(*) FROM {relation}")
+        numbers = sampled_numbers(self.engine, total, width, selection.seed)
+        if numbers is None:
+            exact = replace(selection, need=Need.SAMPLE)
+            return self._sample(entry, fields, width, exact) if share < 1 else None
+        listed = f"SELECT unnest('{{{','.join(map(str, numbers))}}}'::bigint[])"
+        # As a subplan, the list is hashed once. As a join, it could change the order of the rows.
+        part = self._fetch_where(entry, relation, fields, f"({NUMBER} IN ({listed})) IS TRUE")
+        return replace(numbered(part, total, 1 / share), sample_only=True, estimated=share < 1)
+
+    def _fetch_where(self, entry: Entry, relation: str, fields: list[Any], where: str) -> Table:
+        """The rows that meet a condition, each after its number among all rows."""
+        cells = [quoted(field.name) for field in fields]
+        rows = f"SELECT row_number() OVER () AS {NUMBER}, {', '.join(cells)} FROM {relation}"
+        (number,) = self._fields(f"SELECT 1::bigint AS {NUMBER}")
+        source = f"({rows}) AS numbered WHERE {where}"
+        return self._fetch([number, *fields], [NUMBER, *cells], source, self.name_of(entry))
+
+    def _last_number(self, part: Table) -> int:
+        last = f"SELECT coalesce(max({part.columns[0].sql}), 0) FROM ({part.source})"
+        return self.engine.run(last)[0][0]
+
+    def _query(self, query: str, name: str) -> Table:
+        # The aliases tell apart columns of one name, as a join often has.
+        if not (fields := self._fields(f"SELECT * FROM ({query}\n) AS query")):
+            raise UsageError(f"{name} has no columns")
+        aliases = [f"c{at}" for at in range(len(fields))]
+        return self._fetch(fields, aliases, f"({query}\n) AS query({', '.join(aliases)})", name)
+
+    def _fetch(self, fields: list[Any], cells: list[str], source: str, name: str) -> Table:
+        selected = ", ".join(
+            f"{postgresql_types.sent(field, cell)} AS {quoted(field.name)}"
+            for field, cell in zip(fields, cells, strict=True)
+        )
+        options = {StatementOptions.BATCH_SIZE_HINT_BYTES.value: str(_BATCH_BYTES)}
+        table = self._stage(f"SELECT {selected} FROM {source}", name, **options)
+        return postgresql_types.restored(table, fields)
+
+    def _describe(self, query: str) -> list[Any]:
+        """The Arrow fields of a query's result. The query is not run."""
+        with self._translating(), self._connection.cursor() as cursor:
+            return list(cursor.adbc_execute_schema(query))
+
+    def _estimate(self, entry: Entry) -> int:
+        """The planner's estimate of the number of rows, which covers partitions too."""
+        explain = f"EXPLAIN (FORMAT json) SELECT FROM {entry.sql}"
+        ((plan,),) = self._run(explain, **{StatementOptions.USE_COPY.value: "false"})
+        return int(json.loads(plan)[0]["Plan"]["Plan Rows"])
+
+    def _execute(self, statements: str) -> None:
+        with self._translating(), self._connection.cursor() as cursor:
+            for statement in statements.split(";"):
+                cursor.executescript(statement)
+
+    def _spelled(self, *path: str) -> str:
+        return ".".join(map(quoted, path))
+
+    def _reason(self, error: Exception) -> str:
+        if _LOST.search(str(error)):
+            return "the connection was lost"
+        reason = _PREAMBLE.sub("", super()._reason(error))
+        if "no password supplied" in reason:
+            return "the server wants a password; set PGPASSWORD or use a password file"
+        hint = re.search(r"\nHINT: +(.*?)\.?\n", str(error))
+        return f"{reason}; {hint[1]}" if hint else reason
+
+
+def _uri(url: str) -> str:
+    """The URL as libpq takes it, with a time limit for connecting unless the user has set one.
+
+    >>> _uri("postgresql+psycopg://me@host/db?connect_timeout=3")
+    'postgresql://me@host/db?connect_timeout=3'
+    """
+    rest = url.partition("://")[2]
+    # libpq would take the end of such a password for a host, and send it to the name server.
+    if "@" in re.sub(r"^[^@/]*@|\?\w+=.*", "", rest):
+        raise UsageError("in the password of a URL, write @ as %40 and / as %2F")
+    if "connect_timeout=" not in rest and "PGCONNECT_TIMEOUT" not in os.environ:
+        has_parameters = "?" in rest.rpartition("@")[2] or re.search(r"\?\w+=", rest)
+        rest += f"{'&' if has_parameters else '?'}connect_timeout={_CONNECT_SECONDS}"
+    return f"postgresql://{rest}"
