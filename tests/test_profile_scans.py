@@ -74,6 +74,16 @@ def test_one_text_beyond_the_sample_counts(parquet, monkeypatch, last):
     assert [each.count for each in found.findings] == ([] if last in ("new", "id 7") else [1])
 
 
+@pytest.mark.parametrize("keys", [300, 10**6], ids=["mostly repeats", "few repeats"])
+def test_repeats_are_counted_by_value_in_a_long_table(parquet, keys):
+    lists = "[NULL, [], [0, 1], [1]][1 + i % 4]"
+    path = parquet(f"SELECT hash(i) % {keys} AS k, {lists} AS l FROM range(40000) r(i)")
+    with open_table(path, {}) as opened:
+        table = opened.with_inferred_types()
+        rows = cells(table, "k", "l::VARCHAR")
+        assert count_repeats(table, table.columns) == len(rows) - len(set(rows))
+
+
 def test_repeats_and_agreement_match_a_loop(parquet):
     query = """SELECT (hash(i) % 40)::INT AS a, CASE WHEN i % 31 > 0 THEN a // 4
         + (i % 17 = 0)::INTEGER END AS b FROM range(600) AS r(i)"""

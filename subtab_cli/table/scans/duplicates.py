@@ -6,6 +6,8 @@ and `[1]`, some 128-bit integers. So a hash only rules repeats out, and the valu
 
 from collections.abc import Sequence
 
+from subtab_cli.table.scans.counts import count_distinct
+from subtab_cli.table.scans.value_counts import estimate_distinct
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Table
@@ -49,7 +51,20 @@ def count_repeated_keys(table: Table, key: Sequence[str]) -> int:
 
 def count_repeats(table: Table, columns: Sequence[Column]) -> int:
     """How many rows have the same cells as an earlier row."""
-    return count_repeated_keys(table, [column.sql for column in columns])
+    key = [column.sql for column in columns]
+    if _mostly_repeats(table, key):
+        return table.size - count_distinct(table, key)
+    return count_repeated_keys(table, key)
+
+
+def _mostly_repeats(table: Table, key: Sequence[str]) -> bool:
+    """Whether the sample shows that hashes would rule few rows out, and that keys are few."""
+    if not table.has_sample or table.sample.whole:
+        return False
+    sampled = f"SELECT count(*) FROM ({table.sample.table.sql}) GROUP BY {hashed_key(key)}"
+    (counts,) = table.engine.arrays(sampled)
+    keys = estimate_distinct(counts, len(table.sample.rows) / table.size)
+    return keys <= min(_MOST_HASHES, table.size / 2)
 
 
 def repeating_rows(table: Table, columns: Sequence[Column]) -> list[int]:
