@@ -212,11 +212,12 @@ import select, socket, sys
 listener = socket.create_server(("127.0.0.1", 0))
 print(listener.getsockname()[1], flush=True)
 listener.settimeout(60)
-client, server = listener.accept()[0], socket.create_connection(("127.0.0.1", sys.argv[1]))
 room = 2_000_000
-while room > 0 and (data := (ready := select.select([client, server], [], [])[0][0]).recv(65536)):
-    (client if ready is server else server).sendall(data)
-    room -= len(data)
+while room > 0:  # the driver connects twice
+    ends = listener.accept()[0], socket.create_connection(("127.0.0.1", sys.argv[1]))
+    while room > 0 and (data := (ready := select.select(ends, [], [])[0][0]).recv(65536)):
+        ends[ready is ends[0]].sendall(data)
+        room -= len(data)
 """
 
 
@@ -233,7 +234,7 @@ def test_a_failure_gives_one_line_and_no_rows(shop, subtab, tmp_path, monkeypatc
     monkeypatch.setattr(postgresql, "_BATCH_BYTES", 100_000)
     with dropping(shop) as url:
         result = subtab("rows", url, "--table", "events")
-    assert result.fails(3, "the connection was lost") and not result.out
+    assert result.fails(3, "cannot read", "the connection was lost") and not result.out
     failing = "SELECT 1 / (90000 - n) FROM events"
     assert subtab("rows", shop, "--sql", failing, "-o", tmp_path / "a.csv").fails(3, "by zero")
     assert not list(tmp_path.iterdir())
