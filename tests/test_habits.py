@@ -3,6 +3,8 @@
 import pytest
 from helpers import PENGUINS
 
+from subtab_cli.cli.app import COMMANDS
+
 
 @pytest.mark.parametrize(
     "command",
@@ -65,3 +67,27 @@ def test_mistakes_are_named(subtab, command, message):
 def test_a_target_may_name_a_value(subtab, command):
     assert subtab(*command.split(), PENGUINS, "--target", "sex=male").code == 0
     assert subtab(*command.split(), PENGUINS, "--target", "sex=mail").code == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "listed"),
+    [("drivers --target c", "segments"), ("summarize --steps 1", "steps")],
+)
+def test_each_listed_condition_is_a_line_that_selects_its_rows(subtab, parquet, command, listed):
+    path = parquet(
+        "SELECT ['a' || chr(10) || 'b', 'it''s', 'c' || chr(10)][1 + i % 3] AS \"the kind\", "
+        "i % 3 * 5 + hash(i) % 9 AS c FROM range(600) r(i)"
+    )
+    entries = subtab(*command.split(), path, "-f", "json").json[listed]
+    entries = entries[0]["sets"] if listed == "steps" else entries
+    lines = subtab(*command.split(), path, "-f", "where").out.splitlines()
+    counts = [
+        subtab("rows", path, "--where", line, "-f", "jsonl").out.count("\n") for line in lines
+    ]
+    assert counts == [each["count"] for each in entries]
+    assert any("chr(10)" in line for line in lines)
+
+
+def test_help_lists_every_command_under_a_use(subtab):
+    lines = subtab("--help").out.splitlines()
+    assert {line.split()[0] for line in lines if line.startswith("  ")} >= set(COMMANDS)

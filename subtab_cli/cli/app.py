@@ -15,12 +15,20 @@ from subtab_cli.version import __version__
 
 COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
 DEFAULT = "subtable"
+#: The commands by their use, as help lists them.
+USES = {
+    "Take a first look": ("subtable", "explore", "profile", "summarize"),
+    "Find out why": ("drivers", "diff", "rules", "patterns"),
+    "Select rows, and gate them in CI": ("rows", "relax", "check"),
+    "Build on the methods": ("bin", "tah", "embed", "evaluate"),
+}
 
 _HELP = """\b
 Example: subtab flights.parquet
+         psql -c 'SELECT * FROM orders' | subtab
 
-Preview, profile, check and explore tables too big to read. SOURCE is a file, a glob, a folder or
-standard input. Run `subtab COMMAND --help` for a command's options.
+Preview, profile, check and explore tables too big to read. SOURCE is a file, a glob, a folder, a
+database, a URL or standard input. Run `subtab COMMAND --help` for a command's options.
 """
 _OPTIONS = [
     ("--completion SHELL", "Print the completion script for bash, zsh or fish."),
@@ -39,8 +47,11 @@ class _Commands(click.Group):
         return getattr(_module(cmd_name), cmd_name)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, _module(name).__doc__) for name in COMMANDS])
+        width = max(map(len, COMMANDS))
+        for use, names in USES.items():
+            with formatter.section(use):
+                own = (name for name in names if name in COMMANDS)
+                formatter.write_dl([(name.ljust(width), _module(name).__doc__) for name in own])
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if args and args[0] in ("--version", "--completion", "--complete"):

@@ -114,6 +114,12 @@ def command_with_formats(*formats: str) -> Callable[[Callable[..., None]], Comma
     return lambda function: Command(function, formats)
 
 
+def own_formats() -> tuple[str, ...]:
+    """The formats that the running command has besides the usual ones."""
+    context = click.get_current_context(silent=True)
+    return context.command.formats if context and isinstance(context.command, Command) else ()
+
+
 def _parameters(function: Callable[..., Any]) -> Iterator[click.Parameter]:
     for name, parameter in inspect.signature(function).parameters.items():
         type_ = parameter.annotation

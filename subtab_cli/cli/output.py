@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, cast
 
 from subtab_cli import files
+from subtab_cli.cli.command import own_formats
 from subtab_cli.cli.stderr import be_quiet
 from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
@@ -46,12 +47,12 @@ class Output:
     def file(self) -> Path | None:
         return None if str(self.path) == "-" else self.path
 
-    def format(self, *extra: str) -> str:
-        """The format asked for, out of the usual ones and a command's `extra` ones.
+    def format(self) -> str:
+        """The format asked for, out of the usual ones and the running command's own.
 
         Call this before the work, so that a wrong format fails at once.
         """
-        known = (*FORMATS, *extra)
+        known = (*FORMATS, *own_formats())
         name = self.format_name
         if name is None and self.file is not None and self.file.suffix:
             name = suffix_format(self.file)
@@ -95,19 +96,20 @@ class Output:
                 out = cast(BinaryIO, _EscapedLines(out))
             export(content, format_, out, escape_formulas=self.escape_formulas)
 
-    def emit(self, view: "View", *extra: str) -> None:
-        """Write a result. Each `extra` format is a method of the view."""
-        format_ = self.format(*extra)
+    def emit(self, view: "View") -> None:
+        """Write a result."""
+        if (format_ := self.format()) not in view.format_names():
+            raise UsageError(f'this result cannot be written as "{format_}"')
         if format_ in TABULAR:
             self.write_rows(view.records())
             return
         with self.stream() as out:
             out.write(view.encoded(format_, None if self.file else sys.stdout))
 
-    def emit_verdict(self, view: "View", *extra: str) -> None:
+    def emit_verdict(self, view: "View") -> None:
         """As `emit`, but a closed pipe, as with `| head`, leaves the exit code to the caller."""
         try:
-            self.emit(view, *extra)
+            self.emit(view)
             sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,6 +9,7 @@ from rich.text import Text
 from subtab_cli.changes.results import ColumnChange, ColumnState, Diff, MixAndRate
 from subtab_cli.render import diff_words
 from subtab_cli.render.cells import MISSING, sparkline
+from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import LONGEST_CELL, SHORTEST_CUT, View, markdown_table
@@ -51,6 +52,9 @@ class DiffView(View):
             "target": result.target and asdict(result.target),
             "masked": result.masked,
         }
+
+    def where(self) -> str:
+        return condition_lines(each.where for each in self.result.changes if each.where)
 
     def records(self) -> Records:
         """One line for each change of the schema, and for each changed column."""

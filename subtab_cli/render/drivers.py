@@ -9,6 +9,7 @@ from rich.text import Text
 
 from subtab_cli.attribution.results import DriverColumn, Drivers, DriverSegment
 from subtab_cli.render.cells import readable, sparkline
+from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, markdown_table
@@ -38,6 +39,9 @@ class DriversView(View):
         for segment in document["segments"]:
             segment["target"] = segment["target"]["words"]
         return document
+
+    def where(self) -> str:
+        return condition_lines(each.where for each in self.result.segments)
 
     def records(self) -> Records:
         types: dict[str, type] = {"segment": str, "target": str, "count": int}

@@ -11,7 +11,7 @@ BINARY = ("parquet", "arrow")
 #: The formats that every result has.
 FORMATS = ("table", "json", "markdown", *TABULAR)
 #: The formats that a result has if its view has a method of that name.
-OPTIONAL = ("html", "junit", "github", "mermaid")
+OPTIONAL = ("html", "junit", "github", "mermaid", "where")
 _BY_SUFFIX = {
     "txt": "table",
     "md": "markdown",

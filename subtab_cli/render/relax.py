@@ -7,6 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from subtab_cli.relaxation.results import Relaxation, RelaxationStep
+from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, grid_column, markdown_table
@@ -51,6 +52,9 @@ class RelaxationView(View):
             "columns": answers.records.names,
             "cells": answers.records.values(),
         }
+
+    def where(self) -> str:
+        return condition_lines([self.result.where])
 
     def records(self) -> Records:
         """The row's number, its distance as `error`, and its cells."""

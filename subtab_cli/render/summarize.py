@@ -13,6 +13,7 @@ from subtab_cli.explore.tour.pipeline import MAP
 from subtab_cli.explore.tour.result import ColumnContrast, Segment, TargetMean, Tour, TourStep
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.options.summarize import FACET
+from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.text import hanging, markdown_text, plain, printable, short_name
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
@@ -39,6 +40,10 @@ class TourView(View):
         for step, fields in zip(self.tour.steps, body["steps"], strict=True):
             fields["sets"] = list(map(_segment_json, step.sets))
         return {"utility": self.tour.utility, **body}
+
+    def where(self) -> str:
+        """The segments of the last step."""
+        return condition_lines(each.where for each in self.tour.steps[-1].sets)
 
     def records(self) -> Records:
         types = {"step": int, "operator": str, "origin": int, "attribute": str, "utility": float}

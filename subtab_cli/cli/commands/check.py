@@ -110,12 +110,12 @@ def _enforce(options: CheckOptions, source: Source, output: Output) -> None:
     from subtab_cli.quality.checks.report import UNREADABLE
     from subtab_cli.render.check import CheckView
 
-    output.format(*_FORMATS)
+    output.format()
     rows_to = options.get("rows_to")
     if rows_to and output.file and Path(rows_to).resolve() == output.file.resolve():
         raise UsageError("--rows-to and --output name the same file")
     report = check(source.data, **options)
-    output.emit_verdict(CheckView(report), *_FORMATS)
+    output.emit_verdict(CheckView(report))
     if not report.passed:
         raise Exit(InputError.exit_code if any(e.kind == UNREADABLE for e in report.checks) else 1)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from click.exceptions import Exit
 
-from subtab_cli.cli.command import Argument, command
+from subtab_cli.cli.command import Argument, command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
@@ -13,7 +13,7 @@ from subtab_cli.options.declare import Option
 from subtab_cli.options.diff import DiffOptions
 
 
-@command
+@command_with_formats("where")
 def diff(
     options: DiffOptions,
     output: Output,

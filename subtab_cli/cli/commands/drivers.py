@@ -1,12 +1,12 @@
 """Find the columns and segments that go with a high or low target."""
 
-from subtab_cli.cli.command import command
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.options.drivers import DriversOptions
 
 
-@command
+@command_with_formats("where")
 def drivers(options: DriversOptions, source: Source, output: Output) -> None:
     """\b
     Example: subtab drivers customers.csv --target churn=yes

@@ -73,7 +73,7 @@ def profile(
     if _writes_table(clean, options, output):
         _cleaned_table(source, options, output)
         return
-    page = not modes and output.format("html") == "html"
+    page = not modes and output.format() == "html"
     if modes and not clean:  # a wrong format fails before the table is read
         _ = output.format() if flagged is None else output.rows_format()
     if similar is not None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from subtab_cli.cli.command import command
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import TABULAR, Output
 from subtab_cli.cli.source import Source
 from subtab_cli.cli.stderr import say
@@ -11,7 +11,7 @@ from subtab_cli.options.declare import Option
 from subtab_cli.options.relax import RelaxOptions
 
 
-@command
+@command_with_formats("where")
 def relax(
     options: RelaxOptions,
     source: Source,

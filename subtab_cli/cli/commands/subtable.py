@@ -33,7 +33,7 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
     from subtab_cli.api.subtable import fitted_subtable
     from subtab_cli.table.sources.files.contents import SeveralTablesError
 
-    format_ = output.format("html")
+    format_ = output.format()
     screen = _Screen(output) if format_ == "table" else None
     try:
         with _importing("subtab_cli.api.previews", "subtab_cli.render.subtable_html"):
@@ -48,7 +48,7 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
         return
     from subtab_cli.render.subtable_html import SubTablePage
 
-    output.emit(SubTablePage(result), "html")
+    output.emit(SubTablePage(result))
     if output.file and (result.idle or result.omitted or not result.is_whole):
         rows = f"{len(result.rows):,} of {plural(result.total_rows, 'row')}"
         columns = f"{len(result.columns):,} of {plural(result.total_columns, 'column')}"

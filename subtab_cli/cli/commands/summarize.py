@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from subtab_cli.cli.command import command
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.prompt import wants_prompt
 from subtab_cli.cli.source import Source
@@ -14,7 +14,7 @@ from subtab_cli.options.declare import Option, only
 from subtab_cli.options.summarize import OpenTourOptions, SummarizeOptions, TrainOptions
 
 
-@command
+@command_with_formats("where")
 def summarize(
     options: SummarizeOptions,
     training: TrainOptions,

@@ -55,7 +55,7 @@ def build(
     from subtab_cli.render.tah import HierarchiesView
 
     _check_output(output, force=force)
-    output.emit(HierarchiesView(tah_build(source.data, **options), depth), "mermaid")
+    output.emit(HierarchiesView(tah_build(source.data, **options), depth))
 
 
 @command_with_formats("mermaid")
@@ -71,7 +71,7 @@ def show(
     from subtab_cli.render.tah import HierarchiesView
 
     _check_output(output, force=force)
-    output.emit(HierarchiesView(tah_show(file, **options), depth), "mermaid")
+    output.emit(HierarchiesView(tah_show(file, **options), depth))
 
 
 @command
@@ -120,5 +120,5 @@ def _check_output(output: Output, *, force: bool) -> None:
     """Before the work, refuse a wrong format or a hierarchies file that would be overwritten."""
     from subtab_cli.hierarchy.file import HIERARCHIES
 
-    if output.format("mermaid") == "json" and output.file:
+    if output.format() == "json" and output.file:
         HIERARCHIES.refuse_overwrite(output.file, force=force)
