@@ -19,6 +19,7 @@ from subtab_cli.options.subtable import (
 )
 from subtab_cli.spelling import option
 from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
 if TYPE_CHECKING:
@@ -58,20 +59,30 @@ def fitted_subtable(data: Data, given: SubTableOptions, screen: "Screen | None")
     options = with_defaults(SubTableOptions, given)
     method = _checked_method(options, scored="alpha" in given)
     with open_binned(data, given, need=_need(options, method, screen)) as table:
-        _ = table.sampled  # runs the scan before the import below waits for NumPy
-        from subtab_cli.api.previews import preview_of
+        result = _preview(table, data, given, method, screen)
+        if table.are_real([*result.rows, *(case.row for case in result.unusual if case.row)]):
+            return result
+    return fitted_subtable(data, given | {"exact": True}, screen)
 
-        if options["where"] and not table.size:
-            from subtab_cli.api.emptiness import explain_empty
 
-            explain_empty(table, data, given)
-        if "k" not in given and options["transpose"]:
-            options["k"] = TRANSPOSED_ROWS
-        elif "k" not in given and screen is not None and table.size <= screen.rows:
-            options["k"] = max(table.size, 1)
-        fitted = screen is not None and "l" not in given
-        fits = screen.fits(whole=table.size <= options["k"]) if screen and fitted else None
-        return preview_of(table, method, options, fits)
+def _preview(
+    table: Table, data: Data, given: SubTableOptions, method: str, screen: "Screen | None"
+) -> "SubTable":
+    _ = table.sampled  # runs the scan before the import below waits for NumPy
+    from subtab_cli.api.previews import preview_of
+
+    options = with_defaults(SubTableOptions, given)
+    if options["where"] and not table.size:
+        from subtab_cli.api.emptiness import explain_empty
+
+        explain_empty(table, data, given)
+    if "k" not in given and options["transpose"]:
+        options["k"] = TRANSPOSED_ROWS
+    elif "k" not in given and screen is not None and table.size <= screen.rows:
+        options["k"] = max(table.size, 1)
+    fitted = screen is not None and "l" not in given
+    fits = screen.fits(whole=table.size <= options["k"]) if screen and fitted else None
+    return preview_of(table, method, options, fits)
 
 
 def _need(options: SubTableOptions, method: str, screen: "Screen | None") -> Need:

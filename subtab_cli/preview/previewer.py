@@ -207,6 +207,7 @@ class Previewer:
             exact_ranges=has_exact_ranges(self.table),
             unusual=unusual(sample, self.shapes, columns, {*self.idle, *self._class_columns()}),
             classes=self.classes,
+            partly_read=self.table.partly_read or self.table.estimated,
             estimated_rows=self.table.estimated,
         )
 

@@ -60,6 +60,8 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     #: For a sorted result, how many of the rows are its first ones.
     head: int = 0
     transposed: bool = False
+    #: Whether the sample comes from parts of a large source, of which the rest was not read.
+    partly_read: bool = False
     #: Whether `total_rows` and the rows' numbers are estimates, which only a terminal is given.
     estimated_rows: bool = False
 

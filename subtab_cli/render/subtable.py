@@ -107,6 +107,7 @@ class SubTableView(View):
             "total_rows": result.total_rows,
             "total_columns": result.total_columns,
             "sampled_rows": result.sampled_rows,
+            "partly_read": result.partly_read,
             "label": result.label,
             "targets": result.targets,
             "idle": [asdict(idle) for idle in result.idle],

@@ -51,9 +51,10 @@ def legend(result: SubTable) -> str:
         keys.insert(0, f"The first {plural(result.head, 'row')}, then a spread down to the last.")
     if result.sampled_rows < result.total_rows:
         estimates = "Shares and rules" if result.exact_ranges else "Ranges, shares and rules"
-        keys.append(f"{estimates} are estimates from a sample of {result.sampled_rows:,}.")
-    if result.estimated_rows:
-        keys.append(f"So are the count and the row numbers; {option('exact')} reads every row.")
+        if result.estimated_rows:
+            estimates = "The count, row numbers, ranges, shares and rules"
+        remedy = f"; {option('exact')} reads all rows" * result.partly_read
+        keys.append(f"{estimates} are estimates from a sample of {result.sampled_rows:,}{remedy}.")
     return "   ".join(keys)
 
 
@@ -99,7 +100,8 @@ def _unusual(case: Unusual, result: SubTable) -> str:
     (usual,) = readable(shape.column, [shape.column.spell(shape.median)], shape.grouped)
     if case.row is None:
         return f"{name} reaches {cell} (the median is {usual})"
-    where = f"row {case.row} has" if case.count == 1 else f"{rows} {have}"
+    row = f"{'~' * result.estimated_rows}row {case.row}"
+    where = f"{row} has" if case.count == 1 else f"{rows} {have}"
     return f"{where} {name} {cell} (the median is {usual})"
 
 

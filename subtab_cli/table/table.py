@@ -1,7 +1,7 @@
 """A table and its sample. Importing this does not load NumPy, so a first scan starts early."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -44,10 +44,15 @@ class Table(Relation):
     """
 
     sample_only: bool = False
+    #: Whether parts of the source were not read at all. It implies `sample_only`.
+    partly_read: bool = False
     #: Whether the number of rows and the rows' numbers are estimates. It implies `sample_only`.
     estimated: bool = False
     #: Whether the source left out rows that fail `conditions`, though `source_rows` counts them.
     prefiltered: bool = False
+    #: For a reader that had to guess where rows start: proves that the rows with some numbers are
+    #: rows of the source. Ask before showing them, and read the source whole if it says no.
+    are_real: Callable[[Sequence[int]], bool] = field(default=lambda _: True, compare=False)
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
     #: The columns that the user asked for by name, in `--columns` or in a query's SELECT list.
@@ -204,6 +209,7 @@ class Sample:
             source_rows=len(rows),
             conditions=(),
             sample_only=False,
+            partly_read=False,
             estimated=False,
         )
         return cls(small, rows, max(total, len(rows)))

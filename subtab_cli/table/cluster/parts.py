@@ -10,7 +10,7 @@ from subtab_cli.table.sources.columnar.parquet_metadata import read_metadata
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.limits import packed
-from subtab_cli.table.storage.parquet import file_rows, scan_parquet
+from subtab_cli.table.storage.parquet import read_footers, scan_parquet
 from subtab_cli.table.table import Table
 
 PART_CELLS = 20_000_000
@@ -58,7 +58,8 @@ def _with_used_partitions(table: Table, files: Sequence[File]) -> Sequence[File]
 
 def _runs(engine: Engine, files: Sequence[File], size: int) -> Iterator[list[File]]:
     """Group neighbouring files into parts. Only files of one schema share a part."""
-    sized = zip(files, file_rows(engine, files), read_metadata(engine, files), strict=True)
+    rows = [footer.rows for footer in read_footers(engine, files)]
+    sized = zip(files, rows, read_metadata(engine, files), strict=True)
     for _, alike in groupby(sized, lambda each: each[2].fields):
         for run in packed(alike, itemgetter(1), size):
             yield [file for file, *_ in run]

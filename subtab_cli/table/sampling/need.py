@@ -12,5 +12,6 @@ class Need(IntEnum):
     SAMPLE = 1
     #: A sample that may come from a part of a large source, with true row numbers and a true count.
     SPREAD = 2
-    #: The same, but the row numbers and the count may be estimates.
+    #: The same, but the row numbers and the count may be estimates, and rows must pass
+    #: `Table.are_real` before they are shown.
     ESTIMATE = 3

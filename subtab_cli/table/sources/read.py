@@ -10,18 +10,22 @@ from subtab_cli.errors import UsageError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.opened import Opened
+from subtab_cli.table.sampling import spread
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.columnar.parquet import read_parquet
+from subtab_cli.table.sources.columnar.parquet_spread import with_source_numbers
 from subtab_cli.table.sources.databases.connecting import is_server, open_database, open_file
 from subtab_cli.table.sources.files.joining import name_of_files
 from subtab_cli.table.sources.files.kinds import (
     format_of,
+    has_other_suffix,
     is_empty,
     refuse_foreign_options,
     with_content,
 )
 from subtab_cli.table.sources.files.listing import name_of
 from subtab_cli.table.sources.files.paths import locate, materialize
+from subtab_cli.table.sources.files.ranges import seekable_sizes
 from subtab_cli.table.sources.lakes.finding import find_lake
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.file import File
@@ -67,6 +71,8 @@ def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.
         refuse_foreign_options(reading, set(), name)
         return _join([read_lake(engine, lake)], name, reading)
     files = locate(engine, sources)
+    if need >= Need.ESTIMATE and (table := _read_large_text(engine, files, name, reading)):
+        return table
     if isinstance(engine, DistributedEngine) and (
         table := engine.read_text(files, name, reading, need >= Need.SAMPLE)
     ):
@@ -85,11 +91,27 @@ def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.
     return table
 
 
+def _read_large_text(
+    engine: Engine, files: list[File], name: str, reading: Reading
+) -> Table | None:
+    """A sample from parts of large delimited files. A stream has been read whole already."""
+    if any(has_other_suffix(file) or engine.is_scratch(file.path) for file in files):
+        return None
+    if sum(sizes := seekable_sizes(engine, files)) <= spread.LARGE_BYTES:
+        return None
+    from subtab_cli.table.sources.csv.spread import read_spread
+
+    return read_spread(engine, files, sizes, name, reading)
+
+
 def _read(
     engine: Engine, kind: str, files: list[File], name: str, reading: Reading, need: Need
 ) -> Table:
     if kind == "parquet":
-        return _join(read_parquet(engine, files, name), name, reading)
+        tables = read_parquet(engine, files, name, need, reading.get("seed", 0))
+        table = _join(tables, name, reading)
+        lost_numbers = tables[0].sample_only and not table.sample_only
+        return with_source_numbers(table, tables) if lost_numbers else table
     if kind == "arrow":
         from subtab_cli.table.sources.columnar.arrow import read_arrow
 

@@ -1,7 +1,7 @@
 """Parquet files as a table that is scanned in place."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from subtab_cli.table.engine.local import Engine
@@ -13,12 +13,33 @@ from subtab_cli.table.storage.limits import check_width
 from subtab_cli.table.table import Table
 
 
-def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
-    listed = file_list(file.location for file in files)
-    # Most writers leave NaN out of min/max statistics. Without `can_have_nan`, DuckDB would skip
-    # row groups whose NaNs match a filter.
-    fixed = "hive_partitioning = false, can_have_nan = true"
-    scan = f"read_parquet({listed}, union_by_name = {len(files) > 1}, {fixed})"
+@dataclass(frozen=True)
+class RowSelection:
+    """Some rows of some files, as pairs of a file's position and SQL on `file_row_number`."""
+
+    conditions: Sequence[tuple[int, str]]
+    #: Whether the files have one schema, which saves asking each for its own.
+    same_schema: bool
+
+
+@dataclass(frozen=True)
+class Footer:
+    """The sizes that the end of a Parquet file gives."""
+
+    rows: int
+    groups: int
+    bytes: int
+
+    @property
+    def group_rows(self) -> float:
+        return self.rows / max(self.groups, 1)
+
+
+def scan_parquet(
+    engine: Engine, files: Sequence[File], name: str, selection: RowSelection | None = None
+) -> Table:
+    """The files' table. With a `selection`, it holds only those rows, with their true numbers."""
+    scan = _scan(files)
     described = engine.describe(f"FROM {scan}")
     check_width(len(described), name)
     names = unique_names(given for given, _ in described)
@@ -30,16 +51,51 @@ def scan_parquet(engine: Engine, files: Sequence[File], name: str) -> Table:
     # The scan's columns are renamed so that none hides DuckDB's own `file_row_number`.
     aliases = ", ".join(f"c{at}" for at in range(len(cells)))
     cells |= _partition_cells(engine, files, names)
-    sizes = file_rows(engine, files)
+    sizes = [footer.rows for footer in read_footers(engine, files)]
     start = _by_file(literals(accumulate(sizes[:-1], initial=1))) if len(files) > 1 else "1"
     selected = ", ".join(f"{sql} AS {column.sql}" for column, sql in cells.items())
+    if selection is not None:
+        scan = _selected(engine, files, selection, described)
     source = f"SELECT file_row_number + {start} AS {ROW}, {selected} FROM {scan} AS f({aliases})"
-    return Table(engine, name, source, sum(sizes), len(cells), tuple(cells))
+    table = Table(engine, name, source, sum(sizes), len(cells), tuple(cells))
+    return table if selection is None else replace(table, sample_only=True, partly_read=True)
 
 
-def file_rows(engine: Engine, files: Sequence[File]) -> list[int]:
+def read_footers(engine: Engine, files: Sequence[File]) -> list[Footer]:
     listed = file_list(file.location for file in files)
-    return [n for (n,) in engine.run(f"SELECT num_rows FROM parquet_file_metadata({listed})")]
+    query = f"SELECT num_rows, num_row_groups, file_size_bytes FROM parquet_file_metadata({listed})"
+    return [Footer(*sizes) for sizes in engine.run(query)]
+
+
+def _scan(files: Sequence[File]) -> str:
+    listed = file_list(file.location for file in files)
+    # Most writers leave NaN out of min/max statistics. Without `can_have_nan`, DuckDB would skip
+    # row groups whose NaNs match a filter.
+    fixed = "hive_partitioning = false, can_have_nan = true"
+    return f"read_parquet({listed}, union_by_name = {len(files) > 1}, {fixed})"
+
+
+def _selected(
+    engine: Engine,
+    files: Sequence[File],
+    selection: RowSelection,
+    described: Sequence[tuple[str, str]],
+) -> str:
+    """A relation like the files' scan, whose columns are `described`, with only some rows.
+
+    DuckDB skips row groups only for a plain range of row numbers, so each has a scan of its own.
+    """
+    branches = []
+    for at, condition in selection.conditions or [(0, "false")]:
+        scan = _scan([files[at]])
+        own = described if selection.same_schema else engine.describe(f"FROM {scan}")
+        aliases = {given.lower(): f"c{place}" for place, (given, _) in enumerate(own)}
+        cells = (f"{aliases.get(given.lower(), 'NULL')}::{type_}" for given, type_ in described)
+        branches.append(
+            f"SELECT {'*' if own == described else ', '.join(cells)}, file_row_number, "
+            f"{at} AS file_index FROM {scan} AS f({', '.join(aliases.values())}) WHERE {condition}"
+        )
+    return f"({' UNION ALL '.join(branches)})"
 
 
 def _by_file(values: str) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.casting.widening import FLOATS, widened
 from subtab_cli.table.sources.columnar.pandas_index import with_index
 from subtab_cli.table.sources.columnar.parquet_metadata import ParquetMetadata, read_metadata
+from subtab_cli.table.sources.columnar.parquet_spread import plan_spread
 from subtab_cli.table.sources.files.joining import (
     first_of_each,
     joined_names,
@@ -17,31 +19,43 @@ from subtab_cli.table.sources.files.joining import (
 from subtab_cli.table.sql import literals
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.file import File, file_list
-from subtab_cli.table.storage.parquet import scan_parquet
+from subtab_cli.table.storage.parquet import RowSelection, scan_parquet
 from subtab_cli.table.table import Table
 
 _Run = Sequence[tuple[File, ParquetMetadata]]
 
 
-def read_parquet(engine: Engine, files: Sequence[File], name: str) -> list[Table]:
+def read_parquet(
+    engine: Engine, files: Sequence[File], name: str, need: Need = Need.ALL_ROWS, seed: int = 0
+) -> list[Table]:
     """The files with their partition columns, as one table for each run that can share a scan."""
-    tables = []
+    if need >= Need.SPREAD:
+        # Parsing the footers again for each query would take longer than reading the rows.
+        engine.run("SET parquet_metadata_cache = true")
+    every, spread = read_metadata(engine, files), None
+    if need >= Need.SPREAD and not any(metadata.needs_arrow for metadata in every):
+        spread = plan_spread(engine, files, max(len(metadata.fields) for metadata in every), seed)
+    tables: list[Table] = []
 
     def name_of(run: _Run) -> str:
         return name if len(run) == len(files) else name_of_files([file for file, _ in run])
 
-    described = zip(files, read_metadata(engine, files), strict=True)
-    for (needs_arrow, _), alike in groupby(described, _way_to_read):
+    def read(run: _Run) -> Table:
+        same_schema = len({metadata.fields for _, metadata in run}) == 1
+        rows = spread.selection([file for file, _ in run], same_schema) if spread else None
+        return _read_run(engine, run, name_of(run), rows)
+
+    for (needs_arrow, _), alike in groupby(zip(files, every, strict=True), _way_to_read):
         run = list(alike)
         if needs_arrow:
             from subtab_cli.table.sources.columnar.arrow import read_through_arrow
 
             tables += read_through_arrow(engine, [file for file, _ in run], name_of(run))
         elif _scans_as_one(engine, run):
-            tables.append(_read_run(engine, run, name_of(run)))
+            tables.append(read(run))
         else:
             runs = [list(same) for _, same in groupby(run, lambda each: each[1].fields)]
-            tables += [_read_run(engine, same, name_of(same)) for same in runs]
+            tables += map(read, runs)
     return tables
 
 
@@ -50,7 +64,7 @@ def _way_to_read(described: tuple[File, ParquetMetadata]) -> tuple[bool, object]
     return metadata.needs_arrow, metadata.index.run_key(file)
 
 
-def _read_run(engine: Engine, run: _Run, name: str) -> Table:
+def _read_run(engine: Engine, run: _Run, name: str, rows: RowSelection | None) -> Table:
     files = [file for file, _ in run]
     hidden = {field for _, metadata in run for field in metadata.index.hidden}
     headers = first_of_each(((own.fields, tuple(file.partitions)), file) for file, own in run)
@@ -60,9 +74,9 @@ def _read_run(engine: Engine, run: _Run, name: str) -> Table:
             for (fields, keys), file in headers.items()
         ]
     )
-    table, first = scan_parquet(engine, files, name), run[0][1]
+    table, first = scan_parquet(engine, files, name, rows), run[0][1]
     report_renamed([own for own, _ in first.fields], table.names, files[0].name)
-    if isinstance(engine, DistributedEngine):
+    if isinstance(engine, DistributedEngine) and rows is None:
         table = engine.split(table, files)
     return with_index(table, first.index.levels, hidden)
 

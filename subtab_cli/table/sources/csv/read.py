@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, groupby
+from itertools import compress, groupby, zip_longest
 
 from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
@@ -14,6 +14,7 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS, Style
 from subtab_cli.table.schema.tags import has_tag
 from subtab_cli.table.sources.casting.storing import plan, store, store_sample, without_nulls
+from subtab_cli.table.sources.csv.dialect import Layout
 from subtab_cli.table.sources.csv.layout import find_layout
 from subtab_cli.table.sources.csv.repair import WellFormedFile, make_well_formed
 from subtab_cli.table.sources.csv.sampling import SampleCandidates
@@ -48,12 +49,18 @@ def read_delimited(
     reading: Reading,
     sample_only: bool,
     tags: bool = False,
+    layouts: Sequence[Layout] = (),
 ) -> Table:
-    """The files' table. With `tags`, they were written from a workbook, with typed cells tagged."""
+    """The files' table. With `tags`, they were written from a workbook, with typed cells tagged.
+
+    Files whose `layouts` are given must be UTF-8.
+    """
     candidates = SampleCandidates(engine, reading.get("seed", 0))
     parts, total = [], 0
-    for file in files:
-        parts.append(prepare_file(engine, file, reading, candidates, total, from_sheet=tags))
+    for file, layout in zip_longest(files, layouts):
+        parts.append(
+            prepare_file(engine, file, reading, candidates, total, from_sheet=tags, layout=layout)
+        )
         total += parts[-1].rows
     names = names_of(parts, name)
     text = _text_table(engine, parts, names, name)
@@ -85,11 +92,13 @@ def prepare_file(
     before: int = 0,
     *,
     from_sheet: bool = False,
+    layout: Layout | None = None,
 ) -> WellFormedFile:
     """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
-    text_file = as_utf8(engine, file, reading.get("encoding"))
-    layout = find_layout(text_file, reading, from_sheet=from_sheet)
-    part = make_well_formed(engine, text_file, layout, candidates, before)
+    if layout is None:
+        file = as_utf8(engine, file, reading.get("encoding"))
+        layout = find_layout(file, reading, from_sheet=from_sheet)
+    part = make_well_formed(engine, file, layout, candidates, before)
     part.report()
     return part
 

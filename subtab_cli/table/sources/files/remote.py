@@ -1,4 +1,4 @@
-"""Reading URLs through fsspec. Parquet is scanned remotely, and other formats are downloaded."""
+"""Reading URLs through fsspec. Parquet is scanned remotely, and other formats are fetched."""
 
 import glob
 from collections.abc import Iterator, Sequence
@@ -99,14 +99,26 @@ def opened_bucket(engine: Engine, protocol: str, keys: Sequence[str]) -> Iterato
 
 def fetch(engine: Engine, file: File) -> File:
     """A copy of a file in scratch, unless it is Parquet that can be scanned where it is."""
-    url = str(file.url)
-    system = _system(engine, url.partition("://")[0])
+    url, system = str(file.url), _system_of(engine, file)
     from subtab_cli.table.engine.filesystems import retrying_download
 
     with _as_input_error(file.name, system):
-        if _is_seekable_parquet(system, url):
+        if _size_and_end(system, url)[1] == b"PAR1":
             return file
         return replace(file, path=retrying_download(_download)(engine, system, file), url=None)
+
+
+def seekable_size(engine: Engine, file: File) -> int | None:
+    """The size of a file whose ranges can be fetched, or None for any other."""
+    system = _system_of(engine, file)
+    with _as_input_error(file.name, system):
+        return _size_and_end(system, str(file.url))[0]
+
+
+def fetch_range(engine: Engine, file: File, start: int, stop: int) -> bytes:
+    system = _system_of(engine, file)
+    with _as_input_error(file.name, system):
+        return bytes(system.cat_file(file.url, start=start, end=stop))
 
 
 def _download(engine: Engine, system: Any, file: File) -> Path:
@@ -124,18 +136,22 @@ def _system(engine: Engine, protocol: str) -> Any:
     return engine.mount("http" if protocol in _WEB else protocol)
 
 
+def _system_of(engine: Engine, file: File) -> Any:
+    return _system(engine, str(file.url).partition("://")[0])
+
+
 def _file(url: str, folders: dict[str, str | None]) -> File:
     return File(Path(name_of(url)), name_of(url), folders, url)
 
 
-def _is_seekable_parquet(system: Any, url: str) -> bool:
-    """Whether a file is Parquet, on a server that supports range requests."""
+def _size_and_end(system: Any, url: str) -> tuple[int | None, bytes]:
+    """A file's size and its last four bytes, if its server supports range requests."""
     with system.open(url, "rb", cache_type="none") as stream:
         try:
-            stream.seek(-4, 2)
-            return bool(stream.read(4) == b"PAR1")
+            stream.seek(max(stream.size - 4, 0))
+            return stream.size, stream.read(4)
         except (ValueError, TypeError):  # no ranges, or no known length
-            return False
+            return None, b""
 
 
 @contextmanager
