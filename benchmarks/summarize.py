@@ -1,9 +1,11 @@
-"""Time `summarize`, and compare the utility of its methods, presets and operators."""
+"""Time `summarize`, measure its map, and compare its methods, presets and operators."""
 
 import statistics
 import time
+from functools import partial
 
 import common
+import tour_maps
 
 STEPS = 50
 #: The targets are set for the paper's number of bins, which is twice the default.
@@ -78,18 +80,54 @@ def tour(path, **settings):
     return summarize(path, steps=STEPS, bin_count=BIN_COUNT, **settings)
 
 
-def methods(name, path, seeds, **settings):
-    """Mean cumulated utilities, and how far RLSum gets from a random walk to Top1Sum."""
-    tours = [
-        [tour(path, method=method, seed=seed, **settings) for seed in range(seeds)]
-        for method in ("random", "rl", "top1")
-    ]
-    chance, learned, greedy = (statistics.fmean(each.utility for each in own) for own in tours)
-    shares = [
-        (b.utility - a.utility) / (c.utility - a.utility) for a, b, c in zip(*tours, strict=True)
-    ]
-    way = f"{(learned - chance) / (greedy - chance):.0%}", f"{min(shares):.0%}"
-    return name, *(f"{figure:.1f}" for figure in (chance, learned, greedy)), *way
+def untrained(path, **settings):
+    """A tour by a policy after a single update, which is the least that `--train` makes.
+
+    Before that update the network gives every action the same score, as the random walk does.
+    """
+    from subtab_cli.api.summarize import train_policy
+
+    policy = train_policy(path, steps=STEPS, bin_count=BIN_COUNT, episodes=1, **settings)
+    return tour(path, policy=policy, **settings)
+
+
+def by_rule(path, **settings):
+    """A tour with no learning: each step is the fullest one of segments not yet shown.
+
+    That product is one of the network's hand-made inputs.
+    """
+    from subtab_cli.api.summarize import open_tour
+
+    with open_tour(path, steps=STEPS, bin_count=BIN_COUNT, **settings) as session:
+        pipeline = session.pipeline
+
+        def rating(action):
+            segments = action.move.segments
+            return action.move.fullness * len(set(segments) - pipeline.described) / len(segments)
+
+        while len(pipeline.steps) < STEPS and (actions := pipeline.open_actions()):
+            pipeline.take(max(actions, key=rating))
+        return session.tour()
+
+
+GUIDES = {
+    "Random": partial(tour, method="random"),
+    "Fixed rule": by_rule,
+    "Untrained": untrained,
+    "RLSum": partial(tour, method="rl"),
+    "Top1Sum": tour,
+}
+
+
+def methods(name, path, seeds):
+    """Mean cumulated utilities, and the seeds in which training beats both of its baselines."""
+    found = {
+        guide: [run(path, seed=seed).utility for seed in range(seeds)]
+        for guide, run in GUIDES.items()
+    }
+    rivals = map(max, found["Fixed rule"], found["Untrained"])
+    wins = sum(own > rival for own, rival in zip(found["RLSum"], rivals, strict=True))
+    return name, *(f"{statistics.fmean(own):.1f}" for own in found.values()), f"{wins} of {seeds}"
 
 
 def presets(name, path, with_rl):
@@ -110,19 +148,23 @@ def presets(name, path, with_rl):
 def main():
     options = common.arguments(
         __doc__,
+        maps="measure the first screen's coverage, overlap, lines and explained variation",
         methods="compare the methods over five seeds, with ten trainings",
         presets="compare the presets, and two operators with four",
         rl="with --presets, also train a policy for each",
     )
+    if options.maps:
+        tour_maps.report(options.data)
+        return
     tables = {
         "230,000 x 11": enlarged(options, 230_000, 11),
         "usda": options.data / "tables/usda.parquet",
     }
     if options.methods:
-        header = ["Table", "Random", "RLSum", "Top1Sum", "RLSum's way (target 50%)", "Worst seed"]
+        header = ["Table", *GUIDES, "Seeds where training wins"]
         common.print_table(header, (methods(*table, seeds=5) for table in tables.items()))
     if options.presets:
-        header = ["Table", "Weights", "SWAP alone", "Top1Sum", "Two operators", "Random"]
+        header = ["Table", "Weights", "The map alone", "Top1Sum", "Two operators", "Random"]
         header += ["RLSum"] * options.rl + ["Top1Sum's sets a step"]
         common.print_table(header, (r for t in tables.items() for r in presets(*t, options.rl)))
     if options.methods or options.presets:

@@ -38,6 +38,7 @@ def test_a_tour_at_the_prompt_survives_mistakes_and_ctrl_c(tmp_path):
     assert "Step 2" in answer(child, "undo")
     assert "by-superset" in answer(child, "actions 1")
     assert "island" in answer(child, "rows 1")
+    assert "--where" in answer(child, "where 1")
     assert "export the tour" in answer(child, "help")
     assert "Saved" in answer(child, "save tour.json")
     child.sendintr()

@@ -13,20 +13,20 @@ from subtab_cli.explore.tour.pipeline import MAP
 from subtab_cli.explore.tour.result import ColumnContrast, Segment, TargetMean, Tour, TourStep
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.options.summarize import FACET
+from subtab_cli.render.cells import readable
 from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.text import hanging, markdown_text, plain, printable, short_name
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
 from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.words import listing, needed_digits, packed, percent, plural, rounded, shortened
+from subtab_cli.table.schema.column import Column
+from subtab_cli.words import listing, packed, percent, plural, shortened
 
 _INDENT = " " * 4
 _ALIKE = "no other clear difference"
 #: A longer label or name is cut, so that several contrasts fit on a line.
-_LONGEST_LABEL = 24
-#: The significant digits of a mean, unless more are needed.
-_DIGITS = 3
+_LONGEST_LABEL = 28
 
 
 @dataclass(frozen=True)
@@ -215,15 +215,22 @@ class TourView(View):
         return f"mean {column}" if target.value is None else f"{column} = {target.value}"
 
     @cached_property
-    def _digits(self) -> int:
-        """The significant digits that tell the segments' means apart."""
-        means = [each.mean for each in self._targets if each.mean is not None] or [0]
-        return max(_DIGITS, needed_digits(min(means), max(means)))
+    def _means(self) -> dict[float, str]:
+        """Each mean that is shown, rounded alike."""
+        both = (mean for each in self._targets for mean in (each.mean, each.overall))
+        means = [mean for mean in both if mean is not None]
+        return dict(
+            zip(
+                means,
+                map(str, readable(Column("mean", "DOUBLE"), list(map(repr, means)))),
+                strict=True,
+            )
+        )
 
     def _level(self, mean: float | None) -> str:
         if mean is None:
             return "none"
-        return rounded(mean, self._digits) if self._targets[0].value is None else percent(mean)
+        return self._means[mean] if self._targets[0].value is None else percent(mean)
 
     def _figures(self, step: TourStep) -> str:
         figures = [
@@ -301,7 +308,7 @@ def _contrast(contrast: ColumnContrast) -> Text:
         name = plain(f"{contrast.column} {'↑' if contrast.lean == 'high' else '↓'}")
     else:
         own, other = percent(contrast.share), percent(contrast.overall)
-        name = plain(f"{contrast.column}: ") + plain(contrast.bin, width=_LONGEST_LABEL)
+        name = plain(contrast.words, width=cell_len(contrast.column) + _LONGEST_LABEL).append(":")
     return Text.assemble(name, (f" {own}", "cyan"), (f" ({other})", "dim"))
 
 

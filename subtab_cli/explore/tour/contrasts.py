@@ -9,6 +9,7 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.result import ColumnContrast, Lean
 from subtab_cli.explore.tour.space import SegmentSpace
+from subtab_cli.explore.tour.unions import unions_of
 from subtab_cli.segments.targets import TargetMeasure
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import needed_digits, rounded
@@ -20,6 +21,9 @@ MOST_CONTRASTS = 4
 _MIN_DIFFERENCE = 0.1
 #: The weight of a column that an already mentioned one determines. It may still come last.
 _REDUNDANT_WEIGHT = 0.01
+#: The weight of a column's distance from the nearest segment, beside that from the baseline. With
+#: more, the columns that mark a whole branch of the map went unmentioned.
+_TELLING_APART = 0.4
 #: A mean rank this many standard deviations from the table's is called low or high.
 _LEAN_DEVIATIONS = 0.25
 #: Low, middle and high need at least this many ordered bins.
@@ -36,14 +40,40 @@ class Contraster:
         self._numbers = cache(self._read_numbers)
         self._median = cache(self._find_median)
 
-    def contrasts(self, segment: Description, baseline: Description) -> tuple[ColumnContrast, ...]:
-        """The columns in which a segment differs most from a baseline, strongest first.
+    def contrasts(
+        self, segments: tuple[Description, ...], baseline: Description
+    ) -> list[tuple[ColumnContrast, ...]]:
+        """For each segment of a step, the columns in which it differs most from a baseline.
+
+        A column counts for more if it also tells the segment from the one that is most like it.
+        """
+        space, found = self.space, []
+        histograms = space.histograms([baseline, *segments])
+        base, histograms = histograms[0], histograms[1:]
+        shares = histograms / np.array(space.sizes(segments))[:, None]
+        for at, segment in enumerate(segments):
+            others = np.delete(shares, at, axis=0) if segments[1:] else shares
+            gaps = space.measures.by_column(np.abs(others - shares[at])) / 2
+            nearest = gaps[gaps.sum(axis=1).round(9).argmin()]
+            columns = self._columns(segment, histograms[at], base, nearest) if segment else []
+            plain = ((column, self._contrast(histograms[at], base, column)) for column in columns)
+            found.append(
+                tuple(
+                    replace(each, medians=self._medians(each, column, segment, baseline))
+                    for column, each in plain
+                )
+            )
+        return found
+
+    def _columns(
+        self, segment: Description, histogram: Ints, base: Ints, apart: Floats
+    ) -> list[int]:
+        """The columns to mention, strongest first. `apart` is each one's distance to a neighbour.
 
         A column counts for less the more redundant it is with a condition or an earlier contrast.
         """
         space = self.space
-        histogram, base = space.histograms([segment, baseline])
-        size, base_size = space.sizes([segment, baseline])
+        size, base_size = (each[space.items.within(0)].sum() for each in (histogram, base))
         overall = base / base_size
         gains = np.maximum(histogram / size - overall, 0) * space.items.contrasting
         distance = space.measures.by_column(gains)
@@ -51,25 +81,25 @@ class Contraster:
         # A segment that is much of its baseline cannot be far from it, so the threshold is for the
         # distance from the baseline's other rows.
         least = _MIN_DIFFERENCE * max(1 - size / base_size, _MIN_DIFFERENCE)
-        strength = np.where(distance - noise >= least, distance - noise, 0)
+        strength = np.where(distance - noise >= least, distance - noise + _TELLING_APART * apart, 0)
         named = list(space.items.by_column(segment))
-        chosen: list[ColumnContrast] = []
+        chosen: list[int] = []
         strength[named] = 0
         while strength.any() and len(chosen) < MOST_CONTRASTS:
             explained = space.variation.redundancy[named].max(axis=0, initial=0)
-            column = int((strength * (1 + _REDUNDANT_WEIGHT - explained)).round(9).argmax())
-            found = self._contrast(histogram, base, column)
-            chosen.append(replace(found, medians=self._medians(found, column, segment, baseline)))
+            column = int((strength * ((1 - explained) ** 2 + _REDUNDANT_WEIGHT)).round(9).argmax())
+            chosen.append(column)
             named.append(column)
             strength[column] = 0
-        return tuple(chosen)
+        return chosen
 
     def _contrast(self, histogram: Ints, base: Ints, column: int) -> ColumnContrast:
         items, own = self.space.items, self.space.items.within(column)
         counts, ranked = histogram[own], items.ranked[own]
         shares, overall = counts / counts.sum(), base[own] / base[own].sum()
         top = int(((shares - overall) * items.contrasting[own]).argmax())
-        gain = items.names[column], items.label(own[top]), float(shares[top]), float(overall[top])
+        (named,) = unions_of(items, (own[top],))
+        gain = named.column, named.label, named.words, float(shares[top]), float(overall[top])
         if not ranked[top] or ranked.sum() < _LEAN_BINS:
             return ColumnContrast(*gain, None, ())
         lifts = tuple((counts / (overall * counts.sum() + 1))[ranked].round(3).tolist())

@@ -1,7 +1,8 @@
 """The items of a tour: the non-empty bins of its columns, numbered across all columns."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class ItemIndex:
         self.columns = np.array([column for column, _ in self.pairs], np.intp)
         #: Each column's first item.
         self.starts = self.columns.searchsorted(np.arange(len(self.bins)))
+        self._ranges = [range(*ends) for ends in pairwise([*self.starts.tolist(), len(self)])]
+        #: Gives an item's column. It is called very often, so it is a list's own method.
+        self.column: Callable[[int], int] = self.columns.tolist().__getitem__
         #: The items that may describe a segment. Rows in `other` or `invalid` share no value.
         self.describing = self._not_of_kind(("other", "invalid"))
         #: The items that a contrast may name. `other` mixes values, so it would say nothing.
@@ -47,12 +51,9 @@ class ItemIndex:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def column(self, item: int) -> int:
-        return self.pairs[item][0]
-
     def within(self, column: int) -> range:
         """A column's items."""
-        return range(*self.columns.searchsorted([column, column + 1]).tolist())
+        return self._ranges[column]
 
     def by_column(self, segment: Description) -> dict[int, Description]:
         """A segment's conditions: each column that it names, with the items that it allows."""
@@ -60,8 +61,9 @@ class ItemIndex:
 
     def narrowed(self, segment: Description, own: Sequence[int]) -> Description:
         """The segment with these items of one column, in place of any that it had there."""
-        column = self.column(own[0])
-        return tuple(sorted([*(item for item in segment if self.column(item) != column), *own]))
+        span = self._ranges[self.column(own[0])]
+        start, stop = bisect_left(segment, span.start), bisect_left(segment, span.stop)
+        return (*segment[:start], *own, *segment[stop:])
 
     def shifted(self, item: int, by: int) -> int | None:
         """The ranked item that is `by` bins higher in the same column, if there is one."""

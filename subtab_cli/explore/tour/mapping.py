@@ -23,8 +23,9 @@ _LINES, _NAME_WIDTH = 17, 54
 _BEAM, _CUTS = 4, 3
 #: A further segment must add this part to what the map explains, to be worth reading.
 _LEAST_ADDITION = 0.02
-#: Each line that a name takes beyond its first multiplies a tree's merit by this.
-_WRAPPED_NAME = 0.98
+#: Each column that a tree names, and each line that a name takes beyond its first, multiplies the
+#: tree's merit by this. Of two nearly equal trees, the simpler one so wins.
+_MORE_TO_READ = 0.98
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def map_of(space: SegmentSpace) -> list[Description]:
         return sum(-(-len(line) // _NAME_WIDTH) for line in packed(phrases, ", ", _NAME_WIDTH)) - 1
 
     def merit(tree: _Tree) -> float:
-        return tree.gain * _WRAPPED_NAME ** sum(map(wraps, tree.leaves))
+        columns = {space.items.column(item) for leaf in tree.leaves for item in leaf}
+        return tree.gain * _MORE_TO_READ ** (len(columns) + sum(map(wraps, tree.leaves)))
 
     def fits(tree: _Tree) -> bool:
         return not fitted or sum(2 + wraps(leaf) for leaf in tree.leaves) <= _LINES

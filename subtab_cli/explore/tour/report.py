@@ -1,7 +1,7 @@
 """From a pipeline to a `Tour`: exact counts, ground truth, contrasts, words and conditions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -20,7 +20,7 @@ from subtab_cli.explore.tour.result import (
     TourStep,
     Truth,
 )
-from subtab_cli.explore.tour.space import SegmentSpace
+from subtab_cli.explore.tour.space import SegmentSpace, SegmentSummary
 from subtab_cli.explore.tour.target import TourTarget
 from subtab_cli.explore.tour.unions import BinUnion, unions_of
 from subtab_cli.mining import bitsets
@@ -146,11 +146,7 @@ class Reporter:
             baseline: Description = ()
             if step.operator == FACET and step.place is not None and step.place != WHOLE:
                 baseline = pipeline.steps[number - 2].summary.segments[step.place]
-            named = zip(summary.segments, self._named(summary.segments), summary.keys, strict=True)
-            sets = tuple(
-                self._segment(each, unions, baseline, new=key not in seen)
-                for each, unions, key in named
-            )
+            sets = self._sets(summary, baseline, seen)
             seen.update(summary.keys)
             found |= dict.fromkeys(each.group for each in sets if each.group is not None)
             origin = None if step.place is None else step.place + 1
@@ -195,17 +191,23 @@ class Reporter:
             for unions in named
         ]
 
-    def _segment(
-        self, segment: Description, unions: Sequence[BinUnion], baseline: Description, *, new: bool
-    ) -> Segment:
-        counts, mean = self._known[segment]
-        return Segment(
-            tuple(each.words for each in unions),
-            tuple((each.column, each.label) for each in unions),
-            (*self._outer, *(each.predicate.where for each in unions)),
-            int(counts.sum()),
-            self._contrasts(segment, baseline) if segment else (),
-            new,
-            self._groups.discovered(counts) if self._groups else None,
-            mean,
-        )
+    def _sets(
+        self, summary: SegmentSummary, baseline: Description, seen: Container[bytes]
+    ) -> tuple[Segment, ...]:
+        segments, found = summary.segments, []
+        described = self._named(segments), self._contrasts(segments, baseline), summary.keys
+        for segment, unions, contrasts, key in zip(segments, *described, strict=True):
+            counts, mean = self._known[segment]
+            found.append(
+                Segment(
+                    tuple(each.words for each in unions),
+                    tuple((each.column, each.label) for each in unions),
+                    (*self._outer, *(each.predicate.where for each in unions)),
+                    int(counts.sum()),
+                    contrasts,
+                    key not in seen,
+                    self._groups.discovered(counts) if self._groups else None,
+                    mean,
+                )
+            )
+        return tuple(found)

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, lru_cache
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -34,6 +34,8 @@ from subtab_cli.words import listing, plural
 FULL_SIZE_SHARE = 0.01
 #: Rows for each matrix product, which bounds its memory.
 _BLOCK_ROWS = 8192
+#: The conditions whose rows are kept: every single item, and a few hundred unions.
+_CACHED_CONDITIONS = 2000
 #: The cost of a step grows with the square of the number of items, so both are limited.
 MOST_COLUMNS, MOST_ITEMS = 60, 1500
 #: Measures on fewer rows are mostly noise. The sample grows until the smallest allowed segment has
@@ -87,6 +89,7 @@ class SegmentSpace:
         #: For each row, whether it holds each item.
         self.flags = np.ascontiguousarray(bitsets.unpack(self._bits, coded.size).T)
         self._everything = bitsets.pack(np.ones(coded.size, bool))
+        self._rows_of_any = lru_cache(_CACHED_CONDITIONS)(self._union)
         #: The histogram of all rows.
         self.whole = bitsets.count(self._bits)
         self.measures = Measures(self.items, self.whole)
@@ -97,11 +100,8 @@ class SegmentSpace:
 
     def rows(self, segment: Description) -> Bits:
         rows = self._everything
-        for first, *others in self.items.by_column(segment).values():
-            either = self._bits[first]
-            for item in others:
-                either = either | self._bits[item]
-            rows = rows & either
+        for _, own in groupby(segment, self.items.column):
+            rows = rows & self._rows_of_any(tuple(own))
         return rows
 
     def members(self, segment: Description) -> Flags:
@@ -144,26 +144,40 @@ class SegmentSpace:
     ) -> list[SegmentSummary]:
         """A summary for each group of segments. `statistics` covers all groups, in order."""
         uniformity, sizes = statistics.uniformity.tolist(), statistics.sizes.tolist()
-        sums = self._feature_sums([each for group in groups for each in group], statistics)
         found, own = [], slice(0, 0)
-        for group in groups:
+        for group, separation in zip(groups, self._separations(groups, statistics), strict=True):
             own = slice(own.stop, own.stop + len(group))
             measured = min(uniformity[own]), diversity(statistics.vectors[own])
             keys = tuple(statistics.keys[own])
-            squares = between(statistics.sizes[own], sums[own])
-            if self.target is None:
-                squares = squares * self.variation.news(set(map(self.items.column, chain(*group))))
-            weighed = self.fullness(sizes[own]), float(squares.sum()) / self.size
+            weighed = self.fullness(sizes[own]), separation
             found.append(SegmentSummary(tuple(group), keys, *measured, *weighed))
         return found
 
-    def _feature_sums(
-        self, segments: Sequence[Description], statistics: SegmentStatistics
-    ) -> Floats:
-        """Each segment's sums of the target's features, or else of the columns' features."""
+    def _separations(
+        self, groups: Sequence[Sequence[Description]], statistics: SegmentStatistics
+    ) -> list[float]:
         if self.target is None:
-            return statistics.histograms @ self.variation.loadings
-        return np.array([self.members(segment) @ self.target for segment in segments])
+            sums = statistics.histograms @ self.variation.loadings
+        else:
+            sums = np.array([self.members(each) @ self.target for each in chain(*groups)])
+        starts = np.cumsum([0, *map(len, groups[:-1])])
+        shares = between(statistics.sizes, sums, starts) / self.size
+        totals = np.add.reduceat(statistics.sizes, starts).tolist()
+        found = []
+        for group, own, total in zip(groups, shares, totals, strict=True):
+            named = {frozenset(map(self.items.column, segment)) for segment in group}
+            share = own.sum()
+            if self.target is None:
+                share = own @ self.variation.news(frozenset().union(*named))
+            # Segments that name different columns may overlap, and a row must count only once.
+            if len(named) > 1:
+                share *= bitsets.count(np.bitwise_or.reduce([*map(self.rows, group)])) / total
+            found.append(float(share))
+        return found
+
+    def _union(self, items: Description) -> Bits:
+        rows: Bits = np.bitwise_or.reduce(self._bits[list(items)])
+        return rows
 
 
 def space_of(

@@ -23,7 +23,7 @@ _LOST_SHARE = 0.03
 #: The smallest segment of the map, as a share of the rows.
 _LEAST_SHARE = 0.03
 #: The part of its weight that a column keeps when it is itself cut, or given away by the cut.
-_OWN_WEIGHT = 0.3
+_OWN_WEIGHT = 0.15
 #: With a target, the weight of all other columns together. It is small, so that they only decide
 #: between cuts that the target rates alike.
 _BESIDE_TARGET = 0.02
@@ -63,8 +63,10 @@ class Splitter:
         self._rated = spread * space.size < (_RATED_ROWS if space.target is None else np.inf)
         self._flags = space.flags[self._rated].astype(np.float32)
         self._features = self._flags @ variation.loadings.astype(np.float32)
-        self._news = np.array([variation.news([column]) for column in range(len(items.names))])
-        self._weights = self._news + _OWN_WEIGHT * (variation.news([]) - self._news)
+        self._news = np.array(
+            [variation.news(frozenset([column])) for column in range(len(items.names))]
+        )
+        self._weights = self._news + _OWN_WEIGHT * (variation.news(frozenset()) - self._news)
         self._outputs = len(items.names)
         if space.target is not None:
             self._features = np.hstack([self._features, space.target.astype(np.float32)])
@@ -87,13 +89,26 @@ class Splitter:
         gains = ((squares * self._weights[columns]).sum(axis=1) * self._brevity[cuts]).round(5)
         chance = (1 + _DEVIATIONS * np.sqrt(2 / self._outputs)) / len(self._flags)
         real = (squares * self._news[columns]).sum(axis=1) > chance
-        found: dict[int, Split] = {}
+        smaller = np.minimum(inside, outside)[cuts]
+
+        def parts(at: int) -> tuple[Description, Description]:
+            own, side = kept & (items.columns == columns[at]), self._sides[cuts[at]] > 0
+            first, second = (self._part(segment, own & on, histogram) for on in (side, ~side))
+            return first, second
+
+        def rows(at: int) -> set[bytes]:
+            return {space.rows(part).tobytes() for part in parts(at)}
+
+        found: list[Split] = []
+        used = np.zeros(len(items.names), bool)
         for at in np.lexsort((-gains, ~real)).tolist():
-            if len(found) < most and (column := int(columns[at])) not in found:
-                own, side = kept & (items.columns == column), self._sides[cuts[at]] > 0
-                first, second = (self._part(segment, own & on, histogram) for on in (side, ~side))
-                found[column] = Split((first, second), float(gains[at]), bool(real[at]))
-        return list(found.values())
+            if len(found) < most and not used[columns[at]]:
+                # Of the columns that cut the rows alike, the first is likely the plainest.
+                alike = (smaller == smaller[at]) & (self._brevity[cuts] >= self._brevity[cuts[at]])
+                same = [each for each in np.flatnonzero(alike).tolist() if rows(each) == rows(at)]
+                found.append(Split(parts(same[0]), float(gains[at]), bool(real[at])))
+                used[columns[same]] = True
+        return found
 
     def _cuts(self, column: int) -> Iterator[tuple[Description, int]]:
         """One side of each cut of a column, and how many more words than usual it takes."""

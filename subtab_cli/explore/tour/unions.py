@@ -43,7 +43,9 @@ def _union(items: ItemIndex, column: int, own: Description) -> BinUnion:
         loose = "".join(f" or {items.label(item)}" for item in own if item not in ranked)
         return BinUnion(name, span.label + loose, span.words + loose, predicate)
     # `other` has no name of its own, so a union that holds it is named by what it lacks.
-    if rest and (ranked or len(rest) < len(own) or bins.other in codes):
+    if rest and (
+        ranked or items.valued[rest].sum() < items.valued[list(own)].sum() or bins.other in codes
+    ):
         if not ranked and (valued := [item for item in rest if items.valued[item]]):
             # As in SQL, `is not x` says nothing of missing cells, so it names them if it has them.
             loose = "".join(f", or {items.label(item)}" for item in own if not items.valued[item])

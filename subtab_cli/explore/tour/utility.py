@@ -15,6 +15,9 @@ from subtab_cli.spelling import option
 _POWERS = np.linspace(-2, 2, 17).tolist()
 #: Z-scores are clipped to this, so that one extreme measure cannot outweigh the others.
 _MAX_Z = 4.0
+#: The part of its utility that a step keeps if all its segments were shown before. With a half,
+#: tours showed the same large segments again rather than small new ones.
+_REPEATED = 0.1
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Scales:
             mix = a * self.uniformity.percentile(summary.uniformity) + c * novelty
             mix += b * self.diversity.percentile(summary.diversity)
             # Without the novelty factor, repeating one good summary would score well every time.
-            mix *= summary.fullness * (1 + novelty) / 2
+            mix *= summary.fullness * (_REPEATED + (1 - _REPEATED) * novelty)
             if self.separation > 0:
                 mix *= math.sqrt(min(summary.separation / self.separation, 1))
         # Rounding removes floating-point noise, so that equally good steps tie.

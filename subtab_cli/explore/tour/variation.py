@@ -6,17 +6,19 @@ lies between segments is then η² for a column of numbers, and Goodman and Krus
 categories.
 """
 
-from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.explore.tour.measures import MISSING_DISTANCE, Measures
+from subtab_cli.explore.tour.measures import Measures
 from subtab_cli.stats.association import uncertainty_coefficients
 
 #: A column with less variance is not scaled up any further, since it is nearly constant. This is
 #: about the variance of a category whose commonest value holds nine rows in ten.
 _LEAST_VARIANCE = 0.2
+#: The sets of columns whose weights are kept, which is enough for a few steps.
+_CACHED_WEIGHTS = 1000
 
 
 class Variation:
@@ -30,7 +32,7 @@ class Variation:
             own = items.columns == column
             found = list(np.diag(own)[own].astype(float))
             if measures.ordered[column]:
-                found = [measures.positions * own, MISSING_DISTANCE * (own & ~items.ranked)]
+                found = [measures.positions * own, 1.0 * (own & ~items.ranked)]
             found = [line for line in found if line.any()]
             variance = sum(shares @ line**2 - (shares @ line) ** 2 for line in found)
             lines += [line / np.sqrt(max(variance, _LEAST_VARIANCE)) for line in found]
@@ -46,21 +48,26 @@ class Variation:
         weights = 1 / np.sqrt((self.redundancy**2).sum(axis=0))
         #: The weight of each column. They sum to 1.
         self.weights: Floats = weights / weights.sum()
+        self.news = lru_cache(_CACHED_WEIGHTS)(self._news)
 
-    def news(self, named: Collection[int]) -> Floats:
+    def _news(self, named: frozenset[int]) -> Floats:
         """The weight of each feature, less the part that the `named` columns give away.
 
         It is no news that segments differ in the columns that define them, or in copies of those.
+        A near copy shares only some of its bins' edges, so the square is taken to discount it more.
         """
         known = self.redundancy[list(named)].max(axis=0, initial=0)
-        return (self.weights * np.maximum(1 - known, 0))[self.owners]
+        return (self.weights * (1 - known) ** 2)[self.owners]
 
 
-def between(sizes: Ints, sums: Floats) -> Floats:
-    """For each feature, the sum of squares between some groups, given their sizes and sums.
+def between(sizes: Ints, sums: Floats, starts: Ints) -> Floats:
+    """For each run of groups and each feature, the sum of squares between those groups.
 
-    >>> between(np.array([2, 2]), np.array([[0.0], [4.0]])).tolist()
-    [4.0]
+    The groups have `sizes` and `sums`, and a run begins at each of `starts`.
+
+    >>> between(np.array([2, 2, 5]), np.array([[0.0], [4.0], [1.0]]), np.array([0, 2])).tolist()
+    [[4.0], [0.0]]
     """
-    means = sums / sizes[:, None]
-    return sizes @ (means - sums.sum(axis=0) / sizes.sum()) ** 2
+    rows = sizes[:, None]
+    pooled = np.add.reduceat(sums, starts) ** 2 / np.add.reduceat(rows, starts)
+    return np.maximum(np.add.reduceat(sums**2 / rows, starts) - pooled, 0)
