@@ -87,7 +87,7 @@ class Contraster:
         strength[named] = 0
         while strength.any() and len(chosen) < MOST_CONTRASTS:
             explained = space.variation.redundancy[named].max(axis=0, initial=0)
-            column = int((strength * ((1 - explained) ** 2 + _REDUNDANT_WEIGHT)).round(9).argmax())
+            column = int((strength * (1 + _REDUNDANT_WEIGHT - explained)).round(9).argmax())
             chosen.append(column)
             named.append(column)
             strength[column] = 0

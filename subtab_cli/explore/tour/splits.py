@@ -23,7 +23,7 @@ _LOST_SHARE = 0.03
 #: The smallest segment of the map, as a share of the rows.
 _LEAST_SHARE = 0.03
 #: The part of its weight that a column keeps when it is itself cut, or given away by the cut.
-_OWN_WEIGHT = 0.15
+_OWN_WEIGHT = 0.3
 #: With a target, the weight of all other columns together. It is small, so that they only decide
 #: between cuts that the target rates alike.
 _BESIDE_TARGET = 0.02
