@@ -17,8 +17,11 @@ from subtab_cli.words import packed
 
 #: The most segments, unless more than the default k are asked for.
 MOST_SEGMENTS = 7
-#: Of a terminal of 80 by 24, the lines that are left for the segments, and the width for a name.
-_LINES, _NAME_WIDTH = 17, 54
+#: Of a terminal of 80 by 24, the lines that are left for the segments, and the width that is left
+#: for a name beside the segment's number and size.
+_LINES, _NAME_WIDTH = 17, 58
+#: The width that a target takes from the name: its figure, and a value if it has several.
+_FIGURE_WIDTH, _VALUE_WIDTH = 10, 16
 #: The trees that are kept at each size, and the cuts that are tried in each leaf.
 _BEAM, _CUTS = 4, 3
 #: A further segment must add this part to what the map explains, to be worth reading.
@@ -45,9 +48,19 @@ def map_of(space: SegmentSpace) -> list[Description]:
     """
     if not space.items:
         return []
-    if space.k == 1:
-        return [()]
+    leaves = _best_leaves(space) if space.k > 1 else ((),)
+    segments = [_without_implied(space, leaf) for leaf in leaves]
+    if (target := space.target) is not None and target.shape[1] == 1:
+        segments.sort(key=lambda each: -round(target[space.members(each)].mean(), 9))
+    return segments
+
+
+def _best_leaves(space: SegmentSpace) -> tuple[Description, ...]:
     splitter, fitted = Splitter(space), space.k <= DEFAULT_K
+
+    width = _NAME_WIDTH
+    if space.target is not None:
+        width -= _FIGURE_WIDTH + _VALUE_WIDTH * (space.target.shape[1] > 1)
 
     @cache
     def splits(leaf: Description) -> list[Split]:
@@ -56,7 +69,7 @@ def map_of(space: SegmentSpace) -> list[Description]:
     @cache
     def wraps(leaf: Description) -> int:
         phrases = [each.words for each in unions_of(space.items, _without_implied(space, leaf))]
-        return sum(-(-len(line) // _NAME_WIDTH) for line in packed(phrases, ", ", _NAME_WIDTH)) - 1
+        return sum(-(-len(line) // width) for line in packed(phrases, ", ", width)) - 1
 
     def merit(tree: _Tree) -> float:
         columns = {space.items.column(item) for leaf in tree.leaves for item in leaf}
@@ -79,11 +92,7 @@ def map_of(space: SegmentSpace) -> list[Description]:
         distinct = {frozenset(tree.leaves): tree for tree in grown if fits(tree)}
         beam = sorted(distinct.values(), key=merit, reverse=True)[:_BEAM]
         found += beam
-    leaves = max(found, key=merit).leaves if found else [()]
-    segments = [_without_implied(space, leaf) for leaf in leaves]
-    if (target := space.target) is not None and target.shape[1] == 1:
-        segments.sort(key=lambda each: -round(target[space.members(each)].mean(), 9))
-    return segments
+    return max(found, key=merit).leaves if found else ((),)
 
 
 def _without_implied(space: SegmentSpace, segment: Description) -> Description:

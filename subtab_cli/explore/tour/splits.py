@@ -29,9 +29,6 @@ _OWN_WEIGHT = 0.3
 _BESIDE_TARGET = 0.02
 #: Without a target, cuts are rated on about this many rows. More changed few maps, and take longer.
 _RATED_ROWS = 8000
-#: A cut's gain must exceed what chance gives by this many of its standard deviations. It is high
-#: because the cut is the best of hundreds.
-_DEVIATIONS = 7
 
 
 @dataclass(frozen=True)
@@ -67,13 +64,18 @@ class Splitter:
             [variation.news(frozenset([column])) for column in range(len(items.names))]
         )
         self._weights = self._news + _OWN_WEIGHT * (variation.news(frozenset()) - self._news)
-        self._outputs = len(items.names)
+        freedom = len(items.names)
         if space.target is not None:
             self._features = np.hstack([self._features, space.target.astype(np.float32)])
             fully = np.ones((len(items.names), space.target.shape[1]))
             self._news = np.hstack([0 * self._news, fully])
             self._weights = np.hstack([_BESIDE_TARGET * self._weights, fully])
-            self._outputs = 1
+            freedom = space.target.shape[1]
+        # The gain that the best of all cuts may reach by chance, by Laurent and Massart's bound on
+        # the tail of a chi-squared variable.
+        surprise = np.log(len(cuts) + 1) / freedom
+        tail = 1 + 2 * np.sqrt(surprise) + 2 * surprise
+        self._chance = tail / len(self._flags)
 
     def best(self, segment: Description, most: int) -> list[Split]:
         """The best cut in each column, for the `most` columns where that gains most."""
@@ -87,8 +89,7 @@ class Splitter:
         squares, columns = self._between(segment, kept, cuts), self._columns[cuts]
         # Rounding makes equal gains tie, whatever the order in which their sums were taken.
         gains = ((squares * self._weights[columns]).sum(axis=1) * self._brevity[cuts]).round(5)
-        chance = (1 + _DEVIATIONS * np.sqrt(2 / self._outputs)) / len(self._flags)
-        real = (squares * self._news[columns]).sum(axis=1) > chance
+        real = (squares * self._news[columns]).sum(axis=1) > self._chance
         smaller = np.minimum(inside, outside)[cuts]
 
         def parts(at: int) -> tuple[Description, Description]:
