@@ -66,6 +66,25 @@ def test_columns_that_are_left_out_can_still_split_and_relax(shop, subtab):
     assert subtab("relax", *reading, "--where", "id = 7", "--at-least", "1").code == 0
 
 
+def test_a_source_can_name_its_table(shop, subtab, tmp_path):
+    orders, customers = f"{shop}:orders", f"{shop}:Our customers"
+    assert (
+        subtab("diff", orders, customers, "--key", "id", "-f", "json").json["rows"]["removed"] == 1
+    )
+    assert subtab("profile", orders, "--clean", "-o", tmp_path / "clean.csv").code == 0
+
+
+def test_any_adbc_driver_is_enough(tmp_path, subtab):
+    with duckdb.connect(path := tmp_path / "shop.db") as connection:
+        connection.execute(SHOP)
+    url = f"adbc+duckdb+file://{path}"
+    assert [each["columns"] for each in subtab(url, "-f", "json").json["tables"]] == [2, 3, None]
+    assert subtab("rows", f"{url}:orders", "--columns", "id").out == "id\n3\n1\n2\n"
+    assert subtab("rows", url, "--sql", "SELECT max(id) n FROM orders;").out == "n\n3\n"
+    assert subtab(url, "--sql", "DROP TABLE orders").fails(2, "one SELECT")
+    assert subtab(url, "--sql", "SELECT 1; COMMIT; DROP TABLE orders").fails(2, "one SELECT")
+
+
 #: A column's values as SQL, and the type and the texts that it has once it is read.
 LOOSE = [
     ("NULL, NULL, NULL, '007'", "VARCHAR", [None, None, None, "007"]),

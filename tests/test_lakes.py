@@ -20,6 +20,9 @@ from pyroaring import BitMap64
 from servers import s3_bucket  # noqa: F401
 
 import subtab_cli
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.sources.columnar import parquet_spread
 
 pytestmark = pytest.mark.xdist_group("lakes")
 
@@ -86,6 +89,16 @@ def test_each_version_has_its_own_rows(sales, read, subtab):
     assert (changed["added"], changed["removed"], changed["changed"]) == (1, 1, 0)
     for version in ("99", "-9", "2001-01-01", "nonsense"):
         assert subtab(f"{folder}@{version}").fails(2, version)
+
+
+def test_a_preview_of_a_large_table_reads_parts_of_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet_spread, "LARGE_CELLS", 1000)
+    for start in (1, 50_001):
+        data = pyarrow.table({"id": range(start, start + 50_000), "part": [start] * 50_000})
+        write_deltalake(tmp_path, data, mode="append", partition_by=["part"])
+    with open_table(tmp_path, {}, need=Need.SPREAD) as table:
+        assert table.partly_read and table.size == 100_000
+        assert not table.filter('id <> "#row" OR part <> if(id > 50000, 50001, 1)').size
 
 
 def test_a_copy_on_s3_is_read_from_there(sales, read, s3_bucket):  # noqa: F811

@@ -114,7 +114,6 @@ CONDITIONS = {
     "NOT rate > 5": True,
     "rate IS NULL": True,
     "day >= DATE '2024-02-20' AND id / 2 = 27.5": True,
-    "id > 1000": True,
     "status IS NULL": False,
     "status < 'Q'": False,
     "code = '1' AND id < 30": False,
@@ -132,6 +131,12 @@ def test_a_condition_gives_the_rows_and_numbers_that_it_gives_on_a_file(shop, tm
         ):
             assert first(own, 100) == first(copy, 100), where
             assert (own.prefiltered, own.left_out) == (is_pushed, copy.left_out), where
+
+
+def test_an_empty_result_is_explained_and_a_misspelt_column_found_early(shop, subtab, monkeypatch):
+    assert "no row has id > 99" in subtab("rows", f"{shop}:orders", "--where", "id > 99").err
+    monkeypatch.delattr(postgresql.PostgreSQL, "_fetch")
+    assert subtab(f"{shop}:orders", "--where", "totl > 1").fails(2, 'did you mean "total"')
 
 
 def test_only_the_columns_that_are_needed_are_asked_for(shop, subtab):

@@ -13,6 +13,7 @@ from subtab_cli.options.declare import only
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.quality.checks.suite import Suite
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.sources.databases.connecting import split_table
 from subtab_cli.table.sources.read import source_name
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -188,4 +189,6 @@ def _named(data: Tables, known: list[str]) -> list[tuple[str, Any]]:
 
 
 def _stem(path: str) -> str:
+    if table := split_table(path)[1]:
+        return table.rpartition(".")[2].lower()
     return PurePath(path).name.partition(".")[0].lower()

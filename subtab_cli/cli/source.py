@@ -19,7 +19,9 @@ class Source:
     reading: Reading
     sources: Annotated[
         list[str] | None,
-        Argument("SOURCE", "Files, a glob, a folder, or - for standard input.", repeats=True),
+        Argument(
+            "SOURCE", "Files, a glob, a folder, a database, or - for standard input.", repeats=True
+        ),
     ] = None
     tee: Annotated[
         bool, Option(help="Pass standard input on untouched, and put the result on stderr.")

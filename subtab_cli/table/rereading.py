@@ -13,7 +13,7 @@ from subtab_cli.errors import InputError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.scans.nesting import flattened, with_fields
-from subtab_cli.table.sources.databases.connecting import is_server
+from subtab_cli.table.sources.databases.connecting import is_server, split_table
 from subtab_cli.table.sources.files.paths import locate
 from subtab_cli.table.sources.read import read_source
 from subtab_cli.table.table import Table
@@ -46,9 +46,10 @@ def rereadable(data: Data) -> Iterator[Data]:
 def as_written(table: Table, data: Data, reading: Reading) -> Table | None:
     """All rows of the `rereadable` data that gave a table, in its columns, but as typed there.
 
-    None for a frame, a query or a server, whose cells have no spelling.
+    None for a frame, a query or a database, whose cells have no spelling.
     """
-    if reading.get("sql") or not _listed(data) or any(map(is_server, _listed(data))):
+    is_database = any(is_server(source) or split_table(source)[1] for source in _listed(data))
+    if reading.get("sql") or not _listed(data) or is_database:
         return None
     for source in _listed(data):
         if isinstance(source, _StreamCopy):

@@ -6,17 +6,23 @@ from dataclasses import replace
 from subtab_cli.errors import UsageError
 from subtab_cli.options.reading import Reading
 from subtab_cli.spelling import option
+from subtab_cli.table.engine.errors import QUERY_FAULTS
 from subtab_cli.table.queries import syntax
+from subtab_cli.table.queries.inputs import other_relations
 from subtab_cli.table.queries.pushdown import is_mentioned, needed_columns, pushed_condition
 from subtab_cli.table.queries.query import described, reads_source, run_query
 from subtab_cli.table.queries.syntax import Node
 from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sources.databases.database import Database, Entry, Selection, named, quoted
 from subtab_cli.table.sources.databases.duckdb_file import DuckDBFile
 from subtab_cli.table.sources.files.kinds import refuse_foreign_options
 from subtab_cli.table.sources.read import changes_types, with_types
-from subtab_cli.table.sql import ROW
+from subtab_cli.table.sql import ROW, unique_names
 from subtab_cli.table.table import Table
+
+#: If no row matches, a table of up to this many is read whole, so that a note can say why.
+_EXPLAINED_ROWS = 100_000
 
 
 def read_database(database: Database, reading: Reading, need: Need, mentions: str) -> Table:
@@ -28,6 +34,8 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
     if changes_types(reading):  # then values mean something else here than in the database
         return with_types(database.read(entry, Selection()), reading)
     names, where = database.column_names(entry), reading.get("where") or ""
+    if where:
+        _refuse_unknown_column(database, entry, where)
     selection = Selection(
         needed_columns(names, reading, f"{where} {mentions}"),
         where and pushed_condition(database.engine, where, names, database.operands(entry)),
@@ -35,14 +43,32 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
         reading.get("seed", 0),
     )
     table = database.read(entry, selection)
+    is_small = table.source_rows <= _EXPLAINED_ROWS and not entry.is_view
+    if table.prefiltered and is_small and not table.filter("true").size:
+        table = database.read(entry, replace(selection, condition=None))
     left_out = tuple(name for name in names if name not in (selection.columns or names))
     # The size of the sample depends on the width, and must not depend on what was left out.
     return replace(table, width=len(names), left_out=left_out)
 
 
+def _refuse_unknown_column(database: Database, entry: Entry, where: str) -> None:
+    """Report a misspelt column now, and not after all the rows have been sent."""
+    engine, names = database.engine, unique_names(database.column_names(entry))
+    tree = syntax.parse_expression(engine, where, option("where"))
+    if any("." in name for name in syntax.column_names(tree)) or other_relations(tree):
+        return
+    columns = tuple(Column(name, "VARCHAR") for name in names)
+    source = ", ".join([f"SELECT 0 AS {ROW}", *(f"NULL AS {column.sql}" for column in columns)])
+    blank = Table(engine, database.name_of(entry), source, 0, len(columns), columns)
+    try:
+        engine.describe(blank.filter(syntax.unparse(engine, tree)).sql)
+    except QUERY_FAULTS as error:  # any other fault may be due to the missing types
+        blank.explain_unknown(str(error))
+
+
 def _query(database: Database, sql: str, reading: Reading) -> Table:
     """A server runs a query itself, unless it is on `t`. DuckDB runs any other."""
-    engine, wanted, tree = database.engine, reading.get("table"), None
+    engine, wanted, tree = database.engine, database.named_table or reading.get("table"), None
     with suppress(UsageError):  # the server's dialect may allow what DuckDB's does not
         tree = syntax.parse_query(engine, sql, option("sql"))
     entries = database.entries()

@@ -69,7 +69,8 @@ def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.
         from subtab_cli.table.sources.lakes.read import read_lake
 
         refuse_foreign_options(reading, set(), name)
-        return _join([read_lake(engine, lake)], name, reading)
+        need = Need.ALL_ROWS if changes_types(reading) else need
+        return with_types(read_lake(engine, lake, need, reading.get("seed", 0)), reading)
     files = locate(engine, sources)
     if need >= Need.ESTIMATE and (table := _read_large_text(engine, files, name, reading)):
         return table

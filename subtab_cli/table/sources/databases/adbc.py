@@ -63,7 +63,7 @@ class Server(Database):
         has_one_schema = len({path[:2] for path, _ in found}) == 1
         return [
             Entry(tuple(filter(None, path)), "view" in table["table_type"].lower(), has_one_schema)
-            for path, table in found
+            for path, table in sorted(found, key=lambda each: list(map(str, each[0])))
         ]
 
     def column_names(self, entry: Entry) -> list[str]:
@@ -90,6 +90,9 @@ class Server(Database):
         return self._query(re.sub(r";(\s|;|--[^\n']*)*$", "", query), "the query's result")
 
     def _query(self, query: str, name: str) -> Table:
+        # Some drivers would run a second statement, and dialects differ on where a text ends.
+        if ";" in query:
+            raise UsageError(f"{option('sql')} takes one SELECT query, with no ; inside it")
         return self._stage(query, name)
 
     def _spelled(self, *path: str) -> str:

@@ -30,17 +30,44 @@ def is_server(source: Any) -> bool:
     return bool(scheme[1] or driver in _POSTGRESQL or find_spec(f"adbc_driver_{driver}"))
 
 
+def split_table(source: Any) -> tuple[Any, str | None]:
+    """A database's source without the `:TABLE` at its end, and that table.
+
+    >>> split_table("postgresql://host:5432/shop:crm.orders?sslmode=require")
+    ('postgresql://host:5432/shop?sslmode=require', 'crm.orders')
+    >>> split_table("shop.db:orders"), split_table("12:30.csv")
+    (('shop.db', 'orders'), ('12:30.csv', None))
+    """
+    if is_server(source):
+        found = re.fullmatch(r"(.+?://[^/?]*/[^:?]*):([^?@]+)(\?.*)?", source)
+        return (found[1] + (found[3] or ""), found[2]) if found else (source, None)
+    if isinstance(source, str) and not os.path.lexists(source):
+        for colon in re.finditer(r":(?=[^/])", source):
+            if _may_be_database(before := source[: colon.start()]):
+                return before, source[colon.end() :]
+    return source, None
+
+
 def open_database(engine: Engine, source: Any) -> "Database | None":
     """The database that a URL or a path names, if it names one. The caller closes it."""
+    source, table = split_table(source)
+    if database := _open(engine, source):
+        database.named_table = table
+    return database
+
+
+def _may_be_database(source: str | os.PathLike[str]) -> bool:
+    path, name = Path(source), name_of(source)
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe can be read only once
+        return False
+    is_plain = os.access(path, os.R_OK) and is_database(File(path, name))
+    return is_plain or suffix_of(Path(name)) in _SUFFIXES
+
+
+def _open(engine: Engine, source: Any) -> "Database | None":
     if is_server(source):
         return _open_server(engine, source)
-    if not isinstance(source, str | os.PathLike):
-        return None
-    path, name = Path(source), name_of(source)
-    is_plain = os.path.isfile(path) and os.access(path, os.R_OK) and is_database(File(path, name))
-    if not is_plain and suffix_of(Path(name)) not in _SUFFIXES:
-        return None
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe can be read only once
+    if not isinstance(source, str | os.PathLike) or not _may_be_database(source):
         return None
     first, *others = locate(engine, [source])
     if others or (file := materialize(engine, first)).url or not is_database(file):

@@ -58,6 +58,8 @@ class Database(ABC):
 
     def __init__(self, engine: Engine, name: str) -> None:
         self.engine, self.name = engine, name
+        #: The table that the source names after a colon, which goes before the option `table`.
+        self.named_table: str | None = None
 
     @abstractmethod
     def close(self) -> None: ...
@@ -91,14 +93,14 @@ class Database(ABC):
         return TableSize(entry.name, "table", self.count(entry), len(self.column_names(entry)))
 
     def name_of(self, entry: Entry) -> str:
-        """What messages call a table."""
-        return f"{entry.name} in {self.name}"
+        """What messages call a table, which is also a source that names it."""
+        return f"{self.name}:{entry.name}"
 
     def choose(self, wanted: str | None) -> Entry:
         """The `wanted` table or view, or the only table. A view runs only if it is named."""
         if not (entries := self.entries()):
             raise InputError(f"{self.name} holds no table")
-        if wanted is None:
+        if (wanted := self.named_table or wanted) is None:
             entries = [entry for entry in entries if not entry.is_partition]
             tables = [entry for entry in entries if not entry.is_view]
             if len(tables) != 1:

@@ -1,6 +1,7 @@
 """PostgreSQL, which also filters and samples a table's rows before it sends them."""
 
 import json
+import math
 import os
 import re
 from dataclasses import replace
@@ -79,7 +80,7 @@ class PostgreSQL(Server):
         if entry.is_view:
             return super().size(entry)
         estimated = (rows := self._estimate(entry)) > _COUNTED_ROWS
-        rows = rows if estimated else self.count(entry)
+        rows = int(float(f"{rows:.3g}")) if estimated else self.count(entry)
         return TableSize(entry.name, "table", rows, len(self.column_names(entry)), estimated)
 
     def operands(self, entry: Entry) -> dict[str, Operand]:
@@ -111,7 +112,7 @@ class PostgreSQL(Server):
         relation, share = entry.sql, 1.0
         if selection.need >= Need.ESTIMATE and (rows := self._estimate(entry)) > HUGE_ROWS:
             # The planner's estimate drifts. A power of two keeps the same pages for the same seed.
-            share = 2.0 ** -(rows // PAGE_SAMPLE_ROWS).bit_length() * 2
+            share = 0.5 ** int(math.log2(rows / PAGE_SAMPLE_ROWS))
             relation += f" TABLESAMPLE SYSTEM ({100 * share}) REPEATABLE ({selection.seed})"
         ((total,),) = self._run(f"SELECT count(*) FROM {relation}")
         numbers = sampled_numbers(self.engine, total, width, selection.seed)

@@ -56,11 +56,11 @@ class SQLiteFile(Database):
 
     def entries(self) -> list[Entry]:
         found = self._run(
-            "SELECT name, type FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' "
+            "SELECT name, rootpage = 0 FROM sqlite_master WHERE type IN ('table', 'view') "
             "AND name NOT GLOB 'sqlite_*' ORDER BY name"
         )
-        # A virtual table runs a module's code, so it is read only if it is named, as a view is.
-        return [Entry(("main", name), is_view=kind != "table") for name, kind in found]
+        # A virtual table has no pages either. It runs a module's code, so it counts as a view.
+        return [Entry(("main", name), is_view=bool(is_view)) for name, is_view in found]
 
     def column_names(self, entry: Entry) -> list[str]:
         return list(self._declared(entry))
@@ -87,9 +87,11 @@ class SQLiteFile(Database):
         return replace(numbered(part, total), sample_only=True)
 
     def _has_rowid(self, entry: Entry) -> bool:
-        without = self._run("SELECT wr FROM pragma_table_list(?)", entry.path[-1])[0][0]
-        is_hidden = "_rowid_" in map(str.lower, self._declared(entry))
-        return not (entry.is_view or without or is_hidden)
+        try:
+            self._connection.execute(f"SELECT _rowid_ FROM {entry.sql} LIMIT 0")
+        except sqlite3.OperationalError:
+            return False
+        return not entry.is_view and "_rowid_" not in map(str.lower, self._declared(entry))
 
     def _row_ids(self, entry: Entry, numbers: list[int], total: int) -> str:
         """A query for the `number` and the `id` of the rows that have these numbers."""

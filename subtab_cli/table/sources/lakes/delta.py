@@ -10,7 +10,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.columnar.arrow import read_batches
 from subtab_cli.table.sources.lakes.finding import Lake, data_file
-from subtab_cli.table.sources.lakes.in_place import scan_in_place
+from subtab_cli.table.sources.lakes.in_place import DataFiles
 from subtab_cli.table.table import Table
 
 #: The reader features that leave a data file's rows and names as they are, unless they are in use.
@@ -21,7 +21,7 @@ _DELETED = "deletion_vector.cardinality"
 _IN_ORDER = {"datafusion.execution.target_partitions": 1}
 
 
-def read_delta(engine: Engine, lake: Lake) -> Table:
+def read_delta(engine: Engine, lake: Lake) -> Table | DataFiles:
     root = lake.location(lake.root)
     table = DeltaTable(root, storage_options=_storage_options(engine, lake))
     if lake.version is not None:
@@ -39,8 +39,7 @@ def read_delta(engine: Engine, lake: Lake) -> Table:
         for name in table.metadata().partition_columns
         if files
     }
-    schema = pyarrow.schema(table.schema().to_arrow())
-    return scan_in_place(engine, files, schema, lake.name, partitions)
+    return DataFiles(files, pyarrow.schema(table.schema().to_arrow()), partitions)
 
 
 def _is_plain(table: DeltaTable, actions: Any) -> bool:

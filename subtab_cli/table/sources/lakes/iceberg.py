@@ -21,7 +21,7 @@ from subtab_cli.errors import InputError, UsageError
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.columnar.arrow import read_batches
 from subtab_cli.table.sources.lakes.finding import Lake, data_file
-from subtab_cli.table.sources.lakes.in_place import scan_in_place
+from subtab_cli.table.sources.lakes.in_place import DataFiles
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -49,7 +49,7 @@ class _Files(FsspecFileIO):
         return FsspecInputFile(str(file.path), fsspec.filesystem("file"))
 
 
-def read_iceberg(engine: Engine, lake: Lake) -> Table:
+def read_iceberg(engine: Engine, lake: Lake) -> Table | DataFiles:
     io = _Files(engine, lake.location(lake.root))
     location = lake.location(lake.metadata or _current_metadata(lake, io))
     metadata = FromInputFile.table_metadata(io.new_input(location))
@@ -61,8 +61,7 @@ def read_iceberg(engine: Engine, lake: Lake) -> Table:
     tasks = list(scan.plan_files())[::-1]
     schema = schema_to_pyarrow(scan.projection(), include_field_ids=False)
     if _is_plain(table, tasks):
-        files = [io.file(task.file.file_path) for task in tasks]
-        return scan_in_place(engine, files, schema, lake.name, {})
+        return DataFiles([io.file(task.file.file_path) for task in tasks], schema)
     reader = ArrowScan(metadata, io, scan.projection(), AlwaysTrue())
 
     def batches() -> Iterator[Any]:

@@ -5,11 +5,13 @@ import re
 from subtab_cli.errors import InputError, SubtabError, needing_extra
 from subtab_cli.table.engine.errors import first_line
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.lakes.finding import Lake
+from subtab_cli.table.sources.lakes.in_place import scan_in_place
 from subtab_cli.table.table import Table
 
 
-def read_lake(engine: Engine, lake: Lake) -> Table:
+def read_lake(engine: Engine, lake: Lake, need: Need, seed: int) -> Table:
     if lake.format == "Iceberg":
         with needing_extra("iceberg", f"reading the Iceberg table {lake.name}"):
             from subtab_cli.table.sources.lakes.iceberg import read_iceberg as read
@@ -17,7 +19,10 @@ def read_lake(engine: Engine, lake: Lake) -> Table:
         with needing_extra("delta", f"reading the Delta Lake table {lake.name}"):
             from subtab_cli.table.sources.lakes.delta import read_delta as read
     try:
-        return read(engine, lake)
+        found = read(engine, lake)
+        if isinstance(found, Table):
+            return found
+        return scan_in_place(engine, found, lake.name, need, seed)
     except SubtabError:
         raise
     except Exception as error:  # the libraries' errors have no common base class
