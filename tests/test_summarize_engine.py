@@ -129,6 +129,13 @@ def test_measures_match_their_definitions(naive):
         assert summary.fullness == pytest.approx(filled / K)
 
 
+def test_a_segments_vector_gives_the_mean_of_its_rows_features(naive):
+    space, segment = naive.space, naive.coded({3: 1})
+    features = space.flags[space.members(segment)] @ space.variation.loadings
+    (vector,) = space.measures.statistics(space.histograms([segment])).vectors
+    assert vector * space.variation.from_vectors == pytest.approx(features.mean(axis=0))
+
+
 def test_segments_share_a_key_just_if_they_share_their_rows(naive):
     whole_rows = [dict(enumerate(row)) for row in naive.table[:15]]
     segments = [*whole_rows, *({c: v for c, v in row.items() if c} for row in whole_rows)]

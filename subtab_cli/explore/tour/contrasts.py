@@ -1,7 +1,7 @@
 """What sets a segment apart: the columns in which it differs most from a larger set of rows."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.result import ColumnContrast, Lean
 from subtab_cli.explore.tour.space import SegmentSpace
 from subtab_cli.explore.tour.unions import unions_of
-from subtab_cli.segments.targets import TargetMeasure
+from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import needed_digits, rounded
 
@@ -37,7 +37,6 @@ class Contraster:
 
     def __init__(self, space: SegmentSpace) -> None:
         self.space = space
-        self._numbers = cache(self._read_numbers)
         self._median = cache(self._find_median)
 
     def contrasts(
@@ -48,8 +47,8 @@ class Contraster:
         A column counts for more if it also tells the segment from the one that is most like it.
         """
         space, found = self.space, []
-        histograms = space.histograms([baseline, *segments])
-        base, histograms = histograms[0], histograms[1:]
+        histograms = space.histograms(segments)
+        base = space.histograms([baseline])[0] if baseline else space.whole
         shares = histograms / np.array(space.sizes(segments))[:, None]
         for at, segment in enumerate(segments):
             others = np.delete(shares, at, axis=0) if segments[1:] else shares
@@ -121,22 +120,26 @@ class Contraster:
         if found.lean not in ("low", "high") or bins.transform:
             return None
         own, other = self._median(column, segment), self._median(column, baseline)
-        if not (own < other if found.lean == "low" else own > other):
+        if not 0 < (other - own if found.lean == "low" else own - other) < np.inf:
             return None
         digits = max(_DIGITS, needed_digits(min(own, other), max(own, other)) - 1)
         texts = _spelled(bins.column, own, digits), _spelled(bins.column, other, digits)
         return texts if texts[0] != texts[1] else None
 
     def _find_median(self, column: int, segment: Description) -> float:
-        """The lower median, which is one of the column's values, or NaN if there is none."""
-        numbers = self._numbers(column)[self.space.members(segment)]
-        numbers = numbers[np.isfinite(numbers)]
-        middle = (len(numbers) - 1) // 2
-        return float(np.partition(numbers, middle)[middle]) if len(numbers) else np.nan
+        """The lower median, which is one of the column's values, or NaN if no double holds it."""
+        cells = self._cells[self.space.items.names[column]]
+        codes = cells.codes[self.space.members(segment)]
+        codes = codes[codes >= 0]
+        if not len(codes) or cells.values.dtype == object:
+            return np.nan
+        middle = (len(codes) - 1) // 2
+        return float(cells.values[np.partition(codes, middle)[middle]])
 
-    def _read_numbers(self, column: int) -> Floats:
+    @cached_property
+    def _cells(self) -> dict[str, EncodedColumn]:
         assert self.space.sample
-        return TargetMeasure(self.space.items.bins[column].column).numbers(self.space.sample)
+        return {cells.column.name: cells for cells in self.space.sample.cells}
 
 
 def _spelled(column: Column, number: float, digits: int) -> str:

@@ -61,9 +61,14 @@ class ItemIndex:
 
     def narrowed(self, segment: Description, own: Sequence[int]) -> Description:
         """The segment with these items of one column, in place of any that it had there."""
-        span = self._ranges[self.column(own[0])]
+        before, after = self.around(segment, self.column(own[0]))
+        return (*before, *own, *after)
+
+    def around(self, segment: Description, column: int) -> tuple[Description, Description]:
+        """A segment's items in the columns before this one, and in those after it."""
+        span = self._ranges[column]
         start, stop = bisect_left(segment, span.start), bisect_left(segment, span.stop)
-        return (*segment[:start], *own, *segment[stop:])
+        return segment[:start], segment[stop:]
 
     def shifted(self, item: int, by: int) -> int | None:
         """The ranked item that is `by` bins higher in the same column, if there is one."""

@@ -26,7 +26,6 @@ class SegmentStatistics:
     equal if and only if the segments have the same rows.
     """
 
-    histograms: Ints
     sizes: Ints
     spreads: Floats
     vectors: Floats
@@ -55,7 +54,7 @@ class Measures:
             items.columns[self.categories], return_index=True, return_counts=True
         )
         self._most_entropy = np.log(np.maximum(widths, 2))
-        self._has_missing = self.ordered & (self.by_column(whole * ~items.ranked) > 0)
+        self.has_missing = self.ordered & (self.by_column(whole * ~items.ranked) > 0)
 
     def by_column(self, values: Array) -> Array:
         """Sum the values of each column's items, along the last axis."""
@@ -80,12 +79,12 @@ class Measures:
             entropies = np.add.reduceat(terms, self._category_starts, axis=1)
             spreads[:, ~self.ordered] = entropies / self._most_entropy
         vectors = np.hstack(
-            [means[:, self.ordered], MISSING_DISTANCE * absent[:, self._has_missing], shares]
+            [means[:, self.ordered], MISSING_DISTANCE * absent[:, self.has_missing], shares]
         )
         # The items that occur in a segment form the tightest description of its rows, which
         # identifies those rows whatever description led to them.
         keys = [held.tobytes() for held in np.packbits(histograms > 0, axis=1)]
-        return SegmentStatistics(histograms, sizes, spreads, vectors / len(self.ordered), keys)
+        return SegmentStatistics(sizes, spreads, vectors / len(self.ordered), keys)
 
 
 def distances(vectors: Floats) -> Floats:

@@ -61,9 +61,10 @@ class Origin:
 
     def _results(self, operators: Sequence[str]) -> Iterator[tuple[str, int | None, _Sized]]:
         """Each operator with its attribute and its segments. `summaries` needs the facets first."""
-        counts, narrowed = self.histogram.tolist(), self.space.items.narrowed
+        counts, around = self.histogram.tolist(), self.space.items.around
         for column, items in self._facets.items():
-            yield FACET, column, [(narrowed(self.segment, [item]), counts[item]) for item in items]
+            before, after = around(self.segment, column)
+            yield FACET, column, [((*before, item, *after), counts[item]) for item in items]
         if SUPERSET in operators:
             yield SUPERSET, None, self._supersets()
         if DISTRIB in operators:
@@ -80,7 +81,7 @@ class Origin:
         splitters = space.splitters(self.histogram, space.least).tolist()
         return {
             column: sorted(sorted(items, key=counts.__getitem__, reverse=True)[: space.k])
-            for column, items in groupby(splitters, lambda item: space.items.column(item))
+            for column, items in groupby(splitters, space.items.column)
         }
 
     def _supersets(self) -> _Sized:

@@ -132,7 +132,8 @@ class SegmentSpace:
 
     def fullness(self, sizes: Sequence[int]) -> float:
         """The share of the k places that segments of these sizes fill."""
-        return sum(min(size, self.full_size) for size in sizes) / (self.full_size * self.k)
+        full = self.full_size
+        return sum([size if size < full else full for size in sizes]) / (full * self.k)
 
     def summary(self, segments: Sequence[Description]) -> SegmentSummary:
         if not segments:
@@ -157,7 +158,7 @@ class SegmentSpace:
         self, groups: Sequence[Sequence[Description]], statistics: SegmentStatistics
     ) -> list[float]:
         if self.target is None:
-            sums = statistics.histograms @ self.variation.loadings
+            sums = statistics.vectors * self.variation.from_vectors * statistics.sizes[:, None]
         else:
             sums = np.array([self.members(each) @ self.target for each in chain(*groups)])
         starts = np.cumsum([0, *map(len, groups[:-1])])

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.explore.tour.measures import Measures
+from subtab_cli.explore.tour.measures import MISSING_DISTANCE, Measures
 from subtab_cli.stats.association import uncertainty_coefficients
 
 #: A column with less variance is not scaled up any further, since it is nearly constant. This is
@@ -27,20 +27,25 @@ class Variation:
     def __init__(self, measures: Measures, pairs: Floats) -> None:
         """`pairs` has, for each two items, the share of the rows that hold both."""
         items, shares = measures.items, pairs.diagonal()
-        lines, owners = [], []
-        for column in range(len(items.names)):
-            own = items.columns == column
-            found = list(np.diag(own)[own].astype(float))
-            if measures.ordered[column]:
-                found = [measures.positions * own, 1.0 * (own & ~items.ranked)]
-            found = [line for line in found if line.any()]
-            variance = sum(shares @ line**2 - (shares @ line) ** 2 for line in found)
-            lines += [line / np.sqrt(max(variance, _LEAST_VARIANCE)) for line in found]
-            owners += [column] * len(found)
-        #: A histogram times this matrix gives the sum of each feature over the histogram's rows.
-        self.loadings: Floats = np.array(lines).reshape(len(lines), len(items)).T
-        #: The column of each feature.
-        self.owners: Ints = np.array(owners, np.intp)
+        ordered, gapped = np.flatnonzero(measures.ordered), np.flatnonzero(measures.has_missing)
+        #: The column of each feature. The features are in the order of `SegmentStatistics.vectors`.
+        self.owners: Ints = np.r_[ordered, gapped, items.columns[measures.categories]]
+        own = items.columns[:, None]
+        unscaled = np.hstack(
+            [
+                (own == ordered) * measures.positions[:, None],
+                (own == gapped) & ~items.ranked[:, None],
+                np.arange(len(items))[:, None] == measures.categories,
+            ]
+        )
+        variances = np.bincount(self.owners, shares @ unscaled**2 - (shares @ unscaled) ** 2)
+        scales = np.maximum(variances, _LEAST_VARIANCE)[self.owners] ** -0.5
+        #: A row's flags for the items, times this matrix, give its features.
+        self.loadings: Floats = unscaled * scales
+        #: A segment's vector times this gives its mean features. A gap counts for less here than in
+        #: a vector, or else the map of a sparse table would show little but its gaps.
+        self.from_vectors: Floats = scales * len(items.names)
+        self.from_vectors[len(ordered) : len(ordered) + len(gapped)] /= MISSING_DISTANCE
         terms = -pairs * np.log(np.maximum(pairs, 1e-300))
         #: Theil's U: at [a, b], the share of column b's entropy that column a explains.
         self.redundancy = uncertainty_coefficients(measures.by_column(measures.by_column(terms).T))
