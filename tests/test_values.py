@@ -19,6 +19,7 @@ from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import first
+from subtab_cli.table.scans.nesting import unflattened
 
 
 def read(data, **reading):
@@ -31,7 +32,8 @@ def column(data, **reading):
 
 
 def texts(data):
-    with open_table(data, {}) as table:
+    with open_table(data, {}) as opened:
+        table = unflattened(opened)
         return [table.names, *first(table, 20).cells]
 
 
@@ -152,7 +154,7 @@ APART = [
     ([BIG], [0.5], str(BIG)),
     ([[BIG]], [[0.5]], str(BIG)),
     ([{"a": BIG}], [{"b": 1, "a": 0.5}], str(BIG)),
-    ([{"a": 7}], [{"b": 1}], "'7'"),
+    ([{"a": 7}], [{"b": 1}], "'a': 7"),
     (pyarrow.array([[("k", BIG)]], MAPS[0]), pyarrow.array([[("k", 0.5)]], MAPS[1]), str(BIG)),
     ([[7]], [{"a": 1}], "[7]"),
     ([date(2024, 1, 1)], [20240102], "2024-01-01"),

@@ -86,7 +86,12 @@ class Reading(TypedDict, total=False):
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="A workbook's sheet, by name or number.")
     ]
-    table: Annotated[str | None, Option(metavar="NAME", help="A table or view of a database.")]
+    table: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="A table of a database, a list in JSON, or a file in an archive."
+        ),
+    ]
     delimiter: Annotated[
         str | None, Option(metavar="CHAR", help="What separates cells, such as ';' or tab.")
     ]

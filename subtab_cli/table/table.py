@@ -247,4 +247,5 @@ def derive(table: Table, expressions: Mapping[Column, str]) -> Table:
     # The base table applies the real conditions. A dummy one stays here, so that `size` counts the
     # rows rather than taking the source's count.
     shared |= {"columns": tuple(expressions), "conditions": ("true",) if table.conditions else ()}
-    return _Derived(**shared | {"structs": ()}, base=table, cells=cells)
+    shared["structs"] = ()
+    return _Derived(**shared, base=table, cells=cells)

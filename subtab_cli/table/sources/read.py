@@ -15,6 +15,7 @@ from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.columnar.parquet import read_parquet
 from subtab_cli.table.sources.columnar.parquet_spread import with_source_numbers
 from subtab_cli.table.sources.databases.connecting import is_server, open_database, open_file
+from subtab_cli.table.sources.files.archives import without_archives
 from subtab_cli.table.sources.files.joining import name_of_files
 from subtab_cli.table.sources.files.kinds import (
     format_of,
@@ -79,6 +80,7 @@ def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.
     ):
         return table
     files = [materialize(engine, file) for file in files]
+    files, reading = without_archives(engine, files, reading)
     files = with_content(files, list(map(is_empty, files)), name)
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)

@@ -7,6 +7,7 @@ from subtab_cli.errors import InputError, UsageError
 from subtab_cli.options.reading import Reading
 from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind, report_event
+from subtab_cli.table.sources.files.archives import TAR
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import listing
 
@@ -29,17 +30,16 @@ _UNSUPPORTED = {
 }
 _JSON = re.compile(rb'(```\w*)?\s*(\{\s*("[^"]*"\s*:|\})|\[\s*(\{\s*["}]|\[|\]\s*$))')
 _BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx", ".arrow", ".feather", ".duckdb", ".sqlite")
+#: A line that is an array of plain values, and the start of another.
+_JSON_ROWS = re.compile(rb'\[\s*("[^"\n]*"|-?[\d.]+|null|true|false)\s*,.*\]\s*\n\s*\[')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 #: The options that only some formats have.
 _OWN_OPTIONS = {
     "sheet": ("workbook",),
-    "table": (
-        "database",
-        "workbook",
-    ),
+    "table": ("database", "workbook", "json"),
     "delimiter": ("delimited",),
     "encoding": ("delimited", "json"),
-    "no_header": ("delimited", "workbook"),
+    "no_header": ("delimited", "workbook", "json"),
     "skip": ("delimited", "workbook"),
 }
 
@@ -80,9 +80,12 @@ def format_of(file: File) -> str:
     for magic_bytes, what in _UNSUPPORTED.items():
         if head.startswith(magic_bytes) or text.lower().startswith(magic_bytes):
             raise InputError(f"{file.name} is {what}, which subtab cannot read as a table")
+    if TAR.match(head):
+        return "archive"
     if file.suffix in _BINARY_SUFFIXES:
         raise InputError(f"cannot read {file.name}: it does not start as a {file.suffix} file does")
-    return "json" if file.suffix in _JSON_SUFFIXES or _JSON.match(text) else "delimited"
+    is_json = file.suffix in _JSON_SUFFIXES or _JSON.match(text) or _JSON_ROWS.match(text)
+    return "json" if is_json else "delimited"
 
 
 def refuse_foreign_options(reading: Reading, kinds: set[str], name: str) -> None:

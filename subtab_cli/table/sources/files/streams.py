@@ -1,7 +1,8 @@
 """Copying streams and compressed files to uncompressed scratch files, up to a size limit."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -49,26 +50,11 @@ def _opener(module: str) -> Callable[[Path], Any]:
     return lambda path: import_module(module).open(path)
 
 
-def _open_zip(path: Path) -> Any:
-    """Open the only file of a zip archive. Returns None for a workbook, which is a zip too."""
-    import zipfile
-
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-        names = [name for name in names if not name.endswith(("/", ".DS_Store"))]
-        if {"[Content_Types].xml", "content.xml"} & set(names):
-            return None
-        if len(names) != 1:
-            raise OSError(f"it holds {len(names)} files, not one; unpack it first")
-        return archive.open(names[0])
-
-
 _OPENERS: dict[bytes | tuple[bytes, ...], Callable[[Path], Any]] = {
     b"\x1f\x8b": _opener("gzip"),
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): _open_zstd,
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): _opener("bz2"),
     b"\xfd7zXZ\0": _opener("lzma"),
-    b"PK\x03\x04": _open_zip,
 }
 
 
@@ -79,16 +65,22 @@ def unpacked(engine: Engine, path: Path, name: str) -> Path:
     opener = next((own for magic, own in _OPENERS.items() if head.startswith(magic)), None)
     if opener is None:
         return path
+    with unpacking(name), opener(path) as stream:
+        return spool(engine, stream, name, packed=path.stat().st_size)
+
+
+@contextmanager
+def unpacking(name: str) -> Iterator[None]:
+    """Turn the errors of a damaged or encrypted file into one line."""
     import lzma
+    import tarfile
     import zipfile
     import zlib
 
+    damage = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
     try:
-        if (stream := opener(path)) is None:
-            return path
-        with stream:
-            return spool(engine, stream, name, packed=path.stat().st_size)
+        yield
     except EOFError as error:
         raise InputError(f"cannot unpack {name}: it is truncated") from error
-    except (OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (OSError, RuntimeError, *damage) as error:
         raise InputError(f"cannot unpack {name}: {error}") from error

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import duckdb
 
 from subtab_cli.errors import InputError, LimitError
-from subtab_cli.notes import note, working
+from subtab_cli.notes import working
 from subtab_cli.options.reading import Reading
 from subtab_cli.table.engine.errors import first_line
 from subtab_cli.table.engine.local import Engine
@@ -22,20 +22,18 @@ from subtab_cli.table.schema.tags import TAG
 from subtab_cli.table.sources.casting.storing import retype
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.joining import distinct_names, joined_names, partition_cells
-from subtab_cli.table.sources.json.orient import (
-    pointer,
-    quote_long_numbers,
-    restore_long_numbers,
-    unwrap,
-)
+from subtab_cli.table.sources.json.digits import quote_long_numbers, restore_long_numbers
+from subtab_cli.table.sources.json.places import pointer
 from subtab_cli.table.sources.json.schema import (
     NUMERIC,
     Structure,
     has_type,
     joint_structure,
     nested_cell,
+    typed_parts,
     with_doubles,
 )
+from subtab_cli.table.sources.json.unwrapping import Documents
 from subtab_cli.table.sql import literal, literals
 from subtab_cli.table.storage import limits
 from subtab_cli.table.storage.file import File, file_list
@@ -56,7 +54,7 @@ _SPARE_BYTES = 1024
 def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading) -> Table:
     texts = [_without_bom(engine, as_utf8(engine, f, reading.get("encoding"))) for f in files]
     with working(f"reading {name}"):
-        records, structure = _records(engine, texts, name)
+        records, structure = _records(engine, texts, name, reading)
         if not isinstance(structure, dict):
             records = f"SELECT json_object('value', json) AS json, file FROM ({records})"
             structure = {"value": structure}
@@ -64,7 +62,11 @@ def read_json(engine: Engine, files: Sequence[File], name: str, reading: Reading
         names = distinct_names(list(structure), name)
         if len(files) > 1:
             _report_absent(engine, records, files, dict(zip(structure, names, strict=True)))
-        columns = dict(zip(names, structure.values(), strict=True))
+        written = set(map(str.lower, reading.get("as_written", ())))
+        columns = {
+            own: inner if own.lower() in written else typed_parts(inner)
+            for own, inner in zip(names, structure.values(), strict=True)
+        }
         cells = {own: _cell(at, inner) for at, (own, inner) in enumerate(columns.items(), 1)}
         scalars = {own: inner for own, inner in columns.items() if isinstance(inner, str)}
         nested = {
@@ -99,7 +101,9 @@ def _without_bom(engine: Engine, file: File) -> File:
     return as_utf8(engine, file, "utf-8-sig") if file.head(3) == b"\xef\xbb\xbf" else file
 
 
-def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Structure]:
+def _records(
+    engine: Engine, files: Sequence[File], name: str, reading: Reading
+) -> tuple[str, Structure]:
     """A query for each record and the number of its file, and the records' joint structure."""
     size = max(map(_longest_object, files))
     scan = (
@@ -108,14 +112,22 @@ def _records(engine: Engine, files: Sequence[File], name: str) -> tuple[str, Str
     )
     records = f"SELECT json, file_index AS file FROM {scan}"
     count, structure = _structure(engine, records, files, name)
-    alone = count == 1 and not re.search(r"(?i)\.(jsonl|ndjson)\b", files[0].name)
-    if count == len(files) and (inside := unwrap(engine, records, structure, alone)):
-        what, records = inside
-        note(f"read {what} in {name}")
+    single = count == len(files) and not _is_list_of_values(files[0])
+    documents = Documents(
+        engine, name, records, count, structure, single, header=not reading.get("no_header")
+    )
+    if count and (inside := documents.unwrap(reading.get("table"))):
+        records = inside
         count, structure = _structure(engine, records, files, name)
     if not count or not structure:
         raise InputError(f"{name} is empty: it holds no records")
     return records, structure
+
+
+def _is_list_of_values(file: File) -> bool:
+    """Whether a file is an array or JSON Lines, so that even its only object may be a record."""
+    lines = re.search(r"(?i)\.(jsonl|ndjson)\b", file.name)
+    return bool(lines) or file.head(_HEAD_BYTES).lstrip().startswith(b"[")
 
 
 def _longest_object(file: File) -> int:

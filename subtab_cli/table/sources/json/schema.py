@@ -74,6 +74,20 @@ def has_type(structure: Structure, depth: int = 0) -> bool:
     return named and small and all(has_type(each, depth + 1) for each in inner)
 
 
+def typed_parts(structure: Structure, depth: int = 0) -> Structure:
+    """The structure with JSON for each field that has no type, so that the others keep theirs.
+
+    >>> typed_parts({"id": "BIGINT", "options": {}, "tags": [{}]})
+    {'id': 'BIGINT', 'options': 'JSON', 'tags': 'JSON'}
+    """
+    if isinstance(structure, list):
+        return [typed_parts(structure[0], depth + 1)]
+    if isinstance(structure, str) or len(structure) > _MAX_FIELDS or depth >= _MAX_DEPTH:
+        return structure
+    inner = {key: typed_parts(each, depth + 1) for key, each in structure.items()}
+    return {key: each if has_type(each, depth + 1) else "JSON" for key, each in inner.items()}
+
+
 def nested_cell(text: str, structure: Structure) -> str:
     """SQL that parses JSON text as a list or struct. Doubles stay text until `with_doubles`."""
 
