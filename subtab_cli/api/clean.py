@@ -58,7 +58,8 @@ def cleaned(
         announce(made.changes, findings)
         if options.get("convert"):
             bare = {name for one in findings if one.kind == "unit-text" for name in one.columns}
-            made = replace(made, table=converted(made.table, options.get("decimal"), bare))
+            numbers = converted(made.table, options.get("decimal"), bare, found.table.columns)
+            made = replace(made, table=numbers)
         yield made
         if log:
             write_table(made.changes, log)

@@ -1,6 +1,7 @@
 """Turning text such as $1,200, 15% or 3.5 kg into numbers, without losing the unit or a digit."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from subtab_cli import notes
 from subtab_cli.columns.name_hints import name_words
@@ -8,30 +9,28 @@ from subtab_cli.spelling import option
 from subtab_cli.table.scans.counts import count_distinct, count_groups, count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS, Format, spells_nothing
+from subtab_cli.table.schema.money import CURRENCY, CURRENCY_SIGNS, POINT_CURRENCIES
 from subtab_cli.table.sql import free_name, literal
 from subtab_cli.table.table import Table, derive
 from subtab_cli.words import listing, plural
 
-_CURRENCY = r"(?:[A-Z]{1,2}\$|[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CAD|AUD|CNY|INR)"
 _SPACE = "[ \u00a0\u202f]"
 _DIGITS = rf"[0-9](?:[0-9.,'’]|{_SPACE}[0-9])*"
 _WORD = r"[\pL°][\pL²³/]{0,11}\.?"
 #: A number with a currency before it, or with a sign or a word after it. One letter that touches
 #: the number is usually part of a code, as in seat 12A, unless it is g or m.
 _QUANTITY = (
-    rf"[-−(]?{_CURRENCY}{_SPACE}?[-−(]?{_DIGITS}\)?"
-    rf"|[-−+]?{_DIGITS}(?:{_SPACE}?(?:[%‰°gm]|{_CURRENCY}|[\pL°]{_WORD})|{_SPACE}{_WORD})"
+    rf"[-−(]?{CURRENCY}{_SPACE}?[-−(]?{_DIGITS}\)?"
+    rf"|[-−+]?{_DIGITS}(?:{_SPACE}?(?:[%‰°gm]|{CURRENCY}|[\pL°]{_WORD})|{_SPACE}{_WORD})"
 )
 #: In a quantity, this matches the unit.
-_UNIT = r"[\pL°%‰$€£¥₹₩₽₺][^0-9 \x{a0}\x{202f}()\-−]*"
+_UNIT = rf"[\pL°%‰{CURRENCY_SIGNS}][^0-9 \x{{a0}}\x{{202f}}()\-−]*"
 #: These make an ordinal or a time of day.
 _NO_UNITS = {"st", "nd", "rd", "th", "am", "pm"}
 #: With more different words after its numbers, a column holds phrases or codes.
 _MOST_UNITS = 8
 #: A column that is left as text gets a note if this share of its cells are quantities.
 _NOTED_SHARE = 0.8
-#: Amounts in these currencies are written with a decimal point, so $1,250 is not ambiguous.
-_POINT_CURRENCIES = {"$", "£", "¥", "₹", "USD", "GBP", "US$"}
 #: For each decimal mark, the formats of whole numbers and of all numbers.
 _FORMATS = {
     mark: [each for each in FORMATS if each.style == style and not each.usual]
@@ -39,20 +38,30 @@ _FORMATS = {
 }
 
 
-def converted(table: Table, mark: str | None, bare: Collection[str]) -> Table:
+def converted(
+    table: Table, mark: str | None, bare: Collection[str], read: Sequence[Column]
+) -> Table:
     """The table with numbers in each column that holds nothing but quantities.
 
     `mark` is the decimal mark, if it is known. The `bare` columns need no unit, since a repair
-    may have removed it.
+    may have removed it. `read` has the columns as they were read, which know their currencies.
     """
     texts = [column for column in table.columns if column.type == "VARCHAR"]
     sampled = count_where(table.sample.table, list(map(_has_unit, texts)))
     likely = {own for own, n in zip(texts, sampled, strict=True) if n or own.name in bare}
+    amounts = {c.name: c.read_as for c in read if c.read_as and c.currency}
     # Parsing names its text many times, so a first step puts the digits in their own column.
     split: dict[Column, str] = {}
     parsed: dict[Column, str] = {}
     for column in table.columns:
         taken = [*table.names, *(each.name for each in split)]
+        if (money := amounts.get(column.name)) and _holds_amounts(table, column, money):
+            split[own := Column(_named(column.name, money.currency, taken), column.type)] = (
+                column.sql
+            )
+            value = money.value(own.sql) if own.type == "VARCHAR" else own.sql
+            parsed[Column(own.name, money.type)] = value
+            continue
         found = _conversion(table, column, mark, taken) if column in likely else None
         if found is None:
             split[column] = parsed[column] = column.sql
@@ -62,7 +71,7 @@ def converted(table: Table, mark: str | None, bare: Collection[str]) -> Table:
         parsed[Column(name, format_.type)] = format_.value(digits.sql)
         if units is not None:
             split[units], parsed[units] = _unit(column), units.sql
-    if tuple(parsed) == table.columns:
+    if tuple(parsed) == table.columns and not amounts:
         notes.note("no column holds only money, percentages or quantities, so none was converted")
         return table
     return derive(derive(table, split), parsed)
@@ -95,7 +104,7 @@ def _conversion(
     units = [unit for (unit,) in count_groups(present, [_unit(column)])]
     if not units or _NO_UNITS.intersection(unit.lower() for unit in units if unit):
         return None
-    if mark is None and _POINT_CURRENCIES.intersection(units):
+    if mark is None and POINT_CURRENCIES.intersection(units):
         mark = "."
     if (format_ := _format(derive(present, {column: _digits(column)}), mark)) is None:
         return None
@@ -105,10 +114,22 @@ def _conversion(
         spelled = listing([each or "none" for each in units])
         notes.note(f'converted "{name}" to numbers, with their units ({spelled}) in "{beside}"')
         return name, format_, Column(beside, "VARCHAR")
+    return _named(name, unit, taken), format_, None
+
+
+def _named(name: str, unit: str | None, taken: list[str]) -> str:
+    """The name of a converted column, which states its unit."""
     stated = unit is None or unit.lower() in name_words(name) or f"({unit})" in name
     new = name if stated else free_name(f"{name} ({unit})", taken)
     notes.note(f'converted "{name}" to numbers' + ("" if stated else f', named "{new}"'))
-    return new, format_, None
+    return new
+
+
+def _holds_amounts(table: Table, column: Column, money: Format) -> bool:
+    """Whether a column that was read as money is numbers, or text that is all in that format."""
+    if column.type != "VARCHAR":
+        return True
+    return not count_where(table, [replace(column, format=money).invalid])[0]
 
 
 def _format(present: Table, mark: str | None) -> Format | None:

@@ -38,7 +38,8 @@ _TYPE_NAMES = {
 
 
 def type_name(column: Column) -> str:
-    return _TYPE_NAMES.get(column.kind, column.kind.value)
+    name = _TYPE_NAMES.get(column.kind, column.kind.value)
+    return f"{name} {column.currency}" if column.currency else name
 
 
 def readable(

@@ -17,6 +17,7 @@ from subtab_cli.table.opened import Opened
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.nesting import flattened, with_fields
 from subtab_cli.table.schema.column import Column
+from subtab_cli.table.sources.casting.currencies import in_one_currency
 from subtab_cli.table.sources.read import database_of, read_source, source_name
 from subtab_cli.table.table import Table
 
@@ -102,6 +103,7 @@ def open_pair(old: Data, new: Data, reading: Reading) -> Iterator[tuple[Table, T
         for data in (old, new):
             with translating(source_name(data)):
                 tables.append(_read(engine, data, reading, Need.ALL_ROWS, excluded_names))
+        tables = in_one_currency(tables)
         both = replace(tables[1], columns=tables[1].columns + tables[0].columns)
         named = [
             {both.names[at].lower() for at in both.positions(names)}

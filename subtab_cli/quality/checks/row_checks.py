@@ -44,22 +44,34 @@ _AS_WRITTEN = Format("text", "VARCHAR", "(?s:.*)", "{}")
 
 @dataclass(frozen=True, kw_only=True)
 class HasType(Check):
-    """`number` is `integer` or `float`. With `as_text`, the values may be stored as text."""
+    """`number` is `integer` or `float`. With `as_text`, the values may be stored as text.
+
+    With `currency`, they state no other. Amounts and the times of logs also pass for text, which
+    is what they are in their file.
+    """
 
     key, shorthand = "type", "of"
     of: TypeName
     as_text: bool = False
+    currency: str | None = None
 
     @property
     def required_kind(self) -> Kind | None:
         return None if self.of == "any" else Kind(self.of.replace("float", "number"))
 
+    @property
+    def tests_spelling(self) -> bool:
+        return self.of == "text"
+
     def expected(self) -> str:
-        return "a column of any type" if self.of == "any" else f"a column of type {self.of}"
+        of = "any type" if self.of == "any" else f"type {self.of}"
+        return f"a column of {of}" + (f", in {self.currency}" if self.currency else "")
 
     def row_sets(self, batch: Batch) -> Sequence[Rows]:
         column = batch.find(self.columns[0])
         if column is None or self._fits(batch.stored_kind(column)):
+            return []
+        if self.of == "text" and column.format and column.format.special:
             return []
         present = f"NOT {column.missing}"
         if self.of == "integer" and column.kind is Kind.NUMBER:
@@ -71,6 +83,8 @@ class HasType(Check):
         column = batch.find(self.columns[0])
         if column is None:
             return Measure(1.0, "no such column", broken=True)
+        if self.currency and column.currency not in (None, self.currency):
+            return Measure(1.0, f"amounts in {column.currency}", broken=True)
         stored = f"type {type_name(batch.stored_kind(column))}"
         if not row_sets or not counts[1]:
             return Measure(0.0, "no value" if row_sets else stored)

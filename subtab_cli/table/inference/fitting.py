@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from subtab_cli.table.engine.relation import Relation
+from subtab_cli.table.inference.special import special_formats, with_zero_dashes
 from subtab_cli.table.inference.spellings import Spelling, find_spellings
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import (
@@ -23,11 +24,16 @@ from subtab_cli.table.schema.formats import (
     Style,
     spells_nothing,
 )
+from subtab_cli.table.schema.money import ANY_AMOUNT, CURRENCY, POINT_CURRENCIES
 from subtab_cli.table.schema.tags import TAG
-from subtab_cli.table.sql import ROW, literals
+from subtab_cli.table.sql import ROW, literal, literals
 
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
+
+#: Up to this share of amounts in another currency, or in none, are mistakes in a column of money.
+#: With more, the column mixes notations and has no one meaning.
+_STRAY_AMOUNTS = 0.02
 
 #: A column's formats are first tried on this many of its cells, cut to this many characters.
 _PROBES, _LONGEST_PROBE = 12, 400
@@ -49,7 +55,8 @@ class Fit:
 
     All `formats` parse equally many cells. There are several only if they differ in style, such as
     day first or month first. `misfits` counts the cells that they do not parse, and `codes` counts
-    those misfits that look like codes, such as 02134 and 98107-0126.
+    those misfits that look like codes, such as 02134 and 98107-0126. Among amounts of money, it
+    counts those in another currency or in none.
     """
 
     present: int = 0
@@ -66,12 +73,26 @@ class Fit:
         if self.spelling and self.spelling.versions:
             return False
         most = self.present - self.misfits >= MOST * self.present
+        if self.currency:
+            return most and self.codes <= _STRAY_AMOUNTS * self.present
         return bool(self.formats) and most and 2 * self.codes <= self.misfits
 
-    def choose(self, styles: Iterable[Style]) -> Format | None:
-        """The format, if there is just one, or else that of the first style to have one."""
+    @property
+    def currency(self) -> str | None:
+        return self.formats[0].currency if self.formats else None
+
+    def choose(self, shown: Iterable[Style], assumed: Iterable[Style]) -> Format | None:
+        """The format, if there is just one, or else that of the first style to have one.
+
+        No style is `assumed` for money, where 1.250 is as likely a thousand as a price per litre.
+        Only $1,250 and its like are clear.
+        """
         if len(self.formats) == 1:
             return self.formats[0]
+        if self.currency:
+            clear = self.currency in POINT_CURRENCIES and self.formats[0].type == "BIGINT"
+            assumed = ["point"] if clear else []
+        styles = [*shown, *assumed]
         return next((f for style in styles for f in self.formats if f.style == style), None)
 
 
@@ -91,6 +112,9 @@ def fit_formats(table: Relation, choices: Mapping[str, Sequence[Format]]) -> dic
     likely = {at: _first_of_each_style(_like(given[at], fit, all)) for at, fit in fits.items()}
     fits |= _count(counts, fits, likely)
     dirty = [at for at, fit in fits.items() if fit.misfits]
+    dashed = with_zero_dashes(counts, [at for at in dirty if _has_amounts(fits[at])])
+    for at in dirty:
+        given[at] = [*given[at], *special_formats(fits[at].common, given[at], dash=at in dashed)]
     fits |= _count(counts, fits, {at: _like(given[at], fits[at], any) for at in dirty})
     numbers = [at for at, fit in fits.items() if fit.mostly and PLAIN_NUMBER in fit.formats]
     for at, spelling in find_spellings(counts, numbers).items():
@@ -111,6 +135,10 @@ def _probe(counts: Relation) -> dict[int, Fit]:
         at: Fit(total, tuple(cell for _, cell in sorted(ranked[at])[:_PROBES]), misfits=total)
         for at, total in totals.items()
     }
+
+
+def _has_amounts(fit: Fit) -> bool:
+    return any(re.fullmatch(ANY_AMOUNT, cell) for cell in fit.common)
 
 
 def _like(
@@ -139,10 +167,17 @@ def _count(
             positions[format_].append(at)
     if not positions:
         return {}
-    codes = r"sum(if(regexp_full_match(cell, '[-+]?[0-9]+|[0-9]{5}-[0-9]{4}'), n, 0))"
+
+    def codes(format_: Format) -> str:
+        test = "regexp_full_match(cell, '[-+]?[0-9]+|[0-9]{5}-[0-9]{4}')"
+        if format_.currency:
+            own = f"contains(cell, {literal(format_.currency)})"
+            test = f"regexp_full_match(cell, {literal(ANY_AMOUNT)}) AND NOT {own}"
+        return f"sum(if({test}, n, 0))"
+
     queries = (
-        f"SELECT {number} AS tried, position, sum(n) AS n, {codes} AS codes, min(cell) AS cell "
-        f"FROM t WHERE CASE WHEN position IN ({literals(own)}) "
+        f"SELECT {number} AS tried, position, sum(n) AS n, {codes(format_)} AS codes, "
+        f"min(cell) AS cell FROM t WHERE CASE WHEN position IN ({literals(own)}) "
         f"THEN {format_.value('cell')} IS NULL END GROUP BY position"
         for number, (format_, own) in enumerate(positions.items())
     )
@@ -186,7 +221,7 @@ def _hopeful(table: Relation, texts: list[Column]) -> list[Column]:
     some = f"hash({ROW}) % {table.source_rows // _LOOK_ROWS} = 0"
     cells = ", ".join(column.sql for column in texts)
     rows = table.engine.run(f"SELECT {cells} FROM ({table.source}) WHERE {some}")
-    may_fit = cache(re.compile(MAY_FIT).search)
+    may_fit = cache(re.compile(f"{MAY_FIT}|^ *{CURRENCY}").search)
 
     def promises(cells: Sequence[str | None]) -> bool:
         present = [cell for cell in cells if cell and cell.strip().lower() not in MISSING_WORDS]
@@ -200,8 +235,8 @@ def with_meanings(table: Relation) -> tuple[Column, ...]:
     """The columns of a small table, each with the format that parses most of its text, if any."""
     texts = [c for c in table.columns if c.type == "VARCHAR" and not isinstance(c, Settled)]
     fits = fit_formats(table, {column.name: FORMATS for column in _hopeful(table, texts)})
-    styles: list[Style] = [*shown_styles(fits.values()), "point"]
-    formats = {name: fit.choose(styles) for name, fit in fits.items() if fit.mostly}
+    shown = shown_styles(fits.values())
+    formats = {name: fit.choose(shown, ["point"]) for name, fit in fits.items() if fit.mostly}
     columns = (
         replace(c, format=formats[c.name]) if c.name in formats else c for c in table.columns
     )

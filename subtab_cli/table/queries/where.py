@@ -18,6 +18,7 @@ from subtab_cli.table.queries.syntax import Node
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS
+from subtab_cli.table.schema.money import amount_formats
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
@@ -74,7 +75,8 @@ def _widened(table: Table, column: Column) -> Column:
     if column.format is None or column.format.type not in _WIDER:
         return column
     styles = [column.format.style] if column.format.style else [None, "point"]
-    wider = (f for f in FORMATS if f.type == _WIDER[column.format.type] and f.style in styles)
+    known = amount_formats(column.currency) if column.currency else FORMATS
+    wider = (f for f in known if f.type == _WIDER[column.format.type] and f.style in styles)
     choices = [column, *(replace(column, format=format_) for format_ in wider)]
     rescued = count_where(
         table.filter(column.invalid), [f"{each.value} IS NOT NULL" for each in choices]

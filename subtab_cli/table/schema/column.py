@@ -1,7 +1,7 @@
 """A column: its stored type, its inferred type, and the SQL that reads its cells."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cache, cached_property
@@ -70,6 +70,13 @@ class Column:
     name: str
     type: str
     format: Format | None = None
+    #: The special format in which the source wrote a column that is stored as numbers or times.
+    read_as: Format | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    @property
+    def currency(self) -> str | None:
+        format_ = self.format or self.read_as
+        return format_.currency if format_ else None
 
     @property
     def value_type(self) -> str:

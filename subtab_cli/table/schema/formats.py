@@ -35,6 +35,9 @@ class Format:
     exact: bool = True
     #: Whether the format includes the text that DuckDB writes, which a plain cast reads.
     canonical: bool = False
+    #: Whether it is tried only on a column that none of the `FORMATS` fits whole.
+    special: bool = False
+    currency: str | None = None
 
     def value(self, text: str) -> str:
         """SQL for the value of `text`, or NULL if it is not in this format."""
@@ -90,9 +93,9 @@ def exact_double(text: str) -> str:
 
 _WHOLE = r"(?:0|[1-9]\d*)"
 # Over 15 digits with no separator are taken for an identifier, and so is 12E3.
-_SHORT = r"(?:0|[1-9]\d{0,14})"
+SHORT_WHOLE = r"(?:0|[1-9]\d{0,14})"
 _NUMBER = (
-    rf"-?{_SHORT}|[-+]?{_WHOLE}?\.\d+(?:[eE][-+]?\d+)?"
+    rf"-?{SHORT_WHOLE}|[-+]?{_WHOLE}?\.\d+(?:[eE][-+]?\d+)?"
     rf"|[-+]?{_WHOLE}(?:e[-+]?|E[-+])\d+|[-+]?(?i:inf|infinity)"
 )
 _GAP = "['’\u00a0\u202f\u2009]"
@@ -100,16 +103,27 @@ _GAP = "['’\u00a0\u202f\u2009]"
 _SPACED = rf"[1-9]\d{{0,2}}(?:(?:{_GAP}\d{{3}})+| \d{{3}})"
 
 
-def _grouped_numbers(style: Style, mark: str, group: str) -> tuple[Format, Format]:
-    """The integer and the decimal format with a decimal `mark` and a thousands separator `group`.
+#: The decimal mark and the thousands separator of each style.
+MARKS: dict[Style, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
-    Both accept the accounting forms of negative numbers, 5.00- and (5.00).
-    """
+
+def grouped_digits(style: Style) -> tuple[str, str]:
+    """The patterns of a whole number and of one with decimals, without a sign."""
+    mark, group = MARKS[style]
     grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+"
     if group == ",":
         grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
-    whole = f"(?:{_SHORT}|{grouped}|{_SPACED})"
+    whole = f"(?:{SHORT_WHOLE}|{grouped}|{_SPACED})"
     fraction = rf"(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}})+)[{mark}]\d+"
+    return whole, fraction
+
+
+def _grouped_numbers(style: Style) -> tuple[Format, Format]:
+    """The integer and the decimal format of a style.
+
+    Both accept the accounting forms of negative numbers, 5.00- and (5.00).
+    """
+    (mark, group), (whole, fraction) = MARKS[style], grouped_digits(style)
     scientific = rf"\d(?:[{mark}]\d+)?[eE][-+]\d+"
     negatable = f"(?:{whole}|{fraction})"
     sign = "if(regexp_matches({}, '^[ \t]*[-−(]|-[ \t]*$'), '-', '')"
@@ -130,34 +144,72 @@ _FULL_CLOCK = r"\d\d:\d\d:\d\d(?:\.\d{1,6}0*)?"
 _ANY_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?|\d\d?:\d\d(?::\d\d)? ?(?i:[ap]m)"
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p", "%I:%M:%S%p")
 _ZONE = r" ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
-_MONTH = (
+MONTH = (
     "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 _NTH = r"\d\d?(?:st|nd|rd|th|\.)?"
-_WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _THREE_NUMBERS = r"^\s*(\d+)\D(\d+)\D(\d+)"
 
 
-def _dates(
-    example: str, pattern: str, parts: str, order: str, style: Style | None = None
-) -> tuple[Format, Format]:
-    """A date format, and the same with a time.
+_YEAR_LAST = r"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.)[12]\d{3}"
+
+
+@dataclass(frozen=True)
+class DateLayout:
+    """One way to write a date.
 
     `parts` is a regex with a group for each part of the date, and `order` is the replacement that
     puts them in the order year, month, day.
     """
-    day = "%Y-%m-%d" if parts == _THREE_NUMBERS else "%Y-%b-%d"
-    text = f"regexp_replace({{}}, '{parts}[,T]?\\s*', '{order} ', 'i')"
+
+    example: str
+    pattern: str
+    parts: str
+    order: str
+    style: Style | None = None
+
+    @property
+    def codes(self) -> str:
+        """The `strptime` layout of the parts, once they are in order."""
+        return "%Y-%m-%d" if self.parts == _THREE_NUMBERS else "%Y-%b-%d"
+
+
+MONTH_FIRST = DateLayout(
+    "Jan 31, 2024",
+    rf"{WEEKDAY}{MONTH}(?:-| +){_NTH},?[- ]\d{{4}}",
+    r"^\s*(?:[a-z]+,? )?([a-z]{3})[a-z.]*[- ]+(\d+)\D+(\d{4})",
+    r"\3-\1-\2",
+)
+DATE_LAYOUTS = (
+    DateLayout(
+        "2024/01/31", r"[12]\d{3}(?:/\d\d?/|-\d\d?-|\.\d\d\.)\d\d?", _THREE_NUMBERS, r"\1-\2-\3"
+    ),
+    DateLayout("31/01/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\2-\1", "day"),
+    DateLayout("01/31/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\1-\2", "month"),
+    DateLayout(
+        "31 Jan 2024",
+        rf"{WEEKDAY} ?{_NTH}[-/ ]?{MONTH},?[-/ ]?\d{{4}}",
+        r"^\D*(\d+)(?:st|nd|rd|th)?\W*([a-z]{3})\D*(\d{4})",
+        r"\3-\2-\1",
+    ),
+    MONTH_FIRST,
+)
+
+
+def _dates(layout: DateLayout) -> tuple[Format, Format]:
+    """A date format, and the same with a time."""
+    day, pattern, style = layout.codes, layout.pattern, layout.style
+    text = f"regexp_replace({{}}, '{layout.parts}[,T]?\\s*', '{layout.order} ', 'i')"
     layouts = literals([day, *(f"{day} {clock}" for clock in _CLOCKS)])
-    name, timed = f"dates like {example}", f"{pattern}(?:(?:,? +|T)(?:{_ANY_CLOCK}))?"
+    name, timed = f"dates like {layout.example}", f"{pattern}(?:(?:,? +|T)(?:{_ANY_CLOCK}))?"
     return (
         Format(name, "DATE", pattern, f"try_strptime({text}, '{day}')::DATE", style),
         Format(f"{name} 14:30", "TIMESTAMP", timed, f"try_strptime({text}, [{layouts}])", style),
     )
 
 
-_YEAR_LAST = r"\d\d?(?:/\d\d?/|-\d\d?-|\.\d\d?\.)[12]\d{3}"
 PLAIN_NUMBER = Format(
     "numbers", "DOUBLE", _NUMBER, exact_double("{}"), "point", usual=True, canonical=True
 )
@@ -173,8 +225,8 @@ FORMATS = (
         _cast("BIGINT", "regexp_replace(replace({}, '−', '-'), '[^-0-9]', '', 'g')"),
     ),
     PLAIN_NUMBER,
-    *_grouped_numbers("point", ".", ","),
-    *_grouped_numbers("comma", ",", "."),
+    *_grouped_numbers("point"),
+    *_grouped_numbers("comma"),
     _usual("ISO dates", "DATE", _DAY),
     _usual("ISO times", "TIME", r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"),
     _usual("ISO timestamps", "TIMESTAMP", f"{_DAY}(?:[T ]{_CLOCK})?"),
@@ -191,23 +243,7 @@ FORMATS = (
         r"\d\d?:\d\d(?::\d\d)? ?(?i:[ap]m)",
         f"try_strptime({{}}, [{literals(_CLOCKS)}])::TIME",
     ),
-    *_dates(
-        "2024/01/31", r"[12]\d{3}(?:/\d\d?/|-\d\d?-|\.\d\d\.)\d\d?", _THREE_NUMBERS, r"\1-\2-\3"
-    ),
-    *_dates("31/01/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\2-\1", "day"),
-    *_dates("01/31/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\1-\2", "month"),
-    *_dates(
-        "31 Jan 2024",
-        rf"{_WEEKDAY}{_NTH}[-/ ]?{_MONTH},?[-/ ]?\d{{4}}",
-        r"^\D*(\d+)(?:st|nd|rd|th)?\W*([a-z]{3})\D*(\d{4})",
-        r"\3-\2-\1",
-    ),
-    *_dates(
-        "Jan 31, 2024",
-        rf"{_WEEKDAY}{_MONTH}[- ]{_NTH},?[- ]\d{{4}}",
-        r"^\s*(?:[a-z]+,? )?([a-z]{3})[a-z.]*[- ](\d+)\D+(\d{4})",
-        r"\3-\1-\2",
-    ),
+    *(format_ for layout in DATE_LAYOUTS for format_ in _dates(layout)),
     # These are not exact: a plus sign may be part of a code such as +44, and digits may be lost.
     replace(_usual("integers", "BIGINT", rf"-?{_WHOLE}|\+(?:0|[1-9]\d{{0,5}})"), exact=False),
     replace(PLAIN_NUMBER, parse=_cast("DOUBLE"), exact=False),
@@ -225,24 +261,21 @@ FORCED = (
     Format("dates like 20240131", "DATE", r"\d{8}", "try_strptime({}, '%Y%m%d')::DATE"),
 )
 
-#: A cheap test that every cell in any of the `FORMATS` passes.
+#: A cheap test that every cell in any format passes. Only money may not.
 MAY_FIT = (
-    r"(?i)^[ \t]*(?:[-+−(.0-9]|true|false|inf|mon|tue|wed|thu|fri|sat|sun"
+    r"(?i)^[ \t]*(?:[-–—+−(.0-9[]|true|false|inf|mon|tue|wed|thu|fri|sat|sun"
     "|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 
 #: (1) and 1- are negative among other numbers, but are labels in a column of nothing else.
 MARK = re.compile(r"\s*(?:\(\d+\)|\d+-)\s*")
 
-#: Reading such an amount as a number would lose its currency or its unit.
-AMOUNT = re.compile(
-    r"[-(]?(?:[$€£¥₹]|USD|EUR|GBP|CHF) ?-?[\d.,]+\)?"
-    r"|-?[\d.,]+\s?(?:[%$€£]|USD|EUR|GBP|CHF|[kcm]?m|[km]?g|m?l|lbs?|oz|°[CF])"
-)
+#: Reading such a measure as a number would lose its unit.
+MEASURE = re.compile(r"-?[\d.,]+\s?(?:%|[kcm]?m|[km]?g|m?l|lbs?|oz|°[CF])")
 
 #: A date with a two-digit year, whose century and order of parts are unknown.
 SHORT_YEAR = re.compile(
-    rf"(?:\d\d?/\d\d?/|\d\d-\d\d-|\d\d\.\d\d\.|\d\d?[- ]{_MONTH}[- ])\d\d(?: {_CLOCK}.*)?"
+    rf"(?:\d\d?/\d\d?/|\d\d-\d\d-|\d\d\.\d\d\.|\d\d?[- ]{MONTH}[- ])\d\d(?: {_CLOCK}.*)?"
 )
 
 
@@ -254,7 +287,7 @@ def date_format(layout: str) -> Format:
         type_ = "TIMESTAMP WITH TIME ZONE"
     elif not codes & set("HIMSTXc"):
         type_ = "DATE"
-    elif not codes & set("YyGxc"):
+    elif not codes & set("YyGxcdjmbB"):
         type_ = "TIME"
     else:
         type_ = "TIMESTAMP_NS" if "n" in codes else "TIMESTAMP"

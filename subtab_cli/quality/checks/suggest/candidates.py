@@ -78,7 +78,9 @@ def propose_type(subject: TrainingColumn, batches: Sequence[EncodedColumn]) -> C
         of = "number"
     chosen: TypeName = "any" if of is None or (few and of == "text" and subject.filled < 1) else of
     as_text = chosen != "any" and any(column.format for column in seen)
-    check = HasType(columns=(subject.name,), of=chosen, as_text=as_text)
+    currencies = {column.currency for column in seen}
+    currency = currencies.pop() if len(currencies) == 1 else None
+    check = HasType(columns=(subject.name,), of=chosen, as_text=as_text, currency=currency)
     return CandidateCheck(check, Firmness.LAW if as_text else Firmness.FIXED, subject.filled)
 
 

@@ -92,7 +92,9 @@ def _proposals(verdict: Verdict, batch: Batch, learned: Sequence[Check]) -> Iter
         changes = {k: v for k, v in differences(old, each).items() if k not in _OWNERS}
         yield from _partly(old, {key: value for key, value in changes.items() if value is not None})
     if isinstance(old, HasType):
-        yield replace(old, of=type_name(batch.stored_kind(old.column(batch))))
+        column = old.column(batch)
+        currency = old.currency and (column.currency or old.currency)
+        yield replace(old, of=type_name(batch.stored_kind(column)), currency=currency)
     if isinstance(old, RowCount):
         size = batch.table.size
         yield from _partly(old, {"min": int(size / _HEADROOM), "max": math.ceil(size * _HEADROOM)})

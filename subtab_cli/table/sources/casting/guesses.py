@@ -1,5 +1,6 @@
 """The notes that tell the user how text columns were typed, one for each kind of guess."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Mapping
 
@@ -7,7 +8,9 @@ from subtab_cli.notes import MASK, note
 from subtab_cli.spelling import option
 from subtab_cli.table.inference.fitting import Fit
 from subtab_cli.table.schema.column import kind_of
-from subtab_cli.table.schema.formats import AMOUNT, MARK, SHORT_YEAR, Format
+from subtab_cli.table.schema.formats import MARK, MEASURE, SHORT_YEAR, Format
+from subtab_cli.table.schema.log_times import NAMED_ZONE, NO_YEAR
+from subtab_cli.table.schema.money import ANY_AMOUNT
 from subtab_cli.words import listing
 
 _KEPT = "kept {} as text"
@@ -25,7 +28,7 @@ def report(
             if (name not in declared or fit.formats) and (reason := _reason_for_text(fit)):
                 names_by_note[f"{_KEPT}: {reason}"].append(f'"{name}"')
         elif fit.misfits:
-            kind = kind_of(format_.type)
+            kind = f"amount in {fit.currency}" if fit.currency else kind_of(format_.type)
             names_by_note[_KEPT].append(f'"{name}" ("{fit.misfit}" is no {kind})')
             masked.append(f'"{name}" ({MASK} is no {kind})')
         elif not format_.exact:
@@ -56,8 +59,14 @@ def _reason_for_text(fit: Fit) -> str | None:
         return f"the day or the month may come first; give {option('date_format')}"
     if fit.mostly:
         return f"the decimal mark may be a point or a comma; give {option('decimal')}"
+    if fit.currency and all(re.fullmatch(ANY_AMOUNT, cell) for cell in fit.common):
+        return f"the amounts are not all in {fit.currency}"
     if fit.common and all(map(SHORT_YEAR.fullmatch, fit.common)):
         return f"a date's year has only two digits; give {option('date_format')}"
-    if fit.common and all(AMOUNT.fullmatch(cell) or MARK.fullmatch(cell) for cell in fit.common):
+    if fit.common and all(map(NO_YEAR.fullmatch, fit.common)):
+        return f"the times have no year; give {option('date_format')} to read them as of 1900"
+    if fit.common and all(map(NAMED_ZONE.fullmatch, fit.common)):
+        return f"a time zone's name has several meanings; give {option('date_format')} with it"
+    if fit.common and all(MEASURE.fullmatch(cell) or MARK.fullmatch(cell) for cell in fit.common):
         return "the numbers carry a unit or a mark"
     return None

@@ -63,7 +63,7 @@ class TypePlan:
         """The chosen format of each column that has one."""
         shown = shown_styles(fits.values())
         chosen = {
-            name: fit.choose([*shown, *self.default_styles])
+            name: fit.choose(shown, self.default_styles)
             for name, fit in fits.items()
             if fit.mostly or (name in self.declared and fit.misfits < fit.present)
         }
@@ -75,7 +75,10 @@ class TypePlan:
         return {
             name: format_
             for name, format_ in chosen.items()
-            if format_ and not (format_.style == "comma" and doubted and name not in self.declared)
+            if format_
+            and (
+                format_.style != "comma" or not doubted or format_.currency or name in self.declared
+            )
         }
 
 
@@ -124,7 +127,7 @@ def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
         if isinstance(given, Mapping)
         else (entry.rpartition("=")[::2] for entry in listed(given))
     )
-    kinds = {}
+    kinds: dict[str, Kind] = {}
     for name, type_ in pairs:
         if not name:
             raise UsageError(
@@ -242,7 +245,9 @@ def _retype(
         for c in table.columns
     )
     text = table.project(cells).with_columns(texts)
-    return store(text, type_plan, text.sample.table if not text.sample.whole else None)
+    stored = store(text, type_plan, text.sample.table if not text.sample.whole else None)
+    pairs = zip(stored.columns, texts, strict=True)
+    return stored.with_columns([old if old.read_as else new for new, old in pairs])
 
 
 def _is_ambiguous(fit: Fit) -> bool:
@@ -341,6 +346,7 @@ def _conclude(table: Table, type_plan: TypePlan, fits: Mapping[str, Fit]) -> Tab
                 f'{option("types")}: "{name}" holds no {kind}, but cells like "{example}"'
             )
     guesses.report(fits, formats, type_plan.declared)
+    special = {name: own for name, own in _stored(type_plan, fits).items() if own.special}
     columns = (
         Settled(c.name, c.type, without_tags(formats.get(c.name)))
         if c.type == "VARCHAR"
@@ -352,7 +358,7 @@ def _conclude(table: Table, type_plan: TypePlan, fits: Mapping[str, Fit]) -> Tab
                 and (type_plan.user_formats or c.name.lower() in type_plan.as_written)
             )
         )
-        else c
+        else replace(c, read_as=special.get(c.name, c.read_as))
         for c in table.columns
     )
     return replace(table, columns=tuple(columns))

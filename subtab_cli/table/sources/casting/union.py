@@ -10,6 +10,7 @@ from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS
 from subtab_cli.table.schema.tags import tagged_text
+from subtab_cli.table.sources.casting.currencies import in_one_currency
 from subtab_cli.table.sources.casting.storing import retype
 from subtab_cli.table.sources.casting.widening import NULL, widened_or_text
 from subtab_cli.table.sources.files.joining import joined_names
@@ -26,6 +27,7 @@ def union(tables: Sequence[Table], name: str, reading: Reading) -> Table:
     """
     if len(tables) == 1:
         return retype(tables[0], reading, {})
+    tables = in_one_currency(tables)
     names = joined_names([(table.name, table.names) for table in tables])
     parts = _typed_parts(tables)
     types = {own: widened_or_text(c.type for c in parts[own.lower()]) for own in names}
@@ -73,6 +75,8 @@ def _typed_parts(tables: Sequence[Table]) -> dict[str, list[Column]]:
 def _settled(column: Column, parts: Sequence[Column]) -> Column:
     """The combined column, which is `Settled` if it is text and one of its `parts` was."""
     formats = {part.format for part in parts if isinstance(part, Settled)}
-    if not formats or column.type != "VARCHAR":
+    if column.type != "VARCHAR":
+        return replace(column, read_as=next((part.read_as for part in parts if part.read_as), None))
+    if not formats:
         return column
     return Settled(column.name, column.type, formats.pop() if len(formats) == 1 else None)
