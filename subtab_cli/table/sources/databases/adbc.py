@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
@@ -117,9 +118,9 @@ class Server(Database):
         with (
             self._translating(),
             self._connection.cursor(adbc_stmt_kwargs=options) as cursor,
-            working(f"reading {self.name}", cancel=cursor.adbc_cancel),
+            working(f"reading {self.name}", cancel=lambda: _cancel(cursor)),
         ):
-            cursor.execute(query)
+            _execute(cursor, query)
             yield cursor.fetch_record_batch()
 
     @contextmanager
@@ -139,6 +140,22 @@ class Server(Database):
     def _reason(self, error: Exception) -> str:
         """The first line of a driver's message, without its status code."""
         return re.sub(r"^[A-Z_]+: (\[[\w ]+\] )?", "", str(error).strip().partition("\n")[0])
+
+
+def _execute(cursor: Any, query: str) -> None:
+    """Run on another thread. On the main one, the driver would turn Ctrl-C into a failed query."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(cursor.execute, query)
+        try:
+            running.result()
+        finally:
+            if not running.done():
+                _cancel(cursor)
+
+
+def _cancel(cursor: Any) -> None:
+    with suppress(Error):  # the query may have ended, or the driver may be unable to
+        cursor.adbc_cancel()
 
 
 def _secrets(url: str, shown: str) -> list[str]:

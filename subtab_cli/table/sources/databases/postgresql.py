@@ -84,6 +84,9 @@ class PostgreSQL(Server):
         return TableSize(entry.name, "table", rows, len(self.column_names(entry)), estimated)
 
     def operands(self, entry: Entry) -> dict[str, Operand]:
+        # In another encoding, a text in the condition could be an error.
+        if self._run("SELECT current_setting('server_encoding')") != [("UTF8",)]:
+            return {}
         fields = self._fields(f"TABLE {entry.sql}")
         found = {field.name: postgresql_types.operand(field) for field in fields}
         return {name: operand for name, operand in found.items() if operand}

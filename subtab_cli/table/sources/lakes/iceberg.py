@@ -14,7 +14,7 @@ from pyiceberg.io.pyarrow import ArrowScan, schema_to_pyarrow
 from pyiceberg.manifest import FileFormat
 from pyiceberg.schema import sanitize_column_names
 from pyiceberg.serializers import FromInputFile
-from pyiceberg.table import FileScanTask, StaticTable
+from pyiceberg.table import FileScanTask, ManifestGroupPlanner, StaticTable
 from pyiceberg.table.snapshots import Snapshot, ancestors_of
 
 from subtab_cli.errors import InputError, UsageError
@@ -57,8 +57,10 @@ def read_iceberg(engine: Engine, lake: Lake) -> Table | DataFiles:
     table = StaticTable((lake.name,), metadata, location, io, NoopCatalog("none"))
     snapshot_id = None if lake.version is None else _snapshot(table, lake).snapshot_id
     scan = table.scan(snapshot_id=snapshot_id)
-    # The plan lists the newest files first. Reversed, rows keep their numbers after an append.
-    tasks = list(scan.plan_files())[::-1]
+    snapshot = scan.snapshot()
+    # A snapshot lists its newest manifest first. Reversed, rows keep their numbers after an append.
+    manifests = snapshot.manifests(io)[::-1] if snapshot else []
+    tasks = list(ManifestGroupPlanner(metadata, io).plan_files(manifests))
     schema = schema_to_pyarrow(scan.projection(), include_field_ids=False)
     if _is_plain(table, tasks):
         return DataFiles([io.file(task.file.file_path) for task in tasks], schema)
