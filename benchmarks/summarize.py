@@ -149,7 +149,7 @@ def main():
     options = common.arguments(
         __doc__,
         maps="measure the first screen's coverage, overlap, lines and explained variation",
-        methods="compare the methods over five seeds, with ten trainings",
+        methods="compare the methods over five seeds, with an untrained policy and a fixed rule",
         presets="compare the presets, and two operators with four",
         rl="with --presets, also train a policy for each",
     )
@@ -162,7 +162,8 @@ def main():
     }
     if options.methods:
         header = ["Table", *GUIDES, "Seeds where training wins"]
-        common.print_table(header, (methods(*table, seeds=5) for table in tables.items()))
+        aside = {name: options.data / name for name in tour_maps.SET_ASIDE[2::2]}
+        common.print_table(header, (methods(*each, seeds=5) for each in (tables | aside).items()))
     if options.presets:
         header = ["Table", "Weights", "The map alone", "Top1Sum", "Two operators", "Random"]
         header += ["RLSum"] * options.rl + ["Top1Sum's sets a step"]

@@ -90,11 +90,14 @@ def measured(path, *options):
 
 
 def table_of(data, tables):
+    """The map of each table, and then the means of the maps and of SWAP's first screens."""
     found = []
     for name in tables:
         found.append(measured(data / name))
         yield name, *map(format, found[-1], FORMATS)
     yield "Mean", *map(format, np.mean(found, axis=0), FORMATS)
+    swapped = [measured(data / name, "--method", "swap") for name in tables]
+    yield "Mean of --method swap", *map(format, np.mean(swapped, axis=0), FORMATS)
 
 
 def report(data):

@@ -105,7 +105,8 @@ class TourOptions(Reading, BinsOptions, total=False):
         ),
     ]
     min_uniformity: Annotated[
-        float | None, Option(metavar="X", help="SWAP's threshold. [default: the median]")
+        float | None,
+        Option(metavar="X", help="The threshold of --method swap. [default: the median]"),
     ]
     truth: Annotated[
         str | None,

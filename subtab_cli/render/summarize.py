@@ -10,23 +10,22 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from subtab_cli.explore.tour.pipeline import MAP
-from subtab_cli.explore.tour.result import ColumnContrast, Segment, TargetMean, Tour, TourStep
+from subtab_cli.explore.tour.result import Segment, Tour, TourStep
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.options.summarize import FACET
-from subtab_cli.render.cells import readable
 from subtab_cli.render.conditions import condition_lines
+from subtab_cli.render.summarize_words import TargetFigures, contrast_line, contrast_text
 from subtab_cli.render.text import hanging, markdown_text, plain, printable, short_name
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
 from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.table.schema.column import Column
 from subtab_cli.words import listing, packed, percent, plural, shortened
 
 _INDENT = " " * 4
 _ALIKE = "no other clear difference"
-#: A longer label or name is cut, so that several contrasts fit on a line.
-_LONGEST_LABEL = 28
+#: A longer value of the target is cut, to leave room for the segment's name.
+_LONGEST_VALUE = 14
 
 
 @dataclass(frozen=True)
@@ -113,10 +112,10 @@ class TourView(View):
         size = f"{plural(segment.count, 'row')}, {percent(segment.count / self.tour.rows)}"
         if segment.target:
             size += markdown_text(
-                f"; {self._target_name(segment.target)} {self._level(segment.target.mean)}"
+                f"; {self._target.name(segment.target)} {self._target.level(segment.target.mean)}"
             )
         title = f"**{markdown_text(segment.description.strip())}**: {size}"
-        differences = "; ".join(_contrast(each).plain for each in segment.contrasts)
+        differences = "; ".join(contrast_text(each).plain for each in segment.contrasts)
         where = segment.where
         if printable(where) != where:
             where = option("where", where if current_flags() is None else quoted(where))
@@ -130,8 +129,8 @@ class TourView(View):
         for segment in step.sets:
             cells = [f"{segment.count:,}", percent(segment.count / self.tour.rows)]
             if target := segment.target:
-                value = printable(shortened(target.value or "", _LONGEST_LABEL // 2))
-                cells += [value] * self._several_values + [self._level(target.mean)]
+                value = printable(shortened(target.value or "", _LONGEST_VALUE))
+                cells += [value] * self._target.several + [self._target.level(target.mean)]
             rows.append(cells)
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         return [
@@ -156,7 +155,7 @@ class TourView(View):
         yield Text.assemble(first, " " * (room - first.cell_len), figures)
         yield from rest
         if segment.contrasts:
-            yield _picture(segment.contrasts, width)
+            yield contrast_line(_INDENT, segment.contrasts, width)
         elif segment.phrases:
             yield Text(_INDENT + _ALIKE, "dim")
 
@@ -182,11 +181,11 @@ class TourView(View):
         origin = self._origin(step) if step.operator == FACET else None
         said = f"↑↓ medians; in brackets, {'that segment' if origin else 'all rows'}."
         target = (origin or step.sets[0]).target
-        if target and self._several_values:
+        if target and self._target.several:
             return f"Rows, share and commonest {self.tour.target}. {said}"
         if target:
-            level = self._level(target.mean if origin else target.overall)
-            return f"Rows, share and {self._target_name(target)} ({level}). {said}"
+            level = self._target.level(target.mean if origin else target.overall)
+            return f"Rows, share and {self._target.name(target)} ({level}). {said}"
         return f"Rows and share of the table. {said}"
 
     def _origin(self, step: TourStep) -> Segment | None:
@@ -203,34 +202,8 @@ class TourView(View):
         return f"Not shown: {plural(rest, 'row')} {cause}." if rest else ""
 
     @cached_property
-    def _targets(self) -> list[TargetMean]:
-        return [each.target for step in self.tour.steps for each in step.sets if each.target]
-
-    @cached_property
-    def _several_values(self) -> bool:
-        return len({each.value for each in self._targets}) > 1
-
-    def _target_name(self, target: TargetMean) -> str:
-        column = self.tour.target
-        return f"mean {column}" if target.value is None else f"{column} = {target.value}"
-
-    @cached_property
-    def _means(self) -> dict[float, str]:
-        """Each mean that is shown, rounded alike."""
-        both = (mean for each in self._targets for mean in (each.mean, each.overall))
-        means = [mean for mean in both if mean is not None]
-        return dict(
-            zip(
-                means,
-                map(str, readable(Column("mean", "DOUBLE"), list(map(repr, means)))),
-                strict=True,
-            )
-        )
-
-    def _level(self, mean: float | None) -> str:
-        if mean is None:
-            return "none"
-        return self._means[mean] if self._targets[0].value is None else percent(mean)
+    def _target(self) -> TargetFigures:
+        return TargetFigures(self.tour)
 
     def _figures(self, step: TourStep) -> str:
         figures = [
@@ -289,27 +262,6 @@ def _segment_json(segment: Segment) -> dict[str, Any]:
     del fields["phrases"], fields["conditions"]
     fields["items"] = [{"column": column, "bin": label} for column, label in segment.items]
     return {"description": segment.description, "where": segment.where, **fields}
-
-
-def _picture(contrasts: Sequence[ColumnContrast], width: int) -> Text:
-    """As many of the contrasts as fit on one line."""
-    line = Text.assemble(_INDENT, _contrast(contrasts[0]))
-    for part in map(_contrast, contrasts[1:]):
-        if line.cell_len + 3 + part.cell_len <= width:
-            line = Text.assemble(line, "   ", part)
-    line.truncate(width, overflow="ellipsis")
-    return line
-
-
-def _contrast(contrast: ColumnContrast) -> Text:
-    """A column's median, or else the share of one bin, with the baseline's in brackets."""
-    if contrast.medians:
-        own, other = contrast.medians
-        name = plain(f"{contrast.column} {'↑' if contrast.lean == 'high' else '↓'}")
-    else:
-        own, other = percent(contrast.share), percent(contrast.overall)
-        name = plain(contrast.words, width=cell_len(contrast.column) + _LONGEST_LABEL).append(":")
-    return Text.assemble(name, (f" {own}", "cyan"), (f" ({other})", "dim"))
 
 
 def _where_lines(conditions: Sequence[str], width: int) -> list[str]:

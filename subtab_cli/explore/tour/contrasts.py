@@ -77,9 +77,9 @@ class Contraster:
         gains = np.maximum(histogram / size - overall, 0) * space.items.contrasting
         distance = space.measures.by_column(gains)
         noise = space.measures.by_column(np.sqrt(overall * (1 - overall) / size)) / 2
-        # A segment that is much of its baseline cannot be far from it, so the threshold is for the
-        # distance from the baseline's other rows.
-        least = _MIN_DIFFERENCE * max(1 - size / base_size, _MIN_DIFFERENCE)
+        # A segment that is much of its baseline cannot be far from it, so its threshold is lower,
+        # down to a half.
+        least = _MIN_DIFFERENCE * max(1 - size / base_size, 0.5)
         strength = np.where(distance - noise >= least, distance - noise + _TELLING_APART * apart, 0)
         named = list(space.items.by_column(segment))
         chosen: list[int] = []

@@ -204,6 +204,8 @@ class TourSession:
             found = first_summary(space, settings["min_uniformity"])
             lack = f"found {plural(len(found), 'segment')}, not {space.k}" * (len(found) < space.k)
         else:
+            if settings["min_uniformity"] is not None:
+                note(f"{option('min_uniformity')} has no effect without {option('method', SWAP)}")
             found = map_of(space)
             lack = "" if found[1:] or space.k == 1 else "found no map"
         if lack:
