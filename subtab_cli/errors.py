@@ -42,6 +42,19 @@ def needing_extra(extra: str, purpose: str) -> Iterator[None]:
         ) from error
 
 
+def explained(error: Exception) -> tuple[str, int]:
+    """The one line that tells a user of an error, and its exit code."""
+    if isinstance(error, SubtabError):
+        return str(error), error.exit_code
+    if isinstance(error, MemoryError):
+        return "out of memory", InputError.exit_code
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}", InputError.exit_code
+    cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+    return f"internal error ({cause}); set SUBTAB_DEBUG=1 for a traceback", 4
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of a message that offers the nearest spelling, or nothing if none is near.
 

@@ -6,7 +6,9 @@ Notes go to the `subtab` logger. The command line prints them, and draws progres
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event
 from typing import TypeVar
 
 from subtab_cli.redaction import MASK as MASK
@@ -26,6 +28,23 @@ def note(message: str, masked: str | None = None) -> None:
     log.warning("%s", redact(message), extra={"masked": masked or message})
 
 
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """The notes that the block gives, each once. They also go where they usually do."""
+    said: list[str] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.getMessage() not in said:
+            said.append(record.getMessage())
+        return True
+
+    log.addFilter(collect)
+    try:
+        yield said
+    finally:
+        log.removeFilter(collect)
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """Work under way. `done` gives the finished share, or None when that is unknown."""
@@ -40,6 +59,13 @@ class Task:
 tasks: list[Task] = []
 #: Called when the last task ends, before anything else is printed.
 when_idle: Callable[[], None] | None = None
+#: Signals reach only the main thread. Another thread sets this, and is stopped through the event.
+stop_request: ContextVar[Event | None] = ContextVar("stop_request", default=None)
+
+
+def _stop_if_asked() -> None:
+    if (request := stop_request.get()) is not None and request.is_set():
+        raise KeyboardInterrupt
 
 
 @contextmanager
@@ -49,6 +75,7 @@ def working(
     cancel: Callable[[], object] = lambda: None,
 ) -> Iterator[None]:
     """Mark a stretch of work that may take over a second."""
+    _stop_if_asked()
     task = Task(description, done, cancel)
     tasks.append(task)
     try:
@@ -66,3 +93,4 @@ def track(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
         for step in steps:
             yield step
             passed += 1
+            _stop_if_asked()

@@ -81,4 +81,4 @@ def test_pages_and_searches_agree_with_a_list(parquet, monkeypatch, where, desce
         for start in (0, 9, 31, len(rows) - 3, len(rows)):
             assert pages.numbers(start, 10) == numbers[start : start + 10]
             found = (at for at, row in enumerate(rows) if at >= start and "Ab22" in row["s"])
-            assert pages.find("aB22", start) == next(found, None)
+            assert pages.find("aB22", table.columns, start) == next(found, None)

@@ -1,15 +1,13 @@
 """Explaining why `where` matched no rows, and suggesting the `relax` command for it."""
 
-import os
-from collections.abc import Mapping
 from dataclasses import replace
 
+from subtab_cli.api.command_lines import command_line, paths_of
 from subtab_cli.notes import note
-from subtab_cli.options.declare import declared, only
+from subtab_cli.options.declare import only
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.redaction import redact
 from subtab_cli.relaxation.diagnosis import blame
-from subtab_cli.shell import quoted
 from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.queries.conjuncts import mentioned, split
 from subtab_cli.table.queries.where import interpret
@@ -49,17 +47,6 @@ def with_columns(table: Table, names: set[str]) -> Table:
 
 def _command(data: Data, reading: Reading) -> str | None:
     """The `relax` command for the same table, or None if the table is not read from paths."""
-    sources = [] if data is None else data if isinstance(data, list | tuple) else [data]
-    paths = [str(source) for source in sources if isinstance(source, str | os.PathLike)]
-    if len(paths) < len(sources):
+    if (paths := paths_of(data)) is None:
         return None
-    words = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
-    for name, value in only(Reading, reading).items():
-        if name in ("columns", "exclude") or (not value and (name, value) != ("skip", 0)):
-            continue
-        flag = declared(Reading)[name].flags[-1]
-        if isinstance(value, Mapping):
-            value = [f"{column}={type_}" for column, type_ in value.items()]
-        for each in value if isinstance(value, list | tuple) else [value]:
-            words += [flag] if each is True else [flag, str(each)]
-    return " ".join(["subtab relax", *map(quoted, words)])
+    return command_line("relax", paths, {**only(Reading, reading), "columns": (), "exclude": ()})

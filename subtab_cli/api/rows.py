@@ -6,28 +6,38 @@ from pathlib import Path
 from typing import Unpack
 
 from subtab_cli.api.emptiness import explain_empty
+from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import public
-from subtab_cli.options.reading import Data, Reading
+from subtab_cli.options.reading import Data
+from subtab_cli.options.rows import RowsOptions
+from subtab_cli.spelling import option
 from subtab_cli.table.export import table_format, write_table
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.nesting import unflattened
+from subtab_cli.table.scans.paging import sorted_rows
 from subtab_cli.table.table import Table
 
 
 @public
-def rows(data: Data, output: str | Path, **options: Unpack[Reading]) -> None:
+def rows(data: Data, output: str | Path, **options: Unpack[RowsOptions]) -> None:
     """Write every selected row, in order, to a .csv, .jsonl, .parquet or .arrow file."""
     with selected_rows(data, options, table_format(Path(output))) as table:
         write_table(table, output)
 
 
 @contextmanager
-def selected_rows(data: Data, reading: Reading, format_: str) -> Iterator[Table]:
+def selected_rows(data: Data, options: RowsOptions, format_: str) -> Iterator[Table]:
     """The table that `rows` writes, which is open within the block.
 
     Structs are written as they are stored. CSV cannot nest, so it gets a column for each leaf.
     """
-    with open_table(data, reading) as table:
-        yield table if format_ == "csv" else unflattened(table)
+    sort, descending = options.get("sort"), options.get("descending", False)
+    if descending and sort is None:
+        raise UsageError(f"{option('descending')} goes with {option('sort')}")
+    with open_table(data, options) as table:
+        written = table if format_ == "csv" else unflattened(table)
+        if sort is not None:
+            written = sorted_rows(written, table.sample.table.column(sort), descending=descending)
+        yield written
         if table.conditions and not table.size:
-            explain_empty(table, data, reading)
+            explain_empty(table, data, options)

@@ -114,7 +114,13 @@ def pictured(dimension: Dimension, target: SampledTarget, explains: float) -> Dr
         shown = min(len(drawn), coarse.MOST_GROUPS)
         drawn = drawn[np.linspace(0, len(drawn) - 1, shown).round().astype(int)]
     groups = tuple(
-        DriverGroup(bins.bins[at].label, float(rows[at] / rows.sum()), float(levels[at]))
+        DriverGroup(
+            bins.bins[at].label,
+            float(rows[at] / rows.sum()),
+            float(levels[at]),
+            bins.describe(at),
+            bins.where(at),
+        )
         for at in drawn.tolist()
     )
     name = bins.subject.name

@@ -28,6 +28,8 @@ class DriverGroup:
     label: str
     share: float
     level: float
+    words: str
+    where: str
 
 
 @dataclass(frozen=True)

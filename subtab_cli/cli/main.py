@@ -14,7 +14,7 @@ from subtab_cli import files
 from subtab_cli.cli import watcher
 from subtab_cli.cli.app import root
 from subtab_cli.cli.stderr import say, showing_notes
-from subtab_cli.errors import InputError, SubtabError
+from subtab_cli.errors import SubtabError, explained
 
 _received: list[int] = []
 
@@ -54,17 +54,9 @@ def _invoke(arguments: list[str]) -> int:
 
 
 def _explain(error: Exception) -> tuple[str, int]:
-    if isinstance(error, SubtabError):
-        return str(error), error.exit_code
     if isinstance(error, click.ClickException):
         return error.format_message(), 2
-    if isinstance(error, MemoryError):
-        return "out of memory", InputError.exit_code
-    if isinstance(error, OSError):
-        place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror or error}", InputError.exit_code
-    cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-    return f"internal error ({cause}); set SUBTAB_DEBUG=1 for a traceback", 4
+    return explained(error)
 
 
 def _terminate(number: int, _frame: FrameType | None) -> NoReturn:

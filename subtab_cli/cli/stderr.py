@@ -12,6 +12,7 @@ from subtab_cli.redaction import redact
 _ERASE = "\r\x1b[K"
 _lock = threading.RLock()
 _drawn = threading.Event()
+_lent = threading.Event()
 
 
 def say(message: str) -> None:
@@ -24,7 +25,7 @@ def say(message: str) -> None:
 
 def draw_progress(seconds: float) -> None:
     """Show the work under way on one line, if stderr is a terminal and notes are wanted."""
-    if not (sys.stderr.isatty() and log.isEnabledFor(logging.WARNING)):
+    if _lent.is_set() or not (sys.stderr.isatty() and log.isEnabledFor(logging.WARNING)):
         return
     from subtab_cli.render.progress import progress_line
 
@@ -48,7 +49,7 @@ class _Notes(logging.Handler):
         self.said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self.said:
+        if not _lent.is_set() and (message := record.getMessage()) not in self.said:
             self.said.add(message)
             say(message)
 
@@ -62,6 +63,17 @@ def showing_notes() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(logging.NOTSET)
+
+
+@contextmanager
+def lending_terminal() -> Iterator[None]:
+    """Print no notes and no progress while a full-screen view shows them itself."""
+    clear_progress()
+    _lent.set()
+    try:
+        yield
+    finally:
+        _lent.clear()
 
 
 def be_quiet() -> None:

@@ -208,6 +208,7 @@ class Previewer:
             unusual=unusual(sample, self.shapes, columns, {*self.idle, *self._class_columns()}),
             classes=self.classes,
             partly_read=self.table.partly_read or self.table.estimated,
+            preferred=tuple(names[at] for at in choice.columns),
             estimated_rows=self.table.estimated,
         )
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from subtab_cli.arrays import Flags, Floats
+from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.binning.coded import Coded
 from subtab_cli.columns.idle import Idle
 from subtab_cli.preview.highlights import Highlight
@@ -15,6 +15,7 @@ from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.preview.targets import TargetCounts
 from subtab_cli.preview.unusual import Unusual
 from subtab_cli.results import Result
+from subtab_cli.table.predicates import Predicate, Raw
 from subtab_cli.table.scans.fetch import Records, Value
 
 Mark = Literal["", "missing", "invalid", "rare"]
@@ -25,6 +26,10 @@ RARE = 0.02
 _ASSIGNED_ROWS = 8192
 #: Distances that differ by less than this are tied. It absorbs float32 rounding.
 _TIE = 1e-4
+#: In SQL, distances are whole numbers of this unit, so that ties are exact.
+_UNIT = 0.001
+#: In those units, an infinite distance. No sum of finite costs comes near it.
+_NEVER = 10**7
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     transposed: bool = False
     #: Whether the sample comes from parts of a large source, of which the rest was not read.
     partly_read: bool = False
+    #: The columns in the order in which the method preferred them.
+    preferred: tuple[str, ...] = ()
     #: Whether `total_rows` and the rows' numbers are estimates, which only a terminal is given.
     estimated_rows: bool = False
 
@@ -112,11 +119,30 @@ def shares(
     distance = np.zeros((len(rows), len(assigned)), np.float32)
     for column in columns:
         own = coded.codes[column, list(rows)]
-        cost = 1 - np.log(coded.counts[column][own] / coded.size, dtype=np.float32) / 2
-        cost[rare_bins(coded, column)[own] | (column in targets)] = np.inf
+        cost = _mismatch_costs(coded, column, own, is_target=column in targets)
         distance += np.where(own[:, None] != coded.codes[column, assigned], cost[:, None], 0)
     nearest = np.isfinite(distance) & (distance <= distance.min(axis=0) + _TIE)
     # Shown rows outside that sample count too, but only as one row of `coded` each.
     weight = np.ones(len(assigned))
     weight[_ASSIGNED_ROWS:] = _ASSIGNED_ROWS / coded.size
     return (nearest * (weight / np.maximum(nearest.sum(axis=0), 1))).sum(axis=1) / weight.sum()
+
+
+def nearest_to(coded: Coded, rows: Sequence[int], at: int) -> Predicate:
+    """The condition for the share of `rows[at]`, in all of `coded`'s columns. It includes ties."""
+    terms: list[list[str]] = [[] for _ in rows]
+    for column, bins in enumerate(coded.bins):
+        codes = coded.codes[column, list(rows)]
+        costs = np.minimum(_mismatch_costs(coded, column, codes) / _UNIT, _NEVER)
+        for own, code, cost in zip(terms, codes.tolist(), costs.tolist(), strict=True):
+            own.append(f"if({bins.holds(code)}, 0, {round(cost)})")
+    distances = [" + ".join(own) for own in terms]
+    distance = distances.pop(at)
+    return Raw(f"{distance} <= least({', '.join([*distances, str(_NEVER - 1)])})")
+
+
+def _mismatch_costs(coded: Coded, column: int, codes: Ints, *, is_target: bool = False) -> Floats:
+    """What it costs another row to lie outside each of some bins."""
+    cost = 1 - np.log(coded.counts[column][codes] / coded.size, dtype=np.float32) / 2
+    cost[rare_bins(coded, column)[codes] | is_target] = np.inf
+    return cost

@@ -11,7 +11,7 @@ from subtab_cli.attribution.results import DriverColumn, Drivers, DriverSegment
 from subtab_cli.render.cells import readable, sparkline
 from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.grid import GridColumn, grid
-from subtab_cli.render.text import hanging, markdown_text, plain
+from subtab_cli.render.text import hanging, markdown_text, plain, wrapped
 from subtab_cli.render.view import View, markdown_table
 from subtab_cli.shell import quoted
 from subtab_cli.spelling import current_flags, option
@@ -63,18 +63,16 @@ class DriversView(View):
         return "\n".join([*blocks, *(markdown_text(line) + "\n" for line in self._notes())])
 
     def terminal(self, width: int) -> Iterator[Text]:
-        yield from _wrapped(self._title(), "bold", width)
+        yield from wrapped(self._title(), "bold", width)
         if self.result.columns:
             yield Text()
-            yield from grid(
-                [_grid_column(*pair) for pair in self._column_cells().items()], width, 1
-            )
+            yield from self._column_lines(width)
         if self.result.segments:
             yield Text()
             yield from self._segment_lines(width)
         yield Text()
         for line in self._notes():
-            yield from _wrapped(line, "dim", width)
+            yield from wrapped(line, "dim", width)
 
     @property
     def _measure(self) -> str:
@@ -133,6 +131,9 @@ class DriversView(View):
             ]
         return cells
 
+    def _column_lines(self, width: int) -> Iterator[Text]:
+        return grid([_grid_column(*pair) for pair in self._column_cells().items()], width, 1)
+
     def _segment_cells(self) -> dict[str, list[str]]:
         segments, rows = self.result.segments, self.result.rows
         cells = {
@@ -148,24 +149,30 @@ class DriversView(View):
     def _segment_lines(self, width: int) -> Iterator[Text]:
         segments = self.result.segments
         cells = {"#": [str(at + 1) for at in range(len(segments))], **self._segment_cells()}
-        padded = [
-            [text.rjust(max(map(len, [name, *own]))) for text in (name, *own)]
-            for name, own in cells.items()
-        ]
-        head, *leads = map("  ".join, zip(*padded, strict=True))
+        head, *leads = self._leads(cells)
         yield Text(f"{head}  segment", "bold")
         for lead, segment in zip(leads, segments, strict=True):
-            words = segment.words
-            if len(self.result.targets) > 1:
-                words = f"{segment.target.value}, where {words}"
-            yield from hanging(Text(lead), plain(words, "bold"), width)
+            yield from hanging(Text(lead), plain(self._words(segment), "bold"), width)
             # The condition is not wrapped, so that it can be copied.
             where = quoted(segment.where) if current_flags() is not None else segment.where
             line = plain(f"{'':{len(cells['#'][-1]) + 2}}{option('where', where)}", "dim")
             line.no_wrap = True
             yield line
 
-    def _notes(self) -> Iterator[str]:
+    @staticmethod
+    def _leads(cells: dict[str, list[str]]) -> list[str]:
+        """The heading and each segment's figures, aligned."""
+        padded = [
+            [text.rjust(max(map(len, [name, *own]))) for text in (name, *own)]
+            for name, own in cells.items()
+        ]
+        return list(map("  ".join, zip(*padded, strict=True)))
+
+    def _words(self, segment: DriverSegment) -> str:
+        several = len(self.result.targets) > 1
+        return f"{segment.target.value}, where {segment.words}" if several else segment.words
+
+    def _notes(self, shown: int = _SHOWN, set_aside: str = "") -> Iterator[str]:
         result = self.result
         if not result.segments:
             yield "No segment differs from the other rows by more than chance would give."
@@ -176,11 +183,10 @@ class DriversView(View):
         if restating := [each.words or each.column for each in result.restating]:
             yield f"Set aside for restating the target: {listing(restating)}."
         if result.columns and (first := result.columns[0]).explains >= _SUSPICIOUS:
-            yield (
-                f"{first.column} explains much by itself; if it follows from the target, "
-                f"set it aside with {option('ignore')}."
-            )
-        if (more := len(result.columns) - _SHOWN) > 0:
+            remedy = set_aside or f"set it aside with {option('ignore')}"
+            doubt = f"{first.column} explains much by itself; if it follows from the target"
+            yield f"{doubt}, {remedy}."
+        if (more := len(result.columns) - shown) > 0:
             yield f"{plural(more, 'more column explains', 'more columns explain')} less."
         if result.sampled < result.rows and result.columns:
             yield f"Segments are counted exactly; columns, in {result.sampled:,} sampled rows."
@@ -217,7 +223,3 @@ def _grid_column(name: str, cells: list[str]) -> GridColumn:
 
 def _markdown(cells: dict[str, list[str]]) -> str:
     return markdown_table(Records.of(dict.fromkeys(cells, str), zip(*cells.values(), strict=True)))
-
-
-def _wrapped(line: str, style: str, width: int) -> Iterator[Text]:
-    return (each[2:] for each in hanging(Text(), plain(line, style), width + 2))

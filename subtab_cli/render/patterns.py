@@ -56,14 +56,24 @@ class RoundView(View):
         types = {"position": int, "pattern": str, "count": int, "share": float}
         types |= {"interest": float, "target": str, "where": str}
         rows = (
-            (at, _words(p.items), p.count, p.share, p.interest, _target_shares(p) or None, p.where)
+            (
+                at,
+                pattern_words(p.items),
+                p.count,
+                p.share,
+                p.interest,
+                _target_shares(p) or None,
+                p.where,
+            )
             for at, p in enumerate(self.result.patterns, 1)
         )
         return Records.of(types, rows)
 
     def markdown(self) -> str:
         numbered, unit = enumerate(self.result.patterns, 1), self.result.unit
-        rows = ((at, _words(p.items), _figures(p, unit), p.where) for at, p in numbered)
+        rows = (
+            (at, pattern_words(p.items), pattern_figures(p, unit), p.where) for at, p in numbered
+        )
         types = {"position": int, "pattern": str, "figures": str, "where": str}
         return markdown_table(Records.of(types, rows))
 
@@ -76,8 +86,8 @@ class RoundView(View):
             lead = Text(f"{at:>{len(str(len(result.patterns)))}}", "bold cyan")
             blank = Text(" " * len(lead))
             yield Text()
-            yield from hanging(lead, plain(_words(found.items), "bold"), width)
-            yield from hanging(blank, plain(_figures(found, result.unit)), width)
+            yield from hanging(lead, plain(pattern_words(found.items), "bold"), width)
+            yield from hanging(blank, plain(pattern_figures(found, result.unit)), width)
             yield from hanging(blank, plain(f"WHERE {found.where}", "dim"), width)
 
 
@@ -85,7 +95,7 @@ def _pattern(found: ShownPattern) -> dict[str, Any]:
     target = [_item(c.item) | {"share": c.share, "overall": c.overall} for c in found.target]
     return {
         "items": list(map(_item, found.items)),
-        "description": _words(found.items),
+        "description": pattern_words(found.items),
         "count": found.count,
         "share": found.share,
         "where": found.where,
@@ -99,11 +109,11 @@ def _item(item: Item) -> dict[str, Any]:
     return {"column": item.column, "bin": item.bin}
 
 
-def _words(items: Iterable[Item]) -> str:
+def pattern_words(items: Iterable[Item]) -> str:
     return ", ".join(item.words for item in items)
 
 
-def _figures(found: ShownPattern, unit: str) -> str:
+def pattern_figures(found: ShownPattern, unit: str) -> str:
     parts = [
         f"{percent(found.share)} of {unit}s ({found.count:,})",
         _target_shares(found),

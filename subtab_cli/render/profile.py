@@ -19,7 +19,7 @@ from subtab_cli.table.scans.fetch import Records, first
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, percent, plural
 
-_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
+SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.INFO: "dim"}
 #: To fit about one screen, the terminal shows so many findings, and so many of one kind.
 _FINDINGS, _OF_A_KIND, _INFO_OF_A_KIND = 12, 5, 2
 #: Of a table with over twice as many columns, it shows so many.
@@ -181,7 +181,7 @@ def finding_lines(
 ) -> Iterator[Text]:
     """What is wrong and in how many rows; then examples, and the likely cause."""
     lead = Text.assemble(
-        f"{number:>{digits}} ", (f"{finding.severity:7}", _STYLES[finding.severity])
+        f"{number:>{digits}} ", (f"{finding.severity:7}", SEVERITY_STYLES[finding.severity])
     )
     size = f"{plural(finding.count, 'row')} ({percent(finding.count / rows)})"
     body = Text.assemble(

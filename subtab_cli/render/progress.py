@@ -20,16 +20,20 @@ def progress_line(tasks: Sequence[Task], seconds: float, stream: TextIO) -> byte
     """The outermost task's name, and a bar for the outermost task whose progress is known."""
     if Console(file=stream).is_dumb_terminal:
         return b""
+    line = progress_bar(tasks[0].description, tasks, seconds)
+    line.truncate(width_of(stream) - 1)
+    return render([line], stream).rstrip(b"\n")
+
+
+def progress_bar(description: str, tasks: Sequence[Task], seconds: float) -> Text:
     share = next((done for task in tasks if (done := task.done()) is not None), None)
     start = int(seconds * _PULSE_SPEED) % (_BAR - _PULSE) if share is None else 0
     length = _PULSE if share is None else round(_BAR * min(share, 1))
-    line = Text.assemble(
-        plain(tasks[0].description),
+    return Text.assemble(
+        plain(description),
         ("  " + "─" * start, "dim"),
         ("█" * length, "cyan"),
         ("─" * (_BAR - start - length), "dim"),
         "" if share is None else f" {share:4.0%}",
         (f"  {seconds:.0f} s", "dim"),
     )
-    line.truncate(width_of(stream) - 1)
-    return render([line], stream).rstrip(b"\n")

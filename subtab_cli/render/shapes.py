@@ -48,7 +48,7 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
     if shape.histogram and _is_code(shape):
         told = ["unique" if shape.unique else _distinct(shape, sampled), value_range(shape), *gaps]
     elif shape.histogram:
-        median = f"median {_number(shape, shape.median)}"
+        median = f"median {shape_number(shape, shape.median)}"
         if _is_dominated(shape):
             told = [_picture(shape), value_range(shape), *gaps]
         elif shape.column.kind.numeric and max(shape.histogram) >= _DOMINANT * sum(shape.histogram):
@@ -81,7 +81,7 @@ def _is_code(shape: ColumnShape) -> bool:
 def value_range(shape: ColumnShape) -> str:
     """The least and the greatest value, in the coarsest unit that tells them apart."""
     if not shape.column.kind.temporal:
-        low, high = _number(shape, shape.low), _number(shape, shape.high)
+        low, high = shape_number(shape, shape.low), shape_number(shape, shape.high)
         return f"{low} to {high}" if shape.high < 0 else f"{low}–{high}"
     low, high = shape.column.spell(shape.low), shape.column.spell(shape.high)
     if shape.column.kind is Kind.TIME:
@@ -117,7 +117,7 @@ def _picture(shape: ColumnShape) -> str:
     return _top(f"at {value}", share) if _is_dominated(shape) else sparkline(shape.histogram)
 
 
-def _number(shape: ColumnShape, number: float) -> str:
+def shape_number(shape: ColumnShape, number: float) -> str:
     """Whole numbers are exact unless they are large amounts. Others get three digits."""
     # Close values, such as the latitudes of one town, need more digits to differ.
     size, digits = abs(number), max(needed_digits(shape.low, shape.high), _DIGITS)

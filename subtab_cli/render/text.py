@@ -54,6 +54,11 @@ def hanging(lead: Text, body: Text, width: int) -> Iterator[Text]:
         yield Text.assemble(*((lead, "  ") if at == 0 else (" " * indent,)), line)
 
 
+def wrapped(line: str, style: str, width: int) -> Iterator[Text]:
+    """The lines of a sentence, with no indent."""
+    return (each[2:] for each in hanging(Text(), plain(line, style), width + 2))
+
+
 def markdown_text(text: str) -> str:
     r"""
     >>> print(markdown_text("dep_time | *b* <i>"))

@@ -63,6 +63,12 @@ def as_written(table: Table, data: Data, reading: Reading) -> Table | None:
     return again.select([again.position(name) for name in table.names])
 
 
+def is_on_disk(data: Data) -> bool:
+    """Whether the data is in this machine's files, so that reading it twice costs only time."""
+    sources = _listed(data)
+    return bool(sources) and not any(_is_stream(each) or "://" in str(each) for each in sources)
+
+
 def _listed(data: Data) -> list[Any]:
     """The paths and streams, of which a frame has none."""
     if isinstance(data, list | tuple):

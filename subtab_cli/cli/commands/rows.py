@@ -3,10 +3,11 @@
 from subtab_cli.cli.command import command
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
+from subtab_cli.options.rows import RowsOptions
 
 
 @command
-def rows(source: Source, output: Output) -> None:
+def rows(options: RowsOptions, source: Source, output: Output) -> None:
     """\b
     Example: subtab rows telco.csv --where "Churn = 'Yes'" -o churned.parquet
 
@@ -15,5 +16,5 @@ def rows(source: Source, output: Output) -> None:
     """
     from subtab_cli.api.rows import selected_rows
 
-    with selected_rows(source.data, source.reading, output.rows_format()) as table:
+    with selected_rows(source.data, options, output.rows_format()) as table:
         output.write_rows(table)

@@ -1,15 +1,12 @@
 """Preview a table as a few informative rows and columns (the default)."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from subtab_cli.cli.command import command_with_formats
+from subtab_cli.cli.importing import importing
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.source import Source
 from subtab_cli.notes import note
@@ -36,7 +33,7 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
     format_ = output.format()
     screen = _Screen(output) if format_ == "table" else None
     try:
-        with _importing("subtab_cli.api.previews", "subtab_cli.render.subtable_html"):
+        with importing("subtab_cli.api.previews", "subtab_cli.render.subtable_html"):
             result = fitted_subtable(source.data, options, screen)
     except SeveralTablesError as several:
         # The list answers a first look at a database, but not a request for some rows or a file.
@@ -72,24 +69,3 @@ class _Screen:
         from subtab_cli.render.subtable import columns_that_fit
 
         return partial(columns_that_fit, self.output.width, not whole, lines=self.rows * whole)
-
-
-@contextmanager
-def _importing(*modules: str) -> Iterator[None]:
-    """Import modules on another thread while the block runs.
-
-    DuckDB releases the GIL during a scan, so the two overlap. If the block imports one of the
-    modules itself, it waits until the thread has finished that import.
-    """
-
-    def load() -> None:
-        with suppress(Exception):  # the main thread's own import raises the error again
-            for module in modules:
-                import_module(module)
-
-    thread = Thread(target=load)
-    thread.start()
-    try:
-        yield
-    finally:
-        thread.join()

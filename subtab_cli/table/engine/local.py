@@ -187,6 +187,11 @@ class Engine:
             if not self._borrowers:
                 self.forget(self._kept)
 
+    def reads_kept(self, sql: str) -> bool:
+        """Whether some SQL names a table that exists only in this engine."""
+        named = f"contains({literal(sql)}, 'FROM ' || table_name)"
+        return bool(self.run(f"SELECT 1 FROM duckdb_tables() WHERE {named}"))
+
     def forget(self, kept: list[str]) -> None:
         """Free the tables from `keep` that a list names, and empty the list."""
         while kept and not self._closed:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -33,12 +34,12 @@ class Pages(ABC):
         """The numbers of up to `count` rows, from the position `start` on."""
 
     @abstractmethod
-    def find(self, text: str, start: int) -> int | None:
-        """The first position from `start` on in which a cell holds the text, in any letter case."""
+    def find(self, text: str, columns: Sequence[Column], start: int) -> int | None:
+        """The first position from `start` on at which a column holds the text, in any case."""
 
-    def _holding(self, text: str) -> Table:
+    def _holding(self, text: str, columns: Sequence[Column]) -> Table:
         wanted = f"lower({literal(text)})"
-        tests = (f"contains(lower({column.text}), {wanted})" for column in self.table.columns)
+        tests = (f"contains(lower({column.text}), {wanted})" for column in columns)
         return self.table.filter(any_of(tests))
 
 
@@ -50,8 +51,8 @@ class PagesInOrder(Pages):
         low, high = self._number(start), self._number(end - 1)
         return least(self.table.filter(f"{ROW} BETWEEN {low} AND {high}"), [], count)
 
-    def find(self, text: str, start: int) -> int | None:
-        holding, length = self._holding(text), _FIRST_SEARCHED
+    def find(self, text: str, columns: Sequence[Column], start: int) -> int | None:
+        holding, length = self._holding(text, columns), _FIRST_SEARCHED
         while start < self.table.size:
             end = min(start + length, self.table.size)
             within = f"{ROW} BETWEEN {self._number(start)} AND {self._number(end - 1)}"
@@ -102,9 +103,9 @@ class SortedPages(Pages):
             query = f"SELECT number FROM ({self._index.sql}) WHERE {within} ORDER BY {ROW}"
         return [number for (number,) in engine.run(query)]
 
-    def find(self, text: str, start: int) -> int | None:
+    def find(self, text: str, columns: Sequence[Column], start: int) -> int | None:
         engine = self.table.engine
-        holding = engine.gather(self._holding(text), f"SELECT {ROW} FROM t")
+        holding = engine.gather(self._holding(text, columns), f"SELECT {ROW} FROM t")
         later = f"{ROW} > {start} AND number IN (FROM {holding})"
         return engine.run(f"SELECT min({ROW}) - 1 FROM ({self._index.sql}) WHERE {later}")[0][0]
 
@@ -121,10 +122,11 @@ class SortedPages(Pages):
 
 
 def sorted_rows(table: Table, column: Column, *, descending: bool) -> Table:
-    """All rows in the order of `SortedPages`, on disk."""
+    """All rows in the order of `SortedPages`, on disk. The `column` may be any of the source's."""
     cells = ", ".join(each.sql for each in table.columns)
+    keyed = table if column.name in table.names else table.with_columns([*table.columns, column])
     order = _order(column.value, descending=descending)
-    query = f"SELECT {cells} FROM {table.engine.gather(table, 'FROM t')} ORDER BY {order}"
+    query = f"SELECT {cells} FROM {table.engine.gather(keyed, 'FROM t')} ORDER BY {order}"
     return stage(table.engine, query, table.name, table.names)
 
 

@@ -1,0 +1,1 @@
+"""What `subtab explore` asks of an open table. Its screen is in `tui/`."""

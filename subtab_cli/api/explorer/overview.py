@@ -1,0 +1,123 @@
+"""A subset's preview in all its columns, and rows whose cells know their bins."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from subtab_cli.api.binning import bins_for
+from subtab_cli.api.explorer.distributions import Distribution
+from subtab_cli.api.explorer.steps import Step
+from subtab_cli.api.previews import preview_of
+from subtab_cli.binning.coded import Coded, code_sample
+from subtab_cli.mining.items import Thresholds
+from subtab_cli.options.declare import with_defaults
+from subtab_cli.options.subtable import SubTableOptions
+from subtab_cli.preview.result import SubTable, nearest_to
+from subtab_cli.table.predicates import In, Predicate
+from subtab_cli.table.scans.fetch import select_rows
+from subtab_cli.table.schema.column import Column, Kind
+from subtab_cli.table.sql import ROW
+from subtab_cli.table.table import Sample, Table
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell's exact text, and the code of its bin in its column's `Distribution`."""
+
+    text: str | None
+    code: int
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    cells: Mapping[str, Cell]
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """The `preview` that `subtable` gives for `k`, and its `rows` in every column.
+
+    Nothing here takes a scan, so it can be used while the table is busy.
+    """
+
+    k: int
+    preview: SubTable
+    rows: tuple[Row, ...]
+    columns: Mapping[str, Distribution]
+    #: The sample in the columns that the shares are measured in, and the rows' positions in it.
+    _coded: Coded | None
+    _positions: list[int]
+
+    @classmethod
+    def of(cls, table: Table, whole: Sample, k: int) -> "Overview":
+        options = with_defaults(SubTableOptions, {"k": k})
+        preview, sample = preview_of(table, "miniature", options, None), table.sample
+        overall = {cells.column.name: cells for cells in whole.cells}
+        columns = {
+            name: Distribution(shape, cells, overall[name])
+            for name, shape, cells in zip(table.names, preview.shapes, sample.cells, strict=True)
+        }
+        coded = None
+        if not preview.is_whole:
+            described = [name for name in preview.columns if name != preview.label]
+            support = Thresholds().share(table.size)
+            bins = bins_for(table, None, options["bin_count"], support)
+            positions = table.positions(described or preview.columns)
+            coded = code_sample(sample, tuple(bins[at] for at in positions))
+        # The sample of a sorted result lacks its first rows, which the preview shows.
+        rows = read_rows(table if preview.head else sample.table, preview.rows, columns)
+        positions = sample.rows.searchsorted(preview.rows).tolist()
+        return cls(k, preview, tuple(rows), columns, None if preview.head else coded, positions)
+
+    @property
+    def size(self) -> int:
+        return self.preview.total_rows
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.preview.sampled_rows < self.size
+
+    @property
+    def has_shares(self) -> bool:
+        return self._coded is not None
+
+    def stood_for(self, at: int) -> Step:
+        """The rows that are at least as near to one of the preview's rows as to its others."""
+        assert self._coded is not None
+        nearest = nearest_to(self._coded, self._positions, at)
+        return Step(f"like row {self.rows[at].number}", nearest.where)
+
+    def condition(self, name: str, cell: Cell, *, exact: bool = False) -> Predicate:
+        """A cell's bin, or its value if that is asked for or the bin mixes unrelated ones."""
+        bins = self.columns[name].bins
+        kind = bins.bins[cell.code].kind
+        if cell.text is not None and (kind == "other" or (exact and kind == "range")):
+            return In(bins.column, (_value(bins.column, cell.text),))
+        return bins.predicate(cell.code)
+
+
+def _value(column: Column, text: str) -> float | str:
+    """A cell as `In` takes it: a number where a double holds it exactly, and else its text."""
+    if not column.format and (column.kind is Kind.INTEGER or column.type == "DOUBLE"):
+        number = float(text)
+        if math.isfinite(number) and abs(number) < 2**53:
+            return number
+    return text
+
+
+def read_rows(
+    table: Table, numbers: Sequence[int], columns: Mapping[str, Distribution]
+) -> list[Row]:
+    """The rows with these numbers, in that order."""
+    if not numbers:
+        return []
+    every = [each.bins for each in columns.values()]
+    reads = [sql for bins in every for sql in (bins.column.text, bins.sql)]
+    near = table.filter(f"{ROW} BETWEEN {min(numbers)} AND {max(numbers)}")
+    found = select_rows(near, numbers, reads)
+    cells = (map(Cell, found[number][::2], found[number][1::2]) for number in numbers)
+    return [
+        Row(number, dict(zip(columns, own, strict=True)))
+        for number, own in zip(numbers, cells, strict=True)
+    ]

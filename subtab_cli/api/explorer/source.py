@@ -1,0 +1,48 @@
+"""The table that is explored, which is opened for a first look and then read in full."""
+
+from contextlib import ExitStack
+from typing import Self
+
+from subtab_cli.api.command_lines import paths_of
+from subtab_cli.api.open_table import OpenTable, kept_open
+from subtab_cli.options.reading import Data, Reading
+from subtab_cli.table.rereading import is_on_disk
+from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.sources.databases.connecting import is_server
+
+
+class Source:
+    """Opening it reads as little as a preview does, if the rest can be read later."""
+
+    def __init__(self, data: Data, reading: Reading) -> None:
+        self.data, self.reading = data, reading.copy()
+        # A condition cannot be a step if it may name a column that is left out, or if it spares a
+        # server from sending a whole table.
+        is_fixed = reading.get("columns") or reading.get("exclude")
+        is_fixed = is_fixed or any(map(is_server, paths_of(data) or ()))
+        #: The user's `where`, if it is taken out of `reading` to be the first step of the trail.
+        self.first_step = None if is_fixed else self.reading.pop("where", None)
+        self._stack = ExitStack()
+        can_wait = is_on_disk(data) and not reading.get("where")
+        #: The table as it is known so far, which may hold only a sample.
+        self.known = self._open(Need.ESTIMATE if can_wait else Need.ALL_ROWS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    @property
+    def is_read(self) -> bool:
+        return not self.known.table.sample_only
+
+    def read(self) -> OpenTable:
+        """The table with all its rows."""
+        if not self.is_read:
+            first_look, self.known = self.known, self._open(Need.ALL_ROWS)
+            first_look.close()
+        return self.known
+
+    def _open(self, need: Need) -> OpenTable:
+        return self._stack.enter_context(kept_open(self.data, self.reading, need))

@@ -1,0 +1,116 @@
+"""What stands beside the table: the distribution and the findings of one column."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from subtab_cli.api.explorer.distributions import BinShare, Distribution
+from subtab_cli.api.explorer.overview import Cell, Overview
+from subtab_cli.preview.result import SubTable
+from subtab_cli.render.cells import type_name
+from subtab_cli.render.explorer.lines import fitted
+from subtab_cli.render.shapes import shape_number, value_range
+from subtab_cli.render.subtable_words import rule_text, unusual_sentences
+from subtab_cli.render.text import hanging, plain, wrapped
+from subtab_cli.words import percent, plural
+
+if TYPE_CHECKING:
+    from subtab_cli.quality.results import Finding
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+#: The width of a share such as `0.4%`, with the space before it.
+_SHARE = 5
+#: A bar keeps this width however long the values are. A range must not be cut, so its bar may not.
+_SHORTEST_BAR = 4
+
+
+def panel_lines(
+    overview: Overview,
+    name: str,
+    cell: Cell | None,
+    findings: Sequence["Finding"] | None,
+    width: int,
+    *,
+    compared: bool,
+) -> list[Text]:
+    """The bin of the `cell` under the cursor is marked. `findings` are None until known."""
+    column, room = overview.columns[name], width - 1
+    heading, *bars = bin_lines(column.shares, room, compared=compared)
+    lines = [*summary_lines(column, room, sampled=overview.is_sampled), heading]
+    lines = [Text.assemble(" ", line) for line in lines]
+    for each, bar in zip(column.shares, bars, strict=True):
+        is_own = cell is not None and cell.code == each.code
+        lines.append(Text.assemble("▸" if is_own else " ", bar, style="bold" * is_own))
+    told = [] if findings is None else _finding_lines(findings, room)
+    return [*lines, Text(), *(Text.assemble(" ", line) for line in told)]
+
+
+def preview_remarks(preview: SubTable, width: int, height: int) -> list[Text]:
+    """What is unusual and the strongest rules, as far as they fit under the preview's rows."""
+    if preview.is_whole:
+        return []
+    told = [("Unusual", sentence) for sentence in unusual_sentences(preview)]
+    told += [
+        ("Rule", f"{rule_text(rule)} ({percent(rule.confidence)})") for rule in preview.highlights
+    ]
+    lines = [Text()]
+    for lead, sentence in told:
+        more = list(hanging(Text(f" {lead:7}", "dim"), plain(sentence, "dim"), width))
+        lines += more if len(lines) + len(more) <= height else []
+    return lines[: max(height, 0)]
+
+
+def summary_lines(column: Distribution, width: int, *, sampled: bool) -> list[Text]:
+    shape = column.shape
+    distinct = f"{shape.distinct:,}{'+' * (sampled and shape.has_singletons)} distinct"
+    facts = [type_name(shape.column), "unique" if shape.unique else distinct]
+    if shape.histogram:
+        facts.append(value_range(shape))
+        if shape.column.kind.numeric:
+            facts.append(f"median {shape_number(shape, shape.median)}")
+    return [plain(column.name, "bold", width), *wrapped(", ".join(facts), "dim", width)]
+
+
+def bin_lines(shares: Sequence[BinShare], width: int, *, compared: bool) -> list[Text]:
+    """A heading, and a bar for each bin. If `compared`, the whole table's share stands beside."""
+    figures = _SHARE * (1 + compared)
+    labels = [
+        plain(each.label, "" if each.kind in ("range", "values") else "italic", width)
+        for each in shares
+    ]
+    longest = max((label.cell_len for label in labels), default=0)
+    shortest_bar = 1 if any(each.kind == "range" for each in shares) else _SHORTEST_BAR
+    label_width = min(longest, width - figures - shortest_bar - 1)
+    bar_width = width - figures - label_width - 1
+    top = max((each.share for each in shares), default=0) or 1
+    lines = [Text(f"{'here':>{width - _SHARE}}{'all':>{_SHARE}}" * compared, "dim")]
+    for each, label in zip(shares, labels, strict=True):
+        bar = _bar(each.share / top * bar_width).ljust(bar_width)
+        line = Text.assemble(fitted(label, label_width), " ", (bar, "cyan"), _share(each.share))
+        lines.append(line.append(_share(each.overall) * compared, "dim"))
+    return lines
+
+
+def _share(share: float) -> str:
+    """Shares at the very ends get shorter words than usual, to fit."""
+    return percent(share).replace("<0.1", "<.1").replace(">99.9", ">99")[-_SHARE:].rjust(_SHARE)
+
+
+def _bar(length: float) -> str:
+    """
+    >>> _bar(2.5), _bar(0.01), _bar(0)
+    ('██▌', '▏', '')
+    """
+    whole, eighths = divmod(max(round(8 * length), length > 0), 8)
+    return "█" * whole + _EIGHTHS[eighths].strip()
+
+
+def _finding_lines(findings: Sequence["Finding"], width: int) -> Iterator[Text]:
+    from subtab_cli.render.profile import SEVERITY_STYLES  # the first screen needs no profile
+
+    if not findings:
+        yield Text("No findings.", "dim")
+    for one in findings:
+        sign = Text("!" if one.severity.rank else "i", SEVERITY_STYLES[one.severity])
+        yield from hanging(sign, plain(f"{plural(one.count, 'row')}, {one.message}"), width)
