@@ -1,8 +1,9 @@
-"""Write the files that are made from the program: the reference, completions and the picture.
+"""Write the files that are made from the program: the reference, completions and the pictures.
 
 Run it from the project's root. A test fails when the first two are stale.
 """
 
+import asyncio
 import io
 from functools import partial
 from pathlib import Path
@@ -79,6 +80,32 @@ def picture(source="fixtures/flights.parquet", width=110):
     return console.export_svg(title=f"subtab {source}", code_format=SVG, unique_id="preview")
 
 
+def explorer_picture(source="fixtures/flights.parquet", size=(110, 24)):
+    """The explorer after one step of a trail, with the cursor on a column of numbers."""
+    from subtab_cli.api.explorer.source import Source
+    from subtab_cli.tui.app import Explorer
+    from subtab_cli.tui.launch import first_places
+
+    async def drawn(app):
+        async with app.run_test(size=size):
+            app.session.layout.go_to("arr_delay")
+            while "arr_delay" not in app.session.place.findings:
+                await asyncio.sleep(0.1)
+            await asyncio.sleep(0.1)
+            return app.frame.lines
+
+    with Source([source], {"where": "dep_delay > 60"}) as opened:
+        lines = asyncio.run(drawn(Explorer(opened, first_places(opened, size[1]))))
+    console = Console(file=io.StringIO(), width=size[0], record=True, force_terminal=True)
+    for line in lines:
+        console.print(line, no_wrap=True, overflow="crop")
+    code = SVG.replace("{matrix}", "{backgrounds}{matrix}")
+    return console.export_svg(
+        title=f"subtab explore {source}", code_format=code, unique_id="explore"
+    )
+
+
 if __name__ == "__main__":
-    for path, text in (generated() | {"docs/preview.svg": picture()}).items():
+    pictures = {"docs/preview.svg": picture(), "docs/explore.svg": explorer_picture()}
+    for path, text in (generated() | pictures).items():
         Path(path).write_text(text, encoding="utf-8")

@@ -88,7 +88,7 @@ class Explorer(App[str]):
         self._completer = Completer(use_cache=False, case_sensitive=True)
         self._input = Input(suggester=self._completer, select_on_focus=False)
         self._input.cursor_blink = False
-        self._frame: Frame | None = None
+        self.frame: Frame | None = None
         self._prompt: Prompt | None = None
         self._typed: list[events.Key] = []
         self._last_key = time.monotonic()
@@ -138,7 +138,7 @@ class Explorer(App[str]):
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.screen_x, event.screen_y
-        buttons = self._frame.buttons if self._frame else []
+        buttons = self.frame.buttons if self.frame else []
         pressed = [each.action for each in buttons if each.y == y and each.start <= x < each.end]
         if not self.session.prompt and TOP_LINES <= y < self.size.height - BOTTOM_LINES:
             pressed.append(partial(self.view.click, x, y - TOP_LINES))
@@ -241,9 +241,9 @@ class Explorer(App[str]):
         constant = [] if session.prompt else self._constant_keys()
         if constant and session.slow_job:
             constant[0] = Key("escape", session.escape, "cancel")
-        self._frame = Frame(session, self.view, self._keys, constant, width, height)
-        if self._frame.lines != self._canvas.lines:
-            self._canvas.lines = self._frame.lines
+        self.frame = Frame(session, self.view, self._keys, constant, width, height)
+        if self.frame.lines != self._canvas.lines:
+            self._canvas.lines = self.frame.lines
             self._canvas.refresh()
         self._place_input(width, height)
 

@@ -24,7 +24,7 @@ def ask_save(session: Session) -> None:
         subtab_cli.rows(
             subset.opened,
             path,
-            sort=order and order.column,
+            sort=order.column if order else None,
             descending=bool(order and order.descending),
             **subset.options(hidden),
         )

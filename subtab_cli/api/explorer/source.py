@@ -18,8 +18,8 @@ class Source:
         self.data, self.reading = data, reading.copy()
         # A condition cannot be a step if it may name a column that is left out, or if it spares a
         # server from sending a whole table.
-        is_fixed = reading.get("columns") or reading.get("exclude")
-        is_fixed = is_fixed or any(map(is_server, paths_of(data) or ()))
+        is_remote = any(map(is_server, paths_of(data) or ()))
+        is_fixed = is_remote or reading.get("columns") or reading.get("exclude")
         #: The user's `where`, if it is taken out of `reading` to be the first step of the trail.
         self.first_step = None if is_fixed else self.reading.pop("where", None)
         self._stack = ExitStack()

@@ -1,0 +1,116 @@
+"""The explorer's five targets on 6M x 19, in a real pseudo-terminal.
+
+Each time runs from sending a key until the screen shows what the key asked for.
+"""
+
+import os
+import re
+import statistics
+import time
+from pathlib import Path
+
+import pexpect
+from common import SUBTAB, arguments, flights, print_table
+
+LINES, COLUMNS = 40, 120
+RIGHT, DOWN, END, HOME, ESCAPE = "\x1b[C", "\x1b[B", "\x1b[F", "\x1b[H", "\x1b"
+#: The last key in the footer, which ends each drawing of the table.
+DRAWN = "command"
+CONDITIONS = ("carrier = 'UA'", "dep_delay > 60", "dest = 'LAX' AND month = 7", "origin <> 'JFK'")
+ROWS = (5_000_000, 17, 3_141_592, 6_000_000)
+
+
+def spawn(*words):
+    environment = os.environ | {"TERM": "xterm-256color"}
+    child = pexpect.spawn(
+        SUBTAB, list(map(str, words)), env=environment, dimensions=(LINES, COLUMNS), timeout=300
+    )
+    child.delaybeforesend = None
+    return child
+
+
+def timed(child, keys, shown, pause=0.1):
+    """The seconds from some keys until a text is drawn, after the screen has come to rest."""
+    while child.expect([r"(?s).+", pexpect.TIMEOUT], timeout=pause) == 0:
+        pass
+    start = time.perf_counter()
+    child.send(keys)
+    child.expect(shown)
+    return time.perf_counter() - start
+
+
+def peak_megabytes(child):
+    return (
+        int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())[1]) / 1024
+    )
+
+
+def started(*words, until):
+    start = time.perf_counter()
+    child = spawn(*words)
+    child.expect(until)
+    return child, time.perf_counter() - start
+
+
+def explore(path, ask):
+    """The figures of one exploration."""
+    child, first = started("explore", path, until=DRAWN)
+    timed(child, "g1\r", " 1 of ")  # waits until all rows are read
+    timed(child, "a", "Preview")
+    keys = [timed(child, key, DRAWN) for key in (RIGHT, DOWN) * 8]
+    drills, jumps = [], []
+    for condition in CONDITIONS:
+        timed(child, f"w{condition}", "cancel")
+        drills.append(timed(child, "\r", r"rows, \S+%"))
+        jumps.append(timed(child, "a" + END, r" ([\d,]{5,}) of \1 . \+"))
+        keys.append(timed(child, "u", "19 columns"))
+    for _ in range(4):
+        drills.append(timed(child, "+", r"rows, \S+%"))
+        timed(child, "u" + RIGHT, "19 columns")
+    for row in ROWS:
+        timed(child, f"g{row}", "cancel")
+        jumps.append(timed(child, "\r", f" {row:,} of "))
+    timed(child, "s", " 1 of ")
+    timed(child, END, r" ([\d,]{5,}) of \1 . \+")
+    memory = [peak_megabytes(child)]
+    for key, title in ask.items():
+        timed(child, key, f"› {title}".encode())
+        timed(child, ESCAPE, "findings")
+    memory.append(peak_megabytes(child))
+    child.send("q")
+    child.expect(pexpect.EOF)
+    return first, keys, drills, jumps, memory
+
+
+def spread(seconds):
+    return (
+        f"median {1000 * statistics.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms"
+    )
+
+
+def figures(path, options):
+    ask = {"d": "drivers", "f": "findings", "r": "rules", "m": "map", "p": "patterns"}
+    previews, runs = [], []
+    for run in range(options.runs):
+        previews.append(started(path, until=pexpect.EOF)[1])
+        runs.append(explore(path, {} if run else ask))
+    firsts, keys, drills, jumps, memory = zip(*runs, strict=True)
+    first, preview = statistics.median(firsts), statistics.median(previews)
+    return [
+        f"{first / preview:.1f} ({first:.2f} s against {preview:.2f} s)",
+        *(spread([each for run in times for each in run]) for times in (keys, drills, jumps)),
+        f"{max(own[0] for own in memory):.0f} MB; {memory[0][1]:.0f} MB after all five questions",
+    ]
+
+
+def main():
+    options = arguments(__doc__, csv="also measure the same table as CSV")
+    suffixes = ["parquet", *["csv"] * options.csv]
+    measured = [figures(flights(options, suffix=suffix), options) for suffix in suffixes]
+    names = ["First screen, in previews", "A key that needs no scan", "Drill", "Jump", "Memory"]
+    targets = ["2", "50 ms", "300 ms", "200 ms", "500 MB"]
+    print_table(["", "Target", *suffixes], zip(names, targets, *measured, strict=True))
+
+
+if __name__ == "__main__":
+    main()
