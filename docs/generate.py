@@ -17,7 +17,7 @@ from subtab_cli.cli.completion import SCRIPTS
 from subtab_cli.render.subtable import SubTableView, columns_that_fit
 
 SCRIPT_NAMES = {"bash": "subtab.bash", "zsh": "_subtab", "fish": "subtab.fish"}
-SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
+SVG = """<svg viewBox="0 0 {width} {height}" xml:space="preserve" xmlns="http://www.w3.org/2000/svg">
 <style>
 .{unique_id}-matrix {{ font: {char_height}px "DejaVu Sans Mono", Menlo, Consolas, monospace; }}
 .{unique_id}-title {{ font: bold 18px sans-serif; }}
@@ -88,8 +88,8 @@ def explorer_picture(source="fixtures/flights.parquet", size=(110, 24)):
 
     async def drawn(app):
         async with app.run_test(size=size):
-            app.session.layout.go_to("arr_delay")
-            while "arr_delay" not in app.session.place.findings:
+            app.session.layout.go_to("dep_time")
+            while "dep_time" not in app.session.place.findings:
                 await asyncio.sleep(0.1)
             await asyncio.sleep(0.1)
             return app.frame.lines

@@ -112,7 +112,7 @@ class Frame:
         if job:
             return [Text.assemble(" ", progress_bar(job.label, list(notes.tasks), job.seconds))]
         hint = session.prompt.hint if session.prompt else view.hint()
-        return [Text.assemble(" ", plain(hint, "dim", self._width))]
+        return [Text.assemble(" ", plain(hint, "italic", self._width))]
 
     def _fitting(self, keys: Sequence[Key]) -> int:
         """How many of the keys fit on a line. The last one may lose the space after it."""

@@ -34,8 +34,9 @@ def _comparison(column: Distribution) -> tuple[str, str] | None:
         here, whole = map(sparkline, column.histograms)
         shape, median = column.shape, column.overall_median
         if shape.column.kind.numeric and median is not None:
-            here += f" ~{shape_number(shape, shape.median)}"
-            whole += f" ~{shape_number(shape, median)}"
+            own, overall = (f"≈{shape_number(shape, x)}" for x in (shape.median, median))
+            room = max(len(own), len(overall))
+            return f"{here} {own:>{room}}", f"{whole} {overall:>{room}}"
         return here, whole
     named = [each for each in column.shares if each.kind != "other" and each.share]
     if not named or column.shape.unique:
