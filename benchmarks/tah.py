@@ -1,5 +1,7 @@
 """Hierarchies and relaxation: their time beside a preview's, and the quality of the trees."""
 
+from pathlib import Path
+
 import numpy as np
 from common import SUBTAB, arguments, flights, made, print_table, side_by_side
 
@@ -13,6 +15,56 @@ SKEWED = [
     ("adult", "capital_gain"),
 ]
 PARTS = (3, 5)
+#: A table, a column, SQL for its parent, and the columns that are hidden since they give it away.
+TUNED = [
+    ("tables/lending.parquet", "sub_grade", "sub_grade[1]", []),
+    ("tables/taxis.parquet", "pickup_zone", "pickup_borough", ["pickup_borough"]),
+    (
+        "tables/taxis.parquet",
+        "dropoff_zone",
+        "dropoff_borough",
+        ["dropoff_borough", "pickup_borough"],
+    ),
+    ("tables/airports.parquet", "city", "state", ["state"]),
+    (
+        "tables/adult.parquet",
+        "education",
+        "(education_num > 8)::INT + (education_num > 12)::INT",
+        ["education_num"],
+    ),
+    ("wide/openintro.nycflights.parquet", "tailnum", "carrier", ["carrier"]),
+    ("wide/plyr.baseball.parquet", "team", "lg", ["lg"]),
+    ("wide/AER.ResumeNames.parquet", "name", "gender", ["gender", "ethnicity"]),
+    ("series/sp500_members.parquet", "GICS Sub-Industry", '"GICS Sector"', ["GICS Sector"]),
+    ("clean/lme4.Arabidopsis.csv.gz", "popu", "reg", ["reg"]),
+    ("clean/Stat2Data.Swahili.csv.gz", "School", "Province", ["Province"]),
+    (
+        "dirty/beers/clean.csv",
+        "style",
+        "nullif(regexp_extract(style, 'IPA|Stout|Porter|Lager|Pilsn|Wheat|Pale Ale'), '')",
+        [],
+    ),
+]
+#: These tables were set aside before the method was tuned.
+HELD_OUT = [
+    ("clean/causaldata.gapminder.csv.gz", "country", "continent", ["continent"]),
+    ("clean/ggplot2.mpg.csv.gz", "model", "class", ["class"]),
+    ("clean/ggplot2.mpg.csv.gz", "model", "manufacturer", ["manufacturer"]),
+    ("clean/plm.Produc.csv.gz", "state", "region", ["region"]),
+    ("clean/nycflights13.planes.csv.gz", "model", "manufacturer", ["manufacturer"]),
+    ("clean/Stat2Data.Kershaw.csv.gz", "Outcome", "Class", ["Class", "Result"]),
+    ("series/nyc_311.parquet", "Community Board", "Borough", ["Borough"]),
+    ("series/nyc_311.parquet", "City", "Borough", ["Borough"]),
+    ("series/use_of_force.parquet", "force_type_action", "force_type", ["force_type"]),
+    ("tables/spotify.parquet", "playlist_subgenre", "playlist_genre", ["playlist_genre"]),
+    (
+        "tables/spotify.parquet",
+        "playlist_name",
+        "playlist_genre",
+        ["playlist_genre", "playlist_subgenre"],
+    ),
+    ("wide/openintro.epa2012.parquet", "carline", "car_truck", ["car_truck", "class"]),
+]
 QUERIES = 500
 REFUSED = "a million categories (refused)"
 
@@ -188,12 +240,65 @@ def neighbours(options):
     print(f"relax returned the true nearest n in {exact} of {QUERIES} queries.")
 
 
+def dendrogram_purity(root, parents):
+    """For two values with one parent, the share of their lowest common node that has it too.
+
+    It is the mean over all such pairs. `parents` has a code for each value, or -1 for none.
+    """
+    total = pairs = 0
+
+    def visit(node):
+        nonlocal total, pairs
+        own = np.bincount(parents[node.members] + 1, minlength=parents.max() + 2)[1:]
+        meeting = own * (own - 1) - sum(each * (each - 1) for each in map(visit, node.children))
+        total, pairs = total + meeting @ own / max(own.sum(), 1), pairs + meeting.sum()
+        return own
+
+    visit(root)
+    return total / pairs
+
+
+def purities(path, column, parent, hidden):
+    """The purity of a flat tree, of PKI's and of the default one, and that with nothing hidden."""
+    import duckdb
+
+    from subtab_cli.api.tah import tah_build
+    from subtab_cli.hierarchy.tree import Node
+
+    query = f"""SELECT "{column}", mode({parent} ORDER BY {parent}) FROM '{path}' GROUP BY 1"""
+    truth = dict(duckdb.sql(query).fetchall())
+    roots = [
+        tah_build(path, columns=[column], exclude=exclude, method=method).hierarchies[0].root
+        for method, exclude in [("pki", hidden), ("informed", hidden), ("informed", [])]
+    ]
+    codes = {None: -1}
+    parents = np.array([codes.setdefault(truth[v], len(codes) - 1) for v in roots[0].values])
+    flat = Node(roots[0].domain, roots[0].members)
+    return [dendrogram_purity(root, parents) for root in (flat, *roots)]
+
+
+def purity(options):
+    for title, cases in [("Tuned on", TUNED), ("Held out", HELD_OUT)]:
+        found = {
+            f"{Path(path).name}: {column} in {hidden[0] if hidden else 'its kind'}": purities(
+                options.data / path, column, parent, hidden
+            )
+            for path, column, parent, hidden in cases
+        }
+        found["Mean"] = np.mean(list(found.values()), axis=0)
+        print_table(
+            [title, "No tree", "PKI", "Informed", "Informed, parent not hidden"],
+            ([name, *(f"{each:.2f}" for each in own)] for name, own in found.items()),
+        )
+
+
 if __name__ == "__main__":
     options = arguments(
         __doc__,
         cuts="compare DISC with other cuts and with the optimum, in place of the timing",
+        purity="hide parent columns and see how well trees find them, in place of the timing",
         neighbours="run the nearest-n queries on the airports, in place of the timing",
     )
-    chosen = [run for run in (cuts, neighbours) if getattr(options, run.__name__)]
+    chosen = [run for run in (cuts, neighbours, purity) if getattr(options, run.__name__)]
     for run in chosen or [timing]:
         run(options)

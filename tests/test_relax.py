@@ -52,7 +52,7 @@ def test_no_flight_from_lga_to_sfo(subtab, relax):
     assert [step["column"] for step in found["steps"]] == ["origin"]
     assert count(FLIGHTS, found["where"]) == found["count"] > 0
     assert found["differing"][0] == ["origin"]
-    assert "EWR*" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT).out
+    assert "JFK*" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT).out
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -80,9 +80,9 @@ def test_the_widening_has_the_least_error_of_all(subtab, relax, tmp_path, seed):
     assert count(table, found["where"]) == found["count"]
 
 
-def test_the_error_between_categories_is_one_minus_their_cosine(relax):
+def test_pkis_error_between_categories_is_one_minus_their_cosine(relax):
     table = "a,b,c\nx,p,1\nx,q,1\ny,p,2\nz,r,3\n"
-    found = relax("-", "--where", "a = 'x' AND c + 0 = 2", stdin=table)
+    found = relax("-", "--where", "a = 'x' AND c + 0 = 2", "--method", "pki", stdin=table)
     assert (found["rows"], found["error"]) == ([3], pytest.approx(1 - 0.5 / (1.5 * 2) ** 0.5))
 
 
@@ -134,8 +134,8 @@ def test_controls(relax, players):
 
 
 def test_rejected_categories_are_left_out(relax):
-    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--fixed", "dest", "--reject", "origin=EWR")
-    assert found["count"] == count(FLIGHTS, "origin = 'JFK' AND dest = 'SFO'")
+    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--fixed", "dest", "--reject", "origin=JFK")
+    assert found["count"] == count(FLIGHTS, "origin = 'EWR' AND dest = 'SFO'")
     assert count(FLIGHTS, found["where"]) == found["count"]
 
 
@@ -220,7 +220,6 @@ def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--where", "team = 'gren'"], 'never holds "gren"; did you mean "green"?'),
         (["--where", "team = 'gren' AND height = 1", "--fixed", "team"], 'did you mean "green"?'),
         (["--where", "height = 1", "--reject", "team=gren"], 'did you mean "green"?'),
         (["--where", "team = 'xxx'"], "it holds blue, green and red"),
@@ -233,6 +232,7 @@ def test_too_many_widenings_are_narrowed_down(subtab, monkeypatch):
         (["--where", "height ="], "syntax error"),
         (["--where", "height = 1", "--at-least", "0"], "at least 1"),
         (["--like", "7"], "no row 7"),
+        (["--like", "red"], "name its column in --series"),
         (["--like", "6", "--on", "height"], "no value to compare"),
         ([], "nothing to relax"),
     ],
@@ -249,6 +249,53 @@ def test_an_empty_preview_prints_a_command_that_runs(subtab, tmp_path):
     (command,) = (line.split("run: ")[1] for line in notes.splitlines() if "run: " in line)
     assert shlex.split(command) == ["subtab", "relax", str(path), "--where", where]
     assert subtab(*shlex.split(command)[1:]).code == 0
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [("team = 'RED'", [1, 2]), ("team = 'gren'", [5, 6]), ("team = 'Bleu' AND height = 80", [4])],
+)
+def test_a_misspelled_value_is_relaxed_to_the_real_one(subtab, players, where, rows):
+    command = shlex.split(subtab(players, "--where", where).err.split("run: ")[1])
+    found = subtab(*command[1:], "-f", "json").json
+    assert (found["rows"], found["asked"], found["steps"][0]["level"]) == (rows, where, 0)
+    assert "team" in found["differing"][0] and count(players, found["where"]) == len(rows)
+
+
+def test_other_spellings_come_before_other_values(relax):
+    table = "land,n\nusa,1\nU.S.A.,9\nPeru,1\n"
+    found = relax("-", "--where", "land = 'usa'", "--at-least", 2, stdin=table)
+    assert (found["where"], found["rows"]) == ("land IN ('usa', 'U.S.A.')", [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("team = 'xxx'", "it holds blue, green and red"),
+        ("name LIKE 'z%' AND height = 70", "name LIKE 'z%' cannot be widened"),
+        ("height > 80 AND height < 70", "contradict"),
+    ],
+)
+def test_an_empty_preview_suggests_no_command_that_would_fail(subtab, players, where, message):
+    notes = subtab(players, "--where", where).err
+    assert message in notes and "subtab relax" not in notes
+
+
+def test_a_heavy_tail_is_measured_by_ratios(relax, parquet):
+    path = parquet(
+        "SELECT floor(exp(i / 40))::INT AS shares, 3 * shares AS likes FROM range(40, 520) AS t(i)"
+    )
+    asked = "--where", "shares < 100 AND likes > 1200"
+    bound = int(relax(path, *asked, "--fixed", "likes")["where"].split()[2])
+    assert 400 < bound <= 800
+    near = "--near", "shares=100000,likes=30"
+    by_ratio, by_difference = (
+        relax(path, *near, "--weight", "likes=2", "--method", method)
+        for method in ("informed", "cobase")
+    )
+    assert by_ratio["cells"][0] == [10, 30] and by_ratio["error"] != by_difference["error"]
+    errors = [relax(path, "--where", f"shares <= {n}")["error"] for n in (1, 0)]
+    assert 0.05 < errors[0] < errors[1]
 
 
 def test_a_condition_may_use_a_column_that_is_not_selected(relax, players):
@@ -313,7 +360,7 @@ def test_like_counts_only_the_columns_whose_scale_the_sample_cannot_tell(
 def test_categories_may_hold_any_character(relax, parquet):
     words = "['a' || chr(1) || 'b', 'c' || chr(2), 'it''s' || chr(0)]"
     path = parquet(f"SELECT {words}[i + 1] AS word, i AS n, i = 0 AS first FROM range(3) AS t(i)")
-    assert relax(path, "--like", 3, "--on", "word")["distances"] == [0.5, 1]
+    assert relax(path, "--like", 3, "--on", "word", "--method", "pki")["distances"] == [0.5, 1]
 
 
 def test_like_compares_over_a_thousand_text_columns(subtab, parquet):

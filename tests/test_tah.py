@@ -28,6 +28,10 @@ def nodes(node):
         yield from nodes(child)
 
 
+def leaves(node):
+    return sorted(value for each in nodes(node) for value in each.get("values", []))
+
+
 def shape(node):
     return [shape(child) for child in node["children"]] or node["label"]
 
@@ -65,12 +69,13 @@ def test_every_column_gets_a_tree_whose_counts_add_up(build):
     assert found[2]["root"]["count"] == 342
 
 
-def test_weights_and_exclusions_steer_the_clusters(build):
+@pytest.mark.parametrize("method", ["informed", "pki"])
+def test_weights_and_exclusions_steer_the_clusters(build, method):
     def pairs(*options):
-        (tree,) = build("-", "--columns", "pet", *options, stdin=PETS)
-        return {node["label"] for node in nodes(tree["root"])}
+        (tree,) = build("-", "--columns", "pet", "--method", method, *options, stdin=PETS)
+        return {" and ".join(leaves(node)) for node in nodes(tree["root"])}
 
-    assert {"cat and dog", "hen and jay"} <= pairs()
+    assert "hen and jay" in pairs()
     assert {"cat and jay", "dog and hen"} <= pairs("--weight", "home=10")
     assert {"cat and jay", "dog and hen"} <= pairs("--exclude", "legs,skin")
 

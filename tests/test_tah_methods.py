@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from subtab_cli.hierarchy import mdisc, pki
+from subtab_cli.hierarchy import mdisc, pki, ward
 from subtab_cli.hierarchy.disc import disc_cut, grow, nary_partition
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.tree import find_defect
@@ -123,3 +123,27 @@ def test_every_pair_of_a_clique_reaches_the_threshold(seed):
     assert sorted(at for group in groups for at in group) == list(range(20))
     assert max(map(len, groups)) > 2
     assert all(correlations[pair] >= 0.5 for group in groups for pair in combinations(group, 2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wards_merges_are_those_of_the_naive_algorithm(seed):
+    rng = np.random.default_rng(seed)
+    points, weights = rng.normal(size=(12, 3)), rng.integers(1, 9, 12)
+
+    def scatter(group):
+        own = points[list(group)]
+        centre = np.average(own, axis=0, weights=weights[list(group)])
+        return weights[list(group)] @ np.square(own - centre).sum(axis=1)
+
+    groups, expected = {frozenset([at]) for at in range(12)}, set()
+    while len(groups) > 1:
+        a, b = min(
+            combinations(groups, 2), key=lambda p: scatter(p[0] | p[1]) - sum(map(scatter, p))
+        )
+        groups ^= {a, b, a | b}
+        expected.add(a | b)
+    clusters, found = [frozenset([at]) for at in range(12)], set()
+    for kept, merged, _ in ward.merges(points, weights):
+        clusters[kept] |= clusters[merged]
+        found.add(clusters[kept])
+    assert found == expected

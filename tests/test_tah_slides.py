@@ -5,7 +5,8 @@ import pytest
 
 from subtab_cli.binning.disc import relaxation_error
 from subtab_cli.hierarchy.disc import disc_cut, grow
-from subtab_cli.hierarchy.domains import Attribute, Categories, Points
+from subtab_cli.hierarchy.domains import Points
+from subtab_cli.hierarchy.profiles import Attribute, Profiles
 from subtab_cli.hierarchy.tree import Node
 from subtab_cli.relaxation.results import Answers, Neighbourhood, Relaxation
 from subtab_cli.stats.information import entropy
@@ -28,12 +29,12 @@ def partition_error(*parts):
 
 def two_values(rows, *attributes):
     """The parent of two values with so many rows, and for each attribute their two histograms."""
-    domain = Categories(
+    domain = Profiles(
         Column("x", "VARCHAR"),
         ("a", "b"),
         np.array(rows),
-        tuple(Attribute("", 1.0, len(first)) for first, _ in attributes),
         np.array(rows),
+        tuple(Attribute("", 1.0, len(first)) for first, _ in attributes),
         np.hstack(attributes),
     )
     return Node.over(Node(domain, np.array([at])) for at in range(2))
@@ -42,7 +43,8 @@ def two_values(rows, *attributes):
 def test_slides_13_and_14_cluster_by_correlation(subtab):
     def root(*rows):
         table = "\n".join(["A,B,C", *rows]) + "\n"
-        result = subtab("tah", "build", "-", "--columns", "A", "-f", "json", stdin=table)
+        options = "--columns", "A", "--method", "pki", "-f", "json"
+        result = subtab("tah", "build", "-", *options, stdin=table)
         return result.json["hierarchies"][0]["root"]
 
     a1, a2, a3 = "a1,b1,c1\na1,b2,c1", "a2,b1,c1", "a3,b2,c1"

@@ -28,7 +28,9 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
         note(reason)
     if not any(condition.column for condition in conditions):
         return
-    if current_flags() is None:
+    if hindrance := _obstacle(whole.with_inferred_types(), where):
+        note(hindrance)
+    elif current_flags() is None:
         note(f"for the nearest rows, call relax with the same data and {option('where')}")
     elif line := _command(data, reading):
         if redact(line) != line:  # without its credentials, the line would not run
@@ -43,6 +45,17 @@ def with_columns(table: Table, names: set[str]) -> Table:
     described = table.engine.describe(table.source)
     added = (Column(name, type_) for name, type_ in described if name.lower() in absent)
     return replace(table, columns=(*table.columns, *added))
+
+
+def _obstacle(table: Table, where: str) -> str | None:
+    """Why `relax` would find no row either. Its modules load only when a result is empty."""
+    from subtab_cli.hierarchy.reader import DomainReader
+    from subtab_cli.relaxation.hierarchies import GivenHierarchies
+    from subtab_cli.relaxation.relaxer import Controls, Relaxer
+    from subtab_cli.relaxation.search import obstacle
+
+    relaxer = Relaxer(DomainReader(table), GivenHierarchies.for_table(table, []), Controls())
+    return obstacle(relaxer, split(table, where))
 
 
 def _command(data: Data, reading: Reading) -> str | None:

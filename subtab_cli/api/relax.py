@@ -10,10 +10,12 @@ from subtab_cli.artifacts import name_of
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.file import load
 from subtab_cli.hierarchy.reader import DomainReader, weights_by_name
+from subtab_cli.hierarchy.series_reader import check_series_options
 from subtab_cli.notes import working
 from subtab_cli.options.declare import only, public, with_defaults
 from subtab_cli.options.reading import Data, Reading, Texts
 from subtab_cli.options.relax import DEFAULT_LISTED, DEFAULT_NEIGHBOURS, RelaxOptions
+from subtab_cli.options.tah import CorrelationOptions
 from subtab_cli.relaxation.constraints import read_constraints
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
 from subtab_cli.relaxation.matches import all_matches
@@ -21,12 +23,14 @@ from subtab_cli.relaxation.nearest import like_row, near_point
 from subtab_cli.relaxation.relaxer import Controls, Relaxer
 from subtab_cli.relaxation.results import Relaxation
 from subtab_cli.relaxation.search import relax_where
+from subtab_cli.relaxation.series import like_series
 from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.engine.errors import blaming
 from subtab_cli.table.export import table_format, write_table
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.queries.conjuncts import Conjunct, mentioned, split
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing
 
 #: The listed rows are held in memory with all their cells, so their number is limited.
 MOST_LISTED = 100_000
@@ -40,7 +44,8 @@ def relax(data: Data, **options: Unpack[RelaxOptions]) -> Relaxation:
     `on`; `where` then only filters. Hierarchies come from `tah`, which is a file or the result of
     `tah_build`, or else are built. The columns in `fixed` stay as asked, and those in `order` are
     widened first. No answer has a value in `reject`. With too few rows, the result has a
-    `shortfall`.
+    `shortfall`. With `series`, `like` names one of that column's time series, and the answers are
+    the `at_least` series whose course over `time` is most like it.
     """
     with _relaxing(data, options) as (result, _):
         return result
@@ -68,6 +73,7 @@ def relaxed_rows(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation
 def _relaxing(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation, Table]]:
     reading = only(Reading, options)
     where = reading.pop("where", None)
+    check_series_options(options)
     options = with_defaults(RelaxOptions, options)
     _check_combination(options)
     tah = options["tah"]
@@ -81,10 +87,14 @@ def _relaxing(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation, T
         conjuncts = split(table, where) if where else []
         point = _equalities(table, options["near"])
         hierarchies = hierarchies.in_contexts_of([*conjuncts, *point])
-        relaxer = Relaxer(DomainReader(table), hierarchies, _controls(hierarchies, options))
+        method = with_defaults(CorrelationOptions, {"method": options["method"]})
+        relaxer = Relaxer(DomainReader(table, method), hierarchies, _controls(hierarchies, options))
+        like, on = options["like"], _names(table, options["on"])
         with working("relaxing"):
-            if (row := options["like"]) is not None:
-                result = like_row(relaxer, row, _names(table, options["on"]), conjuncts)
+            if options["series"]:
+                result = like_series(relaxer, str(like), on, conjuncts, options)
+            elif like is not None:
+                result = like_row(relaxer, _row_number(like), on, conjuncts)
             elif point:
                 result = near_point(relaxer, point, conjuncts)
             else:
@@ -98,6 +108,13 @@ def _check_combination(options: RelaxOptions) -> None:
     where, like, near = option("where"), option("like"), option("near")
     if has_row and has_point:
         raise UsageError(f"give {like} or {near}, not both")
+    if options["series"] and not has_row:
+        raise UsageError(f"{option('series')} needs {like}, the name of the series to match")
+    if options["series"] and (
+        options["tah"] or options["fixed"] or options["max_level"] is not None
+    ):
+        others = listing([option("tah"), option("fixed"), option("max_level")])
+        raise UsageError(f"{option('series')} measures every series, so {others} do not apply")
     if not (has_row or has_point or options["where"]):
         raise UsageError(f"nothing to relax; give {where}, {like} or {near}")
     if options["on"] and not has_row:
@@ -107,6 +124,16 @@ def _check_combination(options: RelaxOptions) -> None:
             f"{option('order')} is for widening {where}; "
             f"use {option('weights')} with {like} and {near}"
         )
+
+
+def _row_number(like: int | str) -> int:
+    try:
+        return int(like)
+    except ValueError:
+        raise UsageError(
+            f'{option("like")} takes a row\'s number, not "{like}"; '
+            f"for a series, name its column in {option('series')}"
+        ) from None
 
 
 def _controls(hierarchies: GivenHierarchies, options: RelaxOptions) -> Controls:

@@ -10,8 +10,9 @@ from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.hierarchy.bins import cut_bins
 from subtab_cli.hierarchy.build import build
 from subtab_cli.hierarchy.edit import edit
-from subtab_cli.hierarchy.file import HIERARCHIES, load, to_document
+from subtab_cli.hierarchy.file import artifact_for, load, to_document
 from subtab_cli.hierarchy.reader import matching_column
+from subtab_cli.hierarchy.series_reader import check_series_options
 from subtab_cli.hierarchy.tree import Hierarchy
 from subtab_cli.options.amounts import refuse_all_rows
 from subtab_cli.options.declare import only, public, with_defaults
@@ -32,7 +33,7 @@ class Hierarchies(Result, view="tah.HierarchiesView"):
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the file. It may hold edits, so an existing one is replaced only with `force`."""
-        HIERARCHIES.save(path, to_document(self.hierarchies), force=force)
+        artifact_for(self.hierarchies).save(path, to_document(self.hierarchies), force=force)
 
     def draw(self, depth: int | None = None) -> str:
         """The trees as text, down to `depth` levels below the root, or all levels for 0."""
@@ -49,11 +50,15 @@ def tah_build(data: Data, **options: Unpack[TahBuildOptions]) -> Hierarchies:
 
     The other columns decide which categories are alike, by their `weights`, unless they are in
     `exclude`. A category with fewer rows than `popularity`, a count or a share, is not
-    clustered. `by` names a column with one tree for each of its values.
+    clustered. `by` names a column with one tree for each of its values. With `series`, each tree
+    clusters that column's values by the course of one of `columns` over `time`.
     """
     if options.get("greedy") and not options.get("joint"):
         raise UsageError(f"{option('greedy')} is a way to build {option('joint')} trees; give both")
     refuse_all_rows("popularity", options.get("popularity"))
+    check_series_options(options)
+    if options.get("series") and options.get("joint"):
+        raise UsageError(f"give {option('series')} or {option('joint')}, not both")
     reading = only(Reading, options)
     reading.pop("columns", None)
     with open_table(data, reading) as table:
@@ -81,7 +86,7 @@ def tah_edit(
     hierarchies = load(path, updating=True)
     chosen = _select(hierarchies, options)
     if len(chosen) > 1:
-        same_columns = len({tuple(each.columns) for each in chosen}) == 1
+        same_columns = len({tuple(_names(each)) for each in chosen}) == 1
         titles = listing([each.title for each in chosen])
         remedy = option("context" if same_columns else "columns")
         raise UsageError(f"{name_of(path)} has trees of {titles}; choose one with {remedy}")
@@ -111,15 +116,19 @@ def bins_from_hierarchies(table: Table, tah: Stored, count: int) -> dict[str, Co
     return bins
 
 
+def _names(hierarchy: Hierarchy) -> list[str]:
+    return [*hierarchy.columns, *hierarchy.measures]
+
+
 def _select(hierarchies: list[Hierarchy], selection: TreeSelection) -> list[Hierarchy]:
-    known = {name.lower(): name for each in hierarchies for name in each.columns}
+    known = {name.lower(): name for each in hierarchies for name in _names(each)}
     wanted = set()
     for text in listed(selection.get("columns")):
         for name in map(str.strip, [text] if text.lower() in known else text.split(",")):
             if name.lower() not in known:
                 raise UsageError(f'no tree of "{name}"{did_you_mean(name, known.values())}')
             wanted.add(known[name.lower()])
-    chosen = [each for each in hierarchies if not wanted or wanted & set(each.columns)]
+    chosen = [each for each in hierarchies if not wanted or wanted & set(_names(each))]
     if (context := selection.get("context")) is None:
         return chosen
     values = [each.context.value for each in chosen if each.context]

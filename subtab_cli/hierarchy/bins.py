@@ -40,7 +40,7 @@ def _named_cut(root: Node) -> list[Node]:
 def _even_cut(root: Node, count: int) -> list[Node]:
     """At most `count` nodes, found by replacing one node at a time with its children.
 
-    The node with the greatest total error goes first, or among categories that with the most rows.
+    The node with the greatest total error goes first, or in a tree of PKI that with the most rows.
     """
     nodes = list(root.children or [root])
     while fitting := [n for n in nodes if n.children and len(nodes) + len(n.children) - 1 <= count]:

@@ -1,17 +1,20 @@
-"""Building a table's hierarchies: by DISC for numbers and dates, and by PKI for categories."""
+"""Building a table's hierarchies: of numbers, dates, categories and time series."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from subtab_cli.errors import LimitError, UsageError
+from subtab_cli.hierarchy.calendar import CALENDAR, calendar_cut, has_calendar
+from subtab_cli.hierarchy.categories import cluster
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Categories, Domain
 from subtab_cli.hierarchy.mdisc import greedy_cut, mdisc_cut
-from subtab_cli.hierarchy.pki import cluster
 from subtab_cli.hierarchy.reader import DomainReader, EmptyColumnError, weights_by_name
+from subtab_cli.hierarchy.sequences import Sequences
+from subtab_cli.hierarchy.series_reader import SeriesReader
 from subtab_cli.hierarchy.tree import Context, Hierarchy
 from subtab_cli.notes import note, track
-from subtab_cli.options.tah import TahBuildOptions
+from subtab_cli.options.tah import TahBuildOptions, is_informed
 from subtab_cli.spelling import option
 from subtab_cli.table.scans.value_counts import cell_sql, count_combinations
 from subtab_cli.table.schema.column import Column
@@ -31,13 +34,17 @@ def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
     by = table.column(options["by"]) if options["by"] else None
     groups = _column_groups(table, options, by)
     options = options | {"weights": weights_by_name(table, options["weights"])}
-    reader = DomainReader(table, options).expecting(len(groups))
+    reader = DomainReader(table, options, expected=len(groups))
     found: list[Hierarchy] = []
     failures: list[tuple[Exception, str]] = []
     for context, part in _contexts(reader, by) if by else [(None, reader)]:
+        series = SeriesReader.of(part, options) if options["series"] else None
         for names in track(groups, "building hierarchies", len(groups)):
             try:
-                domain = part.domain([part.table.column(name) for name in names])
+                columns = [part.table.column(name) for name in names]
+                domain = (
+                    series.sequences(columns[0], for_tree=True) if series else part.domain(columns)
+                )
                 found.append(_hierarchy(domain, options, context))
             except (EmptyColumnError, LimitError) as error:
                 title = ", ".join(names) + (f" where {context}" if context else "")
@@ -51,9 +58,10 @@ def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
 def _column_groups(table: Table, options: TahBuildOptions, by: Column | None) -> list[list[str]]:
     """For each tree to build, the names of its columns."""
     joint = options["joint"]
-    columns = [table.columns[at] for at in table.positions(options["columns"])] or [
-        column for column in table.columns if column.kind.ordered or not joint
-    ]
+    columns = [table.columns[at] for at in table.positions(options["columns"])]
+    if options["series"]:
+        columns = SeriesReader.of(DomainReader(table), options).measures(columns)
+    columns = columns or [column for column in table.columns if column.kind.ordered or not joint]
     names = [column.name for column in columns if column != by]
     if not names:
         kind = "column of numbers or dates" if joint else "column"
@@ -64,7 +72,12 @@ def _column_groups(table: Table, options: TahBuildOptions, by: Column | None) ->
 def _hierarchy(domain: Domain, options: TahBuildOptions, context: Context | None) -> Hierarchy:
     nary = options["nary"]
     if isinstance(domain, Categories):
-        root, method = cluster(domain, nary=nary), "PKI"
+        method = "informed" if is_informed(options) else "PKI"
+        method = "evolutionary" if isinstance(domain, Sequences) else method
+        root = cluster(domain, nary=nary)
+    elif is_informed(options) and has_calendar(domain):
+        root = grow(domain, calendar_cut, leaf_size=options["leaf_size"])
+        return Hierarchy(root, CALENDAR, context)
     else:
         joint = (greedy_cut, "greedy M-DISC") if options["greedy"] else (mdisc_cut, "M-DISC")
         cut, method = joint if domain.joint else (disc_cut, "DISC")

@@ -5,23 +5,21 @@ two rows of a part.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.disc import binary_cut
 from subtab_cli.hierarchy.domains import Points
-from subtab_cli.hierarchy.tree import Node
+from subtab_cli.hierarchy.tree import MOST_LEVELS, LazyChildren, Node
 from subtab_cli.options.tah import DEFAULT_LEAVES
 
-#: Cuts a set of two or more points in two.
+#: Cuts a set of two or more points into parts.
 Cutter = Callable[[Points, Ints], list[Ints]]
 
 #: Leaves hold about two thirds of their size limit on average, so the limit is this much higher.
 _LEAF_SLACK = 1.5
-#: Very skewed values are cut off one at a time. This limit keeps the recursion shallow.
-_MOST_LEVELS = 64
 #: Utilities that differ by less than this share differ only by rounding, and count as equal.
 _TOLERANCE = 1e-12
 
@@ -32,24 +30,22 @@ def grow(
     *,
     nary: bool = False,
     leaf_size: int | None = None,
-    toward: Sequence[int] | None = None,
 ) -> Node:
-    """The tree whose leaves hold at most `leaf_size` distinct values.
-
-    With `toward`, only the nodes that hold one of those members are split, which is enough to
-    find the paths to them.
-    """
+    """The tree whose leaves hold at most `leaf_size` distinct values. It is cut as it is read."""
     size = len(points.counts)
     most = leaf_size or (
         1 if size <= DEFAULT_LEAVES else math.ceil(_LEAF_SLACK * size / DEFAULT_LEAVES)
     )
 
     def node(members: Ints, depth: int) -> Node:
-        off_path = toward is not None and not np.isin(toward, members).any()
-        if len(members) <= most or depth == _MOST_LEVELS or off_path:
+        if len(members) <= most or depth == MOST_LEVELS:
             return Node(points, members)
-        parts = nary_partition(points, members, cut) if nary else cut(points, members)
-        return Node(points, members, tuple(node(part, depth + 1) for part in parts))
+
+        def children() -> Iterator[Node]:
+            parts = nary_partition(points, members, cut) if nary else cut(points, members)
+            return (node(part, depth + 1) for part in parts)
+
+        return Node(points, members, LazyChildren(children))
 
     return node(np.arange(size), 0)
 

@@ -4,7 +4,9 @@ A domain has all that is needed to compute a node's error or correlation without
 values is given as `members`: an ascending array of positions in the domain.
 """
 
+import math
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +15,18 @@ import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.binning.disc import relaxation_error
+from subtab_cli.hierarchy.scales import Compression, fit_compression
 from subtab_cli.table.schema.column import Column
 from subtab_cli.words import listing
 
 #: A label lists up to this many categories, so that it fits on a line.
 _MOST_IN_LABEL = 5
-#: Distances are rounded to this many decimals, so that equal ones are not ordered by float noise.
-_DECIMALS = 12
+#: Two categories are at least this far apart, or one that no other column tells of would be given
+#: up for nothing. It equals a small step in a column of numbers.
+_LEAST_DISTANCE = 0.25
+#: Distances and errors are rounded to this many decimals. That hides float noise, and lets a scan
+#: sum them as integers, whose total does not depend on the order of the rows.
+DISTANCE_DECIMALS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +65,11 @@ class Points:
     def scale(self, axis: int) -> float:
         """What a difference in one column is divided by, to compare it with other columns'."""
         return min(float(self.spreads[axis]) * float(self.units[axis]), sys.float_info.max)
+
+    @cached_property
+    def compression(self) -> Compression | None:
+        """The scale that suits one column with a heavy tail. None if the plain scale does."""
+        return None if self.joint else fit_compression(self.values[:, 0], self.counts)
 
     def relative_error(self, members: Ints) -> float:
         """A set's relaxation error as a share of all rows', averaged over the columns."""
@@ -115,31 +127,18 @@ class Points:
         return np.array(errors)
 
 
-@dataclass(frozen=True)
-class Attribute:
-    """Another column on which categories are compared. `width` is its number of bins."""
-
-    name: str
-    weight: float
-    width: int
-
-
 @dataclass(frozen=True, eq=False)
-class Categories:
-    """The domain of a column of categories: its distinct values, ascending, and their PKI rules.
+class Categories(ABC):
+    """The domain of a column of categories: its distinct values, ascending.
 
-    A rule says "rows with this value are in this bin of that attribute". `seen` is the number of
-    sampled rows of each value, or 0 for a value that is not clustered. `together` is a contingency
-    table of those rows: one row for each value that was seen, and one column for each bin of each
-    attribute.
+    `seen` is the number of a value's rows that its evidence comes from, or 0 for a value that is
+    not clustered. A subclass holds that evidence.
     """
 
     column: Column
     values: tuple[str, ...]
     counts: Ints
-    attributes: tuple[Attribute, ...]
     seen: Ints
-    together: Ints
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -147,7 +146,7 @@ class Categories:
 
     @property
     def sampled(self) -> bool:
-        """Whether the correlations come from a sample. The counts never do."""
+        """Whether the evidence comes from a sample. The counts never do."""
         return bool(((self.seen > 0) & (self.seen < self.counts)).any())
 
     @cached_property
@@ -156,37 +155,49 @@ class Categories:
 
     @cached_property
     def known(self) -> Ints:
-        """The members that have rules, in the order of `together`."""
+        """The members that have evidence, in the order in which it is held."""
         return np.flatnonzero(self.seen)
 
-    @cached_property
-    def profiles(self) -> Floats:
-        """For each known value, the vector of its rules' confidences.
+    @property
+    @abstractmethod
+    def coordinates(self) -> Floats:
+        """A point for each known value. Values are alike if their points are close."""
 
-        It is weighted so that the dot product of two profiles is the values' correlation.
-        """
-        weights = np.array([each.weight for each in self.attributes], dtype=float)
-        widths = np.array([each.width for each in self.attributes], dtype=int)
-        shares = np.repeat(weights / (weights.sum() or 1), widths)
-        return self.together / self.seen[self.known, None] * np.sqrt(shares)
+    def places(self, members: Ints) -> Ints:
+        """The positions in `known` of those members that have evidence."""
+        return self.known.searchsorted(members[self.seen[members] > 0])
 
-    def profile(self, members: Ints) -> Floats:
-        """The profile of a set of values: the mean of theirs, weighted by their counts."""
-        if len(members) == 1 and self.seen[members[0]]:
-            return self.profiles[self.known.searchsorted(members[0])]
-        members = members[self.seen[members] > 0]
-        counts = self.counts[members]
-        return counts @ self.profiles[self.known.searchsorted(members)] / max(counts.sum(), 1)
+    def error(self, members: Ints) -> float | None:
+        """The root mean square distance between two rows of a set, as a share of all rows'."""
+        if len(members) == 1:
+            return 0.0
+        if not len(places := self.places(members)):
+            return None
+        share = self._variance(places) / (self._whole_variance or 1)
+        return round(math.sqrt(share), DISTANCE_DECIMALS)
 
     def distances(self, members: Ints) -> Floats:
-        """For every value, the cosine distance from its profile to the closest of `members`."""
-        lengths = np.linalg.norm(self.profiles, axis=1, keepdims=True)
-        directions = self.profiles / np.where(lengths > 0, lengths, 1)
-        cosines = directions @ directions[np.isin(self.known, members)].T
-        distances = np.ones(len(self.values))
-        distances[self.known] = (1 - cosines.max(axis=1, initial=0)).clip(0, 1).round(_DECIMALS)
+        """For every value, how far it is from the closest of `members`.
+
+        A value without evidence is as far as the farthest, and at least 1.
+        """
+        distances = np.full(len(self.values), np.inf)
+        for point in self.coordinates[self.places(members)]:
+            own = np.hypot(np.linalg.norm(self.coordinates - point, axis=1), _LEAST_DISTANCE)
+            distances[self.known] = np.minimum(distances[self.known], own)
         distances[members] = 0
-        return distances
+        farthest = distances.max(where=np.isfinite(distances), initial=1)
+        return distances.clip(max=farthest).round(DISTANCE_DECIMALS)
+
+    def _variance(self, places: Ints) -> float:
+        # Measuring from the first point makes the variance of equal points exactly 0.
+        points = self.coordinates[places] - self.coordinates[places[0]]
+        shares = self.counts[self.known[places]] / self.counts[self.known[places]].sum()
+        return float(shares @ np.square(points - shares @ points).sum(axis=1))
+
+    @cached_property
+    def _whole_variance(self) -> float:
+        return self._variance(np.arange(len(self.known)))
 
     def label(self, members: Ints) -> str:
         if len(members) == 1:

@@ -10,9 +10,11 @@ import numpy as np
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.values import number_of
 from subtab_cli.errors import UsageError, did_you_mean, one_of
+from subtab_cli.hierarchy.descriptions import Describer
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
 from subtab_cli.hierarchy.tree import Hierarchy, Node, find_defect
 from subtab_cli.table.schema.column import Column
+from subtab_cli.words import listing
 
 #: The words that each action takes.
 USAGE = {
@@ -166,6 +168,12 @@ def _find(hierarchy: Hierarchy, word: str) -> Node:
         return lowest if len(lowest.members) == len(members) else _restricted(lowest, members)
     if node := next((node for node in root.walk() if node.content == word), None):
         return node
+    described = [node for node, label in Describer(hierarchy).labelled() if label == word]
+    if len(described) > 1:
+        ids = listing([hierarchy.ids[node] for node in described])
+        raise UsageError(f'"{word}" describes {ids}; give one of these ids')
+    if described:
+        return described[0]
     known = [*hierarchy.named, *(domain.values if isinstance(domain, Categories) else ())]
     raise UsageError(f'no node "{word}" in {hierarchy.title}{did_you_mean(word, known)}')
 

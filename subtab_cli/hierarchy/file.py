@@ -5,15 +5,18 @@ Reading uses only the domain, the nesting, the names and the leaves' values. Cou
 correlations are computed again, so editing the file by hand cannot make them wrong.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import Any, NotRequired, TypedDict
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import asdict, replace
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.artifacts import Artifact, Stored, validate
-from subtab_cli.hierarchy.domains import Attribute, Categories, Domain, Points
+from subtab_cli.hierarchy.descriptions import Describer
+from subtab_cli.hierarchy.domains import Domain, Points
+from subtab_cli.hierarchy.profiles import Attribute, Profiles
+from subtab_cli.hierarchy.sequences import Sequences
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node, find_defect
 from subtab_cli.table.schema.column import Column
 
@@ -35,7 +38,7 @@ class _PointsEntry(TypedDict):
 
 
 class _SparseRow(TypedDict):
-    """A row of `Categories.together`: the positions of its nonzero counts, and those counts."""
+    """A row of `Profiles.together`: the positions of its nonzero counts, and those counts."""
 
     at: list[int]
     rows: list[int]
@@ -44,9 +47,22 @@ class _SparseRow(TypedDict):
 class _CategoriesEntry(TypedDict):
     values: list[str]
     counts: list[int]
-    attributes: list[Attribute]
     seen: list[int]
+
+
+class _ProfilesEntry(_CategoriesEntry):
+    attributes: list[Attribute]
     together: list[_SparseRow]
+    informed: NotRequired[bool]
+
+
+class _SequencesEntry(_CategoriesEntry):
+    measure: str
+    time: str
+    time_type: str
+    match: Literal["shape", "level"]
+    starts: list[float]
+    means: list[list[float | None]]
 
 
 class _HierarchyEntry(TypedDict):
@@ -56,7 +72,7 @@ class _HierarchyEntry(TypedDict):
     method: str
     sampled: bool
     root: _NodeEntry
-    #: A `_PointsEntry` or a `_CategoriesEntry`, depending on `types`.
+    #: A `_PointsEntry`, a `_ProfilesEntry` or a `_SequencesEntry`.
     evidence: dict[str, Any]
 
 
@@ -71,7 +87,13 @@ def _is_inline(value: Any) -> bool:
     return value.keys().isdisjoint(("hierarchies", "root", "counts"))
 
 
-HIERARCHIES = Artifact("hierarchies", _HierarchiesFile, editable=True, inline=_is_inline)
+HIERARCHIES = Artifact("hierarchies", _HierarchiesFile, 2, editable=True, inline=_is_inline)
+
+
+def artifact_for(hierarchies: Iterable[Hierarchy]) -> Artifact[_HierarchiesFile]:
+    """The earliest version that can hold these trees. Version 1 has only the slides' methods."""
+    earliest = all(each.method.endswith(("PKI", "DISC")) for each in hierarchies)
+    return replace(HIERARCHIES, version=1) if earliest else HIERARCHIES
 
 
 def to_document(hierarchies: Iterable[Hierarchy]) -> dict[str, Any]:
@@ -94,26 +116,28 @@ def _write_hierarchy(hierarchy: Hierarchy) -> dict[str, Any]:
         "context": asdict(hierarchy.context) if hierarchy.context else None,
         "method": hierarchy.method,
         "sampled": hierarchy.domain.sampled,
-        "root": _write_node(hierarchy.root, hierarchy.ids),
+        "root": _write_node(hierarchy.root, None, Describer(hierarchy)),
         "evidence": _write_evidence(hierarchy.domain),
     }
 
 
-def _write_node(node: Node, ids: dict[Node, str]) -> dict[str, Any]:
+def _write_node(node: Node, parent: Node | None, describer: Describer) -> dict[str, Any]:
     domain = node.domain
     entry: dict[str, Any] = {
-        "id": ids[node],
-        "label": node.label,
+        "id": describer.tree.ids[node],
+        "label": describer.label(node, parent),
         "name": node.name,
         "count": node.count,
     }
     if isinstance(domain, Points):
         low, high = (end.tolist() if domain.joint else end.item() for end in node.box)
-        entry |= {"low": low, "high": high, "error": _rounded(node.error)}
+        entry |= {"low": low, "high": high}
     elif not node.children:
         entry["values"] = node.values
+    if node.error is not None:
+        entry["error"] = _rounded(node.error)
     entry["correlation"] = _rounded(node.correlation)
-    return entry | {"children": [_write_node(child, ids) for child in node.children]}
+    return entry | {"children": [_write_node(child, node, describer) for child in node.children]}
 
 
 def _rounded(figure: float | None) -> float | None:
@@ -125,16 +149,28 @@ def _write_evidence(domain: Domain) -> dict[str, Any]:
     counts = domain.counts.tolist()
     if isinstance(domain, Points):
         return {"values": domain.values.T.tolist(), "counts": counts}
+    entry: dict[str, Any] = {"values": list(domain.values), "counts": counts}
+    if isinstance(domain, Sequences):
+        return entry | {
+            "seen": domain.seen.tolist(),
+            "measure": domain.measure,
+            "time": domain.time.name,
+            "time_type": domain.time.type,
+            "match": domain.match,
+            "starts": domain.starts.tolist(),
+            "means": np.where(np.isnan(domain.means), np.array(None), domain.means).tolist(),
+        }
+    assert isinstance(domain, Profiles)
+    keys = ["name", "weight", "width", *(["type", "values", "edges"] if domain.informed else [])]
     places = map(np.flatnonzero, domain.together)
-    return {
-        "values": list(domain.values),
-        "counts": counts,
-        "attributes": [asdict(attribute) for attribute in domain.attributes],
+    return entry | {
+        "attributes": [{key: getattr(each, key) for key in keys} for each in domain.attributes],
         "seen": domain.seen.tolist(),
         "together": [
             {"at": at.tolist(), "rows": line[at].tolist()}
             for at, line in zip(places, domain.together, strict=True)
         ],
+        **({"informed": True} if domain.informed else {}),
     }
 
 
@@ -142,11 +178,13 @@ def _read_hierarchy(entry: _HierarchyEntry) -> Hierarchy:
     pairs = zip(entry["columns"], entry["types"], strict=True)
     columns = tuple(Column(name, type_) for name, type_ in pairs)
     evidence = entry["evidence"]
-    domain: Domain = (
-        _read_points(columns, validate(evidence, _PointsEntry), entry["sampled"])
-        if columns[0].kind.ordered
-        else _read_categories(columns[0], validate(evidence, _CategoriesEntry))
-    )
+    domain: Domain
+    if columns[0].kind.ordered:
+        domain = _read_points(columns, validate(evidence, _PointsEntry), entry["sampled"])
+    elif "means" in evidence:
+        domain = _read_sequences(columns[0], validate(evidence, _SequencesEntry))
+    else:
+        domain = _read_profiles(columns[0], validate(evidence, _ProfilesEntry))
     if len(domain.values) != len(domain.counts) or domain.counts.min() < 1:
         raise ValueError("its values and their counts do not match")
     root = _read_node(entry["root"], domain)
@@ -162,18 +200,36 @@ def _read_points(columns: Sequence[Column], evidence: _PointsEntry, sampled: boo
     return Points(tuple(columns), values, _integers(evidence["counts"]), sampled)
 
 
-def _read_categories(column: Column, evidence: _CategoriesEntry) -> Categories:
-    attributes = tuple(evidence["attributes"])
+def _read_categories(
+    evidence: _CategoriesEntry, lines: Sized
+) -> tuple[tuple[str, ...], Ints, Ints]:
+    """The values, their counts and the rows seen. There must be a line for each value seen."""
     counts, seen = _integers(evidence["counts"]), _integers(evidence["seen"])
-    lines = evidence["together"]
-    valid_attributes = all(0 <= each.weight < np.inf and each.width >= 0 for each in attributes)
-    if len(seen) != len(counts) or len(lines) != np.count_nonzero(seen) or not valid_attributes:
-        raise ValueError("its rules do not fit its values")
+    if len(seen) != len(counts) or len(lines) != np.count_nonzero(seen) or (seen < 0).any():
+        raise ValueError("its evidence does not fit its values")
+    return tuple(evidence["values"]), counts, seen
+
+
+def _read_profiles(column: Column, evidence: _ProfilesEntry) -> Profiles:
+    attributes, lines = tuple(evidence["attributes"]), evidence["together"]
+    informed = evidence.get("informed", False)
+    for each in attributes:
+        described = not informed or each.width in (len(each.values), len(each.edges) + 1)
+        if not (0 <= each.weight < np.inf and each.width >= 0 and described):
+            raise ValueError("its rules do not fit its values")
     together = np.zeros((len(lines), sum(each.width for each in attributes)), dtype=np.int32)
     for at, line in enumerate(lines):
         together[at, _integers(line["at"])] = line["rows"]
-    values = tuple(evidence["values"])
-    return Categories(column, values, counts, attributes, seen, together)
+    return Profiles(column, *_read_categories(evidence, lines), attributes, together, informed)
+
+
+def _read_sequences(column: Column, evidence: _SequencesEntry) -> Sequences:
+    starts, means = np.array(evidence["starts"]), np.array(evidence["means"], dtype=float)
+    if means.shape[1:] != starts.shape or not np.isfinite(means).any(axis=1).all():
+        raise ValueError("its sequences do not fit their stages")
+    time, match = Column(evidence["time"], evidence["time_type"]), evidence["match"]
+    categories = _read_categories(evidence, means)
+    return Sequences(column, *categories, evidence["measure"], time, starts, means, match)
 
 
 def _read_node(entry: _NodeEntry, domain: Domain) -> Node:

@@ -7,7 +7,7 @@ the most correlated ones, as in agglomerative clustering. `rules` counts the cor
 import numpy as np
 
 from subtab_cli.arrays import Floats
-from subtab_cli.hierarchy.domains import Categories
+from subtab_cli.hierarchy.profiles import Profiles
 from subtab_cli.hierarchy.tree import Node
 
 #: Each n-ary round multiplies the correlation threshold by `_DECAY` or less. After `_ROUNDS` the
@@ -21,8 +21,8 @@ _GRAIN = 2.0**-24
 _EXCLUDED = -1.0
 
 
-def cluster(categories: Categories, *, nary: bool = False) -> Node:
-    """The tree of a column's values. Those without rules share one leaf under the root."""
+def pki_tree(categories: Profiles, *, nary: bool = False) -> Node:
+    """The tree of the values that have rules. There must be one."""
     nodes = [Node(categories, member) for member in categories.known[:, None]]
     profiles, threshold, rounds = categories.profiles, np.inf, 0
     while len(nodes) > 1:
@@ -42,9 +42,7 @@ def cluster(categories: Categories, *, nary: bool = False) -> Node:
         profiles = sums / np.add.reduceat(counts[order], starts)[:, None]
         nodes = [Node.over(nodes[at] for at in g) if len(g) > 1 else nodes[g[0]] for g in groups]
         rounds += 1
-    if len(rare := np.flatnonzero(categories.seen == 0)):
-        nodes.append(Node(categories, rare))
-    return Node.over(nodes) if len(nodes) > 1 else nodes[0]
+    return nodes[0]
 
 
 def _correlations(profiles: Floats) -> Floats:

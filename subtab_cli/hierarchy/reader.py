@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,6 @@ from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.scans.statistics import extent
 from subtab_cli.table.scans.value_counts import (
     ValueCounts,
-    cell_sql,
     count_combinations,
     count_values,
     estimate_distinct,
@@ -40,6 +39,8 @@ _MANY_COLUMNS = 40
 #: An `approximate` reader takes a column's scale from the sample if its relative standard error is
 #: below this, which is too little to matter in a ranking.
 _MOST_SCALE_ERROR = 0.02
+#: Among more columns than this, no one scale matters, so it takes them all from the sample.
+_MOST_COUNTED = 100
 
 
 class EmptyColumnError(UsageError):
@@ -70,45 +71,41 @@ def weights_by_name(table: Table, weights: Mapping[str, float] | None) -> dict[s
 class DomainReader:
     """Reads domains from a table whose types are inferred. `options` includes the defaults.
 
-    With `in_bulk`, one scan counts the values of all columns. An `approximate` reader skips the
-    scan for a column of numbers if the sample gives its scale precisely enough.
+    `expected` is how many domains will be read. An `approximate` reader skips the scan for a column
+    of numbers if the sample gives its scale precisely enough, and all scans for very many.
     """
 
     table: Table
     options: CorrelationOptions = field(
         default_factory=lambda: with_defaults(CorrelationOptions, {})
     )
-    in_bulk: bool = False
+    expected: int = 1
     approximate: bool = False
-
-    def expecting(self, domains: int) -> "DomainReader":
-        """This reader, set to count in bulk if that is faster for reading this many domains."""
-        return replace(self, in_bulk=domains > max(_MANY_COLUMNS, len(self.table.columns) // 2))
 
     def domain(self, columns: Sequence[Column]) -> Domain:
         """The domain of any one column, or of several columns of numbers or dates."""
         unordered = [column for column in columns if not column.kind.ordered]
         if not unordered:
-            return self._points(columns)
+            return self.points(columns)
         column = unordered[0]
         if len(columns) > 1:
             raise UsageError(
                 f'{option("joint")} takes numbers and dates, which "{column.name}" is not'
             )
-        categories = self._rules.categories(self._cells[column.name], *self._values(column))
+        categories = self._rules.categories(self._cells[column.name], *self.category_counts(column))
         if len(categories.known) == MOST_CLUSTERED < len(categories.values):
             rest = plural(len(categories.values) - MOST_CLUSTERED, "rarest value")
             note(f'the {rest} of "{column.name}" share one leaf')
         return categories
 
-    def _points(self, columns: Sequence[Column]) -> Points:
+    def points(self, columns: Sequence[Column]) -> Points:
         """The values of ordered columns, in the rows where all of them are finite."""
         numbers = [column.number for column in columns]
         finite = all_of(f"isfinite({number})" for number in numbers)
         in_sample = np.column_stack([self._numbers(column) for column in columns])
         values, counts = _distinct(in_sample[np.isfinite(in_sample).all(axis=1)])
         sampled = not self.table.sample.whole
-        if sampled and not (self.approximate and _scale_is_precise(values, counts)):
+        if self._scans and not (self.approximate and _scale_is_precise(values, counts)):
             limit = MOST_VALUES // len(columns)
             found = self._count_exactly(columns, numbers, finite, counts, limit)
             if sampled := found is None:
@@ -119,6 +116,12 @@ class DomainReader:
             names = listing([f'"{column.name}"' for column in columns])
             raise EmptyColumnError(f"no row has a value in {names}")
         return Points(tuple(columns), values, counts, sampled)
+
+    @property
+    def _scans(self) -> bool:
+        """Whether values are counted in the table, and not only in its sample."""
+        rough = self.approximate and self.expected > _MOST_COUNTED
+        return not self.table.sample.whole and not rough
 
     @cached_property
     def _cells(self) -> dict[str, EncodedColumn]:
@@ -131,12 +134,16 @@ class DomainReader:
         read = f"SELECT coalesce({column.number}, 'nan') FROM ({self.table.sample.table.source})"
         return self.table.engine.arrays(read)[0]
 
-    def _values(self, column: Column) -> tuple[tuple[str, ...], Ints]:
-        """A column's distinct categories, and their exact counts."""
+    def category_counts(self, column: Column) -> tuple[tuple[str, ...], Ints]:
+        """A column's distinct values as text, and their exact counts."""
         cells = self._cells[column.name]
         found: list[Array] | None = [cells.values, cells.counts]
-        if not self.table.sample.whole:
-            text = cell_sql(column)
+        text = f"({column.value})::VARCHAR"
+        if cells.ordered:
+            found = count_combinations(
+                self.table, [column], [text], f"{text} IS NOT NULL", MOST_VALUES
+            )
+        elif self._scans:
             found = self._count_exactly(
                 [column], [text], f"{text} IS NOT NULL", cells.counts, MOST_VALUES
             )
@@ -163,11 +170,12 @@ class DomainReader:
 
     @cached_property
     def _counted(self) -> dict[str, ValueCounts]:
-        """The counts from the bulk scan, by column name.
+        """The counts by column name, if so many domains are expected that one scan is faster.
 
         Categories that are parsed from text are left out, since that scan counts their spellings.
         """
-        every = count_values(self.table, self.table.sample) if self.in_bulk else []
+        in_bulk = self.expected > max(_MANY_COLUMNS, len(self.table.columns) // 2)
+        every = count_values(self.table, self.table.sample) if in_bulk else []
         return {
             each.column.name: each
             for each in every
@@ -191,7 +199,7 @@ class DomainReader:
 
     @cached_property
     def _rules(self) -> RuleCounter:
-        return RuleCounter(self.table, self.options)
+        return RuleCounter(self.table, self.options, self.expected)
 
 
 def _distinct(rows: Array) -> tuple[Array, Ints]:

@@ -4,19 +4,20 @@ The rules are counted on the sample. Categories that are rare there get a strati
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import fit_column
+from subtab_cli.binning.fit import finite_values, fit_column
+from subtab_cli.binning.strategies import disc_edges
 from subtab_cli.columns.roles import Role, role_of
-from subtab_cli.hierarchy.domains import Attribute, Categories
+from subtab_cli.hierarchy.profiles import Attribute, Profiles
 from subtab_cli.notes import note
 from subtab_cli.options.amounts import least_rows
-from subtab_cli.options.tah import CorrelationOptions
+from subtab_cli.options.tah import CorrelationOptions, is_informed
 from subtab_cli.spelling import option
 from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.scans.samples import sample_strata
@@ -29,10 +30,15 @@ MOST_CLUSTERED = 5_000
 _ENOUGH_ROWS = 8
 #: The expected size of that second sample. It is random, so this leaves a margin.
 _RESAMPLED_ROWS = 12
+#: That takes a scan for each column, so it is skipped if there are more columns than this to read.
+_MOST_RESAMPLED = 100
 #: An attribute of categories has a bin for each of its most frequent values. Their number is chosen
 #: within these bounds so that the contingency table has about `_MOST_RULES` cells at most.
 _FEWEST_BINS, _MOST_BINS = 10, 500
 _MOST_RULES = 4_000_000
+#: The informed method knows the order of ranges, so narrow ones do it no harm. It cuts this many
+#: times as many, which lets a node be named by a close range.
+_FINER = 4
 #: To bound the time on a very wide table, the attributes are limited so that there are at most this
 #: many pairs of a column of categories and an attribute, but never to under `_FEWEST_ATTRIBUTES`.
 _MOST_PAIRS = 10_000
@@ -59,6 +65,12 @@ class _BinnedColumn:
         """The number of bins that rules use: all but `missing`, `invalid` and `other`."""
         return sum(each.kind in ("range", "values") for each in self.bins.bins)
 
+    @cached_property
+    def attribute(self) -> Attribute:
+        values = tuple(value for each in self.bins.bins for value in each.values)
+        type_ = self.cells.column.value_type
+        return Attribute(self.name, 1.0, self.width, type_, values, tuple(self.bins.edges))
+
 
 @dataclass(frozen=True)
 class RuleCounter:
@@ -66,12 +78,18 @@ class RuleCounter:
 
     table: Table
     options: CorrelationOptions
+    #: How many domains will be read.
+    expected: int
+
+    @property
+    def _informed(self) -> bool:
+        return is_informed(self.options)
 
     @cached_property
     def _weights(self) -> Mapping[str, float]:
         return self.options["weights"] or {}
 
-    def categories(self, own: EncodedColumn, values: tuple[str, ...], counts: Ints) -> Categories:
+    def categories(self, own: EncodedColumn, values: tuple[str, ...], counts: Ints) -> Profiles:
         """The domain of a column, given its sampled cells, its values and their exact counts."""
         column, least = own.column, least_rows(self.options["popularity"], self.table.size)
         commonest = np.argsort(-counts, kind="stable")[:MOST_CLUSTERED]
@@ -80,7 +98,7 @@ class RuleCounter:
         names = [values[at] for at in known.tolist()]
         seen, together = _count_rules(own, names, binned)
         scarce = np.flatnonzero(seen < np.minimum(counts[known], _ENOUGH_ROWS))
-        if len(scarce):
+        if len(scarce) and self._trees <= _MOST_RESAMPLED:
             wanted = {names[at]: int(counts[known[at]]) for at in scarce.tolist()}
             read = {column.name, *(each.name for each in binned)}
             table = self.table.select([at for at, n in enumerate(self.table.names) if n in read])
@@ -90,10 +108,13 @@ class RuleCounter:
             seen[scarce], together[scarce] = _count_rules(cells[column.name], list(wanted), more)
         examined = np.zeros(len(values), dtype=np.int64)
         examined[known] = seen
+        attributes = tuple(each.attribute for each in binned)
         attributes = tuple(
-            Attribute(each.name, self._weights.get(each.name, 1.0), each.width) for each in binned
+            replace(each, weight=self._weights[each.name]) if each.name in self._weights else each
+            for each in attributes
         )
-        return Categories(column, values, counts, attributes, examined, together[seen > 0])
+        found = Profiles(column, values, counts, examined, attributes, together[seen > 0])
+        return found.most_telling() if self._informed else found
 
     def _attributes(self, column: Column, premises: int) -> list[_BinnedColumn]:
         """The attributes of a column that has this many clustered values (`premises`)."""
@@ -108,15 +129,23 @@ class RuleCounter:
         """A cached function that gives a column `most` bins of values, or ranges if that is 0."""
 
         def binned(cells: EncodedColumn, most: int) -> _BinnedColumn:
-            bins = _commonest(cells, most) if most else fit_column(cells, self.options["bin_count"])
-            return _BinnedColumn(cells, bins)
+            count = self.options["bin_count"]
+            if most:
+                return _BinnedColumn(cells, _commonest(cells, most))
+            if self._informed:
+                return _BinnedColumn(cells, _fine_ranges(cells, _FINER * count))
+            return _BinnedColumn(cells, fit_column(cells, count))
 
         return cache(binned)
 
     @cached_property
+    def _trees(self) -> int:
+        """The most columns of categories that will be read."""
+        return min(sum(not cells.ordered for cells in self.table.sample.cells), self.expected)
+
+    @cached_property
     def _most_attributes(self) -> int:
-        premises = sum(not cells.ordered for cells in self.table.sample.cells)
-        most = max(_FEWEST_ATTRIBUTES, len(self._weights) + 1, _MOST_PAIRS // max(premises, 1))
+        most = max(_FEWEST_ATTRIBUTES, len(self._weights) + 1, _MOST_PAIRS // max(self._trees, 1))
         if len(self._candidates) > most + 1:
             note(f"categories are compared on {most} columns; {option('weights')} chooses which")
         return most
@@ -139,6 +168,14 @@ class RuleCounter:
 def _commonest(cells: EncodedColumn, most: int) -> ColumnBins:
     kept = np.argsort(-cells.counts, kind="stable")[:most]
     return ColumnBins.of_values(cells.column, cells.values[kept].tolist())
+
+
+def _fine_ranges(cells: EncodedColumn, parts: int) -> ColumnBins:
+    """A bin for each finite value if there are at most `parts`, or else so many ranges."""
+    values, counts = finite_values(cells)
+    if len(values) <= parts:
+        return ColumnBins.of_values(cells.column, values.tolist())
+    return ColumnBins.of_ranges(cells.column, disc_edges(values, counts, parts, cells.column.kind))
 
 
 def _count_rules(

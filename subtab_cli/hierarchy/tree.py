@@ -5,18 +5,51 @@ so an edit never has to update them.
 """
 
 import math
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.binning.edges import roundest
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
+from subtab_cli.hierarchy.profiles import Profiles
+from subtab_cli.hierarchy.sequences import Sequences
 from subtab_cli.table.predicates import Interval
+
+#: Very skewed values are split off one at a time. This limit keeps the recursion shallow.
+MOST_LEVELS = 64
+
+
+class LazyChildren(Sequence["Node"]):
+    """Nodes without names, which are made when first read. A drawing reads few of a tree's."""
+
+    def __init__(self, make: Callable[[], Iterable["Node"]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _nodes(self) -> tuple["Node", ...]:
+        return tuple(self._make())
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._nodes[at]
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __iter__(self) -> Iterator["Node"]:
+        return iter(self._nodes)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A result can be pickled, which the function that makes the nodes cannot."""
+        return tuple, (self._nodes,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +58,7 @@ class Node:
 
     domain: Domain = field(repr=False)
     members: Ints = field(repr=False)
-    children: tuple["Node", ...] = field(default=(), repr=False)
+    children: Sequence["Node"] = field(default=(), repr=False)
     name: str | None = None
 
     @classmethod
@@ -39,6 +72,11 @@ class Node:
             nodes.sort(key=lambda node: node.members[0])
         members = np.sort(np.concatenate([node.members for node in nodes]))
         return cls(domain, members, tuple(nodes), name)
+
+    @classmethod
+    def joining(cls, nodes: Sequence["Node"]) -> "Node":
+        """A new parent of some nodes, or the node itself if there is only one."""
+        return cls.over(nodes) if len(nodes) > 1 else nodes[0]
 
     @cached_property
     def count(self) -> int:
@@ -56,24 +94,25 @@ class Node:
 
     @cached_property
     def error(self) -> float | None:
-        """The relaxation error, in seconds for dates and times. None for categories."""
-        return self.domain.error(self.members) if isinstance(self.domain, Points) else None
+        """The relaxation error, in seconds for dates and times. None in a tree built by PKI."""
+        return self.domain.error(self.members)
 
     @property
     def correlation(self) -> float | None:
         """For categories, the mean correlation over all pairs of children.
 
-        For numbers, 1 minus the node's error as a share of the root's.
+        For numbers and series, 1 minus the node's error as a share of the root's.
         """
         domain = self.domain
-        if isinstance(domain, Categories):
+        if isinstance(domain, Profiles):
             profiles = [c.profile for c in self.children if domain.seen[c.members].any()]
             if (parts := len(profiles)) < 2:
                 return None
             total = sum(profiles[1:], profiles[0])
             pairs = total @ total - sum(each @ each for each in profiles)
             return max(float(pairs) / (parts * (parts - 1)), 0.0)
-        return 1 - (self.error or 0) / (1 if domain.joint else domain.scale(0))
+        whole = domain.scale(0) if isinstance(domain, Points) and not domain.joint else 1
+        return None if self.error is None else 1 - self.error / whole
 
     @property
     def values(self) -> list[str]:
@@ -82,7 +121,7 @@ class Node:
 
     @cached_property
     def profile(self) -> Floats:
-        assert isinstance(self.domain, Categories)
+        assert isinstance(self.domain, Profiles)
         return self.domain.profile(self.members)
 
     @cached_property
@@ -111,12 +150,17 @@ class Node:
         high = edge_below(self.members[-1] + 1, math.inf)
         return Interval(low, high, open_high=high < math.inf)
 
+    @cached_property
+    def has_name_below(self) -> bool:
+        lazy = isinstance(self.children, LazyChildren)
+        return not lazy and any(child.name or child.has_name_below for child in self.children)
+
     def walk(self) -> Iterator["Node"]:
         """This node and its descendants, breadth first."""
-        queue = deque([self])
-        while queue:
-            yield (node := queue.popleft())
-            queue.extend(node.children)
+        level = [self]
+        while level:
+            yield from level
+            level = [child for node in level for child in node.children]
 
     def holds(self, members: Ints) -> bool:
         """Whether all of these members belong to the node."""
@@ -160,12 +204,21 @@ class Hierarchy:
 
     @property
     def title(self) -> str:
-        return ", ".join(self.columns) + (f" where {self.context}" if self.context else "")
+        title = " by ".join([", ".join(self.columns), *self.measures])
+        return title + (f" where {self.context}" if self.context else "")
+
+    @property
+    def measures(self) -> list[str]:
+        """The column whose course over time the tree compares, if it is a tree of series."""
+        return [self.domain.measure] if isinstance(self.domain, Sequences) else []
+
+    def numbered(self) -> Iterator[tuple[Node, str]]:
+        """Each node with its id for edits. Numbering is breadth first, so upper ids are short."""
+        return ((node, f"@{at}") for at, node in enumerate(self.root.walk(), 1))
 
     @cached_property
     def ids(self) -> dict[Node, str]:
-        """Each node's id for edits. Numbering is breadth first, so upper nodes have short ids."""
-        return {node: f"@{at}" for at, node in enumerate(self.root.walk(), 1)}
+        return dict(self.numbered())
 
     @cached_property
     def named(self) -> dict[str, Node]:

@@ -8,7 +8,7 @@ from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import Option
 from subtab_cli.options.reading import Reading, Texts
-from subtab_cli.options.tah import weights_option
+from subtab_cli.options.tah import MethodOption, SeriesOptions, weights_option
 from subtab_cli.spelling import option
 
 #: By default, how many rows are found near a point or a row, and how many rows are listed.
@@ -53,7 +53,7 @@ def _columns_option(help_: str) -> Option:
     return Option(metavar="A,B", repeats=True, completes="columns", help=help_)
 
 
-class RelaxOptions(Reading, total=False):
+class RelaxOptions(Reading, SeriesOptions, MethodOption, total=False):
     #: Declared again for its help: here it does not filter the table as it is read.
     where: Annotated[
         str | None,
@@ -71,7 +71,13 @@ class RelaxOptions(Reading, total=False):
         Stored | None,
         Option(metavar="FILE", help="Use the hierarchies that `subtab tah build` wrote."),
     ]
-    like: Annotated[int | None, Option(metavar="ROW", help="Find the rows most like this one.")]
+    like: Annotated[
+        int | str | None,
+        Option(
+            metavar="ROW",
+            help="Find the rows most like this one or, with --series, the series most like this.",
+        ),
+    ]
     on: Annotated[Texts, _columns_option("The columns that --like compares.")]
     near: Annotated[
         Mapping[str, object] | None,

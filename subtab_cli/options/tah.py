@@ -47,7 +47,55 @@ _COLUMNS = Option(
 )
 
 
-class CorrelationOptions(BinCount, total=False):
+#: The slides' methods go together, so each of these names chooses them all.
+COBASE_METHODS = ("cobase", "pki", "disc")
+
+
+class MethodOption(TypedDict, total=False):
+    method: Annotated[
+        str,
+        Option(
+            default="informed",
+            choices=("informed", *COBASE_METHODS),
+            help="How to compare values. cobase, pki and disc all choose the slides' methods.",
+        ),
+    ]
+
+
+def is_informed(options: MethodOption) -> bool:
+    return options["method"] not in COBASE_METHODS
+
+
+class SeriesOptions(TypedDict, total=False):
+    """How a table holds time series: a row for each series and time."""
+
+    series: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            completes="columns",
+            help="Compare time series: one for each value of this column.",
+        ),
+    ]
+    time: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            completes="columns",
+            help="The time of --series. [default: the only column of dates]",
+        ),
+    ]
+    match: Annotated[
+        str,
+        Option(
+            default="shape",
+            choices=("shape", "level"),
+            help="Whether series are alike by their rises and falls, or by their values.",
+        ),
+    ]
+
+
+class CorrelationOptions(BinCount, MethodOption, total=False):
     """How the other columns decide which categories of a column are alike."""
 
     weights: Annotated[
@@ -64,7 +112,7 @@ class CorrelationOptions(BinCount, total=False):
     ]
 
 
-class TahBuildOptions(Reading, CorrelationOptions, total=False):
+class TahBuildOptions(Reading, CorrelationOptions, SeriesOptions, total=False):
     #: Declared again for its help: it chooses the trees, and the other columns are still read.
     columns: Annotated[Texts, _COLUMNS]
     joint: Annotated[bool, Option(help="One tree over all the columns, by M-DISC.")]

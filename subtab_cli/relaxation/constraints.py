@@ -23,14 +23,14 @@ from subtab_cli.table.table import Table
 _INEXACT_INTEGERS = 2**53
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Constraint:
     """One condition of a query, with what is needed to widen it.
 
     A constraint that can be widened has a `column`, and asks for `intervals` of numbers or dates or
     for categorical `values`. Where the user gave an interval as a node's name, `nodes` has that
     node at the same position. A constraint without a column cannot be widened, and `obstacle` says
-    why.
+    why. If its values were respelled, `typed` is the condition as the user gave it.
     """
 
     predicate: Predicate
@@ -39,6 +39,7 @@ class Constraint:
     values: tuple[str, ...] = ()
     nodes: tuple[Node | None, ...] = ()
     obstacle: str = "only =, IN and ranges of numbers or dates can be"
+    typed: Predicate | None = None
 
     @classmethod
     def of_intervals(
@@ -63,6 +64,10 @@ class Constraint:
     def is_point(self) -> bool:
         """Whether it asks for exactly one number or date."""
         return len(self.intervals) == 1 and self.intervals[0].low == self.intervals[0].high
+
+    @property
+    def asked(self) -> Predicate:
+        return self.typed or self.predicate
 
     def negated(self) -> "Constraint":
         """The constraint for all other rows, including those with a missing value."""

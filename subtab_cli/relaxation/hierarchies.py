@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.domains import Categories
 from subtab_cli.hierarchy.reader import matching_column
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node
+from subtab_cli.relaxation.spelling import close_values, nearest_spellings
 from subtab_cli.table.predicates import In
 from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
-from subtab_cli.words import listing
+from subtab_cli.words import listing, shortened
 
 #: A message lists this many of a column's values, each cut to this length, to stay on one line.
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 8, 30
-#: How many of the closest spellings are compared again by their prefix. It only bounds the work.
-_MOST_CANDIDATES = 50
 
 
 @dataclass(frozen=True)
@@ -76,22 +76,44 @@ class GivenHierarchies:
             (f"; it does where {context}, so add that condition" for context in contexts), ""
         )
 
-    def refuse_unknown(
-        self, column: Column, values: Sequence[str], spellings: Sequence[str] = ()
-    ) -> None:
-        """Raise if a category is neither in the table nor in an active hierarchy.
+    def refuse_unknown(self, column: Column, values: Sequence[str]) -> None:
+        """Raise if a category is neither in the table nor in an active hierarchy."""
+        for value in self._unknown(column, values):
+            raise self._never_held(column, value, close_values(self.table, column, value))
 
-        The message suggests one of `spellings`, or by default a value known without a scan.
+    def meant(self, column: Column, values: Sequence[str]) -> list[str]:
+        """The categories, with the real ones in place of typos, and without other unknown ones.
+
+        It is an error if none is left.
         """
-        if not values:
-            return
-        known = self._known_values(column)
+        meant, errors = {value: [value] for value in values}, []
+        for value in self._unknown(column, values):
+            close = close_values(self.table, column, value)
+            errors.append(self._never_held(column, value, close))
+            meant[value] = []
+            if not self.context_hint(column, value):
+                for word in nearest_spellings(value, [*close, *self.names(column)]):
+                    meant[value] += node.values if (node := self.named(column, word)) else [word]
+        if errors and not any(meant.values()):
+            raise errors[0]
+        return list(dict.fromkeys(chain.from_iterable(meant.values())))
+
+    def _unknown(self, column: Column, values: Sequence[str]) -> list[str]:
+        known = self._known_values(column) if values else set()
         doubtful = [value for value in values if value not in known]
         counts = count_where(self.table, [In(column, (value,)) for value in doubtful])
-        if 0 in counts:
-            value = doubtful[counts.index(0)]
-            hint = self._hint(column, value, spellings or sorted(known))
-            raise UsageError(f'"{column.name}" never holds "{value}"{hint}')
+        return [value for value, count in zip(doubtful, counts, strict=True) if not count]
+
+    def _never_held(self, column: Column, value: str, close: Sequence[str]) -> UsageError:
+        """The error for an unknown category, given the column's values that are `close` to it."""
+        meant = nearest_spellings(value, [*close, *self.names(column)])
+        examples = sorted(shortened(each, _LONGEST_EXAMPLE) for each in close[:_MOST_EXAMPLES])
+        examples += ["others"] if len(close) > _MOST_EXAMPLES else []
+        held = f"; it holds {listing(examples, len(examples))}" if close else ""
+        hint = self.context_hint(column, value) or (
+            f'; did you mean "{meant[0]}"?' if meant else held
+        )
+        return UsageError(f'"{column.name}" never holds "{value}"{hint}')
 
     def _known_values(self, column: Column) -> set[str]:
         """The categories in the sample or in an active hierarchy."""
@@ -100,38 +122,6 @@ class GivenHierarchies:
         stored = (v for domain in domains if isinstance(domain, Categories) for v in domain.values)
         return {*sampled.values.tolist(), *stored}
 
-    def _hint(self, column: Column, value: str, spellings: Sequence[str]) -> str:
-        hint = self.context_hint(column, value) or _nearest_spelling(
-            value, [*spellings, *self.names(column)]
-        )
-        if hint or not spellings:
-            return hint
-        examples = [each[:_LONGEST_EXAMPLE] for each in spellings]
-        return f"; it holds {listing(examples, _MOST_EXAMPLES)}"
-
 
 def _over(hierarchies: Sequence[Hierarchy], column: Column) -> list[Hierarchy]:
     return [each for each in hierarchies if column.name.lower() in map(str.lower, each.columns)]
-
-
-def _nearest_spelling(word: str, spellings: Sequence[str]) -> str:
-    """The end of an error message that suggests the spelling with the least edit distance.
-
-    Many short codes are one edit apart, so ties go to the longest common prefix.
-
-    >>> _nearest_spelling("sfx", ["SMF", "SAX", "SFO"])
-    '; did you mean "SFO"?'
-    """
-    from rapidfuzz import process
-    from rapidfuzz.distance import OSA, Prefix
-
-    close = process.extract(
-        word,
-        spellings,
-        scorer=OSA.normalized_similarity,
-        processor=str.casefold,
-        limit=_MOST_CANDIDATES,
-    )
-    rated = [(score, Prefix.similarity(word.casefold(), s.casefold()), s) for s, score, _ in close]
-    score, _, best = max(rated, key=lambda each: each[:2], default=(0, 0, ""))
-    return f'; did you mean "{best}"?' if score else ""

@@ -4,18 +4,21 @@ A constraint is generalized by replacing its values with those of an ancestor in
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
 
+from subtab_cli.binning.disc import relaxation_error
 from subtab_cli.errors import UsageError
+from subtab_cli.hierarchy.categories import cluster
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
-from subtab_cli.hierarchy.pki import cluster
+from subtab_cli.hierarchy.scales import Compression
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.relaxation.constraints import Constraint
+from subtab_cli.relaxation.spelling import normalised
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import In, Interval, Other, Predicate
 from subtab_cli.table.schema.column import Column
@@ -23,14 +26,12 @@ from subtab_cli.table.sql import literal, lookup
 
 #: A row's distance is capped at this, so that sums of distances stay finite.
 _MOST_DISTANCE = 1e9
-#: Distances and errors are rounded to this many decimals. That hides float noise, and lets a scan
-#: sum them as integers, whose total does not depend on the order of the rows.
-DISTANCE_DECIMALS = 9
 #: A root with more categories than this is written as IS NOT NULL, instead of as a long list.
 _MOST_ROOT_VALUES = 30
-
-#: A wider constraint, and the name of the node that it selects, if that has one.
-_Wider = tuple[Constraint, str | None]
+#: A step on a compressed scale. Far from its centre, this doubles or halves a bound.
+_STEP = math.log(2)
+#: One level has at most this many steps, which span a factor of a million.
+_MOST_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Relaxable:
     """A constraint that may be widened, with the domain in which its distances are measured.
 
     In a joint domain, its column is the one at `axis`. `hierarchy` is the column's own tree if the
-    user gave one. Otherwise a tree is built from the domain when it is needed.
+    user gave one. Otherwise a tree is built from the domain when it is needed. With a
+    `compression`, numbers are measured on that scale.
     """
 
     constraint: Constraint
@@ -56,21 +58,23 @@ class Relaxable:
     weight: float = 1.0
     axis: int = 0
     hierarchy: Hierarchy | None = None
+    compression: Compression | None = None
 
     @property
     def distance(self) -> str:
         """SQL for a row's distance from the constraint. It is valid only where `has_value`."""
         column, domain = self.column, self.domain
         if isinstance(domain, Categories):
-            return _category_distance(column, domain, self._members(domain))
-        gaps = [_gap(column, each.closed(column)) for each in self.constraint.intervals]
+            return _category_distance(
+                self.constraint.values, column, domain, self._variants(domain)
+            )
+        intervals = [each.closed(column) for each in self.constraint.intervals]
+        gaps = [_gap(column, each, self.compression) for each in intervals]
         gap = gaps[0] if len(gaps) == 1 else f"least({', '.join(gaps)})"
-        return f"{gap} / {literal(domain.scale(self.axis))}"
-
-    @property
-    def has_value(self) -> Predicate:
-        """The rows whose cell is neither missing nor invalid."""
-        return Other(In(self.column, ()))
+        spread = domain.scale(self.axis)
+        if self.compression:
+            spread = relaxation_error(self.compression(domain.values[:, 0]), domain.counts)
+        return f"{gap} / {literal(spread)}"
 
     def generalizations(self, rejected: Collection[str] = ()) -> list[Generalization]:
         """The constraint itself, then each wider one, and last the one that takes any value.
@@ -83,42 +87,83 @@ class Relaxable:
             if isinstance(self.domain, Categories)
             else self._wider_intervals(self.domain)
         )
-        levels = [(self.constraint, None), *wider, (Constraint(self.has_value), None)]
-        return [Generalization(each, level, name) for level, (each, name) in enumerate(levels)]
+        levels = [Generalization(self.constraint, 0), *wider]
+        return [*levels, Generalization(Constraint(has_value(self.column)), levels[-1].level + 1)]
 
     def _members(self, domain: Categories) -> list[int]:
         return [domain.positions[v] for v in self.constraint.values if v in domain.positions]
 
-    def _wider_categories(self, domain: Categories, rejected: Collection[str]) -> Iterator[_Wider]:
+    def _variants(self, domain: Categories) -> list[int]:
+        """The members that differ from a value asked for at most in case, accents or spacing."""
+        asked = set(map(normalised, self.constraint.values))
+        return [at for at, value in enumerate(domain.values) if normalised(value) in asked]
+
+    def _wider_categories(
+        self, domain: Categories, rejected: Collection[str]
+    ) -> Iterator[Generalization]:
+        """First the other spellings of the values, at level 0, and then their ancestors."""
+        values = dict.fromkeys(self.constraint.values)
+
+        def with_members(members: Iterable[int]) -> Constraint:
+            held = (domain.values[at] for at in members)
+            values.update(dict.fromkeys(value for value in held if value not in rejected))
+            return Constraint.of_values(self.column, list(values))
+
         asked = self._members(domain)
-        root = self.hierarchy.root if self.hierarchy else cluster(domain)
+        if (variants := self._variants(domain)) != sorted(asked):
+            yield Generalization(with_members(variants), 0)
+        root = self.hierarchy.root if self.hierarchy else cluster(domain, side_by_side=False)
         paths = [
             [node for node in root.path(np.array([at])) if not np.isin(node.members, asked).all()]
             for at in asked
         ]
-        values = dict.fromkeys(self.constraint.values)
-        for nodes in _bottom_up(paths):
+        for level, nodes in enumerate(_bottom_up(paths), 1):
             if root in nodes and len(root.members) > _MOST_ROOT_VALUES:
                 return
-            held = (value for node in nodes if node for value in node.values)
-            values |= dict.fromkeys(value for value in held if value not in rejected)
-            yield Constraint.of_values(self.column, list(values)), _name(nodes)
+            members = (at for node in nodes if node for at in node.members.tolist())
+            yield Generalization(with_members(members), level, _name(nodes))
 
-    def _wider_intervals(self, domain: Points) -> Iterator[_Wider]:
+    def _wider_intervals(self, domain: Points) -> Iterator[Generalization]:
         intervals = [each.closed(self.column) for each in self.constraint.intervals]
         starts = list(self._starts(domain, intervals))
-        if self.hierarchy:
-            root = self.hierarchy.root
-        else:
-            root = grow(domain, disc_cut, leaf_size=1, toward=[member for _, member in starts])
+        root = self.hierarchy.root if self.hierarchy else grow(domain, disc_cut, leaf_size=1)
         paths = [
             [n for n in root.path(np.array([member])) if _hull(intervals[at], n) != intervals[at]]
             for at, member in starts
         ]
-        for nodes in _bottom_up(paths):
+        for level, nodes in enumerate(_bottom_up(paths), 1):
+            narrower = list(intervals)
             for (at, _), node in zip(starts, nodes, strict=True):
                 intervals[at] = _hull(intervals[at], node) if node else intervals[at]
-            yield Constraint.of_intervals(self.column, intervals), _name(nodes)
+            for step in self._steps(domain, narrower, intervals):
+                yield Generalization(Constraint.of_intervals(self.column, step), level)
+            yield Generalization(
+                Constraint.of_intervals(self.column, intervals), level, _name(nodes)
+            )
+
+    def _steps(
+        self, domain: Points, narrower: Sequence[Interval], wider: Sequence[Interval]
+    ) -> Iterator[list[Interval]]:
+        """On a heavy tail, the intervals on the way from one level to the next.
+
+        A node there may reach from hundreds to millions, though the rows wanted lie at its start.
+        """
+        if not (scale := self.compression):
+            return
+        values = domain.values[:, 0]
+        places, rings = scale(values), []
+        for inner, outer in zip(narrower, wider, strict=True):
+            added = (outer.low <= values) & (values <= outer.high)
+            low, high = scale(np.array([inner.low, inner.high]))
+            beyond = np.maximum(low - places[added], places[added] - high)
+            rings.append((values[added], np.ceil(beyond / _STEP)))
+        reaches = np.unique(np.concatenate([ring for _, ring in rings]))
+        for reach in reaches[reaches > 0][:-1][:_MOST_STEPS]:
+            reached = (own[ring <= reach] for own, ring in rings)
+            yield [
+                inner.stretched(own[0].item(), own[-1].item()) if len(own) else inner
+                for inner, own in zip(narrower, reached, strict=True)
+            ]
 
     def _starts(self, domain: Points, intervals: Sequence[Interval]) -> Iterator[tuple[int, int]]:
         """The leaves to generalize from, as pairs of an interval's position and a member.
@@ -129,6 +174,11 @@ class Relaxable:
             ends = {end for end in (interval.low, interval.high) if math.isfinite(end)}
             for member in [node.members[0]] if node else [domain.nearest([end]) for end in ends]:
                 yield at, member
+
+
+def has_value(column: Column) -> Predicate:
+    """The rows whose cell is neither missing nor invalid."""
+    return Other(In(column, ()))
 
 
 def mean_distance(relaxables: Sequence[Relaxable]) -> str:
@@ -164,18 +214,22 @@ def _hull(interval: Interval, node: Node) -> Interval:
     return interval.stretched(node.box[0].item(), node.box[1].item())
 
 
-def _gap(column: Column, interval: Interval) -> str:
+def _gap(column: Column, interval: Interval, scale: Compression | None) -> str:
     """SQL for how far a cell lies outside an interval."""
-    low, high = interval.low, interval.high
-    if low == high:
-        return f"abs({column.number} - {literal(low)}::DOUBLE)"
-    below = [f"{literal(low)}::DOUBLE - {column.number}"] if low > -math.inf else []
-    above = [f"{column.number} - {literal(high)}::DOUBLE"] if high < math.inf else []
+    ends = (f"{literal(end)}::DOUBLE" for end in (interval.low, interval.high))
+    cell, low, high = (scale.sql(each) if scale else each for each in (column.number, *ends))
+    if interval.low == interval.high:
+        return f"abs({cell} - {low})"
+    below = [f"{low} - {cell}"] if interval.low > -math.inf else []
+    above = [f"{cell} - {high}"] if interval.high < math.inf else []
     return f"greatest({', '.join([*below, *above, '0'])})"
 
 
-def _category_distance(column: Column, domain: Categories, members: list[int]) -> str:
-    """SQL for a cell's distance from the closest member. An unknown category is at distance 1."""
+def _category_distance(
+    asked: Sequence[str], column: Column, domain: Categories, members: list[int]
+) -> str:
+    """SQL for a cell's distance from the closest member. An unknown category is the farthest."""
     distances = domain.distances(np.array(members, dtype=int))
-    near = {domain.values[at]: float(distances[at]) for at in np.flatnonzero(distances < 1)}
-    return lookup(column.category, near, "1", "DOUBLE")
+    far = float(distances.max(initial=1))
+    near = {domain.values[at]: float(distances[at]) for at in np.flatnonzero(distances < far)}
+    return lookup(column.category, near | dict.fromkeys(asked, 0.0), literal(far), "DOUBLE")

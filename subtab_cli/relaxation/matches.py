@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from subtab_cli.relaxation.levels import DISTANCE_DECIMALS
+from subtab_cli.hierarchy.domains import DISTANCE_DECIMALS
 from subtab_cli.relaxation.results import Relaxation
 from subtab_cli.table.sql import ROW, free_name, numbered
 from subtab_cli.table.storage.staging import collect

@@ -13,7 +13,7 @@ import numpy as np
 
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.errors import UsageError
-from subtab_cli.hierarchy.domains import Points
+from subtab_cli.hierarchy.domains import DISTANCE_DECIMALS, Points
 from subtab_cli.hierarchy.tree import Context, Hierarchy, Node
 from subtab_cli.notes import note
 from subtab_cli.relaxation.constraints import (
@@ -23,8 +23,8 @@ from subtab_cli.relaxation.constraints import (
     read_constraints,
 )
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
-from subtab_cli.relaxation.levels import DISTANCE_DECIMALS, Relaxable
-from subtab_cli.relaxation.relaxer import Relaxer
+from subtab_cli.relaxation.levels import Relaxable, has_value
+from subtab_cli.relaxation.relaxer import Relaxer, respelling_step
 from subtab_cli.relaxation.results import Cell, Neighbourhood, Relaxation
 from subtab_cli.spelling import option
 from subtab_cli.table.queries.conjuncts import Conjunct
@@ -44,9 +44,12 @@ def near_point(
 ) -> Relaxation:
     """The rows that pass the filters and are nearest to a point."""
     fixed = read_constraints(filters, relaxer.hierarchies, "where")
-    constraints = read_constraints(point, relaxer.hierarchies, "near")
-    relaxer.note_unused_controls([*constraints, *fixed])
-    return nearest(relaxer, constraints, fixed)
+    asked = read_constraints(point, relaxer.hierarchies, "near")
+    relaxer.note_unused_controls([*asked, *fixed])
+    constraints = list(map(relaxer.respelled, asked))
+    result = nearest(relaxer, constraints, fixed)
+    steps = (respelling_step(each, result.count) for each in constraints if each.typed)
+    return replace(result, steps=tuple(steps))
 
 
 def like_row(
@@ -71,7 +74,7 @@ def like_row(
         each.values and each.column and each.column.name not in controls.fixed
         for each in constraints
     )
-    reader = replace(relaxer.reader.expecting(len(columns)), approximate=approximate)
+    reader = replace(relaxer.reader, expected=len(columns), approximate=approximate)
     relaxer.note_unused_controls([*constraints, *fixed])
     result = nearest(Relaxer(reader, hierarchies, controls), constraints, fixed, like=row)
     return replace(result, like_cells=found[row][len(cells) :])
@@ -94,9 +97,11 @@ def nearest(
     single, kept = relaxer.partition(rest, blame, required=not joint)
     relaxables, fixed = [*joint, *single], [*kept, *fixed]
     limits = list(_level_limits(relaxer, trees, single, point))
-    others = [each.has_value.sql for each in relaxables] + ([f"{ROW} <> {like}"] if like else [])
+    others = [has_value(each.column).sql for each in relaxables] + (
+        [f"{ROW} <> {like}"] if like else []
+    )
     table = relaxer.table.filter(relaxer.acceptable([*fixed, *limits])).filter(all_of(others))
-    ranked = relaxer.rank(table, relaxables, controls.at_least)
+    ranked = relaxer.rank(table, relaxables, controls.at_least, fixed)
     means = [total / count for count, total in enumerate(accumulate(ranked.distances), 1)]
     count = sum(controls.max_error is None or mean <= controls.max_error for mean in means)
     points = ranked.points[:count]

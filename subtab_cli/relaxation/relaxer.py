@@ -1,27 +1,27 @@
 """What widening a condition and finding the nearest rows have in common."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from subtab_cli.columns.roles import label_column
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.hierarchy.domains import Categories
+from subtab_cli.hierarchy.domains import DISTANCE_DECIMALS, Categories, Points
 from subtab_cli.hierarchy.reader import DomainReader, EmptyColumnError
 from subtab_cli.notes import note
+from subtab_cli.options.tah import is_informed
 from subtab_cli.relaxation.constraints import Constraint, conjunction
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
 from subtab_cli.relaxation.levels import (
-    DISTANCE_DECIMALS,
     Generalization,
     Relaxable,
     mean_distance,
     sum_of,
 )
-from subtab_cli.relaxation.results import AnswerOrder, Answers
+from subtab_cli.relaxation.results import AnswerOrder, Answers, RelaxationStep
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import And, Not
-from subtab_cli.table.scans.fetch import Records, least, select_rows
+from subtab_cli.table.scans.fetch import Records, least_with_values, select_rows
 from subtab_cli.table.scans.value_counts import cell_sql
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing, plural
@@ -34,14 +34,14 @@ class Controls:
     Columns have their exact names. `rejected` selects the values that no answer may have.
     """
 
-    at_least: int
-    top: int
-    fixed: Sequence[str]
-    order: Sequence[str]
-    weights: Mapping[str, float]
-    rejected: Sequence[Constraint]
-    max_level: int | None
-    max_error: float | None
+    at_least: int = 1
+    top: int = 1
+    fixed: Sequence[str] = ()
+    order: Sequence[str] = ()
+    weights: Mapping[str, float] = field(default_factory=dict)
+    rejected: Sequence[Constraint] = ()
+    max_level: int | None = None
+    max_error: float | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,16 @@ class Relaxer:
         if unused := [name for name in named if name not in compared]:
             options = listing([option("fixed"), option("order"), option("weights")])
             note(f"{options} act on compared columns, not on {listing(unused)}")
+
+    def respelled(self, constraint: Constraint) -> Constraint:
+        """A constraint with the real values in place of those that its column never holds."""
+        column = constraint.column
+        if column is None or column.name in self.controls.fixed:
+            return constraint
+        real = self.hierarchies.meant(column, constraint.values)
+        if set(real) <= set(constraint.values):
+            return constraint
+        return replace(Constraint.of_values(column, real), typed=constraint.predicate)
 
     def partition(
         self, constraints: Sequence[Constraint], blame: str | None, *, required: bool = True
@@ -98,30 +108,50 @@ class Relaxer:
         rejected = (each for each in self.controls.rejected if each.column == relaxable.column)
         levels = relaxable.generalizations({value for each in rejected for value in each.values})
         highest = self.controls.max_level
-        return levels if highest is None else levels[: highest + 1]
+        return [each for each in levels if highest is None or each.level <= highest]
 
-    def rank(self, table: Table, relaxables: Sequence[Relaxable], limit: int) -> Answers:
-        """The `limit` rows of a filtered table that are nearest to the constraints."""
-        distance = mean_distance(relaxables) if relaxables else "0"
-        differs = [Not(each.constraint.predicate).sql for each in relaxables]
+    def rank(
+        self,
+        table: Table,
+        relaxables: Sequence[Relaxable],
+        limit: int,
+        fixed: Sequence[Constraint] = (),
+        distance: str = "0",
+    ) -> Answers:
+        """The `limit` rows of a filtered table that are nearest to the constraints.
+
+        Without constraints, they are ranked by the SQL `distance`. Of the `fixed` constraints,
+        those that were respelled are marked as differing too.
+        """
+        distance = mean_distance(relaxables) if relaxables else distance
         # A row on an open bound has distance 0 but does not match, so it must lose the tie.
-        ties = [s for s, r in zip(differs, relaxables, strict=True) if not r.constraint.is_point]
-        unmet = sum_of([f"({sql})::INTEGER" for sql in ties] or ["0"])
-        rows = least(table, [distance, unmet], limit)
+        tested = [each.constraint for each in relaxables if not each.constraint.is_point]
+        tested += [each for each in fixed if each.typed]
+        differs = [Not(each.asked).sql for each in tested]
+        unmet = sum_of([f"({sql})::INTEGER" for sql in differs] or ["0"])
+        ranked = least_with_values(table, [distance, unmet], limit)
         texts = [column.text for column in table.columns]
         values = [cell_sql(each.column) for each in relaxables]
         # These rows are known to pass the filter. Without it, DuckDB can skip straight to them.
         unfiltered = replace(table, conditions=())
-        found = select_rows(unfiltered, rows, [*texts, distance, *differs, *values])
-        lines, width = [found[row] for row in rows], len(texts)
-        flags = slice(width + 1, width + 1 + len(relaxables))
-        names = [each.column.name for each in relaxables]
+        found = select_rows(unfiltered, list(ranked), [*texts, *values, *differs])
+        lines, width = [found[row] for row in ranked], len(texts)
+        points = slice(width, width + len(values))
+
+        def differing(line: tuple[Any, ...]) -> tuple[str, ...]:
+            flags = {
+                each.constraint: each.constraint.is_point
+                and cell != each.constraint.intervals[0].low
+                for each, cell in zip(relaxables, line[points], strict=True)
+            } | dict(zip(tested, line[points.stop :], strict=True))
+            return compared_columns([each for each, flag in flags.items() if flag])
+
         label = label_column(self.table.sample)
         return Answers(
-            records=Records(table.columns, tuple(line[:width] for line in lines), tuple(rows)),
-            distances=tuple(round(float(line[width]), DISTANCE_DECIMALS) for line in lines),
-            differing=tuple(tuple(compress(names, line[flags])) for line in lines),
-            points=tuple(line[flags.stop :] for line in lines),
+            records=Records(table.columns, tuple(line[:width] for line in lines), tuple(ranked)),
+            distances=tuple(round(float(own[0]), DISTANCE_DECIMALS) for own in ranked.values()),
+            differing=tuple(map(differing, lines)),
+            points=tuple(line[points] for line in lines),
             ranking=AnswerOrder(table.conditions, distance, unmet),
             label=None if label is None else self.table.names[label],
         )
@@ -152,15 +182,22 @@ class Relaxer:
         try:
             domain = hierarchy.domain if hierarchy else self.reader.domain([column])
         except (EmptyColumnError, LimitError) as error:
-            self.hierarchies.refuse_unknown(column, values)
             return str(error)
-        if isinstance(domain, Categories):
-            absent = [value for value in values if value not in domain.positions]
-            self.hierarchies.refuse_unknown(column, absent, domain.values)
-            if len(absent) == len(values):
-                return "its hierarchy does not hold the value"
+        if (
+            hierarchy
+            and isinstance(domain, Categories)
+            and not any(v in domain.positions for v in values)
+        ):
+            return "its hierarchy does not hold the value"
         weight = self.controls.weights.get(column.name, 1.0)
-        return Relaxable(constraint, column, domain, weight, hierarchy=hierarchy)
+        informed = is_informed(self.reader.options)
+        scale = domain.compression if informed and isinstance(domain, Points) else None
+        return Relaxable(constraint, column, domain, weight, hierarchy=hierarchy, compression=scale)
+
+
+def respelling_step(constraint: Constraint, count: int) -> RelaxationStep:
+    (name,), after = compared_columns([constraint]), constraint.predicate.where
+    return RelaxationStep(name, constraint.asked.where, after, 0, None, count)
 
 
 def compared_columns(constraints: Sequence[Constraint]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ Cell = float | str | None
 class RelaxationStep:
     """One widened condition, as SQL `before` and `after` it went up `level` levels.
 
+    At level 0, its values were only respelled.
     `name` is that of the node it reached, if that has one. `count` is the number of rows that the
     query finds after this step and the earlier ones.
     """
@@ -32,6 +33,28 @@ class Neighbourhood:
     columns: tuple[str, ...]
     label: str
     error: float
+
+
+@dataclass(frozen=True)
+class SeriesMatch:
+    """A series of `count` rows. `means` are the first measure's in each stage, or NaN."""
+
+    name: str
+    error: float
+    count: int
+    means: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class SimilarSeries:
+    """The series of a `column` that `match` a template best. `stages` are their first times."""
+
+    column: str
+    time: str
+    match: str
+    stages: tuple[str, ...]
+    template: SeriesMatch
+    matches: tuple[SeriesMatch, ...]
 
 
 @dataclass(frozen=True)
@@ -92,6 +115,8 @@ class Relaxation(Result, view="relax.RelaxationView"):
     like: int | None = None
     like_cells: tuple[str | None, ...] = ()
     neighbourhoods: tuple[Neighbourhood, ...] = ()
+    #: If series were compared, the nearest. The answers are their rows, and `error` is their mean.
+    series: SimilarSeries | None = None
 
     @property
     def rows(self) -> tuple[int, ...]:

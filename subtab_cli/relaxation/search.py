@@ -7,18 +7,20 @@ every combination of levels.
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from subtab_cli.arrays import Flags, Floats, Ints
-from subtab_cli.errors import LimitError
-from subtab_cli.hierarchy.domains import Points
+from subtab_cli.errors import LimitError, UsageError
+from subtab_cli.hierarchy.domains import DISTANCE_DECIMALS, Points
+from subtab_cli.hierarchy.reader import EmptyColumnError
 from subtab_cli.notes import note
 from subtab_cli.relaxation.constraints import Constraint, conjunction, read_constraints
 from subtab_cli.relaxation.diagnosis import blame
-from subtab_cli.relaxation.levels import DISTANCE_DECIMALS, Generalization, Relaxable, mean_distance
+from subtab_cli.relaxation.levels import Generalization, Relaxable, has_value, mean_distance
 from subtab_cli.relaxation.nearest import nearest
-from subtab_cli.relaxation.relaxer import Controls, Relaxer, compared_columns
+from subtab_cli.relaxation.relaxer import Controls, Relaxer, compared_columns, respelling_step
 from subtab_cli.relaxation.results import Relaxation, RelaxationStep
 from subtab_cli.spelling import option
 from subtab_cli.table.queries.conjuncts import Conjunct
@@ -26,6 +28,7 @@ from subtab_cli.table.scans.fetch import least, select_rows
 from subtab_cli.table.scans.value_counts import sum_by
 from subtab_cli.table.sql import lookup
 from subtab_cli.table.table import Table
+from subtab_cli.words import listing
 
 #: The most combinations of levels that are rated. Each takes a cell in a few arrays.
 MOST_WIDENINGS = 1 << 20
@@ -40,20 +43,62 @@ Combination = tuple[int, ...]
 
 
 def relax_where(relaxer: Relaxer, conjuncts: Sequence[Conjunct]) -> Relaxation:
-    """Answer a condition, and widen it if it finds too few rows."""
-    constraints = read_constraints(conjuncts, relaxer.hierarchies, "where")
-    relaxer.note_unused_controls(constraints)
-    query = relaxer.acceptable(constraints)
-    count, reason = blame(
-        relaxer.table, [part.where for part in query.parts], [part.sql for part in query.parts]
-    )
+    """Answer a condition. If it finds too few rows, respell its values, and then widen it."""
+    asked = read_constraints(conjuncts, relaxer.hierarchies, "where")
+    relaxer.note_unused_controls(asked)
+    count, reason = _count(relaxer, asked)
+    constraints, steps = list(asked), []
+    for at, each in enumerate(asked if count < relaxer.controls.at_least else []):
+        if (real := relaxer.respelled(each)).typed:
+            constraints[at] = real
+            count, _ = _count(relaxer, constraints)
+            steps.append(respelling_step(real, count))
     if count >= relaxer.controls.at_least:
-        answers = relaxer.rank(relaxer.table.filter(query), [], relaxer.controls.top)
-        asked = conjunction(constraints).where
-        return Relaxation(asked, query.where, count, 0.0, answers, compared_columns(constraints))
-    if point := _as_point(relaxer, constraints):
-        return nearest(relaxer, point, [c for c in constraints if c not in point], blame=reason)
-    return _widen(relaxer, constraints, reason)
+        query = relaxer.acceptable(constraints)
+        answers = relaxer.rank(relaxer.table.filter(query), [], relaxer.controls.top, constraints)
+        result = Relaxation("", query.where, count, 0.0, answers, compared_columns(constraints))
+    elif point := _as_point(relaxer, constraints):
+        result = nearest(relaxer, point, [c for c in constraints if c not in point], blame=reason)
+        return replace(result, steps=tuple(steps))
+    else:
+        result = _widen(relaxer, constraints, reason)
+    steps += result.steps
+    return replace(result, asked=conjunction(asked).where, blame=reason, steps=tuple(steps))
+
+
+def obstacle(relaxer: Relaxer, conjuncts: Sequence[Conjunct]) -> str | None:
+    """Why relaxing a condition that finds no row would find none either, or None if it would.
+
+    This only counts, so that a command can check before it suggests `relax`.
+    """
+    try:
+        asked = read_constraints(conjuncts, relaxer.hierarchies, "where")
+        constraints = list(map(relaxer.respelled, asked))
+    except UsageError as error:
+        return str(error)
+    widest = [_widest(relaxer, each) for each in constraints]
+    if _count(relaxer, widest)[0]:
+        return None
+    staying = [each.predicate.where for each in constraints if each in widest]
+    return f"{listing(staying)} cannot be widened" if staying else "no row has all these columns"
+
+
+def _widest(relaxer: Relaxer, constraint: Constraint) -> Constraint:
+    """The constraint that takes any value, or the same one if it cannot be widened."""
+    if constraint.column is None:
+        return constraint
+    try:
+        if constraint.values:
+            relaxer.reader.category_counts(constraint.column)
+    except (EmptyColumnError, LimitError):
+        return constraint
+    return Constraint(has_value(constraint.column))
+
+
+def _count(relaxer: Relaxer, constraints: Sequence[Constraint]) -> tuple[int, str | None]:
+    """The number of answers and, if there are none, the reason."""
+    parts = relaxer.acceptable(constraints).parts
+    return blame(relaxer.table, [part.where for part in parts], [part.sql for part in parts])
 
 
 def _as_point(relaxer: Relaxer, constraints: Sequence[Constraint]) -> list[Constraint]:
@@ -89,7 +134,7 @@ def _widen(relaxer: Relaxer, constraints: Sequence[Constraint], reason: str | No
         where=query.where,
         count=count,
         error=float(errors[best]),
-        answers=relaxer.rank(relaxer.table.filter(query), relaxables, controls.top),
+        answers=relaxer.rank(relaxer.table.filter(query), relaxables, controls.top, fixed),
         compared=compared_columns(constraints),
         blame=reason,
         steps=tuple(_steps(relaxables, levels, best, counts, controls.order)),

@@ -9,6 +9,7 @@ from rich.text import Text
 from subtab_cli.relaxation.results import Relaxation, RelaxationStep
 from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.grid import GridColumn, grid, needed_width
+from subtab_cli.render.similar_series import SeriesListing
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View, grid_column, markdown_table
 from subtab_cli.table.scans.fetch import Records
@@ -46,6 +47,7 @@ class RelaxationView(View):
             "compared": result.compared,
             "neighbourhoods": [asdict(each) for each in result.neighbourhoods],
             "expected_error": result.expected_error,
+            "series": self._series.json() if self._series else None,
             "rows": result.rows,
             "distances": answers.distances,
             "differing": answers.differing,
@@ -57,7 +59,9 @@ class RelaxationView(View):
         return condition_lines([self.result.where])
 
     def records(self) -> Records:
-        """The row's number, its distance as `error`, and its cells."""
+        """The row's number, its distance as `error`, and its cells. Series get a line each."""
+        if self._series:
+            return self._series.records()
         answers = self.result.answers
         numbered = answers.records.numbered()
         number, *columns = numbered.columns
@@ -71,7 +75,10 @@ class RelaxationView(View):
         for lead, sentence in self._explanation():
             yield from hanging(Text(f"{lead:<5}", "bold"), plain(sentence), width)
         hidden: list[str] = []
-        if result.rows:
+        if self._series:
+            yield Text()
+            yield from self._series.grid(width)
+        elif result.rows:
             columns, hidden = self._fitting(width)
             yield Text()
             yield from grid(columns, width, frozen=2)
@@ -94,17 +101,26 @@ class RelaxationView(View):
         )
         return f"{explanation}\n{markdown_table(records, bold)}\n{self._summary()}\n"
 
+    @property
+    def _series(self) -> SeriesListing | None:
+        found = self.result.series
+        return SeriesListing(found, self.result.compared[0]) if found else None
+
     def _explanation(self) -> Iterator[tuple[str, str]]:
         """The lines above the rows, each as a heading word and its text."""
         result = self.result
         if result.blame:
             yield "Empty", result.blame
-        if result.like:
+        if found := result.series:
+            by = f"by the {found.match} of {listing(result.compared, _MOST_NAMED)}"
+            span = f"{plural(len(found.stages), 'stage')} from {found.stages[0]}"
+            yield "Like", f"{result.asked}, {by} over {found.time} ({span})"
+        elif result.like:
             yield "Like", f"{result.asked}, by {listing(result.compared, _MOST_NAMED)}"
         elif result.nearest:
             yield "Near", result.asked
         for step in result.steps:
-            yield "Widen", _step(step)
+            yield "Widen" if step.level else "Spell", _step(step)
         for each in result.neighbourhoods:
             column = f"{each.columns[0]} " if len(each.columns) == 1 else ""
             yield "Node", f"{column}{each.label} (error {rounded(each.error, 3)})"
@@ -115,6 +131,9 @@ class RelaxationView(View):
         result = self.result
         if not result.count:
             return "No rows."
+        if result.series:
+            found = f"{len(result.series.matches):,} nearest series, {plural(result.count, 'row')}"
+            return f"{found}. Relaxation error {rounded(result.error, 3)}."
         rows = plural(result.count, "nearest row" if result.nearest else "row")
         if len(result.rows) < result.count:
             rows += f", of which {len(result.rows):,} shown"
@@ -162,6 +181,6 @@ class RelaxationView(View):
 def _step(step: RelaxationStep) -> str:
     after = step.after if len(step.after) <= _LONGEST_STEP else step.after[:_LONGEST_STEP] + "…"
     name = f' to "{step.name}"' if step.name else ""
-    levels = f"up {plural(step.level, 'level')}{name}"
+    levels = f"up {plural(step.level, 'level')}{name}, " if step.level else ""
     rows = plural(step.count, "row") if step.count else "no row yet"
-    return f"{step.before} → {after} ({levels}, {rows})"
+    return f"{step.before} → {after} ({levels}{rows})"

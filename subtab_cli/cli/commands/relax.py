@@ -41,7 +41,12 @@ def relax(
         is_table = output.format() in TABULAR
         result = relax(source.data, **options)
         output.emit(RelaxationView(result))
-        if is_table and len(result.rows) < result.count and "top" not in options:
+        if (
+            is_table
+            and not result.series
+            and len(result.rows) < result.count
+            and "top" not in options
+        ):
             note(f"wrote the best {len(result.rows):,} of {result.count:,} rows; --all writes all")
     if result.shortfall:
         say(result.shortfall)

@@ -95,6 +95,11 @@ def first(table: Table, limit: int, order: str = ROW) -> Records:
 
 def least(table: Table, order: Sequence[str], limit: int) -> list[int]:
     """The numbers of the rows that come first by some SQL expressions, and then by number."""
+    return list(least_with_values(table, order, limit))
+
+
+def least_with_values(table: Table, order: Sequence[str], limit: int) -> dict[int, tuple[Any, ...]]:
+    """As `least`, with the values of the expressions in each of those rows."""
     top = f"ORDER BY ALL LIMIT {limit}"
     parts = table.engine.gather(table, f"SELECT {numbered([*order, ROW])} FROM t {top}")
-    return [row[-1] for row in table.engine.run(f"FROM {parts} {top}")]
+    return {row[-1]: row[:-1] for row in table.engine.run(f"FROM {parts} {top}")}

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subtab_cli.arrays import Floats
+from subtab_cli.arrays import Array, Floats
+from subtab_cli.table.scans.sums import SAFE_SCALE
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
+
+#: The last bits of a mean depend on the order in which threads add, so only so many are kept.
+_MEAN_BITS = 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +68,19 @@ def holes(table: Table, number: str, step: float, most: int) -> list[tuple[float
         f"SELECT x, lead(x) OVER (ORDER BY x) AS next FROM {shards} "
         f"QUALIFY ends AND next - x > {wide} ORDER BY x LIMIT {most}"
     )
+
+
+def stage_means(table: Table, key: str, stage: str, time: str, number: str) -> list[Array]:
+    """Each pair of a text key and a stage, with its first time and the mean of a finite number."""
+    parts = table.engine.gather(
+        table,
+        f'SELECT {key} AS "#key", ({stage})::DOUBLE AS "#stage", min({time}) AS "#time", '
+        f'count(*) AS "#n", fsum({number} * {SAFE_SCALE!r}) AS "#sum" FROM t '
+        f"WHERE {key} IS NOT NULL AND isfinite({time}) AND isfinite({number}) GROUP BY 1, 2",
+    )
+    *found, means = table.engine.arrays(
+        f'SELECT "#key", "#stage", min("#time"), fsum("#sum") / sum("#n") FROM {parts} '
+        "GROUP BY 1, 2"
+    )
+    fractions, exponents = np.frexp(means / SAFE_SCALE)
+    return [*found, np.ldexp(np.round(fractions * 2.0**_MEAN_BITS), exponents - _MEAN_BITS)]
