@@ -1,4 +1,4 @@
-"""Reading databases and lakes against their bare libraries, and memory as the rows double.
+"""Reading databases and lakes against their bare libraries, and memory as the rows grow.
 
 It needs PostgreSQL's programs, and starts a server of its own.
 """
@@ -49,9 +49,10 @@ StaticTable.from_metadata(max(glob.glob(f"{target}/metadata/*.json"))).scan().to
 }
 # A lake's files are scanned in place, so opening them alone would read no cell.
 READ = """
+import os
 from subtab_cli.table.opening import open_table
 with open_table(target, {}) as table:
-    if not table.engine.is_scratch(table.source.split("['")[1]):
+    if os.path.isdir(target):
         for batch in table.engine.batches(table, "FROM t"): pass
 """
 
@@ -72,7 +73,7 @@ def written(options, kind, copies, server):
 
 def rows(options, server):
     for kind in WRITE:
-        for copies in (3, 6, 18) if options.large else (3, 6):
+        for copies in (3, 9) if options.growth else (3,):
             target = written(options, kind, copies, server)
             commands = {
                 "ours": script(READ, target),
@@ -85,7 +86,9 @@ def rows(options, server):
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, large="also 6M rows, of which bare SQLite needs 5 GB")
+    given = arguments(
+        __doc__, growth="also three times the rows, for which bare SQLite needs 2.3 GB"
+    )
     with running_postgres() as url:
         header = ["Source", "Size", "subtab reads all", "Bare library", "Time", "CPU", "Preview"]
         print_table(header, rows(given, url))

@@ -60,26 +60,13 @@ def read_frame(engine: Engine, frame: Any, name: str) -> Table:
     with _as_input_error(name):
         if type(frame).__module__.partition(".")[0] == "pandas":
             frame = _from_pandas(frame)
-        copy = _copy(engine, pyarrow.RecordBatchReader.from_stream(frame), File(Path(), name))
-    return _scan(engine, [copy], name)
+        reader = pyarrow.RecordBatchReader.from_stream(frame)
+        return read_batches(engine, reader.schema, reader, name)
 
 
 def read_batches(engine: Engine, schema: Any, batches: Iterable[Any], name: str) -> Table:
-    """Read a stream of batches. What it raises reaches the caller, which DuckDB would prevent."""
-    failures: list[BaseException] = []
-
-    def watched() -> Iterator[Any]:
-        try:
-            yield from batches
-        except (Exception, KeyboardInterrupt) as error:
-            failures.append(error)
-            raise
-
-    try:
-        return read_frame(engine, pyarrow.RecordBatchReader.from_batches(schema, watched()), name)
-    finally:
-        if failures:
-            raise failures[0] from None
+    """Read a stream of batches. What the stream raises reaches the caller as it is."""
+    return _scan(engine, [_copy(engine, schema, batches, File(Path(), name))], name)
 
 
 def _from_pandas(frame: Any) -> Any:
@@ -125,7 +112,8 @@ def _read_files(
     copies = []
     for file in files:
         with _as_input_error(file.name):
-            copies.append(_copy(engine, open_(file), file))
+            reader = open_(file)
+            copies.append(_copy(engine, reader.schema, reader, file))
     alike = groupby(copies, lambda c: (c.columns, c.nanoseconds, c.index.run_key(c.file)))
     runs = [list(run) for _, run in alike]
     return [
@@ -134,8 +122,7 @@ def _read_files(
     ]
 
 
-def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
-    given = reader.schema
+def _copy(engine: Engine, given: Any, batches: Iterable[Any], file: File) -> _Copy:
     if not given.names:
         raise InputError(f"{file.name} has no columns")
     check_width(len(given), file.name)
@@ -156,12 +143,31 @@ def _copy(engine: Engine, reader: Any, file: File) -> _Copy:
         arrays = [convert(array) if convert else array for convert, array in pairs]
         return pyarrow.record_batch(arrays, names=names).cast(schema)
 
-    batches = pyarrow.RecordBatchReader.from_batches(schema, map(readable, _checked(reader)))
-    engine.connection.register("batches", batches)
-    path, columns = write_parquet(engine, "FROM batches")
-    engine.connection.unregister("batches")
+    path, columns = _write(engine, schema, map(readable, _checked(batches)))
     index = saved_index((given.metadata or {}).get(b"pandas"), given.names)
     return _Copy(replace(file, url=None, path=path), columns, nanoseconds, index)
+
+
+def _write(engine: Engine, schema: Any, batches: Iterable[Any]) -> tuple[Path, tuple[Column, ...]]:
+    """Write batches to scratch. DuckDB would pass on only the text of what they raise."""
+    failures: list[BaseException] = []
+
+    def watched() -> Iterator[Any]:
+        try:
+            yield from batches
+        except BaseException as error:
+            failures.append(error)
+            raise
+
+    engine.connection.register("batches", pyarrow.RecordBatchReader.from_batches(schema, watched()))
+    try:
+        return write_parquet(engine, "FROM batches")
+    except Exception:
+        if failures:
+            raise failures[0] from None
+        raise
+    finally:
+        engine.connection.unregister("batches")
 
 
 def _scan(engine: Engine, run: Sequence[_Copy], name: str) -> Table:
@@ -223,5 +229,5 @@ def _readable(type_: Any) -> Any:
 def _as_input_error(name: str) -> Iterator[None]:
     try:
         yield
-    except (pyarrow.ArrowException, UnicodeError) as error:
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"cannot read {name}: {first_line(error)}") from error

@@ -33,7 +33,7 @@ class Server(Database):
     def __init__(self, engine: Engine, url: str, driver: str, uri: str) -> None:
         """`url` is what the user typed, and `uri` what the `driver` is given."""
         super().__init__(engine, redact_url(url))
-        self._secrets = _secrets(url, self.name)
+        self._secrets, self._is_cancelled = _secrets(url, self.name), False
         with self._translating(f"cannot connect to {self.name}"):
             self._connection = self._connect(driver, uri)
 
@@ -118,10 +118,22 @@ class Server(Database):
         with (
             self._translating(),
             self._connection.cursor(adbc_stmt_kwargs=options) as cursor,
-            working(f"reading {self.name}", cancel=lambda: _cancel(cursor)),
+            working(f"reading {self.name}", cancel=lambda: self._cancel(cursor)),
+            ThreadPoolExecutor(1) as pool,
         ):
-            _execute(cursor, query)
+            # On the main thread, the driver would catch Ctrl-C and report a failed query.
+            running = pool.submit(cursor.execute, query)
+            try:
+                running.result()
+            finally:
+                if not running.done():
+                    self._cancel(cursor)
             yield cursor.fetch_record_batch()
+
+    def _cancel(self, cursor: Any) -> None:
+        self._is_cancelled = True
+        with suppress(Error):  # the query may have ended, or the driver may be unable to
+            cursor.adbc_cancel()
 
     @contextmanager
     def _translating(self, failure: str | None = None) -> Iterator[None]:
@@ -129,6 +141,8 @@ class Server(Database):
         try:
             yield
         except (Error, OSError, pyarrow.ArrowException) as error:
+            if self._is_cancelled:
+                raise KeyboardInterrupt from None
             reason = self._reason(error)
             for secret in self._secrets:
                 reason = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", MASK, reason)
@@ -140,22 +154,6 @@ class Server(Database):
     def _reason(self, error: Exception) -> str:
         """The first line of a driver's message, without its status code."""
         return re.sub(r"^[A-Z_]+: (\[[\w ]+\] )?", "", str(error).strip().partition("\n")[0])
-
-
-def _execute(cursor: Any, query: str) -> None:
-    """Run on another thread. On the main one, the driver would turn Ctrl-C into a failed query."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(cursor.execute, query)
-        try:
-            running.result()
-        finally:
-            if not running.done():
-                _cancel(cursor)
-
-
-def _cancel(cursor: Any) -> None:
-    with suppress(Error):  # the query may have ended, or the driver may be unable to
-        cursor.adbc_cancel()
 
 
 def _secrets(url: str, shown: str) -> list[str]:

@@ -28,6 +28,8 @@ PAGE_SAMPLE_ROWS = 600_000
 _COUNTED_ROWS = 200_000
 #: libpq would wait for minutes on a host that does not answer.
 _CONNECT_SECONDS = 10
+#: If the network fails without a word, these end the wait after a minute and not after hours.
+_KEEPALIVES = "keepalives_idle=30&keepalives_interval=10&keepalives_count=3"
 #: Small batches keep memory low, and let the server work while the last batch is stored.
 _BATCH_BYTES = 4 << 20
 
@@ -185,16 +187,11 @@ class PostgreSQL(Server):
 
 
 def _uri(url: str) -> str:
-    """The URL as libpq takes it, with a time limit for connecting unless the user has set one.
-
-    >>> _uri("postgresql+psycopg://me@host/db?connect_timeout=3")
-    'postgresql://me@host/db?connect_timeout=3'
-    """
+    """The URL as libpq takes it. The user's own parameters come last, and so override ours."""
     rest = url.partition("://")[2]
     # libpq would take the end of such a password for a host, and send it to the name server.
     if "@" in re.sub(r"^[^@/]*@|\?\w+=.*", "", rest):
         raise UsageError("in the password of a URL, write @ as %40 and / as %2F")
-    if "connect_timeout=" not in rest and "PGCONNECT_TIMEOUT" not in os.environ:
-        has_parameters = "?" in rest.rpartition("@")[2] or re.search(r"\?\w+=", rest)
-        rest += f"{'&' if has_parameters else '?'}connect_timeout={_CONNECT_SECONDS}"
-    return f"postgresql://{rest}"
+    place, *own = re.split(r"\?(?=\w+=)", rest, maxsplit=1)
+    timeout = [] if "PGCONNECT_TIMEOUT" in os.environ else [f"connect_timeout={_CONNECT_SECONDS}"]
+    return f"postgresql://{place}?{'&'.join([*timeout, _KEEPALIVES, *own])}"
