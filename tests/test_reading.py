@@ -47,6 +47,16 @@ CLEAN = [["name", "n"], ["Ann", 1], ["Bob", 2]]
         ("'name','n'\n---,---\nAnn,1\nBob,2\n", ""),
         ("name,n\nAnn,1\n,\nBob,2\n", "no cells, first on line 3"),
         ("name,n\nAnn,1\nBob,2\nTotal,3\n", '"Total, 3"'),
+        ("name,n\nTotal,3\nAnn,1\nBob,2\n", '"Total, 3"'),
+        ("name,n\n----,-\nAnn,1\nBob,2\n", ""),
+        ("name,n\nAnn,1\n\ufeffname,n\nBob,2\n", "repeating the header"),
+        ("name,n\nAnn,1\n# paused, resumed\nBob,2\n", "as comments, first on line 3"),
+        ("name,n\nAnn,1\nBob,2\n\nshop,town\nA,York\n", "second table starts on line 5"),
+        ("name,n\nstring,int\nAnn,1\nBob,2\n", "line 2"),
+        ("Staff,March,2024\nname,n\nAnn,1\nBob,2\n", "1 line above"),
+        ("'name','n'\n'Ann',1\n'Bob',2\n", "single quotes"),
+        ('"name,n"\n"Ann,1"\n"""Bob"",2"\n', "without the quotes"),
+        ('name,n\n="Ann",1\n"=""Bob""",2\n', ""),
         ("name,n\nAnn,1\nBob,2\n(2 rows)\n", "1 line below"),
         ("```csv\nname,n\nAnn,1\nBob,2\n```\n", "1 line below"),
         ("name,n\nAnn,1\nBob,2\n".encode("utf-16-le"), "utf-16"),
@@ -86,6 +96,11 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, caplog, content, sa
         ("Staff, by city\na,b,c\nd,e,f\ng,h,i\n", [["d", "e", "f"], ["g", "h", "i"]]),
         ("Exported,2024-01-31,\na,b,c\nd,e,f\ng,h,i\n", [["d", "e", "f"], ["g", "h", "i"]]),
         ('a,b,c\n1,"x,y\n2,z,5"\n3,u,v\n', [[1, '"x', "y"], [2, "z", '5"'], [3, "u", "v"]]),
+        ("n,a,b\nx,NA,NA\ny,,\nz,1,2\n", [["x", None, None], ["y", None, None], ["z", 1, 2]]),
+        ("n,a\nx,1\ny,2\nz,3\n,7\n", [["x", 1], ["y", 2], ["z", 3], [None, 7]]),
+        ("yes,no\nno,no\nyes,no\n", [["no", "no"], ["yes", "no"]]),
+        ("a,b\nx\\, y,C:\\dir\n\\N,z\n", [["x, y", "C:\\dir"], [None, "z"]]),
+        ("a,b\nC:\\,1\nD:\\,2\n", [["C:\\", 1], ["D:\\", 2]]),
         ("0,1\n5,9\n7,3\n", [[5, 9], [7, 3]]),
         ("1,2\n3,4\n5,6\n", [[1, 2], [3, 4], [5, 6]]),
         ("x  y\n1  2.5\n3 14.5\n", [[1, 2.5], [3, 14.5]]),
@@ -127,6 +142,28 @@ def test_no_row_is_taken_for_a_title_or_footer(read, content, rows):
 def test_a_column_is_typed_only_without_loss(read, cells, values):
     rows = read("id\tx\n" + "".join(f"1\t{cell}\n" for cell in cells))
     assert [x for _, x in rows[1:]] == (values or cells)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Shop,2023,,2024,\n,n,sum,n,sum", "Shop,2023 n,2023 sum,2024 n,2024 sum"),
+        (
+            ",Sales,Sales,Cost,Cost\nShop,2023,2024,2023,2024",
+            "Shop,Sales 2023,Sales 2024,Cost 2023,Cost 2024",
+        ),
+        ("Price,Low,High,Open,Close\nTicker,X,X,X,X\nDay,,,,", "Day,Low,High,Open,Close"),
+        ("Id,Q1,Q2,Q3,Q4\nWho?,Age?,Height?,Weight?,Pets?", "Id,Q1,Q2,Q3,Q4"),
+        (",,Sales,,\nShop,a,b,c,d", "Shop,a,b,c,d"),
+    ],
+)
+def test_a_header_of_several_rows_gives_each_column_one_name(read, header, names):
+    rows = [["x", 1, 2, 3, 4], ["y", 5, 6, 7, 8]]
+    assert read(f"{header}\nx,1,2,3,4\ny,5,6,7,8\n") == [names.split(","), *rows]
+
+
+def test_a_short_header_that_starts_with_a_key_fits_from_the_left(read):
+    assert read("id,x\n1,a,5\n2,b,6\n")[0] == ["id", "x", "column3"]
 
 
 def test_aligned_cells_may_hold_single_spaces(read, caplog):

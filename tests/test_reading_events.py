@@ -72,6 +72,27 @@ def test_a_title_about_failures_is_a_title(read):
     assert read(f"Failed payments\n{KEYED}") == (200, ["title_lines"])
 
 
+@pytest.mark.parametrize(
+    ("lines", "size", "kinds"),
+    [
+        ("id,city\n", 401, ["repeated_headers"]),
+        ("# paused, resumed\n", 401, ["comment_lines"]),
+        ("7,York\\, North\n", 402, []),
+        ("\nunknown,York\n", 402, ["empty_rows"]),
+        ("\nShops\ncode,town\n", 201, ["other_tables"]),
+    ],
+)
+def test_what_interrupts_the_rows_is_found_far_below_the_top(read, lines, size, kinds):
+    rows = KEYED.partition("\n")[2]
+    assert read(f"{KEYED}200,Hull\n{lines}{rows}") == (size, kinds)
+
+
+def test_sums_prove_a_row_of_totals_that_has_no_label(read):
+    rows = "area,n,x\n" + "".join(f"Area {n},{n},1.5\n" for n in range(200))
+    assert read(f"{rows},19900,300\n") == (200, ["total_rows"])
+    assert read(f"{rows},19900,7\n") == (201, [])
+
+
 def test_learned_checks_pass_only_the_form_of_footer_that_they_saw(subtab, tmp_path):
     (path := tmp_path / "t.csv").write_text(f"{KEYED}(200 rows)\n")
     checks = tmp_path / "c.toml"

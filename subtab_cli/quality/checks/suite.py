@@ -41,6 +41,8 @@ _SEVERE_EVENTS = (
     EventKind.LONG_ROWS,
     EventKind.ABSENT_COLUMNS,
     EventKind.ERROR_MESSAGES,
+    EventKind.OTHER_TABLES,
+    EventKind.PARTIAL_TABLES,
 )
 
 _KINDS = {kind.key: kind for kind in CHECK_CLASSES}

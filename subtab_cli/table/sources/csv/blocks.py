@@ -5,6 +5,8 @@ become bitmaps of 64-bit words. A prefix XOR of the quote bitmap marks the bytes
 population counts give the number of fields in each record.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from subtab_cli.arrays import Array
@@ -47,6 +49,20 @@ def record_ends(block: bytes, layout: Layout) -> Array | None:
         return None
     empty = separators + len(layout.newline)
     return None if ends[0] < empty or (np.diff(ends) == empty).any() else ends + 1
+
+
+def has_record_starting(block: bytes, ends: Array, prefixes: Iterable[bytes]) -> bool:
+    """Whether any of a block's records, which have these `ends`, starts with one of the texts."""
+    data, starts = np.frombuffer(block, np.uint8), np.concatenate(([0], ends[:-1]))
+    for prefix in prefixes:
+        matching = starts
+        for at, byte in enumerate(prefix):
+            matching = matching[data.take(matching + at, mode="clip") == byte]
+            if not len(matching):
+                break
+        else:
+            return True
+    return False
 
 
 def _may_join_rows(delimiters: Array, outside: Array, width: int) -> bool:

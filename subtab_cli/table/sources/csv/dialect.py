@@ -3,26 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from subtab_cli.notes import note
-from subtab_cli.spelling import option
-from subtab_cli.table.sources.csv import header
-from subtab_cli.table.sources.csv.error_messages import is_error_message
-from subtab_cli.table.sources.csv.lines import Dialect, Record, read_records
+from subtab_cli.table.sources.csv.lines import Dialect, Quoting, Record, read_records
+from subtab_cli.table.sources.text.error_messages import is_error_message
+from subtab_cli.table.sources.text.shapes import is_clear_header, shape
+from subtab_cli.table.sources.text.skipped import CODE_FENCE
 from subtab_cli.table.storage.file import File
 
 #: The earlier one wins a tie, since commas are common inside cells and the others are not.
 _DELIMITERS = "\t\x01\x1f;|,"
-#: The dialects of a table whose columns are aligned with spaces.
-ALIGNED = (Dialect(" ", spaced=True), Dialect(" ", spaced=True, gaps=True))
+#: A way of quoting is tried only if the first lines hold its sign.
+_SIGNS = {
+    Quoting.BACKSLASH: re.compile(r"\\[\t;|,\"\r\n]"),
+    Quoting.LINE: re.compile(r'^"(?:[^"\n]|"")*[\t;|,](?:[^"\n]|"")*"\r?$', re.MULTILINE),
+    Quoting.SINGLE: re.compile(r"(?:^|[\t;|,] ?)'.*'(?:[\t;|,\r]|$)", re.MULTILINE),
+}
 
 # These limits were chosen by experiment.
-#: The number of title lines that an aligned table may have, and the rows that it then needs.
-MAX_ALIGNED_TITLES = 4
-_MIN_ROWS_WITH_TITLES = 20
-_MIN_ALIGNED_ROWS = 3
 #: The head of a file is this many records that are not blank, within `_HEAD_LINES` records.
 _HEAD_RECORDS = 120
 _HEAD_LINES = 20 * _HEAD_RECORDS
@@ -55,6 +54,14 @@ class Layout:
     newline: str
     #: Whether lines end in a delimiter, so that a cell in the last column is one too many.
     trailing_delimiter: bool = False
+    #: The lines above the rows as written, which are skipped where they come again.
+    top_lines: frozenset[str] = frozenset()
+    #: Whether a line that starts with # may be a comment, since the first rows do not start so.
+    comments: bool = False
+    #: Whether cells are written as ="00123", which keeps a spreadsheet from changing them.
+    formulas: bool = False
+    #: The positions of the columns of numbers or dates, while a second table may yet be found.
+    values: tuple[int, ...] | None = None
 
     @property
     def width(self) -> int:
@@ -66,18 +73,40 @@ def find_dialect(file: File, start: int, given: str | None) -> tuple[Dialect | N
 
     `given` is the delimiter if it is known already.
     """
-    if given == " ":
-        tried = {each: _head(file, start, each) for each in (*ALIGNED, Dialect(" "))}
-        return max(tried.items(), key=lambda pair: _consistency(pair[1]))
     default = _head(file, start, Dialect(given or ","))
     heads = {given: default} if given else _candidates(file, start, default)
-    best = max(heads, key=lambda delimiter: _score(heads[delimiter], delimiter), default=None)
-    if best is None or (not given and _is_one_column(heads[best], best)):
-        return _aligned_dialect(file, start) or (None, default)
-    if _is_padded(heads[best]):
-        spaced = Dialect(best, spaced=True)
+    tried = {Dialect(delimiter): head for delimiter, head in heads.items()}
+    for plain, head in list(tried.items()):
+        for dialect in _quotings(plain, head):
+            if _is_better(other := _head(file, start, dialect), head, dialect, bool(given)):
+                tried = {dialect: other} | tried
+    best = max(tried, key=lambda each: _score(tried[each], each.delimiter), default=None)
+    if best is None or (not given and _is_one_column(tried[best], best.delimiter)):
+        return None, default
+    if _is_padded(tried[best]):
+        spaced = replace(best, spaced=True)
         return spaced, _head(file, start, spaced)
-    return Dialect(best), heads[best]
+    return best, tried[best]
+
+
+def _quotings(plain: Dialect, head: Sequence[Record]) -> list[Dialect]:
+    text, spaced = "".join(record.text for record in head), _is_padded(head)
+    return [
+        Dialect(plain.delimiter, spaced, way) for way, sign in _SIGNS.items() if sign.search(text)
+    ]
+
+
+def _is_better(head: list[Record], plain: list[Record], dialect: Dialect, given: bool) -> bool:
+    """Whether a way of quoting, which gives this `head`, fits better than the `plain` one."""
+    gain = _consistency(head) - _consistency(plain)
+    if dialect.quoting is Quoting.LINE:
+        # A column of names such as "Lee, Ann" is in quotes too.
+        first = _first_fields(head)
+        return gain > 0 and len(first) > 1 and not is_prose(first) and not given
+    if dialect.quoting is Quoting.SINGLE and not given and gain == 0:
+        texts = [cell for record in plain[1:] for cell in record.cells if shape(cell) == "text"]
+        return 2 * sum(cell[0] == cell[-1] == "'" for cell in texts) > len(texts)
+    return gain > 0
 
 
 def _head(file: File, start: int, dialect: Dialect) -> list[Record]:
@@ -105,14 +134,6 @@ def _candidates(file: File, start: int, by_comma: list[Record]) -> dict[str, lis
         # One delimiter fits every line, so drop those for which the first line would be a title.
         return {delimiter: own for delimiter, own in heads.items() if len(_first_fields(own)) > 1}
     return heads
-
-
-def _aligned_dialect(file: File, start: int) -> tuple[Dialect, list[Record]] | None:
-    for dialect in ALIGNED:
-        if _is_aligned(head := _head(file, start, dialect)):
-            note(f"read spaces as the delimiter; {option('delimiter')} overrides")
-            return dialect, head
-    return None
 
 
 def _is_padded(head: Sequence[Record]) -> bool:
@@ -158,7 +179,7 @@ def _score(head: Sequence[Record], delimiter: str) -> float:
     unsplit = sum(
         bool(others.search(field))
         and f'"{field[:_SCORED_LENGTH]}' not in text
-        and header.shape(field) == "text"
+        and shape(field) == "text"
         for field, text in cells
     )
     return consistency - unsplit / len(cells)
@@ -177,8 +198,10 @@ def _is_one_column(head: Sequence[Record], delimiter: str) -> bool:
         return False
     wide = next(at for at, row in enumerate(rows) if len(row) == width)
     share = sum(len(row) == width for row in rows[wide:]) / max(1, sum(map(any, rows[wide:])))
-    if header.is_clear_header(rows[wide], rows[wide + 1 :]) and share > _WIDE_SHARE:
+    if is_clear_header(rows[wide], rows[wide + 1 :]) and share > _WIDE_SHARE:
         return False
+    if sum(map(any, rows[:wide])) > 2 * len(rows[wide:]):
+        return True
     if wide and not any(rows[wide - 1]):
         return share <= _WIDE_SHARE
     prose = head[wide].fields[1].startswith(" ")
@@ -187,18 +210,5 @@ def _is_one_column(head: Sequence[Record], delimiter: str) -> bool:
 
 
 def _is_preamble(row: Sequence[str]) -> bool:
-    comment = len(row) == 1 and row[0].startswith(("# ", header.CODE_FENCE))
+    comment = len(row) == 1 and row[0].startswith(("# ", CODE_FENCE))
     return comment or is_error_message(row[:1])
-
-
-def _is_aligned(head: Sequence[Record]) -> bool:
-    """Whether the lines below any titles have equal numbers of cells, with numbers in several."""
-    rows = [list(filter(None, record.cells)) for record in head if record.fields]
-    rows = [row for row in rows if not header.is_horizontal_rule(row)]
-    if len(rows) > _MIN_ROWS_WITH_TITLES:
-        titles = takewhile(lambda row: len(row) != len(rows[-1]), rows[:MAX_ALIGNED_TITLES])
-        rows = rows[len(list(titles)) :]
-    if len(rows) < _MIN_ALIGNED_ROWS or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
-        return False
-    shapes = list(header.value_columns(rows[1:]).values())
-    return shapes.count("number") > 1 and header.shape(" ".join(rows[1])) != "date"

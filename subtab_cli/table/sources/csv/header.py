@@ -1,80 +1,29 @@
-"""Heuristics for the top of a delimited file: which lines are titles, the header and units."""
+"""Heuristics for the top of a delimited file: which lines are titles, and which the header."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile
 
-from subtab_cli.table.schema.formats import MISSING_WORDS
-from subtab_cli.table.sources.csv.error_messages import is_error_message
-
-Row = Sequence[str]
-
-#: Opens and closes a Markdown code block, in which chat assistants return CSV.
-CODE_FENCE = "```"
+from subtab_cli.table.sources.text.error_messages import is_error_message
+from subtab_cli.table.sources.text.names import names_groups
+from subtab_cli.table.sources.text.shapes import (
+    SHAPE_ROWS,
+    Row,
+    count_filled,
+    is_all_text,
+    is_clear_header,
+    is_year,
+    shape,
+    value_columns,
+)
+from subtab_cli.table.sources.text.skipped import CODE_FENCE
 
 # These limits were chosen by experiment.
-#: The number of rows from which a column's shape is judged.
-_SHAPE_ROWS = 20
-#: A column holds values if fewer than one in this many of its cells are text.
-_TEXT_ONE_IN = 3
 #: The header must be within this many rows of the top.
 _MAX_TITLE_ROWS = 60
 #: To judge whether a row is a title, at most this many rows below it are looked at.
 _LOOKAHEAD_ROWS = 12
 #: A first row of consecutive numbers is data if one of this many next rows is like it.
 _SIMILAR_ROWS = 3
-_MAX_UNIT_LENGTH = 15
-_YEARS = range(1800, 2101)
-#: Only the start of a cell is matched against `_SHAPE`, so that long cells cost no more time.
-_SHAPE_LENGTH = 100
-
-_SHAPE = re.compile(
-    r"(?P<date>\d{1,4}([-/.])\d\d?\2\d{1,4}(?:[ T].*)?|\d\d?:\d\d.*|\d{4}-\d\d"
-    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}(?: .*)?|[a-z]{3,9} \d\d?, \d{4}(?: .*)?)"
-    r"|(?P<number>[-+−(]?[$€£]?\.?\d[\d.,'\s]*(?:e[-+]?\d+)?[-%)]?)"
-    r"|(?P<boolean>true|false)",
-    re.IGNORECASE,
-)
-_BRACKETED = re.compile(r"[\[(].*[\])]|-*")
-_UNIT = re.compile(
-    r"[\[(].+[\])]|[%‰$€£¥°].*|(?:[nuµμmcdhkMG]?(?:m|g|s|l|L|Pa|bar|Wh?|V|A|Hz|J|N|mol|B)"
-    r"|h|hrs?|min|sec|K|t|ft|in|mi|lbs?|oz|pct|ppm|rpm|mph|kcal|deg ?[CF]?|USD|EUR|GBP|CHF|pcs"
-    r"|seconds|minutes|hours|days|years)"
-    r"[23²³]?(?:[/ ].+)?"
-)
-
-
-def shape(cell: str) -> str | None:
-    """Roughly what a cell holds: "date", "number", "boolean" or "text". None if it is missing."""
-    if cell.lower() in MISSING_WORDS:
-        return None
-    found = _SHAPE.fullmatch(cell[:_SHAPE_LENGTH])
-    return str(found.lastgroup) if found else "text"
-
-
-def value_columns(rows: Sequence[Row]) -> dict[int, str]:
-    """The shape of each column, by position, whose first rows are mostly not text."""
-    shapes = {}
-    for at, cells in enumerate(zip_longest(*rows[:_SHAPE_ROWS], fillvalue="")):
-        counts = Counter(filter(None, map(shape, cells)))
-        if counts and _TEXT_ONE_IN * counts["text"] < counts.total():
-            shapes[at] = counts.most_common(1)[0][0]
-    return shapes
-
-
-def count_filled(row: Row) -> int:
-    return sum(map(bool, row))
-
-
-def is_all_text(row: Row) -> bool:
-    return set(map(shape, row)) == {"text"}
-
-
-def is_clear_header(row: Row, below: Sequence[Row]) -> bool:
-    """Whether there are columns of numbers, dates or booleans, and the row has text above each."""
-    columns = [at for at in value_columns(below) if at < len(row) and row[at]]
-    return bool(columns) and all(shape(row[at]) == "text" for at in columns)
 
 
 def title_rows(rows: Sequence[Row], width: int) -> int:
@@ -97,14 +46,35 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
         # A first line such as "ERROR: ..." is skipped, unless the next line has ": " too, which
         # suggests that the file is a log.
         return fence or (is_error_message(row) and ": " not in following[0])
+    if row[0][:1] != "#" and _starts_header(row, below):
+        return False
     return (
         len(row) == 1
         or (count_filled(row) == 1 and bool(row[0]))
+        or _is_misfit(row, below, width)
         or _is_comment(row, following, width)
         or _starts_metadata_block(row, below, width)
         or _is_date_line(row, following, width)
         or _is_above_fuller_header(row, below, width)
     )
+
+
+def _starts_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row names groups of columns, or a table that a blank line parts from another."""
+    if names_groups(row, below[0]) and is_clear_header(below[0], below[1:]):
+        return True
+    block = list(takewhile(any, below))
+    is_table = 1 < len(block) < len(below) and {count_filled(row)} == set(map(count_filled, block))
+    return is_table and count_filled(row) > 2 and is_clear_header(row, block[:1])
+
+
+def _is_misfit(row: Row, below: Sequence[Row], width: int) -> bool:
+    """Whether a row has one cell or too many, and the next is plainly the header."""
+    names, *data = filter(any, below)
+    if len(names) != width or not is_all_text(list(filter(None, names))):
+        return False
+    is_lone = 1 == count_filled(row) < count_filled(names) - 1
+    return is_lone or (count_filled(row) > width and is_clear_header(names, data))
 
 
 def _is_comment(row: Row, following: Row, width: int) -> bool:
@@ -152,22 +122,19 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
     below = [other for other in below if any(other)]
     columns = {at: own for at, own in value_columns(below or [row]).items() if at < len(row)}
     shapes = {at: shape(row[at]) for at in columns}
-    if not any(shapes.values()) or any(shapes[at] not in (None, columns[at]) for at in columns):
+    unlike = [own for at, own in shapes.items() if own not in (None, columns[at])]
+    if not any(shapes.values()) or "text" in unlike or 2 * len(unlike) >= len(columns):
         return True
     if not below:
         return 2 * len(columns) <= len(row) or _has_numbered_names(row)
-    if all(_is_year(row[at]) for at in columns):
+    if all(is_year(row[at]) for at in columns):
         # Years are names only if the cells below them are not years too.
-        cells = [other[at] for other in below[:_SHAPE_ROWS] for at in columns if at < len(other)]
+        cells = [other[at] for other in below[:SHAPE_ROWS] for at in columns if at < len(other)]
         if len(columns) == 1:
             return len(row) > 1 and not any(cell.isdecimal() and len(cell) > 3 for cell in cells)
-        if 2 * sum(map(_is_year, cells)) > len(cells):
+        if 2 * sum(map(is_year, cells)) > len(cells):
             return False
     return _has_numbered_names(row) and not any(map(_has_numbered_names, below[:_SIMILAR_ROWS]))
-
-
-def _is_year(cell: str) -> bool:
-    return len(cell) == len("2024") and cell.isdecimal() and int(cell) in _YEARS
 
 
 def _has_numbered_names(row: Row) -> bool:
@@ -177,24 +144,7 @@ def _has_numbered_names(row: Row) -> bool:
         return False
     numbers = list(map(int, cells))
     steps = {after - before for before, after in pairwise(numbers)}
-    if all(map(_is_year, cells)):
+    if all(map(is_year, cells)):
         return bool(steps) and (min(steps) > 0 or max(steps) < 0)
     labelled = numbers[0] == 1 and len(numbers) > 2 and shape(row[0]) != "number"
     return steps == {1} and (numbers[0] == 0 or labelled)
-
-
-def is_horizontal_rule(row: Row) -> bool:
-    """Whether a row holds only runs of dashes or equals signs."""
-    return any(row) and all(re.fullmatch(r"(:?-{3,}:?|={3,})?", cell) for cell in row)
-
-
-def is_units(row: Row, below: Sequence[Row]) -> bool:
-    """Whether the row under the header holds units of measurement."""
-    columns = value_columns(below)
-    units = [cell for at, cell in enumerate(row) if at in columns and cell]
-    others = [cell for at, cell in enumerate(row) if at not in columns]
-    if not is_all_text(units) or max(map(len, units)) > _MAX_UNIT_LENGTH:
-        return False
-    # Other words, such as "unknown" or "?", are more likely bad cells in a row of data.
-    known = any(map(_UNIT.fullmatch, units)) or (len(row) > 1 and set(units) == {"-"})
-    return known and all(map(_BRACKETED.fullmatch, others))

@@ -2,8 +2,8 @@
 
 import codecs
 import re
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice, takewhile
 
 from subtab_cli.errors import InputError, UsageError
@@ -12,25 +12,41 @@ from subtab_cli.options.reading import Reading
 from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.csv import footer, header
-from subtab_cli.table.sources.csv.dialect import (
-    ALIGNED,
-    MAX_ALIGNED_TITLES,
-    Layout,
-    find_dialect,
-    is_prose,
-    usual_width,
-)
-from subtab_cli.table.sources.csv.error_messages import is_error_message
+from subtab_cli.table.sources.csv.dialect import Layout, find_dialect, is_prose, usual_width
 from subtab_cli.table.sources.csv.lines import (
     Dialect,
     Record,
     describe_line,
+    line_number,
     read_lines,
+    read_records,
     split_loosely,
 )
+from subtab_cli.table.sources.text.names import (
+    header_rows,
+    is_horizontal_rule,
+    is_units,
+    names_from,
+)
+from subtab_cli.table.sources.text.second_table import starts_table
+from subtab_cli.table.sources.text.shapes import (
+    Row,
+    is_all_text,
+    is_clear_header,
+    shape,
+    value_columns,
+)
+from subtab_cli.table.sources.text.skipped import (
+    kind_of_footer,
+    kind_of_title,
+    quote,
+    report_other_table,
+    report_skipped,
+)
+from subtab_cli.table.sources.text.totals import has_total_label, is_total, may_be_total
+from subtab_cli.table.sources.text.unsplit import note_if_unsplit
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import check_width
-from subtab_cli.words import plural
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _LINE_ENDS = frozenset(("\n", "\r\n", "\r"))
@@ -43,8 +59,14 @@ _COMPARED_RECORDS = 20
 #: If more than this share of rows have a value in an unnamed last column, it is a real column and
 #: not a trailing delimiter.
 _MAX_OVERFLOW_SHARE = 0.1
-#: The number of characters of a line that a note quotes.
-_QUOTED_LENGTH = 40
+#: Rows of up to this many bytes are all read to test whether one of them holds the others' sums.
+_SUMMED_BYTES = 1 << 21
+#: Only this many lines above the rows are looked for among them, to bound the time.
+_MAX_TOP_LINES = 6
+
+_FORMULA = re.compile(r'="[^"]*"')
+#: A header that starts with such a name has named the rows' labels, even if it is one name short.
+_KEY_NAME = re.compile(r"(.*[ _])?(id|key|no|nr|index|name|date|time|timestamp)|#", re.IGNORECASE)
 
 
 def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> Layout:
@@ -59,23 +81,72 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
     rows = [record.cells if found else [",".join(record.cells)] for record in head]
     if not any(map(any, rows)):
         raise InputError(f"{file.name} is empty")
+    if not found:
+        note_if_unsplit([row[0] for row in rows if row[0]], file.name)
+    if dialect.quoting:
+        note(f"read {dialect.quoting.value} in {file.name}")
     width = usual_width(rows)
     check_width(width, file.name)
     first = next(at for at, row in enumerate(rows) if any(row))
     if reading.get("skip") is None:
-        _join_split_titles(rows, head, first, dialect, width)
+        if _is_sentence(head[first], head[first + 1 :], width):
+            rows[first] = [f"{dialect.delimiter} ".join(rows[first])]
         first = header.title_rows(rows, width)
-        _report_titles(file, head[:first], rows[:first])
+        titles = zip(head[:first], rows, strict=False)
+        lines = [(kind_of_title(row), record.start, row) for record, row in titles if any(row)]
+        report_skipped(lines, "above", partial(describe_line, file))
+    end = file.path.stat().st_size
+    if cut := _second_table(rows, first):
+        report_other_table(file.name, line_number(file, head[cut].end))
+        end, head, rows = head[cut].start, head[:cut], rows[:cut]
+        width = usual_width(rows[first:])
     names, body = _names(file, head, rows, first, width, reading)
     check_width(len(names), file.name)
     begin = head[body].start if body < len(head) else head[-1].end
-    whole = head[-1].end == file.path.stat().st_size
-    end = _end(file, begin, dialect, rows[body:], len(names), whole)
+    begin, end = _without_totals_and_footer(
+        file, head[body:], rows[body:], begin, end, dialect, len(names)
+    )
     newline = "\r\n" if head[first].text.endswith("\r\n") else "\n"
     trailing = not from_sheet and _has_trailing_delimiter(names, head[body:], dialect)
     if body > first and not trailing:
         _report_unnamed(file, head[body:], len(rows[first]), names)
-    return Layout(dialect, tuple(names), begin, end, newline, trailing)
+    data = [row for row in rows[body:] if len(row) == len(names) > 1]
+    return Layout(
+        dialect,
+        tuple(names),
+        begin,
+        end,
+        newline,
+        trailing,
+        top_lines=_top_lines(head[:body], rows[first], data),
+        comments=bool(data)
+        and all(row[0][:1] != "#" or row[0][:2] == "# " for row in data)
+        and not all(row[0][:1] == "#" for row in data),
+        formulas=any(_FORMULA.fullmatch(cell) for row in data for cell in row),
+        values=tuple(value_columns(data)) if data and body > first else None,
+    )
+
+
+def _second_table(rows: Sequence[Row], first: int) -> int | None:
+    """The blank row after which another table starts, if that is among the first `rows`."""
+    for at in range(first + 2, len(rows)):
+        above = list(filter(any, rows[first + 1 : at])) if not any(rows[at]) else []
+        if (
+            above
+            and len(rows[first]) > 1
+            and starts_table(rows[at + 1 :], rows[first], value_columns(above))
+        ):
+            return at
+    return None
+
+
+def _top_lines(top: Sequence[Record], names: Row, data: Sequence[Row]) -> frozenset[str]:
+    """The lines above the rows, unless a row of `data` could be the same as the header."""
+    others = (row for row in data if [row[0].lstrip("\ufeff"), *row[1:]] != names)
+    alike = any(a == b != "" for row in others for a, b in zip(row, names, strict=False))
+    if not data or "text" not in map(shape, names) or (alike and not is_clear_header(names, data)):
+        return frozenset()
+    return frozenset(r.text.rstrip("\r\n") for r in top[-_MAX_TOP_LINES:] if any(r.cells))
 
 
 def _start(file: File, reading: Reading) -> tuple[int, str | None]:
@@ -95,52 +166,15 @@ def _start(file: File, reading: Reading) -> tuple[int, str | None]:
     return start, given
 
 
-def _join_split_titles(
-    rows: list[list[str]], head: Sequence[Record], top: int, dialect: Dialect, width: int
-) -> None:
-    """Rejoin, in place, title lines that were split into cells at their commas or spaces."""
-    if _is_sentence(head[top], head[top + 1 :], width):
-        rows[top] = [f"{dialect.delimiter} ".join(rows[top])]
-    if dialect in ALIGNED:
-        for at in range(top, min(top + MAX_ALIGNED_TITLES, len(rows))):
-            if len(rows[at]) in (width, width - 1):  # a header may be one name short
-                break
-            rows[at] = [" ".join(rows[at])]
-
-
 def _is_sentence(line: Record, below: Sequence[Record], width: int) -> bool:
     """Whether a first line's delimiters are punctuation, as in the title "Sales, March 2024"."""
     records = [record for record in below[:_COMPARED_RECORDS] if record.fields]
     if width == 1 or len(records) < 2 or not is_prose(line.fields) or is_prose(records[0].fields):
         return False
     names, *rows = (record.cells for record in records)
-    if len(names) != width or not header.is_all_text(names):
+    if len(names) != width or not is_all_text(names):
         return False
-    return len(line.fields) != width or header.is_clear_header(names, rows)
-
-
-def _report_titles(file: File, records: Sequence[Record], rows: Sequence[list[str]]) -> None:
-    # A title such as "Failed payments" is no error, so only what `is_error_message` accepts is one.
-    lines = [
-        (EventKind.ERROR_MESSAGES if is_error_message(row) else EventKind.TITLE_LINES, record, row)
-        for record, row in zip(records, rows, strict=True)
-        if any(row)
-    ]
-    _report_skipped(file, lines, "above", f"; {option('skip')} overrides")
-
-
-def _report_skipped(
-    file: File, lines: Sequence[tuple[EventKind, Record, list[str]]], side: str, hint: str = ""
-) -> None:
-    """Report one event for each kind of skipped line, which quotes the first of that kind."""
-    by_kind = defaultdict(list)
-    for kind, record, row in lines:
-        by_kind[kind].append((record, row))
-    for kind, own in by_kind.items():
-        record, row = own[0]
-        skipped = f"skipped {plural(len(own), 'line')} {side} the table"
-        where = describe_line(file, record.start)
-        report_event(kind, len(own), f"{skipped}, from {where}: {_quote(row)}{hint}")
+    return len(line.fields) != width or is_clear_header(names, rows)
 
 
 def _names(
@@ -155,33 +189,38 @@ def _names(
     names, below = rows[first], [row for row in rows[first + 1 :] if any(row)]
     if reading.get("no_header"):
         return [""] * max(width, len(names)), first
-    if reading.get("skip") is None and not header.is_header(names, below):
+    count = header_rows(rows[first:])
+    if count == 1 and reading.get("skip") is None and not header.is_header(names, below):
         hint = f"{option('skip', 0)} makes it the header"
         note(f"found no header, so the first line is a row; {hint}")
         return [""] * max(width, len(names)), first
-    if all(re.fullmatch("'[^']+'", name) for name in names):
-        names = [name[1:-1] for name in names]
-    if _has_row_labels(names, below, width):
+    if count > 1:
+        names, below = names_from(rows[first : first + count]), below[count - 1 :]
+        role = (
+            "units"
+            if names == rows[first] and is_units(rows[first + 1], below)
+            else "part of the header"
+        )
+        where, second = describe_line(file, head[first + 1].start), quote(rows[first + 1])
+        report_event(EventKind.TITLE_LINES, count - 1, f"took {where} as {role}: {second}")
+    if all(re.fullmatch("""'[^']+'|="[^"]+\"""", name) for name in names):
+        names = [name.removeprefix("=")[1:-1] for name in names]
+    if _has_row_labels(names, below, width, head[-1].text.startswith('"')):
         short = f"the header on {describe_line(file, head[first].start)} is one name short"
         message = f"{short}, so the first column is taken to name the rows"
         report_event(EventKind.RENAMED_COLUMNS, 1, message)
         names = ["", *names]
     else:
         names = _resized(names, below, width)
-    if not below or rows[first + 1] is not below[0]:
-        return names, first + 1
-    if header.is_horizontal_rule(below[0]):
-        return names, first + 2
-    if header.is_units(below[0], below[1:]):
-        where = describe_line(file, head[first + 1].start)
-        report_event(EventKind.TITLE_LINES, 1, f"skipped {where} as units: {_quote(below[0])}")
-        return names, first + 2
-    return names, first + 1
+    body = first + count
+    return names, body + (body < len(rows) and is_horizontal_rule(rows[body]))
 
 
-def _has_row_labels(names: Sequence[str], below: Sequence[list[str]], width: int) -> bool:
+def _has_row_labels(names: Row, below: Sequence[Row], width: int, is_quoted: bool) -> bool:
     """Whether each row starts with a distinct label that has no name in the header, as R writes."""
     if len(below) < 2 or any(len(row) < width for row in below):
+        return False
+    if not is_quoted and _KEY_NAME.fullmatch(names[0]):
         return False
     return len({row[0] for row in below if len(row) == len(names) + 1 and row[-1]}) == len(below)
 
@@ -220,41 +259,53 @@ def _report_unnamed(file: File, body: Sequence[Record], named: int, names: Seque
         report_event(EventKind.LONG_ROWS, len(long), message)
 
 
-def _end(
-    file: File, start: int, dialect: Dialect, body: Sequence[list[str]], width: int, whole: bool
-) -> int:
-    """The byte at which the rows end and any footer starts."""
-    tail = _tail(file, start, dialect)
-    rows = [record.cells for record in tail]
+def _without_totals_and_footer(
+    file: File,
+    head: Sequence[Record],
+    body: Sequence[Row],
+    start: int,
+    end: int,
+    dialect: Dialect,
+    width: int,
+) -> tuple[int, int]:
+    """The bytes from `start` to `end` that hold rows of data. `body` has the cells of `head`."""
+    tail, describe = _tail(file, start, end, dialect), partial(describe_line, file)
+    rows, whole = [record.cells for record in tail], not head or head[-1].end == end
+    suspect = any(map(may_be_total, [*body[:1], *rows])) and all(
+        row[0] for row in body[1:] if any(row)
+    )
+    if suspect and not whole and end - start <= _SUMMED_BYTES:
+        records = takewhile(lambda record: record.start < end, read_records(file, start, dialect))
+        body, whole = [record.cells for record in records], True
     kept = len(tail) - footer.footer_rows(rows, body, width, whole)
-    skipped = zip(tail[kept:], rows[kept:], strict=True)
-    lines = [(footer.kind_of_footer(row), record, row) for record, row in skipped if any(row)]
-    _report_skipped(file, lines, "below")
-    data = [row for row in rows[:kept] if any(row)]
-    if data and footer.has_total_label(data[-1]) and sum(map(footer.has_total_label, data)) == 1:
-        note(f"kept the last row, {_quote(data[-1])}, which may hold totals")
+    skipped = list(zip(tail[kept:], rows[kept:], strict=True))
+    lines = [(kind_of_footer(row), record.start, row) for record, row in skipped if any(row)]
+    report_skipped(lines, "below", describe)
+    others = body[1 : len(body) - len(skipped)] if whole else None
+    if len(body) > 2 and is_total(body[0], others, 0 in value_columns(body[1:])):
+        report_skipped([(EventKind.TOTAL_ROWS, start, body[0])], "above", describe)
+        start, body = head[0].end, body[1:]
+    for side, own in ("first", body[:1]), ("last", list(filter(any, rows[:kept]))[-1:]):
+        if any(map(has_total_label, own)) and sum(row[:1] == own[0][:1] for row in body) < 2:
+            note(f"kept the {side} row, {quote(own[0])}, which may hold totals")
     # Blank lines at the end, or before the footer, need no note.
     while kept and not tail[kept - 1].text.strip(" \r\n\x1a"):
         kept -= 1
-    return tail[kept].start if kept < len(tail) else file.path.stat().st_size
+    return start, tail[kept].start if kept < len(tail) else end
 
 
-def _tail(file: File, start: int, dialect: Dialect) -> list[Record]:
-    """The last lines after byte `start`, each as a record."""
-    size = file.path.stat().st_size
-    begin = max(start, size - _TAIL_BYTES)
-    lines = list(read_lines(file, begin))[begin > start :][-_TAIL_LINES:]
+def _tail(file: File, start: int, end: int, dialect: Dialect) -> list[Record]:
+    """The last lines from byte `start` to byte `end`, each as a record."""
+    begin = max(start, end - _TAIL_BYTES)
+    with file.path.open("rb") as stream:
+        stream.seek(begin)
+        last = stream.read(end - begin).splitlines(keepends=True)[begin > start :][-_TAIL_LINES:]
+    lines = [line.decode("latin-1") for line in last]
     # A line with an odd number of quotes may be the end of a cell that spans lines.
     odd = [at for at, line in enumerate(lines) if line.count('"') % 2]
     lines = lines[odd[-1] + 1 :] if odd else lines
-    records, position = [], size - sum(map(len, lines))
+    records, position = [], end - sum(map(len, lines))
     for line in lines:
         records.append(Record(split_loosely(line, dialect), position, line))
         position += len(line)
     return records
-
-
-def _quote(row: Sequence[str]) -> str:
-    # Inner quotes are replaced, so that the code that masks quoted text finds its end.
-    text = ", ".join(filter(None, row)).replace('"', "'")
-    return f'"{text if len(text) <= _QUOTED_LENGTH else text[: _QUOTED_LENGTH - 1] + "…"}"'

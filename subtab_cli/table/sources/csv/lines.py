@@ -7,8 +7,9 @@ offsets in the file.
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
@@ -19,16 +20,21 @@ from subtab_cli.table.storage.limits import LONGEST_ROW, size_text
 _CHUNK_BYTES = 1 << 20
 
 
+class Quoting(Enum):
+    """The ways besides that of RFC 4180 to keep a delimiter in a cell, as notes name them."""
+
+    BACKSLASH = "a backslash as an escape"
+    LINE = "each line without the quotes around it"
+    SINGLE = "single quotes as quotes"
+
+
 @dataclass(frozen=True)
 class Dialect:
-    """How cells are separated. If `spaced`, spaces after a delimiter are not part of the cell.
-
-    With `gaps`, cells are separated by two or more spaces, and quotes are ordinary characters.
-    """
+    """How cells are separated. If `spaced`, spaces after a delimiter are not part of the cell."""
 
     delimiter: str
     spaced: bool = False
-    gaps: bool = False
+    quoting: Quoting | None = None
 
 
 class Record(NamedTuple):
@@ -65,11 +71,6 @@ def read_records(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
     """The records from byte `start` on. One with a stray quote is taken to end with its line."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     lines = read_lines(file, start)
-    if dialect.gaps:
-        for line in lines:
-            yield Record(split_loosely(line, dialect), start, line)
-            start += len(line)
-        return
     taken: list[str] = []
     returned: deque[str] = deque()
 
@@ -79,11 +80,8 @@ def read_records(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
             yield line
 
     while True:
-        reader = csv.reader(
-            feed(), delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True
-        )
         try:
-            for fields in reader:
+            for fields in _parse(feed(), dialect, strict=True):
                 text = "".join(taken)
                 yield Record(fields, start, text)
                 start += len(text)
@@ -101,6 +99,27 @@ def read_records(file: File, start: int, dialect: Dialect) -> Iterator[Record]:
             taken.clear()
 
 
+def _parse(lines: Iterable[str], dialect: Dialect, strict: bool = False) -> Iterator[list[str]]:
+    mark, quoting = dialect.delimiter, dialect.quoting
+    escapes = quoting in (Quoting.BACKSLASH, Quoting.SINGLE)
+    if escapes:
+        # `csv` drops every backslash, so those that escape nothing, as in \N, are doubled first.
+        idle = re.compile(rf"""(\\[\\"'\r\n{re.escape(mark)}])|\\""")
+        lines = (idle.sub(lambda found: found[1] or "\\\\", line) for line in lines)
+    reader = csv.reader(
+        lines,
+        delimiter=mark,
+        quotechar="'" if quoting is Quoting.SINGLE else '"',
+        escapechar="\\" if escapes else None,
+        skipinitialspace=dialect.spaced,
+        strict=strict,
+    )
+    if quoting is Quoting.LINE:
+        inner = Dialect(mark, dialect.spaced)
+        return (split_loosely(row[0], inner) if len(row) == 1 else row for row in reader)
+    return reader
+
+
 @cache
 def _loose_field(delimiter: str) -> re.Pattern[str]:
     """A regex for a delimiter and a field.
@@ -111,7 +130,7 @@ def _loose_field(delimiter: str) -> re.Pattern[str]:
     mark = re.escape(delimiter)
     ends = f" *(?={mark}|$)"
     return re.compile(
-        rf'{mark}(?: *"((?:[^"]|"")*+)"{ends}| *"((?:[^"\\]|\\.)*+)"{ends}'
+        rf'{mark}(?: *=?"((?:[^"]|"")*+)"{ends}| *"((?:[^"\\]|\\.)*+)"{ends}'
         rf'|"((?:[^"]|(?<!{mark})"(?!{ends})){{1,1000}}+)(?<!{mark})"{ends}|([^{mark}]*))'
     )
 
@@ -122,8 +141,8 @@ def split_loosely(line: str, dialect: Dialect) -> list[str]:
     >>> split_loosely('"Weird" Al,"a "big" one", "b,c","say \\"hi\\"","open', Dialect(","))
     ['"Weird" Al', 'a "big" one', 'b,c', 'say "hi"', '"open']
     """
-    if dialect.gaps:
-        return re.split(" {2,}", bare) if (bare := line.strip(" \r\n")) else []
+    if dialect.quoting in (Quoting.LINE, Quoting.SINGLE) or (dialect.quoting and '"' not in line):
+        return next(_parse([line.rstrip("\r\n")], dialect), [])
     line, fields = dialect.delimiter + line.rstrip("\r\n"), []
     for found in _loose_field(dialect.delimiter).finditer(line):
         doubled, escaped, inner, bare = found.groups()

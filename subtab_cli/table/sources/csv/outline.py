@@ -10,6 +10,7 @@ from subtab_cli.table.sources.csv.boundaries import Body, UnclearError
 from subtab_cli.table.sources.csv.dialect import Layout
 from subtab_cli.table.sources.csv.layout import find_layout
 from subtab_cli.table.sources.csv.lines import Dialect
+from subtab_cli.table.sources.drawn.read import is_drawn
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.kinds import format_of
 from subtab_cli.table.storage.file import File
@@ -50,6 +51,8 @@ def read_outline(
     if not head or 0 in head or not _keeps_ascii(reading) or format_of(ends) != "delimited":
         raise UnclearError
     decoded = as_utf8(engine, ends, reading.get("encoding"))
+    if is_drawn(decoded, reading):
+        raise UnclearError
     layout = find_layout(decoded, reading)
     if layout.dialect != Dialect(layout.dialect.delimiter):  # the proofs hold for plain CSV only
         raise UnclearError
@@ -58,7 +61,7 @@ def read_outline(
     above = lines[: text.count(b"\n", 0, layout.start)]
     below = list(islice(reversed(lines), len(text[layout.end :].splitlines())))
     start, end = sum(map(len, above)), size - sum(map(len, below))
-    if start > len(head) or b"\n" not in head:
+    if start > len(head) or b"\n" not in head or size - end > _TAIL_BYTES:
         raise UnclearError
     body = Body(read, start, end, layout.dialect.delimiter)
     return Outline(

@@ -18,6 +18,7 @@ from subtab_cli.table.sources.csv.dialect import Layout
 from subtab_cli.table.sources.csv.layout import find_layout
 from subtab_cli.table.sources.csv.repair import WellFormedFile, make_well_formed
 from subtab_cli.table.sources.csv.sampling import SampleCandidates
+from subtab_cli.table.sources.drawn.read import drawn_as_csv
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.joining import (
     distinct_names,
@@ -97,6 +98,7 @@ def prepare_file(
     """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
     if layout is None:
         file = as_utf8(engine, file, reading.get("encoding"))
+        file, reading = drawn_as_csv(engine, file, reading)
         layout = find_layout(file, reading, from_sheet=from_sheet)
     part = make_well_formed(engine, file, layout, candidates, before)
     part.report()
@@ -178,6 +180,9 @@ def _default_styles(part: WellFormedFile) -> tuple[Style, ...]:
 def _cells(part: WellFormedFile) -> dict[str, str]:
     """SQL for each of a file's columns, by name."""
     own = {name: f"c{at}" for at, name in enumerate(unique_names(part.names))}
+    if part.layout.formulas:
+        bare = """nullif(regexp_replace({}, '^="([^"]*)"$', '\\1'), '')"""
+        own = {name: bare.format(cell) for name, cell in own.items()}
     return own | partition_cells(part.file, own)
 
 
@@ -190,6 +195,7 @@ def _scan_groups(parts: Sequence[WellFormedFile]) -> list[list[WellFormedFile]]:
             part.has_header,
             part.layout.dialect,
             part.layout.newline,
+            part.layout.formulas,
             part.file.partitions,
         )
 
@@ -208,7 +214,7 @@ def _scan(run: Sequence[WellFormedFile], numbered: bool) -> str:
         f"new_line = '{ascii(part.layout.newline)[1:-1]}', "
         f"max_line_size = {line}, buffer_size = {_LINES_PER_BUFFER * line}, "
         """quote = '"', escape = '"', comment = '', auto_detect = false, """
-        "compression = 'none', hive_partitioning = false"
+        "nullstr = ['', '\\N'], compression = 'none', hive_partitioning = false"
     )
     return f"read_csv({file_list(each.path for each in run)}, {options})"
 

@@ -8,7 +8,8 @@ import csv
 import io
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,9 +20,11 @@ from subtab_cli.errors import InputError
 from subtab_cli.notes import working
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind, report_event
-from subtab_cli.table.sources.csv.blocks import record_ends
-from subtab_cli.table.sources.csv.dialect import Layout
+from subtab_cli.table.sources.csv.blocks import has_record_starting, record_ends
+from subtab_cli.table.sources.csv.dialect import Layout, is_prose
 from subtab_cli.table.sources.csv.lines import (
+    Dialect,
+    Quoting,
     Record,
     describe_line,
     line_number,
@@ -29,14 +32,24 @@ from subtab_cli.table.sources.csv.lines import (
     split_loosely,
 )
 from subtab_cli.table.sources.csv.sampling import SampleCandidates
+from subtab_cli.table.sources.text.second_table import LOOKAHEAD_ROWS, starts_table
+from subtab_cli.table.sources.text.skipped import report_other_table
 from subtab_cli.table.storage.file import File
 from subtab_cli.words import plural
 
 #: The bytes that are validated at a time. Chosen by experiment, for speed.
 BLOCK = 1 << 19
+#: A second table is looked for after this many blank lines, since some files have one to each row.
+_MAX_SEARCHED_BLANKS = 50
+#: The byte-order mark as Latin-1, which each of several files that were joined may start with.
+_BOM = "\xef\xbb\xbf"
+#: A row of the wrong width is split again in each way of quoting whose character it holds.
+_SIGNS = {None: '"', Quoting.LINE: '"', Quoting.BACKSLASH: "\\", Quoting.SINGLE: "'"}
 
 _NOTES = {
     "empty": "skipped {rows} with no cells, first on {line}",
+    "comment": "skipped {rows} as comments, first on {line}",
+    "repeat": "skipped {rows} repeating the header or a title, first on {line}",
     "short": "{rows} with too few cells, first on {line}: the rest are missing",
     "long": '{rows} with too many cells, first on {line}: the rest are in the column "extra"',
     "shifted": "{rows} with too many cells, first on {line}: the rest are blank, so cells "
@@ -50,6 +63,8 @@ _NOTES = {
 }
 _KINDS = {
     "empty": EventKind.EMPTY_ROWS,
+    "comment": EventKind.COMMENT_LINES,
+    "repeat": EventKind.REPEATED_HEADERS,
     **dict.fromkeys(("short", "cut"), EventKind.SHORT_ROWS),
     **dict.fromkeys(("long", "shifted", "overflow"), EventKind.LONG_ROWS),
     **dict.fromkeys(("quote", "span"), EventKind.STRAY_QUOTES),
@@ -84,6 +99,10 @@ class WellFormedFile:
 
 class _TooNarrowError(Exception):
     """A row has too many cells, so the pass must start again with a column for them."""
+
+
+class _SecondTableError(Exception):
+    """Another table follows the blank record that is its argument, so the pass must end there."""
 
 
 @dataclass
@@ -136,15 +155,15 @@ class _Repairer:
 
     def _fields(self, record: Record) -> list[str] | None:
         fields, width, dialect = record.fields, self.layout.width, self.layout.dialect
-        bare = record.text.strip(dialect.delimiter + "\r\n")
-        if not bare or (
-            (len(fields) != width or dialect.spaced) and _is_blank(bare, dialect.delimiter)
-        ):
-            self._count("empty", record)
+        if fault := self._why_no_row(record):
+            self._count(fault, record)
             return None
-        if len(fields) != width and '"' in bare and not record.loose and "\n" not in bare:
-            loose = split_loosely(record.text, dialect)
-            fields = loose if len(loose) == width else fields
+        bare = record.text.strip(dialect.delimiter + "\r\n")
+        if len(fields) != width and not record.loose and "\n" not in bare:
+            # The first lines may have given no sign of how a delimiter in a cell is written.
+            ways = [way for way, sign in _SIGNS.items() if sign in bare]
+            others = (split_loosely(record.text, replace(dialect, quoting=way)) for way in ways)
+            fields = next((own for own in others if len(own) == width), fields)
         if record.loose:
             self._check_quote(record)
         if len(fields) < width:
@@ -161,6 +180,26 @@ class _Repairer:
         elif self.layout.trailing_delimiter and fields[-1].strip(" \t"):
             self._count("overflow", record)
         return [*fields[:width], *[""] * (width + self.extra - min(width, len(fields)))]
+
+    def _why_no_row(self, record: Record) -> str | None:
+        layout, mark = self.layout, self.layout.dialect.delimiter
+        bare, misfit = record.text.strip(mark + "\r\n"), len(record.fields) != layout.width
+        if not bare or ((misfit or layout.dialect.spaced) and not bare.strip(mark + " \t\x1a")):
+            self._check_end(record)
+            return "empty"
+        if layout.comments and record.text[0] == "#" and (misfit or is_prose(record.fields)):
+            return "comment"
+        repeats = record.text.removeprefix(_BOM).rstrip("\r\n") in layout.top_lines
+        return "repeat" if repeats else None
+
+    def _check_end(self, blank: Record) -> None:
+        layout = self.layout
+        if layout.values is None or self.faults.get("empty", (0, 0))[0] > _MAX_SEARCHED_BLANKS:
+            return
+        records = islice(read_records(self.file, blank.end, layout.dialect), LOOKAHEAD_ROWS)
+        rows = [record.cells for record in records if record.start < layout.end]
+        if starts_table(rows, layout.names, layout.values):
+            raise _SecondTableError(blank)
 
     def _check_quote(self, record: Record) -> None:
         if len(record.fields) != self.layout.width > 1:
@@ -184,10 +223,6 @@ def _has_open_quote(record: Record) -> bool:
     return record.text.count('"') % 2 == 1
 
 
-def _is_blank(text: str, delimiter: str) -> bool:
-    return not text.strip(delimiter + " \t\x1a")
-
-
 def make_well_formed(
     engine: Engine,
     file: File,
@@ -196,10 +231,16 @@ def make_well_formed(
     before: int = 0,
 ) -> WellFormedFile:
     """Make a file well-formed. `before` is the number of rows in the source's earlier files."""
-    try:
-        return _one_pass(engine, _Repairer(file, layout, extra=False), candidates, before)
-    except _TooNarrowError:
-        return _one_pass(engine, _Repairer(file, layout, extra=True), candidates, before)
+    extra = False
+    while True:
+        try:
+            return _one_pass(engine, _Repairer(file, layout, extra), candidates, before)
+        except _TooNarrowError:
+            extra = True
+        except _SecondTableError as error:
+            (blank,) = error.args
+            report_other_table(file.name, line_number(file, blank.end))
+            layout = replace(layout, end=blank.start)
 
 
 def _one_pass(
@@ -236,6 +277,7 @@ def _one_pass(
             stops.append((stop, rows))
     names = (*layout.names, "extra") if repairer.extra else layout.names
     spans = np.concatenate(picked), np.array(stops, np.int64).reshape(-1, 2)
+    layout = replace(layout, values=None)
     return WellFormedFile(
         file, layout, path, names, has_header, rows, int(longest), *spans, repairer.faults
     )
@@ -257,6 +299,13 @@ def _blocks(repairer: _Repairer) -> Iterator[tuple[bytes | memoryview, Array, bo
     block in the file.
     """
     layout, start = repairer.layout, repairer.layout.start
+    suspects = [
+        _BOM,
+        *["# "] * layout.comments,
+        *(line + layout.newline for line in layout.top_lines),
+    ]
+    prefixes = [text.encode("latin-1") for text in suspects]
+    is_standard = layout.dialect == Dialect(layout.dialect.delimiter)
     with repairer.file.path.open("rb", buffering=0) as stream:
         while start < layout.end:
             stream.seek(start)
@@ -264,8 +313,8 @@ def _blocks(repairer: _Repairer) -> Iterator[tuple[bytes | memoryview, Array, bo
             stop = start + len(block)
             if stop == start:
                 raise InputError(f"{repairer.file.name} changed while it was read")
-            ends = None if layout.dialect.spaced else record_ends(block, layout)
-            if ends is None:
+            ends = record_ends(block, layout) if is_standard else None
+            if ends is None or has_record_starting(block, ends, prefixes):
                 repaired, ends, start = repairer.repair(start, stop)
                 yield repaired, ends, True, start
                 continue

@@ -1,0 +1,1 @@
+"""What the readers of delimited and drawn tables share: judging cells and the lines near them."""

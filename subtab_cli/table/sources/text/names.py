@@ -1,0 +1,133 @@
+"""The names of columns whose header takes several rows, as those of pivot tables and surveys do."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile, zip_longest
+
+from subtab_cli.table.sources.text.shapes import (
+    Row,
+    are_labels,
+    are_types,
+    is_all_text,
+    is_year,
+    shape,
+    value_columns,
+)
+
+# These limits were chosen by experiment.
+_MAX_HEADER_ROWS = 4
+_MAX_UNIT_LENGTH = 15
+#: A shorter name may be part of a cell by chance.
+_MIN_ECHO_LENGTH = 3
+
+_BRACKETED = re.compile(r"[\[(].*[\])]|-*")
+_UNIT = re.compile(
+    r"[\[(].+[\])]|[%‰$€£¥°].*|(?:[nuµμmcdhkMG]?(?:m|g|s|l|L|Pa|bar|Wh?|V|A|Hz|J|N|mol|B)"
+    r"|h|hrs?|min|sec|K|t|ft|in|mi|lbs?|oz|pct|ppm|rpm|mph|kcal|deg ?[CF]?|USD|EUR|GBP|CHF|pcs"
+    r"|seconds|minutes|hours|days|years)"
+    r"[23²³]?(?:[/ ].+)?"
+)
+
+
+def header_rows(rows: Sequence[Row]) -> int:
+    """How many of the first `rows` belong to the header, which the first one starts."""
+    top = rows[0]
+    if all(top) and not all(shape(cell) == "text" or is_year(cell) for cell in top):
+        return 1
+    block = list(takewhile(lambda row: _has_no_values(row, top), rows[1 : _MAX_HEADER_ROWS + 1]))
+    data = list(filter(any, rows[1 + len(block) :]))
+    values = value_columns(data)
+    for count, row in enumerate(block[: _MAX_HEADER_ROWS - 1], 1):
+        labels = [row[at] for at in values if at < len(row) and row[at]]
+        if count > 1 and _names_index(row):
+            return count + 1
+        # Years under the names of groups are names too, unless the rows below hold years.
+        words = [cell for cell in labels if not is_year(cell) or any(map(is_year, data[0][1:]))]
+        more = (
+            bool(labels)
+            and all(shape(cell) == "text" for cell in words)
+            and (
+                is_units(row, data)
+                or are_types(row)
+                or (not _is_complete(top) and _is_complete(joined(rows[: count + 1])))
+                or (len(labels) == len(values) and _describes(row, labels, top, block[count:]))
+            )
+        )
+        if not more:
+            return count
+    return 1 + len(block[: _MAX_HEADER_ROWS - 1])
+
+
+def names_from(header: Sequence[Row]) -> list[str]:
+    """The first row of a header if it names each column, and else all its rows joined."""
+    index = header[-1] if len(header) > 2 and _names_index(header[-1]) else []
+    levels = header[:-1] if index else header
+    names = list(levels[0]) if _is_complete(levels[0]) else joined(levels)
+    if not any(names[:1]) and len(levels) > 1:
+        names[0] = levels[-1][0]
+    return [own or name for own, name in zip_longest(index, names, fillvalue="")]
+
+
+def names_groups(row: Row, below: Row) -> bool:
+    """Whether a row holds the names of groups, without which those `below` it would repeat."""
+    return len(row) > 2 and not _is_complete(below) and _is_complete(joined([row, below]))
+
+
+def joined(header: Sequence[Row]) -> list[str]:
+    """Each column's names from top to bottom. That of a group stands over its first column only.
+
+    >>> joined([["Shop", "2023", "", "2024", ""], ["", "Units", "Sales", "Units", "Sales"]])
+    ['Shop', '2023 Units', '2023 Sales', '2024 Units', '2024 Sales']
+    """
+    names, groups = [], [""] * len(header)
+    for *upper, last in zip_longest(*header, fillvalue=""):
+        start = next((at for at, name in enumerate(upper) if name), len(upper)) if last else 0
+        own = [*groups[:start], *upper[start:]]
+        groups = own if last else [""] * len(header)
+        names.append(" ".join(dict.fromkeys(filter(None, [*own, last]))))
+    return names
+
+
+def _is_complete(names: Row) -> bool:
+    """Whether the names differ, and none is missing but that of an index or after a last comma."""
+    inner = [*names[1:-1], *filter(None, names[-1:] if names[1:] else ())]
+    return all(inner) and len({*names[:1], *inner}) == len(inner) + 1
+
+
+def _has_no_values(row: Row, top: Row) -> bool:
+    """Whether a row may hold names. Years may be names, below the names of groups."""
+    kept = row if _is_complete(top) else [cell for cell in row if not is_year(cell)]
+    has_cells = any(row) and not is_horizontal_rule(row)
+    return has_cells and all(shape(cell) in ("text", None) for cell in kept)
+
+
+def _names_index(row: Row) -> bool:
+    """Whether only a row's first cells are filled, as pandas names the index under its levels."""
+    filled = len(list(takewhile(bool, row)))
+    return 0 < 2 * filled <= len(row) and not any(row[filled:])
+
+
+def _describes(row: Row, labels: Sequence[str], top: Row, following: Sequence[Row]) -> bool:
+    """Whether a row's `labels`, which stand over numbers, are more names and not bad cells."""
+    if any(map(_names_index, following[:1])):
+        return True
+    pairs = zip(map(str.lower, top), map(str.lower, row), strict=False)
+    echoes = any(len(name) >= _MIN_ECHO_LENGTH and name in cell for name, cell in pairs)
+    return are_labels(labels) and (len(labels) > 1 or (echoes and " " in labels[0]))
+
+
+def is_horizontal_rule(row: Row) -> bool:
+    """Whether a row holds only runs of dashes or equals signs, and so no marks of missing cells."""
+    return all(re.fullmatch(r"(:?-+:?|=+)?", cell) for cell in row) and any(c[2:] for c in row)
+
+
+def is_units(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row under the header holds units of measurement."""
+    columns = value_columns(below)
+    units = [cell for at, cell in enumerate(row) if at in columns and cell]
+    others = [cell for at, cell in enumerate(row) if at not in columns]
+    if not is_all_text(units) or max(map(len, units)) > _MAX_UNIT_LENGTH:
+        return False
+    # Other words, such as "unknown" or "?", are more likely bad cells in a row of data.
+    known = any(map(_UNIT.fullmatch, units)) or (len(row) > 1 and set(units) == {"-"})
+    return known and all(map(_BRACKETED.fullmatch, others))
