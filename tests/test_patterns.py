@@ -1,4 +1,6 @@
 import json
+import math
+from itertools import combinations
 
 import duckdb
 import pytest
@@ -92,15 +94,72 @@ def test_a_round_that_cannot_be_saved_does_not_open(tmp_path):
     assert session.round() == shown
 
 
-def test_the_rounds_do_not_depend_on_the_target(parquet):
-    def third_round(label):
+def test_an_emulated_user_keeps_the_target_from_the_learner(parquet):
+    def regrets(label):
         table = parquet(f"SELECT * EXCLUDE species, {label} AS label FROM '{PENGUINS}'")
-        session = patterns(table, target="label")
-        session.round()
-        session.rank([3, 1, 2, 5, 4])
-        return [found.items for found in session.rank([2, 5]).patterns]
+        return emulate(table, "freq", target="label", rounds=3)
 
-    assert third_round("species") == third_round("hash(body_mass_g) % 2")
+    assert regrets("species") == regrets("hash(body_mass_g) % 2")
+
+
+@pytest.fixture
+def services(parquet):
+    """Three columns repeat `net = 'none'`. Old customers mostly pay yearly, and seldom leave."""
+    extras = (f"if(net = 'none', 'no net', 'v' || hash(i, {at}) % 2) AS x{at}" for at in range(3))
+    return parquet(f"""
+        SELECT * EXCLUDE i, {", ".join(extras)}, hash(i, 'a') % 3 AS a, hash(i, 'b') % 3 AS b,
+            (hash(i, 'y') % 10 < if(old, 8, 2)) AS yearly,
+            hash(i, 'l') % 10 < if(a = 0, 7, 1) AS gone
+        FROM (SELECT i, ['none', 'dsl', 'fibre'][1 + i % 3] AS net, i % 10 < 3 AS old
+              FROM range(6000) t(i))""")
+
+
+def test_no_round_has_alike_rows_or_an_implied_condition(services):
+    def rows(items):
+        where = " AND ".join(item.where for item in items) or "true"
+        query = f"SELECT file_row_number FROM read_parquet('{services}', file_row_number = true)"
+        return set(duckdb.sql(f"{query} WHERE {where}").fetchnumpy()["file_row_number"].tolist())
+
+    session = patterns(services)
+    shown = session.round().patterns
+    assert {item.column for item in shown[0].items} in [{"old", "yearly"}, {"a", "gone"}]
+    for _ in range(3):
+        covers = [rows(found.items) for found in shown]
+        assert all(len(a & b) < 0.8 * len(a | b) for a, b in combinations(covers, 2))
+        for found in shown:
+            parts = combinations(found.items, len(found.items) - 1)
+            assert all(found.count < 0.96 * len(rows(part)) for part in parts)
+            chance = math.prod(len(rows([item])) / 6000 for item in found.items)
+            assert found.lift == pytest.approx(found.share / chance)
+        longest_first = sorted(range(1, 6), key=lambda at: -len(shown[at - 1].items))
+        shown = session.rank(longest_first).patterns
+
+
+def test_a_target_steers_the_first_round(services):
+    first = patterns(services, target="gone=true").round().patterns[0]
+    assert [item.words for item in first.items] == ["a = 0"]
+    assert first.target[0].share == pytest.approx(0.7, abs=0.03)
+
+
+def test_an_implied_flag_is_no_condition(subtab, parquet):
+    table = parquet("SELECT i % 2 = 0 AS a, i % 4 = 0 AS b FROM range(40) t(i)")
+    state = table.with_name("state.json")
+    command = ("patterns", table, "--flags", "--min-support", 5, "--state", state)
+    subtab(*command)
+    document = json.loads(state.read_text())
+    document["rounds"][0]["patterns"] = [[{"column": name, "bin": "true"} for name in "ab"]]
+    state.write_text(json.dumps(document))
+    assert "always with a" in subtab(*command).out
+    (found,) = subtab(*command, "-f", "json").json["patterns"]
+    assert (found["description"], len(found["items"]), found["count"]) == ("b", 2, 10)
+
+
+def test_undo_opens_an_earlier_round_again(subtab, state):
+    command, before = ("patterns", PENGUINS, "--state", state), state.read_bytes()
+    subtab(*command, "--rank", "2,1")
+    assert subtab(*command, "--undo", 2).fails(2, "1 round to undo")
+    assert "Round 1" in subtab(*command, "--undo", 1).out
+    assert state.read_bytes() == before
 
 
 def test_state_is_refused_for_other_data_or_settings_or_when_damaged(subtab, state):
@@ -130,7 +189,8 @@ def test_too_few_patterns_are_all_given(subtab, parquet, method, support, expect
     table = parquet("FROM (VALUES (1, 1), (1, 1), (1, 0), (0, 0)) t(a, b)")
     options = ("--flags", "--min-support", support, "--method", method, "-f", "json")
     result = subtab("patterns", table, *options)
-    assert sorted(counts(result)) == expected
+    # Only the paper's method shows `b` beside `a, b`, which has the same rows.
+    assert sorted(counts(result)) == (expected if method == "letsip" else sorted(set(expected)))
     assert "a lower --min-support" in result.err
 
 
@@ -172,7 +232,9 @@ def test_a_ranking_at_the_prompt_survives_an_interrupt(tmp_path):
     state = tmp_path / "state.json"
     arguments = [*COMMAND[1:], "patterns", str(PENGUINS), "--state", str(state)]
     child = pexpect.spawn(COMMAND[0], arguments, timeout=120)
-    for line, reply in [("2 2", "twice"), ("3 1", "Round 2"), ("learned", "1 ranking")]:
+    talk = [("2 2", "twice"), ("1", "Round 2"), ("undo", "Round 1"), ("rows 9", "from 1 to 5")]
+    talk += [("rows 1", "bill_length_mm"), ("3 1", "Round 2"), ("learned", "1 ranking")]
+    for line, reply in talk:
         child.expect("patterns> ")
         child.sendline(line)
         child.expect(reply)

@@ -64,7 +64,7 @@ def test_neighbours_are_frequent_and_one_step_away():
 
 def test_a_copy_is_passed_over_for_a_pattern_that_splits_the_rows_anew():
     covers = bitsets.pack(np.array([[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0]], bool))
-    chosen = choose(covers, np.array([1.0, 0.95, 0.9]), covers[:0], 2, 4, 0.25)
+    chosen = choose(PatternSpace(covers, 4, 1), covers, np.array([9, 8, 0.9]), covers[:0], 2, 0.25)
     assert sorted(chosen) == [0, 2]
     items = Items.of([(at, 1) for at in range(3)], ChunkedArray([(covers, 4)]))
     assert joint_entropy(items, [(at,) for at in chosen]) == 2

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import duckdb
 import pyarrow.ipc
 import pyarrow.parquet
 import pytest
@@ -35,11 +36,36 @@ def test_the_default_is_a_screenful_without_rewordings(subtab):
     found = subtab("rules", FLIGHTS, "-f", "json").json
     clock = {"dep_time", "sched_dep_time", "hour"}
     columns = [{item["column"] for item in rule["if"] + rule["then"]} for rule in found["rules"]]
-    assert 5 <= found["count"] == len(columns) <= 15
-    assert sum(len(each & clock) > 1 for each in columns) == 1
+    assert 3 <= found["count"] == len(columns) <= 15
+    assert not any(len(each & clock) > 1 for each in columns)
+    assert sum(clock <= set(group) for group in found["groups"]) == 1
     assert not any("year" in each for each in columns)
     rule = found["rules"][0]
     assert rules(FLIGHTS, where=rule["where"], max_length=2).size == rule["count"]
+
+
+def test_related_columns_are_groups_and_a_rule_that_a_third_column_explains_comes_last(parquet):
+    path = parquet("""
+        SELECT rate, rate * 2 + hash(i, 1) % 9 AS cost, 'grade ' || rate // 20 AS grade,
+            hash(i, 2) % 10 < if(rain, 8, 1) AS wet,
+            hash(i, 3) % 10 < if(rain, 8, 2) AS late, rain
+        FROM (SELECT i, hash(i) % 100 AS rate, i % 2 = 0 AS rain FROM range(4000) t(i))""")
+    found = rules(path)
+    assert [group.names for group in found.groups] == [("rate", "cost", "grade")]
+    columns = [{item.column for item in rule.premise + rule.conclusion} for rule in found]
+    assert columns[:2] == [{"rain", "wet"}, {"rain", "late"}]
+    assert all("rain" in each for each in columns[:4])
+
+
+@pytest.mark.parametrize("what", [{}, {"all": True, "top": 3}, {"itemsets": "closed", "top": 3}])
+def test_every_entry_has_the_condition_for_its_rows(what):
+    found = rules(PENGUINS, where="year = 2007 OR year = 2009", **what)
+    entries = found.to_dict()["itemsets" if "itemsets" in what else "rules"]
+    assert [each["where"] for each in entries] == found.to_arrow()["where"].to_pylist()
+    for entry, own in zip(entries, found, strict=True):
+        query = f"SELECT count(*) FROM read_csv('{PENGUINS}', nullstr = ['NA', ''])"
+        assert duckdb.sql(f"{query} WHERE {entry['where']}").fetchall() == [(own.count,)]
+        assert own.where == entry["where"]
 
 
 def test_lines_fit_the_terminal(subtab, monkeypatch):
@@ -229,14 +255,14 @@ def test_a_long_result_prints_its_start_and_can_be_sliced():
 
 def test_rule_rows_streams_all_rows_and_holds_a_few(tmp_path):
     found = rule_rows(PENGUINS, 1, limit=2, output=tmp_path / "rows.parquet")
-    assert (found.count, found.to_arrow().num_rows) == (124, 2)
-    assert pyarrow.parquet.read_table(tmp_path / "rows.parquet").num_rows == 124
+    assert (found.count, found.to_arrow().num_rows) == (68, 2)
+    assert pyarrow.parquet.read_table(tmp_path / "rows.parquet").num_rows == 68
 
 
 def test_a_rule_is_counted_again_in_other_rows():
     rule = rules(PENGUINS)[0]
     found = rule_rows(PENGUINS, rule, where="year = 2007")
-    assert (str(rule), found.count, found.given) == ("species = Gentoo → island = Biscoe", 34, 34)
+    assert (str(rule), found.count, found.given) == ("species = Chinstrap → island = Dream", 26, 26)
 
 
 def test_a_rule_about_baskets_needs_baskets(tmp_path):

@@ -3,9 +3,11 @@
 from subtab_cli.api.binning import bins_for
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.conditions import outer_conditions
 from subtab_cli.mining.catalog import Catalog
+from subtab_cli.mining.conditions import ConditionWriter
 from subtab_cli.mining.items import Thresholds
-from subtab_cli.mining.transactions import basket_items, binned_items, parse_targets
+from subtab_cli.mining.transactions import basket_columns, basket_items, binned_items, parse_targets
 from subtab_cli.options.reading import Texts, listed
 from subtab_cli.options.shared import BIN_COUNT, MIN_SUPPORT
 from subtab_cli.spelling import option
@@ -38,3 +40,11 @@ def items_for(
             f"leave out {option('flags')} and {option('bins')}"
         )
     return basket_items(table, basket, thresholds, targets)
+
+
+def writer_for(table: Table, where: str | None, basket: Texts) -> ConditionWriter:
+    """How to write conditions on a table that was opened with the user's `where`."""
+    if basket:
+        # A basket's condition goes in `sql`, and the user's `where` is applied after that.
+        return ConditionWriter(basket_key=basket_columns(table, basket)[0].name)
+    return ConditionWriter(outer_conditions(where))

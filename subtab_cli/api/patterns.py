@@ -1,23 +1,25 @@
 """Frequent patterns, chosen by a model that learns from how a user ranks them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Unpack
 
 from subtab_cli import files
-from subtab_cli.api.items import items_for
+from subtab_cli.api.items import items_for, writer_for
 from subtab_cli.api.stored import open_binned
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError
-from subtab_cli.explore.conditions import outer_conditions
 from subtab_cli.explore.patterns import explain
 from subtab_cli.explore.patterns.dataset import Dataset, automatic_support
 from subtab_cli.explore.patterns.emulation import MEASURES, EmulatedUser
-from subtab_cli.explore.patterns.results import RankedRules, Regrets
+from subtab_cli.explore.patterns.results import RankedRules, Regrets, ShownPattern
 from subtab_cli.explore.patterns.session import PatternSession
 from subtab_cli.explore.patterns.state import SESSIONS, restore_history
 from subtab_cli.explore.resuming import file_of
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.items import Thresholds
+from subtab_cli.mining.transactions import basket_columns
 from subtab_cli.notes import note
 from subtab_cli.options.declare import only, public, with_defaults
 from subtab_cli.options.patterns import (
@@ -30,6 +32,8 @@ from subtab_cli.options.patterns import (
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.shared import State
 from subtab_cli.spelling import option
+from subtab_cli.table.predicates import And
+from subtab_cli.table.scans.baskets import Baskets
 from subtab_cli.table.scans.fingerprint import Fingerprint, other_data
 from subtab_cli.table.table import Table
 from subtab_cli.words import plural
@@ -60,7 +64,7 @@ def rank_rules(
     `rules` is the result of `rules`, or the file that `subtab rules -f json` wrote.
     """
     stored = explain.StoredRules.load(rules)
-    with open_session(data, state, options, rarest=stored.least) as session:
+    with session_on_table(data, state, options, rarest=stored.least) as (session, _):
         return explain.rank_rules(session.dataset, session.scorer(), stored)
 
 
@@ -69,23 +73,37 @@ def emulate(data: Data, measure: str, **options: Unpack[EmulateOptions]) -> Regr
     """Let an emulated user rank each round by `freq`, `chi2` or `surprise`, and measure regret."""
     if measure not in MEASURES:
         raise UsageError(f"{option('measure')} must be one of {', '.join(MEASURES)}")
-    with open_session(data, None, only(PatternOptions, options)) as session:
+    with session_on_table(data, None, only(PatternOptions, options), steered=False) as (session, _):
         user = EmulatedUser(session.dataset, measure, MEASURES[measure])
         return user.play(session, with_defaults(EmulateOptions, options)["rounds"])
 
 
 def open_session(
+    data: Data, state: State | None, options: PatternOptions, *, savable: bool = False
+) -> PatternSession:
+    """Open a session that outlives its table. On a cluster, it must be closed."""
+    with session_on_table(data, state, options, savable=savable, lasting=True) as (session, _):
+        return session
+
+
+@contextmanager
+def session_on_table(
     data: Data,
     state: State | None,
     options: PatternOptions,
     *,
     rarest: int | None = None,
     savable: bool = False,
-) -> PatternSession:
-    """Open a session. Items in at least `rarest` rows are loaded even if they are not frequent.
+    steered: bool = True,
+    lasting: bool = False,
+) -> Iterator[tuple[PatternSession, Table]]:
+    """Open a session and its table. A `lasting` session can be used after the block, until closed.
+
+    Items in at least `rarest` rows are loaded even if they are not frequent.
 
     Saving needs the table's fingerprint, which costs a scan. It is taken only if there is a state
-    file or the session must be `savable`.
+    file or the session must be `savable`. Unless `steered`, no round depends on the target, which
+    an emulated user must keep from the learner.
     """
     settings, saved = SESSIONS.resume(state, options)
     tuned = options.keys() & {"features", "range", "cell"}
@@ -108,17 +126,25 @@ def open_session(
         shown = (pattern for record in history for pattern in record.shown)
         if saved and not verified and not all(map(dataset.holds, shown)):
             raise other_data(saved.name)
-        return PatternSession(
+        session = PatternSession(
             dataset,
             settings,
             history,
             state=path,
             fingerprint=fingerprint.digest if path or savable else None,
-            basket_key=table.names[table.positions(basket)[0]] if basket else None,
-            # A basket's condition goes in `sql`, and the user's `where` is applied after that.
-            outer=outer_conditions(None if basket else options.get("where")),
-            release=table.engine.outlast(),
+            writer=writer_for(table, options.get("where"), basket),
+            steered=steered,
+            release=table.engine.outlast() if lasting else lambda: None,
         )
+        yield session, table
+
+
+def pattern_table(table: Table, pattern: ShownPattern, basket: str | None) -> Table:
+    """The rows of an open table that hold a pattern, or the lines of the baskets that do."""
+    if basket:
+        baskets = Baskets(table, *basket_columns(table, basket))
+        return baskets.holding([item.bin for item in pattern.conditions])
+    return table.filter(And(tuple(item.predicate for item in pattern.conditions)))
 
 
 def _max_length(settings: PatternSettings) -> int:

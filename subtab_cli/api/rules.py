@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from subtab_cli.api.items import items_for
+from subtab_cli.api.items import items_for, writer_for
 from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.results import Itemsets, Rule, RuleCount, RuleRows, Rules, condition
@@ -140,7 +140,7 @@ def _check_lengths(options: RuleSearchOptions, itemsets: ItemsetKind | None) -> 
 
 def _search(table: Table, options: RuleSearchOptions) -> RuleSearch:
     catalog = items_for(table, support=options["min_support"], **only(ItemOptions, options))
-    return RuleSearch(catalog, options)
+    return RuleSearch(catalog, options, writer_for(table, options["where"], options["basket"]))
 
 
 def _numbered_rule(found: Rules, number: int) -> Rule:

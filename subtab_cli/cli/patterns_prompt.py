@@ -2,18 +2,23 @@
 
 from pathlib import Path
 
+from subtab_cli.api.patterns import pattern_table
 from subtab_cli.cli.prompt import converse, show
 from subtab_cli.errors import UsageError
+from subtab_cli.explore.patterns.results import Round
 from subtab_cli.explore.patterns.session import PatternSession
 from subtab_cli.options.shared import whole_numbers
 from subtab_cli.render.patterns import LearnedView, RoundView
 from subtab_cli.render.view import View
+from subtab_cli.table.table import Table
 
 _HINT = "Order them, best first, such as 3 1 2; the rest count as worse. ? for help."
 _HELP = """
 3 1 2 5 4   order this round, best first, and get the next
 3 1         name only the best; the others count as worse
 skip        get other patterns without ranking these
+rows N      preview a pattern's rows
+undo [N]    take back a ranking or a skip
 show        show this round again
 learned     what your rankings have taught so far
 best [N]    the best patterns so far
@@ -22,21 +27,39 @@ quit        leave
 """
 
 
-def explore(session: PatternSession) -> None:
+def explore(session: PatternSession, table: Table) -> None:
     """Show the open round, and then follow the user's commands until they leave."""
-    first = session.round()
-    show(RoundView(first).terminal)
-    if len(first.patterns) < 2:
+    listed = session.round()
+    show(RoundView(listed).terminal)
+    if len(listed.patterns) < 2:
         return
 
     def answer(line: str) -> None:
-        if view := _execute(session, line):
+        nonlocal listed
+        word, _, rest = line.partition(" ")
+        is_rows = word.lower() == "rows"
+        view = _rows(session, table, listed, rest) if is_rows else _execute(session, line)
+        if isinstance(view, RoundView):
+            listed = view.result
+        if view:
             print()
             show(view.terminal)
             print()
 
     print(f"\n{_HINT}")
     converse("patterns> ", answer, _HELP)
+
+
+def _rows(session: PatternSession, table: Table, listed: Round, text: str) -> View:
+    """A preview of the rows of a pattern, by its number in the list that was shown last."""
+    from subtab_cli.api.previews import subtable_of
+    from subtab_cli.render.subtable import SubTableView
+
+    numbers = whole_numbers(text, "rows")
+    if len(numbers) != 1 or not 1 <= numbers[0] <= len(listed.patterns):
+        raise UsageError(f"rows takes a number from 1 to {len(listed.patterns)}, as in: rows 2")
+    rows = pattern_table(table, listed.patterns[numbers[0] - 1], session.settings["basket"])
+    return SubTableView(subtable_of(rows))
 
 
 def _execute(session: PatternSession, line: str) -> View | None:
@@ -47,6 +70,8 @@ def _execute(session: PatternSession, line: str) -> View | None:
             print(_HINT)
         case "skip", "":
             return RoundView(session.skip())
+        case "undo", count:
+            return RoundView(session.undo(*whole_numbers(count, "undo")[:1]))
         case "show", "":
             return RoundView(session.round())
         case "learned", "":

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from subtab_cli.arrays import Floats, Ints
 from subtab_cli.stats.association import rank_correlations
-from subtab_cli.table.sampling.encoded import FEW_VALUES
+from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
 from subtab_cli.table.table import Sample
 
 #: Above this rank correlation, a second column shows a reader nothing new. Chosen by experiment.
@@ -25,17 +26,26 @@ def echoes(sample: Sample, among: Sequence[int]) -> list[int]:
     if len(ranged) < 2 or len(sample.rows) < _FEWEST_ROWS:
         return []
     step = -(-len(sample.rows) // _ROWS)
-    ranks = np.empty((len(ranged), len(sample.rows[::step])))
-    for line, at in zip(ranks, ranged, strict=True):
-        counts = cells[at].counts
-        centred = counts.cumsum() - counts / 2 - counts.sum() / 2
-        # The codes of invalid and missing cells, -2 and -1, select the two NaNs.
-        line[:] = np.append(centred, [np.nan, np.nan])[cells[at].codes[::step]]
-    correlations, shared = rank_correlations(ranks)
-    alike = np.abs(correlations) > _REDUNDANT
-    either = shared.diagonal() + shared.diagonal()[:, None] - shared
-    alike &= shared >= np.maximum(_LEAST_OVERLAP * either, _FEWEST_ROWS)
+    ranks = centred_ranks([cells[at] for at in ranged], np.arange(0, len(sample.rows), step))
+    alike = np.abs(overlapping_correlations(ranks)) > _REDUNDANT
     original = np.zeros(len(ranged), bool)
     for at in range(len(ranged)):
         original[at] = not (alike[at] & original).any()
     return [at for at, own in zip(ranged, original, strict=True) if not own]
+
+
+def centred_ranks(cells: Sequence[EncodedColumn], rows: Ints) -> Floats:
+    """For each ordered column, the ranks of some rows less the mean rank, with NaN for no value."""
+    ranks = np.empty((len(cells), len(rows)))
+    for line, own in zip(ranks, cells, strict=True):
+        centred = own.counts.cumsum() - own.counts / 2 - own.counts.sum() / 2
+        # The codes of invalid and missing cells, -2 and -1, select the two NaNs.
+        line[:] = np.append(centred, [np.nan, np.nan])[own.codes[rows]]
+    return ranks
+
+
+def overlapping_correlations(ranks: Floats) -> Floats:
+    """The rank correlation of each two columns, or 0 if too few of their rows have both."""
+    correlations, shared = rank_correlations(ranks)
+    either = shared.diagonal() + shared.diagonal()[:, None] - shared
+    return correlations * (shared >= np.maximum(_LEAST_OVERLAP * either, _FEWEST_ROWS))

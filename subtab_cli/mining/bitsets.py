@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from subtab_cli.arrays import Bits, Flags, Ints
+from subtab_cli.arrays import Array, Bits, Flags, Ints
 
 #: Words handled at a time: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK = 1 << 15
@@ -74,15 +74,35 @@ def supports(bits: Bits, sets: Ints) -> Ints:
     return counts
 
 
+def overlaps(a: Bits, b: Bits) -> Ints:
+    """The number of rows that each set of `a` shares with each set of `b`."""
+    shared = np.zeros((len(a), len(b)), np.uint16 if a.shape[1] < 1024 else np.uint32)
+    step = max(1, _BLOCK // max(len(b), 1))
+    words = np.ascontiguousarray(b.T)
+    for start in range(0, len(a), step):
+        block = shared[start : start + step]
+        for own, other in zip(a[start : start + step].T, words, strict=True):
+            block += np.bitwise_count(own[:, None] & other)
+    return shared
+
+
 def pair_supports(bits: Bits) -> Ints:
     """The size of the intersection of each two sets. It is a matrix product, so BLAS does it."""
-    pairs = np.zeros((len(bits), len(bits)), np.int64)
-    words = 64 if len(bits) > 256 else 16  # a block that stays in the cache
-    for start in range(0, bits.shape[1], words):
+    # Counts in single precision are exact up to 2^24, and take half the time and memory.
+    exact = np.float32 if bits.shape[1] <= 1 << 18 else np.float64
+    words = np.clip(len(bits) // 16, 16, 128)  # few items stay in the cache; many need few passes
+    pairs: Array | None = None
+    for start in range(0, max(bits.shape[1], 1), words):
         block = bits[:, start : start + words]
-        flags = unpack(block, 64 * block.shape[1]).astype(np.float32)
-        np.add(pairs, flags @ flags.T, out=pairs, casting="unsafe")
-    return pairs
+        flags = unpack(block, 64 * block.shape[1]).astype(exact)
+        pairs = flags @ flags.T if pairs is None else np.add(pairs, flags @ flags.T, out=pairs)
+    return np.asarray(pairs, np.int64)
+
+
+def triple_supports(bits: Bits, item: int, others: Ints) -> Ints:
+    """For each two of the `others`, the number of rows that hold both and the item."""
+    rows = np.flatnonzero(unpack(bits[item], 64 * bits.shape[1]))
+    return pair_supports(pack(flags_at(bits[others], rows)))
 
 
 def unite(into: Bits, keys: Ints, bits: Bits, sets: Ints) -> None:

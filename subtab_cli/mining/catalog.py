@@ -11,6 +11,7 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.table.predicates import Predicate
+from subtab_cli.table.sampling.encoded import EncodedColumn
 
 #: A matrix of all pairs of items must fit in memory.
 MOST_ITEMS = 10_000
@@ -55,6 +56,8 @@ class Catalog:
     idle: tuple[Idle, ...] = ()
     #: False if the rarest frequent items were left out to stay within `item_limit`.
     complete: bool = True
+    #: The table's sample, for each number in `items.column`. Baskets have none.
+    cells: Sequence[EncodedColumn] = ()
 
     @classmethod
     def of(cls, items: Items, names: Sequence[Item], targets: int, least: int) -> "Catalog":

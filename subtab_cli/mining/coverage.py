@@ -17,6 +17,8 @@ from subtab_cli.table.engine.chunks import added
 
 #: This many pairs of an itemset and an item are tried at a time. Small steps let pruning act early.
 _CHUNK_FLAGS = 1 << 15
+#: A step takes at least this many itemsets, or Python's overhead would be most of its time.
+_FEWEST_GROWN = 32
 #: In a wide table, rules with this many of the commonest items describe nearly all cells.
 _COMMONEST = 40
 #: Pruning is a pass over the frontier, so it waits until one in this many itemsets was wasted.
@@ -64,7 +66,9 @@ class _CoverageSearch:
     def run(self, partners: int) -> None:
         """Search, a level at a time, the itemsets that join an item with the first `partners`."""
         frontier = self._pairs(partners)
-        step = max(1, _CHUNK_FLAGS // max(partners, 1))
+        if self.lattice.prepare(len(frontier.sets) * partners):
+            frontier = self._pairs(partners)
+        step = max(_FEWEST_GROWN, _CHUNK_FLAGS // max(partners, 1))
         while len(frontier.sets):
             grown, wasted = [], 0
             while len(frontier.sets):
@@ -97,7 +101,7 @@ class _CoverageSearch:
         """Each open item with each partner. Common partners, which describe most, come first."""
         lattice = self.lattice
         parts = []
-        for group, among in enumerate(self.groups):
+        for group, among in enumerate(self.groups & lattice.partnered()):
             others, owners = np.flatnonzero(among[:partners]), np.flatnonzero(among & self.open)
             least = np.minimum.outer(lattice.least(others[:, None]), lattice.least(owners[:, None]))
             partner, item = np.nonzero(lattice.reach[np.ix_(others, owners)] >= least)

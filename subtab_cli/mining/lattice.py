@@ -1,7 +1,6 @@
 """The itemset lattice, for searches that extend chosen itemsets and test whether they are rules."""
 
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -16,8 +15,9 @@ _PATIENCE = 100_000
 _WASTED_SHARE = 0.25
 #: The number of triples is estimated from about this many pairs.
 _SAMPLED_PAIRS = 1000
-#: This many pairs of a pair and an item are tested at a time, which bounds the memory.
-_CHUNK_FLAGS = 1 << 20
+#: Trying this many pairs of an itemset and an item takes about a second, as counting all triples
+#: of so wide a table does.
+_MOST_TRIED = 200_000_000
 
 
 class Lattice:
@@ -34,7 +34,9 @@ class Lattice:
         self._least = np.where(self.anchor, least, items.size + 1)
         #: The support of each pair of items; 0 within a column.
         self.pairs = items.bits.total(bitsets.pair_supports)
-        self.pairs[items.column[:, None] == items.column] = 0
+        for column in np.unique(items.column):
+            own = np.flatnonzero(items.column == column)
+            self.pairs[own[:, None], own] = 0
         #: For each pair, an upper bound on the support of its frequent supersets.
         self.reach = self.pairs
         self._wasted = 0
@@ -60,6 +62,16 @@ class Lattice:
         if loose and self._wasted > _WASTED_SHARE * self._triangles:
             self._tighten()
         return parent[frequent], grown[frequent], counts[frequent]
+
+    def partnered(self) -> Flags:
+        """Whether each item may be in a frequent itemset with others."""
+        return self.reach.max(axis=1, initial=0) >= self._least.min(initial=self.items.size + 1)
+
+    def prepare(self, candidates: int) -> bool:
+        """Tighten `reach` at once if trying so many candidates would be slow. Says if it did."""
+        if worthwhile := self.reach is self.pairs and candidates > _MOST_TRIED:
+            self._tighten()
+        return worthwhile
 
     def supports(self, sets: Ints) -> Ints:
         if sets.shape[1] == 1:
@@ -102,12 +114,15 @@ class Lattice:
 
     def _tighten(self) -> None:
         """Tighten `reach` by counting all triples, so that infrequent ones are not tried again."""
-        reach, pairs = np.zeros_like(self.pairs), np.argwhere(self._linked)
-        step = max(1, _CHUNK_FLAGS // len(reach))
-        for part in np.split(pairs, range(step, len(pairs), step)):
-            parent, item = np.nonzero(self._linked[part[:, 0]] & self._linked[part[:, 1]])
-            counts = self.items.supports(sets := np.column_stack([part[parent], item]))
-            frequent = counts >= self._least.min()
-            for pair in combinations(sets[frequent].T, 2):
-                np.maximum.at(reach, pair, counts[frequent])
-        self.reach = reach + reach.T
+        reach, least = np.zeros_like(self.pairs), self._least.min()
+        for item, counts in enumerate(self.pairs):
+            if len(others := np.flatnonzero(counts[:item] >= least)) < 2:
+                continue
+            triples = self.items.bits.total(bitsets.triple_supports, item, others)
+            np.fill_diagonal(triples, 0)
+            first, second = np.nonzero(triples >= least)
+            found, first, second = triples[first, second], others[first], others[second]
+            reach[first, second] = np.maximum(reach[first, second], found)
+            np.maximum.at(reach[item], first, found)
+            np.maximum.at(reach[:, item], first, found)
+        self.reach = reach

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar, overload
 from subtab_cli.arrays import Ints
 from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.catalog import Item
+from subtab_cli.mining.conditions import ConditionWriter
 from subtab_cli.mining.rule_generation import RuleArrays
+from subtab_cli.mining.subjects import ColumnGroup
 from subtab_cli.options.rules import ItemsetKind
 from subtab_cli.results import Result
 from subtab_cli.table.predicates import And
@@ -27,7 +29,10 @@ _PAGE = 10_000
 
 @dataclass(frozen=True)
 class Rule:
-    """`count` rows hold both sides, out of the `given` that hold the premise."""
+    """`count` rows hold both sides, out of the `given` that hold the premise.
+
+    `where` is the condition that selects those `count` rows.
+    """
 
     premise: tuple[Item, ...]
     conclusion: tuple[Item, ...]
@@ -37,6 +42,7 @@ class Rule:
     confidence: float
     lift: float
     conviction: float
+    where: str
 
     def __str__(self) -> str:
         return f"{in_words(self.premise)} → {in_words(self.conclusion)}"
@@ -49,6 +55,7 @@ class Itemset:
     items: tuple[Item, ...]
     count: int
     support: float
+    where: str
 
     def __str__(self) -> str:
         return in_words(self.items)
@@ -75,6 +82,7 @@ class MiningResult(Result):
     unit: str
     idle: tuple[Idle, ...]
     names: tuple[Item, ...] = field(repr=False)
+    writer: ConditionWriter = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +95,12 @@ class Rules(MiningResult, view="rules.RulesView"):
     """Iterate, index or slice it to get each `Rule`.
 
     Unless all rules were asked for, these were chosen `among` so many that reach the thresholds,
-    and each group of `correlated` columns counted as one subject.
+    and each of the `groups` of columns that go together counted as one subject.
     """
 
     arrays: RuleArrays = field(repr=False)
     among: int | None = None
-    correlated: tuple[tuple[str, ...], ...] = ()
+    groups: tuple[ColumnGroup, ...] = ()
 
     def __len__(self) -> int:
         return len(self.arrays)
@@ -105,16 +113,16 @@ class Rules(MiningResult, view="rules.RulesView"):
         if isinstance(place, slice):
             return replace(self, arrays=self.arrays.take(place))
         place = range(len(self))[place]
-        return Rule(*next(self.rows(self.names, place, place + 1)))
+        return next(iter(self[place : place + 1]))
 
     def __iter__(self) -> Iterator[Rule]:
-        return (Rule(*row) for row in self.rows(self.names))
+        return (Rule(*row, self.writer.where(row[0] + row[1])) for row in self.rows(self.names))
 
     def rows(
-        self, names: Sequence[T], start: int = 0, stop: int | None = None
+        self, names: Sequence[T]
     ) -> Iterator[tuple[tuple[T, ...], tuple[T, ...], int, int, float, float, float, float]]:
         """The fields of each `Rule`, with the caller's own `names` for the items."""
-        arrays, size = self.arrays.take(slice(start, stop)), self.size
+        arrays, size = self.arrays, self.size
         for at in range(0, len(arrays), _PAGE):
             page = arrays.take(slice(at, at + _PAGE))
             shares = (page.count / size, page.confidence, page.lift(size), page.conviction(size))
@@ -141,11 +149,11 @@ class Itemsets(MiningResult, view="rules.ItemsetsView"):
     def __getitem__(self, place: int | slice) -> "Itemset | Itemsets":
         if isinstance(place, slice):
             return replace(self, sets=self.sets[place], counts=self.counts[place])
-        count = int(self.counts[place])
-        return Itemset(_named(self.sets[[place]], self.names)[0], count, count / self.size)
+        place = range(len(self))[place]
+        return next(iter(self[place : place + 1]))
 
     def __iter__(self) -> Iterator[Itemset]:
-        return (Itemset(*row) for row in self.rows(self.names))
+        return (Itemset(*row, self.writer.where(row[0])) for row in self.rows(self.names))
 
     def rows(self, names: Sequence[T]) -> Iterator[tuple[tuple[T, ...], int, float]]:
         """The fields of each `Itemset`, with the caller's own `names` for the items."""

@@ -9,6 +9,7 @@ from subtab_cli.errors import LimitError
 from subtab_cli.mining import top_rules
 from subtab_cli.mining.catalog import Catalog, item_limit
 from subtab_cli.mining.closed import ClosureFinder
+from subtab_cli.mining.conditions import ConditionWriter
 from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import (
     MOST_ITEMSETS,
@@ -22,6 +23,7 @@ from subtab_cli.mining.frequent import (
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.mining.results import Itemsets, RuleCount, Rules
 from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, confident_rules, first_items
+from subtab_cli.mining.subjects import Subjects
 from subtab_cli.notes import note
 from subtab_cli.options.rules import TOP_RULE_LENGTH, TOP_RULES, ItemsetKind, RuleSearchOptions
 from subtab_cli.spelling import option
@@ -37,12 +39,14 @@ _RATIO_TOLERANCE = 1e-12
 class RuleSearch:
     """Mines a catalog's items. `options` must have every key, as `with_defaults` gives them."""
 
-    def __init__(self, catalog: Catalog, options: RuleSearchOptions) -> None:
+    def __init__(
+        self, catalog: Catalog, options: RuleSearchOptions, writer: ConditionWriter
+    ) -> None:
         self.catalog, self.options, self.size = catalog, options, catalog.items.size
         self.counter = SupportCounter(catalog.items)
         self.least = catalog.least(Thresholds(options["min_support"]))
         #: The fields that follow `count` in every result.
-        self._mined = self.size, catalog.unit, catalog.idle, catalog.names
+        self._mined = self.size, catalog.unit, catalog.idle, catalog.names, writer
 
     def rules(self) -> Rules:
         return self._all_rules() if self.options["all"] else self._top_rules()
@@ -132,9 +136,11 @@ class RuleSearch:
         blocks = list(self._rule_blocks(supports, 1))
         if catalog.is_target.any():
             blocks = [each.take(each.conclusion[:, 0] == first_items(each)) for each in blocks]
-        productive, groups = top_rules.productive(blocks, supports), top_rules.item_groups(catalog)
-        rules = top_rules.choose(productive, catalog, groups, options["top"] or TOP_RULES)
-        if len(rules) and not productive.significant:
+        candidates, subjects = top_rules.productive(blocks, supports), Subjects(catalog)
+        if not catalog.is_target.any():
+            candidates = top_rules.surprising(candidates, catalog, subjects)
+        most = options["top"] or TOP_RULES
+        rules = top_rules.choose(candidates, catalog, subjects.of_items, most)
+        if len(rules) and not candidates.significant:
             note(f"with so few {catalog.unit}s, these rules may be chance")
-        correlated = top_rules.group_names(catalog, groups, rules)
-        return Rules(len(rules), *self._mined, rules, sum(map(len, blocks)), correlated)
+        return Rules(len(rules), *self._mined, rules, sum(map(len, blocks)), subjects.groups())

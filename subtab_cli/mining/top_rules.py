@@ -5,27 +5,30 @@ of its premise (Webb, "Discovering significant patterns"). The choice among thos
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from subtab_cli.arrays import Floats, Ints
-from subtab_cli.mining import bitsets
+from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.mining.catalog import Catalog
 from subtab_cli.mining.counting import SupportCounter
 from subtab_cli.mining.frequent import ItemsetArrays, Miner, TooMany
 from subtab_cli.mining.items import Items
+from subtab_cli.mining.redundancy import nearly_same
 from subtab_cli.mining.rule_generation import RuleArrays, SupportIndex, first_items
+from subtab_cli.mining.subjects import Subjects
 from subtab_cli.notes import note
 from subtab_cli.options.amounts import TOLERANCE
 from subtab_cli.spelling import option
-from subtab_cli.stats.association import phi_coefficients
 
 # Limits that keep the search to seconds.
 _MOST_ITEMSETS = 500_000
 #: The pairs of this many items are always searched, since there is no rule without pairs.
 _PAIRED_ITEMS = 1500
+#: If a row holds more items than this, their pairs are too many to try, so only those of the
+#: commonest items are.
+_ITEMS_PER_ROW = 300
 #: A rule is compared with every part of its premise, and those double with each item.
 _LONGEST_RULE = 8
 #: The counting budget, in passes over one item's rows. Short tables get that of `_BUDGET_ROWS`.
@@ -52,26 +55,24 @@ _SAME_SUBJECTS = 0.3
 #: and otherwise the factor for each subject that a rule shares with the chosen one.
 _SHARED_SUBJECT = 0.7
 _RULES_PER_SUBJECTS = 2
-#: Two rules are redundant if the Jaccard similarity of their rows reaches this.
-_SAME_ROWS = 0.8
-#: Two columns are correlated if, on average, each item of one has this phi with one of the other.
-_CORRELATED = 0.65
-
-#: Correlations are estimated for only this many of the commonest items,
-_CORRELATED_ITEMS = 1200
-#: on a sample of rows, in 64-bit words: this many for all pairs, and this many for one item.
-_SAMPLED_WORDS, _FEWEST_WORDS, _MOST_WORDS = 10_000_000, 32, 512
+#: Only this many of the best rules are tested for a third column that explains them.
+_TESTED = 1500
+#: A rule that is wholly explained keeps this share of its information, and so comes last. It is not
+#: dropped, because columns can explain each other's rules in a circle.
+_LEAST_LEFT = 1e-4
 
 
 def itemsets_within_budget(
     counter: SupportCounter, least: Ints, longest: int
 ) -> list[ItemsetArrays]:
     """The frequent itemsets of as many lengths as the budget allows. Notes what it left out."""
-    levels, complete = _mine(counter, least, longest)
-    if not complete and len(levels) < 2 and np.ptp(least) == 0:
+    items, untargeted = counter.items, len(set(least.tolist())) == 1
+    is_wide = len(items) > _PAIRED_ITEMS and items.count.sum() > _ITEMS_PER_ROW * items.size
+    levels, complete = ([], False) if is_wide and untargeted else _mine(counter, least, longest)
+    if not complete and len(levels) < 2 and untargeted:
         note_items_left_out(_PAIRED_ITEMS)
         rare = np.arange(len(least)) < len(least) - _PAIRED_ITEMS
-        least = np.where(rare, counter.items.size + 1, least)
+        least = np.where(rare, items.size + 1, least)
         levels, complete = _mine(counter, least, longest)
     if not complete:
         searched = f"only rules of up to {len(levels)} items were searched"
@@ -108,6 +109,9 @@ class ProductiveRules:
     information: Floats
     significant: bool
 
+    def take(self, chosen: Ints | Flags) -> "ProductiveRules":
+        return ProductiveRules(self.rules.take(chosen), self.information[chosen], self.significant)
+
 
 def productive(blocks: Iterable[RuleArrays], supports: SupportIndex) -> ProductiveRules:
     """The productive and significant ones among rules that have one item as their conclusion."""
@@ -128,6 +132,31 @@ def productive(blocks: Iterable[RuleArrays], supports: SupportIndex) -> Producti
     if not passes.any() and supports.counter.items.size < _FEW_ROWS:
         return ProductiveRules(rules, information, False)
     return ProductiveRules(rules.take(passes), information[passes], True)
+
+
+def surprising(
+    candidates: ProductiveRules, catalog: Catalog, subjects: Subjects
+) -> ProductiveRules:
+    """The rules that join different subjects, weighed by how surprising they are.
+
+    Their information is lowered by how closely their columns go together, and by the share of it
+    that a third column explains. If all rules lie within subjects, they are kept.
+    """
+    rules = candidates.rules
+    members = np.column_stack([rules.premise, rules.conclusion])
+    within = subjects.repeat_a_subject(members)
+    candidates = replace(candidates, information=candidates.information * subjects.novelty(members))
+    if within.all():
+        return candidates
+    across = candidates.take(~within)
+    across = across.take(np.argsort(-_scores(across, catalog), kind="stable")[:_TESTED])
+    rules = across.rules
+    expected = subjects.expected_confidence(rules.premise, rules.conclusion[:, 0])
+    expected = expected.clip(TOLERANCE, 1 - TOLERANCE)
+    chance = rules.base / catalog.items.size
+    left = _divergence(rules.confidence, expected) / _divergence(rules.confidence, chance)
+    left = np.where(rules.confidence > expected, left, 0).clip(_LEAST_LEFT, 1)
+    return replace(across, information=across.information * np.sqrt(left).round(6))
 
 
 def _best_shorter(rules: RuleArrays, supports: SupportIndex) -> Floats:
@@ -151,12 +180,13 @@ def _divergence(share: Floats, expected: Floats) -> Floats:
 def choose(candidates: ProductiveRules, catalog: Catalog, groups: Ints, most: int) -> RuleArrays:
     """Up to `most` rules, the best first. Each choice lowers the score of similar rules.
 
-    Rules are similar if they share subjects. A subject is one of the `item_groups`, or a target.
+    Rules are similar if they share subjects. A subject is a number in `groups`, or a target.
     """
     scores, items = _scores(candidates, catalog), catalog.items
     pool = np.argsort(-scores, kind="stable")[: max(_POOL, most)]
     rules, scores = candidates.rules.take(pool), scores[pool]
     chosen: list[int] = []
+    room = items.size - rules.count.min(initial=items.size)
     members = np.column_stack([rules.premise, rules.conclusion])
     # Each target item is a subject of its own, so that a rare class gets rules too.
     subject = np.where(catalog.is_target, groups.max(initial=0) + 1 + np.arange(len(items)), groups)
@@ -165,7 +195,7 @@ def choose(candidates: ProductiveRules, catalog: Catalog, groups: Ints, most: in
         if len(chosen) == most or not scores.any():
             break
         scores[best := int(scores.argmax())] = 0
-        if not _is_redundant(best, chosen, members, rules.count, items):
+        if not _is_redundant(best, chosen, members, rules.count, items, room):
             chosen.append(best)
             scores *= _discounts(subjects, members, chosen, catalog)
     return rules.take(np.array(chosen, np.intp))
@@ -199,55 +229,12 @@ def _discounts(subjects: Ints, members: Ints, chosen: list[int], catalog: Catalo
     return factors
 
 
-def _is_redundant(rule: int, chosen: list[int], members: Ints, counts: Ints, items: Items) -> bool:
+def _is_redundant(
+    rule: int, chosen: list[int], members: Ints, counts: Ints, items: Items, room: int
+) -> bool:
     """Whether one of the chosen rules holds in nearly the same rows as this one."""
     count, sizes = counts[rule], counts[chosen]
-    near = np.minimum(count, sizes) >= _SAME_ROWS * np.maximum(count, sizes)
+    near = nearly_same(count, sizes, np.minimum(count, sizes), room)
     sets = np.hstack([np.tile(members[rule], (near.sum(), 1)), members[chosen][near]])
     both = items.supports(np.where(sets < 0, sets[:, :1], sets))
-    return bool((both >= _SAME_ROWS * (count + sizes[near] - both)).any())
-
-
-def item_groups(catalog: Catalog) -> Ints:
-    """A group number for each item, shared by correlated columns such as a time and its hour.
-
-    Target items are left out of the comparison.
-    """
-    items = catalog.items
-    group = np.arange(items.column.max(initial=0) + 1)
-    others = np.flatnonzero(~catalog.is_target)[-_CORRELATED_ITEMS:]
-    others = others[items.column[others].argsort(kind="stable")]
-    if len(others) > 1:
-        columns, starts = np.unique(items.column[others], return_index=True)
-        weights = items.count[others, None]
-        best = np.maximum.reduceat(_correlations(items, others), starts, axis=1)
-        mean = np.add.reduceat(best * weights, starts) / np.add.reduceat(weights, starts)
-        linked = (np.minimum(mean, mean.T) >= _CORRELATED) | np.eye(len(columns), dtype=bool)
-        # Star clustering: the column with most links forms a group with its neighbours.
-        # Connected components would also join columns that are only linked through others.
-        while linked.any():
-            members = linked[linked.sum(axis=1).argmax()].copy()
-            group[columns[members]] = columns[members][0]
-            linked[members], linked[:, members] = False, False
-    return group[items.column]
-
-
-def _correlations(items: Items, chosen: Ints) -> Floats:
-    """The correlation of each two chosen items, on evenly spaced runs of 64 rows."""
-    words = min(_MOST_WORDS, max(_FEWEST_WORDS, 2 * _SAMPLED_WORDS // len(chosen) ** 2))
-    stride = -(-items.words // words)
-    rows = (np.arange(0, items.size, 64 * stride)[:, None] + np.arange(64)).ravel()
-    rows = rows[rows < items.size]
-    return phi_coefficients(bitsets.pair_supports(items.in_rows(rows)[chosen]) / len(rows))
-
-
-def group_names(catalog: Catalog, groups: Ints, rules: RuleArrays) -> tuple[tuple[str, ...], ...]:
-    """The names in each group of several columns, or basket items, that the rules mention."""
-    names = [item.bin if catalog.unit == "basket" else item.column for item in catalog.names]
-    used = np.column_stack([rules.premise, rules.conclusion])
-    order = catalog.items.column.argsort(kind="stable")
-    named = (
-        tuple(dict.fromkeys(names[at] for at in order[groups[order] == each]))
-        for each in dict.fromkeys(groups[used[used >= 0]].tolist())
-    )
-    return tuple(group for group in named if len(group) > 1)
+    return bool(nearly_same(count, sizes[near], both, room).any())

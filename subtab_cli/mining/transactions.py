@@ -87,7 +87,7 @@ def binned_items(
     items = table_items(table, sample.bins, wanted)
     names = [_item(own[at], code, at in flagged) for at, code in wanted]
     catalog = Catalog.of(items, names, len(target_items), fewest)
-    return replace(catalog, idle=tuple(idle.values()), complete=len(likely) <= most)
+    return replace(catalog, idle=tuple(idle.values()), complete=len(likely) <= most, cells=cells)
 
 
 def _sample_may_miss(table: Table, rows: int) -> bool:

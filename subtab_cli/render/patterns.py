@@ -7,19 +7,19 @@ from typing import Any
 from rich.text import Text
 
 from subtab_cli.explore.patterns.results import (
+    ItemShare,
     LearnedInterest,
     RankedRules,
     Regrets,
     Round,
     ShownPattern,
-    TargetShare,
 )
 from subtab_cli.mining.catalog import Item
 from subtab_cli.render.text import hanging, plain
 from subtab_cli.render.view import View, markdown_table
 from subtab_cli.spelling import current_flags
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.words import percent, plural
+from subtab_cli.words import listing, percent, plural
 
 #: The terminal form lists this many items and rules, to fit on one screen.
 _SHOWN_ITEMS = 5
@@ -28,6 +28,8 @@ _SHOWN_RULES = 20
 _MIN_CORRELATION = 0.2
 #: A smaller effect of an item would print as 0.00.
 _MIN_EFFECT = 0.005
+#: A lift within this factor of 1 is too near chance to be the only reason to read a pattern.
+_NOTABLE_LIFT = 1.5
 #: What it means when the score falls, and when it rises, with a trait.
 _LEANINGS = {
     "frequency": ("patterns that hold in few rows", "patterns that hold in many rows"),
@@ -54,16 +56,17 @@ class RoundView(View):
 
     def records(self) -> Records:
         types = {"position": int, "pattern": str, "count": int, "share": float}
-        types |= {"interest": float, "target": str, "where": str}
+        types |= {"interest": float, "target": str, "where": str, "lift": float}
         rows = (
             (
                 at,
-                pattern_words(p.items),
+                pattern_words(p.conditions),
                 p.count,
                 p.share,
                 p.interest,
                 _target_shares(p) or None,
                 p.where,
+                p.lift,
             )
             for at, p in enumerate(self.result.patterns, 1)
         )
@@ -72,7 +75,8 @@ class RoundView(View):
     def markdown(self) -> str:
         numbered, unit = enumerate(self.result.patterns, 1), self.result.unit
         rows = (
-            (at, pattern_words(p.items), pattern_figures(p, unit), p.where) for at, p in numbered
+            (at, pattern_words(p.conditions), pattern_figures(p, unit), p.where)
+            for at, p in numbered
         )
         types = {"position": int, "pattern": str, "figures": str, "where": str}
         return markdown_table(Records.of(types, rows))
@@ -86,18 +90,21 @@ class RoundView(View):
             lead = Text(f"{at:>{len(str(len(result.patterns)))}}", "bold cyan")
             blank = Text(" " * len(lead))
             yield Text()
-            yield from hanging(lead, plain(pattern_words(found.items), "bold"), width)
+            yield from hanging(lead, plain(pattern_words(found.conditions), "bold"), width)
             yield from hanging(blank, plain(pattern_figures(found, result.unit)), width)
             yield from hanging(blank, plain(f"WHERE {found.where}", "dim"), width)
 
 
 def _pattern(found: ShownPattern) -> dict[str, Any]:
-    target = [_item(c.item) | {"share": c.share, "overall": c.overall} for c in found.target]
+    target = list(map(_share, found.target))
     return {
         "items": list(map(_item, found.items)),
-        "description": pattern_words(found.items),
+        "implied": list(map(_item, found.implied)),
+        "description": pattern_words(found.conditions),
         "count": found.count,
         "share": found.share,
+        "lift": found.lift,
+        "goes_with": found.goes_with and _share(found.goes_with),
         "where": found.where,
         "kept": found.kept,
         **({"target": target} if target else {}),
@@ -109,6 +116,10 @@ def _item(item: Item) -> dict[str, Any]:
     return {"column": item.column, "bin": item.bin}
 
 
+def _share(found: ItemShare) -> dict[str, Any]:
+    return _item(found.item) | {"share": found.share, "overall": found.overall}
+
+
 def pattern_words(items: Iterable[Item]) -> str:
     return ", ".join(item.words for item in items)
 
@@ -116,21 +127,36 @@ def pattern_words(items: Iterable[Item]) -> str:
 def pattern_figures(found: ShownPattern, unit: str) -> str:
     parts = [
         f"{percent(found.share)} of {unit}s ({found.count:,})",
-        _target_shares(found),
+        *_reasons(found),
+        f"always with {listing([item.words for item in found.implied])}" if found.implied else "",
         "" if found.interest is None else f"interest {found.interest:.2f}",
         "kept" if found.kept else "",
     ]
     return " · ".join(filter(None, parts))
 
 
+def _reasons(found: ShownPattern) -> Iterator[str]:
+    """Why a pattern might matter: the target's rate, or else its lift and what goes with it."""
+    if found.target:
+        yield _target_shares(found)
+        return
+    if len(found.conditions) > 1:
+        yield f"{found.lift:,.{1 if found.lift < 10 else 0}f} times as common as by chance"
+    if found.goes_with and 1 / _NOTABLE_LIFT < found.lift < _NOTABLE_LIFT:
+        yield _compared(found.goes_with)
+    elif len(found.conditions) == 1 and not found.implied:
+        yield "otherwise much like the rest"
+
+
 def _target_shares(found: ShownPattern) -> str:
     """For each target column, the bin whose share rises most in the pattern's rows."""
     by_gain = sorted(found.target, key=lambda each: each.share - each.overall)
-    strongest: dict[str, TargetShare] = {each.item.column: each for each in by_gain}
-    return " · ".join(
-        f"{each.item.words}: {percent(each.share)} here, {percent(each.overall)} overall"
-        for each in strongest.values()
-    )
+    strongest = {each.item.column: each for each in by_gain}
+    return " · ".join(map(_compared, strongest.values()))
+
+
+def _compared(found: ItemShare) -> str:
+    return f"{found.item.words}: {percent(found.share)} here, {percent(found.overall)} overall"
 
 
 @dataclass(frozen=True)

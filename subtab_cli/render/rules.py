@@ -17,13 +17,12 @@ from subtab_cli.arrays import Ints
 from subtab_cli.mining.results import (
     Itemsets,
     MiningResult,
-    Rule,
     RuleCount,
     Rules,
-    condition,
 )
+from subtab_cli.mining.subjects import ColumnGroup
 from subtab_cli.render.terminal import render
-from subtab_cli.render.text import hanging, plain, printable
+from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table
 from subtab_cli.spelling import current_flags, option
 from subtab_cli.table.scans.fetch import Records
@@ -41,8 +40,10 @@ SHOWN = 20
 _LONG_LISTING = 200
 #: The number of entries of a stream that are encoded at a time.
 _PAGE = 5_000
-#: On a screen: the most characters of an item, and the most groups of columns that are named.
-_LONGEST_ITEM, _NAMED_GROUPS = 200, 3
+#: The same for Arrow, whose readers prefer longer batches.
+_ARROW_PAGE = 1 << 17
+#: On a screen: the most characters of an item, the most groups, and the most names in a group.
+_LONGEST_ITEM, _SHOWN_GROUPS, _NAMED_COLUMNS = 200, 5, 8
 
 
 @dataclass(frozen=True)
@@ -180,15 +181,21 @@ class Listing(View, Generic[R]):
     def _words(self, safe: bool) -> list[str]:
         return [printable(item.words) if safe else item.words for item in self.result.names]
 
-    def _joined(self, sets: Ints) -> "pyarrow.Array":
-        """For each row of item numbers, padded with negatives, the labels joined by ` & `."""
-        import pyarrow
-        from pyarrow import compute
+    def _conditions(self, escape: Callable[[str], str] = str) -> tuple[str, list[str]]:
+        """The start of every entry's `where`, and the part of it for each item."""
+        writer = self.result.writer
+        start = "".join(f"{each} AND " for each in writer.outer)
+        return escape(start), [escape(writer.term(item)) for item in self.result.names]
 
-        used = sets >= 0
-        words = pyarrow.array(self._words(safe=False), "str").take(sets[used])
-        offsets = np.append(0, used.sum(axis=1).cumsum())
-        return compute.binary_join(pyarrow.LargeListArray.from_arrays(offsets, words), " & ")
+    def _joined(self, sets: Ints) -> "pyarrow.ChunkedArray":
+        """For each row of item numbers, padded with negatives, the labels joined by ` & `."""
+        return _join(self._words(safe=False), sets, " & ")
+
+    def _wheres(self, sets: Ints) -> "pyarrow.ChunkedArray":
+        """For each row of item numbers, its condition."""
+        outer, (_, terms) = self.result.writer.outer, self._conditions()
+        starts = np.tile(np.arange(len(outer), dtype=sets.dtype) + len(terms), (len(sets), 1))
+        return _join([*terms, *outer], np.hstack([starts, sets]), " AND ")
 
     @property
     def _counted(self) -> str:
@@ -197,31 +204,62 @@ class Listing(View, Generic[R]):
 
 class RulesView(Listing[Rules]):
     key = "rules"
-    types: ClassVar = {"if": str, "then": str, "count": int} | dict.fromkeys(
-        ("support", "confidence", "lift", "conviction"), float
+    types: ClassVar = (
+        {"if": str, "then": str, "count": int}
+        | dict.fromkeys(("support", "confidence", "lift", "conviction"), float)
+        | {"where": str}
     )
     figures = ("conf.", "lift")
 
     def _objects(self) -> Iterator[str]:
-        result = self.result
-        with_where = result.among is not None and result.unit == "row"
-        for at, (premise, then, count, _, *shares) in enumerate(result.rows(self._fragments())):
+        fragments, (start, terms) = self._fragments(), self._conditions(_in_json)
+        fragment, term = fragments.__getitem__, terms.__getitem__
+        for premise, then, count, _, *shares in self.result.rows(list(range(len(terms)))):
             support, confidence, lift, conviction = shares
-            where = f', "where": {_where(result[at])}' if with_where else ""
             yield (
-                f'{{"if": [{", ".join(premise)}], "then": [{", ".join(then)}], "count": {count}, '
+                f'{{"if": [{", ".join(map(fragment, premise))}], '
+                f'"then": [{", ".join(map(fragment, then))}], "count": {count}, '
                 f'"support": {support}, "confidence": {confidence}, "lift": {lift}, '
-                f'"conviction": {"null" if conviction == math.inf else conviction}{where}}}'
+                f'"conviction": {"null" if conviction == math.inf else conviction}, '
+                f'"where": "{start}{" AND ".join(map(term, premise + then))}"}}'
             )
 
     def _cells(self) -> Iterator[_Row]:
-        for premise, then, count, _, *shares in self.result.rows(self._words(safe=False)):
-            yield " & ".join(premise), " & ".join(then), str(count), *map(str, shares)
+        words, (start, terms) = self._words(safe=False), self._conditions()
+        for premise, then, count, _, *shares in self.result.rows(list(range(len(terms)))):
+            sides = (" & ".join(map(words.__getitem__, side)) for side in (premise, then))
+            where = start + " AND ".join(map(terms.__getitem__, premise + then))
+            yield *sides, str(count), *map(str, shares), where
 
     def _arrays(self) -> list[Any]:
         rules, size = self.result.arrays, self.result.size
         shares = rules.count / size, rules.confidence, rules.lift(size), rules.conviction(size)
-        return [self._joined(rules.premise), self._joined(rules.conclusion), rules.count, *shares]
+        where = self._wheres(np.hstack([rules.premise, rules.conclusion]))
+        sides = self._joined(rules.premise), self._joined(rules.conclusion)
+        return [*sides, rules.count, *shares, where]
+
+    def terminal(self, width: int) -> Iterator[Text]:
+        if groups := self.result.groups:
+            yield Text(
+                "Columns that go together"
+                if self.result.unit == "row"
+                else "Items that go together",
+                "bold",
+            )
+            for group in groups[:_SHOWN_GROUPS]:
+                yield from hanging(
+                    Text("·", "dim"), _group_line(group, self.result.unit, width - 3), width
+                )
+            if (more := len(groups) - _SHOWN_GROUPS) > 0:
+                how = "groups" if current_flags() is None else "-f json"
+                yield Text(f"   and {plural(more, 'more group')}; {how} has them all", "dim")
+            yield Text()
+        yield from super().terminal(width)
+
+    def markdown(self) -> str:
+        names = (markdown_text(", ".join(group.names)) for group in self.result.groups)
+        groups = "".join(f"- {each}\n" for each in names)
+        return (f"These go together:\n\n{groups}\n" if groups else "") + super().markdown()
 
     def _entries(self) -> Iterator[tuple[int, tuple[str, ...], list[tuple[str, ...]]]]:
         for premise, then, count, _, _, confidence, lift, _ in self.result.rows(self._words(True)):
@@ -243,27 +281,33 @@ class RulesView(Listing[Rules]):
             how = "rule_rows(data, N, breaks=True)" if in_python else option("break_", "N")
             yield f"{_first_of(result, 'rule')} worth reading. {self._counted}"
             yield f"{how} lists the {result.unit}s that break rule N; {all_} lists every rule."
-        if result.correlated:
-            groups = "; ".join(map(listing, result.correlated[:_NAMED_GROUPS]))
-            yield f"These mostly agree, and count as one subject: {groups}."
 
 
 class ItemsetsView(Listing[Itemsets]):
     key = "itemsets"
-    types: ClassVar = {"items": str, "length": int, "count": int, "support": float}
+    types: ClassVar = {"items": str, "length": int, "count": int, "support": float, "where": str}
     figures = ("share",)
 
     def _objects(self) -> Iterator[str]:
-        for items, count, share in self.result.rows(self._fragments()):
-            yield f'{{"items": [{", ".join(items)}], "count": {count}, "support": {share}}}'
+        fragments, (start, terms) = self._fragments(), self._conditions(_in_json)
+        for items, count, share in self.result.rows(list(range(len(terms)))):
+            yield (
+                f'{{"items": [{", ".join(map(fragments.__getitem__, items))}], '
+                f'"count": {count}, "support": {share}, '
+                f'"where": "{start}{" AND ".join(map(terms.__getitem__, items))}"}}'
+            )
 
     def _cells(self) -> Iterator[_Row]:
-        for items, count, share in self.result.rows(self._words(safe=False)):
-            yield " & ".join(items), str(len(items)), str(count), str(share)
+        words, (start, terms) = self._words(safe=False), self._conditions()
+        for items, count, share in self.result.rows(list(range(len(terms)))):
+            named = " & ".join(map(words.__getitem__, items))
+            where = start + " AND ".join(map(terms.__getitem__, items))
+            yield named, str(len(items)), str(count), str(share), where
 
     def _arrays(self) -> list[Any]:
         sets, counts = self.result.sets, self.result.counts
-        return [self._joined(sets), (sets >= 0).sum(axis=1), counts, counts / self.result.size]
+        shares = counts / self.result.size
+        return [self._joined(sets), (sets >= 0).sum(axis=1), counts, shares, self._wheres(sets)]
 
     def _entries(self) -> Iterator[tuple[int, tuple[str, ...], list[tuple[str, ...]]]]:
         for items, count, share in self.result.rows(self._words(safe=True)):
@@ -298,13 +342,40 @@ def view_of(result: Rules | Itemsets | RuleCount) -> RulesView | ItemsetsView | 
     return RulesView(result) if isinstance(result, Rules) else ItemsetsView(result)
 
 
-def _where(rule: Rule) -> str:
-    return json.dumps(condition(rule.premise + rule.conclusion), ensure_ascii=False)
-
-
 def _about(result: MiningResult) -> dict[str, Any]:
     idle = list(map(asdict, result.idle))
-    return {"count": result.count, "total": result.size, "unit": result.unit, "idle": idle}
+    about = {"count": result.count, "total": result.size, "unit": result.unit, "idle": idle}
+    if isinstance(result, Rules) and result.among is not None:
+        return about | {"groups": [list(group.names) for group in result.groups]}
+    return about
+
+
+def _group_line(group: ColumnGroup, unit: str, room: int) -> Text:
+    """A group's names and, if it fits on the line, its example."""
+    line = plain(listing(group.names, _NAMED_COLUMNS))
+    example = " with ".join(item.words for item in group.example)
+    longer = Text.assemble(line, plain(f"  ({example})", "dim"))
+    return longer if example and unit == "row" and longer.cell_len <= room else line
+
+
+def _in_json(text: str) -> str:
+    """Text as it stands between the quotes of a JSON string."""
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def _join(texts: list[str], sets: Ints, separator: str) -> "pyarrow.ChunkedArray":
+    """For each row of positions in `texts`, padded with negatives, those texts joined."""
+    import pyarrow
+    from pyarrow import compute
+
+    known, pages = pyarrow.array(texts, "str"), []
+    # In pages, since one array holds at most 2 GB of text.
+    for page in np.split(sets, range(_ARROW_PAGE, len(sets), _ARROW_PAGE)):
+        used = page >= 0
+        offsets = np.append(0, used.sum(axis=1).cumsum())
+        lists = pyarrow.LargeListArray.from_arrays(offsets, known.take(page[used]))
+        pages.append(compute.binary_join(lists, separator))
+    return pyarrow.chunked_array(pages)
 
 
 def _first_of(result: Rules | Itemsets, noun: str) -> str:

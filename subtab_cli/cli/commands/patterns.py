@@ -27,6 +27,9 @@ def patterns(
             metavar="3,1,2", help="Positions in the last round, best first; the rest are worse."
         ),
     ] = None,
+    undo: Annotated[
+        int | None, Option(metavar="N", minimum=1, help="Take back the last N rankings or skips.")
+    ] = None,
     learned: Annotated[bool, Option(help="Show what was learned.")] = False,
     best: Annotated[
         int | None, Option(metavar="N", minimum=1, help="List the best patterns so far.")
@@ -46,16 +49,22 @@ def patterns(
     Example: subtab patterns flights.parquet --target arr_delay --state mine.json
 
     Show five patterns, read your order, and show five better ones. In a terminal this asks for
-    each order; a script gives it with --state and --rank. With --target, each pattern shows how
-    that column differs in its rows. Memory holds one bit for each row and frequent bin, which
-    spills past --memory-limit. The patterns themselves are never all listed.
+    each order; a script gives it with --state and --rank. Each pattern shows how much commoner it
+    is than chance or, with --target, how that column differs in its rows. Memory holds one bit for
+    each row and frequent bin, which spills past --memory-limit. The patterns are never all listed.
     """
     from subtab_cli.api import patterns as api
     from subtab_cli.cli.patterns_prompt import explore
     from subtab_cli.render import patterns as views
 
     prompting = wants_prompt(output)
-    tasks = {"--rank": rank, "--learned": learned or None, "--best": best, "--rules": rules}
+    tasks = {
+        "--rank": rank,
+        "--learned": learned or None,
+        "--best": best,
+        "--rules": rules,
+        "--undo": undo,
+    }
     _check([flag for flag, value in tasks.items() if value is not None], measure, file_of(state))
     refuse_as_output(state, output.file)
     if measure is not None:
@@ -68,7 +77,7 @@ def patterns(
     if rules is not None and state is not None:
         output.emit(views.RankedRulesView(api.rank_rules(source.data, rules, state=state, **given)))
         return
-    with api.open_session(source.data, state, given, savable=prompting) as session:
+    with api.session_on_table(source.data, state, given, savable=prompting) as (session, table):
         if learned:
             output.emit(views.LearnedView(session.learned()))
         elif best is not None:
@@ -77,8 +86,11 @@ def patterns(
             # If the new round cannot be written, a retry must rank the old round again.
             with session.undoing_on_error():
                 output.emit(views.RoundView(session.rank(positions)))
+        elif undo is not None:
+            with session.undoing_on_error():
+                output.emit(views.RoundView(session.undo(undo)))
         elif prompting:
-            explore(session)
+            explore(session, table)
         else:
             output.emit(views.RoundView(shown := session.round()))
             if state is None and shown.patterns:

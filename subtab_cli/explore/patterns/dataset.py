@@ -9,12 +9,14 @@ from typing import TypedDict
 
 import numpy as np
 
-from subtab_cli.arrays import Ints
+from subtab_cli.arrays import Bits, Flags, Floats, Ints
 from subtab_cli.errors import InputError
-from subtab_cli.explore.patterns.space import Pattern, PatternSpace, draw_pool
+from subtab_cli.explore.patterns.space import PAD, Pattern, PatternSpace, draw_pool
 from subtab_cli.mining.catalog import Catalog, Item
 from subtab_cli.mining.frequent import ItemsetArrays, TooMany, frequent_itemsets
 from subtab_cli.mining.items import Items, Thresholds
+from subtab_cli.mining.redundancy import implied, nearly_same
+from subtab_cli.mining.subjects import Subjects
 
 #: The sample is sized so that a barely frequent pattern has this many rows in it.
 _MIN_SAMPLED_SUPPORT = 20
@@ -83,18 +85,44 @@ class Dataset:
     @cached_property
     def space(self) -> PatternSpace:
         """The space to search in: all rows if they are few, or else a seeded sample."""
-        items, size = self.items, self.items.size
-        rows = min(
-            max(_FEWEST_ROWS, math.ceil(_MIN_SAMPLED_SUPPORT * size / self.least)), _MOST_ROWS
-        )
-        if rows >= size:
-            return PatternSpace(
-                items.in_rows(np.arange(size)), size, self.least, longest=self.longest
-            )
-        chosen = self.rng(RandomStream.ROWS).choice(size, rows, replace=False)
-        bits = items.in_rows(np.sort(chosen))
-        least = max(1, round(self.least * rows / size))
+        items, rows = self.items, len(self._sampled)
+        least = max(1, round(self.least * rows / items.size)) if rows else self.least
+        bits = items.in_rows(self._sampled)
         return PatternSpace(bits, rows, least, items.count >= self.least, self.longest)
+
+    @cached_property
+    def _sampled(self) -> Ints:
+        size = self.items.size
+        enough = math.ceil(_MIN_SAMPLED_SUPPORT * size / self.least)
+        rows = min(max(_FEWEST_ROWS, enough), _MOST_ROWS)
+        if rows >= size:
+            return np.arange(size)
+        return np.sort(self.rng(RandomStream.ROWS).choice(size, rows, replace=False))
+
+    @cached_property
+    def sampled_targets(self) -> Bits:
+        """The targets' items in the rows of `space`."""
+        return self.catalog.items.in_rows(self._sampled)[: self._targets]
+
+    @cached_property
+    def _subjects(self) -> Subjects:
+        return Subjects(self.catalog)
+
+    @cached_property
+    def item_subjects(self) -> Ints:
+        """The subject of each item, and then a number of its own for `PAD`."""
+        return np.append(self._subjects.of_items[self._targets :], PAD)
+
+    def repeat_a_subject(self, sets: Ints) -> Flags:
+        """Whether each pattern has items of two columns that go together."""
+        return self._subjects.repeat_a_subject(self._in_catalog(sets))
+
+    def novelty(self, sets: Ints) -> Floats:
+        """How little each pattern's two closest columns go together."""
+        return self._subjects.novelty(self._in_catalog(sets))
+
+    def _in_catalog(self, sets: Ints) -> Ints:
+        return np.where(sets == PAD, PAD, sets + self._targets)
 
     def rng(self, stream: RandomStream, *number: int) -> np.random.Generator:
         """A seeded generator for one use. A `number`, such as a round's, gives another one."""
@@ -107,6 +135,29 @@ class Dataset:
     def holds(self, pattern: Pattern) -> bool:
         """Whether a pattern is frequent in the whole table."""
         return self.count(pattern) >= self.least
+
+    def without_implied(self, pattern: Pattern, exactly: bool = False) -> Pattern:
+        """A pattern less the items that its others imply, nearly or `exactly`, in the whole table.
+
+        Common items go first, so the most specific of them stay.
+        """
+        order = sorted(pattern, key=lambda at: (self.items.count[at], self.items.column[at]))
+        for item in reversed(order):
+            if others := tuple(each for each in pattern if each != item):
+                without, with_ = self.count(others), self.count(pattern)
+                if without == with_ if exactly else implied(without, with_, self._room):
+                    pattern = others
+        return pattern
+
+    def differs(self, pattern: Pattern, others: Sequence[Pattern]) -> bool:
+        """Whether none of the `others` holds in nearly the same rows of the whole table."""
+        sizes = np.array([self.count(other) for other in others], int)
+        both = np.array([self.count(pattern + other) for other in others], int)
+        return not nearly_same(self.count(pattern), sizes, both, self._room).any()
+
+    @property
+    def _room(self) -> int:
+        return self.items.size - self.least
 
     def by_target(self, sets: Ints) -> Ints:
         """For each pattern in `sets`, how many rows hold it together with each of the `targets`."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from subtab_cli.arrays import Bits, Floats, Ints
-from subtab_cli.explore.patterns.space import Pattern, overlaps
+from subtab_cli.explore.patterns.space import Pattern, PatternSpace
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items
 from subtab_cli.stats.information import entropy
@@ -34,14 +34,20 @@ def _combinations(bits: Bits, rows: int, patterns: Sequence[Pattern]) -> Ints:
 
 
 def choose(
-    covers: Bits, scores: Floats, given: Bits, count: int, rows: int, entropy_weight: float
+    space: PatternSpace,
+    covers: Bits,
+    scores: Floats,
+    given: Bits,
+    count: int,
+    entropy_weight: float,
 ) -> Ints:
-    """The positions of `count` patterns to show beside the `given` ones.
+    """The positions of up to `count` patterns to show beside the `given` ones.
 
     A greedy search, followed by swaps, maximises the sum of their scores plus `entropy_weight`
-    times their joint entropy.
+    times their joint entropy. No two of them hold in nearly the same rows.
     """
     chosen: list[int] = []
+    rows = space.rows
     if not (count := min(count, len(scores))):
         return np.zeros(0, int)
     # A pattern's own entropy is an upper bound on what it adds, so most candidates can be skipped.
@@ -49,7 +55,8 @@ def choose(
     order = np.argsort(-bounds, kind="stable")
     for _ in range(_PASSES * count):
         chosen = chosen[1:] if len(chosen) == count else chosen
-        parts = _partition(np.vstack([given, covers[chosen]])[-_MOST_OTHERS:], rows)
+        others = np.vstack([given, covers[chosen]])
+        parts = _partition(others[-_MOST_OTHERS:], rows)
         before, free = entropy(bitsets.count(parts)), order[~np.isin(order, chosen)]
         best, gain = -1, -np.inf
         for start in range(0, len(free), _BLOCK):
@@ -59,8 +66,11 @@ def choose(
             gains = scores[block] + entropy_weight * (
                 _entropies(parts, covers[block], rows) - before
             )
+            gains[~space.distinct(covers[block], others)] = -np.inf
             if gains.max() > gain:
                 best, gain = int(block[gains.argmax()]), gains.max()
+        if best < 0:
+            break
         chosen.append(best)
     return np.array(chosen, int)
 
@@ -76,6 +86,6 @@ def _partition(covers: Bits, rows: int) -> Bits:
 
 def _entropies(parts: Bits, covers: Bits, rows: int) -> Floats:
     """For each cover, the entropy of the partition after that cover has split it further."""
-    inside = overlaps(parts, covers)
+    inside = bitsets.overlaps(parts, covers)
     shares = np.vstack([inside, bitsets.count(parts)[:, None] - inside]).astype(np.float32) / rows
     return -(shares * np.log2(np.maximum(shares, 1 / rows))).sum(axis=0)

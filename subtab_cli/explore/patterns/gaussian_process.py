@@ -2,7 +2,7 @@
 
 Interest is a latent function of a pattern, and a ranking says which of two values is higher.
 `Kernels` gives the prior covariance, as a weighted sum of similarities between patterns. None of
-them uses the target or a measure of interest. `expectation_propagation` approximates the posterior
+them uses the target. `expectation_propagation` approximates the posterior
 and learns the kernels' weights, and `InterestModel` turns that into a score.
 """
 
@@ -13,10 +13,18 @@ import numpy as np
 
 from subtab_cli.arrays import Floats
 from subtab_cli.explore.patterns.feedback import Rankings
-from subtab_cli.explore.patterns.space import PAD, Patterns, PatternSpace, joined, overlaps
+from subtab_cli.explore.patterns.space import PAD, Patterns, PatternSpace, joined
 from subtab_cli.mining import bitsets
 
-STATISTICS = ("frequency", "length", "rarest item", "mean item", "commonest item", "distinctness")
+STATISTICS = (
+    "frequency",
+    "length",
+    "rarest item",
+    "mean item",
+    "commonest item",
+    "distinctness",
+    "leverage",
+)
 #: Each kernel's weight before any feedback. These were chosen by experiment.
 KERNEL_WEIGHTS = {
     "shared items": 0.7,
@@ -103,7 +111,7 @@ class Kernels:
     def features(self, patterns: Patterns) -> Features:
         rows, lengths = np.float32(max(self.space.rows, 1)), patterns.lengths
         shares = bitsets.count(patterns.covers).astype(np.float32) / rows
-        both = overlaps(patterns.covers, self._probes) / rows
+        both = bitsets.overlaps(patterns.covers, self._probes) / rows
         profiles = _correlation(both, shares, self._probed) / self._norm
         # A count of 0 is taken as half a row, so that its logarithm is finite.
         logs = np.log(np.maximum(self.space.counts, 0.5) / rows)[patterns.sets]
@@ -114,6 +122,7 @@ class Kernels:
             logs.sum(axis=1) / np.maximum(lengths, 1),
             np.where(patterns.sets == PAD, logs.min(axis=1, keepdims=True), logs).max(axis=1),
             np.linalg.norm(profiles, axis=1),
+            shares - np.exp(logs.sum(axis=1)),
         )
         statistics = (np.column_stack(raw) - self._centre) / self._spread
         return Features(patterns, shares, profiles, statistics.astype(np.float32))
@@ -143,7 +152,9 @@ class Kernels:
         used = flags.any(axis=0)
         own = self.space.flags(a.patterns.sets)[:, used].astype(np.float32)
         items = own @ flags[:, used].T.astype(np.float32)
-        both = overlaps(a.patterns.covers, b.patterns.covers) / np.float32(max(self.space.rows, 1))
+        both = bitsets.overlaps(a.patterns.covers, b.patterns.covers) / np.float32(
+            max(self.space.rows, 1)
+        )
         x, y = a.statistics, b.statistics
         distance = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1) - 2 * x @ y.T
         correlation = _correlation(both, a.shares, b.shares)

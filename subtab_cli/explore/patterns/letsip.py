@@ -109,6 +109,10 @@ class LetSip:
         blocks = np.array_split(self._sets, len(self._sets) // _BLOCK + 1)
         self._masks = np.vstack([bitsets.pack(space.flags(b)[:, space.frequent]) for b in blocks])
 
+    def admits(self, pattern: Pattern, beside: Shown) -> bool:
+        """The paper lets a round show any frequent patterns."""
+        return pattern not in beside
+
     def learn(self, rankings: Rankings) -> Logistic:
         """Minimise the L1-regularised logistic loss of all ranked pairs by coordinate descent."""
         space = self._dataset.space

@@ -8,8 +8,8 @@ from subtab_cli.results import Result
 
 
 @dataclass(frozen=True)
-class TargetShare:
-    """The share of a target's bin within a pattern's rows, and within all rows."""
+class ItemShare:
+    """The share of an item, such as a target's bin, in a pattern's rows and in all rows."""
 
     item: Item
     share: float
@@ -20,6 +20,10 @@ class TargetShare:
 class ShownPattern:
     """A pattern with its exact count. It is `kept` if it was carried over from the last round.
 
+    `implied` has those of its `items` that follow from the others, which are its `conditions`.
+    `lift` is how many times commoner it is than if the conditions were independent. `goes_with` is
+    another item that is much commoner in its rows than overall.
+
     `interest` is the learned score, and is set only in the result of `best`.
     """
 
@@ -27,9 +31,16 @@ class ShownPattern:
     count: int
     share: float
     where: str
-    target: tuple[TargetShare, ...] = ()
+    lift: float
+    implied: tuple[Item, ...] = ()
+    goes_with: ItemShare | None = None
+    target: tuple[ItemShare, ...] = ()
     kept: bool = False
     interest: float | None = None
+
+    @property
+    def conditions(self) -> tuple[Item, ...]:
+        return tuple(item for item in self.items if item not in self.implied)
 
 
 @dataclass(frozen=True)

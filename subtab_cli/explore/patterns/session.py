@@ -16,6 +16,7 @@ import numpy as np
 from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.explore.patterns.bayes import Bayes
 from subtab_cli.explore.patterns.dataset import Dataset, RandomStream
+from subtab_cli.explore.patterns.describing import describe
 from subtab_cli.explore.patterns.explain import ScoreFunction, learned_interest
 from subtab_cli.explore.patterns.feedback import Ranking, RoundRecord
 from subtab_cli.explore.patterns.letsip import LetSip
@@ -23,20 +24,21 @@ from subtab_cli.explore.patterns.results import (
     LearnedInterest,
     Round,
     ShownPattern,
-    TargetShare,
     rounded,
 )
 from subtab_cli.explore.patterns.space import Pattern
 from subtab_cli.explore.patterns.state import STATE, state_body
 from subtab_cli.explore.resuming import holds_state
+from subtab_cli.mining.conditions import ConditionWriter
 from subtab_cli.notes import note
 from subtab_cli.options.patterns import PatternSettings
 from subtab_cli.spelling import option
-from subtab_cli.table.sql import identifier
 from subtab_cli.words import plural
 
 #: If a search finds too few patterns and at most this many are frequent, all are listed instead.
 _FEW_PATTERNS = 5000
+#: Only the shortest of those are tried, since each is counted in all rows.
+_MOST_LEFTOVERS = 200
 
 
 class PatternSession:
@@ -53,17 +55,17 @@ class PatternSession:
         *,
         state: Path | None = None,
         fingerprint: str | None = None,
-        basket_key: str | None = None,
-        outer: Sequence[str] = (),
+        writer: ConditionWriter | None = None,
+        steered: bool = False,
         release: Callable[[], None] = lambda: None,
     ) -> None:
-        """Saving needs the table's `fingerprint`. `basket_key` is the column of basket IDs.
+        """Saving needs the table's `fingerprint`. `writer` writes each pattern's condition.
 
-        Each pattern's condition starts with `outer`, so that it selects the rows that were counted.
+        If `steered`, the early rounds prefer patterns that change the target's rate.
         """
         self.dataset, self.settings, self.history = dataset, settings, list(history)
-        self._state, self._fingerprint = state, fingerprint
-        self._basket_key, self._outer, self._release = basket_key, outer, release
+        self._state, self._fingerprint, self._steered = state, fingerprint, steered
+        self._writer, self._release = writer or ConditionWriter(), release
 
     def __enter__(self) -> Self:
         return self
@@ -83,7 +85,13 @@ class PatternSession:
     @cached_property
     def _method(self) -> Bayes | LetSip:
         is_paper = self.settings["method"] == "letsip"
-        return LetSip(self.dataset, self.settings) if is_paper else Bayes(self.dataset)
+        if is_paper:
+            return LetSip(self.dataset, self.settings)
+        # A user who gives a support for flags or baskets asks for itemsets as the paper has them.
+        # Their implied items stay in them, and are shown apart from the conditions.
+        settings = self.settings
+        all_itemsets = settings["min_support"] and (settings["flags"] or settings["basket"])
+        return Bayes(self.dataset, concise=not all_itemsets, steered=self._steered)
 
     @property
     def rankings(self) -> list[Ranking]:
@@ -116,6 +124,16 @@ class PatternSession:
     def skip(self) -> Round:
         """Give another round, and learn nothing from this one."""
         self._advance(self.history)
+        return self.round()
+
+    def undo(self, count: int = 1) -> Round:
+        """Take back the last `count` rankings or skips, and give the round that is then open."""
+        later = max(len(self.history) - 1, 0)
+        if not 1 <= count <= later:
+            rounds = plural(later, "round") if later else "no round"
+            raise UsageError(f"the session has {rounds} to undo")
+        *past, reopened = self.history[:-count]
+        self._store([*past, RoundRecord(reopened.shown)])
         return self.round()
 
     @contextmanager
@@ -171,7 +189,7 @@ class PatternSession:
         count = self.settings["k"] - len(kept)
         shown = [*kept, *self._method.propose(_rankings(past), kept, seen, count, rng)]
         if len(shown) < self.settings["k"]:
-            shown += self._leftovers(shown, seen)[: self.settings["k"] - len(shown)]
+            self._fill(shown, seen)
         self._store([*past, RoundRecord(tuple(shown))])
 
     def _store(self, history: list[RoundRecord]) -> None:
@@ -180,14 +198,16 @@ class PatternSession:
             STATE.save(self._state, self._body(history))
         self.history = history
 
-    def _leftovers(self, shown: list[Pattern], seen: list[Pattern]) -> list[Pattern]:
-        """Patterns to fill a short round: those that the search missed, then the oldest seen."""
-        levels = self.dataset.listed(_FEW_PATTERNS) or []
-        listed = [tuple(line) for level in levels for line in level.sets.tolist()]
-        fresh = [pattern for pattern in listed if pattern not in seen and pattern not in shown]
-        if len(shown) + len(fresh) < self.settings["k"] <= len(seen):
+    def _fill(self, shown: list[Pattern], seen: list[Pattern]) -> None:
+        """Add to a short round the patterns that the search missed, and then the oldest seen."""
+        levels, k = self.dataset.listed(_FEW_PATTERNS) or [], self.settings["k"]
+        listed = (tuple(line) for level in levels for line in level.sets.tolist())
+        fresh = [pattern for pattern in listed if pattern not in seen]
+        for pattern in [*fresh[:_MOST_LEFTOVERS], *seen]:
+            if len(shown) < k and self._method.admits(pattern, shown):
+                shown.append(pattern)
+        if len(shown) == k and shown[-1] in seen:
             note("no new patterns are left, so some come again")
-        return [*fresh, *(pattern for pattern in seen if pattern not in shown)]
 
     def _kept(self, past: Sequence[RoundRecord]) -> tuple[Pattern, ...]:
         """The best patterns of the latest ranking, which the next round shows again."""
@@ -200,21 +220,7 @@ class PatternSession:
         return Round(len(self.history), tuple(found), rows, unit, dataset.least)
 
     def _describe(self, pattern: Pattern) -> ShownPattern:
-        """A pattern with its exact counts and its condition."""
-        dataset = self.dataset
-        count, size = dataset.count(pattern), dataset.items.size
-        items = tuple(dataset.names[at] for at in sorted(pattern, key=dataset.items.column.item))
-        (inside,) = dataset.by_target(np.array([pattern])).tolist()
-        target = tuple(
-            TargetShare(item, both / max(count, 1), total / size)
-            for (item, total), both in zip(dataset.targets.items(), inside, strict=True)
-        )
-        conditions = [item.where for item in items]
-        if self._basket_key is not None:
-            key = identifier(self._basket_key)
-            conditions = [f"{key} IN (SELECT {key} FROM t WHERE {each})" for each in conditions]
-        where = " AND ".join([*self._outer, *conditions])
-        return ShownPattern(items, count, count / size, where, target)
+        return describe(self.dataset, pattern, self._writer, self.settings["method"] != "letsip")
 
 
 def _rankings(history: Sequence[RoundRecord]) -> list[Ranking]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Bits, Flags, Floats, Ints
 from subtab_cli.mining import bitsets
+from subtab_cli.mining.redundancy import implied, nearly_same
 from subtab_cli.options.patterns import LONGEST
 
 #: Ascending item numbers.
@@ -18,8 +19,6 @@ PAD = -1
 #: fewer patterns, down to `_MIN_BREADTH` of each length, so that its time stays about the same.
 _POOL_WORDS = 6000
 _MIN_BREADTH = 50
-#: `overlaps` works on this many pairs at a time, so that its arrays stay in the CPU's cache.
-_BLOCK_PAIRS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +58,6 @@ def stacked(parts: Sequence[Ints]) -> Ints:
     return sets
 
 
-def overlaps(a: Bits, b: Bits) -> Ints:
-    """The number of rows that each set of `a` shares with each set of `b`."""
-    shared = np.zeros((len(a), len(b)), np.uint16 if a.shape[1] < 1024 else np.uint32)
-    step = max(1, _BLOCK_PAIRS // max(len(b), 1))
-    words = np.ascontiguousarray(b.T)
-    for start in range(0, len(a), step):
-        block = shared[start : start + step]
-        for own, other in zip(a[start : start + step].T, words, strict=True):
-            block += np.bitwise_count(own[:, None] & other)
-    return shared
-
-
 class PatternSpace:
     """The patterns that hold in at least `least` of `rows` rows. `bits` has each item's rows.
 
@@ -81,10 +68,14 @@ class PatternSpace:
         self, bits: Bits, rows: int, least: int, usable: Flags | bool = True, longest: int = LONGEST
     ) -> None:
         self.items, self.rows, self.least = len(bits), rows, least
-        self.longest = longest
+        self.longest, self.room = longest, rows - least
         self.bits = np.vstack([bits, bitsets.pack(np.ones(rows, bool))])
         self.counts = bitsets.count(self.bits)
         self.frequent = np.flatnonzero((self.counts[:PAD] >= least) & usable)
+        #: Of the items that hold in the same rows, concise patterns use only the first.
+        self._original = np.zeros(len(self.frequent), bool)
+        firsts = {bytes(self.bits[item]): at for at, item in list(enumerate(self.frequent))[::-1]}
+        self._original[list(firsts.values())] = True
         self._keys = np.random.default_rng(0).integers(2**64, size=len(self.bits), dtype=np.uint64)
         self._keys[PAD] = 0
 
@@ -108,12 +99,41 @@ class PatternSpace:
         """A Zobrist hash of each pattern: the XOR of a random number for each of its items."""
         return np.bitwise_xor.reduce(self._keys[sets], axis=1)
 
-    def extensions(self, patterns: Patterns) -> tuple[Ints, Ints, Array]:
-        """Every way to add one item and stay frequent.
+    def without_each(self, patterns: Patterns) -> Ints:
+        """For each place in each pattern, the number of rows that hold its other items."""
+        members = self.bits[patterns.sets.T]
+        others = np.empty_like(members)
+        others[0] = self.bits[PAD]
+        for at in range(1, len(members)):
+            others[at] = others[at - 1] & members[at - 1]
+        later = self.bits[PAD]
+        for at in range(len(members) - 1, 0, -1):
+            later = later & members[at]
+            others[at - 1] &= later
+        return bitsets.count(others).T
+
+    def concise(self, patterns: Patterns) -> Flags:
+        """Whether each pattern is free of items that its other items imply."""
+        counts = bitsets.count(patterns.covers)[:, None]
+        needless = implied(self.without_each(patterns), counts, self.room)
+        return ~(needless & (patterns.sets != PAD)).any(axis=1)
+
+    def distinct(self, covers: Bits, others: Bits) -> Flags:
+        """Whether each of the `covers` is not nearly the same as any of the `others`."""
+        sizes, both = bitsets.count(others)[:, None], bitsets.overlaps(others, covers)
+        return ~nearly_same(sizes, bitsets.count(covers), both, self.room).any(axis=0)
+
+    def extensions(self, patterns: Patterns, concise: bool) -> tuple[Ints, Ints, Array]:
+        """Every way to add one item and stay frequent. If `concise`, the item is not implied.
 
         The three arrays have the pattern's position, the added item, and the key of the result.
         """
-        fits = overlaps(patterns.covers, self.bits[self.frequent]) >= self.least
+        counts = bitsets.overlaps(patterns.covers, self.bits[self.frequent])
+        fits = counts >= self.least
+        if concise:
+            fits &= self._original & ~implied(
+                bitsets.count(patterns.covers)[:, None], counts, self.room
+            )
         fits[patterns.lengths >= self.longest] = False
         parent, at = np.nonzero(fits & ~self.flags(patterns.sets)[:, self.frequent])
         item = self.frequent[at]
@@ -122,7 +142,9 @@ class PatternSpace:
     def extended(self, patterns: Patterns, item: Ints) -> Patterns:
         return Patterns(np.column_stack([patterns.sets, item]), patterns.covers & self.bits[item])
 
-    def neighbours(self, patterns: Patterns, most: int, rng: np.random.Generator) -> Patterns:
+    def neighbours(
+        self, patterns: Patterns, most: int, rng: np.random.Generator, concise: bool = False
+    ) -> Patterns:
         """Up to `most` frequent patterns that add, drop or replace one item: a third of each."""
         parent, at = np.nonzero(patterns.sets != PAD)
         sets = patterns.sets[parent]
@@ -130,12 +152,13 @@ class PatternSpace:
         shorter = self.covered(sets[rng.permutation(len(sets))[: most // 3]])
         found = [shorter[shorter.lengths > 0]]
         for bases in (patterns, shorter[: 2 * len(patterns)]):
-            base, item, _ = self.extensions(bases)
+            base, item, _ = self.extensions(bases, concise)
             some = rng.permutation(len(item))[: most // 3]
             found.append(self.extended(bases[base[some]], item[some]))
         near = joined(found)
         sets = -np.sort(-near.sets, axis=1)[:, : near.lengths.max(initial=1)]
-        return Patterns(sets, near.covers)[bitsets.count(near.covers) >= self.least]
+        near = Patterns(sets, near.covers)[bitsets.count(near.covers) >= self.least]
+        return near[self.concise(near)] if concise else near
 
     def unseen(self, patterns: Patterns, seen: Array) -> Patterns:
         """The patterns whose keys are not among `seen`, each once."""
@@ -165,12 +188,14 @@ class Pool:
         return self.patterns[rng.permutation(_systematic(self.weights / self.total * count, rng))]
 
 
-def draw_pool(space: PatternSpace, breadth: int, rng: np.random.Generator) -> Pool:
+def draw_pool(
+    space: PatternSpace, breadth: int, rng: np.random.Generator, concise: bool = False
+) -> Pool:
     """Sample up to `breadth` patterns of each length, at a cost independent of how many exist.
 
     Patterns grow level by level, and a level with too many is subsampled. A pattern of n items
     extends n shorter ones, so it gets 1/n of the weight of each. If no level has more than
-    `breadth` patterns, the pool has them all.
+    `breadth` patterns, the pool has them all. With `concise`, only concise patterns are sampled.
     """
     words = len(space.frequent) * space.bits.shape[1]
     breadth = min(breadth, max(_MIN_BREADTH, _POOL_WORDS * breadth // max(words, 1)))
@@ -178,12 +203,15 @@ def draw_pool(space: PatternSpace, breadth: int, rng: np.random.Generator) -> Po
     weights: Floats = np.ones(1)
     levels, all_weights = [space.of([])], [weights[:0]]
     for length in range(1, space.longest + 1):
-        parent, item, keys = space.extensions(level)
+        parent, item, keys = space.extensions(level, concise)
         if not len(keys):
             break
         _, first, same = np.unique(keys, return_index=True, return_inverse=True)
         kept, weights = _thin(np.bincount(same, weights[parent]) / length, breadth, rng)
         level = space.extended(level[parent[first[kept]]], item[first[kept]])
+        if concise:
+            kept = np.flatnonzero(space.concise(level))
+            level, weights = level[kept], weights[kept]
         levels.append(level)
         all_weights.append(weights)
     return Pool(joined(levels), np.concatenate(all_weights))

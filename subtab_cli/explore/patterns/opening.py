@@ -1,0 +1,81 @@
+"""Which patterns are worth reading before anything is known about the user."""
+
+import numpy as np
+
+from subtab_cli.arrays import Array, Floats
+from subtab_cli.explore.patterns.dataset import Dataset
+from subtab_cli.explore.patterns.space import PAD, Pattern, Patterns, joined
+from subtab_cli.mining import bitsets
+
+#: The search scores at most this many pairs of items, which is all of them in most tables.
+_PAIRS = 8000
+#: It then takes this many steps, each to this many neighbours of the best few patterns.
+_CLIMBS, _NEIGHBOURS, _PARENTS = 2, 3000, 40
+#: With a target, each item multiplies a pattern's worth by this, so it must earn its place.
+_PER_ITEM = 0.93
+#: The factor for each subject that a pattern shares with one that was chosen before it.
+_SHARED_SUBJECT = 0.5
+#: The factor for a pattern with two columns that go together, which is seldom news.
+_ONE_SUBJECT = 0.01
+#: Softens the factor for columns that are only loosely related. All three were chosen by reading.
+_NOVELTY_POWER = 0.5
+#: The z-score that the best of many patterns reaches by chance.
+_CHANCE = 3
+
+
+class Opening:
+    """Finds concise patterns whose items attract each other or, if `steered`, move the target."""
+
+    def __init__(self, dataset: Dataset, steered: bool) -> None:
+        self._dataset, self._space = dataset, dataset.space
+        self._steered = steered and bool(dataset.targets)
+
+    def worth(self, patterns: Patterns) -> Floats:
+        """The z-score of an effect, less what chance gives, and less for related columns."""
+        dataset, counts = self._dataset, bitsets.count(patterns.covers).clip(1)
+        effects = self._target_gain(patterns) if self._steered else self._attraction(patterns)
+        factors = np.where(dataset.repeat_a_subject(patterns.sets), _ONE_SUBJECT, 1)
+        factors = factors * dataset.novelty(patterns.sets) ** _NOVELTY_POWER
+        return np.logaddexp(np.sqrt(counts) * effects - _CHANCE, 0) * factors
+
+    def _attraction(self, patterns: Patterns) -> Floats:
+        """The log of the least lift of one item given the others, so that every item counts."""
+        space, counts = self._space, bitsets.count(patterns.covers)[:, None]
+        expected = space.without_each(patterns) * space.counts[patterns.sets] / max(space.rows, 1)
+        lifts = np.where(patterns.sets == PAD, np.inf, counts.clip(1) / expected.clip(1e-9))
+        return np.log(lifts.min(axis=1))
+
+    def _target_gain(self, patterns: Patterns) -> Floats:
+        """The largest change in the share of a target's bin, in standard deviations."""
+        targets = self._dataset.sampled_targets
+        overall = bitsets.count(targets) / self._space.rows
+        shares = (
+            bitsets.overlaps(patterns.covers, targets) / bitsets.count(patterns.covers)[:, None]
+        )
+        gains = np.abs(shares - overall) / np.sqrt(overall * (1 - overall)).clip(1e-9)
+        return gains.max(axis=1) * _PER_ITEM**patterns.lengths
+
+    def search(
+        self, pool: Patterns, known: Array, rng: np.random.Generator
+    ) -> tuple[Patterns, Floats]:
+        """Concise patterns whose keys are not `known`, with their worth."""
+        space, singles = self._space, pool[pool.lengths == 1]
+        parent, item, _ = space.extensions(singles, concise=True)
+        some = rng.permutation(len(item))[:_PAIRS]
+        found = space.unseen(
+            joined([pool, space.extended(singles[parent[some]], item[some])]), known
+        )
+        found = found[space.concise(found)]
+        worth = self.worth(found)
+        for _ in range(_CLIMBS):
+            parents = found[np.argsort(-worth, kind="stable")[:_PARENTS]]
+            near = space.neighbours(parents, _NEIGHBOURS, rng, concise=True)
+            near = space.unseen(near, np.concatenate([known, space.keys(found.sets)]))
+            found, worth = joined([found, near]), np.append(worth, self.worth(near))
+        return found, worth
+
+    def discounts(self, patterns: Patterns, chosen: Pattern) -> Floats:
+        """The factor for each pattern's worth once another was chosen, so that subjects vary."""
+        subjects = self._dataset.item_subjects
+        shared = np.isin(subjects[patterns.sets], subjects[list(chosen)]).sum(axis=1)
+        return _SHARED_SUBJECT**shared
