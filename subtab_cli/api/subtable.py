@@ -18,6 +18,7 @@ from subtab_cli.options.subtable import (
     method_name,
 )
 from subtab_cli.spelling import option
+from subtab_cli.table.sampling.columns import MOST_EXAMINED
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
@@ -58,7 +59,8 @@ def fitted_subtable(data: Data, given: SubTableOptions, screen: "Screen | None")
     """`subtable` for the command line, where a `screen` sets the sizes that the user did not."""
     options = with_defaults(SubTableOptions, given)
     method = _checked_method(options, scored="alpha" in given)
-    with open_binned(data, given, need=_need(options, method, screen)) as table:
+    reading = {**given, "needed": [options["label"]]} if _is_glance(options, method) else given
+    with open_binned(data, reading, need=_need(options, method, screen)) as table:
         result = _preview(table, data, given, method, screen)
         if table.are_real([*result.rows, *(case.row for case in result.unusual if case.row)]):
             return result
@@ -93,6 +95,13 @@ def _need(options: SubTableOptions, method: str, screen: "Screen | None") -> Nee
         return Need.SAMPLE
     # A person can be told that a number is an estimate, but a program would use it as it is.
     return Need.SPREAD if screen is None else Need.ESTIMATE
+
+
+def _is_glance(options: SubTableOptions, method: str) -> bool:
+    """Whether a very wide table may be judged by some of its columns: no option needs the rest."""
+    about_columns = ("exact", "transpose", "target", "bins", "columns", "types", "where", "sql")
+    is_plain = not any(map(options.get, about_columns))
+    return is_plain and method == "miniature" and options["l"] <= MOST_EXAMINED
 
 
 def _checked_method(options: SubTableOptions, *, scored: bool) -> str:

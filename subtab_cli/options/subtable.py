@@ -76,9 +76,7 @@ class SubTableOptions(PreviewOptions, total=False):
             "[default: miniature; search with --alpha]",
         ),
     ]
-    exact: Annotated[
-        bool, Option(help="Draw the sample from every row of a large source, and count them all.")
-    ]
+    exact: Annotated[bool, Option(help="Read every row and column, however large the source is.")]
     transpose: Annotated[bool, Option(help="Give a line to every column, and show a few rows.")]
     embedding: Annotated[
         Stored | None, Option(metavar="FILE", help="Choose by the vectors of `subtab embed`.")

@@ -182,7 +182,7 @@ class Previewer:
 
     def present(self, choice: Selection) -> SubTable:
         """Build the result, in the source's order. If any are hidden, label and targets lead."""
-        sample, names = self.sample, self.table.names
+        sample, names, unexamined = self.sample, self.table.names, self.table.unexamined
         leading = [] if len(choice.columns) == len(names) else [self.label, *self.targets]
         columns = [at for at in dict.fromkeys(leading) if at is not None and at in choice.columns]
         columns += sorted(set(choice.columns) - set(columns))
@@ -194,14 +194,15 @@ class Previewer:
             shares=self._shares(rows, columns),
             highlights=highlights(self.coded, self.scorer.lattice, rows, columns),
             score=self.scorer.score(self.coded.codes[:, rows], columns),
-            estimated=not (sample.whole and self.scorer.complete),
+            estimated=bool(unexamined) or not (sample.whole and self.scorer.complete),
             total_rows=self.table.size,
-            total_columns=len(names),
+            total_columns=len(names) + len(unexamined),
             sampled_rows=len(sample.rows),
             label=names[self.label] if self.label in columns and self.label is not None else None,
             targets=tuple(names[at] for at in self.targets),
             idle=tuple(self.idle[at] for at in hidden if at in self.idle),
-            omitted=tuple(names[at] for at in hidden if at not in self.idle),
+            omitted=(*(names[at] for at in hidden if at not in self.idle), *unexamined),
+            unexamined=unexamined,
             name=self.table.name,
             shapes=self.shapes,
             exact_ranges=has_exact_ranges(self.table),

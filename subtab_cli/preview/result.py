@@ -65,6 +65,8 @@ class SubTable(Result, view="subtable_html.SubTablePage"):
     #: For a sorted result, how many of the rows are its first ones.
     head: int = 0
     transposed: bool = False
+    #: Those of the `omitted` columns that were not read, in a very wide table.
+    unexamined: tuple[str, ...] = ()
     #: Whether the sample comes from parts of a large source, of which the rest was not read.
     partly_read: bool = False
     #: The columns in the order in which the method preferred them.

@@ -13,6 +13,7 @@ from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.render.cells import MISSING, type_name
 from subtab_cli.render.shapes import facts
 from subtab_cli.render.text import plain, printable
+from subtab_cli.spelling import option
 from subtab_cli.words import listing, percent, plural
 
 #: Up to this many columns are listed one by one. Of more, at most `_MOST_GROUPS` groups are.
@@ -24,6 +25,8 @@ _ENTRY_WIDTH, _FEW_LINES = 38, 5
 _LONGEST_NAME = 26
 #: The names listed of the columns of one type that belong to no group.
 _MOST_NAMES = 12
+#: The names listed of the columns that were not read, which leave room for the remedy.
+_UNEXAMINED_NAMES = 2
 _GAP = 3
 _FIRST_WORD = re.compile(r"[A-Z]?[a-z]+[_ .-]?|[A-Z]+(?![a-z])[_ .-]?|\d+[_ .-]?")
 _LAST_WORD = re.compile(r"[_ .-][^_ .-]+$")
@@ -39,6 +42,13 @@ class Entry:
 
 
 def entries(result: SubTable) -> list[Entry]:
+    if not (names := result.unexamined):
+        return _examined(result)
+    told = [listing(names, _UNEXAMINED_NAMES), f"which {option('exact')} reads too"]
+    return [*_examined(result), Entry(f"{len(names):,} not read", told, long=True)]
+
+
+def _examined(result: SubTable) -> list[Entry]:
     idle = {each.column: each for each in result.idle}
     hidden = {*idle, *result.omitted}
     shapes = [shape for shape in result.shapes if shape.column.name in hidden]

@@ -112,6 +112,7 @@ class SubTableView(View):
             "targets": result.targets,
             "idle": [asdict(idle) for idle in result.idle],
             "omitted": result.omitted,
+            "unexamined": result.unexamined,
         }
 
     def records(self) -> Records:

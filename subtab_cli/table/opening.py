@@ -14,6 +14,7 @@ from subtab_cli.table.engine.errors import blaming, translating
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
 from subtab_cli.table.opened import Opened
+from subtab_cli.table.sampling.columns import examined_only
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.nesting import flattened, with_fields
 from subtab_cli.table.schema.column import Column
@@ -149,7 +150,7 @@ def _hiding_secrets() -> Iterator[None]:
 def _read(engine: Engine, data: Data, reading: Reading, need: Need, mentions: str | None) -> Table:
     table = replace(_stored(engine, data, reading, need, mentions), seed=reading.get("seed", 0))
     named = [part.strip() for names in listed(reading.get("columns")) for part in names.split(",")]
-    return with_fields(flattened(table), named)
+    return examined_only(with_fields(flattened(table), named), reading)
 
 
 def _stored(
@@ -179,7 +180,7 @@ def _narrow(table: Table, reading: Reading) -> Table:
 
         table = narrow(table, condition)
     wanted = table.positions(reading.get("columns")) or range(len(table.columns))
-    unread = tuple(Column(name, "VARCHAR") for name in table.left_out)
+    unread = tuple(Column(name, "VARCHAR") for name in (*table.unexamined, *table.left_out))
     excluded = set(table.with_columns(table.columns + unread).positions(reading.get("exclude")))
     kept = [at for at in wanted if at not in excluded]
     if not kept:
@@ -187,8 +188,11 @@ def _narrow(table: Table, reading: Reading) -> Table:
     narrowed = table.select(kept)
     if reading.get("columns"):
         narrowed = replace(narrowed, named=frozenset(narrowed.names))
+    later = enumerate(table.unexamined, len(table.columns))
     return replace(
-        narrowed, left_out=tuple(sorted({*table.names, *table.left_out} - {*narrowed.names}))
+        narrowed,
+        left_out=tuple(sorted({*table.names, *table.left_out} - {*narrowed.names})),
+        unexamined=tuple(name for at, name in later if at not in excluded),
     )
 
 

@@ -55,6 +55,8 @@ class Table(Relation):
     are_real: Callable[[Sequence[int]], bool] = field(default=lambda _: True, compare=False)
     #: The columns that the user left out.
     left_out: tuple[str, ...] = ()
+    #: The columns that a glance at a very wide source did not read.
+    unexamined: tuple[str, ...] = ()
     #: The columns that the user asked for by name, in `--columns` or in a query's SELECT list.
     named: frozenset[str] = frozenset()
     #: Whether the table is the result of a query with ORDER BY.

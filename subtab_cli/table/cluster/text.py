@@ -15,6 +15,7 @@ from subtab_cli.table.cluster.tasks import results
 from subtab_cli.table.cluster.worker import StoredRows, store, withholding_notes
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import ReadEvent, recording_events, report_event
+from subtab_cli.table.sampling.columns import examined_names, with_unexamined
 from subtab_cli.table.scans.samples import sample_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sources.csv.dialect import Layout
@@ -79,7 +80,8 @@ def read_text(
     for survey in surveys:
         survey.report()
     wholes = [each.well_formed for each in surveys if each.well_formed]
-    names = names_of(wholes, name)
+    every = names_of(wholes, name)
+    names = examined_names(every, reading)
     rows = part_rows(sum(whole.rows for whole in wholes), len(names), tasks.wanted)
     stretches = (
         each
@@ -97,7 +99,7 @@ def read_text(
 
     table = typed(raw, wholes, sampled, reading, sample_only)
     splits.forget(raw.split_view)
-    return table
+    return with_unexamined(table, every, names)
 
 
 def _survey(engine: Engine, file: File, reading: Reading) -> _Survey:

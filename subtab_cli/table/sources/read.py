@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from subtab_cli.errors import UsageError
+from subtab_cli.options.declare import only
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.opened import Opened
@@ -84,7 +85,8 @@ def read_source(engine: Engine, data: Data, reading: Reading, need: Need = Need.
     files = with_content(files, list(map(is_empty, files)), name)
     runs = [(kind, list(run)) for kind, run in groupby(files, format_of)]
     refuse_foreign_options(reading, {kind for kind, _ in runs}, name)
-    need = Need.ALL_ROWS if runs[1:] else need
+    if runs[1:]:  # tables of different formats can be joined only whole
+        need, reading = Need.ALL_ROWS, only(Reading, reading)
     tables = [
         _read(engine, kind, run, name_of_files(run) if runs[1:] else name, reading, need)
         for kind, run in runs

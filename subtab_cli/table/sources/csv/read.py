@@ -9,6 +9,7 @@ from subtab_cli.errors import InputError
 from subtab_cli.notes import working
 from subtab_cli.options.reading import Reading
 from subtab_cli.table.engine.local import Engine
+from subtab_cli.table.sampling.columns import examined_names, with_unexamined
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS, Style
@@ -63,7 +64,8 @@ def read_delimited(
             prepare_file(engine, file, reading, candidates, total, from_sheet=tags, layout=layout)
         )
         total += parts[-1].rows
-    names = names_of(parts, name)
+    every = names_of(parts, name)
+    names = examined_names(every, reading)
     text = _text_table(engine, parts, names, name)
 
     def sampled(size: int) -> str:
@@ -72,7 +74,8 @@ def read_delimited(
         return text_query(excerpts, names, numbered=True)
 
     counts = count_where(text, [has_tag(column.sql) for column in text.columns]) if tags else ()
-    return typed(text, parts, sampled, reading, sample_only, list(compress(names, counts)))
+    table = typed(text, parts, sampled, reading, sample_only, list(compress(names, counts)))
+    return with_unexamined(table, every, names)
 
 
 def _text_table(
