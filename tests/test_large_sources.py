@@ -3,18 +3,20 @@
 import csv
 import io
 import re
+from collections import Counter
 from random import Random
 
 import duckdb
+import pyarrow.parquet
 import pytest
-from servers import answering
+from servers import answering, serving
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.sampling import spread
+from subtab_cli.table.sampling import columns, spread
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import fetch
-from subtab_cli.table.sources.columnar import parquet_spread
+from subtab_cli.table.sources.columnar import parquet_spans, parquet_spread
 from subtab_cli.table.sources.csv import boundaries, ranges
 from subtab_cli.table.sources.csv.boundaries import Body, UnclearError
 from subtab_cli.table.sources.csv.lines import Dialect, read_records
@@ -29,7 +31,7 @@ NUMBERED = (
 def low_limits(monkeypatch):
     monkeypatch.setattr(spread, "LARGE_BYTES", 10_000)
     monkeypatch.setattr(parquet_spread, "LARGE_BYTES", 10_000)
-    monkeypatch.setattr(parquet_spread, "_SPAN_COUNTS", (10,))
+    monkeypatch.setattr(parquet_spans, "SPAN_COUNTS", (10,))
     monkeypatch.setattr(ranges, "RANGES", 40)
     monkeypatch.setattr(ranges, "NEAR", 200)
     monkeypatch.setattr(ranges, "_MOST_SAMPLE_BYTES", 16_000)
@@ -181,6 +183,19 @@ def test_only_ranges_of_a_remote_text_file_are_fetched(tmp_path, monkeypatch):
     assert records == sampled(path, Need.ESTIMATE)[1]
 
 
+def test_large_remote_row_groups_give_their_first_rows(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(parquet_spans, "LARGE_BYTES", 10_000)
+    monkeypatch.setattr(parquet_spans, "_PAGE_ROWS", 50)
+    rows = pyarrow.table({"n": range(1, 40_001)})
+    pyarrow.parquet.write_table(rows, tmp_path / "a.parquet", row_group_size=1000)
+    with serving(tmp_path) as served:
+        _, records = sampled(f"{served.url}/a.parquet", Need.SPREAD)
+    assert records.cells == tuple((str(row),) for row in records.rows)
+    assert {(row - 1) % 1000 for row in records.rows} == set(range(50))
+    assert Counter((row - 1) // 4000 for row in records.rows) == dict.fromkeys(range(10), 50)
+    assert "first rows of 10" in caplog.text
+
+
 def test_a_text_file_that_shrinks_is_an_error(tmp_path):
     path = write_csv(tmp_path / "a.csv", 1, 40_001)
     with (
@@ -189,3 +204,20 @@ def test_a_text_file_that_shrinks_is_an_error(tmp_path):
     ):
         path.write_text("n\n")
         table.are_real([table.size // 2])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_very_wide_table_is_judged_by_some_columns(subtab, tmp_path, monkeypatch, suffix):
+    for name, value in {"MOST_EXAMINED": 12, "_FIRST": 2, "_LAST": 1}.items():
+        monkeypatch.setattr(columns, name, value)
+    cells = [f"hash(range, {at}) % 9 AS gene{at}" for at in range(30)]
+    cells[15] = "'tissue ' || range % 3 AS tissue"
+    path = tmp_path / f"a.{suffix}"
+    duckdb.sql(f"COPY (SELECT {', '.join(cells)} FROM range(40)) TO '{path}'")
+    unread = subtab(path, "-f", "json").json["unexamined"]
+    assert len(unread) == 18 and {"gene0", "gene1", "tissue", "gene29"}.isdisjoint(unread)
+    result = subtab(path, "-f", "json", "--label", unread[0], "--exclude", unread[1]).json
+    assert result["columns"][0] == unread[0] and result["estimated"]
+    assert result["total_columns"] == len({*result["columns"], *result["omitted"]}) == 29
+    assert "18 not read" in subtab(path).out
+    assert not subtab(path, "-f", "json", "--exact").json["unexamined"]

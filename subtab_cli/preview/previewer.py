@@ -56,7 +56,8 @@ class Previewer:
         self.order = shuffled(len(self.sample.rows), table.seed)
         self.coded = code_sample(self.sample, bins).take(self.order)
         on_sample = replace(thresholds, support=min(1, thresholds.share(table.size)))
-        self.scorer = sample_scorer(self.coded, on_sample, self.idle, alpha)
+        rough = bool(table.unexamined)
+        self.scorer = sample_scorer(self.coded, on_sample, self.idle, alpha, rough=rough)
         self.named_label = label not in LABEL_MODES
         self.label = table.position(label) if self.named_label else None
         if label == "auto":

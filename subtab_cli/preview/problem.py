@@ -71,11 +71,20 @@ def shuffled(size: int, seed: int) -> Ints:
 
 
 def sample_scorer(
-    coded: Coded, thresholds: Thresholds, idle: Collection[int], alpha: float
+    coded: Coded,
+    thresholds: Thresholds,
+    idle: Collection[int],
+    alpha: float,
+    *,
+    rough: bool = False,
 ) -> Scorer:
-    """A scorer that estimates from a sample, using at most the `MOST_ITEMS` commonest items."""
+    """A scorer that estimates from a sample, using at most the `MOST_ITEMS` commonest items.
+
+    A `rough` one uses half as many, for a quarter of the time and memory.
+    """
+    most = MOST_ITEMS // 2 if rough else MOST_ITEMS
     likely = likely_items(coded, coded.size, thresholds, idle)
-    kept = likely[:MOST_ITEMS] + [i for i in likely[MOST_ITEMS:] if i[0] in thresholds.targets]
+    kept = likely[:most] + [i for i in likely[most:] if i[0] in thresholds.targets]
     scorer = Scorer(Lattice(sample_items(coded, kept), thresholds), alpha, exact=False)
     scorer.complete = len(kept) == len(likely)
     return scorer

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -31,6 +32,13 @@ TRUNCATIONS = (aiohttp.ClientPayloadError, EOFError)
 
 def file_system(protocol: str) -> Any:
     """A new file system: the shared instance would remember listings from command to command."""
+    system = _new_system(protocol)
+    # Readers ask for the ranges that they need. Reading ahead would add up to 50 MB to each.
+    system.open = partial(system.open, cache_type="none")
+    return system
+
+
+def _new_system(protocol: str) -> Any:
     if protocol == "http":
         return _WebFileSystem(
             skip_instance_cache=True,

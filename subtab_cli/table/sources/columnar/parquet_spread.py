@@ -6,25 +6,17 @@ from itertools import accumulate
 from random import Random
 
 from subtab_cli.table.engine.local import Engine
-from subtab_cli.table.sampling.spread import LARGE_BYTES, Span, spread_spans
-from subtab_cli.table.sources.files.ranges import CONCURRENT_REQUESTS
+from subtab_cli.table.sampling.spread import LARGE_BYTES, Span
+from subtab_cli.table.sources.columnar.parquet_spans import SPAN_COUNTS, affordable_spans
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.storage.file import File
-from subtab_cli.table.storage.parquet import Footer, RowSelection, read_footers
+from subtab_cli.table.storage.parquet import RowSelection, read_footers
 from subtab_cli.table.table import FEWEST_SAMPLE_ROWS, Table, sample_size
 
 #: A table of more cells is read in part, however well it is compressed.
 LARGE_CELLS = 100_000_000
 #: Up to this many cells, and `LARGE_BYTES`, every row group gives some rows.
 _MOST_OPENED_CELLS = 500_000_000
-#: The numbers of spans to try. As multiples of ten, they keep the deciles of a sorted column.
-_SPAN_COUNTS = range(100, 0, -10)
-#: A span is this many times shorter than a row group, so that few spans touch two groups.
-_SPANS_PER_GROUP = 16
-#: From a disk, spans may lie in row groups of this size in all. Most of their pages are skipped.
-_MOST_LOCAL_BYTES = 4_000_000_000
-#: The number of spans where row groups are too large for any budget. Fewer would not be fair.
-_SPANS_IN_LARGE_GROUPS = 20
 #: The sample comes in about this many runs of rows. Single rows would take twice as long to decode.
 _BLOCKS = 1000
 #: The number of blocks varies by 3%, so a tenth more rows are read than the sample needs.
@@ -67,40 +59,14 @@ def plan_spread(engine: Engine, files: Sequence[File], width: int, seed: int) ->
     if (
         size <= LARGE_BYTES
         and rows * width <= _MOST_OPENED_CELLS
-        and len(files) <= max(_SPAN_COUNTS)
+        and len(files) <= max(SPAN_COUNTS)
     ):
         spans = [Span(at, 0, each.rows) for at, each in enumerate(footers)]
     else:
-        spans = _affordable_spans(engine, footers, any(file.url for file in files), seed)
+        spans = affordable_spans(engine, files, footers, seed)
     wanted = sample_size(width)
     share = wanted * _SURPLUS / sum(span.size for span in spans)
     return Spread(files, spans, max(1, wanted // _BLOCKS), share, seed)
-
-
-def _affordable_spans(
-    engine: Engine, footers: Sequence[Footer], is_remote: bool, seed: int
-) -> list[Span]:
-    """As many spans as the budget allows, given that DuckDB fetches a row group whole."""
-    sizes = [each.rows for each in footers]
-    group_rows = sum(each.group_rows * each.rows for each in footers) / sum(sizes)
-
-    def draw(count: int) -> list[Span]:
-        length = max(int(group_rows) // _SPANS_PER_GROUP, -(-FEWEST_SAMPLE_ROWS // count))
-        return spread_spans(sizes, count, length, seed)
-
-    def cost(span: Span) -> float:
-        footer = footers[span.file]
-        return footer.bytes * min(1, (footer.group_rows + span.size) / footer.rows)
-
-    budget = LARGE_BYTES if is_remote else _MOST_LOCAL_BYTES
-    for spans in map(draw, _SPAN_COUNTS):
-        if sum(map(cost, spans)) <= budget:
-            return spans
-    # DuckDB then fetches only the pages that it needs, and the headers of those before them.
-    engine.run("SET disable_parquet_prefetching = true")
-    if is_remote:
-        engine.run(f"SET threads = {CONCURRENT_REQUESTS}")
-    return draw(_SPANS_IN_LARGE_GROUPS)
 
 
 def with_source_numbers(joined: Table, parts: Sequence[Table]) -> Table:

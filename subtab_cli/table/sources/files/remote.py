@@ -24,6 +24,7 @@ class _Bucket(Store):
         self._system, self._protocol = system, protocol
         # Path would drop the empty name from a key such as `a//b.csv`.
         self._typed = {Path(key): key.rstrip("/") for key in keys}
+        self._buckets = {Path(key).parts[:1] for key in keys}
         self._listed: dict[Path, dict[str, bool]] = {}
         self._preloaded: set[Path] = set()
 
@@ -40,6 +41,8 @@ class _Bucket(Store):
             raise
 
     def is_folder(self, path: Path) -> bool:
+        if path.parts[:1] not in self._buckets:  # a table's log is never in another bucket
+            return False
         if path.parent in self._listed:
             return self._listed[path.parent].get(path.name, False)
         return bool(path.name and self._system.isdir(path.as_posix()))
@@ -124,7 +127,7 @@ def fetch_range(engine: Engine, file: File, start: int, stop: int) -> bytes:
 def _download(engine: Engine, system: Any, file: File) -> Path:
     streaming = {"block_size": 0} if str(file.url).partition("://")[0] in _WEB else {}
     size = system.size(file.url)
-    with system.open(file.url, "rb", **streaming) as stream:
+    with system.open(file.url, "rb", cache_type="readahead", **streaming) as stream:
         path = spool(engine, stream, file.name)
     if path.stat().st_size < (size or 0):
         path.unlink()
@@ -146,7 +149,7 @@ def _file(url: str, folders: dict[str, str | None]) -> File:
 
 def _size_and_end(system: Any, url: str) -> tuple[int | None, bytes]:
     """A file's size and its last four bytes, if its server supports range requests."""
-    with system.open(url, "rb", cache_type="none") as stream:
+    with system.open(url, "rb") as stream:
         try:
             stream.seek(max(stream.size - 4, 0))
             return stream.size, stream.read(4)
