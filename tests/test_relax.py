@@ -52,7 +52,7 @@ def test_no_flight_from_lga_to_sfo(subtab, relax):
     assert [step["column"] for step in found["steps"]] == ["origin"]
     assert count(FLIGHTS, found["where"]) == found["count"] > 0
     assert found["differing"][0] == ["origin"]
-    assert "JFK*" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT).out
+    assert "EWR*" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT).out
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -134,8 +134,8 @@ def test_controls(relax, players):
 
 
 def test_rejected_categories_are_left_out(relax):
-    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--fixed", "dest", "--reject", "origin=JFK")
-    assert found["count"] == count(FLIGHTS, "origin = 'EWR' AND dest = 'SFO'")
+    found = relax(FLIGHTS, "--where", NO_FLIGHT, "--fixed", "dest", "--reject", "origin=EWR")
+    assert found["count"] == count(FLIGHTS, "origin = 'JFK' AND dest = 'SFO'")
     assert count(FLIGHTS, found["where"]) == found["count"]
 
 
@@ -260,6 +260,12 @@ def test_a_misspelled_value_is_relaxed_to_the_real_one(subtab, players, where, r
     found = subtab(*command[1:], "-f", "json").json
     assert (found["rows"], found["asked"], found["steps"][0]["level"]) == (rows, where, 0)
     assert "team" in found["differing"][0] and count(players, found["where"]) == len(rows)
+
+
+def test_the_nearest_category_is_tried_before_its_whole_group(relax):
+    table = "kind,size,new\n" + "far,100,n\na,1,y\nb,2,y\nc,3,y\nd,4,y\n" * 9
+    found = relax("-", "--where", "kind = 'far' AND new = 'y'", "--fixed", "new", stdin=table)
+    assert found["where"] == "kind IN ('far', 'd') AND new = 'y'"
 
 
 def test_other_spellings_come_before_other_values(relax):

@@ -71,7 +71,7 @@ def test_relax_writes_all_its_answers_past_the_listing_limit(subtab, monkeypatch
 
 def test_relax_says_when_a_file_holds_only_some_answers(subtab, tmp_path):
     assert (
-        "20 of 323 rows; --all" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT, "-f", "csv").err
+        "20 of 209 rows; --all" in subtab("relax", FLIGHTS, "--where", NO_FLIGHT, "-f", "csv").err
     )
     assert subtab("relax", FLIGHTS, "--where", NO_FLIGHT, "--all", "--top", 3).fails(2, "--top")
     found = subtab_cli.relax_rows(FLIGHTS, tmp_path / "near.parquet", where=NO_FLIGHT)

@@ -17,22 +17,19 @@ _MOST_SIDE_BY_SIDE = 12
 _MOST_HELD_LEVELS = 12
 
 
-def cluster(domain: Categories, *, nary: bool = False, side_by_side: bool = True) -> Node:
-    """The tree of a column's values. Those without evidence share one leaf under the root.
-
-    Without `side_by_side`, even a few groups are clustered, so that each level up is a small step.
-    """
+def cluster(domain: Categories, *, nary: bool = False) -> Node:
+    """The tree of a column's values. Those without evidence share one leaf under the root."""
     nodes = []
     if len(domain.known) and isinstance(domain, Profiles) and not domain.informed:
         nodes.append(pki_tree(domain, nary=nary))
     elif len(domain.known):
-        nodes.append(_informed_tree(domain, nary, _MOST_SIDE_BY_SIDE if side_by_side else 0))
+        nodes.append(_informed_tree(domain, nary))
     if len(rare := np.flatnonzero(domain.seen == 0)):
         nodes.append(Node(domain, rare))
     return Node.joining(nodes)
 
 
-def _informed_tree(domain: Categories, nary: bool, most_side_by_side: int) -> Node:
+def _informed_tree(domain: Categories, nary: bool) -> Node:
     """The groups that the table holds, with Ward's clustering inside them and above them."""
     held = HeldGroups(domain) if isinstance(domain, Profiles) else None
     # A value with more rows is placed more surely, and so weighs more. The root, chosen by
@@ -40,12 +37,12 @@ def _informed_tree(domain: Categories, nary: bool, most_side_by_side: int) -> No
     points, weights = domain.coordinates, np.sqrt(domain.seen[domain.known])
 
     def tree(places: Ints, level: int) -> Node:
-        searched = held and len(places) > 2 and level < _MOST_HELD_LEVELS
-        if not (groups := held.split(places) if held and searched else []):
+        groups = held.split(places) if held and level < _MOST_HELD_LEVELS else []
+        if not groups:
             leaves = [Node(domain, member) for member in domain.known[places, None]]
             return ward_tree(leaves, points[places], weights[places], nary=nary)
         nodes = [tree(group, level + 1) for group in groups]
-        if len(nodes) <= most_side_by_side:
+        if len(nodes) <= _MOST_SIDE_BY_SIDE:
             return Node.over(nodes)
         sizes = np.array([weights[group].sum() for group in groups])
         centres = np.array([weights[group] @ points[group] for group in groups]) / sizes[:, None]

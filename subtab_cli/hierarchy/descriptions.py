@@ -28,6 +28,9 @@ _LEAST_ERRORS = 3.5
 _WORTH = 0.05
 #: A condition lists at most this many categories, so that it reads at a glance.
 _MOST_LISTED = 3
+#: In a tree of many values, no condition is sought below a node with few. Most nodes are there, so
+#: that would take most of the time, and a list of their values is as short.
+_MANY_VALUES, _FEW_VALUES = 1000, 8
 #: Shares are rounded to this many decimals, so that float noise does not break ties.
 _DECIMALS = 6
 #: A series rises or falls if its correlation with time is at least this strong.
@@ -61,8 +64,9 @@ class Describer:
         if not isinstance(domain, Profiles) or not domain.informed:
             return None
         others = np.setdiff1d(parent.members, node.members, assume_unique=True)
-        traits = [_prefix(domain, node, others), self._conditions.best(node.members, others)]
-        return ", ".join(filter(None, traits)) or None
+        twig = len(domain.values) > _MANY_VALUES and len(parent.members) <= _FEW_VALUES
+        condition = None if twig else self._conditions.best(node.members, others)
+        return " with ".join(filter(None, [_prefix(domain, node, others), condition])) or None
 
     @cached_property
     def _conditions(self) -> "_Conditions":
@@ -156,11 +160,12 @@ def _course(domain: Sequences, members: Ints) -> str | None:
     if np.ptp(outline) == 0:
         return ", ".join([*words, "flat"])
     trend = np.corrcoef(domain.starts, outline)[0, 1]
-    peak, trough = (domain.starts[at].item() for at in (outline.argmax(), outline.argmin()))
-    if trend >= _TREND:
-        words.append(f"rises until {domain.time.spell(peak)}")
-    elif trend <= -_TREND:
-        words.append(f"falls until {domain.time.spell(trough)}")
-    else:
-        words.append(f"highest {domain.time.spell(peak)}, lowest {domain.time.spell(trough)}")
-    return ", ".join(words)
+    times = [domain.time.spell(each) for each in domain.starts.tolist()]
+    peak, trough = int(outline.argmax()), int(outline.argmin())
+    if abs(trend) < _TREND or (peak > trough) != (trend > 0):
+        return ", ".join([*words, f"highest {times[peak]}, lowest {times[trough]}"])
+    verb, start, end = ("rises", trough, peak) if trend > 0 else ("falls", peak, trough)
+    done = np.abs(outline[start : end + 1] - outline[start]) / np.ptp(outline)
+    halfway = start + int((done >= 0.5).argmax())
+    pace = [f"half of it by {times[halfway]}"] if halfway < end else []
+    return ", ".join([*words, f"{verb} until {times[end]}", *pace])

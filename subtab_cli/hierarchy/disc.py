@@ -58,8 +58,8 @@ def disc_cut(points: Points, members: Ints) -> list[Ints]:
 
 def category_utility(points: Points, members: Ints, parts: Sequence[Ints]) -> float:
     """The relaxation error that a partition saves, per part."""
-    rows = [points.counts[part].sum() for part in parts]
-    error = np.average([points.error(part) for part in parts], weights=rows)
+    shares = np.array([points.counts[part].sum() for part in parts]) / points.counts[members].sum()
+    error = shares @ [points.error(part) for part in parts]
     return float(points.error(members) - error) / len(parts)
 
 

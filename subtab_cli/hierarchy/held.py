@@ -64,6 +64,8 @@ class HeldGroups:
         Of several groupings, the one that best explains the other columns is chosen. If its groups
         lie within those of another, as states do in regions, the other comes first.
         """
+        if len(places) <= 2:
+            return []
         names = [self.domain.values[at] for at in self.domain.known[places].tolist()]
         parents = (Grouping(each.codes[places], each.certain) for each in self._parents)
         useful = [each for each in (*parents, *_prefixes(names)) if each.useful]

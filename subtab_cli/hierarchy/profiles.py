@@ -15,6 +15,9 @@ _MOST_TELLING = 12
 #: What an attribute is taken to tell before any row shows it. It counts as much as one row, so it
 #: matters only where values hardly repeat, and there it makes all attributes count alike.
 _PRIOR = 0.5
+#: A column subdivides the values if at most this share of the rows are in another value's bin,
+#: which leaves room for errors in the data.
+_MOST_SHARED = 0.02
 
 
 @dataclass(frozen=True)
@@ -140,22 +143,28 @@ def _evidence(table: Ints, *, ordered: bool) -> tuple[Floats, float]:
     """From one attribute's contingency table, a point for each value, and how much it tells.
 
     A row is coded by a flag for each bin: that it is in the bin or, if the bins are `ordered`, that
-    it is no higher. A value's point is the mean of its rows, scaled so that two rows are 1 apart on
-    average. What the attribute tells is the share of the flags' variance that the values explain,
-    which is Goodman and Kruskal's tau, adjusted for chance as R² is.
+    it is no higher. What the attribute tells is the share of the flags' variance that the values
+    explain, which is Goodman and Kruskal's tau, adjusted for chance as R² is.
+
+    A value's point is the mean of its rows' flags, scaled so that two rows are 1 apart on average.
+    For categories it is the mean's root, as in the Hellinger distance, so that rare bins count too.
     """
     rows = table.sum(axis=1)
     total, values = int(rows.sum()), np.count_nonzero(rows)
     flagged = table.cumsum(axis=1) if ordered else table
     overall = flagged.sum(axis=0) / max(total, 1)
     variances = overall * (1 - overall)
-    if not (variance := variances.sum()):
+    # A column that only subdivides the values, as cities do states, makes none nearer than another.
+    shared = total - table.max(axis=0, initial=0).sum()
+    subdivides = not ordered and shared <= _MOST_SHARED * (total - rows.max(initial=0))
+    if not (variance := variances.sum()) or subdivides:
         return np.zeros((len(rows), 0)), 0.0
     # A value whose cells are all missing gets the point of the average row.
-    points = (flagged - np.outer(rows, overall)) / np.maximum(rows, 1)[:, None]
-    unexplained = 1 - rows @ np.square(points).sum(axis=1) / total / variance
+    means = np.where(rows[:, None] > 0, flagged / np.maximum(rows, 1)[:, None], overall)
+    unexplained = 1 - rows @ np.square(means - overall).sum(axis=1) / total / variance
     repeats = total - values
     tells = (max(repeats - unexplained * (total - 1), 0) + _PRIOR) / (repeats + 1)
     # Among many categories, the same share rules out more. The root was chosen by experiment.
     categories = 1 if ordered else variance**2 / np.square(variances).sum()
+    points = means if ordered else np.sqrt(means)
     return points / np.sqrt(2 * variance), float(tells * np.sqrt(categories))

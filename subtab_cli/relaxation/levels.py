@@ -10,11 +10,13 @@ from itertools import zip_longest
 
 import numpy as np
 
+from subtab_cli.arrays import Floats
 from subtab_cli.binning.disc import relaxation_error
 from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy.categories import cluster
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
+from subtab_cli.hierarchy.profiles import Profiles
 from subtab_cli.hierarchy.scales import Compression
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.relaxation.constraints import Constraint
@@ -28,6 +30,9 @@ from subtab_cli.table.sql import literal, lookup
 _MOST_DISTANCE = 1e9
 #: A root with more categories than this is written as IS NOT NULL, instead of as a long list.
 _MOST_ROOT_VALUES = 30
+#: Each step among categories takes this many times as many. Smaller steps would multiply the
+#: combinations to rate.
+_GROWTH = 4
 #: A step on a compressed scale. Far from its centre, this doubles or halves a bound.
 _STEP = math.log(2)
 #: One level has at most this many steps, which span a factor of a million.
@@ -112,15 +117,23 @@ class Relaxable:
         asked = self._members(domain)
         if (variants := self._variants(domain)) != sorted(asked):
             yield Generalization(with_members(variants), 0)
-        root = self.hierarchy.root if self.hierarchy else cluster(domain, side_by_side=False)
+        root = self.hierarchy.root if self.hierarchy else cluster(domain)
         paths = [
             [node for node in root.path(np.array([at])) if not np.isin(node.members, asked).all()]
             for at in asked
         ]
+        # A user's tree and PKI's are followed node by node.
+        stepwise = not self.hierarchy and isinstance(domain, Profiles) and domain.informed
+        distances = domain.distances(np.array(variants, dtype=int))
         for level, nodes in enumerate(_bottom_up(paths), 1):
-            if root in nodes and len(root.members) > _MOST_ROOT_VALUES:
+            members = [at for node in nodes if node for at in node.members.tolist()]
+            whole = root in nodes and len(root.members) > _MOST_ROOT_VALUES
+            added = [at for at in members if stepwise and domain.values[at] not in values]
+            for step in _nearest_first(added, distances):
+                if not whole or len(step) <= _MOST_ROOT_VALUES:
+                    yield Generalization(with_members(step), level)
+            if whole:
                 return
-            members = (at for node in nodes if node for at in node.members.tolist())
             yield Generalization(with_members(members), level, _name(nodes))
 
     def _wider_intervals(self, domain: Points) -> Iterator[Generalization]:
@@ -197,6 +210,21 @@ def sum_of(terms: Sequence[str]) -> str:
     """
     half = len(terms) // 2
     return f"({sum_of(terms[:half])} + {sum_of(terms[half:])})" if half else terms[0]
+
+
+def _nearest_first(members: Sequence[int], distances: Floats) -> Iterator[list[int]]:
+    """The nearest member, then the nearest four, sixteen and so on, with their ties, short of all.
+
+    >>> list(_nearest_first(range(7), np.array([9, 8, 7, 3, 3, 2, 1])))
+    [[6], [6, 5, 3, 4]]
+    """
+    ranked = sorted(members, key=distances.__getitem__)
+    reaches, size = distances[ranked], 1
+    while size < len(ranked):
+        size = int(reaches.searchsorted(reaches[size - 1], side="right"))
+        if size < len(ranked):
+            yield ranked[:size]
+        size *= _GROWTH
 
 
 def _bottom_up(paths: Sequence[Sequence[Node]]) -> Iterator[tuple[Node | None, ...]]:

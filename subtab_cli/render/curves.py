@@ -17,9 +17,9 @@ def curve(values: Floats) -> str:
     >>> curve(np.array([np.nan, 10, 15, 20]))
     ' ▁▅█'
     """
-    parts = [
-        part[np.isfinite(part)] for part in np.array_split(values, min(len(values), _MOST_BARS))
-    ]
+    scaled = values / (np.fmax.reduce(np.abs(values)) or 1)  # so that no sum overflows
+    spans = np.array_split(scaled, min(len(values), _MOST_BARS))
+    parts = [span[np.isfinite(span)] for span in spans]
     means = np.array([part.mean() if len(part) else np.nan for part in parts])
     heights = means - np.fmin.reduce(means)
     return sparkline(np.nan_to_num(heights / (np.fmax.reduce(heights) or 1) + _LOWEST).tolist())
