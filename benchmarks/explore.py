@@ -1,8 +1,10 @@
 """The explorer's five targets on 6M x 19, in a real pseudo-terminal.
 
-Each time runs from sending a key until the screen shows what the key asked for.
+Each time runs from sending a key until the screen shows what the key asked for. The
+processor time beside it is that of all the explorer's threads, which a busy machine changes less.
 """
 
+import ctypes
 import os
 import re
 import statistics
@@ -23,7 +25,12 @@ ROWS = (5_000_000, 17, 3_141_592, 6_000_000)
 def spawn(*words):
     environment = os.environ | {"TERM": "xterm-256color"}
     child = pexpect.spawn(
-        SUBTAB, list(map(str, words)), env=environment, dimensions=(LINES, COLUMNS), timeout=300
+        SUBTAB,
+        list(map(str, words)),
+        env=environment,
+        dimensions=(LINES, COLUMNS),
+        timeout=60,
+        encoding="utf-8",
     )
     child.delaybeforesend = None
     return child
@@ -33,10 +40,16 @@ def timed(child, keys, shown, pause=0.1):
     """The seconds from some keys until a text is drawn, after the screen has come to rest."""
     while child.expect([r"(?s).+", pexpect.TIMEOUT], timeout=pause) == 0:
         pass
-    start = time.perf_counter()
+    start, used = time.perf_counter(), processor_seconds(child)
     child.send(keys)
     child.expect(shown)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, processor_seconds(child) - used
+
+
+def processor_seconds(child):
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(child.pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 def peak_megabytes(child):
@@ -49,32 +62,32 @@ def started(*words, until):
     start = time.perf_counter()
     child = spawn(*words)
     child.expect(until)
-    return child, time.perf_counter() - start
+    return child, (time.perf_counter() - start, processor_seconds(child))
 
 
 def explore(path, ask):
     """The figures of one exploration."""
     child, first = started("explore", path, until=DRAWN)
-    timed(child, "g1\r", " 1 of ")  # waits until all rows are read
+    timed(child, "g1\r", "m1 of ")  # waits until all rows are read
     timed(child, "a", "Preview")
     keys = [timed(child, key, DRAWN) for key in (RIGHT, DOWN) * 8]
     drills, jumps = [], []
     for condition in CONDITIONS:
         timed(child, f"w{condition}", "cancel")
         drills.append(timed(child, "\r", r"rows, \S+%"))
-        jumps.append(timed(child, "a" + END, r" ([\d,]{5,}) of \1 . \+"))
+        jumps.append(timed(child, "a" + END, r"m([\d,]{5,}) of \1 . \+"))
         keys.append(timed(child, "u", "19 columns"))
     for _ in range(4):
         drills.append(timed(child, "+", r"rows, \S+%"))
         timed(child, "u" + RIGHT, "19 columns")
     for row in ROWS:
         timed(child, f"g{row}", "cancel")
-        jumps.append(timed(child, "\r", f" {row:,} of "))
-    timed(child, "s", " 1 of ")
-    timed(child, END, r" ([\d,]{5,}) of \1 . \+")
+        jumps.append(timed(child, "\r", f"m{row:,} of "))
+    timed(child, "s", "m1 of ")
+    timed(child, END, r"m([\d,]{5,}) of \1 . \+")
     memory = [peak_megabytes(child)]
     for key, title in ask.items():
-        timed(child, key, f"› {title}".encode())
+        timed(child, key, rf"› \S*{title}")
         timed(child, ESCAPE, "findings")
     memory.append(peak_megabytes(child))
     child.send("q")
@@ -82,22 +95,26 @@ def explore(path, ask):
     return first, keys, drills, jumps, memory
 
 
-def spread(seconds):
-    return (
-        f"median {1000 * statistics.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms"
-    )
+def medians(timings):
+    return [statistics.median(each) for each in zip(*timings, strict=True)]
+
+
+def spread(timings):
+    (wall, cpu), slowest = medians(timings), max(timings)[0]
+    return f"{1000 * wall:.0f} ms (processor {1000 * cpu:.0f}, slowest {1000 * slowest:.0f})"
 
 
 def figures(path, options):
     ask = {"d": "drivers", "f": "findings", "r": "rules", "m": "map", "p": "patterns"}
     previews, runs = [], []
     for run in range(options.runs):
-        previews.append(started(path, until=pexpect.EOF)[1])
+        previews.append(started(path, until="columns")[1])
         runs.append(explore(path, {} if run else ask))
     firsts, keys, drills, jumps, memory = zip(*runs, strict=True)
-    first, preview = statistics.median(firsts), statistics.median(previews)
+    (first, first_cpu), (preview, preview_cpu) = medians(firsts), medians(previews)
     return [
-        f"{first / preview:.1f} ({first:.2f} s against {preview:.2f} s)",
+        f"{first / preview:.1f} ({first:.2f} s against {preview:.2f} s; "
+        f"processor {first_cpu / preview_cpu:.1f})",
         *(spread([each for run in times for each in run]) for times in (keys, drills, jumps)),
         f"{max(own[0] for own in memory):.0f} MB; {memory[0][1]:.0f} MB after all five questions",
     ]

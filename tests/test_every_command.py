@@ -13,7 +13,7 @@ from helpers import ROOT
 
 from subtab_cli.cli.app import COMMANDS as ALL_COMMANDS
 
-#: `explore` needs a terminal, and test_explore.py gives it these files.
+#: `explore` needs a terminal.
 COMMANDS = [name for name in ALL_COMMANDS if name != "explore"]
 CASES = ROOT / "tests" / "cases"
 FILES = sorted(path for path in CASES.rglob("[!.]*.*") if path.name != "expected.json")

@@ -68,7 +68,7 @@ def open_table(data: Data, **options: Unpack[Reading]) -> OpenTable:
 
 def kept_open(data: Data, reading: Reading, need: Need = Need.ALL_ROWS) -> OpenTable:
     """`open_table` for a caller that may `need` only a sample."""
-    with ExitStack() as stack:
+    with files.guarding_inputs(), ExitStack() as stack:
         table = stack.enter_context(opening.keep_open(data, reading, need))
         return OpenTable(table, files.protected(), stack.pop_all())
 

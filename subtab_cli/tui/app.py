@@ -77,7 +77,7 @@ class Explorer(App[str]):
     """
 
     def __init__(self, source: Source, places: list[Place], notes: Sequence[str] = ()) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # without it, NO_COLOR would give black on black
         self.theme = "ansi-dark"
         #: An error in the screen's own code, which the command reports once the screen is gone.
         self.failure: Exception | None = None

@@ -64,17 +64,17 @@ class Command(Reader):
 
     def __init__(self, session: Session, text: str) -> None:
         super().__init__()
-        self._session, self._text = session, text
+        self._session, self.text = session, text
 
     def content(self, width: int) -> list[Text]:
         return [
             Text("This gives the same view again:", "bold"),
             Text(),
-            *in_full(self._text, width),
+            *in_full(self.text, width),
         ]
 
     def bindings(self) -> list[Key]:
-        leave = lambda: self._session.leave(self._text)  # noqa: E731
+        leave = lambda: self._session.leave(self.text)  # noqa: E731
         return [
             *super().bindings(),
             Key("enter y", leave, "quit and print it", "quit and print it"),

@@ -48,7 +48,7 @@ class Touring:
             session.step(action.segment, action.operator, action.attribute)
             tour, suggestion = session.tour(), session.suggestion()
         # As text, segment 0 is not taken for an option that was left out.
-        named = {"segment": str(action.segment), "operator": action.operator}
+        named = {"set": str(action.segment), "operator": action.operator}
         calls = (*self.calls, ("summarize", named | {"attribute": action.attribute}))
         return Touring(tour, suggestion, calls, self, self._opened, self._options)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from subtab_cli.api.explorer.distributions import BinShare, Distribution
@@ -12,8 +13,8 @@ from subtab_cli.render.cells import type_name
 from subtab_cli.render.explorer.lines import fitted
 from subtab_cli.render.shapes import shape_number, value_range
 from subtab_cli.render.subtable_words import rule_text, unusual_sentences
-from subtab_cli.render.text import hanging, plain, wrapped
-from subtab_cli.words import percent, plural
+from subtab_cli.render.text import hanging, plain
+from subtab_cli.words import packed, percent, plural
 
 if TYPE_CHECKING:
     from subtab_cli.quality.results import Finding
@@ -69,7 +70,8 @@ def summary_lines(column: Distribution, width: int, *, sampled: bool) -> list[Te
         facts.append(value_range(shape))
         if shape.column.kind.numeric:
             facts.append(f"median {shape_number(shape, shape.median)}")
-    return [plain(column.name, "bold", width), *wrapped(", ".join(facts), "dim", width)]
+    lines = packed(facts, ", ", width, cell_len)
+    return [plain(column.name, "bold", width), *(plain(line, "dim", width) for line in lines)]
 
 
 def bin_lines(shares: Sequence[BinShare], width: int, *, compared: bool) -> list[Text]:
