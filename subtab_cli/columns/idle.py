@@ -3,13 +3,14 @@
 A recoding corresponds one to one with the other column, as a country's code does with its name.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from subtab_cli.table.sampling.encoded import FEW_VALUES, INVALID, MISSING, EncodedColumn
-from subtab_cli.table.scans.counts import count_distinct, count_where
+from subtab_cli.table.scans.counts import count_where, one_to_one
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import any_of
 from subtab_cli.table.table import Table
@@ -39,6 +40,7 @@ def idle_columns(table: Table) -> dict[int, Idle]:
     confirmed = sample.whole or not table.sample_only
     found: dict[int, Idle] = {}
     exceptions: dict[int, str] = {}
+    recodings: dict[Column, dict[int, Column]] = defaultdict(dict)
     first_with: dict[bytes, Column] = {}
     for at, cells in enumerate(sample.cells):
         column, code = cells.column, cells.codes[0]
@@ -46,11 +48,14 @@ def idle_columns(table: Table) -> dict[int, Idle]:
             found[at], exceptions[at] = _uniform(cells, confirmed)
         elif partition := _partition(cells):
             original = first_with.setdefault(partition, column)
-            if original is not column and (
-                sample.whole or table.sample_only or _one_to_one(table, original, column)
-            ):
+            if original is not column:
                 found[at] = Idle(column.name, "recoding", original.name, confirmed)
+                recodings[original][at] = column
     if confirmed and not sample.whole:
+        for original, own in recodings.items():
+            holds = one_to_one(table, original.value, [each.value for each in own.values()])
+            for at in (at for at, held in zip(own, holds, strict=True) if not held):
+                del found[at]
         # As a filter, the conditions let DuckDB skip row groups by their statistics.
         refuting = table.filter(any_of(exceptions.values()))
         counts = count_where(refuting, list(exceptions.values()))
@@ -85,9 +90,3 @@ def _partition(cells: EncodedColumn) -> bytes | None:
     first = np.empty(len(cells.values) - INVALID, dtype=np.int32)
     first[codes[::-1]] = np.arange(len(codes), dtype=np.int32)[::-1]
     return first[codes].tobytes()
-
-
-def _one_to_one(table: Table, a: Column, b: Column) -> bool:
-    """Whether each column determines the other in all rows."""
-    pairs = count_distinct(table, [a.value, b.value])
-    return pairs == count_distinct(table, [a.value]) == count_distinct(table, [b.value])

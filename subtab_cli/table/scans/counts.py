@@ -61,3 +61,24 @@ def count_distinct(table: Table, keys: Sequence[str]) -> int:
         table, f"SELECT {numbered(keys)} FROM t", "SELECT count(*) AS n FROM counts"
     )
     return int(table.engine.run(f"SELECT coalesce(sum(n), 0) FROM {shards}")[0][0])
+
+
+def one_to_one(table: Table, key: str, others: Sequence[str]) -> list[bool]:
+    """For each of some SQL expressions, whether it and `key` determine each other in all rows.
+
+    The table is scanned once, for the combinations of them all, which are few if most do.
+    """
+    kept = table.engine.keep_counted(
+        table, f"SELECT {numbered([key, *others])} FROM t", "FROM counts"
+    )
+    combinations = Table.of_counts(table.engine, table.name, kept)
+    first, *rest = (f'"#{at}"' for at in range(len(others) + 1))
+    distinct = count_distinct(combinations, [first])
+    found = [
+        distinct
+        == count_distinct(combinations, [own])
+        == count_distinct(combinations, [first, own])
+        for own in rest
+    ]
+    table.engine.drop(kept)
+    return found
