@@ -108,3 +108,12 @@ def needed_digits(low: float, high: float) -> int:
     if not 0 < width < math.inf:
         return 0
     return min(math.floor(math.log10(size)) - math.floor(math.log10(width)) + 2, sys.float_info.dig)
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name, in lower case.
+
+    >>> name_words("trackID"), name_words("Track album-id")
+    (['track', 'id'], ['track', 'album', 'id'])
+    """
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

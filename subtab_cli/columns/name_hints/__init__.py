@@ -4,8 +4,9 @@ A hint only supports evidence from the values. The words here are English; `sens
 words for personal data and secrets, in many languages.
 """
 
-import re
 from collections.abc import Collection
+
+from subtab_cli.words import name_words as name_words
 
 #: The least and the greatest value that a part of a date can have.
 Span = tuple[int, int]
@@ -51,15 +52,6 @@ ZIP_WORDS = ("zip", "zipcode", "zcta")
 FIPS_WORDS = ("fips",)
 LATITUDE_WORDS = ("lat", "latitude")
 LONGITUDE_WORDS = ("lon", "lng", "long", "longitude")
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a name, in lower case.
-
-    >>> name_words("trackID"), name_words("Track album-id")
-    (['track', 'id'], ['track', 'album', 'id'])
-    """
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def has_word(name: str, words: Collection[str]) -> bool:

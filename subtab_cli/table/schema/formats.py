@@ -182,10 +182,11 @@ MONTH_FIRST = DateLayout(
     r"^\s*(?:[a-z]+,? )?([a-z]{3})[a-z.]*[- ]+(\d+)\D+(\d{4})",
     r"\3-\1-\2",
 )
+YEAR_FIRST = DateLayout(
+    "2024/01/31", r"[12]\d{3}(?:/\d\d?/|-\d\d?-|\.\d\d\.)\d\d?", _THREE_NUMBERS, r"\1-\2-\3"
+)
 DATE_LAYOUTS = (
-    DateLayout(
-        "2024/01/31", r"[12]\d{3}(?:/\d\d?/|-\d\d?-|\.\d\d\.)\d\d?", _THREE_NUMBERS, r"\1-\2-\3"
-    ),
+    YEAR_FIRST,
     DateLayout("31/01/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\2-\1", "day"),
     DateLayout("01/31/2024", _YEAR_LAST, _THREE_NUMBERS, r"\3-\1-\2", "month"),
     DateLayout(

@@ -12,6 +12,7 @@ from subtab_cli.table.schema.formats import (
     MONTH,
     MONTH_FIRST,
     WEEKDAY,
+    YEAR_FIRST,
     DateLayout,
     Format,
 )
@@ -58,6 +59,7 @@ _HALF = "(?:[ \u00a0\u202f]?(?i:[ap]\\.?m\\.?))"
 _CLOCK = rf"\d\d?:\d\d(?:{_SECONDS})?{_HALF}?"
 #: A zone touches only a clock with seconds, since 10:00-11:00 is a span of time.
 _ZONED_CLOCK = rf"(?:{_CLOCK} |\d\d?:\d\d{_SECONDS}){_ZONE}"
+_PADDED_CLOCK = rf"\d\d:\d\d(?:{_SECONDS} ?| )|\d\d?:\d\d(?:{_SECONDS})?{_HALF} "
 _BETWEEN = "(?:,? +|[T:_]|,? (?:at|@|-) )"
 _CLOCKS = [
     f"{hours}:%M{seconds}{half}"
@@ -98,6 +100,9 @@ def _formats(layout: DateLayout) -> tuple[Format, Format]:
     """The format of local times and that of times with a zone, for one layout of the date."""
     local = [f"{layout.pattern}(?:{_BETWEEN}{_CLOCK})?"]
     zoned = [f"{layout.pattern}{_BETWEEN}{_ZONED_CLOCK}"]
+    if layout is YEAR_FIRST:
+        # A program that writes the year first and a zone pads each part, so 2020/4/17 is a typo.
+        zoned = [rf"[12]\d{{3}}[-/.]\d\d[-/.]\d\d{_BETWEEN}(?:{_PADDED_CLOCK}){_ZONE}"]
     if layout is MONTH_FIRST:  # C's ctime, and the programs that follow it, put the year last
         day = rf"{WEEKDAY}{MONTH} +\d\d? "
         local.append(rf"{day}{_CLOCK} \d{{4}}")

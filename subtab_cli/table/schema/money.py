@@ -33,10 +33,12 @@ _GAP = "[ \u00a0\u202f]"
 _FILLER = "[-−+()0-9.,'’ \t\u00a0\u202f\u2009]"
 #: A number with any currency or with none.
 ANY_AMOUNT = f"{_FILLER}*(?:{CURRENCY}{_FILLER}*)?[0-9]{_FILLER}*(?:{CURRENCY}{_FILLER}*)?"
+_AROUND = f"(?:{_GAP}|{CURRENCY})*"
+_BRACKETED = rf"{_AROUND}\({_AROUND}\d[\d.,' ]*{_AROUND}\){_AROUND}"
 DASH = "[-–—]"
 #: A cell that only an accounting format writes, and so shows that a dash in its column is zero:
 #: a negative amount in brackets, or a dash with the padding that Excel gives it.
-ACCOUNTING = rf".*\([^()]*\d[.,]\d\d[^()]*\).*| +{DASH} +"
+ACCOUNTING = rf"{_BRACKETED}| +{DASH} +"
 
 
 def currency_of(cell: str) -> str | None:

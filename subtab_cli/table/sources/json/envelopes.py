@@ -1,10 +1,10 @@
 """What the keys of an API's reply say: which list is the answer, and whether it is one page."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from subtab_cli.table.sources.json.places import Place
 from subtab_cli.table.sources.json.schema import Structure
+from subtab_cli.words import name_words
 
 #: The usual names of the list that answers a request.
 _ANSWERS = {"data", "results", "result", "records", "items", "value", "rows", "hits", "features"}
@@ -37,7 +37,7 @@ _LONGER, _SHORT = 3, 10
 
 
 def _words(key: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", key)}
+    return set(name_words(key))
 
 
 def names_answer(place: Place) -> bool:
