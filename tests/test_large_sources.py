@@ -106,7 +106,8 @@ def test_only_the_terminal_estimates_the_rows_of_a_text_file(subtab, tmp_path):
 def test_ranges_follow_each_files_own_layout_and_encoding(tmp_path):
     lines = "".join(f"{n};é{n}\r\n" for n in range(3000))
     (tmp_path / "a.csv").write_bytes(f"Café report\r\n\r\nn;word\r\n{lines}".encode("cp1252"))
-    (tmp_path / "b.csv").write_text("word,n\n" + "\n".join(f"e{n},{n}" for n in range(3000, 5000)))
+    joined = ("word,n\n" * (n % 200 == 0) + f"e{n},{n}" for n in range(3000, 5000))
+    (tmp_path / "b.csv").write_text("\n".join(joined))
     table, records = sampled(tmp_path, Need.ESTIMATE, encoding="cp1252")
     assert table.estimated and table.names == ["n", "word"]
     assert {word[0] for _, word in records.cells} == {"é", "e"}

@@ -5,6 +5,7 @@ quotes are near, they prove where a range's records start. Elsewhere a proof tak
 It is made for every range if there is a sign of long quoted cells, and else only on request.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from subtab_cli.options.reading import Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sampling.spread import LARGE_BYTES, Span, spread_spans
 from subtab_cli.table.sources.csv.boundaries import Body, UnclearError, has_odd_run
+from subtab_cli.table.sources.csv.dialect import Layout
 from subtab_cli.table.sources.csv.outline import Outline, read_outline
 from subtab_cli.table.sources.files.ranges import map_reads, read_range
 from subtab_cli.table.storage.file import File
@@ -149,8 +151,7 @@ class RangeReader:
             records = body.records(boundary, start, stop)
         except UnclearError:
             return None
-        blank = f"{layout.dialect.delimiter} \t\r\n\x1a".encode()
-        return Range(span, boundary, proved, [each for each in records if each.strip(blank)])
+        return Range(span, boundary, proved, _rows_among(records, layout))
 
     def _read(self, file: int, start: int, stop: int) -> bytes:
         with self._lock:
@@ -158,3 +159,11 @@ class RangeReader:
         if self._bytes_read > LARGE_BYTES:
             raise UnclearError
         return read_range(self._engine, self._files[file], start, stop)
+
+
+def _rows_among(records: Sequence[bytes], layout: Layout) -> list[bytes]:
+    """Without blank lines, repeated headers and comments, so that each record becomes a row."""
+    blank = f"{layout.dialect.delimiter} \t\r\n\x1a".encode()
+    tops = tuple(line.encode("latin-1") + layout.newline.encode() for line in layout.top_lines)
+    skipped = (*tops, *(BOM_UTF8 + line for line in tops), *[b"# "] * layout.comments)
+    return [each for each in records if each.strip(blank) and not each.startswith(skipped)]

@@ -47,7 +47,7 @@ def read_spread(
         excerpts.append(as_utf8(engine, excerpt, reading.get("encoding")))
         layouts.append(replace(layout, end=excerpts[-1].path.stat().st_size))
     table = read_delimited(engine, excerpts, name, reading, sample_only=False, layouts=layouts)
-    if table.size != held:  # the repair of stray quotes has cut records apart
+    if table.size != held:  # a repair has split or dropped records, so rows lost their ranges
         return None
     # The ranges are evenly spread, so a row's place in the sample gives its place in the table.
     total = held * sum(sizes) // sum(each.span.size for each in ranges)
