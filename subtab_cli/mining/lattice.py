@@ -34,7 +34,7 @@ class Lattice:
         self._least = np.where(self.anchor, least, items.size + 1)
         #: The support of each pair of items; 0 within a column.
         self.pairs = items.bits.total(bitsets.pair_supports)
-        for column in np.unique(items.column):
+        for column in set(items.column.tolist()):  # `np.unique` would import `numpy.ma`
             own = np.flatnonzero(items.column == column)
             self.pairs[own[:, None], own] = 0
         #: For each pair, an upper bound on the support of its frequent supersets.

@@ -23,9 +23,10 @@ def subtable(options: SubTableOptions, source: Source, output: Output) -> None:
     Example: subtab flights.parquet --where "month = 7" --target arr_delay
 
     Preview a table as a few real rows that keep its proportions, with the shape of every column.
-    The table is read once, and only a sample of it is held in memory. A --target is always shown,
-    with a row of each class. Without -k and -l, a terminal shows all the columns that fit, and a
-    short result whole. -f html gives a page. To write all rows, use `subtab rows`.
+    Only a sample is held in memory, and a large source is read only in part, unless you give
+    --exact. A --target is always shown, with a row of each class. Without -k and -l, a terminal
+    shows all the columns that fit, and a short result whole. -f html gives a page. To write all
+    rows, use `subtab rows`.
     """
     from subtab_cli.api.subtable import fitted_subtable
     from subtab_cli.table.sources.files.contents import SeveralTablesError
