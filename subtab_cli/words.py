@@ -48,13 +48,13 @@ def rounded(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def listing(names: Sequence[str], most: int = 5) -> str:
+def listing(names: Sequence[str], most: int = 5, last: str = "and") -> str:
     """
     >>> listing(["a", "b", "c"]), listing(["a", "b", "c", "d"], most=2)
     ('a, b and c', 'a, b and 2 more')
     """
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def packed(

@@ -14,7 +14,7 @@ from subtab_cli.explore.tour.result import Segment, Tour, TourStep
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
 from subtab_cli.options.summarize import FACET
 from subtab_cli.render.conditions import condition_lines
-from subtab_cli.render.summarize_words import TargetFigures, contrast_line, contrast_text
+from subtab_cli.render.summarize_words import TargetWording, contrast_line, contrast_text
 from subtab_cli.render.text import hanging, markdown_text, plain, printable, short_name
 from subtab_cli.render.view import View
 from subtab_cli.shell import quoted
@@ -202,8 +202,8 @@ class TourView(View):
         return f"Not shown: {plural(rest, 'row')} {cause}." if rest else ""
 
     @cached_property
-    def _target(self) -> TargetFigures:
-        return TargetFigures(self.tour)
+    def _target(self) -> TargetWording:
+        return TargetWording(self.tour)
 
     def _figures(self, step: TourStep) -> str:
         figures = [

@@ -15,7 +15,7 @@ from subtab_cli.words import percent
 _LONGEST_LABEL = 28
 
 
-class TargetFigures:
+class TargetWording:
     """Writes the rates or means of a tour's target. All means are rounded alike."""
 
     def __init__(self, tour: Tour) -> None:

@@ -7,7 +7,7 @@ from itertools import groupby
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.explore.tour.items import Description, ItemIndex
 from subtab_cli.table.predicates import In, Interval, Or, Other, Predicate, Range, labelled
-from subtab_cli.words import shortened
+from subtab_cli.words import listing, shortened
 
 #: A longer label is cut short in a list of several, so that the list fits on a line.
 _LONGEST_LABEL = 28
@@ -92,5 +92,4 @@ def _either(labels: Sequence[str]) -> str:
     >>> _either(["a"]), _either(["a", "b", "c"])
     ('a', 'a, b or c')
     """
-    short = [shortened(label, _LONGEST_LABEL) for label in labels]
-    return " or ".join(filter(None, [", ".join(short[:-1]), *short[-1:]]))
+    return listing([shortened(label, _LONGEST_LABEL) for label in labels], len(labels), "or")
