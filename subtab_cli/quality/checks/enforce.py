@@ -60,7 +60,12 @@ def prepare(table: Table, checks: Sequence[Check]) -> Batch:
     )
     parsed = table.with_columns(columns)
     listed = frozenset(name.lower() for check in checks for name in check.reads)
-    as_written = {column for check, column in read if check.tests_spelling}
+    # The table may have been read for other checks, such as those before they were accepted.
+    as_written = {
+        column
+        for check, column in read
+        if check.tests_spelling or (isinstance(column, Settled) and column.as_written)
+    }
     rows = sampled.sample.rows.tolist() if needed else ()
     return Batch(parsed, cells, listed, _typed(table, as_written), rows)
 

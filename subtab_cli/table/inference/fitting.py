@@ -7,7 +7,7 @@ cells that each of those fits.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from subtab_cli.table.engine.relation import Relation
@@ -47,6 +47,9 @@ _WORDS_SHARE, _WORDS_CELLS = MOST / 3, 50
 @dataclass(frozen=True)
 class Settled(Column):
     """A text column whose meaning the user or the source gave, so that it is not inferred again."""
+
+    #: Whether the option `as_written` names it.
+    as_written: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -348,7 +348,12 @@ def _conclude(table: Table, type_plan: TypePlan, fits: Mapping[str, Fit]) -> Tab
     guesses.report(fits, formats, type_plan.declared)
     special = {name: own for name, own in _stored(type_plan, fits).items() if own.special}
     columns = (
-        Settled(c.name, c.type, without_tags(formats.get(c.name)))
+        Settled(
+            c.name,
+            c.type,
+            without_tags(formats.get(c.name)),
+            c.name.lower() in type_plan.as_written,
+        )
         if c.type == "VARCHAR"
         and (
             c.name in type_plan.declared
