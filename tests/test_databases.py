@@ -98,15 +98,12 @@ LOOSE = [
 
 
 @pytest.mark.parametrize("batch_rows", [2, 100])
-def test_sqlite_loses_no_value_of_a_loosely_typed_column(tmp_path, monkeypatch, batch_rows):
-    monkeypatch.setattr(sqlite, "_BATCH_CELLS", batch_rows * len(LOOSE))
-    rows = zip(*(values.split(", ") for values, _, _ in LOOSE), strict=True)
-    script = f"CREATE TABLE t ({', '.join(f'c{at}' for at in range(len(LOOSE)))});"
-    script += "".join(f"INSERT INTO t VALUES ({', '.join(row)});" for row in rows)
+@pytest.mark.parametrize(("values", "type_", "texts"), LOOSE)
+def test_sqlite_loses_no_value(tmp_path, monkeypatch, batch_rows, values, type_, texts):
+    monkeypatch.setattr(sqlite, "_BATCH_CELLS", batch_rows)
+    script = f"CREATE TABLE t (c); INSERT INTO t VALUES ({values.replace(', ', '), (')})"
     with open_table(write_sqlite(tmp_path / "loose", script), {}) as table:
-        texts = map(list, zip(*first(table, 9).cells, strict=True))
-        found = list(zip((column.type for column in table.columns), texts, strict=True))
-    assert found == [(type_, texts) for _, type_, texts in LOOSE]
+        assert (table.columns[0].type, [c for (c,) in first(table, 9).cells]) == (type_, texts)
 
 
 @pytest.mark.parametrize("step", [1, 3])

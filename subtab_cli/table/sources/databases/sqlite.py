@@ -33,7 +33,7 @@ _BATCH_CELLS = 40_000
 #: The byte of the header that is 2 if the database has a write-ahead log.
 _JOURNAL_MODE = 18
 _TEMPORAL = [each for each in FORMATS if each.usual and kind_of(each.type).temporal]
-_DECLARED = {"INT": "int64", "CHAR": "string", "TEXT": "string", "REAL": "double"}
+_DECLARED = {"INT": "int64", "CHAR": "string", "TEXT": "string", "REAL": "double", "BLOB": "binary"}
 
 
 class SQLiteFile(Database):
@@ -163,11 +163,29 @@ def _batches(cursor: sqlite3.Cursor, names: list[str], types: list[Any]) -> Iter
     """The rows as at least one batch. A type changes only if the values of a batch need that."""
     size = max(1, _BATCH_CELLS // len(names))
     later = iter(lambda: cursor.fetchmany(size), [])
-    for rows in chain([cursor.fetchmany(size)], later):
-        columns = zip(*rows, strict=True) if rows else [()] * len(names)
-        arrays = list(map(_array, columns, types))
+    for at, rows in enumerate(chain([cursor.fetchmany(size)], later)):
+        arrays = _arrays_like(rows, types) if at else None
+        if arrays is None:
+            columns = zip(*rows, strict=True) if rows else [()] * len(names)
+            arrays = list(map(_array, columns, types))
         types = [array.type for array in arrays]
         yield pyarrow.record_batch(arrays, names=names)
+
+
+def _arrays_like(rows: list[Any], types: list[Any]) -> list[Any] | None:
+    """The rows' columns in the given types, or None if those may not hold them.
+
+    This takes half the time of inferring the types. Integers pass through doubles, since Arrow
+    refuses any loss on that way, while it would cut 2.5 to 2 on the direct one.
+    """
+    if pyarrow.binary() in types:  # it would take text too
+        return None
+    wide = [("", pyarrow.float64() if type_ == pyarrow.int64() else type_) for type_ in types]
+    try:
+        columns = pyarrow.array(rows, pyarrow.struct(wide)).flatten()
+        return [column.cast(type_) for column, type_ in zip(columns, types, strict=True)]
+    except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError):
+        return None
 
 
 def _array(values: Sequence[Any], before: Any) -> Any:
