@@ -11,6 +11,7 @@ from helpers import AIRPORTS, FLIGHTS, PENGUINS
 import subtab_cli
 from subtab_cli.errors import UsageError
 from subtab_cli.hierarchy import reader
+from subtab_cli.hierarchy.scales import fit_compression
 from subtab_cli.relaxation import search
 
 NO_FLIGHT = "origin = 'LGA' AND dest = 'SFO'"
@@ -285,6 +286,17 @@ def test_other_spellings_come_before_other_values(relax):
 def test_an_empty_preview_suggests_no_command_that_would_fail(subtab, players, where, message):
     notes = subtab(players, "--where", where).err
     assert message in notes and "subtab relax" not in notes
+
+
+def test_only_heavy_tails_are_compressed():
+    def compressed(numbers):
+        return fit_compression(*np.unique(numbers, return_counts=True)) is not None
+
+    rng = np.random.default_rng(0)
+    bulk = rng.normal(40, 5, 500)
+    assert not any(map(compressed, [bulk, -bulk, rng.random(500), np.arange(500.0) % 50 // 49]))
+    heavy = [rng.lognormal(9, 1, 500), rng.standard_cauchy(500), np.append(bulk, -99999)]
+    assert all(map(compressed, heavy))
 
 
 def test_a_heavy_tail_is_measured_by_ratios(relax, parquet):

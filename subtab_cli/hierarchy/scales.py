@@ -7,17 +7,20 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.table.sql import literal
 
-#: The tail is this share of the rows, those farthest from the median.
+#: Amounts, which are never negative, have a heavy tail if the greatest is this many times the
+#: median of those above zero. People then compare them by ratios.
+_WIDE_RATIO = 10
+#: In other columns, the tail is this share of the rows, those farthest from the median.
 _TAIL = 0.05
 #: It is heavy if it has this share of all rows' distance from the median. The share is 0.15 in a
 #: normal distribution, 0.24 in an exponential one, and 0.37 in a standard log-normal one.
 _HEAVY = 0.35
-#: A compressed scale is used only if it leaves the tail at most this part of its share.
+#: There, a compressed scale is used only if it leaves the tail at most this part of its share.
 _LIGHTER = 0.7
 #: The share of the rows for which a compressed scale is nearly linear. Amounts are compared by
 #: their ratios almost down to zero. Around a median, the bulk of the rows keeps its distances.
 _LINEAR_AT_ZERO, _LINEAR_AT_MEDIAN = 0.05, 0.9
-#: A column is not compressed if its numbers, or their ratios to the unit, come near overflow.
+#: Numbers and the inverse of the unit stay below this, so that their product cannot overflow.
 _GREATEST = 1e150
 
 
@@ -45,18 +48,27 @@ def fit_compression(values: Floats, counts: Ints) -> Compression | None:
     """
     if len(values) < 3 or counts.sum() * _TAIL < 1 or np.abs(values).max() > _GREATEST:
         return None
+    positive = values > 0
+    if values[0] >= 0 and values[-1] >= _WIDE_RATIO * _quantile(
+        values[positive], counts[positive], 0.5
+    ):
+        return _around(0, values, counts, _LINEAR_AT_ZERO)
     if (heavy := _tail_share(values, counts)) < _HEAVY:
         return None
     zero, median = float(np.clip(0, values[0], values[-1])), _quantile(values, counts, 0.5)
     for centre, linear in ((zero, _LINEAR_AT_ZERO), (median, _LINEAR_AT_MEDIAN)):
-        away = values != centre
-        scale = Compression(centre, _quantile(np.abs(values[away] - centre), counts[away], linear))
-        if scale.unit * _GREATEST < 1:
-            continue
-        # Rows at the centre are left out: no scale spreads a column that is nearly all zeros.
+        scale, away = _around(centre, values, counts, linear), values != centre
+        # Rows at the centre are left out: no scale spreads a column that is nearly all one value.
         if _tail_share(scale(values[away]), counts[away]) <= _LIGHTER * heavy:
             return scale
     return None
+
+
+def _around(centre: float, values: Floats, counts: Ints, linear: float) -> Compression:
+    """The scale that is nearly linear for a share of the rows, those nearest to the centre."""
+    away = values != centre
+    unit = _quantile(np.abs(values[away] - centre), counts[away], linear)
+    return Compression(centre, max(unit, 1 / _GREATEST))
 
 
 def _tail_share(values: Floats, counts: Ints) -> float:

@@ -27,6 +27,10 @@ def relax(
     Widen a condition along hierarchies of values until it finds enough rows, with the least error.
     Here --where is the condition to widen; filter with --sql. If too few rows are within reach,
     it prints those and says why. It holds value counts and a sample in memory.
+
+    \b
+    The time series most like one:
+      subtab relax prices.csv --series symbol --like AAPL --on close
     """
     from subtab_cli.api.relax import relax, relaxed_rows
     from subtab_cli.render.relax import RelaxationView

@@ -50,6 +50,10 @@ def build(
     Build a hierarchy for each column. Here --columns names the trees, and the other columns
     remain as evidence for which categories are alike. It holds value counts and a sample in
     memory, and up to 200 MB to cluster 5,000 categories. -f mermaid exports the drawing.
+
+    \b
+    A tree of time series:
+      subtab tah build prices.csv --series symbol --columns close
     """
     from subtab_cli.api.tah import tah_build
     from subtab_cli.render.tah import HierarchiesView
