@@ -8,7 +8,6 @@ from subtab_cli.render.explorer.entry import Entry
 from subtab_cli.tui.question import Question
 from subtab_cli.tui.session import Session
 from subtab_cli.tui.view import Key
-from subtab_cli.tui.worker import Job
 
 #: Up to so many cells, a whole profile takes about a second, and is made unasked.
 _PROFILED_CELLS = 500_000
@@ -92,24 +91,16 @@ class Findings(Question["subtab_cli.Profile"]):
 def look_for_findings(session: Session) -> None:
     """Fill the panel's findings while nothing else runs. Of a large table, profile one column."""
     place, name = session.place, session.layout.current
-    if name in place.findings or not session.source.is_read:
+    if name in place.findings:
         return
     options = place.subset.options(session.layout.hidden)
     if place.overview.size * len(place.overview.columns) > _PROFILED_CELLS:
         options["columns"] = [name]
 
-    def failed(error: Exception | None) -> None:
-        if error is not None:  # trying again would fail again
-            place.findings[name] = None
-
-    session.worker.submit(
-        Job(
-            "",
-            lambda: subtab_cli.profile(place.subset.opened, **options),
-            lambda profile: place.findings.update(_by_column(profile)),
-            failed,
-            idle=True,
-        )
+    session.run_idly(
+        lambda: subtab_cli.profile(place.subset.opened, **options),
+        lambda profile: place.findings.update(_by_column(profile)),
+        lambda: place.findings.update({name: None}),
     )
 
 

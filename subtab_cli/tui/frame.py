@@ -105,12 +105,12 @@ class Frame:
 
     def _status(self, view: View, constant: Sequence[Key]) -> list[Text]:
         session, job = self._session, self._session.slow_job
+        if job:
+            return [Text.assemble(" ", progress_bar(job.label, list(notes.tasks), job.seconds))]
         if session.message:
             room = self._width - 3 - sum(len(key.spelled) + len(key.label) + 3 for key in constant)
             lines = session.message[: room * _MESSAGE_LINES].wrap(Console(), max(room, 1))
             return [Text.assemble(" ", line) for line in lines[:_MESSAGE_LINES]]
-        if job:
-            return [Text.assemble(" ", progress_bar(job.label, list(notes.tasks), job.seconds))]
         hint = session.prompt.hint if session.prompt else view.hint()
         return [Text.assemble(" ", plain(hint, "italic", self._width))]
 

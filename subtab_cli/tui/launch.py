@@ -27,7 +27,7 @@ def first_places(source: Source, screen_height: int) -> list[Place]:
         narrowed = subsets[0].then(Step.typed(where))
         subsets += [narrowed] if narrowed.opened.size else []
     k = preview_rows(screen_height)
-    return [Place(each, each.overview(k, ()), ((), source.is_read)) for each in subsets]
+    return [Place(each, each.overview(k, ()), ((), source.is_revised)) for each in subsets]
 
 
 def run(source: Source, notes: list[str], signals: Iterable[signal.Signals]) -> str:

@@ -1,6 +1,7 @@
 """What an exploration ends in: a file of its rows, or the command that gives its view."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from rich.text import Text
@@ -50,8 +51,8 @@ def ask_save(session: Session) -> None:
     session.ask(prompt := Prompt("save to", submit, hint))
 
 
-def show_command(session: Session, calls: Sequence[Call]) -> None:
-    subset, hidden = session.place.subset, session.layout.hidden
+def show_command(session: Session, hidden: Sequence[str], calls: Sequence[Call]) -> None:
+    subset = session.place.subset
     session.request(
         "Writing the command",
         lambda: script(subset, hidden, calls),
@@ -74,7 +75,7 @@ class Command(Reader):
         ]
 
     def bindings(self) -> list[Key]:
-        leave = lambda: self._session.leave(self.text)  # noqa: E731
+        leave = partial(self._session.leave, self.text)
         return [
             *super().bindings(),
             Key("enter y", leave, "quit and print it", "quit and print it"),

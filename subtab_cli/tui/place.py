@@ -15,8 +15,7 @@ from subtab_cli.tui.view import View, clamped
 if TYPE_CHECKING:
     from subtab_cli import Finding
 
-#: A page has so many rows, or fewer if they would hold more cells than this. Up to 100 rows are
-#: fetched without reading the rest of a Parquet file.
+#: A page has so many rows, or fewer if they would hold more cells than this.
 _PAGE_ROWS, _FEWEST_PAGE_ROWS, _PAGE_CELLS = 100, 20, 10_000
 #: So many pages are kept, which is several screens in both directions.
 _KEPT_PAGES = 24
@@ -39,8 +38,8 @@ class Page:
 class Place:
     subset: Subset
     overview: Overview
-    #: The hidden columns that the overview was last asked for without, and whether all rows had
-    #: been read by then.
+    #: The hidden columns that the overview was last asked for without, and whether the source was
+    #: revised by then.
     asked: tuple[tuple[str, ...], bool]
     #: The views from which this place was reached. Undo opens them again.
     origin: Sequence[View] = ()

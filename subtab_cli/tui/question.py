@@ -29,7 +29,8 @@ class Question(Listing, Generic[T]):
         self.place, self.target = session.place, target
         self.subset = self.place.subset
         self._notes: list[str] = []
-        self.options = self.subset.options(session.layout.hidden)
+        self._hidden = session.layout.hidden
+        self.options = self.subset.options(self._hidden)
         self.title = f"{self.name} of {target}" if target else self.name
 
     @abstractmethod
@@ -45,7 +46,7 @@ class Question(Listing, Generic[T]):
 
     def open(self) -> None:
         """Show the answer, in place of any other view. Each is found only once."""
-        key = (self.name, self.target, self.session.layout.hidden)
+        key = (self.name, self.target, self._hidden)
         if known := self.place.answers.get(key):
             self.session.views = [known]
             return
@@ -68,7 +69,7 @@ class Question(Listing, Generic[T]):
         return [*self.answer_entries(width), *remarks(self._notes, width)]
 
     def bindings(self) -> list[Key]:
-        command = lambda: show_command(self.session, self.calls())  # noqa: E731
+        command = partial(show_command, self.session, self._hidden, self.calls())
         return [
             *super().bindings(),
             Key("enter", self.pick, "show rows", "show the entry's rows", "Drill"),
@@ -79,8 +80,9 @@ class Question(Listing, Generic[T]):
         """For a question that may be about the column under the cursor, or about none."""
         other = None if self.target else self.session.layout.current
         label = f"about {other}" if other else "about all columns"
-        ask = lambda: type(self)(self.session, other).open()  # noqa: E731
-        return Key("t", ask, label, "ask about the cursor's column", "Ask")
+        return Key(
+            "t", type(self)(self.session, other).open, label, "ask about the cursor's column", "Ask"
+        )
 
     def _noting(self, work: Callable[[], T]) -> T:
         with collecting() as notes:

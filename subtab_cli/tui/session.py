@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from rich.text import Text
@@ -95,6 +95,7 @@ class Session:
         self.say(f"! {message}", "bold red")
 
     def ask(self, prompt: Prompt) -> None:
+        self.withdraw()  # its result would close the prompt
         prompt.text = self.drafts.pop(prompt.label, prompt.text)
         self.prompt = prompt
 
@@ -139,7 +140,7 @@ class Session:
 
     def escape(self) -> None:
         """Cancel the work under way, or else close the prompt or the topmost view."""
-        if self.busy:
+        if self.slow_job or self._request in self.worker.jobs:
             for job in list(self.worker.jobs):
                 self.worker.cancel(job)
             self.say("Cancelled.")
@@ -151,15 +152,36 @@ class Session:
     def place_of(self, subset: Subset) -> Place:
         """For the worker: a new place, with its preview."""
         hidden = self.layout.hidden
-        return Place(subset, subset.overview(self.k, hidden), (hidden, True))
+        return Place(subset, subset.overview(self.k, hidden), (hidden, self.source.is_revised))
+
+    def run_idly(
+        self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[], object]
+    ) -> None:
+        """Work that nobody asked for. It gives way to any other, and says nothing if it fails."""
+        self.worker.submit(Job("", work, done, lambda error: error and failed(), idle=True))
 
     def keep_preview_fresh(self) -> None:
-        """Make the preview again once the columns have changed, or all rows have been read."""
-        place, hidden, is_read = self.place, self.layout.hidden, self.source.is_read
-        if (asked := place.asked) != (hidden, is_read):
-            place.asked = (hidden, is_read)
+        """Make the preview again once the columns have changed, or the source was revised."""
+        place, hidden, is_revised = self.place, self.layout.hidden, self.source.is_revised
+        if place.order and place.order.column in hidden:
+            place.show_all(None, 0)
+        if (asked := place.asked) != (hidden, is_revised):
+            place.asked = (hidden, is_revised)
             self.run(
                 "Making the preview",
                 lambda: place.subset.overview(place.overview.k, hidden),
-                lambda overview: place.renew(overview, same_rows=asked[1]),
+                lambda overview: place.renew(overview, same_rows=asked[1] == is_revised),
             )
+
+    def confirm_preview(self) -> None:
+        """A new preview trusts its sample. Checking it seldom changes more than a range."""
+        place, hidden = self.place, self.layout.hidden
+
+        def give_up() -> None:
+            place.overview = replace(place.overview, is_confirmed=True)
+
+        self.run_idly(
+            lambda: place.subset.overview(place.overview.k, hidden, confirm=True),
+            lambda overview: place.renew(overview, same_rows=True),
+            give_up,
+        )

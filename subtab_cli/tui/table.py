@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.overview import Cell
+from subtab_cli.api.explorer.overview import COLUMNS, Cell
 from subtab_cli.api.explorer.script import Call
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.errors import UsageError
@@ -78,7 +78,13 @@ class TableView(View):
                 place.cursor = position
 
     def rest(self) -> None:
-        if self._has_panel:
+        session, overview = self._session, self._session.place.overview
+        if not session.source.is_read:
+            return
+        # The first look at a large file stays, since all rows would give another preview.
+        if not (overview.is_confirmed or overview.preview.partly_read):
+            session.confirm_preview()
+        elif self._has_panel:
             asking.look_for_findings(self._session)
 
     def hint(self) -> str:
@@ -167,7 +173,7 @@ class TableView(View):
             leave("e", partial(ask_save, session), "save", "save these rows to a file"),
             leave(
                 "y",
-                lambda: show_command(session, [self._call()]),
+                lambda: show_command(session, self._layout.hidden, [self._call()]),
                 "command",
                 "the command for this view",
             ),
@@ -215,10 +221,7 @@ class TableView(View):
             return "rows", {"sort": place.order.column, "descending": place.order.descending}
         if place.all_rows:
             return "rows", {}
-        # Without a condition, a preview of a large file would read only a part of it.
-        exact = place.overview.is_sampled and not place.subset.steps
-        return "subtable", {
-            "k": place.overview.k,
-            "l": len(place.overview.preview.columns),
-            "exact": exact,
-        }
+        # Without a condition, a preview of a large file reads only a part of it.
+        overview, preview = place.overview, place.overview.preview
+        exact = overview.is_sampled and not (place.subset.steps or preview.partly_read)
+        return "subtable", {"k": overview.k, "l": COLUMNS, "exact": exact}

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from rich.text import Text
@@ -62,7 +63,7 @@ def scrolling_keys(scroll: Callable[[int], object], page: int) -> list[Key]:
     far = 1 << 62
     steps = {"up k": -1, "down j": 1, "pageup ctrl+b": -page, "pagedown ctrl+f": page}
     steps |= {"home ctrl+home": -far, "end ctrl+end G": far}
-    return [Key(names, lambda step=step: scroll(step)) for names, step in steps.items()]  # type: ignore[misc]
+    return [Key(names, partial(scroll, step)) for names, step in steps.items()]
 
 
 def clamped(number: int, count: int) -> int:

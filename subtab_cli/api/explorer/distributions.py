@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.fit import fit_column
+from subtab_cli.binning.fit import finite_values, fit_column
 from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.table.predicates import Predicate
 from subtab_cli.table.sampling.encoded import EncodedColumn
@@ -26,6 +26,24 @@ class BinShare:
 
 
 @dataclass(frozen=True, eq=False)
+class Overall:
+    """A column in the whole table's sample. All subsets share it."""
+
+    cells: EncodedColumn
+
+    @cached_property
+    def bins(self) -> ColumnBins:
+        return fit_column(self.cells)
+
+    @cached_property
+    def median(self) -> float | None:
+        if not self.cells.ordered:
+            return None
+        values, counts = finite_values(self.cells)
+        return float(quantiles(values, counts, [0.5])[0]) if len(values) else None
+
+
+@dataclass(frozen=True, eq=False)
 class Distribution:
     """A column in the samples of a subset, `here`, and of the `whole` table.
 
@@ -34,7 +52,7 @@ class Distribution:
 
     shape: ColumnShape
     here: EncodedColumn
-    whole: EncodedColumn
+    whole: Overall
 
     @property
     def name(self) -> str:
@@ -48,7 +66,7 @@ class Distribution:
         """
         if not self._is_comparable:
             return fit_column(self.here)
-        bins = self._overall_bins
+        bins = self.whole.bins
         rows = np.bincount(bins.code_values(self.here.values), self.here.counts, len(bins))
         blurred = np.count_nonzero(rows) == 1 if bins.ranged else 2 * rows[bins.other] > rows.sum()
         return fit_column(self.here) if blurred else bins
@@ -57,7 +75,7 @@ class Distribution:
     def shares(self) -> tuple[BinShare, ...]:
         """The bins that hold any rows, in their order. Categories come commonest first."""
         bins, here = self.bins, _shares(self.bins, self.here)
-        overall = _shares(bins, self.whole) if self._is_comparable else [0.0] * len(bins)
+        overall = _shares(bins, self.whole.cells) if self._is_comparable else [0.0] * len(bins)
         found = [
             BinShare(at, own.label, own.kind, bins.predicate(at), here[at], overall[at])
             for at, own in enumerate(bins.bins)
@@ -70,29 +88,16 @@ class Distribution:
     @cached_property
     def histograms(self) -> tuple[list[float], list[float]] | None:
         """The shares of the whole table's ranges, if it has ranges: here, and overall."""
-        if not (self._is_comparable and (bins := self._overall_bins).ranged):
+        if not (self._is_comparable and (bins := self.whole.bins).ranged):
             return None
         ranges = slice(bins.other + 1)
-        return _shares(bins, self.here)[ranges], _shares(bins, self.whole)[ranges]
-
-    @cached_property
-    def overall_median(self) -> float | None:
-        if not (self._is_comparable and self.whole.ordered):
-            return None
-        finite = np.isfinite(self.whole.values)
-        values, counts = self.whole.values[finite], self.whole.counts[finite]
-        return float(quantiles(values, counts, [0.5])[0]) if len(values) else None
+        return _shares(bins, self.here)[ranges], _shares(bins, self.whole.cells)[ranges]
 
     @property
     def _is_comparable(self) -> bool:
         """A text column may mean numbers in a subset and words in the whole, or the reverse."""
-        return self.here.column.kind.ordered == self.whole.column.kind.ordered and (
-            self.here.column.kind.temporal == self.whole.column.kind.temporal
-        )
-
-    @cached_property
-    def _overall_bins(self) -> ColumnBins:
-        return fit_column(self.whole)
+        here, whole = self.here.column.kind, self.whole.cells.column.kind
+        return (here.ordered, here.temporal) == (whole.ordered, whole.temporal)
 
 
 def _shares(bins: ColumnBins, cells: EncodedColumn) -> list[float]:

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from subtab_cli.api.binning import bins_for
-from subtab_cli.api.explorer.distributions import Distribution
+from subtab_cli.api.explorer.distributions import Distribution, Overall
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.api.previews import preview_of
-from subtab_cli.binning.coded import Coded, code_sample
-from subtab_cli.mining.items import Thresholds
+from subtab_cli.binning.coded import code_sample
+from subtab_cli.binning.fit import fit_bins
 from subtab_cli.options.declare import with_defaults
+from subtab_cli.options.shared import MIN_SUPPORT
 from subtab_cli.options.subtable import SubTableOptions
 from subtab_cli.preview.result import SubTable, nearest_to
 from subtab_cli.table.predicates import In, Predicate
 from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.table.sql import ROW
 from subtab_cli.table.table import Sample, Table
+
+#: A preview's rows are chosen for so many columns, as they are by `subtable` in a pipe.
+COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -45,30 +47,26 @@ class Overview:
     preview: SubTable
     rows: tuple[Row, ...]
     columns: Mapping[str, Distribution]
-    #: The sample in the columns that the shares are measured in, and the rows' positions in it.
-    _coded: Coded | None
-    _positions: list[int]
+    #: Whether what the sample suggests, such as a range or a constant, was checked on all rows.
+    is_confirmed: bool
+    _sample: Sample
 
     @classmethod
-    def of(cls, table: Table, whole: Sample, k: int) -> "Overview":
-        options = with_defaults(SubTableOptions, {"k": k})
-        preview, sample = preview_of(table, "miniature", options, None), table.sample
-        overall = {cells.column.name: cells for cells in whole.cells}
+    def of(cls, table: Table, whole: Mapping[str, Overall], k: int, *, confirm: bool) -> "Overview":
+        """Unless it is to `confirm`, this takes no scan but the sample's."""
+        sample = table.sample
+        if not confirm:
+            table = replace(table, sample_only=True).with_rows_of(table).with_sample(sample)
+        preview = preview_of(
+            table, "miniature", with_defaults(SubTableOptions, {"k": k, "l": COLUMNS}), None
+        )
         columns = {
-            name: Distribution(shape, cells, overall[name])
+            name: Distribution(shape, cells, whole[name])
             for name, shape, cells in zip(table.names, preview.shapes, sample.cells, strict=True)
         }
-        coded = None
-        if not preview.is_whole:
-            described = [name for name in preview.columns if name != preview.label]
-            support = Thresholds().share(table.size)
-            bins = bins_for(table, None, options["bin_count"], support)
-            positions = table.positions(described or preview.columns)
-            coded = code_sample(sample, tuple(bins[at] for at in positions))
         # The sample of a sorted result lacks its first rows, which the preview shows.
         rows = read_rows(table if preview.head else sample.table, preview.rows, columns)
-        positions = sample.rows.searchsorted(preview.rows).tolist()
-        return cls(k, preview, tuple(rows), columns, None if preview.head else coded, positions)
+        return cls(k, preview, tuple(rows), columns, confirm or sample.whole, sample)
 
     @property
     def size(self) -> int:
@@ -80,12 +78,15 @@ class Overview:
 
     @property
     def has_shares(self) -> bool:
-        return self._coded is not None
+        return not (self.preview.is_whole or self.preview.head)
 
     def stood_for(self, at: int) -> Step:
         """The rows that are at least as near to one of the preview's rows as to its others."""
-        assert self._coded is not None
-        nearest = nearest_to(self._coded, self._positions, at)
+        preview, sample = self.preview, self._sample
+        described = [name for name in preview.columns if name != preview.label] or preview.columns
+        bins = fit_bins(sample, support=MIN_SUPPORT)
+        coded = code_sample(sample, tuple(bins[at] for at in sample.table.positions(described)))
+        nearest = nearest_to(coded, sample.rows.searchsorted(preview.rows).tolist(), at)
         return Step(f"like row {self.rows[at].number}", nearest.where)
 
     def condition(self, name: str, cell: Cell, *, exact: bool = False) -> Predicate:
@@ -114,8 +115,7 @@ def read_rows(
         return []
     every = [each.bins for each in columns.values()]
     reads = [sql for bins in every for sql in (bins.column.text, bins.sql)]
-    near = table.filter(f"{ROW} BETWEEN {min(numbers)} AND {max(numbers)}")
-    found = select_rows(near, numbers, reads)
+    found = select_rows(table, numbers, reads)
     cells = (map(Cell, found[number][::2], found[number][1::2]) for number in numbers)
     return [
         Row(number, dict(zip(columns, own, strict=True)))

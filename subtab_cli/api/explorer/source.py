@@ -1,9 +1,11 @@
 """The table that is explored, which is opened for a first look and then read in full."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Self
 
 from subtab_cli.api.command_lines import paths_of
+from subtab_cli.api.explorer.distributions import Overall
 from subtab_cli.api.open_table import OpenTable, kept_open
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.rereading import is_on_disk
@@ -22,7 +24,10 @@ class Source:
         is_fixed = is_remote or reading.get("columns") or reading.get("exclude")
         #: The user's `where`, if it is taken out of `reading` to be the first step of the trail.
         self.first_step = None if is_fixed else self.reading.pop("where", None)
+        #: Whether reading all rows has shown the first look's row numbers or types to be untrue.
+        self.is_revised = False
         self._stack = ExitStack()
+        self._overall: dict[str, Overall] = {}
         can_wait = is_on_disk(data) and not reading.get("where")
         #: The table as it is known so far, which may hold only a sample.
         self.known = self._open(Need.ESTIMATE if can_wait else Need.ALL_ROWS)
@@ -41,8 +46,17 @@ class Source:
         """The table with all its rows."""
         if not self.is_read:
             first_look, self.known = self.known, self._open(Need.ALL_ROWS)
+            first = first_look.table
+            if first.estimated or first.columns != self.known.table.columns:
+                self.is_revised, self._overall = True, {}
             first_look.close()
         return self.known
+
+    def overall(self) -> Mapping[str, Overall]:
+        """Each column of the whole table, to compare a subset with."""
+        if not self._overall:
+            self._overall = {c.column.name: Overall(c) for c in self.known.table.sample.cells}
+        return self._overall
 
     def _open(self, need: Need) -> OpenTable:
         return self._stack.enter_context(kept_open(self.data, self.reading, need))

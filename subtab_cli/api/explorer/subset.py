@@ -51,15 +51,15 @@ class Subset:
         """What any function takes besides `opened`, to answer for the columns that are shown."""
         return {"exclude": list(hidden), "seed": self.source.reading.get("seed", 0)}
 
-    def overview(self, k: int, hidden: Sequence[str]) -> Overview:
+    def overview(self, k: int, hidden: Sequence[str], *, confirm: bool = False) -> Overview:
         """Of the whole table, this uses the first look until the source is read in full."""
         opened = self.opened if self.steps else self.source.known
         with open_table(opened, self.options(hidden)) as table, blaming("the condition"):
-            overview = Overview.of(table, self.source.known.table.sample, k)
+            overview = Overview.of(table, self.source.overall(), k, confirm=confirm)
             if table.are_real(overview.preview.rows):
                 return overview
         self.source.read()
-        return self.overview(k, hidden)
+        return self.overview(k, hidden, confirm=confirm)
 
     def page(self, overview: Overview, order: Order | None, start: int, count: int) -> list[Row]:
         """Up to `count` rows from a position on, which counts from 0."""

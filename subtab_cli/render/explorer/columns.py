@@ -32,7 +32,7 @@ def _comparison(column: Distribution) -> tuple[str, str] | None:
     """Ranges as two histograms with their medians, or else the value whose share rises most."""
     if column.histograms and column.shape.top:
         here, whole = map(sparkline, column.histograms)
-        shape, median = column.shape, column.overall_median
+        shape, median = column.shape, column.whole.median
         if shape.column.kind.numeric and median is not None:
             own, overall = (f"≈{shape_number(shape, x)}" for x in (shape.median, median))
             room = max(len(own), len(overall))

@@ -70,7 +70,7 @@ def summary_lines(column: Distribution, width: int, *, sampled: bool) -> list[Te
         facts.append(value_range(shape))
         if shape.column.kind.numeric:
             facts.append(f"median {shape_number(shape, shape.median)}")
-    lines = packed(facts, ", ", width, cell_len)
+    lines = packed(facts + ["from a sample"] * sampled, ", ", width, cell_len)
     return [plain(column.name, "bold", width), *(plain(line, "dim", width) for line in lines)]
 
 

@@ -11,7 +11,8 @@ from subtab_cli.table.table import Table
 
 Value = str | int | float | bool | None
 
-_FEW_ROWS = 100
+#: Each equality is tested on every row of the row groups that are read, so many are slow.
+_FEW_ROWS = 20
 _TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", str: "VARCHAR"}
 
 
@@ -68,9 +69,13 @@ def select_rows(
     table: Table, rows: Sequence[int], expressions: Sequence[str]
 ) -> dict[int, tuple[Any, ...]]:
     """The values of SQL expressions in the rows with these numbers, where there are such rows."""
-    # DuckDB skips row groups for a few equalities, but not for a list.
-    few = any_of(f"{ROW} = {int(row)}" for row in rows[:_FEW_ROWS])
-    wanted = few if len(rows) <= _FEW_ROWS else f"{ROW} IN ({literals(map(int, rows))})"
+    # DuckDB skips row groups for a few equalities, or for a range. It stops doing that for a range
+    # if a list stands beside it, unless the list is a subquery.
+    if len(rows) <= _FEW_ROWS:
+        wanted = any_of(f"{ROW} = {int(row)}" for row in rows)
+    else:
+        listed = f"{ROW} IN (SELECT unnest([{literals(map(int, rows))}]))"
+        wanted = f"{ROW} BETWEEN {int(min(rows))} AND {int(max(rows))} AND {listed}"
     parts = table.engine.gather(
         table, f"SELECT {ROW}, {numbered(expressions)} FROM t WHERE {wanted}"
     )
