@@ -69,6 +69,7 @@ id          item       price
     "kubectl": "id   item      price\n1    hex nut   2.5\n2              10\n3    C++\n",
     "pandas": "       item  price\nid\n1   hex nut    2.5\n"
     "2       NaN   10.0\n3       C++    NaN\n",
+    "helm": "id\titem   \tprice\n1 \thex nut\t2.5\n2 \t       \t10\n3 \tC++    \t\n",
     "R": '"id" "item" "price"\n1 "hex nut" 2.5\n2 NA 10\n3 "C++" NA\n',
 }
 NOTES = [
@@ -114,6 +115,7 @@ def test_a_printed_table_reads_as_the_table(read, program):
         "border=2 linestyle=unicode null=(null) title=Notes",
         "format=wrapped columns=40 footer=off",
         "expanded=on",
+        "expanded=on border=0",
         "expanded=on border=2 linestyle=unicode format=wrapped columns=40",
     ],
 )
@@ -169,10 +171,14 @@ def test_what_sqlite3_prints_reads_as_the_result(read, mode):
         ),
         ('"id" "x"\n"1" 7 "a"\n"2" 8 "b"\n', [["column1", "id", "x"], [1, 7, "a"], [2, 8, "b"]]),
         ("+----+\n| a  |\n+----+\n| x\ny |\n| #z |\n+----+\n", [["a"], ["x\ny"], ["#z"]]),
+        (
+            "  IMDB Votes     lines\n0       2742  No phone\n1         13        No\n",
+            [["column1", "IMDB Votes", "lines"], [0, 2742, "No phone"], [1, 13, "No"]],
+        ),
         (" n \n---\n 1\n  \n(2 rows)\n", [["n"], [1], [None]]),
         (" a | b \n---+---\n(0 rows)\n", [["a", "b"]]),
     ],
-    ids=["docker", "ps", "df", "comments", "R", "line break", "one column", "no rows"],
+    ids=["docker", "ps", "df", "comments", "R", "line break", "index", "one column", "no rows"],
 )
 def test_cells_are_found_by_their_places_or_their_order(read, text, rows):
     assert read(text)[0] == rows
@@ -191,6 +197,12 @@ def test_cells_are_found_by_their_places_or_their_order(read, text, rows):
 def test_check_learns_what_a_drawing_lacks(read, below, kind):
     rows, kinds = read(f" a | b \n---+---\n 1 | x\n 2 | y\n{below}\n")
     assert rows == [["a", "b"], [1, "x"], [2, "y"]] and kind in kinds
+
+
+def test_a_box_with_no_bottom_is_a_part_of_a_table(read):
+    whole = PRINTED["Spark"]
+    assert read(whole)[1] == []
+    assert read("".join(whole.splitlines(keepends=True)[:-2])) == (PARTS[:3], ["partial_tables"])
 
 
 def test_the_note_on_a_second_table_says_how_to_read_it(read, caplog):

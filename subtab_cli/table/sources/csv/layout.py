@@ -213,7 +213,9 @@ def _names(
     else:
         names = _resized(names, below, width)
     body = first + count
-    return names, body + (body < len(rows) and is_horizontal_rule(rows[body]))
+    # sqlcmd draws a dash under each character of a name, however short that is.
+    dashes = ["-" * len(name) for name in names]
+    return names, body + any(is_horizontal_rule(row) or row == dashes for row in rows[body:][:1])
 
 
 def _has_row_labels(names: Row, below: Sequence[Row], width: int, is_quoted: bool) -> bool:

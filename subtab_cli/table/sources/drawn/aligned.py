@@ -73,7 +73,7 @@ def spaced_rows(lines: Lines, splitter: Splitter, names: str = "") -> Iterator[l
 
     The end of the header and each blank line give no cells. `names` replaces the first line.
     """
-    first = next(line for line in lines if not is_rule(line))
+    first = next((line for line in lines if not is_rule(line)), "")
     header, following = splitter.split(names or first), "".join(lines.peek(1))
     cells = splitter.split(following)
     if is_faint_rule(following) and "--" in following:

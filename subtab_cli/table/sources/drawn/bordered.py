@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from subtab_cli.table.sources.drawn.frame import DELIMITED_RULE, Frame, is_border
@@ -34,9 +35,9 @@ def find_bordered(head: Sequence[str], at: int) -> Drawing | None:
 
 
 def find_unruled(head: Sequence[str]) -> Drawing | None:
-    """A table with padded bars in the same places on every line, as `psql -t` prints it."""
+    """A table with padded bars in the same places on every line, as `psql -t` and helm print it."""
     block = list(takewhile(str.strip, head))
-    if len(block) < _MIN_UNRULED_LINES or not re.match("[ |│].* [|│] ", block[0]):
+    if len(block) < _MIN_UNRULED_LINES or not re.match(r"[ |│].* [|│] |[^|│]* \t", block[0]):
         return None
     frame = Frame.of(block[0])
     return _headless(0, frame) if all(frame.is_lined_up(on_screen(own)) for own in block) else None
@@ -75,7 +76,7 @@ def _below_rule(head: Sequence[str], at: int) -> Drawing | None:
     below = head[at + 1 :]
     if not is_rule(head[at]) or not "".join(below[:1]).strip():
         return None
-    frame = Frame.of(below[0])
+    frame = replace(Frame.of(below[0]), boxed=True)
     if not (frame.left and frame.right and frame.width):
         return None
     block = list(takewhile(lambda line: frame.holds(line) and not is_border(line), below))
@@ -103,6 +104,8 @@ def _drawing(head: Sequence[str], top: int, rule_at: int, frame: Frame) -> Drawi
     last_width = None if frame.right else len(head[rule_at]) - frame.places[-1] - 1
     body = list(takewhile(lambda line: frame.holds(line) or is_rule(line), head[rule_at + 1 :]))
     is_ruled = any(map(is_border, body[:-1])) and not frame.markdown
+
+    frame = replace(frame, boxed=frame.boxed and bool(body))
 
     def rows(lines: Lines) -> Iterator[list[str]]:
         lines.skip(rule_at + 1 - top)

@@ -111,12 +111,15 @@ def _cuts(names: str, rows: Sequence[str], tolerant: bool) -> tuple[int, ...]:
     filled = [len(rows) - column.count(" ") for column in columns] + [0] * (len(names) + 1)
     spans = [word.span() for word in WORD.finditer(names)]
     most = _MAX_CROSSING_SHARE * len(rows) if tolerant else 0
-    cuts = []
-    # A data frame's index has no name, so the space before the first name is a gap too.
-    indent = next((at for at, count in enumerate(filled) if count), len(names))
-    for (_, start), (end, _) in pairwise([(0, indent), *spans]):
-        if start < end and min(filled[start:end]) <= most:
-            cuts.append((_clearest(filled, start, end), end - start == 1 and start > indent))
+    cuts = [
+        (_clearest(filled, start, end), end - start == 1)
+        for (_, start), (end, _) in pairwise(spans)
+        if min(filled[start:end]) <= most
+    ]
+    # A data frame's index has no name, but a cell in every row.
+    if len(rows) in (margin := filled[: spans[0][0]]) and 0 in margin[margin.index(len(rows)) :]:
+        start = margin.index(len(rows))
+        cuts.insert(0, (_clearest(filled, start, len(margin), is_index=True), False))
     # One space is part of a name, such as "Mounted on", if no row has a cell on one of its sides.
     edges = [-1, *(cut for cut, _ in cuts), len(filled)]
     used = [any(filled[start + 1 : end]) for start, end in pairwise(edges)]
@@ -125,7 +128,7 @@ def _cuts(names: str, rows: Sequence[str], tolerant: bool) -> tuple[int, ...]:
     )
 
 
-def _clearest(filled: Sequence[int], start: int, end: int) -> int:
+def _clearest(filled: Sequence[int], start: int, end: int, *, is_index: bool = False) -> int:
     """The position between `start` and `end` that is most likely to part two columns.
 
     It is in the widest stretch that the fewest rows run through, since the spaces inside cells
@@ -135,6 +138,8 @@ def _clearest(filled: Sequence[int], start: int, end: int) -> int:
     clear = "".join("x" if count == least else " " for count in filled[start:end])
 
     def score(run: re.Match[str]) -> tuple[float, int]:
+        if is_index:
+            return len(run[0]), -run.start()
         is_beside_name = run.start() == 0 or run.end() == len(clear)
         return len(run[0]) + _BESIDE_NAME * is_beside_name, run.end()
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.sources.drawn.lines import Drawing, Lines, are_delimited
@@ -29,8 +30,9 @@ def find_expanded(head: Sequence[str], at: int) -> Drawing | None:
     """The table whose first record starts on line `at` of the `head`."""
     if _HEADING.fullmatch(head[at]) and (first := "".join(head[at + 1 : at + 2])):
         boxed = first[0] in _BARS
-        if separator := _SEPARATOR.search(first, boxed) or re.search(" (?=[^ ])", first):
-            split = partial(_split, span=separator.span(), boxed=boxed)
+        separator = None if head[at].startswith("* ") else _SEPARATOR.search(first, boxed)
+        if span := separator.span() if separator else _first_gutter(head[at + 1 :]):
+            split = partial(_split, span=span, boxed=boxed)
             marked = bool(re.search(r"\[|\* Record", head[at]))
             return Drawing(at, lambda lines: _rows(map(split, _headed(lines)), lines, marked))
     if at == 0 and (found := _EQUALS.match(head[0])):
@@ -39,6 +41,15 @@ def find_expanded(head: Sequence[str], at: int) -> Drawing | None:
         if lined_up >= _MIN_LINED_UP and 2 * lined_up > len(filled) and not are_delimited([name]):
             split = partial(_split, span=(len(name) - 3, len(name)), boxed=False)
             return Drawing(0, lambda lines: _rows(map(split, _parted(lines, name)), lines, False))
+    return None
+
+
+def _first_gutter(lines: Sequence[str]) -> tuple[int, int] | None:
+    """The space after which all values of the first record start, where no sign marks it."""
+    record = list(takewhile(lambda line: line and not _HEADING.fullmatch(line), lines))
+    for at in range(max(map(len, record), default=0)):
+        if all(re.match(r" \S| *$", line[at:]) for line in record):
+            return at, at + 1
     return None
 
 

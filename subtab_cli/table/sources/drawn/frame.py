@@ -29,6 +29,8 @@ class Frame:
     left: bool
     right: bool
     markdown: bool
+    #: Whether a rule is above the first line, so that a whole table has one below its last too.
+    boxed: bool = False
 
     @classmethod
     def of(cls, line: str, rule: str = "") -> "Frame":
@@ -36,6 +38,8 @@ class Frame:
         bar = _BOX_BAR if _BOX_BAR.search(line) else _ASCII_BAR
         if delimited := DELIMITED_RULE.fullmatch(rule):
             bar = re.compile(delimited[1])
+        elif " \t" in line and not bar.search(line):  # helm pads its cells before each tab
+            bar = re.compile("\t")
         places = tuple(found.start() for found in bar.finditer(on_screen(line)))
         all_inner = len(places) + 1 == count_columns(rule)
         left, right = (not all_inner and bool(bar.match(line.strip()[at])) for at in (0, -1))
@@ -65,19 +69,20 @@ class Frame:
         """The cells of each line down to the end of the table. A rule gives no cells."""
         after_rule = False
         for line in lines:
-            if not self.markdown and is_border(line):
-                if after_rule:  # the top of another table
-                    return lines.put_back(line)
-                cells = []
-            elif not self.bar.search(line):
-                return lines.put_back(line)
-            else:
-                cells = self._cells(line, lines)
-                if after_rule and (len(cells) != self.width or _SUMMARY.match("|".join(cells))):
-                    return lines.put_back(line)
-            after_rule = not cells
+            is_rule_line = not self.markdown and is_border(line)
+            cells = [] if is_rule_line or not self.bar.search(line) else self._cells(line, lines)
+            # Only a row may follow a rule. A second rule is the top of another table.
+            goes_on = self._is_row(cells) if after_rule else bool(cells) or is_rule_line
+            if not goes_on:
+                lines.put_back(line)
+                break
+            after_rule = is_rule_line
             yield cells
-        return None
+        if self.boxed and not after_rule:
+            lines.mark_elision()
+
+    def _is_row(self, cells: list[str]) -> bool:
+        return len(cells) == self.width and not (self.width == 1 and _SUMMARY.match(cells[0]))
 
     def _cells(self, line: str, lines: Lines) -> list[str]:
         """The cells of the row that starts on a line, and may go on in the next `lines`."""

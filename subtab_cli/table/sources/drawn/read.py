@@ -44,7 +44,7 @@ _NULLS = frozenset(("NULL", "null", "(null)", "[NULL]", "<null>", "NaN", "nan", 
 #: What they print in place of the rows or columns that they leave out.
 _ELLIPSES = frozenset(("...", "..", "…", "·", "⋮"))
 #: A drawing whose lines hold delimiters too has one of these.
-_PADDING_OR_RULE = re.compile(r'  |--|─|" "| [|=] |\*\*\*')
+_PADDING_OR_RULE = re.compile(r'  | \t|--|─|" "| [|=] |\*\*\*')
 _SHOWN_IN_PART = re.compile(r"only showing top \d+ row|\(\d+ shown\)")
 
 
@@ -128,7 +128,7 @@ def _convert(drawing: Drawing, lines: Lines, out: TextIO) -> None:
     if lines.unkeyed and not any(ROW_COUNT.fullmatch(text) for _, (text,) in below):
         note(f"took {describe(lines.unkeyed)} as a row, though it may continue the cells above it")
     if lines.elision:
-        message = f"{describe(lines.elision)} shows that only a part of the table was printed"
+        message = f"{describe(lines.elision)} shows that this is only a part of the table"
         report_event(EventKind.PARTIAL_TABLES, 1, message)
 
 
