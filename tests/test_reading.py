@@ -209,6 +209,7 @@ def test_options_override_guesses(read):
     assert read("a:b\n1:2\n", delimiter=":") == [["a", "b"], [1, 2]]
     assert read("a,b\nc,d\n", no_header=True) == [["column1", "column2"], ["a", "b"], ["c", "d"]]
     assert read("x,y\n1,2\n3,4\n", skip=1) == [["1", "2"], [3, 4]]
+    assert read("a,b\nlow,high\n1,2\n3,4\n", skip=0)[1] == ["low", "high"]
     assert read("a,b\n-999,NA\n1,x\n", null=["-999", "NA"])[1:] == [[None, None], [1, "x"]]
     assert read("a\nŁ\n".encode("cp1250"), encoding="cp1250") == [["a"], ["Ł"]]
     typed = read("a,b,c\n1,007,20240131\n", types=["a=text", "b=int", "c=date"])

@@ -11,22 +11,23 @@ from subtab_cli.notes import note
 from subtab_cli.options.reading import Reading
 from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind, report_event
-from subtab_cli.table.sources.csv import footer, header
 from subtab_cli.table.sources.csv.dialect import Layout, find_dialect, is_prose, usual_width
+from subtab_cli.table.sources.csv.extent import without_footer_and_totals
 from subtab_cli.table.sources.csv.lines import (
     Dialect,
     Record,
     describe_line,
     line_number,
     read_lines,
-    read_records,
-    split_loosely,
 )
+from subtab_cli.table.sources.text import header
 from subtab_cli.table.sources.text.names import (
+    has_row_labels,
     header_rows,
     is_horizontal_rule,
     is_units,
     names_from,
+    resized,
 )
 from subtab_cli.table.sources.text.second_table import starts_table
 from subtab_cli.table.sources.text.shapes import (
@@ -37,13 +38,11 @@ from subtab_cli.table.sources.text.shapes import (
     value_columns,
 )
 from subtab_cli.table.sources.text.skipped import (
-    kind_of_footer,
     kind_of_title,
     quote,
     report_other_table,
     report_skipped,
 )
-from subtab_cli.table.sources.text.totals import has_total_label, is_total, may_be_total
 from subtab_cli.table.sources.text.unsplit import note_if_unsplit
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import check_width
@@ -52,21 +51,16 @@ _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|",
 _LINE_ENDS = frozenset(("\n", "\r\n", "\r"))
 
 # These limits were chosen by experiment.
-#: The footer is looked for in this many last lines, within this many last bytes.
-_TAIL_LINES, _TAIL_BYTES = 20, 1 << 13
 #: The number of records that a possible title is compared with.
 _COMPARED_RECORDS = 20
 #: If more than this share of rows have a value in an unnamed last column, it is a real column and
 #: not a trailing delimiter.
 _MAX_OVERFLOW_SHARE = 0.1
-#: Rows of up to this many bytes are all read to test whether one of them holds the others' sums.
-_SUMMED_BYTES = 1 << 21
 #: Only this many lines above the rows are looked for among them, to bound the time.
 _MAX_TOP_LINES = 6
 
+_QUOTED_NAME = re.compile(r"""="[^"]+"|'[^']+\'""")
 _FORMULA = re.compile(r'="[^"]*"')
-#: A header that starts with such a name has named the rows' labels, even if it is one name short.
-_KEY_NAME = re.compile(r"(.*[ _])?(id|key|no|nr|index|name|date|time|timestamp)|#", re.IGNORECASE)
 
 
 def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> Layout:
@@ -83,18 +77,13 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
         raise InputError(f"{file.name} is empty")
     if not found:
         note_if_unsplit([row[0] for row in rows if row[0]], file.name)
-    if dialect.quoting:
+    elif dialect.quoting:
         note(f"read {dialect.quoting.value} in {file.name}")
     width = usual_width(rows)
     check_width(width, file.name)
     first = next(at for at, row in enumerate(rows) if any(row))
     if reading.get("skip") is None:
-        if _is_sentence(head[first], head[first + 1 :], width):
-            rows[first] = [f"{dialect.delimiter} ".join(rows[first])]
-        first = header.title_rows(rows, width)
-        titles = zip(head[:first], rows, strict=False)
-        lines = [(kind_of_title(row), record.start, row) for record, row in titles if any(row)]
-        report_skipped(lines, "above", partial(describe_line, file))
+        first = _skip_titles(file, head, rows, first, dialect)
     end = file.path.stat().st_size
     if cut := _second_table(rows, first):
         report_other_table(file.name, line_number(file, head[cut].end))
@@ -103,15 +92,12 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
     names, body = _names(file, head, rows, first, width, reading)
     check_width(len(names), file.name)
     begin = head[body].start if body < len(head) else head[-1].end
-    begin, end = _without_totals_and_footer(
-        file, head[body:], rows[body:], begin, end, dialect, len(names)
-    )
     newline = "\r\n" if head[first].text.endswith("\r\n") else "\n"
     trailing = not from_sheet and _has_trailing_delimiter(names, head[body:], dialect)
     if body > first and not trailing:
         _report_unnamed(file, head[body:], len(rows[first]), names)
     data = [row for row in rows[body:] if len(row) == len(names) > 1]
-    return Layout(
+    layout = Layout(
         dialect,
         tuple(names),
         begin,
@@ -119,12 +105,17 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
         newline,
         trailing,
         top_lines=_top_lines(head[:body], rows[first], data),
-        comments=bool(data)
-        and all(row[0][:1] != "#" or row[0][:2] == "# " for row in data)
-        and not all(row[0][:1] == "#" for row in data),
+        comments=_allows_comments(data),
         formulas=any(_FORMULA.fullmatch(cell) for row in data for cell in row),
         values=tuple(value_columns(data)) if data and body > first else None,
     )
+    return without_footer_and_totals(file, layout, head[body:], rows[body:])
+
+
+def _allows_comments(data: Sequence[Row]) -> bool:
+    """Whether no row of `data` starts with #, but for some comments that have a row's width."""
+    marked = [row[0] for row in data if row[0].startswith("#")]
+    return len(marked) < len(data) and all(cell.startswith("# ") for cell in marked)
 
 
 def _second_table(rows: Sequence[Row], first: int) -> int | None:
@@ -166,6 +157,20 @@ def _start(file: File, reading: Reading) -> tuple[int, str | None]:
     return start, given
 
 
+def _skip_titles(
+    file: File, head: Sequence[Record], rows: list[list[str]], top: int, dialect: Dialect
+) -> int:
+    """Report the titles, which start at row `top`, and return the index of the row after them."""
+    width = usual_width(rows)
+    if _is_sentence(head[top], head[top + 1 :], width):
+        rows[top] = [f"{dialect.delimiter} ".join(rows[top])]
+    first = header.title_rows(rows, width)
+    titles = zip(head[:first], rows, strict=False)
+    lines = [(kind_of_title(row), record.start, row) for record, row in titles if any(row)]
+    report_skipped(lines, "above", partial(describe_line, file))
+    return first
+
+
 def _is_sentence(line: Record, below: Sequence[Record], width: int) -> bool:
     """Whether a first line's delimiters are punctuation, as in the title "Sales, March 2024"."""
     records = [record for record in below[:_COMPARED_RECORDS] if record.fields]
@@ -189,54 +194,30 @@ def _names(
     names, below = rows[first], [row for row in rows[first + 1 :] if any(row)]
     if reading.get("no_header"):
         return [""] * max(width, len(names)), first
-    count = header_rows(rows[first:])
+    count = header_rows(rows[first:], sure=reading.get("skip") is not None)
     if count == 1 and reading.get("skip") is None and not header.is_header(names, below):
         hint = f"{option('skip', 0)} makes it the header"
         note(f"found no header, so the first line is a row; {hint}")
         return [""] * max(width, len(names)), first
     if count > 1:
         names, below = names_from(rows[first : first + count]), below[count - 1 :]
-        role = (
-            "units"
-            if names == rows[first] and is_units(rows[first + 1], below)
-            else "part of the header"
-        )
+        are_units = names == rows[first] and is_units(rows[first + 1], below)
+        role = "units" if are_units else "part of the header"
         where, second = describe_line(file, head[first + 1].start), quote(rows[first + 1])
         report_event(EventKind.TITLE_LINES, count - 1, f"took {where} as {role}: {second}")
-    if all(re.fullmatch("""'[^']+'|="[^"]+\"""", name) for name in names):
+    if all(map(_QUOTED_NAME.fullmatch, names)):
         names = [name.removeprefix("=")[1:-1] for name in names]
-    if _has_row_labels(names, below, width, head[-1].text.startswith('"')):
+    if has_row_labels(names, below, width, head[-1].text.startswith('"')):
         short = f"the header on {describe_line(file, head[first].start)} is one name short"
         message = f"{short}, so the first column is taken to name the rows"
         report_event(EventKind.RENAMED_COLUMNS, 1, message)
         names = ["", *names]
     else:
-        names = _resized(names, below, width)
+        names = resized(names, below, width)
     body = first + count
     # sqlcmd draws a dash under each character of a name, however short that is.
     dashes = ["-" * len(name) for name in names]
     return names, body + any(is_horizontal_rule(row) or row == dashes for row in rows[body:][:1])
-
-
-def _has_row_labels(names: Row, below: Sequence[Row], width: int, is_quoted: bool) -> bool:
-    """Whether each row starts with a distinct label that has no name in the header, as R writes."""
-    if len(below) < 2 or any(len(row) < width for row in below):
-        return False
-    if not is_quoted and _KEY_NAME.fullmatch(names[0]):
-        return False
-    return len({row[0] for row in below if len(row) == len(names) + 1 and row[-1]}) == len(below)
-
-
-def _resized(names: list[str], below: Sequence[list[str]], width: int) -> list[str]:
-    """The header with empty names added or removed, if the rows below agree on another width."""
-    named = len(names)
-    if below and all(len(row) == width for row in below) and not any(names[width:]):
-        names = names[:width]
-    if len(below) == 1 and not any(below[0][named:]):
-        return [*names, *[""] * (len(below[0]) - len(names))]
-    if len(below) < 2 or any(len(row) < width for row in below):
-        return names
-    return [*names, *[""] * (width - len(names))]
 
 
 def _has_trailing_delimiter(names: Sequence[str], body: Sequence[Record], dialect: Dialect) -> bool:
@@ -249,7 +230,7 @@ def _has_trailing_delimiter(names: Sequence[str], body: Sequence[Record], dialec
 
 
 def _report_unnamed(file: File, body: Sequence[Record], named: int, names: Sequence[str]) -> None:
-    """Report the first rows that have cells in columns which `_resized` added to the header."""
+    """Report the first rows that have cells in columns which `resized` added to the header."""
     if len(names) <= named or names[-1]:
         return
     rows = [record for record in body if any(record.cells)]
@@ -259,55 +240,3 @@ def _report_unnamed(file: File, body: Sequence[Record], named: int, names: Seque
             f"first on {describe_line(file, long[0].start)}: the rest are in unnamed columns"
         )
         report_event(EventKind.LONG_ROWS, len(long), message)
-
-
-def _without_totals_and_footer(
-    file: File,
-    head: Sequence[Record],
-    body: Sequence[Row],
-    start: int,
-    end: int,
-    dialect: Dialect,
-    width: int,
-) -> tuple[int, int]:
-    """The bytes from `start` to `end` that hold rows of data. `body` has the cells of `head`."""
-    tail, describe = _tail(file, start, end, dialect), partial(describe_line, file)
-    rows, whole = [record.cells for record in tail], not head or head[-1].end == end
-    suspect = any(map(may_be_total, [*body[:1], *rows])) and all(
-        row[0] for row in body[1:] if any(row)
-    )
-    if suspect and not whole and end - start <= _SUMMED_BYTES:
-        records = takewhile(lambda record: record.start < end, read_records(file, start, dialect))
-        body, whole = [record.cells for record in records], True
-    kept = len(tail) - footer.footer_rows(rows, body, width, whole)
-    skipped = list(zip(tail[kept:], rows[kept:], strict=True))
-    lines = [(kind_of_footer(row), record.start, row) for record, row in skipped if any(row)]
-    report_skipped(lines, "below", describe)
-    others = body[1 : len(body) - len(skipped)] if whole else None
-    if len(body) > 2 and is_total(body[0], others, 0 in value_columns(body[1:])):
-        report_skipped([(EventKind.TOTAL_ROWS, start, body[0])], "above", describe)
-        start, body = head[0].end, body[1:]
-    for side, own in ("first", body[:1]), ("last", list(filter(any, rows[:kept]))[-1:]):
-        if any(map(has_total_label, own)) and sum(row[:1] == own[0][:1] for row in body) < 2:
-            note(f"kept the {side} row, {quote(own[0])}, which may hold totals")
-    # Blank lines at the end, or before the footer, need no note.
-    while kept and not tail[kept - 1].text.strip(" \r\n\x1a"):
-        kept -= 1
-    return start, tail[kept].start if kept < len(tail) else end
-
-
-def _tail(file: File, start: int, end: int, dialect: Dialect) -> list[Record]:
-    """The last lines from byte `start` to byte `end`, each as a record."""
-    begin = max(start, end - _TAIL_BYTES)
-    with file.path.open("rb") as stream:
-        stream.seek(begin)
-        last = stream.read(end - begin).splitlines(keepends=True)[begin > start :][-_TAIL_LINES:]
-    lines = [line.decode("latin-1") for line in last]
-    # A line with an odd number of quotes may be the end of a cell that spans lines.
-    odd = [at for at, line in enumerate(lines) if line.count('"') % 2]
-    lines = lines[odd[-1] + 1 :] if odd else lines
-    records, position = [], end - sum(map(len, lines))
-    for line in lines:
-        records.append(Record(split_loosely(line, dialect), position, line))
-        position += len(line)
-    return records

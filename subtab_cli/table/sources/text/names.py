@@ -1,4 +1,4 @@
-"""The names of columns whose header takes several rows, as those of pivot tables and surveys do."""
+"""The names of columns, where the header has several rows or another width than the table."""
 
 import re
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ _MAX_UNIT_LENGTH = 15
 #: A shorter name may be part of a cell by chance.
 _MIN_ECHO_LENGTH = 3
 
+#: A header that starts with such a name has named the rows' labels, even if it is one name short.
+_KEY_NAME = re.compile(r"(.*[ _])?(id|key|no|nr|index|name|date|time|timestamp)|#", re.IGNORECASE)
 _BRACKETED = re.compile(r"[\[(].*[\])]|-*")
 _UNIT = re.compile(
     r"[\[(].+[\])]|[%‰$€£¥°].*|(?:[nuµμmcdhkMG]?(?:m|g|s|l|L|Pa|bar|Wh?|V|A|Hz|J|N|mol|B)"
@@ -29,8 +31,11 @@ _UNIT = re.compile(
 )
 
 
-def header_rows(rows: Sequence[Row]) -> int:
-    """How many of the first `rows` belong to the header, which the first one starts."""
+def header_rows(rows: Sequence[Row], sure: bool) -> int:
+    """How many of the first `rows` belong to the header, which the first one starts.
+
+    If it is `sure` where the header is, only units and the names that it lacks may follow.
+    """
     top = rows[0]
     if all(top) and not all(shape(cell) == "text" or is_year(cell) for cell in top):
         return 1
@@ -48,9 +53,13 @@ def header_rows(rows: Sequence[Row]) -> int:
             and all(shape(cell) == "text" for cell in words)
             and (
                 is_units(row, data)
-                or are_types(row)
+                or (not sure and are_types(row))
                 or (not _is_complete(top) and _is_complete(joined(rows[: count + 1])))
-                or (len(labels) == len(values) and _describes(row, labels, top, block[count:]))
+                or (
+                    not sure
+                    and len(labels) == len(values)
+                    and _describes(row, labels, top, block[count:])
+                )
             )
         )
         if not more:
@@ -131,3 +140,24 @@ def is_units(row: Row, below: Sequence[Row]) -> bool:
     # Other words, such as "unknown" or "?", are more likely bad cells in a row of data.
     known = any(map(_UNIT.fullmatch, units)) or (len(row) > 1 and set(units) == {"-"})
     return known and all(map(_BRACKETED.fullmatch, others))
+
+
+def has_row_labels(names: Row, below: Sequence[Row], width: int, is_quoted: bool) -> bool:
+    """Whether each row starts with a distinct label that has no name in the header, as R writes."""
+    if len(below) < 2 or any(len(row) < width for row in below):
+        return False
+    if not is_quoted and _KEY_NAME.fullmatch(names[0]):
+        return False
+    return len({row[0] for row in below if len(row) == len(names) + 1 and row[-1]}) == len(below)
+
+
+def resized(names: list[str], below: Sequence[list[str]], width: int) -> list[str]:
+    """The header with empty names added or removed, if the rows below agree on another width."""
+    named = len(names)
+    if below and all(len(row) == width for row in below) and not any(names[width:]):
+        names = names[:width]
+    if len(below) == 1 and not any(below[0][named:]):
+        return [*names, *[""] * (len(below[0]) - len(names))]
+    if len(below) < 2 or any(len(row) < width for row in below):
+        return names
+    return [*names, *[""] * (width - len(names))]

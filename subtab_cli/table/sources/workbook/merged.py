@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from subtab_cli.table.sources.csv.header import title_rows
+from subtab_cli.table.sources.text.header import title_rows
 from subtab_cli.table.sources.text.shapes import shape
 
 #: The rows that are searched for the header, as many as in a CSV file.
