@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
 from common import SUBTAB, arguments, print_table, run_once, side_by_side
 
@@ -40,6 +41,14 @@ TRENDS = [
     {"cell": "random"},
     {"cell": "top2"},
     {"cell": "top3"},
+]
+
+#: Tables that the choice of patterns was not tuned on.
+UNSEEN = [
+    *(f"tables/{name}.parquet" for name in ("hotel_rates", "bank", "wine", "spotify")),
+    *(f"wide/{n}.parquet" for n in ("AER.NMES1988", "openintro.mlb_teams", "openintro.resume")),
+    *(f"series/{name}.parquet" for name in ("beijing_air", "mpls_stops")),
+    "clean/Stat2Data.Kershaw.csv.gz",
 ]
 
 
@@ -79,6 +88,28 @@ def prompt_rounds(path, state):
         shown = session.rank(sorted(range(1, len(counts) + 1), key=lambda at: counts[at - 1]))
         seconds.append(time.perf_counter() - start)
     return seconds
+
+
+def redundancy(folder, rounds=6):
+    """For each table, the rounds with alike rows and the patterns with an implied condition."""
+    from subtab_cli.api.patterns import patterns
+
+    for name in UNSEEN:
+        session = patterns(folder / name)
+        session.round()
+        for _ in range(rounds - 1):
+            session.rank([1, 2, 3])
+        count, shown = session.dataset.count, [record.shown for record in session.history]
+        alike = sum(
+            any(count(a + b) >= 0.8 * (count(a) + count(b) - count(a + b)) for a, b in pairs)
+            for pairs in (combinations(each, 2) for each in shown)
+        )
+        every = [pattern for each in shown for pattern in each]
+        implied = sum(
+            any(count(p) >= 0.97 * count(rest) for rest in combinations(p, len(p) - 1) if rest)
+            for p in every
+        )
+        yield name, f"{alike} of {rounds}", f"{implied} of {len(every)}"
 
 
 def other_interests():
@@ -153,6 +184,7 @@ if __name__ == "__main__":
         __doc__,
         regret="the paper's table 3, with as many seeds as --runs, in place of the timings",
         others="the same for interests that the paper does not have",
+        redundancy="count alike rows and implied conditions on ten tables",
         trends="the paper's table 2, on three of the sets",
     )
     if parsed.regret:
@@ -161,5 +193,8 @@ if __name__ == "__main__":
         regret_table(parsed, other_interests())
     if parsed.trends:
         trend_table(parsed)
-    if not (parsed.regret or parsed.others or parsed.trends):
+    if parsed.redundancy:
+        header = ["Table", "Rounds with alike rows", "Patterns with an implied condition"]
+        print_table(header, redundancy(parsed.data))
+    if not (parsed.regret or parsed.others or parsed.trends or parsed.redundancy):
         timings(parsed)

@@ -6,8 +6,9 @@ In `bits`, line i holds the rows of item i. In `sets`, each line holds the items
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from subtab_cli.arrays import Array, Bits, Flags, Ints
+from subtab_cli.arrays import Bits, Flags, Ints
 
 #: Words handled at a time: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK = 1 << 15
@@ -15,6 +16,8 @@ _BLOCK = 1 << 15
 SHORT_WORDS = 16
 #: From this many words, a loop in Python is quicker than `reduceat`.
 _LONG_WORDS = 128
+#: Pairs are counted for this many sets at a time, so that only one triangle is computed.
+_PANEL = 512
 
 
 def pack(flags: Flags) -> Bits:
@@ -86,17 +89,22 @@ def overlaps(a: Bits, b: Bits) -> Ints:
     return shared
 
 
-def pair_supports(bits: Bits) -> Ints:
-    """The size of the intersection of each two sets. It is a matrix product, so BLAS does it."""
-    # Counts in single precision are exact up to 2^24, and take half the time and memory.
-    exact = np.float32 if bits.shape[1] <= 1 << 18 else np.float64
-    words = np.clip(len(bits) // 16, 16, 128)  # few items stay in the cache; many need few passes
-    pairs: Array | None = None
-    for start in range(0, max(bits.shape[1], 1), words):
+def pair_supports(bits: Bits, total: DTypeLike = np.int64) -> Ints:
+    """The size of the intersection of each two sets. It is a matrix product, so BLAS does it.
+
+    A short type for the `total` saves much time and memory where there are thousands of sets.
+    """
+    pairs = np.zeros((len(bits), len(bits)), total)
+    words = 64 if len(bits) > 256 else 16  # a block that stays in the cache
+    for start in range(0, bits.shape[1], words):
         block = bits[:, start : start + words]
-        flags = unpack(block, 64 * block.shape[1]).astype(exact)
-        pairs = flags @ flags.T if pairs is None else np.add(pairs, flags @ flags.T, out=pairs)
-    return np.asarray(pairs, np.int64)
+        flags = unpack(block, 64 * block.shape[1]).astype(np.float32)
+        for first in range(0, len(bits), _PANEL):
+            panel = pairs[first : first + _PANEL, : first + _PANEL]
+            panel += (flags[first : first + _PANEL] @ flags[: first + _PANEL].T).astype(total)
+    for first in range(_PANEL, len(bits), _PANEL):
+        pairs[:first, first : first + _PANEL] = pairs[first : first + _PANEL, :first].T
+    return pairs
 
 
 def triple_supports(bits: Bits, item: int, others: Ints) -> Ints:

@@ -103,8 +103,9 @@ class _CoverageSearch:
         parts = []
         for group, among in enumerate(self.groups & lattice.partnered()):
             others, owners = np.flatnonzero(among[:partners]), np.flatnonzero(among & self.open)
-            least = np.minimum.outer(lattice.least(others[:, None]), lattice.least(owners[:, None]))
-            partner, item = np.nonzero(lattice.reach[np.ix_(others, owners)] >= least)
+            reach = lattice.reach[others].take(owners, axis=1)
+            enough = reach >= lattice.least(owners[:, None])
+            partner, item = np.nonzero(enough | (reach >= lattice.least(others[:, None])[:, None]))
             partner, item = others[partner], owners[item]
             # If the partner is the target that sets the pair's support, any item may be added.
             follows = lattice.least(partner[:, None]) < lattice.least(item[:, None])

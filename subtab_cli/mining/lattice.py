@@ -33,7 +33,7 @@ class Lattice:
         least = np.array([thresholds.least(rows) for rows in bases], np.int64)
         self._least = np.where(self.anchor, least, items.size + 1)
         #: The support of each pair of items; 0 within a column.
-        self.pairs = items.bits.total(bitsets.pair_supports)
+        self.pairs = items.bits.total(bitsets.pair_supports, np.min_scalar_type(-items.size - 1))
         for column in set(items.column.tolist()):  # `np.unique` would import `numpy.ma`
             own = np.flatnonzero(items.column == column)
             self.pairs[own[:, None], own] = 0
@@ -77,7 +77,7 @@ class Lattice:
         if sets.shape[1] == 1:
             return self.items.count[sets[:, 0]]
         if sets.shape[1] == 2:
-            return self.pairs[sets[:, 0], sets[:, 1]]
+            return self.pairs[sets[:, 0], sets[:, 1]].astype(np.int64)
         return self.items.supports(sets)
 
     def premises(self, sets: Ints) -> Ints:
