@@ -86,7 +86,9 @@ class Subjects:
 
     def groups(self) -> tuple[ColumnGroup, ...]:
         """The subjects of several columns, largest first, and then the relations between them."""
-        members = [np.flatnonzero(self._group == each) for each in np.unique(self._group)]
+        members: list[Ints] = [
+            np.flatnonzero(self._group == each) for each in np.unique(self._group)
+        ]
         found = sorted((each for each in members if len(each) > 1), key=len, reverse=True)
         between: dict[frozenset[int], Ints] = {}
         for pair in _strongest_first(self._strength):

@@ -116,7 +116,7 @@ class PatternSpace:
         """Whether each pattern is free of items that its other items imply."""
         counts = bitsets.count(patterns.covers)[:, None]
         needless = implied(self.without_each(patterns), counts, self.room)
-        return ~(needless & (patterns.sets != PAD)).any(axis=1)
+        return ~np.logical_or.reduce(needless & (patterns.sets != PAD), axis=1)
 
     def distinct(self, covers: Bits, others: Bits) -> Flags:
         """Whether each of the `covers` is not nearly the same as any of the `others`."""
