@@ -116,12 +116,12 @@ class PatternSpace:
         """Whether each pattern is free of items that its other items imply."""
         counts = bitsets.count(patterns.covers)[:, None]
         needless = implied(self.without_each(patterns), counts, self.room)
-        return ~np.logical_or.reduce(needless & (patterns.sets != PAD), axis=1)
+        return ~(needless & (patterns.sets != PAD)).any(axis=1)
 
     def distinct(self, covers: Bits, others: Bits) -> Flags:
         """Whether each of the `covers` is not nearly the same as any of the `others`."""
         sizes, both = bitsets.count(others)[:, None], bitsets.overlaps(others, covers)
-        return ~nearly_same(sizes, bitsets.count(covers), both, self.room).any(axis=0)
+        return nearly_same(sizes, bitsets.count(covers), both, self.room).sum(axis=0) == 0
 
     def extensions(self, patterns: Patterns, concise: bool) -> tuple[Ints, Ints, Array]:
         """Every way to add one item and stay frequent. If `concise`, the item is not implied.
