@@ -157,8 +157,8 @@ def test_an_implied_flag_is_no_condition(subtab, parquet):
 def test_undo_opens_an_earlier_round_again(subtab, state):
     command, before = ("patterns", PENGUINS, "--state", state), state.read_bytes()
     subtab(*command, "--rank", "2,1")
-    assert subtab(*command, "--undo", 2).fails(2, "1 round to undo")
-    assert "Round 1" in subtab(*command, "--undo", 1).out
+    assert "Round 1" in subtab(*command, "--undo").out
+    assert subtab(*command, "--undo").fails(2, "no round to undo")
     assert state.read_bytes() == before
 
 

@@ -27,9 +27,7 @@ def patterns(
             metavar="3,1,2", help="Positions in the last round, best first; the rest are worse."
         ),
     ] = None,
-    undo: Annotated[
-        int | None, Option(metavar="N", minimum=1, help="Take back the last N rankings or skips.")
-    ] = None,
+    undo: Annotated[bool, Option(help="Take the last ranking back.")] = False,
     learned: Annotated[bool, Option(help="Show what was learned.")] = False,
     best: Annotated[
         int | None, Option(metavar="N", minimum=1, help="List the best patterns so far.")
@@ -63,7 +61,7 @@ def patterns(
         "--learned": learned or None,
         "--best": best,
         "--rules": rules,
-        "--undo": undo,
+        "--undo": undo or None,
     }
     _check([flag for flag, value in tasks.items() if value is not None], measure, file_of(state))
     refuse_as_output(state, output.file)
@@ -86,9 +84,9 @@ def patterns(
             # If the new round cannot be written, a retry must rank the old round again.
             with session.undoing_on_error():
                 output.emit(views.RoundView(session.rank(positions)))
-        elif undo is not None:
+        elif undo:
             with session.undoing_on_error():
-                output.emit(views.RoundView(session.undo(undo)))
+                output.emit(views.RoundView(session.undo()))
         elif prompting:
             explore(session, table)
         else:
