@@ -193,8 +193,8 @@ class Listing(View, Generic[R]):
 
     def _wheres(self, sets: Ints) -> "pyarrow.ChunkedArray":
         """For each row of item numbers, its condition."""
-        outer = self.result.writer.outer
-        _, terms = self._conditions()
+        outer: tuple[str, ...] = self.result.writer.outer
+        terms: list[str] = self._conditions()[1]
         starts = np.tile(np.arange(len(outer), dtype=sets.dtype) + len(terms), (len(sets), 1))
         return _join([*terms, *outer], np.hstack([starts, sets]), " AND ")
 
