@@ -71,7 +71,12 @@ def test_a_target_may_name_a_value(subtab, command):
 
 @pytest.mark.parametrize(
     ("command", "listed"),
-    [("drivers --target c", "segments"), ("summarize --steps 1", "steps")],
+    [
+        ("drivers --target c", "segments"),
+        ("summarize --steps 1", "steps"),
+        ("rules --all", "rules"),
+        ("patterns", "patterns"),
+    ],
 )
 def test_each_listed_condition_is_a_line_that_selects_its_rows(subtab, parquet, command, listed):
     path = parquet(

@@ -1,13 +1,16 @@
 """The itemset lattice, for searches that extend chosen itemsets and test whether they are rules."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
+from subtab_cli.errors import LimitError
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.options.amounts import TOLERANCE
+from subtab_cli.spelling import option
 
 #: After this many candidates were infrequent, counting all triples to prune better may pay,
 _PATIENCE = 100_000
@@ -23,8 +26,11 @@ _MOST_TRIED = 200_000_000
 class Lattice:
     """Each method takes itemsets of one length, as the lines of an array of item numbers."""
 
-    def __init__(self, items: Items, thresholds: Thresholds) -> None:
-        self.items, self.thresholds = items, thresholds
+    def __init__(
+        self, items: Items, thresholds: Thresholds, most_triples: float = math.inf
+    ) -> None:
+        """A search that would count more than `most_triples` raises a LimitError instead."""
+        self.items, self.thresholds, self._most_triples = items, thresholds, most_triples
         #: An itemset counts only if it has an anchor: a target item, or any if there is no target.
         self.anchor = np.array(
             [column in (thresholds.targets or [column]) for column in items.column.tolist()], bool
@@ -115,8 +121,14 @@ class Lattice:
     def _tighten(self) -> None:
         """Tighten `reach` by counting all triples, so that infrequent ones are not tried again."""
         reach, least = np.zeros_like(self.pairs), self._least.min()
-        for item, counts in enumerate(self.pairs):
-            if len(others := np.flatnonzero(counts[:item] >= least)) < 2:
+        partners = [np.flatnonzero(own[:item] >= least) for item, own in enumerate(self.pairs)]
+        if sum(len(others) ** 2 for others in partners) > self._most_triples:
+            raise LimitError(
+                f"an exact score would count over {self._most_triples:,} triples of bins; "
+                f"raise {option('min_support')} or choose fewer {option('columns')}"
+            )
+        for item, others in enumerate(partners):
+            if len(others) < 2:
                 continue
             triples = self.items.bits.total(bitsets.triple_supports, item, others)
             np.fill_diagonal(triples, 0)

@@ -22,6 +22,9 @@ from subtab_cli.table.table import Table
 
 #: The most frequent itemsets that an exact score may visit before it gives up.
 EXACT_BUDGET = 50_000_000
+#: The most triples of items that it may count. Their number grows with the cube of the columns, and
+#: so many take about half a minute on a few thousand rows.
+MOST_TRIPLES = 1_000_000_000
 #: The most 64-bit words of bitsets that an estimate may read, which bounds a preview's time.
 _ESTIMATE_WORDS = 60_000_000
 #: An itemset is charged at least this many words, for the overhead of visiting it.
@@ -107,7 +110,7 @@ def exact_scorer(table: Table, bins: Bins, thresholds: Thresholds, alpha: float)
     coded = code_sample(table.sample, bins)
     wanted = likely_items(coded, table.size, thresholds, idle_columns(table))
     items = table_items(table, bins, wanted)
-    return Scorer(Lattice(items, thresholds), alpha, exact=True)
+    return Scorer(Lattice(items, thresholds, MOST_TRIPLES), alpha, exact=True)
 
 
 def evaluate_rows(

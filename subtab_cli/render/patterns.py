@@ -15,6 +15,7 @@ from subtab_cli.explore.patterns.results import (
     ShownPattern,
 )
 from subtab_cli.mining.catalog import Item
+from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.text import hanging, plain
 from subtab_cli.render.view import View, markdown_table
 from subtab_cli.spelling import current_flags
@@ -53,6 +54,9 @@ class RoundView(View):
             "min_count": result.min_count,
             "patterns": list(map(_pattern, result.patterns)),
         }
+
+    def where(self) -> str:
+        return condition_lines(each.where for each in self.result.patterns)
 
     def records(self) -> Records:
         types = {"position": int, "pattern": str, "count": int, "share": float}

@@ -21,6 +21,7 @@ from subtab_cli.mining.results import (
     Rules,
 )
 from subtab_cli.mining.subjects import ColumnGroup
+from subtab_cli.render.conditions import condition_lines
 from subtab_cli.render.terminal import render
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table
@@ -98,6 +99,9 @@ class Listing(View, Generic[R]):
     @property
     def is_long(self) -> bool:
         return len(self.result) > _LONG_LISTING
+
+    def where(self) -> str:
+        return condition_lines(row[-1] for row in self._cells())
 
     def text(self) -> str:
         if len(self.result) > max(_LONG_LISTING, SHOWN):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from subtab_cli.cli.command import command
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import Output
 from subtab_cli.cli.prompt import wants_prompt
 from subtab_cli.cli.source import Source
@@ -15,7 +15,7 @@ from subtab_cli.options.patterns import MEASURE_NAMES, EmulateOptions, PatternOp
 from subtab_cli.options.shared import StateFile, whole_numbers
 
 
-@command
+@command_with_formats("where")
 def patterns(
     options: EmulateOptions,
     source: Source,

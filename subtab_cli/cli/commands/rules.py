@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from subtab_cli.cli.command import command
+from subtab_cli.cli.command import command_with_formats
 from subtab_cli.cli.output import TABULAR, Output
 from subtab_cli.cli.source import Source
 from subtab_cli.errors import UsageError
@@ -10,7 +10,7 @@ from subtab_cli.options.declare import Option, only
 from subtab_cli.options.rules import RuleSearchOptions, RulesOptions
 
 
-@command
+@command_with_formats("where")
 def rules(
     options: RulesOptions,
     source: Source,
@@ -57,7 +57,7 @@ def _list(options: RulesOptions, source: Source, output: Output) -> None:
     if format_ == "table" and "itemsets" in options and not options.get("all"):
         options.setdefault("top", SHOWN)
     view = view_of(api.rules(source.data, **options))
-    if isinstance(view, Listing) and view.is_long and format_ not in TABULAR:
+    if isinstance(view, Listing) and view.is_long and format_ not in (*TABULAR, "where"):
         with output.stream() as out:
             out.writelines(view.stream(format_, output.file is None))
     else:
