@@ -38,7 +38,8 @@ def scan_in_place(engine: Engine, data: DataFiles, name: str, need: Need, seed: 
     if partitions:
         files = [replace(file, partitions={_FILE: str(at)}) for at, file in enumerate(files, 1)]
     spread = plan_spread(engine, files, empty.width, seed) if need >= Need.SPREAD else None
-    table = scan_parquet(engine, files, name, spread and spread.selection(files, same_schema=False))
+    rows = spread.selection(files, same_schema=False) if spread else None
+    table = scan_parquet(engine, files, name, rows)
     if isinstance(engine, DistributedEngine) and spread is None:
         table = engine.split(table, files)
     stored = set(map(str.lower, table.names))
