@@ -33,6 +33,9 @@ mysql> select id, item, price from parts;
         f"*** {n}. row ***\n   id: {n}\n item: {item or 'NULL'}\nprice: {price or 'NULL'}\n"
         for n, item, price in PARTS[1:]
     ),
+    "sqlite3 -line": "\n".join(
+        f"   id: {n}\n item: {item or ''}\nprice: {price or ''}\n" for n, item, price in PARTS[1:]
+    ),
     "Spark": """\
 +---+-------+-----+
 | id|   item|price|
@@ -227,6 +230,7 @@ def test_records_with_other_fields_are_refused(read):
         'id,text\n1,"see\n\n| a | b |\n|---|---|\n| 1 | 2 |"\n',
         "a|b\n1|2\n---|---\n3|4\n",
         "name    ,town\nAnn Lee ,York\nBob  Ray,Hull\n",
+        "INFO: started\nWARN: slow\nINFO: done\nINFO: stopped\n",
         "full name\nAnn Lee\nBob Ray\n",
         "created at\n2024-01-31 10:00\n2024-02-01 11:00\n",
     ],

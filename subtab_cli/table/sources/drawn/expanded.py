@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from subtab_cli.errors import InputError
-from subtab_cli.table.sources.drawn.lines import Drawing, Lines, are_delimited
+from subtab_cli.table.sources.drawn.lines import Drawing, Lines
 from subtab_cli.table.sources.drawn.rules import is_below_table, is_rule
 from subtab_cli.table.sources.drawn.wrapping import joined_by_marks
 
@@ -16,10 +16,11 @@ _HEADING = re.compile(
 )
 #: What stands between a name and its value, in the first line of a record.
 _SEPARATOR = re.compile(r" [|│║] |: ")
-_EQUALS = re.compile(r" *\S.*? = ")
+#: sqlite3 prints `name = value`, and its later versions `name: value`.
+_NAME_AND_SIGN = re.compile(r" *\S.*?( = |: )")
 _BARS = "|│║"
 #: Fewer lines such as `a = 1` may have their signs in the same place by chance.
-_MIN_LINED_UP = 4
+_MIN_LINED_UP = 3
 #: The line breaks in a value are followed for this many lines.
 _MAX_VALUE_LINES = 200
 
@@ -35,13 +36,23 @@ def find_expanded(head: Sequence[str], at: int) -> Drawing | None:
             split = partial(_split, span=span, boxed=boxed)
             marked = bool(re.search(r"\[|\* Record", head[at]))
             return Drawing(at, lambda lines: _rows(map(split, _headed(lines)), lines, marked))
-    if at == 0 and (found := _EQUALS.match(head[0])):
-        name, filled = found[0], list(filter(None, head))
-        lined_up = sum(line.startswith(" =", len(name) - len(" = ")) for line in filled)
-        if lined_up >= _MIN_LINED_UP and 2 * lined_up > len(filled) and not are_delimited([name]):
-            split = partial(_split, span=(len(name) - 3, len(name)), boxed=False)
-            return Drawing(0, lambda lines: _rows(map(split, _parted(lines, name)), lines, False))
-    return None
+    return _without_headings(head) if at == 0 else None
+
+
+def _without_headings(head: Sequence[str]) -> Drawing | None:
+    """The table whose names are aligned at their right, with a blank line between two records."""
+    if not (found := _NAME_AND_SIGN.match(head[0])):
+        return None
+    name, sign, filled = found[0], found[1].rstrip(), list(filter(None, head))
+    lined_up = [line for line in filled if line.startswith(sign, found.start(1))]
+    names = [line[: found.start(1)] for line in takewhile(bool, head) if line in lined_up]
+    is_table = 1 < len(set(names)) == len(names) and 2 * len(lined_up) > len(filled)
+    has_more = any(not above and line.startswith(name.rstrip()) for above, line in pairwise(head))
+    is_padded = len(lined_up) >= _MIN_LINED_UP and any(own[0] == " " for own in names)
+    if not is_table or not (has_more or is_padded):
+        return None
+    split = partial(_split, span=found.span(1), boxed=False)
+    return Drawing(0, lambda lines: _rows(map(split, _parted(lines, name)), lines, False))
 
 
 def _first_gutter(lines: Sequence[str]) -> tuple[int, int] | None:

@@ -44,7 +44,7 @@ _NULLS = frozenset(("NULL", "null", "(null)", "[NULL]", "<null>", "NaN", "nan", 
 #: What they print in place of the rows or columns that they leave out.
 _ELLIPSES = frozenset(("...", "..", "…", "·", "⋮"))
 #: A drawing whose lines hold delimiters too has one of these.
-_PADDING_OR_RULE = re.compile(r'  | \t|--|─|" "| [|=] |\*\*\*')
+_PADDING_OR_RULE = re.compile(r'  | \t|--|─|" "| [|=] |\w: |\*\*\*')
 _SHOWN_IN_PART = re.compile(r"only showing top \d+ row|\(\d+ shown\)")
 
 
