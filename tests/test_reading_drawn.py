@@ -178,10 +178,30 @@ def test_what_sqlite3_prints_reads_as_the_result(read, mode):
             "  IMDB Votes     lines\n0       2742  No phone\n1         13        No\n",
             [["column1", "IMDB Votes", "lines"], [0, 2742, "No phone"], [1, 13, "No"]],
         ),
+        (
+            "item unit price\nbolt        2.5\n nut          3\n",
+            [["item", "unit price"], ["bolt", 2.5], ["nut", 3]],
+        ),
+        (
+            "rain  snow  hail\n12\n7\n",
+            [["rain", "snow", "hail"], [12, None, None], [7, None, None]],
+        ),
         (" n \n---\n 1\n  \n(2 rows)\n", [["n"], [1], [None]]),
         (" a | b \n---+---\n(0 rows)\n", [["a", "b"]]),
     ],
-    ids=["docker", "ps", "df", "comments", "R", "line break", "index", "one column", "no rows"],
+    ids=[
+        "docker",
+        "ps",
+        "df",
+        "comments",
+        "R",
+        "line break",
+        "index",
+        "right-aligned",
+        "blank columns",
+        "one column",
+        "no rows",
+    ],
 )
 def test_cells_are_found_by_their_places_or_their_order(read, text, rows):
     assert read(text)[0] == rows

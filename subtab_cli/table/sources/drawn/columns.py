@@ -120,12 +120,23 @@ def _cuts(names: str, rows: Sequence[str], tolerant: bool) -> tuple[int, ...]:
     if len(rows) in (margin := filled[: spans[0][0]]) and 0 in margin[margin.index(len(rows)) :]:
         start = margin.index(len(rows))
         cuts.insert(0, (_clearest(filled, start, len(margin), is_index=True), False))
-    # One space is part of a name, such as "Mounted on", if no row has a cell on one of its sides.
+    return _between_names(cuts, filled)
+
+
+def _between_names(cuts: Sequence[tuple[int, bool]], filled: Sequence[int]) -> tuple[int, ...]:
+    """The `cuts` that are not inside a name. Each says whether it is in a gap of one space.
+
+    A word with no cells below it is part of the name at its right, as in a right-aligned
+    "unit price", and else of that at its left, as in "Mounted on".
+    """
     edges = [-1, *(cut for cut, _ in cuts), len(filled)]
     used = [any(filled[start + 1 : end]) for start, end in pairwise(edges)]
-    return tuple(
-        cut for at, (cut, narrow) in enumerate(cuts) if not narrow or all(used[at : at + 2])
-    )
+    kept, right_has_cells = [], used[-1]
+    for (cut, narrow), left_has_cells in reversed(list(zip(cuts, used, strict=False))):
+        if not narrow or (left_has_cells and right_has_cells):
+            kept.append(cut)
+        right_has_cells = left_has_cells or (narrow and right_has_cells)
+    return tuple(reversed(kept))
 
 
 def _clearest(filled: Sequence[int], start: int, end: int, *, is_index: bool = False) -> int:

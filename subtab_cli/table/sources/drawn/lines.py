@@ -85,7 +85,7 @@ def on_screen(line: str) -> str:
         return line
     return "".join(
         char + _FILLER if unicodedata.east_asian_width(char) in "WF" else char
-        for char in unicodedata.normalize("NFC", line)
+        for char in unicodedata.normalize("NFC", line.replace("\N{NO-BREAK SPACE}", " "))
     )
 
 

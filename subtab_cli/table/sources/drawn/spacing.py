@@ -53,8 +53,8 @@ def _divides(grid: Grid, names: str, rows: Sequence[str]) -> bool:
     if is_names and any(len(name.split()) > _MAX_NAME_WORDS for name in header):
         return False
     columns = list(zip_longest(*map(grid.split, rows), fillvalue=""))
-    if sum(map(any, columns)) < 2:
-        return False
+    if grid.width == 2 and not all(map(any, columns)):
+        return False  # a title above a single column
     return not any(map(_INNER_GAP.search, header)) and all(
         2 * sum(bool(_INNER_GAP.search(cell)) for cell in cells) <= len(rows) for cells in columns
     )

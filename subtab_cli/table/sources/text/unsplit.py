@@ -28,8 +28,10 @@ def note_if_unsplit(lines: Sequence[str], name: str) -> None:
     start = f"read {name} as one column"
     if marks and rest:
         note(f"{start}; if {marks[0]} parts its cells, give {option('delimiter', marks[0])}")
-    elif 2 * long > len(lines) or (
-        first in parted and 2 * sum(" " in line for line in rest) > len(rest)
+    elif (
+        "  " in first
+        or 2 * long > len(lines)
+        or (first in parted and 2 * sum(" " in line for line in rest) > len(rest))
     ):
         cause = "its lines have no delimiter in common, and their spaces do not line up"
         note(f"{start}, since {cause}; {option('delimiter')} names one")
