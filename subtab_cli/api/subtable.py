@@ -18,8 +18,8 @@ from subtab_cli.options.subtable import (
     method_name,
 )
 from subtab_cli.spelling import option
-from subtab_cli.table.sampling.columns import MOST_EXAMINED
 from subtab_cli.table.sampling.need import Need
+from subtab_cli.table.storage.examined import MOST_EXAMINED
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 

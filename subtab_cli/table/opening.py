@@ -14,12 +14,12 @@ from subtab_cli.table.engine.errors import blaming, translating
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import recording_events
 from subtab_cli.table.opened import Opened
-from subtab_cli.table.sampling.columns import examined_only
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.nesting import flattened, with_fields
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sources.casting.currencies import in_one_currency
 from subtab_cli.table.sources.read import database_of, read_source, source_name
+from subtab_cli.table.storage.examined import examined_only
 from subtab_cli.table.table import Table
 
 #: The options that select from an open table. The others say how to read a source, which is done.

@@ -12,7 +12,7 @@ from subtab_cli.table.engine.relation import Relation
 from subtab_cli.table.events import ReadEvent
 from subtab_cli.table.sampling.hashing import keep_sample
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.schema.fields import Field, under
+from subtab_cli.table.schema.fields import StructField, under
 from subtab_cli.table.sql import ROW, literal
 from subtab_cli.words import listing
 
@@ -64,7 +64,7 @@ class Table(Relation):
     #: What the reader mended or skipped in the source.
     events: tuple[ReadEvent, ...] = ()
     #: The struct columns of the source, if `columns` has their leaves in their place.
-    structs: tuple[Field, ...] = ()
+    structs: tuple[StructField, ...] = ()
     # `replace` does not copy this field, so a changed table draws its own sample.
     _drawn: _Drawn = field(default_factory=_Drawn, init=False, repr=False, compare=False)
 
@@ -114,7 +114,7 @@ class Table(Relation):
         return self.with_columns(self.sample.table.columns).with_sample(self.sample)
 
     @cached_property
-    def fields(self) -> dict[str, Field]:
+    def fields(self) -> dict[str, StructField]:
         """The `structs` and all the fields within them, by their dotted names in lower case."""
         return {each.name.lower(): each for struct in self.structs for each in struct.walk()}
 

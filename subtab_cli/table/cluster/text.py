@@ -15,7 +15,6 @@ from subtab_cli.table.cluster.tasks import results
 from subtab_cli.table.cluster.worker import StoredRows, store, withholding_notes
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import ReadEvent, recording_events, report_event
-from subtab_cli.table.sampling.columns import examined_names, with_unexamined
 from subtab_cli.table.scans.samples import sample_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sources.csv.dialect import Layout
@@ -30,6 +29,7 @@ from subtab_cli.table.sources.files.kinds import (
 )
 from subtab_cli.table.sources.files.paths import materialize
 from subtab_cli.table.sql import ROW
+from subtab_cli.table.storage.examined import examined_names, with_unexamined
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.storage.limits import packed
 from subtab_cli.table.table import Table

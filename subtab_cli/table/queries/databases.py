@@ -14,7 +14,13 @@ from subtab_cli.table.queries.query import described, reads_source, run_query
 from subtab_cli.table.queries.syntax import Node
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.sources.databases.database import Database, Entry, Selection, named, quoted
+from subtab_cli.table.sources.databases.database import (
+    CatalogEntry,
+    Database,
+    Pushdown,
+    named,
+    quoted,
+)
 from subtab_cli.table.sources.databases.duckdb_file import DuckDBFile
 from subtab_cli.table.sources.files.kinds import refuse_foreign_options
 from subtab_cli.table.sources.read import changes_types, with_types
@@ -32,11 +38,11 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
         return _query(database, sql, reading)
     entry = database.choose(reading.get("table"))
     if changes_types(reading):  # then values mean something else here than in the database
-        return with_types(database.read(entry, Selection()), reading)
+        return with_types(database.read(entry, Pushdown()), reading)
     names, where = database.column_names(entry), reading.get("where") or ""
     if where:
         _refuse_unknown_column(database, entry, where)
-    selection = Selection(
+    selection = Pushdown(
         needed_columns(names, reading, f"{where} {mentions}"),
         where and pushed_condition(database.engine, where, names, database.operands(entry)),
         need,
@@ -51,7 +57,7 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
     return replace(table, width=len(names), left_out=left_out)
 
 
-def _refuse_unknown_column(database: Database, entry: Entry, where: str) -> None:
+def _refuse_unknown_column(database: Database, entry: CatalogEntry, where: str) -> None:
     """Report a misspelt column now, and not after all the rows have been sent."""
     engine, names = database.engine, unique_names(database.column_names(entry))
     tree = syntax.parse_expression(engine, where, option("where"))
@@ -79,7 +85,7 @@ def _query(database: Database, sql: str, reading: Reading) -> Table:
     source = None
     if has_source:
         entry = database.choose(wanted)
-        selection = Selection() if changes_types(reading) else _used(database, entry, sql, tree)
+        selection = Pushdown() if changes_types(reading) else _used(database, entry, sql, tree)
         source = with_types(database.read(entry, selection), reading)
     with ExitStack() as stack:
         if isinstance(database, DuckDBFile):
@@ -92,8 +98,8 @@ def _query(database: Database, sql: str, reading: Reading) -> Table:
 
 
 def _tables_in(
-    tree: Node, entries: list[Entry], *, has_source: bool
-) -> dict[tuple[str, ...], Entry]:
+    tree: Node, entries: list[CatalogEntry], *, has_source: bool
+) -> dict[tuple[str, ...], CatalogEntry]:
     """The database's tables that a query names, by the names that it uses."""
     paths = {
         tuple(map(str.lower, path := node["qualified_name"]["path"])): path
@@ -105,7 +111,7 @@ def _tables_in(
     return {key: entry for key, path in paths.items() if (entry := named(entries, path))}
 
 
-def _used(database: Database, entry: Entry, sql: str, tree: Node) -> Selection:
+def _used(database: Database, entry: CatalogEntry, sql: str, tree: Node) -> Pushdown:
     """Only the columns that a query names, unless it can use others without naming them."""
     nodes = list(syntax.walk(tree))
     relations = {
@@ -123,7 +129,7 @@ def _used(database: Database, entry: Entry, sql: str, tree: Node) -> Selection:
     )
     names = database.column_names(entry)
     used = [name for name in names if is_mentioned(name, sql)]
-    return Selection() if uses_all else Selection(used or names[:1])
+    return Pushdown() if uses_all else Pushdown(used or names[:1])
 
 
 def _define(stack: ExitStack, path: tuple[str, ...], table: Table) -> None:

@@ -13,7 +13,7 @@ from subtab_cli.table.queries.functions import kinds_called, reads_clock
 from subtab_cli.table.queries.inputs import other_relations, protecting_files
 from subtab_cli.table.queries.syntax import Node
 from subtab_cli.table.scans.nesting import unflattened, with_leaves
-from subtab_cli.table.schema.fields import Field, struct_fields
+from subtab_cli.table.schema.fields import StructField, struct_fields
 from subtab_cli.table.sql import ROW
 from subtab_cli.table.storage.distributed import DistributedEngine
 from subtab_cli.table.storage.staging import stage
@@ -36,7 +36,7 @@ def run_query(
     """
     origin = origin or spelling.option("sql")
     tree = syntax.parse_query(engine, query, origin)
-    added: list[Field] = []
+    added: list[StructField] = []
     if source is not None:
         source = unflattened(source)
         added = _quoted_fields(source, tree)
@@ -60,14 +60,14 @@ def run_query(
     return described(table, tree, added)
 
 
-def _quoted_fields(source: Table, tree: Node) -> list[Field]:
+def _quoted_fields(source: Table, tree: Node) -> list[StructField]:
     """The fields that a query names as columns, as in `"actor.login"`, which `t` then needs."""
     named = {name.lower() for name in syntax.column_names(tree) if "." in name}
     fields = (field for struct in struct_fields(source.columns) for field in struct.walk())
     return [field for field in fields if field.path[1:] and field.name.lower() in named]
 
 
-def described(result: Table, tree: Node, added: Sequence[Field] = ()) -> Table:
+def described(result: Table, tree: Node, added: Sequence[StructField] = ()) -> Table:
     """A query's result, knowing whether it is sorted and which columns the query listed.
 
     Fields that were `added` to `t` are left out where only a `*` took them along with their struct.

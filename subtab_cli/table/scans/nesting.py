@@ -10,7 +10,7 @@ from dataclasses import replace
 from subtab_cli.notes import note
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.schema.fields import Field, Struct, struct_fields, under
+from subtab_cli.table.schema.fields import Struct, StructField, struct_fields, under
 from subtab_cli.table.sql import ROW, identifier
 from subtab_cli.table.storage.limits import MOST_COLUMNS
 from subtab_cli.table.table import Table
@@ -32,7 +32,7 @@ def flattened(table: Table) -> Table:
     table = replace(table, structs=structs)
     whole = _maps(table) | {f.name for f in table.fields.values() if f.children[_MOST_FIELDS:]}
 
-    def parts(field: Field) -> Iterator[Field]:
+    def parts(field: StructField) -> Iterator[StructField]:
         if field.name in whole or not field.children:
             yield field
         else:
@@ -62,10 +62,10 @@ def with_structs(table: Table, names: Iterable[str], *, only: bool = False) -> T
     struct that has lost some of its leaves is left as it is.
     """
     wanted = {name.lower() for name in names}
-    shown: dict[str, list[Field]] = {}
+    shown: dict[str, list[StructField]] = {}
     present = set(table.names)
 
-    def complete(field: Field) -> bool:
+    def complete(field: StructField) -> bool:
         return field.name in present or (
             bool(field.children) and all(map(complete, field.children))
         )
@@ -92,20 +92,20 @@ def with_fields(table: Table, names: Iterable[str]) -> Table:
     return _replacing(table, shown)
 
 
-def with_leaves(table: Table, leaves: Sequence[Field]) -> Table:
+def with_leaves(table: Table, leaves: Sequence[StructField]) -> Table:
     """The table with these fields as columns too, after its own."""
     added = [leaf.column for leaf in leaves]
     wider = replace(_selecting(table, leaves), width=table.width + len(added))
     return wider.with_columns([*table.columns, *added])
 
 
-def with_leaves_stored(table: Table, structs: Sequence[Field]) -> Table:
+def with_leaves_stored(table: Table, structs: Sequence[StructField]) -> Table:
     """Undo `with_leaves`, and put what those columns hold by now into the `structs`."""
     present = {column.name: column for column in table.columns}
     moved = {f.name for struct in structs for f in struct.leaves if f.name in present}
     trees = {struct.name: struct for struct in structs}
 
-    def rebuilt(field: Field, stored: str) -> str:
+    def rebuilt(field: StructField, stored: str) -> str:
         if field.name in moved:
             return field.column.sql
         if moved.isdisjoint(leaf.name for leaf in field.leaves):
@@ -133,7 +133,7 @@ def with_leaves_stored(table: Table, structs: Sequence[Field]) -> Table:
     )
 
 
-def _replacing(table: Table, shown: Mapping[str, Sequence[Field]]) -> Table:
+def _replacing(table: Table, shown: Mapping[str, Sequence[StructField]]) -> Table:
     """The table with the given fields in the place of each named column."""
     if all([field.name for field in own] == [name] for name, own in shown.items()):
         return table
@@ -146,7 +146,7 @@ def _replacing(table: Table, shown: Mapping[str, Sequence[Field]]) -> Table:
     return replace(table, width=width).with_columns(columns)
 
 
-def _selecting(table: Table, fields: Collection[Field]) -> Table:
+def _selecting(table: Table, fields: Collection[StructField]) -> Table:
     """The table with a source that has these fields under their names."""
     known = dict(table.engine.describe(table.source))
     cells = [f"{f.sql} AS {f.column.sql}" for f in fields if f.name not in known]

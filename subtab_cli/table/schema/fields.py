@@ -18,7 +18,7 @@ class Struct(Column):
 
 
 @dataclass(frozen=True)
-class Field:
+class StructField:
     """A struct column, or a field within one. `path` leads to it, from the column's name on."""
 
     column: Column
@@ -42,7 +42,7 @@ class Field:
         return [each for each in self.walk() if not each.children]
 
 
-def struct_fields(columns: Sequence[Column]) -> tuple[Field, ...]:
+def struct_fields(columns: Sequence[Column]) -> tuple[StructField, ...]:
     """The tree of each struct column. A field whose dotted name is taken gets a number.
 
     >>> (actor,) = struct_fields([Column("a", "STRUCT(b INT, c INT)"), Column("a.b", "DATE")])
@@ -56,7 +56,7 @@ def struct_fields(columns: Sequence[Column]) -> tuple[Field, ...]:
     names = iter(unique_names([*(c.name for c in columns), *dotted])[len(columns) :])
     typed = {leaf.name: leaf for c in types if isinstance(c, Struct) for leaf in c.leaves}
 
-    def tree(column: Column, path: tuple[str, ...], sql: str, type_: DuckDBPyType) -> Field:
+    def tree(column: Column, path: tuple[str, ...], sql: str, type_: DuckDBPyType) -> StructField:
         children = []
         for key, inner in _children(type_):
             name, cell, stored = next(names), f"{sql}[{literal(key)}]", str(inner)
@@ -65,7 +65,7 @@ def struct_fields(columns: Sequence[Column]) -> tuple[Field, ...]:
             elif stored == '"NULL"':
                 cell, stored = f"{cell}::VARCHAR", "VARCHAR"
             children.append(tree(typed.get(name, Column(name, stored)), (*path, key), cell, inner))
-        return Field(column, path, sql, tuple(children))
+        return StructField(column, path, sql, tuple(children))
 
     return tuple(tree(c, (c.name,), identifier(c.name), type_) for c, type_ in types.items())
 

@@ -141,10 +141,10 @@ def _read(
 
 def _read_database(engine: Engine, file: File, wanted: str | None) -> Table:
     """A whole table of a database that is piped in, or is one of several files."""
-    from subtab_cli.table.sources.databases.database import Selection
+    from subtab_cli.table.sources.databases.database import Pushdown
 
     with closing(open_file(engine, file)) as database:
-        return database.read(database.choose(wanted), Selection())
+        return database.read(database.choose(wanted), Pushdown())
 
 
 def changes_types(reading: Reading) -> bool:

@@ -9,7 +9,6 @@ from subtab_cli.errors import InputError
 from subtab_cli.notes import working
 from subtab_cli.options.reading import Reading
 from subtab_cli.table.engine.local import Engine
-from subtab_cli.table.sampling.columns import examined_names, with_unexamined
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.schema.formats import FORMATS, Style
@@ -28,6 +27,7 @@ from subtab_cli.table.sources.files.joining import (
     partition_cells,
 )
 from subtab_cli.table.sql import ROW, identifier, literal, unique_names
+from subtab_cli.table.storage.examined import examined_names, with_unexamined
 from subtab_cli.table.storage.file import File, file_list
 from subtab_cli.table.storage.limits import check_width, packed
 from subtab_cli.table.table import Table, sample_size

@@ -17,7 +17,7 @@ from subtab_cli.redaction import MASK, redact_url
 from subtab_cli.spelling import option
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.columnar.arrow import read_batches
-from subtab_cli.table.sources.databases.database import Database, Entry, Selection, quoted
+from subtab_cli.table.sources.databases.database import CatalogEntry, Database, Pushdown, quoted
 from subtab_cli.table.sources.files.contents import TableSize
 from subtab_cli.table.table import Table
 
@@ -51,7 +51,7 @@ class Server(Database):
         with suppress(Error):  # the connection may be lost already
             self._connection.close()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CatalogEntry]:
         with self._translating():
             catalogs = self._connection.adbc_get_objects(depth="tables").read_all().to_pylist()
         found = [
@@ -63,24 +63,26 @@ class Server(Database):
         ]
         has_one_schema = len({path[:2] for path, _ in found}) == 1
         return [
-            Entry(tuple(filter(None, path)), "view" in table["table_type"].lower(), has_one_schema)
+            CatalogEntry(
+                tuple(filter(None, path)), "view" in table["table_type"].lower(), has_one_schema
+            )
             for path, table in sorted(found, key=lambda each: list(map(str, each[0])))
         ]
 
-    def column_names(self, entry: Entry) -> list[str]:
+    def column_names(self, entry: CatalogEntry) -> list[str]:
         with self._result(f"SELECT * FROM {self._spelled(*entry.path)} WHERE 1 = 0") as reader:
             return reader.schema.names
 
-    def count(self, entry: Entry) -> int:
+    def count(self, entry: CatalogEntry) -> int:
         return int(self._run(f"SELECT count(*) FROM {self._spelled(*entry.path)}")[0][0])
 
-    def size(self, entry: Entry) -> TableSize:
+    def size(self, entry: CatalogEntry) -> TableSize:
         """A count could take long and cost money, so the rows are not counted."""
         if entry.is_view:
             return super().size(entry)
         return TableSize(entry.name, "table", None, len(self.column_names(entry)))
 
-    def read(self, entry: Entry, selection: Selection) -> Table:
+    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
         cells = ", ".join(map(self._spelled, selection.columns or ())) or "*"
         return self._stage(f"SELECT {cells} FROM {self._spelled(*entry.path)}", self.name_of(entry))
 

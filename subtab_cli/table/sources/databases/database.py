@@ -13,7 +13,7 @@ from subtab_cli.table.table import Table
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     """A table or a view. `path` is its name after those of its schema and catalog, if any."""
 
     path: tuple[str, ...]
@@ -34,7 +34,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Selection:
+class Pushdown:
     """The part of a table that a command needs. A database may always give more."""
 
     #: None stands for all columns.
@@ -65,38 +65,38 @@ class Database(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def entries(self) -> list[Entry]: ...
+    def entries(self) -> list[CatalogEntry]: ...
 
     @abstractmethod
-    def column_names(self, entry: Entry) -> list[str]: ...
+    def column_names(self, entry: CatalogEntry) -> list[str]: ...
 
     @abstractmethod
-    def count(self, entry: Entry) -> int:
+    def count(self, entry: CatalogEntry) -> int:
         """The number of rows."""
 
     @abstractmethod
-    def read(self, entry: Entry, selection: Selection) -> Table:
+    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
         """The selected rows, each with the number that it has in the whole table."""
 
     def query(self, query: str) -> Table | None:
         """The result of a user's query, if the database is a server, which runs it itself."""
         return None
 
-    def operands(self, entry: Entry) -> dict[str, Operand]:
-        """The columns, by name, that the condition of a `Selection` may use."""
+    def operands(self, entry: CatalogEntry) -> dict[str, Operand]:
+        """The columns, by name, that the condition of a `Pushdown` may use."""
         return {}
 
-    def size(self, entry: Entry) -> TableSize:
+    def size(self, entry: CatalogEntry) -> TableSize:
         """A view is not run or even bound, since that could take long or read other files."""
         if entry.is_view:
             return TableSize(entry.name, "view")
         return TableSize(entry.name, "table", self.count(entry), len(self.column_names(entry)))
 
-    def name_of(self, entry: Entry) -> str:
+    def name_of(self, entry: CatalogEntry) -> str:
         """What messages call a table, which is also a source that names it."""
         return f"{self.name}:{entry.name}"
 
-    def choose(self, wanted: str | None) -> Entry:
+    def choose(self, wanted: str | None) -> CatalogEntry:
         """The `wanted` table or view, or the only table. A view runs only if it is named."""
         if not (entries := self.entries()):
             raise InputError(f"{self.name} holds no table")
@@ -112,7 +112,7 @@ class Database(ABC):
         return names[pick(wanted, list(names), "table", self.name)]
 
 
-def named(entries: Collection[Entry], path: Sequence[str]) -> Entry | None:
+def named(entries: Collection[CatalogEntry], path: Sequence[str]) -> CatalogEntry | None:
     """The entry that a name means, with or without its schema and SQL's quotes."""
     wanted = ".".join(path)
     for fold in (str, str.casefold):

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from subtab_cli.errors import InputError
 from subtab_cli.table.engine.errors import QUERY_FAULTS, first_line
 from subtab_cli.table.engine.local import Engine
-from subtab_cli.table.sources.databases.database import Database, Entry, Selection, quoted
+from subtab_cli.table.sources.databases.database import CatalogEntry, Database, Pushdown, quoted
 from subtab_cli.table.sources.files.opened import checking_opened_files
 from subtab_cli.table.sql import free_name, literal
 from subtab_cli.table.storage.file import File
@@ -36,24 +36,24 @@ class DuckDBFile(Database):
         finally:
             self.engine.run(f"USE {quoted(before)}")
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CatalogEntry]:
         found = self.engine.run(
             "SELECT table_schema, table_name, table_type = 'VIEW' FROM information_schema.tables "
             f"WHERE table_catalog = {literal(self._catalog)} ORDER BY ALL"
         )
         return [
-            Entry((self._catalog, schema, name), is_view, is_default=schema == "main")
+            CatalogEntry((self._catalog, schema, name), is_view, is_default=schema == "main")
             for schema, name, is_view in found
         ]
 
-    def column_names(self, entry: Entry) -> list[str]:
+    def column_names(self, entry: CatalogEntry) -> list[str]:
         with self._reading():
             return [name for name, _ in self.engine.describe(f"FROM {entry.sql}")]
 
-    def count(self, entry: Entry) -> int:
+    def count(self, entry: CatalogEntry) -> int:
         return self.engine.run(f"SELECT count(*) FROM {entry.sql}")[0][0]
 
-    def read(self, entry: Entry, selection: Selection) -> Table:
+    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
         cells = ", ".join(map(quoted, selection.columns or ())) or "*"
         # Only a view reads other files.
         guard = checking_opened_files(self.engine) if entry.is_view else nullcontext()

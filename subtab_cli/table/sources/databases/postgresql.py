@@ -15,7 +15,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.databases import postgresql_types
 from subtab_cli.table.sources.databases.adbc import Server
-from subtab_cli.table.sources.databases.database import Entry, Operand, Selection, quoted
+from subtab_cli.table.sources.databases.database import CatalogEntry, Operand, Pushdown, quoted
 from subtab_cli.table.sources.databases.numbering import NUMBER, numbered, sampled_numbers
 from subtab_cli.table.sources.files.contents import TableSize
 from subtab_cli.table.table import Table
@@ -69,23 +69,23 @@ class PostgreSQL(Server):
     def _connect(self, driver: str, uri: str) -> Any:
         return dbapi.connect(uri, autocommit=True)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CatalogEntry]:
         return [
-            Entry((schema, name), is_view, is_default, is_partition)
+            CatalogEntry((schema, name), is_view, is_default, is_partition)
             for schema, name, is_view, is_default, is_partition in self._run(_ENTRIES)
         ]
 
-    def column_names(self, entry: Entry) -> list[str]:
+    def column_names(self, entry: CatalogEntry) -> list[str]:
         return [field.name for field in self._fields(f"TABLE {entry.sql}")]
 
-    def size(self, entry: Entry) -> TableSize:
+    def size(self, entry: CatalogEntry) -> TableSize:
         if entry.is_view:
             return super().size(entry)
         estimated = (rows := self._estimate(entry)) > _COUNTED_ROWS
         rows = int(float(f"{rows:.3g}")) if estimated else self.count(entry)
         return TableSize(entry.name, "table", rows, len(self.column_names(entry)), estimated)
 
-    def operands(self, entry: Entry) -> dict[str, Operand]:
+    def operands(self, entry: CatalogEntry) -> dict[str, Operand]:
         # In another encoding, a text in the condition could be an error.
         if self._run("SELECT current_setting('server_encoding')") != [("UTF8",)]:
             return {}
@@ -93,7 +93,7 @@ class PostgreSQL(Server):
         found = {field.name: postgresql_types.operand(field) for field in fields}
         return {name: operand for name, operand in found.items() if operand}
 
-    def read(self, entry: Entry, selection: Selection) -> Table:
+    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
         every = self._fields(f"TABLE {entry.sql}")
         fields = [f for f in every if selection.columns is None or f.name in selection.columns]
         if not fields:
@@ -111,7 +111,7 @@ class PostgreSQL(Server):
         return self._fetch(fields, [quoted(f.name) for f in fields], entry.sql, self.name_of(entry))
 
     def _sample(
-        self, entry: Entry, fields: list[Any], width: int, selection: Selection
+        self, entry: CatalogEntry, fields: list[Any], width: int, selection: Pushdown
     ) -> Table | None:
         """The seeded sample of the table, or of random pages of it. None if it has few rows."""
         relation, share = entry.sql, 1.0
@@ -129,7 +129,9 @@ class PostgreSQL(Server):
         part = self._fetch_where(entry, relation, fields, f"({NUMBER} IN ({listed})) IS TRUE")
         return replace(numbered(part, total, 1 / share), sample_only=True, estimated=share < 1)
 
-    def _fetch_where(self, entry: Entry, relation: str, fields: list[Any], where: str) -> Table:
+    def _fetch_where(
+        self, entry: CatalogEntry, relation: str, fields: list[Any], where: str
+    ) -> Table:
         """The rows that meet a condition, each after its number among all rows."""
         cells = [quoted(field.name) for field in fields]
         rows = f"SELECT row_number() OVER () AS {NUMBER}, {', '.join(cells)} FROM {relation}"
@@ -162,7 +164,7 @@ class PostgreSQL(Server):
         with self._translating(), self._connection.cursor() as cursor:
             return list(cursor.adbc_execute_schema(query))
 
-    def _estimate(self, entry: Entry) -> int:
+    def _estimate(self, entry: CatalogEntry) -> int:
         """The planner's estimate of the number of rows, which covers partitions too."""
         explain = f"EXPLAIN (FORMAT json) SELECT FROM {entry.sql}"
         ((plan,),) = self._run(explain, **{StatementOptions.USE_COPY.value: "false"})

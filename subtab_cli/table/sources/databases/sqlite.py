@@ -22,7 +22,7 @@ from subtab_cli.table.schema.formats import FORMATS
 from subtab_cli.table.sources.casting.storing import retype
 from subtab_cli.table.sources.casting.union import union
 from subtab_cli.table.sources.columnar.arrow import read_batches
-from subtab_cli.table.sources.databases.database import Database, Entry, Selection, quoted
+from subtab_cli.table.sources.databases.database import CatalogEntry, Database, Pushdown, quoted
 from subtab_cli.table.sources.databases.numbering import NUMBER, numbered, sampled_numbers
 from subtab_cli.table.sources.files.joining import distinct_names
 from subtab_cli.table.storage.file import File
@@ -54,21 +54,21 @@ class SQLiteFile(Database):
     def close(self) -> None:
         self._connection.close()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CatalogEntry]:
         found = self._run(
             "SELECT name, rootpage = 0 FROM sqlite_master WHERE type IN ('table', 'view') "
             "AND name NOT GLOB 'sqlite_*' ORDER BY name"
         )
         # A virtual table has no pages either. It runs a module's code, so it counts as a view.
-        return [Entry(("main", name), is_view=bool(is_view)) for name, is_view in found]
+        return [CatalogEntry(("main", name), is_view=bool(is_view)) for name, is_view in found]
 
-    def column_names(self, entry: Entry) -> list[str]:
+    def column_names(self, entry: CatalogEntry) -> list[str]:
         return list(self._declared(entry))
 
-    def count(self, entry: Entry) -> int:
+    def count(self, entry: CatalogEntry) -> int:
         return self._run(f"SELECT count(*) FROM {entry.sql}")[0][0]
 
-    def read(self, entry: Entry, selection: Selection) -> Table:
+    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
         declared = self._declared(entry)
         cells = ", ".join(f"source.{quoted(name)}" for name in selection.columns or declared)
         numbers = None
@@ -86,14 +86,14 @@ class SQLiteFile(Database):
         part = self._stage(query, declared, self.name_of(entry))
         return replace(numbered(part, total), sample_only=True)
 
-    def _has_rowid(self, entry: Entry) -> bool:
+    def _has_rowid(self, entry: CatalogEntry) -> bool:
         try:
             self._connection.execute(f"SELECT _rowid_ FROM {entry.sql} LIMIT 0")
         except sqlite3.OperationalError:
             return False
         return not entry.is_view and "_rowid_" not in map(str.lower, self._declared(entry))
 
-    def _row_ids(self, entry: Entry, numbers: list[int], total: int) -> str:
+    def _row_ids(self, entry: CatalogEntry, numbers: list[int], total: int) -> str:
         """A query for the `number` and the `id` of the rows that have these numbers."""
         first, last = (
             self._run(f"SELECT {end}(_rowid_) FROM {entry.sql}")[0][0] for end in ("min", "max")
@@ -137,7 +137,7 @@ class SQLiteFile(Database):
             ]
         return union(runs, name, {})
 
-    def _declared(self, entry: Entry) -> dict[str, str]:
+    def _declared(self, entry: CatalogEntry) -> dict[str, str]:
         """Each column's declared type. The hidden columns of a virtual table are left out."""
         columns = "SELECT name, upper(type) FROM pragma_table_xinfo(?) WHERE hidden <> 1"
         return dict(self._run(columns, entry.path[-1]))

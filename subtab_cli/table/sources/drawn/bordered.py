@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from subtab_cli.table.sources.drawn.frame import DELIMITED_RULE, Frame, is_border
+from subtab_cli.table.sources.drawn.frame import DELIMITED_RULE, Ruling, is_border
 from subtab_cli.table.sources.drawn.lines import Drawing, Lines, on_screen
 from subtab_cli.table.sources.drawn.rules import (
     count_columns,
@@ -39,7 +39,7 @@ def find_unruled(head: Sequence[str]) -> Drawing | None:
     block = list(takewhile(str.strip, head))
     if len(block) < _MIN_UNRULED_LINES or not re.match(r"[ |│].* [|│] |[^|│]* \t", block[0]):
         return None
-    frame = Frame.of(block[0])
+    frame = Ruling.of(block[0])
     return _headless(0, frame) if all(frame.is_lined_up(on_screen(own)) for own in block) else None
 
 
@@ -48,7 +48,7 @@ def _around_rule(head: Sequence[str], at: int) -> Drawing | None:
     rule, names = head[at].strip(), head[at - 1] if at else ""
     if not names.strip() or not _underlines(rule, names):
         return None
-    frame = Frame.of(names, rule)
+    frame = Ruling.of(names, rule)
     count = len(list(takewhile(frame.holds, reversed(head[:at]))))
     # A row of dashes may also stand among the rows of a file that is delimited by bars.
     is_delimited = count > 1 and frame.markdown and not frame.left
@@ -76,7 +76,7 @@ def _below_rule(head: Sequence[str], at: int) -> Drawing | None:
     below = head[at + 1 :]
     if not is_rule(head[at]) or not "".join(below[:1]).strip():
         return None
-    frame = replace(Frame.of(below[0]), boxed=True)
+    frame = replace(Ruling.of(below[0]), boxed=True)
     if not (frame.left and frame.right and frame.width):
         return None
     block = list(takewhile(lambda line: frame.holds(line) and not is_border(line), below))
@@ -90,11 +90,11 @@ def _below_rule(head: Sequence[str], at: int) -> Drawing | None:
     return _headless(at, frame)
 
 
-def _headless(top: int, frame: Frame) -> Drawing:
+def _headless(top: int, frame: Ruling) -> Drawing:
     return Drawing(top, lambda lines: _stripped(frame.body(lines)), has_header=False)
 
 
-def _drawing(head: Sequence[str], top: int, rule_at: int, frame: Frame) -> Drawing:
+def _drawing(head: Sequence[str], top: int, rule_at: int, frame: Ruling) -> Drawing:
     """The table from line `top`, whose names end above line `rule_at`."""
     header = [frame.split(line) for line in head[top:rule_at] if not is_border(line)]
     # psql marks a cell that goes on in the padding at its right. Spark has no padding.

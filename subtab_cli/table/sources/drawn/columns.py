@@ -20,7 +20,7 @@ _BESIDE_NAME = 1.5
 
 
 @dataclass(frozen=True)
-class Grid:
+class FixedWidths:
     """Columns at fixed places. `cuts` are the blank positions between them."""
 
     cuts: tuple[int, ...]
@@ -73,7 +73,7 @@ class Words:
         )
 
 
-Splitter = Grid | Words
+Splitter = FixedWidths | Words
 
 
 def words(line: str, missing: str = "") -> list[str]:
@@ -90,7 +90,7 @@ def words(line: str, missing: str = "") -> list[str]:
     ]
 
 
-def fit_grid(names: str, rows: Sequence[str], *, tolerant: bool = False) -> Grid:
+def fit_grid(names: str, rows: Sequence[str], *, tolerant: bool = False) -> FixedWidths:
     """The grid with a cut in each gap between the `names` that is blank in the rows too.
 
     If `tolerant`, some rows may run through a cut.
@@ -99,7 +99,7 @@ def fit_grid(names: str, rows: Sequence[str], *, tolerant: bool = False) -> Grid
     if not all(map(str.isascii, (names, *rows))):
         measures.append(str)
     grids = [
-        Grid(_cuts(measured(names), list(map(measured, rows)), tolerant), measured)
+        FixedWidths(_cuts(measured(names), list(map(measured, rows)), tolerant), measured)
         for measured in measures
     ]
     return max(grids, key=lambda grid: (grid.width, sum(map(grid.fits, rows))))

@@ -19,7 +19,7 @@ _MAX_BROKEN_LINES = 200
 
 
 @dataclass(frozen=True)
-class Frame:
+class Ruling:
     """How the lines of one table are divided."""
 
     bar: re.Pattern[str]
@@ -33,7 +33,7 @@ class Frame:
     boxed: bool = False
 
     @classmethod
-    def of(cls, line: str, rule: str = "") -> "Frame":
+    def of(cls, line: str, rule: str = "") -> "Ruling":
         """The frame of a table whose first line, which is not blank, is above this `rule`."""
         bar = _BOX_BAR if _BOX_BAR.search(line) else _ASCII_BAR
         if delimited := DELIMITED_RULE.fullmatch(rule):

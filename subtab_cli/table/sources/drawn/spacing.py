@@ -4,7 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from subtab_cli.table.sources.drawn.columns import GAP, Grid, Splitter, Words, fit_grid, words
+from subtab_cli.table.sources.drawn.columns import (
+    GAP,
+    FixedWidths,
+    Splitter,
+    Words,
+    fit_grid,
+    words,
+)
 from subtab_cli.table.sources.drawn.lines import are_delimited
 from subtab_cli.table.sources.text.shapes import Row, is_clear_header, shape, value_columns
 
@@ -44,7 +51,7 @@ def find_splitter(names: str, rows: Sequence[str], doubtful: bool) -> Splitter |
     return None
 
 
-def _divides(grid: Grid, names: str, rows: Sequence[str]) -> bool:
+def _divides(grid: FixedWidths, names: str, rows: Sequence[str]) -> bool:
     """Whether a grid leaves no name, and no column in most rows, that is plainly several."""
     if grid.width == 1:
         return False
@@ -60,7 +67,7 @@ def _divides(grid: Grid, names: str, rows: Sequence[str]) -> bool:
     )
 
 
-def _is_spacious(grid: Grid, lines: Sequence[str]) -> bool:
+def _is_spacious(grid: FixedWidths, lines: Sequence[str]) -> bool:
     """Whether two or more spaces stand at each cut in all the lines."""
     shown = (grid.measured(line).ljust(grid.cuts[-1] + 2) for line in lines)
     return all("  " in line[cut - 1 : cut + 2] for line in shown for cut in grid.cuts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from subtab_cli.table.sources.drawn.aligned import spaced_rows
-from subtab_cli.table.sources.drawn.columns import GAP, WORD, Grid, fit_grid
+from subtab_cli.table.sources.drawn.columns import GAP, WORD, FixedWidths, fit_grid
 from subtab_cli.table.sources.drawn.lines import Drawing, Lines, are_delimited
 from subtab_cli.table.sources.drawn.rules import (
     down_to_footer,
@@ -31,10 +31,14 @@ def find_underlined(head: Sequence[str], at: int) -> Drawing | None:
     if len(spans) == 1:
         return _single_column(head, at)
     # PowerShell underlines only the names, so the cells show where between them to cut.
-    grid = Grid(tuple(end for _, end in spans[:-1]))
+    grid = FixedWidths(tuple(end for _, end in spans[:-1]))
     if not all(map(grid.fits, body)):
         fitted = fit_grid(rule, body, tolerant=True)
-        grid = fitted if fitted.width == grid.width else Grid(tuple(s - 1 for s, _ in spans[1:]))
+        grid = (
+            fitted
+            if fitted.width == grid.width
+            else FixedWidths(tuple(s - 1 for s, _ in spans[1:]))
+        )
     is_title = are_delimited(body) and not all(grid.fits(own) and " " in own for own in body)
     if is_title or not grid.fits(names) or ("--" not in rule and not is_rule(rule)):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from subtab_cli.errors import InputError
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.json.orient import json_object
-from subtab_cli.table.sources.json.places import Place, places
+from subtab_cli.table.sources.json.places import JsonPath, places
 from subtab_cli.table.sources.json.schema import Structure
 from subtab_cli.table.sql import free_name, literals, unique_names
 from subtab_cli.table.storage.limits import check_width
@@ -18,7 +18,7 @@ _NAME_KEYS = ("name", "column_name", "id", "key", "field", "label", "title", "te
 _VALUE = re.compile(r"(?!(19|20)\d\d$)[-+$€£]?\d[-+\d.,:/ TZ%]*")
 
 
-def name_lists(structure: Structure, rows: Place) -> Iterator[tuple[Place, str]]:
+def name_lists(structure: Structure, rows: JsonPath) -> Iterator[tuple[JsonPath, str]]:
     """The lists that may name the cells of `rows`, each with the JSONPath of the names in it."""
     for place in places(structure):
         if place.within == rows.within and place != rows and _COLUMNS.search(place.keys[-1]):
@@ -33,7 +33,7 @@ def as_records(
     engine: Engine,
     documents: str,
     structure: Structure,
-    rows: Place | None,
+    rows: JsonPath | None,
     name: str,
     header: bool,
 ) -> tuple[str, str]:
@@ -58,8 +58,8 @@ def as_records(
 
 
 def _listed_names(
-    engine: Engine, documents: str, structure: Structure, rows: Place, width: int, name: str
-) -> tuple[Place, list[str]] | None:
+    engine: Engine, documents: str, structure: Structure, rows: JsonPath, width: int, name: str
+) -> tuple[JsonPath, list[str]] | None:
     for place, path in name_lists(structure, rows):
         found = engine.run(
             f"SELECT DISTINCT json ->> '{path}' FROM ({place.values(documents)}) "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from subtab_cli.table.sources.json.places import Place
+from subtab_cli.table.sources.json.places import JsonPath
 from subtab_cli.table.sources.json.schema import Structure
 from subtab_cli.words import name_words
 
@@ -40,11 +40,11 @@ def _words(key: str) -> set[str]:
     return set(name_words(key))
 
 
-def names_answer(place: Place) -> bool:
+def names_answer(place: JsonPath) -> bool:
     return place.keys[-1].lower() in _ANSWERS
 
 
-def answer(sizes: Mapping[Place, int]) -> Place | None:
+def answer(sizes: Mapping[JsonPath, int]) -> JsonPath | None:
     """The list that holds a reply's rows, given each list's length. None if that is not clear."""
     lists = without_asides(list(sizes))
     if len(lists) == 1:
@@ -59,36 +59,36 @@ def answer(sizes: Mapping[Place, int]) -> Place | None:
     return longest if short and (not named or longest in named) else None
 
 
-def without_asides(lists: Sequence[Place]) -> list[Place]:
+def without_asides(lists: Sequence[JsonPath]) -> list[JsonPath]:
     """The lists that are not named as links, errors and the like, if there are any such."""
     own = [each for each in lists if not any(_words(key) & _ASIDES for key in each.keys)]
     return own or list(lists)
 
 
-def beside(structure: Structure, place: Place) -> list[Place]:
+def beside(structure: Structure, place: JsonPath) -> list[JsonPath]:
     """The other values of each object on the way to a place."""
     found = []
     for depth, key in enumerate(place.keys):
         others = (other for other in structure if other != key)
-        found += [Place((*place.keys[:depth], other), structure[other]) for other in others]
+        found += [JsonPath((*place.keys[:depth], other), structure[other]) for other in others]
         structure = structure[key]
     return found
 
 
-def is_paging(place: Place) -> bool:
+def is_paging(place: JsonPath) -> bool:
     """Whether a key, or one just under it, is about pages, as `nextPageToken` is."""
     inner = place.structure if isinstance(place.structure, dict) and is_remark(place) else ()
     keys = map(_words, (place.keys[-1], *inner))
     return any(own & _PAGING or any(pair <= own for pair in _PAGING_PAIRS) for own in keys)
 
 
-def is_remark(place: Place, *, labels: bool = False) -> bool:
+def is_remark(place: JsonPath, *, labels: bool = False) -> bool:
     """Whether a key says something of the reply. `labels` also counts those that records have."""
     words = _words(place.keys[-1])
     known = _REMARKS | _LABELS if labels else _REMARKS
     return bool(words & _PAGING) or words <= known or words == {"request", "id"}
 
 
-def is_envelope(structure: Structure, place: Place) -> bool:
+def is_envelope(structure: Structure, place: JsonPath) -> bool:
     """Whether all that lies beside a list may be remarks on a reply."""
     return all(is_remark(other, labels=True) for other in beside(structure, place))

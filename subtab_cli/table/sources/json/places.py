@@ -8,12 +8,12 @@ from subtab_cli.table.sql import literal
 
 
 @dataclass(frozen=True)
-class Place:
+class JsonPath:
     """The value that some `keys` lead to, in each document or in each item of the list `within`."""
 
     keys: tuple[str, ...]
     structure: Structure = field(compare=False)
-    within: "Place | None" = None
+    within: "JsonPath | None" = None
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -49,8 +49,8 @@ class Place:
 
 
 def places(
-    structure: Structure, keys: tuple[str, ...] = (), within: Place | None = None
-) -> Iterator[Place]:
+    structure: Structure, keys: tuple[str, ...] = (), within: JsonPath | None = None
+) -> Iterator[JsonPath]:
     """Every list and object below the top of a structure, parents first.
 
     >>> [place.name for place in places({"n": "BIGINT", "a": {"b": [{"c": ["VARCHAR"]}]}})]
@@ -58,7 +58,7 @@ def places(
     """
     for key, inner in structure.items() if isinstance(structure, dict) else ():
         if not isinstance(inner, str):
-            yield (place := Place((*keys, key), inner, within))
+            yield (place := JsonPath((*keys, key), inner, within))
             yield from places(inner, place.keys, within)
             yield from places(place.item, (), place)
 

@@ -11,7 +11,7 @@ from subtab_cli.table.sources.json import envelopes
 from subtab_cli.table.sources.json.arrays import as_records, name_lists
 from subtab_cli.table.sources.json.digits import quote_long_numbers, restore_long_numbers
 from subtab_cli.table.sources.json.orient import from_lists, from_objects
-from subtab_cli.table.sources.json.places import Place, places
+from subtab_cli.table.sources.json.places import JsonPath, places
 from subtab_cli.table.sources.json.schema import Structure
 from subtab_cli.words import listing, plural
 
@@ -72,7 +72,7 @@ class Documents:
         return laid_out or (f'the object "{place.name}" in {self.name}', place.values(self._exact))
 
     def _guessed(self) -> _Found | None:
-        top = Place((), self.structure)
+        top = JsonPath((), self.structure)
         if isinstance(top.item, dict):
             return f"the records of {plural(self.count, 'list')} in {self.name}", top.items(
                 self._exact
@@ -100,7 +100,7 @@ class Documents:
     def _alone(self) -> bool:
         return self.single and self.count == 1
 
-    def _reply(self, lists: Sequence[Place]) -> _Found | None:
+    def _reply(self, lists: Sequence[JsonPath]) -> _Found | None:
         """The list that answers a request. Several files with no such list are a record each."""
         grids = [place for place in lists if self._is_grid(place)]
         described = {names for grid in grids for names, _ in name_lists(self.structure, grid)}
@@ -118,11 +118,11 @@ class Documents:
         left = f"; {option('table')} picks another list: {listing(others, most=3)}"
         return what + left * bool(others), records
 
-    def _is_grid(self, place: Place) -> bool:
+    def _is_grid(self, place: JsonPath) -> bool:
         """Whether a list's items are arrays, with a list of their names nearby."""
         return isinstance(place.item, list) and any(name_lists(self.structure, place))
 
-    def _only_grid(self, outer: Place) -> Place | None:
+    def _only_grid(self, outer: JsonPath) -> JsonPath | None:
         """The grid in a list's only item, which is how databases wrap the result of one query."""
         grids = [p for p in places(outer.item, (), outer) if self._is_grid(p)]
         if len(grids) != 1:
@@ -130,7 +130,7 @@ class Documents:
         ((count,),) = self.engine.run(f"SELECT count(*) FROM ({grids[0].holders(self.sql)})")
         return grids[0] if count == self.count else None
 
-    def _pages(self, lists: Sequence[Place]) -> _Found | None:
+    def _pages(self, lists: Sequence[JsonPath]) -> _Found | None:
         """The rows of all pages, if the documents are envelopes and not records with a list."""
         own = [p for p in lists if self._is_grid(p)] or envelopes.without_asides(lists)
         if len(own) > 1:
@@ -162,9 +162,9 @@ class Documents:
         if types != [("OBJECT", None), ("ARRAY", "OBJECT")]:
             return None
         lists = f"FROM ({self._exact}) WHERE json_type(json) = 'ARRAY'"
-        return f"the list after the first object in {self.name}", Place((), "JSON").items(lists)
+        return f"the list after the first object in {self.name}", JsonPath((), "JSON").items(lists)
 
-    def _largest_object(self, near: Sequence[Place]) -> _Found | None:
+    def _largest_object(self, near: Sequence[JsonPath]) -> _Found | None:
         """A table by column or by key, in an inner object that is most of the document."""
         objects = [place for place in near if isinstance(place.structure, dict)][:_MOST_LISTS]
         tests = "".join(f", 2 * strlen({place.sql}) > strlen(json)" for place in objects)
@@ -172,7 +172,7 @@ class Documents:
         found = (self._laid_out(place) for place, most in zip(objects, large, strict=True) if most)
         return next(filter(None, found), None)
 
-    def _laid_out(self, place: Place) -> _Found | None:
+    def _laid_out(self, place: JsonPath) -> _Found | None:
         if not isinstance(place.structure, dict) or not place.structure or place.within:
             return None
         if any(self._is_grid(inner) for inner in places(place.structure, place.keys)):
@@ -182,19 +182,19 @@ class Documents:
         under = f' under "{place.name}"' if place.keys else ""
         return found and (f"{found[0]}{under} in {self.name}", found[1])
 
-    def _rows(self, place: Place) -> _Found:
+    def _rows(self, place: JsonPath) -> _Found:
         if isinstance(place.item, list):
             return self._arrays(place)
         return f'the records under "{place.name}" in {self.name}', place.items(self._exact)
 
-    def _arrays(self, place: Place | None) -> _Found:
+    def _arrays(self, place: JsonPath | None) -> _Found:
         origin, records = as_records(
             self.engine, self._exact, self.structure, place, self.name, self.header
         )
         under = f' under "{place.name}"' if place else ""
         return f"the arrays{under} in {self.name} as rows{origin}", records
 
-    def _sizes(self, lists: Sequence[Place]) -> dict[Place, int]:
+    def _sizes(self, lists: Sequence[JsonPath]) -> dict[JsonPath, int]:
         if len(lists) == 1:  # nothing is compared with its length, so the scan is spared
             return {lists[0]: 0}
         lengths = ", ".join(f"coalesce(sum(json_array_length({p.sql})), 0)" for p in lists)
