@@ -8,7 +8,7 @@ from helpers import FLIGHTS, PENGUINS
 
 from subtab_cli.cli.app import COMMANDS
 
-HEAVY = {"pandas", "pyarrow", "gensim", "sklearn", "scipy", "distributed", "pydantic"}
+HEAVY = {"pandas", "pyarrow", "gensim", "sklearn", "scipy", "distributed", "pydantic", "textual"}
 
 
 def imported(*command_lines):

@@ -9,7 +9,7 @@ from subtab_cli.render.explorer.entry import BLANK, Entry, remark, remarks
 from subtab_cli.render.summarize import TourView
 
 #: What each operator does to a segment, in a word that needs no manual.
-VERBS = {FACET: "split", SUPERSET: "widen", DISTRIB: "shift", NEIGHBORS: "go beside"}
+VERBS = {FACET: "split", SUPERSET: "widen", DISTRIB: "find others like", NEIGHBORS: "look beside"}
 
 
 class TourEntries(TourView):
