@@ -63,7 +63,8 @@ when_idle: Callable[[], None] | None = None
 stop_request: ContextVar[Event | None] = ContextVar("stop_request", default=None)
 
 
-def _stop_if_asked() -> None:
+def stop_if_asked() -> None:
+    """A point at which long work in Python can be cancelled."""
     if (request := stop_request.get()) is not None and request.is_set():
         raise KeyboardInterrupt
 
@@ -75,7 +76,7 @@ def working(
     cancel: Callable[[], object] = lambda: None,
 ) -> Iterator[None]:
     """Mark a stretch of work that may take over a second."""
-    _stop_if_asked()
+    stop_if_asked()
     task = Task(description, done, cancel)
     tasks.append(task)
     try:
@@ -93,4 +94,4 @@ def track(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
         for step in steps:
             yield step
             passed += 1
-            _stop_if_asked()
+            stop_if_asked()

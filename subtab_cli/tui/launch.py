@@ -30,12 +30,13 @@ def first_places(source: Source, screen_height: int) -> list[Place]:
     return [Place(each, each.overview(k, ()), ((), source.is_revised)) for each in subsets]
 
 
-def run(source: Source, notes: list[str], signals: Iterable[signal.Signals]) -> str:
+def run(
+    source: Source, places: list[Place], notes: list[str], signals: Iterable[signal.Signals]
+) -> str:
     """Show the screen until the user leaves, and return what is to be printed.
 
     One of the `signals` closes the screen first, and is then raised again.
     """
-    places = first_places(source, os.get_terminal_size(sys.stdout.fileno()).lines)
     sys.setswitchinterval(_SWITCH_INTERVAL)
     with spelling_flags({"where": "the condition"}), _on_the_terminal():
         app = Explorer(source, places, notes)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import ExitStack
 
 from subtab_cli.cli import stderr, watcher
 from subtab_cli.cli.command import command
@@ -27,11 +28,15 @@ def explore(source: Source) -> None:
         raise UsageError("explore needs a terminal; without one, `subtab FILE` prints a preview")
     from subtab_cli.api.explorer.source import Source as Explored
 
-    with collecting() as notes, importing("subtab_cli.tui.launch"):
-        explored = Explored(source.data, source.reading)
-    with explored, stderr.lending_terminal():
-        from subtab_cli.tui.launch import run
+    with ExitStack() as stack:
+        with collecting() as notes:
+            with importing("subtab_cli.tui.launch"):
+                explored = stack.enter_context(Explored(source.data, source.reading))
+            from subtab_cli.render.terminal import height_of
+            from subtab_cli.tui.launch import first_places, run
 
-        farewell = run(explored, notes, watcher.stopping_signals())
+            places = first_places(explored, height_of(sys.stdout))
+        with stderr.lending_terminal():
+            farewell = run(explored, places, notes, watcher.stopping_signals())
     if farewell:
         print(farewell)

@@ -15,6 +15,7 @@ from typing import IO, Any, Self, TypeVar
 import numpy as np
 
 from subtab_cli.arrays import Array
+from subtab_cli.notes import stop_if_asked
 
 T = TypeVar("T")
 
@@ -52,6 +53,7 @@ class ChunkedArray:
                 each[at] if isinstance(each, PerChunk | ChunkedArray) else each
                 for each in arguments
             )
+            stop_if_asked()
             yield work(self[at], *own)
 
     def total(self, work: Callable[..., Array], *arguments: Any) -> Array:
