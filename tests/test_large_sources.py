@@ -140,7 +140,7 @@ def test_a_boundary_is_always_one_of_a_full_parse(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("share", "lines", "end", "is_sampled"),
-    [(0.3, 3, "", True), (0.3, 3, "\n", None), (0.01, 60, "", None), (0.0005, 3000, "", None)],
+    [(0.3, 3, "", True), (0.3, 3, "\n", True), (0.01, 60, "", None), (0.0005, 3000, "", None)],
 )
 def test_lines_in_a_quoted_cell_never_become_rows(subtab, tmp_path, share, lines, end, is_sampled):
     random, text = Random(lines), io.StringIO()

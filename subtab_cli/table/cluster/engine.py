@@ -130,7 +130,8 @@ class ClusterEngine(DistributedEngine):
     def gather(self, table: Scannable, work: str) -> str:
         if not table.split_view:
             if not self.splits and table.source_rows > SAMPLE_ROWS:
-                note(f"{table.name} is scanned here: workers split only Parquet and CSV files")
+                split = "workers split only Parquet and CSV files that are read whole"
+                note(f"{table.name} is scanned here: {split}")
             return super().gather(table, work)
         return self._collect(list(self._scan(worker.fetch, table, work)))
 

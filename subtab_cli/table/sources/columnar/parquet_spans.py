@@ -14,7 +14,13 @@ from subtab_cli.table.storage.parquet import Footer
 from subtab_cli.table.table import FEWEST_SAMPLE_ROWS
 
 #: The numbers of spans to try. As multiples of ten, they keep the deciles of a sorted column.
-SPAN_COUNTS = range(80, 0, -10)
+SPAN_COUNTS = range(200, 0, -10)
+#: More spans than this are taken only if their row groups are so small that it costs no more time.
+_USUAL_SPANS = 80
+#: Planning to read one column of a span takes as long as decoding this many bytes.
+_PLANNING_BYTES = 50_000
+#: So a wide table gets fewer spans: they have at most this many columns in all.
+_MOST_PLANNED = 25_000
 #: A span is this many times shorter than a row group, so that few spans touch two groups.
 _SPANS_PER_GROUP = 16
 #: From a disk, spans may lie in row groups of this size in all. Most of their pages are skipped.
@@ -28,7 +34,7 @@ _MOST_PAGES = 1000
 
 
 def affordable_spans(
-    engine: Engine, files: Sequence[File], footers: Sequence[Footer], seed: int
+    engine: Engine, files: Sequence[File], footers: Sequence[Footer], width: int, seed: int
 ) -> list[Span]:
     """Evenly spread spans. DuckDB fetches a span's row group whole, unless those are too large."""
     sizes, is_remote = [each.rows for each in footers], any(file.url for file in files)
@@ -42,8 +48,12 @@ def affordable_spans(
         footer = footers[span.file]
         return footer.bytes * min(1, (footer.group_rows + span.size) / footer.rows)
 
-    for spans in map(draw, SPAN_COUNTS):
-        if sum(map(cost, spans)) <= (LARGE_BYTES if is_remote else _MOST_LOCAL_BYTES):
+    most = max(_MOST_PLANNED // width, _SPANS_IN_LARGE_GROUPS)
+    for count in (count for count in SPAN_COUNTS if count <= most):
+        spans, budget = draw(count), LARGE_BYTES if is_remote else _MOST_LOCAL_BYTES
+        if count > _USUAL_SPANS:
+            budget = LARGE_BYTES - count * width * _PLANNING_BYTES
+        if sum(map(cost, spans)) <= budget:
             return spans
     # DuckDB then reads only the pages that it needs, and the headers of those before them.
     engine.run("SET disable_parquet_prefetching = true")

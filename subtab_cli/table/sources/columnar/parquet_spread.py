@@ -63,7 +63,7 @@ def plan_spread(engine: Engine, files: Sequence[File], width: int, seed: int) ->
     ):
         spans = [Span(at, 0, each.rows) for at, each in enumerate(footers)]
     else:
-        spans = affordable_spans(engine, files, footers, seed)
+        spans = affordable_spans(engine, files, footers, width, seed)
     wanted = sample_size(width)
     share = wanted * _SURPLUS / sum(span.size for span in spans)
     return Spread(files, spans, max(1, wanted // _BLOCKS), share, seed)

@@ -4,6 +4,9 @@ A line end is the end of a record unless it is inside quotes. An even run of quo
 that. An odd run after an ordinary character either closes a cell or is plain text, so what follows
 it is outside quotes in both cases. A line end therefore provably ends a record if the last odd run
 before it is of that kind, or if there is none within the longest cell that can be.
+
+A line also starts a record if its first odd run is followed by an ordinary character. That run
+cannot close a cell, so the reader never takes the line for the rest of one.
 """
 
 import csv
@@ -45,12 +48,15 @@ class Body:
         If it is not, there is no odd run of quotes within `reach` bytes before it. It is then
         right unless a quoted cell is longer than that.
         """
+        quote = None
         for _ in range(_MOST_AMBIGUOUS_LINES):
             line = self._line_start(position)
+            if quote is not None and self._opens_cell(line, quote):
+                return line, True
             if (quote := self._last_odd_run(line, reach)) is None:
                 return line, line - reach <= self.start
             before = self.read(quote - 1, quote) if quote > self.start else b"\n"
-            if before not in (self.delimiter.encode(), b"\r", b"\n"):
+            if self._is_ordinary(before):
                 return line, True
             position = quote
         raise UnclearError
@@ -66,6 +72,15 @@ class Body:
                 found.append(record)
             position += len(record)
         return found
+
+    def _is_ordinary(self, character: bytes) -> bool:
+        return character not in (self.delimiter.encode(), b"\r", b"\n", b"")
+
+    def _opens_cell(self, line: int, quote: int) -> bool:
+        """Whether text follows the first odd run of a line, which has such a run at `quote`."""
+        data = self.read(line, min(quote + _FIRST_STEP, self.end))
+        run = _ODD_RUN.search(data)
+        return run is not None and self._is_ordinary(data[run.end() : run.end() + 1])
 
     def _quoted_record(self, first: bytes, rest: Iterator[bytes]) -> bytes:
         taken = []
