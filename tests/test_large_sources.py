@@ -13,13 +13,14 @@ from servers import answering, serving
 
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
-from subtab_cli.table.sampling import columns, spread
+from subtab_cli.table.sampling import spread
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import fetch
 from subtab_cli.table.sources.columnar import parquet_spans, parquet_spread
 from subtab_cli.table.sources.csv import boundaries, ranges
 from subtab_cli.table.sources.csv.boundaries import Body, UnclearError
 from subtab_cli.table.sources.csv.lines import Dialect, read_records
+from subtab_cli.table.storage import examined
 from subtab_cli.table.storage.file import File
 
 NUMBERED = (
@@ -210,7 +211,7 @@ def test_a_text_file_that_shrinks_is_an_error(tmp_path):
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_very_wide_table_is_judged_by_some_columns(subtab, tmp_path, monkeypatch, suffix):
     for name, value in {"MOST_EXAMINED": 12, "_FIRST": 2, "_LAST": 1}.items():
-        monkeypatch.setattr(columns, name, value)
+        monkeypatch.setattr(examined, name, value)
     cells = [f"hash(range, {at}) % 9 AS gene{at}" for at in range(30)]
     cells[15] = "'tissue ' || range % 3 AS tissue"
     path = tmp_path / f"a.{suffix}"
