@@ -25,20 +25,20 @@ class StructField:
     path: tuple[str, ...]
     #: SQL for the field's cells, on the stored columns.
     sql: str
-    children: tuple["Field", ...] = ()
+    children: tuple["StructField", ...] = ()
 
     @property
     def name(self) -> str:
         return self.column.name
 
-    def walk(self) -> Iterator["Field"]:
+    def walk(self) -> Iterator["StructField"]:
         """This field and all those within it, parents first."""
         yield self
         for child in self.children:
             yield from child.walk()
 
     @property
-    def leaves(self) -> list["Field"]:
+    def leaves(self) -> list["StructField"]:
         return [each for each in self.walk() if not each.children]
 
 
