@@ -57,6 +57,15 @@ def listing(names: Sequence[str], most: int = 5, last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def listable(value: str) -> str:
+    """A value as it stands in a list: in quotes if it would read as several.
+
+    >>> listable("Paris, TX"), listable("Rome")
+    ('"Paris, TX"', 'Rome')
+    """
+    return f'"{value}"' if ", " in value or " and " in value else value
+
+
 def packed(
     parts: Sequence[str], joint: str, width: int, measure: Callable[[str], int] = len
 ) -> list[str]:

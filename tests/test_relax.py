@@ -397,3 +397,35 @@ def test_python_takes_built_hierarchies_and_gives_the_commands_json(relax, playe
 def test_python_errors_name_keywords(players):
     with pytest.raises(UsageError, match=r"^order is for widening where; use weights with like"):
         subtab_cli.relax(players, like=1, order="height")
+
+
+@pytest.fixture
+def works(tmp_path):
+    (path := tmp_path / "works.csv").write_text(
+        "artist,sold,price,size\n"
+        '"Hockney, David",2024-03-06 23:50:00,10,1\n'
+        '"Rego, Paula",2024-03-07 15:00:00,20,2\n'
+        '"Rego, Paula",2024-03-07 18:00:00,21,9\n'
+        '"Doig, Peter",2024-03-08 00:00:00,22,9\n'
+        '"Doig, Peter",2024-03-09 09:00:00,23,9\n'
+    )
+    return path
+
+
+def test_a_value_is_found_by_its_words(relax, works):
+    assert relax(works, "--where", "artist = 'david hockney'")["rows"] == [1]
+
+
+def test_a_date_stands_for_its_day_but_midnight_does_not(relax, works):
+    assert relax(works, "--where", "sold = '2024-03-07'")["rows"] == [2, 3]
+    assert relax(works, "--where", "sold = '2024-03-07 00:00'")["rows"] == [1]
+
+
+def test_a_condition_reaches_no_further_than_its_answers(relax, works):
+    found = relax(works, "--where", "price <= 10 AND size < 3", "--at-least", 2, "--fixed", "size")
+    assert (found["where"], found["rows"]) == ("price <= 20 AND size < 3", [1, 2])
+
+
+def test_like_takes_a_condition(relax, subtab, works):
+    assert relax(works, "--like", "price = 21") == relax(works, "--like", 3)
+    assert "no row has price = 5" in subtab("relax", works, "--like", "price = 5").err

@@ -19,7 +19,7 @@ from subtab_cli.options.tah import CorrelationOptions
 from subtab_cli.relaxation.constraints import read_constraints
 from subtab_cli.relaxation.hierarchies import GivenHierarchies
 from subtab_cli.relaxation.matches import all_matches
-from subtab_cli.relaxation.nearest import like_row, near_point
+from subtab_cli.relaxation.nearest import find_row, like_row, near_point
 from subtab_cli.relaxation.relaxer import Controls, Relaxer
 from subtab_cli.relaxation.results import Relaxation
 from subtab_cli.relaxation.search import relax_where
@@ -41,11 +41,12 @@ def relax(data: Data, **options: Unpack[RelaxOptions]) -> Relaxation:
     """Widen `where` until it has `at_least` rows, with the least error.
 
     Or find the rows that are nearest to the point `near`, or most `like` a row in the columns
-    `on`; `where` then only filters. Hierarchies come from `tah`, which is a file or the result of
-    `tah_build`, or else are built. The columns in `fixed` stay as asked, and those in `order` are
-    widened first. No answer has a value in `reject`. With too few rows, the result has a
-    `shortfall`. With `series`, `like` names one of that column's time series, and the answers are
-    the `at_least` series whose course over `time` is most like it.
+    `on`; `where` then only filters. The row is given by its number or by a condition. Hierarchies
+    come from `tah`, which is a file or the result of `tah_build`, or else are built. The columns in
+    `fixed` stay as asked, and those in `order` are widened first. No answer has a value in
+    `reject`. With too few rows, the result has a `shortfall`. With `series`, `like` names one of
+    that column's time series, and the answers are the `at_least` series whose course over `time` is
+    most like it.
     """
     with _relaxing(data, options) as (result, _):
         return result
@@ -94,7 +95,7 @@ def _relaxing(data: Data, options: RelaxOptions) -> Iterator[tuple[Relaxation, T
             if options["series"]:
                 result = like_series(relaxer, str(like), on, conjuncts, options)
             elif like is not None:
-                result = like_row(relaxer, _row_number(like), on, conjuncts)
+                result = like_row(relaxer, find_row(table, like), on, conjuncts)
             elif point:
                 result = near_point(relaxer, point, conjuncts)
             else:
@@ -124,16 +125,6 @@ def _check_combination(options: RelaxOptions) -> None:
             f"{option('order')} is for widening {where}; "
             f"use {option('weights')} with {like} and {near}"
         )
-
-
-def _row_number(like: int | str) -> int:
-    try:
-        return int(like)
-    except ValueError:
-        raise UsageError(
-            f'{option("like")} takes a row\'s number, not "{like}"; '
-            f"for a series, name its column in {option('series')}"
-        ) from None
 
 
 def _controls(hierarchies: GivenHierarchies, options: RelaxOptions) -> Controls:

@@ -17,7 +17,7 @@ from subtab_cli.arrays import Floats, Ints
 from subtab_cli.binning.disc import relaxation_error
 from subtab_cli.hierarchy.scales import Compression, fit_compression
 from subtab_cli.table.schema.column import Column
-from subtab_cli.words import listing
+from subtab_cli.words import listable, listing
 
 #: A label lists up to this many categories, so that it fits on a line.
 _MOST_IN_LABEL = 5
@@ -204,7 +204,7 @@ class Categories(ABC):
             return self.values[members[0]]
         commonest = members[np.argsort(-self.counts[members], kind="stable")].tolist()
         most = _MOST_IN_LABEL - (len(members) > _MOST_IN_LABEL)  # "and N more" takes one place
-        return listing([self.values[at] for at in commonest], most=most)
+        return listing([listable(self.values[at]) for at in commonest], most=most)
 
 
 Domain = Points | Categories

@@ -75,7 +75,8 @@ class RelaxOptions(Reading, SeriesOptions, MethodOption, total=False):
         int | str | None,
         Option(
             metavar="ROW",
-            help="Find the rows most like this one or, with --series, the series most like this.",
+            help="Find the rows most like this one, given by its number or a condition. "
+            "With --series, the series most like this one.",
         ),
     ]
     on: Annotated[Texts, _columns_option("The columns that --like compares.")]

@@ -1,8 +1,9 @@
 """What a query asks of each column. The name of a hierarchy's node stands for the node's values."""
 
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from subtab_cli.binning.values import number_of
@@ -21,6 +22,7 @@ from subtab_cli.table.table import Table
 
 #: From here on, a double cannot tell a whole number from its neighbours.
 _INEXACT_INTEGERS = 2**53
+_DATE = re.compile(r"\d+-\d+-\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,8 @@ class Constraint:
     A constraint that can be widened has a `column`, and asks for `intervals` of numbers or dates or
     for categorical `values`. Where the user gave an interval as a node's name, `nodes` has that
     node at the same position. A constraint without a column cannot be widened, and `obstacle` says
-    why. If its values were respelled, `typed` is the condition as the user gave it.
+    why. If its values were respelled, `typed` is the condition as the user gave it. `names_days`
+    says that it equates a column of timestamps with dates that were given without a time.
     """
 
     predicate: Predicate
@@ -40,6 +43,7 @@ class Constraint:
     nodes: tuple[Node | None, ...] = ()
     obstacle: str = "only =, IN and ranges of numbers or dates can be"
     typed: Predicate | None = None
+    names_days: bool = False
 
     @classmethod
     def of_intervals(
@@ -132,7 +136,9 @@ def _read(conjunct: Conjunct, hierarchies: GivenHierarchies, keyword: str) -> li
             node.interval if node else _point(column, word, hierarchies, keyword)
             for word, node in zip(words, nodes, strict=True)
         ]
-        return [_read_ordered(conjunct, operands, nodes, table, keyword)]
+        found = _read_ordered(conjunct, operands, nodes, table, keyword)
+        at_instants = column.kind is Kind.TIMESTAMP and conjunct.operator == "=" and not any(nodes)
+        return [replace(found, names_days=at_instants and all(map(_DATE.fullmatch, words)))]
     if any(nodes):
         values = (node.values if node else [w] for w, node in zip(words, nodes, strict=True))
         return [Constraint.of_values(column, list(dict.fromkeys(chain.from_iterable(values))))]

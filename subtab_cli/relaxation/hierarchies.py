@@ -14,7 +14,7 @@ from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.table import Table
-from subtab_cli.words import listing, shortened
+from subtab_cli.words import listable, listing, shortened
 
 #: A message lists this many of a column's values, each cut to this length, to stay on one line.
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 8, 30
@@ -107,7 +107,9 @@ class GivenHierarchies:
     def _never_held(self, column: Column, value: str, close: Sequence[str]) -> UsageError:
         """The error for an unknown category, given the column's values that are `close` to it."""
         meant = nearest_spellings(value, [*close, *self.names(column)])
-        examples = sorted(shortened(each, _LONGEST_EXAMPLE) for each in close[:_MOST_EXAMPLES])
+        examples = [
+            listable(shortened(each, _LONGEST_EXAMPLE)) for each in sorted(close[:_MOST_EXAMPLES])
+        ]
         examples += ["others"] if len(close) > _MOST_EXAMPLES else []
         held = f"; it holds {listing(examples, len(examples))}" if close else ""
         hint = self.context_hint(column, value) or (

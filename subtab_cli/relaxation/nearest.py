@@ -5,7 +5,9 @@ could miss a neighbour that lies just across the boundary of a node.
 """
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
@@ -28,15 +30,19 @@ from subtab_cli.relaxation.relaxer import Relaxer, respelling_step
 from subtab_cli.relaxation.results import Cell, Neighbourhood, Relaxation
 from subtab_cli.spelling import option
 from subtab_cli.table.queries.conjuncts import Conjunct
-from subtab_cli.table.scans.fetch import select_rows
+from subtab_cli.table.queries.where import narrow
+from subtab_cli.table.scans.fetch import least, select_rows
 from subtab_cli.table.scans.value_counts import cell_sql
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, all_of
+from subtab_cli.table.table import Table
 from subtab_cli.words import listing
 
 #: An answer needs a value in every column compared. So by default, columns with many missing cells
 #: are left out until this share of the rows has a value in all the others.
 _LEAST_COMPLETE_SHARE = 0.5
+#: Text without one of these operators is no condition, but most likely the name of a series.
+_COMPARISON = re.compile(r"[=<>]|\s(i?like|in|is|between)\b", re.IGNORECASE)
 
 
 def near_point(
@@ -48,8 +54,26 @@ def near_point(
     relaxer.note_unused_controls([*asked, *fixed])
     constraints = list(map(relaxer.respelled, asked))
     result = nearest(relaxer, constraints, fixed)
-    steps = (respelling_step(each, result.count) for each in constraints if each.typed)
+    pairs = zip(asked, constraints, strict=True)
+    steps = (respelling_step(typed, meant, result.count) for typed, meant in pairs if meant.typed)
     return replace(result, steps=tuple(steps))
+
+
+def find_row(table: Table, like: int | str) -> int:
+    """The number of the row that the user gave by its number, or by a condition that it meets."""
+    with suppress(ValueError):
+        return int(like)
+    condition = str(like)
+    if not _COMPARISON.search(condition):
+        raise UsageError(
+            f'{option("like")} takes a row\'s number or a condition, not "{like}"; '
+            f"for a series, name its column in {option('series')}"
+        )
+    if not (rows := least(narrow(table, condition, option("like")), [], 2)):
+        raise UsageError(f"{option('like')}: no row has {condition}")
+    if len(rows) > 1:
+        note(f"several rows have {condition}; comparing with the first, row {rows[0]}")
+    return rows[0]
 
 
 def like_row(

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from subtab_cli.columns.roles import label_column
 from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import DISTANCE_DECIMALS, Categories, Points
@@ -20,7 +22,7 @@ from subtab_cli.relaxation.levels import (
 )
 from subtab_cli.relaxation.results import AnswerOrder, Answers, RelaxationStep
 from subtab_cli.spelling import option
-from subtab_cli.table.predicates import And, Not
+from subtab_cli.table.predicates import SECONDS_PER_DAY, And, Interval, Not
 from subtab_cli.table.scans.fetch import Records, least_with_values, select_rows
 from subtab_cli.table.scans.value_counts import cell_sql
 from subtab_cli.table.table import Table
@@ -77,6 +79,18 @@ class Relaxer:
         if set(real) <= set(constraint.values):
             return constraint
         return replace(Constraint.of_values(column, real), typed=constraint.predicate)
+
+    def with_whole_days(self, constraint: Constraint) -> Constraint:
+        """A constraint in which a date stands for its whole day. In SQL it is only midnight."""
+        column = constraint.column
+        if column is None or not constraint.names_days or column.name in self.controls.fixed:
+            return constraint
+        cells = next(each for each in self.table.sample.cells if each.column.name == column.name)
+        if not (cells.values[np.isfinite(cells.values)] % SECONDS_PER_DAY).any():
+            return constraint
+        starts = (each.low for each in constraint.intervals)
+        days = [Interval.half_open(start, start + SECONDS_PER_DAY) for start in starts]
+        return Constraint.of_intervals(column, days)
 
     def partition(
         self, constraints: Sequence[Constraint], blame: str | None, *, required: bool = True
@@ -195,9 +209,9 @@ class Relaxer:
         return Relaxable(constraint, column, domain, weight, hierarchy=hierarchy, compression=scale)
 
 
-def respelling_step(constraint: Constraint, count: int) -> RelaxationStep:
-    (name,), after = compared_columns([constraint]), constraint.predicate.where
-    return RelaxationStep(name, constraint.asked.where, after, 0, None, count)
+def respelling_step(typed: Constraint, meant: Constraint, count: int) -> RelaxationStep:
+    (name,) = compared_columns([meant])
+    return RelaxationStep(name, typed.predicate.where, meant.predicate.where, 0, None, count)
 
 
 def compared_columns(constraints: Sequence[Constraint]) -> tuple[str, ...]:

@@ -16,12 +16,14 @@ from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.domains import DISTANCE_DECIMALS, Points
 from subtab_cli.hierarchy.reader import EmptyColumnError
 from subtab_cli.notes import note
+from subtab_cli.options.tah import is_informed
 from subtab_cli.relaxation.constraints import Constraint, conjunction, read_constraints
 from subtab_cli.relaxation.diagnosis import blame
 from subtab_cli.relaxation.levels import Generalization, Relaxable, has_value, mean_distance
 from subtab_cli.relaxation.nearest import nearest
 from subtab_cli.relaxation.relaxer import Controls, Relaxer, compared_columns, respelling_step
 from subtab_cli.relaxation.results import Relaxation, RelaxationStep
+from subtab_cli.relaxation.trimming import trimmed
 from subtab_cli.spelling import option
 from subtab_cli.table.queries.conjuncts import Conjunct
 from subtab_cli.table.scans.fetch import least, select_rows
@@ -49,10 +51,10 @@ def relax_where(relaxer: Relaxer, conjuncts: Sequence[Conjunct]) -> Relaxation:
     count, reason = _count(relaxer, asked)
     constraints, steps = list(asked), []
     for at, each in enumerate(asked if count < relaxer.controls.at_least else []):
-        if (real := relaxer.respelled(each)).typed:
-            constraints[at] = real
+        if (meant := relaxer.with_whole_days(relaxer.respelled(each))) is not each:
+            constraints[at] = meant
             count, _ = _count(relaxer, constraints)
-            steps.append(respelling_step(real, count))
+            steps.append(respelling_step(each, meant, count))
     if count >= relaxer.controls.at_least:
         query = relaxer.acceptable(constraints)
         answers = relaxer.rank(relaxer.table.filter(query), [], relaxer.controls.top, constraints)
@@ -123,10 +125,10 @@ def _widen(relaxer: Relaxer, constraints: Sequence[Constraint], reason: str | No
     levels = _pruned(table, relaxables, list(map(relaxer.levels, relaxables)), controls.at_least)
     counts, errors = _rate(table, relaxables, levels)
     best = _best(counts, errors, relaxables, controls)
-    wider = {
-        relaxable.constraint: own[at].constraint
-        for relaxable, own, at in zip(relaxables, levels, best, strict=True)
-    }
+    chosen = [own[at] for own, at in zip(levels, best, strict=True)]
+    if is_informed(relaxer.reader.options):
+        chosen = trimmed(table, relaxables, chosen)
+    wider = {each.constraint: own.constraint for each, own in zip(relaxables, chosen, strict=True)}
     query = relaxer.acceptable([wider.get(each, each) for each in constraints])
     count = int(counts[best])
     return Relaxation(
@@ -137,7 +139,7 @@ def _widen(relaxer: Relaxer, constraints: Sequence[Constraint], reason: str | No
         answers=relaxer.rank(relaxer.table.filter(query), relaxables, controls.top, fixed),
         compared=compared_columns(constraints),
         blame=reason,
-        steps=tuple(_steps(relaxables, levels, best, counts, controls.order)),
+        steps=tuple(_steps(relaxables, chosen, best, counts, controls.order)),
         shortfall=relaxer.shortfall(count, fixed, capped=controls.at_least <= counts.max()),
         sampled=any(each.domain.sampled for each in relaxables),
     )
@@ -208,7 +210,7 @@ def _in_order(candidates: Flags, relaxables: Sequence[Relaxable], order: Sequenc
 
 def _steps(
     relaxables: Sequence[Relaxable],
-    levels: Sequence[Levels],
+    chosen: Sequence[Generalization],
     best: Combination,
     counts: Ints,
     order: Sequence[str],
@@ -225,7 +227,7 @@ def _steps(
 
     while pending := [axis for axis, at in enumerate(best) if at != reached[axis]]:
         reached = after(axis := min(pending, key=priority))
-        relaxable, wider = relaxables[axis], levels[axis][best[axis]]
+        relaxable, wider = relaxables[axis], chosen[axis]
         yield RelaxationStep(
             column=relaxable.column.name,
             before=relaxable.constraint.predicate.where,

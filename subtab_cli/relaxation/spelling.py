@@ -17,6 +17,9 @@ _MOST_EDITS = 2
 #: If more values than this are equally near, the word does not say which was meant.
 _MOST_TIED = 5
 
+#: Spellings with their ranks. The least is the likeliest to be meant.
+Ranks = dict[str, tuple[int, ...]]
+
 
 def normalised(text: str) -> str:
     """Text without what is easily typed otherwise: case, accents, spaces and separators.
@@ -29,27 +32,46 @@ def normalised(text: str) -> str:
 
 def close_values(table: Table, column: Column, word: str) -> list[str]:
     """The values of a column that are spelled most like a word. It takes a scan."""
-    return similar_values(table, column, word, _MOST_CANDIDATES)
+    return similar_values(table, column, word, sorted(_words(word)), _MOST_CANDIDATES)
 
 
-def nearest_spellings(word: str, spellings: Sequence[str]) -> list[str]:
-    """The spellings with the least edit distance from a word, if they are near enough for a typo.
-
-    Many short codes are one edit apart, so ties go to the longest common prefix.
+def nearest_spellings(text: str, spellings: Sequence[str]) -> list[str]:
+    """The spellings that a text is a typo of, or else those that have all its words.
 
     >>> nearest_spellings("sfx", ["SMF", "SAX", "SFO"]), nearest_spellings("xxx", ["SFO"])
     (['SFO'], [])
+    >>> nearest_spellings("oil on canvas", ["Oil paint on canvas", "Oil and wax on canvas"])
+    ['Oil paint on canvas']
+    """
+    ranks = _typo_ranks(text, spellings) or _word_ranks(text, spellings)
+    best = min(ranks.values(), default=None)
+    nearest = [spelling for spelling, rank in ranks.items() if rank == best]
+    return nearest if len(set(map(normalised, nearest))) <= _MOST_TIED else []
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", fold(text)))
+
+
+def _word_ranks(text: str, spellings: Sequence[str]) -> Ranks:
+    """The spellings that have all the words of a text, in any order, by how many they add."""
+    typed = _words(text)
+    return {each: (len(own),) for each in spellings if typed and typed <= (own := _words(each))}
+
+
+def _typo_ranks(word: str, spellings: Sequence[str]) -> Ranks:
+    """The spellings that are near enough for a typo, by their edit distance from a word.
+
+    Many short codes are one edit apart, so ties go to the longest common prefix.
     """
     from rapidfuzz.distance import OSA, Prefix
 
     typed = normalised(word)
-    ranks = {}
+    ranks: Ranks = {}
     for spelling in spellings:
         own = normalised(spelling)
         allowed = min(max(len(typed), len(own)) // _CHARACTERS_PER_EDIT, _MOST_EDITS)
         if (edits := OSA.distance(typed, own, score_cutoff=allowed)) <= allowed:
             # Two letters in the wrong order are a likelier slip than a wrong letter.
             ranks[spelling] = edits, sorted(typed) != sorted(own), -Prefix.similarity(typed, own)
-    best = min(ranks.values(), default=None)
-    nearest = [spelling for spelling, rank in ranks.items() if rank == best]
-    return nearest if len(set(map(normalised, nearest))) <= _MOST_TIED else []
+    return ranks

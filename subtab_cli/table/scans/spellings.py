@@ -1,18 +1,30 @@
 """The values of a column that are spelled most like a word."""
 
+from collections.abc import Sequence
+
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.sql import literal
+from subtab_cli.table.sql import all_of, literal
 from subtab_cli.table.table import Table
 
+#: The likeness of a value that contains all of a word's parts. Most typos are a little nearer.
+_CONTAINING = 0.9
 
-def similar_values(table: Table, column: Column, word: str, limit: int) -> list[str]:
-    """The `limit` values nearest to a word by Jaro-Winkler, ignoring case and accents."""
+
+def similar_values(
+    table: Table, column: Column, word: str, parts: Sequence[str], limit: int
+) -> list[str]:
+    """The `limit` values nearest to a word by Jaro-Winkler, ignoring case and accents.
+
+    A value that contains all the word's `parts` counts as very near, and the shorter the nearer.
+    """
     plain = [f"lower(strip_accents(trim({text})))" for text in ("value", literal(word))]
+    has_parts = all_of(f"contains({plain[0]}, {literal(part)})" for part in parts)
+    by_parts = f"CASE WHEN {has_parts} THEN {_CONTAINING} - length(value) / 1e6 ELSE 0 END"
+    likeness = f"greatest(jaro_winkler_similarity({', '.join(plain)}), {by_parts})"
     top = f"ORDER BY likeness DESC, n DESC, value LIMIT {limit}"
     shards = table.engine.counted(
         table,
         f"SELECT {column.category} AS value FROM t",
-        f"SELECT value, n, jaro_winkler_similarity({', '.join(plain)}) AS likeness FROM counts "
-        f"WHERE trim(value) <> '' {top}",
+        f"SELECT value, n, {likeness} AS likeness FROM counts WHERE trim(value) <> '' {top}",
     )
     return [value for (value,) in table.engine.run(f"SELECT value FROM {shards} {top}")]
