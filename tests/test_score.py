@@ -116,6 +116,7 @@ def test_an_exact_score_stops_at_its_limit(monkeypatch, parquet):
 def test_an_exact_score_refuses_too_many_triples(monkeypatch, parquet):
     monkeypatch.setattr(score, "MOST_TRIPLES", 10)
     monkeypatch.setattr("subtab_cli.mining.lattice._MOST_TRIED", 0)
+    monkeypatch.setattr("subtab_cli.mining.coverage._COMMONEST", 2)
     cells = ", ".join(f"i >> {bit} & 1 AS c{bit}" for bit in range(6))
-    with pytest.raises(LimitError, match="over 10 triples"):
+    with pytest.raises(LimitError, match="or 10 triples"):
         subtab_cli.evaluate(parquet(f"SELECT {cells} FROM range(64) AS t(i)"), rows=[1, 2])

@@ -44,7 +44,7 @@ def described(lattice: Lattice, groups: Flags, budget: int) -> tuple[Ints, bool]
     """For each item, the number of rows in which it is part of a rule that lies within a group.
 
     Each line of `groups` marks the items of a group. Also returns whether the answer is
-    complete, since the search stops after `budget` frequent itemsets.
+    complete, since the search stops after `budget` frequent itemsets, or in too large a lattice.
     """
     items, search = len(lattice.items), _CoverageSearch(lattice, groups, budget)
     # A first search among the commonest items leaves little for the full search to do.
@@ -73,6 +73,9 @@ class _CoverageSearch:
             grown, wasted = [], 0
             while len(frontier.sets):
                 if self.budget < 0:
+                    return
+                if partners > _COMMONEST and self.lattice.too_large:
+                    self.budget = -1
                     return
                 chunk, frontier = frontier.take(slice(step)), frontier.take(slice(step, None))
                 wasted += int((~self.open[chunk.sets[:, 0]]).sum())

@@ -6,11 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
-from subtab_cli.errors import LimitError
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.items import Items, Thresholds
 from subtab_cli.options.amounts import TOLERANCE
-from subtab_cli.spelling import option
 
 #: After this many candidates were infrequent, counting all triples to prune better may pay,
 _PATIENCE = 100_000
@@ -29,7 +27,6 @@ class Lattice:
     def __init__(
         self, items: Items, thresholds: Thresholds, most_triples: float = math.inf
     ) -> None:
-        """A search that would count more than `most_triples` raises a LimitError instead."""
         self.items, self.thresholds, self._most_triples = items, thresholds, most_triples
         #: An itemset counts only if it has an anchor: a target item, or any if there is no target.
         self.anchor = np.array(
@@ -45,6 +42,8 @@ class Lattice:
             self.pairs[own[:, None], own] = 0
         #: For each pair, an upper bound on the support of its frequent supersets.
         self.reach = self.pairs
+        #: Whether pruning a long search would mean counting more than `most_triples` triples.
+        self.too_large = False
         self._wasted = 0
 
     def least(self, sets: Ints) -> Ints:
@@ -64,7 +63,7 @@ class Lattice:
         counts = self.supports(grown)
         frequent = counts >= least[parent]
         self._wasted += len(grown) - int(frequent.sum())
-        loose = self.reach is self.pairs and self._wasted > _PATIENCE
+        loose = self._can_tighten and self._wasted > _PATIENCE
         if loose and self._wasted > _WASTED_SHARE * self._triangles:
             self._tighten()
         return parent[frequent], grown[frequent], counts[frequent]
@@ -75,9 +74,9 @@ class Lattice:
 
     def prepare(self, candidates: int) -> bool:
         """Tighten `reach` at once if trying so many candidates would be slow. Says if it did."""
-        if worthwhile := self.reach is self.pairs and candidates > _MOST_TRIED:
+        if worthwhile := self._can_tighten and candidates > _MOST_TRIED:
             self._tighten()
-        return worthwhile
+        return worthwhile and not self.too_large
 
     def supports(self, sets: Ints) -> Ints:
         if sets.shape[1] == 1:
@@ -106,6 +105,10 @@ class Lattice:
         _, sets, counts = self.extend(pairs, among & (np.arange(len(among)) > pairs[:, 1:]))
         return sets, counts
 
+    @property
+    def _can_tighten(self) -> bool:
+        return self.reach is self.pairs and not self.too_large
+
     @cached_property
     def _linked(self) -> Flags:
         """Whether each item makes a frequent pair with each later one."""
@@ -123,10 +126,8 @@ class Lattice:
         reach, least = np.zeros_like(self.pairs), self._least.min()
         partners = [np.flatnonzero(own[:item] >= least) for item, own in enumerate(self.pairs)]
         if sum(len(others) ** 2 for others in partners) > self._most_triples:
-            raise LimitError(
-                f"an exact score would count over {self._most_triples:,} triples of bins; "
-                f"raise {option('min_support')} or choose fewer {option('columns')}"
-            )
+            self.too_large = True
+            return
         for item, others in enumerate(partners):
             if len(others) < 2:
                 continue

@@ -16,6 +16,8 @@ from subtab_cli.table.table import Sample
 
 #: The most items that a preview uses. Every pair is counted, so the cost grows with the square.
 MOST_ITEMS = 4000
+#: An estimate gives up rather than count more triples of items, which take about half a second.
+_MOST_TRIPLES = 15_000_000
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ def sample_scorer(
     most = MOST_ITEMS // 2 if rough else MOST_ITEMS
     likely = likely_items(coded, coded.size, thresholds, idle)
     kept = likely[:most] + [i for i in likely[most:] if i[0] in thresholds.targets]
-    scorer = Scorer(Lattice(sample_items(coded, kept), thresholds), alpha, exact=False)
+    scorer = Scorer(
+        Lattice(sample_items(coded, kept), thresholds, _MOST_TRIPLES), alpha, exact=False
+    )
     scorer.complete = len(kept) == len(likely)
     return scorer

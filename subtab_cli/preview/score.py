@@ -72,7 +72,8 @@ class Scorer:
         found, complete = described(self.lattice, groups, budget)
         if self.exact and not complete:
             raise LimitError(
-                f"an exact score would take over {EXACT_BUDGET:,} itemsets; "
+                f"an exact score would take over {EXACT_BUDGET:,} itemsets or "
+                f"{MOST_TRIPLES:,} triples; "
                 f"raise {option('min_support')}, lower {option('min_confidence')} "
                 f"or choose fewer {option('columns')}"
             )
