@@ -24,7 +24,7 @@ _SURPLUS = 1.1
 
 
 @dataclass(frozen=True)
-class Spread:
+class SpreadPlan:
     """Within the `spans` of the `files`, a `share` of the blocks of `block` rows is read."""
 
     files: Sequence[File]
@@ -50,7 +50,7 @@ class Spread:
         return f"{within} AND {drawn}::UBIGINT" if self.share < 1 else within
 
 
-def plan_spread(engine: Engine, files: Sequence[File], width: int, seed: int) -> Spread | None:
+def plan_spread(engine: Engine, files: Sequence[File], width: int, seed: int) -> SpreadPlan | None:
     """The rows to read of a table that is `width` columns wide, or None if it is not large."""
     footers = read_footers(engine, files)
     rows, size = sum(each.rows for each in footers), sum(each.bytes for each in footers)
@@ -66,7 +66,7 @@ def plan_spread(engine: Engine, files: Sequence[File], width: int, seed: int) ->
         spans = affordable_spans(engine, files, footers, width, seed)
     wanted = sample_size(width)
     share = wanted * _SURPLUS / sum(span.size for span in spans)
-    return Spread(files, spans, max(1, wanted // _BLOCKS), share, seed)
+    return SpreadPlan(files, spans, max(1, wanted // _BLOCKS), share, seed)
 
 
 def with_source_numbers(joined: Table, parts: Sequence[Table]) -> Table:

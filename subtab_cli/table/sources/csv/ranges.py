@@ -44,7 +44,7 @@ _MARGIN = 1 << 13
 
 
 @dataclass(frozen=True)
-class Range:
+class ParsedSpan:
     """The records that start in a span, as parsed from a `boundary` that may be `proved`."""
 
     span: Span
@@ -64,7 +64,7 @@ class RangeReader:
         self._bytes_read, self._lock = 0, Lock()
         self.outlines: dict[int, Outline] = {}
 
-    def ranges(self) -> list[Range]:
+    def ranges(self) -> list[ParsedSpan]:
         """The ranges in order. Raises `UnclearError` if they would not be a sample to trust."""
         spans = self._spans()
         self._open(span.file for span in spans)
@@ -77,7 +77,7 @@ class RangeReader:
             raise UnclearError
         return [each for each in found if each]
 
-    def prove(self, ranges: Iterable[Range]) -> bool:
+    def prove(self, ranges: Iterable[ParsedSpan]) -> bool:
         """Whether all the records of some ranges are surely rows of their files."""
         open_ = sorted({(each.span.file, each.boundary) for each in ranges if not each.proved})
 
@@ -123,15 +123,15 @@ class RangeReader:
                 else read_outline(self._engine, self._files[file], size, read, self._reading)
             )
 
-    def _proved(self, found: Range | None) -> Range | None:
+    def _proved(self, found: ParsedSpan | None) -> ParsedSpan | None:
         return found if found is None or found.proved else self._range(found.span, self._reach)
 
-    def _range(self, span: Span, reach: int) -> Range | None:
+    def _range(self, span: Span, reach: int) -> ParsedSpan | None:
         """None if the quotes around a span leave its records unclear."""
         layout = self.outlines[span.file].layout
         start, stop = max(span.start, layout.start), min(span.stop, layout.end)
         if start >= stop:
-            return Range(span, start, True, [])
+            return ParsedSpan(span, start, True, [])
         first = max(layout.start, start - NEAR - _MARGIN)
         try:
             block = self._read(span.file, first, min(stop + _MARGIN, layout.end))
@@ -151,7 +151,7 @@ class RangeReader:
             records = body.records(boundary, start, stop)
         except UnclearError:
             return None
-        return Range(span, boundary, proved, _rows_among(records, layout))
+        return ParsedSpan(span, boundary, proved, _rows_among(records, layout))
 
     def _read(self, file: int, start: int, stop: int) -> bytes:
         with self._lock:

@@ -10,7 +10,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.csv.boundaries import UnclearError
 from subtab_cli.table.sources.csv.dialect import Layout
 from subtab_cli.table.sources.csv.outline import excerpt_file
-from subtab_cli.table.sources.csv.ranges import Range, RangeReader
+from subtab_cli.table.sources.csv.ranges import ParsedSpan, RangeReader
 from subtab_cli.table.sources.csv.read import read_delimited
 from subtab_cli.table.sources.files.encoding import as_utf8
 from subtab_cli.table.sources.files.kinds import refuse_foreign_options
@@ -36,7 +36,7 @@ def read_spread(
         return None
     refuse_foreign_options(reading, {"delimited"}, name)
 
-    def form(each: Range) -> tuple[Layout, object]:
+    def form(each: ParsedSpan) -> tuple[Layout, object]:
         layout = reader.outlines[each.span.file].layout
         return replace(layout, start=0, end=0), files[each.span.file].partitions
 
@@ -65,7 +65,7 @@ def read_spread(
     )
 
 
-def _text(ranges: Sequence[Range], layout: Layout) -> bytes:
+def _text(ranges: Sequence[ParsedSpan], layout: Layout) -> bytes:
     """The records one after another. The last of a file may have no line end."""
     newline, records = layout.newline.encode(), (own for each in ranges for own in each.records)
     return b"".join(own if own.endswith(b"\n") else own.rstrip(b"\r") + newline for own in records)
