@@ -1,6 +1,6 @@
 """Every command and method, through the command line and from Python, on tables of every shape.
 
-With no flag it times the commands on small, long, wide and high-cardinality tables.
+With no flag it times the commands on small, long and high-cardinality tables.
 """
 
 import shlex
@@ -11,7 +11,7 @@ from pathlib import Path
 from common import SUBTAB, arguments, flights, made, print_table, run_once, side_by_side
 
 FEATURES = ["preview", "reading", "steps", "rules", "profiling", "report", "check", "tah"]
-FEATURES += ["summarize", "patterns", "cluster"]
+FEATURES += ["summarize", "patterns", "cluster", "large", "databases", "explore"]
 #: The methods beside the defaults. Those that search until their time is up get one second.
 BUDGETED = ["ran", "mab", "greedy", "semi-greedy", "embdi"]
 METHODS = {
@@ -28,12 +28,15 @@ def commands(options):
     """For each job, its arguments before the source, and the same call from Python."""
     vectors = options.work / "vectors.parquet"
     return {
-        "subtable": ([], "subtable(path)"),
+        "subtable": (["subtable"], "subtable(path)"),
         "evaluate": (["evaluate", "--rows", "1,2,3"], "evaluate(path, rows=[1, 2, 3])"),
         "bin": (["bin"], "bin(path)"),
         "embed": (["embed", "-o", vectors], "embed(path)"),
         "rules": (["rules"], "rules(path)"),
         "profile": (["profile"], "profile(path)"),
+        "drivers": (["drivers", "--target", "c0"], "drivers(path, target='c0')"),
+        "diff": (["diff", "--split", "c2 > 12"], "diff(path, split='c2 > 12')"),
+        "rows": (["rows"], f"rows(path, '{options.work}/rows.csv')"),
         "check": (["check"], "check(path)"),
         "check --learn": (["check", "--learn"], "learn_checks(path)"),
         "tah build": (["tah", "build"], "tah_build(path)"),
@@ -59,10 +62,10 @@ def orders(options, rows, columns=12, suffix="parquet"):
 def distinct(options, rows, suffix="parquet"):
     """Keys and floats that hardly ever repeat."""
     query = (
-        "SELECT i AS id, md5(i::VARCHAR) AS token, hash(i, 1) / 2e19 AS x, "
-        f"ln(hash(i, 2)) + i % 3 AS y, 'g' || i % 3 AS kind FROM range({rows}) t(i)"
+        "SELECT i AS id, md5(i::VARCHAR) AS token, hash(i, 1) / 2e19 AS c0, "
+        f"ln(hash(i, 2)) + i % 3 - 31 AS c2, 'g' || i % 3 AS kind FROM range({rows}) t(i)"
     )
-    return made(options, f"distinct{rows}.{suffix}", query)
+    return made(options, f"keys{rows}.{suffix}", query)
 
 
 def timed(options, command):
@@ -71,12 +74,22 @@ def timed(options, command):
 
 def shapes(options):
     tables = [orders(options, 1000), orders(options, 300_000), orders(options, 3_000_000)]
-    tables += [orders(options, 20_000, 30), orders(options, 20_000, 300)]
     tables += [distinct(options, 1_000_000)]
     for name, (words, _) in commands(options).items():
         times = [timed(options, [SUBTAB, *words, path]).seconds for path in tables]
-        growth = (f"{times[2] / times[1]:.1f}", f"{times[4] / times[3]:.1f}")
-        yield name, *(f"{seconds:.2f}" for seconds in times), *growth
+        yield name, *(f"{seconds:.2f}" for seconds in times), f"{times[2] / times[1]:.1f}"
+
+
+def widths(options):
+    tables = [orders(options, 5000, columns) for columns in (250, 2500)]
+    for name, (words, _) in commands(options).items():
+        narrow = timed(options, [SUBTAB, *words, tables[0]])
+        try:
+            wide = timed(options, [SUBTAB, *words, tables[1]])
+        except RuntimeError as error:
+            yield name, narrow, str(error).rpartition("subtab: ")[2].strip(), ""
+        else:
+            yield name, narrow, wide, f"{wide.seconds / narrow.seconds:.1f}"
 
 
 def interfaces(options):
@@ -103,7 +116,11 @@ def under_a_limit(options, copies=10):
     """The 60M rows are one file of 6M named ten times. Each answer is compared with no limit's."""
     tables = [[distinct(options, 20_000_000)], [flights(options)] * copies]
     for name, (words, _) in commands(options).items():
-        yield name, *(outcome(options, [SUBTAB, *words, *paths]) for paths in tables)
+        on_flights = [
+            word.replace("c0", "dep_delay").replace("c2", "hour") for word in map(str, words)
+        ]
+        pairs = zip((words, on_flights), tables, strict=True)
+        yield name, *(outcome(options, [SUBTAB, *own, *paths]) for own, paths in pairs)
     yield (
         "rules --basket",
         *(
@@ -116,7 +133,9 @@ def under_a_limit(options, copies=10):
 
 
 def outcome(options, command):
-    suffix = "parquet" if "embed" in command else "toml" if "--learn" in command else "json"
+    suffix = (
+        "parquet" if command[1] in ("embed", "rows") else "toml" if "--learn" in command else "json"
+    )
     answers = []
     for limit in ([], ["--memory-limit", "500MB"]):
         (path := options.work / f"answer.{suffix}").unlink(missing_ok=True)
@@ -132,12 +151,15 @@ if __name__ == "__main__":
     options = arguments(
         __doc__,
         interfaces="time Parquet, CSV, a pipe and the Python API instead",
+        wide="time tables of 250 and 2,500 columns instead",
         methods="time the other methods instead",
         memory="measure peak memory under --memory-limit 500MB instead",
         targets="run each feature's own benchmark, beside its peers, instead",
     )
     if options.interfaces:
         print_table(["Seconds", "Parquet", "CSV", "Pipe", "Python"], interfaces(options))
+    elif options.wide:
+        print_table(["Command", "5,000 x 250", "5,000 x 2,500", "Ratio"], widths(options))
     elif options.methods:
         print_table(["Seconds", "1,000 x 12", "300,000 x 12"], methods(options))
     elif options.memory:
@@ -148,6 +170,5 @@ if __name__ == "__main__":
             print(f"## {feature}\n", flush=True)
             subprocess.run([sys.executable, Path(__file__).with_name(f"{feature}.py"), *rest])
     else:
-        sizes = ["1,000 x 12", "300,000 x 12", "3M x 12", "20,000 x 30", "20,000 x 300"]
-        header = ["Seconds", *sizes, "1M distinct", "10x rows", "10x columns"]
-        print_table(header, shapes(options))
+        sizes = ["1,000 x 12", "300,000 x 12", "3M x 12", "1M distinct"]
+        print_table(["Seconds", *sizes, "10x rows"], shapes(options))

@@ -9,10 +9,9 @@ SHAPES = {
         + ", ".join(f"ln(hash(i, {at} * i + 1) / 1e19 + 1e-9) AS x{at}" for at in range(31))
         + " FROM range(250000) AS r(i)",
     ),
-    "1,000,000 distinct strings": (
-        "strings.parquet",
-        "SELECT md5(i::VARCHAR)[:8] || ' ' || md5(i::VARCHAR)[9:14 + i % 9] AS name "
-        "FROM range(1000000) AS r(i)",
+    "5,000,000 distinct strings and floats": (
+        "strings_floats.parquet",
+        "SELECT md5(i::VARCHAR) AS s, hash(i, 1) / 2e19 AS x FROM range(5000000) AS r(i)",
     ),
 }
 
@@ -20,11 +19,9 @@ SHAPES = {
 def timings(options):
     parquet, csv = flights(options), flights(options, suffix="csv")
     pb, duckdb = peer(options, "pb"), peer(options, "duckdb")
-    jobs = {
-        "6M x 19, Parquet": (parquet, "pb scan", [pb, "scan", parquet]),
-        "6M x 19, CSV": (csv, "SUMMARIZE", [duckdb, "-c", f"SUMMARIZE FROM '{csv}'"]),
-    }
-    paths = {name: made(options, *shape) for name, shape in SHAPES.items()}
+    jobs = {"6M x 19, beside pb": (parquet, "pb scan", [pb, "scan", parquet])}
+    paths = {"6M x 19, Parquet": parquet, "6M x 19, CSV": csv}
+    paths |= {name: made(options, *shape) for name, shape in SHAPES.items()}
     paths["1,472 x 788"] = options.data / "tables" / "wide_helpfull.parquet"
     for name, path in paths.items():
         jobs[name] = (path, "SUMMARIZE", [duckdb, "-c", f"SUMMARIZE FROM '{path}'"])

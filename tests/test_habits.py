@@ -1,9 +1,7 @@
 """What is written the same way in every command."""
 
 import pytest
-from helpers import PENGUINS
-
-from subtab_cli.cli.app import COMMANDS
+from helpers import PENGUINS, ROOT
 
 
 @pytest.mark.parametrize(
@@ -95,4 +93,6 @@ def test_each_listed_condition_is_a_line_that_selects_its_rows(subtab, parquet, 
 
 def test_help_lists_every_command_under_a_use(subtab):
     lines = subtab("--help").out.splitlines()
-    assert {line.split()[0] for line in lines if line.startswith("  ")} >= set(COMMANDS)
+    assert {line.split()[0] for line in lines if line.startswith("  ")} >= {
+        path.stem for path in (ROOT / "subtab_cli" / "cli" / "commands").glob("[a-z]*.py")
+    }

@@ -4,7 +4,6 @@ import os
 import sys
 from importlib import import_module
 from itertools import pairwise
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -13,7 +12,6 @@ import click
 from subtab_cli.errors import UsageError, did_you_mean
 from subtab_cli.version import __version__
 
-COMMANDS = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
 DEFAULT = "subtable"
 #: The commands by their use, as help lists them.
 USES = {
@@ -22,6 +20,7 @@ USES = {
     "Select rows, and gate them in CI": ("rows", "relax", "check"),
     "Build on the methods": ("bin", "tah", "embed", "evaluate"),
 }
+COMMANDS = sorted(name for names in USES.values() for name in names)
 
 _HELP = """\b
 Example: subtab flights.parquet
@@ -50,8 +49,7 @@ class _Commands(click.Group):
         width = max(map(len, COMMANDS))
         for use, names in USES.items():
             with formatter.section(use):
-                own = (name for name in names if name in COMMANDS)
-                formatter.write_dl([(name.ljust(width), _module(name).__doc__) for name in own])
+                formatter.write_dl([(name.ljust(width), _module(name).__doc__) for name in names])
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if args and args[0] in ("--version", "--completion", "--complete"):
