@@ -7,7 +7,7 @@ MASK = "***"
 # `pathlib` turns the two slashes of a URL into one, so one is enough here.
 _SCHEME = r"\b[a-z][a-z0-9+.-]+:/{1,2}"
 # People paste passwords with `/`, `@` or spaces in them. A colon before a port starts no password.
-_PORT = r"\d+(?:[?:\s]|$|/(?![^/\s@]+@\w))"
+_PORT = r"\d+(?:\?(?![^/\s=]*@)|[:\s]|$|/(?![^/\s@]+@\w))"
 _USER_INFO = rf"({_SCHEME})(?:[^/\s:@]*:(?!{_PORT}|\s)[^\n@]*@(?:[^/\s]*@)?|[^/\s?]*@)"
 # A query string may hold spaces too, so it runs to its last parameter on the line. Outside HTTP,
 # a `?` with no parameter after it belongs to a glob.
@@ -52,4 +52,6 @@ def redact_url(url: str) -> str:
     """
     if "://" not in url:
         return url
-    return re.sub(r"\0", " ", redact(re.sub(r"\s", "\0", url)))
+    # In a message, a space or a quote ends a URL. Here they are hidden as control characters.
+    hidden = re.sub(r"\s", " ", url).translate(str.maketrans(" '\"", "\0\1\2"))
+    return redact(hidden).translate(str.maketrans("\0\1\2", " '\""))
