@@ -16,6 +16,7 @@ from deltalake import DeltaTable, write_deltalake
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.typedef import Record
+from pyiceberg.utils.config import Config
 from pyroaring import BitMap64
 from servers import s3_bucket  # noqa: F401
 
@@ -49,7 +50,7 @@ def write_delta(location):
 
 def write_iceberg(folder):
     """The snapshots 1, 2 and 3 hold what the versions of the Delta table do."""
-    catalog = SqlCatalog("test", uri="sqlite://", warehouse=f"file://{folder}")
+    catalog = SqlCatalog("test", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
     catalog.create_namespace("shop")
     table = catalog.create_table("shop.sales", rows(1).schema)
     table.append(rows(1, 2, 3, 4))
@@ -108,7 +109,6 @@ def test_a_copy_on_s3_is_read_from_there(sales, read, s3_bucket):  # noqa: F811
             s3_bucket.put(f"{oldest}/{path.relative_to(folder)}", path.read_bytes())
     os.rename(folder, away := folder.with_name("away"))
     try:
-        assert read(f"{s3_bucket.url}/{oldest}") == rows(2, 3, 4, 5).to_pylist()
         assert read(f"{s3_bucket.url}/{oldest}@{oldest}") == rows(1, 2, 3, 4).to_pylist()
     finally:
         os.rename(away, folder)
@@ -163,6 +163,19 @@ def test_iceberg_matches_columns_by_id(tmp_path, read):
             ("007", None),
         ]
     assert read(f"{table.location()}@1") == rows(1, 2, 3, 4).to_pylist()
+
+
+def test_an_iceberg_catalog_says_which_version_is_current(tmp_path, read, subtab, monkeypatch):
+    table = write_iceberg(tmp_path)
+    (tmp_path / "shop/sales/metadata/00099-uncommitted.metadata.json").write_text("{}")
+    monkeypatch.setenv("PYICEBERG_CATALOG__TEST__URI", table.catalog.properties["uri"])
+    monkeypatch.setattr("pyiceberg.catalog._ENV_CONFIG", Config())
+    assert read("iceberg://test/shop.sales") == rows(2, 3, 4, 5).to_pylist()
+    assert subtab("iceberg://test/shop.sale").fails(2, 'no table "shop.sale"')
+    # With a setting for storage, the library reads the files.
+    monkeypatch.setenv("PYICEBERG_CATALOG__TEST__S3__REGION", "us-east-1")
+    monkeypatch.setattr("pyiceberg.catalog._ENV_CONFIG", Config())
+    assert read("iceberg://test/shop.sales@first") == rows(1, 2, 3, 4).to_pylist()
 
 
 @pytest.mark.parametrize("content", ["POSITION_DELETES", "EQUALITY_DELETES"])

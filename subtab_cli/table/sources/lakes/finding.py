@@ -13,13 +13,18 @@ from subtab_cli.table.sources.files.listing import Store, name_of, table_format
 from subtab_cli.table.sources.files.paths import local_path, protocol_of
 from subtab_cli.table.storage.file import File
 
+#: The scheme of iceberg://CATALOG/NAMESPACE.TABLE.
+CATALOG = "iceberg"
 #: A remote name with one of these is not worth the requests that would show it to be no table.
 _FILES = re.compile(r"[*?]|\.(parquet|csv|tsv|jsonl|gz|zst|xlsx)$")
 
 
 @dataclass(frozen=True)
 class Lake:
-    """A table in the folder `root`. `version` is what followed an @ in its `name`."""
+    """A table in the folder `root`. `version` is what followed an @ in its `name`.
+
+    With the protocol `CATALOG`, `root` is instead the name of a catalog and that of a table in it.
+    """
 
     format: str
     name: str
@@ -57,6 +62,9 @@ def find_lake(engine: Engine, source: Any) -> Lake | None:
     protocol = protocol_of(source)
     if protocol == "file":
         return _find(Store(), "file", local_path(source), name_of(source))
+    if protocol == CATALOG:
+        path, _, version = source.partition("://")[2].partition("@")
+        return Lake("Iceberg", source, Store(), protocol, Path(path), version or None)
     if protocol in (None, "http", "https") or _FILES.search(key := source.partition("://")[2]):
         return None
     from subtab_cli.table.sources.files.remote import opened_bucket

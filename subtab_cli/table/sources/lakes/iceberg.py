@@ -1,4 +1,4 @@
-"""An Iceberg table in a folder, through `pyiceberg`. No catalog is asked."""
+"""An Iceberg table in a folder or in a catalog, through `pyiceberg`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import fsspec
+from pyiceberg.catalog import load_catalog
 from pyiceberg.catalog.noop import NoopCatalog
+from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError
 from pyiceberg.expressions import AlwaysTrue
 from pyiceberg.io.fsspec import FsspecFileIO, FsspecInputFile
 from pyiceberg.io.pyarrow import ArrowScan, schema_to_pyarrow
@@ -20,11 +22,14 @@ from pyiceberg.table.snapshots import Snapshot, ancestors_of
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sources.columnar.arrow import read_batches
-from subtab_cli.table.sources.lakes.finding import Lake, data_file
+from subtab_cli.table.sources.lakes.finding import CATALOG, Lake, data_file
 from subtab_cli.table.sources.lakes.in_place import DataFiles
 from subtab_cli.table.storage.file import File
 from subtab_cli.table.table import Table
 from subtab_cli.words import listing
+
+#: A catalog's settings for storage, such as an endpoint or credentials, start with one of these.
+_STORAGE_SETTINGS = ("s3.", "client.", "gcs.", "adls.", "hdfs.", "hf.")
 
 
 class _Files(FsspecFileIO):
@@ -50,11 +55,8 @@ class _Files(FsspecFileIO):
 
 
 def read_iceberg(engine: Engine, lake: Lake) -> Table | DataFiles:
-    io = _Files(engine, lake.location(lake.root))
-    location = lake.location(lake.metadata or _current_metadata(lake, io))
-    metadata = FromInputFile.table_metadata(io.new_input(location))
-    io.recorded_root = metadata.location
-    table = StaticTable((lake.name,), metadata, location, io, NoopCatalog("none"))
+    table = _from_catalog(engine, lake) if lake.protocol == CATALOG else _from_folder(engine, lake)
+    io, metadata = table.io, table.metadata
     snapshot_id = None if lake.version is None else _snapshot(table, lake).snapshot_id
     scan = table.scan(snapshot_id=snapshot_id)
     snapshot = scan.snapshot()
@@ -62,7 +64,7 @@ def read_iceberg(engine: Engine, lake: Lake) -> Table | DataFiles:
     manifests = snapshot.manifests(io)[::-1] if snapshot else []
     tasks = list(ManifestGroupPlanner(metadata, io).plan_files(manifests))
     schema = schema_to_pyarrow(scan.projection(), include_field_ids=False)
-    if _is_plain(table, tasks):
+    if isinstance(io, _Files) and _is_plain(table, tasks):
         return DataFiles([io.file(task.file.file_path) for task in tasks], schema)
     reader = ArrowScan(metadata, io, scan.projection(), AlwaysTrue())
 
@@ -72,6 +74,31 @@ def read_iceberg(engine: Engine, lake: Lake) -> Table | DataFiles:
             yield from (batch.cast(schema) for batch in reader.to_record_batches([task]))
 
     return read_batches(engine, schema, batches(), lake.name)
+
+
+def _from_folder(engine: Engine, lake: Lake) -> StaticTable:
+    io = _Files(engine, lake.location(lake.root))
+    location = lake.location(lake.metadata or _current_metadata(lake, io))
+    metadata = FromInputFile.table_metadata(io.new_input(location))
+    io.recorded_root = metadata.location
+    return StaticTable((lake.name,), metadata, location, io, NoopCatalog("none"))
+
+
+def _from_catalog(engine: Engine, lake: Lake) -> StaticTable:
+    """The table as its catalog has it. The catalog is one that `pyiceberg` is configured with."""
+    if len(lake.root.parts) < 2:
+        raise UsageError(f"{lake.name} names no table; write {CATALOG}://CATALOG/NAMESPACE.TABLE")
+    name, *path = lake.root.parts
+    # A SQL catalog would otherwise create its own tables in a database that lacks them.
+    catalog = load_catalog(name, init_catalog_tables="false")
+    try:
+        table = catalog.load_table(".".join(path))
+    except (NoSuchTableError, NoSuchNamespaceError):
+        raise UsageError(f'no table "{".".join(path)}" in the catalog {name}') from None
+    # Only the library can use the catalog's own settings, so it must then read the rows too.
+    has_settings = any(key.startswith(_STORAGE_SETTINGS) for key in table.io.properties)
+    io = table.io if has_settings else _Files(engine, table.location().rstrip("/"))
+    return StaticTable(table.name(), table.metadata, table.metadata_location, io, catalog)
 
 
 def _is_plain(table: StaticTable, tasks: Sequence[FileScanTask]) -> bool:
