@@ -91,6 +91,7 @@ LOOSE = [
     ("NULL, NULL, 1, 2", "BIGINT", [None, None, "1", "2"]),
     ("1, 2, 2.5, 3", "DOUBLE", ["1.0", "2.0", "2.5", "3.0"]),
     ("1, 2, 'n/a', ''", "VARCHAR", ["1", "2", "n/a", ""]),
+    ("'n/a', '', 1, 2, 2.5, 3, x'ff'", "VARCHAR", ["n/a", "", "1", "2", "2.5", "3", "\\xff"]),
     ("0.5, 1.5, 9007199254740993, 1", "VARCHAR", ["0.5", "1.5", "9007199254740993", "1"]),
     ("x'00ff', NULL, x'01', x''", "BLOB", ["\\x00\\xFF", None, "\\x01", ""]),
     ("'é', x'ff', 1, CAST(x'e9' AS TEXT)", "VARCHAR", ["é", "\\xff", "1", "\\xe9"]),
@@ -117,6 +118,12 @@ def test_sqlite_gives_a_preview_only_the_rows_of_the_sample(tmp_path, step):
     with open_table(path, {}, need=Need.SAMPLE) as table, open_table(path, {}) as whole:
         assert (table.size, table.filter('id = "#row"').size) == (40_000, 30_000)
         assert list(table.sample.rows) == list(whole.sample.rows)
+
+
+def test_sqlite_does_not_list_the_storage_of_a_search_index(tmp_path, subtab):
+    script = "CREATE TABLE a (x); CREATE TABLE f_old (x); CREATE VIRTUAL TABLE f USING fts5(x)"
+    listed = subtab(write_sqlite(tmp_path / "a.db", script), "-f", "json").json["tables"]
+    assert [each["name"] for each in listed] == ["a", "f", "f_old"]
 
 
 def test_sqlite_shows_what_is_committed_to_its_log_and_refuses_damage(tmp_path, subtab):

@@ -144,7 +144,8 @@ class Engine:
                 self.protocols[protocol] = file_system(protocol)
             except (ImportError, ValueError) as error:
                 raise UsageError(
-                    f"cannot read {protocol}:// ({error}); s3 and https need the extra `remote`"
+                    f"cannot read {protocol}:// ({error}); s3 and https need the extra `remote`, "
+                    "a server needs its ADBC driver, and a SQLite file needs only its path"
                 ) from error
             self.connection.register_filesystem(self.protocols[protocol])
         return self.protocols[protocol]

@@ -20,8 +20,8 @@ class CatalogEntry:
     is_view: bool = False
     #: Whether the database finds it by the last part of its path alone.
     is_default: bool = True
-    #: A partition is read only if it is named, since its rows are those of another table.
-    is_partition: bool = False
+    #: Whether it stores a part of another table, as a partition does. It is then not listed.
+    is_part: bool = False
 
     @property
     def name(self) -> str:
@@ -41,6 +41,7 @@ class Pushdown:
     columns: Sequence[str] | None = None
     #: SQL on the database's `operands`.
     condition: str | None = None
+    #: What is needed of the rows that meet the condition.
     need: Need = Need.ALL_ROWS
     seed: int = 0
 
@@ -76,7 +77,7 @@ class Database(ABC):
 
     @abstractmethod
     def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
-        """The selected rows, each with the number that it has in the whole table."""
+        """The selected rows, with their numbers in the whole table unless those are costly."""
 
     def query(self, query: str) -> Table | None:
         """The result of a user's query, if the database is a server, which runs it itself."""
@@ -101,7 +102,7 @@ class Database(ABC):
         if not (entries := self.entries()):
             raise InputError(f"{self.name} holds no table")
         if (wanted := self.named_table or wanted) is None:
-            entries = [entry for entry in entries if not entry.is_partition]
+            entries = [entry for entry in entries if not entry.is_part]
             tables = [entry for entry in entries if not entry.is_view]
             if len(tables) != 1:
                 raise SeveralTablesError(Contents(self.name, tuple(map(self.size, entries))))

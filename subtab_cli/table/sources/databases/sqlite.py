@@ -32,6 +32,8 @@ from subtab_cli.table.table import Table
 _BATCH_CELLS = 40_000
 #: The byte of the header that is 2 if the database has a write-ahead log.
 _JOURNAL_MODE = 18
+#: A full-text or R*Tree table keeps its data in tables that add one of these to its name.
+_SHADOWS = "config content data docsize idx node parent rowid segdir segments stat".split()  # noqa: SIM905
 _TEMPORAL = [each for each in FORMATS if each.usual and kind_of(each.type).temporal]
 _DECLARED = {"INT": "int64", "CHAR": "string", "TEXT": "string", "REAL": "double", "BLOB": "binary"}
 
@@ -56,11 +58,17 @@ class SQLiteFile(Database):
 
     def entries(self) -> list[CatalogEntry]:
         found = self._run(
-            "SELECT name, rootpage = 0 FROM sqlite_master WHERE type IN ('table', 'view') "
-            "AND name NOT GLOB 'sqlite_*' ORDER BY name"
+            "SELECT name, rootpage = 0, sql LIKE 'CREATE VIRTUAL%' FROM sqlite_master "
+            "WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name"
         )
-        # A virtual table has no pages either. It runs a module's code, so it counts as a view.
-        return [CatalogEntry(("main", name), is_view=bool(is_view)) for name, is_view in found]
+        shadows = {
+            f"{name}_{end}" for name, _, is_virtual in found if is_virtual for end in _SHADOWS
+        }
+        # A virtual table has no pages, as a view has none. It runs a module's code, so it is one.
+        return [
+            CatalogEntry(("main", name), bool(is_view), is_part=name in shadows)
+            for name, is_view, _ in found
+        ]
 
     def column_names(self, entry: CatalogEntry) -> list[str]:
         return list(self._declared(entry))
@@ -163,12 +171,17 @@ def _batches(cursor: sqlite3.Cursor, names: list[str], types: list[Any]) -> Iter
     """The rows as at least one batch. A type changes only if the values of a batch need that."""
     size = max(1, _BATCH_CELLS // len(names))
     later = iter(lambda: cursor.fetchmany(size), [])
+    has_text = [False] * len(names)
     for at, rows in enumerate(chain([cursor.fetchmany(size)], later)):
         arrays = _arrays_like(rows, types) if at else None
         if arrays is None:
             columns = zip(*rows, strict=True) if rows else [()] * len(names)
-            arrays = list(map(_array, columns, types))
+            arrays = list(map(_array, columns, types, has_text))
         types = [array.type for array in arrays]
+        has_text = [
+            had or (array.type == "string" and array.null_count < len(array))
+            for had, array in zip(has_text, arrays, strict=True)
+        ]
         yield pyarrow.record_batch(arrays, names=names)
 
 
@@ -188,8 +201,10 @@ def _arrays_like(rows: list[Any], types: list[Any]) -> list[Any] | None:
         return None
 
 
-def _array(values: Sequence[Any], before: Any) -> Any:
+def _array(values: Sequence[Any], before: Any, has_text: bool = False) -> Any:
     """The values in the type that the column had `before`, if that holds them, or in their own.
+
+    A column that `has_text` stays text, since each change of type costs a scratch file.
 
     >>> _array([1, 2.5], "int64").to_pylist(), _array([1, "a", b"\\xff"], "int64").to_pylist()
     ([1.0, 2.5], ['1', 'a', '\\\\xff'])
@@ -197,9 +212,11 @@ def _array(values: Sequence[Any], before: Any) -> Any:
     try:
         # Arrow must infer the type: told that it is an integer, it would cut 2.5 to 2.
         array = pyarrow.array(values, from_pandas=False)
-        if array.type == "null" or (array.type == "int64" and before == pyarrow.float64()):
-            return array.cast(before)
-        if array.type != "binary" or str not in map(type, values):
+        takes_integers = has_text or before == pyarrow.float64()
+        if array.type == "null" or (array.type == "int64" and takes_integers):
+            array = array.cast(before)
+        hides_text = array.type == "binary" and str in map(type, values)
+        if array.type == "string" or not (has_text or hides_text):
             return array
     except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError):
         pass
