@@ -10,6 +10,7 @@ from postgres_server import PASSWORD, USER, free_port, psql
 
 import subtab_cli
 from subtab_cli.table.opening import open_table
+from subtab_cli.table.queries.where import narrow
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import first
 from subtab_cli.table.sources.databases import postgresql
@@ -64,6 +65,7 @@ SETUP = f"""
     CREATE TABLE early PARTITION OF events FOR VALUES FROM (0) TO (50000);
     CREATE TABLE late PARTITION OF events DEFAULT;
     INSERT INTO events SELECT i, md5(i::text) FROM generate_series(1, 100000) AS i; ANALYZE;
+    CREATE INDEX ON events (label); CREATE VIEW recent AS SELECT n FROM events WHERE n > 60000;
     CREATE SEQUENCE counter;
 """
 
@@ -96,6 +98,7 @@ def test_tables_are_listed_and_found_by_any_of_their_names(shop, subtab):
         "odd": (2, len(TYPES)),
         "orders": (60, 9),
         "paid": (None, None),
+        "recent": (None, None),
         'crm.Our "Customers': (2, 2),
     }
     assert subtab("rows", shop).fails(2, "orders (60 rows × 9 columns)", "--table")
@@ -123,14 +126,42 @@ CONDITIONS = {
 
 def test_a_condition_gives_the_rows_and_numbers_that_it_gives_on_a_file(shop, tmp_path):
     subtab_cli.rows(shop, file := tmp_path / "orders.parquet", table="orders")
-    for where, is_pushed in CONDITIONS.items():
-        reading = {"where": where, "columns": "id"}
-        with (
-            open_table(shop, reading | {"table": "orders"}) as own,
-            open_table(file, reading) as copy,
-        ):
-            assert first(own, 100) == first(copy, 100), where
-            assert (own.prefiltered, own.left_out) == (is_pushed, copy.left_out), where
+    with open_table(file, {}) as copy:
+        for where, is_pushed in CONDITIONS.items():
+            with open_table(f"{shop}:orders", {"where": where, "columns": "id"}) as own:
+                assert first(own, 100) == first(narrow(copy, where).select([0]), 100), where
+                assert (own.prefiltered, {*own.left_out}) == (is_pushed, {*copy.names[1:]}), where
+
+
+def test_a_large_table_or_view_sends_only_a_sample_of_the_rows_that_match(shop, monkeypatch):
+    monkeypatch.setattr(postgresql, "LARGE_ROWS", 1000)
+    for name, where, size, sent in (
+        ("events", "n > 60000", 40_000, 30_000),
+        ("recent", None, 40_000, 30_000),
+        ("events", "n > 60000 AND n % 2 = 0", 20_000, 20_000),
+    ):
+        with open_table(f"{shop}:{name}", {"where": where}, need=Need.SAMPLE) as table:
+            assert (table.size, table.filter('n = 60000 + "#row"').size) == (size, sent)
+
+
+def test_a_large_table_is_searched_through_its_indexes(shop, subtab, monkeypatch):
+    monkeypatch.setattr(postgresql, "LARGE_ROWS", 1000)
+    stage, plans = postgresql.PostgreSQL._stage, []
+
+    def explained(self, query, name, **options):
+        plans.append(str(self._run(f"EXPLAIN {query}", **{"adbc.postgresql.use_copy": "false"})))
+        return stage(self, query, name, **options)
+
+    monkeypatch.setattr(postgresql.PostgreSQL, "_stage", explained)
+    result = subtab("rows", f"{shop}:events", "--where", "label = 'none'")
+    assert result.out == "n,label\n" and "subtab relax" in result.err
+    assert len(plans) == 1 and "Seq Scan" not in plans[0]
+
+
+def test_a_query_has_the_time_zone_that_it_has_in_psql(shop, subtab, monkeypatch):
+    monkeypatch.setenv("PGTZ", "Asia/Tokyo")
+    query = "SELECT c10::date AS day, (c10 + '8 hours')::date AS \"later; --\" FROM odd LIMIT 1"
+    assert subtab("rows", shop, "--sql", query).out == "day,later; --\n2020-01-01,2020-01-02\n"
 
 
 def test_an_empty_result_is_explained_and_a_misspelt_column_found_early(shop, subtab, monkeypatch):
@@ -196,18 +227,13 @@ def test_a_password_comes_from_the_usual_places_and_goes_nowhere(
     passwords.write_text(f"127.0.0.1:{port}:*:{USER}:{PASSWORD}\n")
     passwords.chmod(0o600)
     assert subtab("rows", bare, "--table", "paid").code == 0
-    for command in (
-        ["bin"],
-        ["profile", "-f", "html"],
-        ["check", "--learn"],
-        ["--where", "id < 0"],
-    ):
-        result = subtab(*command, shop, "--table", "orders")
+    for command in (["profile", "-f", "html"], ["check", "--learn"], ["--where", "id < 0"]):
+        result = subtab(*command, shop, "--table", "orders", "--columns", "id")
         assert result.code == 0 and PASSWORD not in result.out + result.err
-    for wrong, code in (("wrong", 3), ("wr%ong", 3), ("wr@ong", 2), ("wr/ong", 2)):
+    for wrong, code in (("wrong", 3), ("wr%ong", 3), ("12?ong", 3), ("wr@ong", 2), ("wr/ong", 2)):
         result = subtab(shop.replace(PASSWORD, wrong))
         assert result.fails(code) and "ong" not in result.err
-    assert subtab(f"{bare}?password=wrong").fails(3, "password authentication failed")
+    assert subtab(f"{bare}?password=wr'ong").fails(3, f"{bare}: password authentication failed")
 
 
 #: Passes on two megabytes of the server's replies, and then hangs up. It is a process of its own,

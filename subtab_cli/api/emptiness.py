@@ -18,7 +18,7 @@ from subtab_cli.table.table import Table
 def explain_empty(table: Table, data: Data, reading: Reading) -> None:
     """Note which part of `where` matched no rows, and the command that finds the nearest rows."""
     where = reading.get("where")
-    if not where or not table.source_rows:
+    if not where or not (table.source_rows or table.prefiltered):
         return
     whole = with_columns(replace(table, conditions=()), mentioned(table, where))
     conditions = split(whole, where)
@@ -28,7 +28,7 @@ def explain_empty(table: Table, data: Data, reading: Reading) -> None:
         note(reason)
     if not any(condition.column for condition in conditions):
         return
-    if hindrance := _obstacle(whole.with_inferred_types(), where):
+    if not table.prefiltered and (hindrance := _obstacle(whole.with_inferred_types(), where)):
         note(hindrance)
     elif current_flags() is None:
         note(f"for the nearest rows, call relax with the same data and {option('where')}")

@@ -51,9 +51,10 @@ def _refit(saved: ColumnBins, cells: EncodedColumn, table: Table, origin: str | 
     For example, only the few words in a column of numbers may be left. Any other mismatch raises.
     """
     column = cells.column
-    if table.conditions:
+    if table.conditions or table.prefiltered:
         whole = replace(table, conditions=()).select([table.position(column.name)])
-        if _adapt(saved, whole.sample.cells[0]):
+        # The rows that a server left out cannot be looked at.
+        if table.prefiltered or _adapt(saved, whole.sample.cells[0]):
             note(f'"{column.name}" is {column.kind} in these rows, so it gets new bins')
             return fit_column(cells)
     raise InputError(

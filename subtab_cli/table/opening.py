@@ -32,7 +32,7 @@ def open_table(
 ) -> Iterator[Table]:
     """Open a table for the duration of a block, and then delete its scratch files.
 
-    With a lesser `need`, the table may be `sample_only`. A query or a condition needs all rows.
+    With a lesser `need`, the table may be `sample_only`.
     A database does not send the columns that the options leave out, unless the SQL `mentions` them.
     """
     if isinstance(data, Opened):
@@ -70,7 +70,10 @@ def _first_read(
     engine: Engine, data: Data, reading: Reading, need: Need, mentions: str | None = None
 ) -> Table:
     with recording_events() as events:
-        table = _narrow(_read(engine, data, reading, need, mentions), reading)
+        table = _read(engine, data, reading, need, mentions)
+        # A server that sampled the rows that match has applied the whole condition.
+        is_applied = table.prefiltered and table.sample_only
+        table = _narrow(table, {**reading, "where": None} if is_applied else reading)
     return replace(table, events=tuple(events))
 
 
@@ -158,12 +161,12 @@ def _stored(
 ) -> Table:
     """The source, or the result of the query on it, with its structs as they are stored."""
     sql, seed = reading.get("sql"), reading.get("seed", 0)
-    need = Need.ALL_ROWS if sql or reading.get("where") else need
     if database := database_of(engine, data):
         from subtab_cli.table.queries.databases import read_database
 
         with closing(database):
             return read_database(database, reading, need, mentions or "")
+    need = Need.ALL_ROWS if sql or reading.get("where") else need
     table = None if data is None else read_source(engine, data, reading, need)
     if sql:
         from subtab_cli.table.queries.query import run_query

@@ -48,7 +48,7 @@ class Table(Relation):
     partly_read: bool = False
     #: Whether the number of rows and the rows' numbers are estimates. It implies `sample_only`.
     estimated: bool = False
-    #: Whether the source left out rows that fail `conditions`, though `source_rows` counts them.
+    #: Whether the source left out rows that fail `where`. `source_rows` may still count them.
     prefiltered: bool = False
     #: For a reader that had to guess where rows start: proves that the rows with some numbers are
     #: rows of the source. Ask before showing them, and read the source whole if it says no.

@@ -40,18 +40,18 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
     if changes_types(reading):  # then values mean something else here than in the database
         return with_types(database.read(entry, Pushdown()), reading)
     names, where = database.column_names(entry), reading.get("where") or ""
+    columns = needed_columns(names, reading, f"{where} {mentions}")
+    selection = Pushdown(columns, need=need, seed=reading.get("seed", 0))
     if where:
         _refuse_unknown_column(database, entry, where)
-    selection = Pushdown(
-        needed_columns(names, reading, f"{where} {mentions}"),
-        where and pushed_condition(database.engine, where, names, database.operands(entry)),
-        need,
-        reading.get("seed", 0),
-    )
+        pushed = pushed_condition(database.engine, where, names, database.operands(entry))
+        # The server can sample the rows that match only if it can tell which those are.
+        need = need if pushed.is_whole else Need.ALL_ROWS
+        selection = replace(selection, condition=pushed.sql, need=need)
     table = database.read(entry, selection)
-    is_small = table.source_rows <= _EXPLAINED_ROWS and not entry.is_view
+    is_small = 0 < table.source_rows <= _EXPLAINED_ROWS
     if table.prefiltered and is_small and not table.filter("true").size:
-        table = database.read(entry, replace(selection, condition=None))
+        table = database.read(entry, Pushdown(columns))
     left_out = tuple(name for name in names if name not in (selection.columns or names))
     # The size of the sample depends on the width, and must not depend on what was left out.
     return replace(table, width=len(names), left_out=left_out)

@@ -1,11 +1,11 @@
 """The columns and conditions that a database can apply before it sends a table's rows.
 
-Whatever is pushed down is applied again to the rows that arrive, so it must only never lose a row.
 A test is translated from its syntax tree, and only if it is known to mean the same on the server.
 """
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from subtab_cli.options.reading import Reading, listed
 from subtab_cli.spelling import option
@@ -79,24 +79,31 @@ def _parts(names: Sequence[str], given: str | Sequence[str] | None) -> set[str]:
     }
 
 
+class PushedCondition(NamedTuple):
+    """The server's SQL for a part of a condition, and whether that part is all of it."""
+
+    sql: str | None = None
+    is_whole: bool = False
+
+
 def pushed_condition(
     engine: Engine, where: str, names: Sequence[str], operands: Mapping[str, Operand]
-) -> str | None:
-    """The server's SQL for the conjuncts of a condition that mean the same there, if any do."""
+) -> PushedCondition:
+    """The conjuncts of a condition that mean the same on the server."""
     if not operands or unique_names(names) != list(names):
-        return None
+        return PushedCondition()
     tree = syntax.parse_expression(engine, where, option("where"))
     translator = _Translator(engine, {name.lower(): each for name, each in operands.items()})
-    pushed = []
-    for conjunct in tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]:
+    pushed, conjuncts = [], tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]
+    for conjunct in conjuncts:
         try:
             pushed.append(translator.test(conjunct))
         except _UntranslatableError:
             # What a text column means is inferred from the rows that arrive, so all of them must.
             used = map(translator.operands.get, map(str.lower, syntax.column_names(conjunct)))
             if any(operand and operand.type == "VARCHAR" for operand in used):
-                return None
-    return " AND ".join(pushed) or None
+                return PushedCondition()
+    return PushedCondition(" AND ".join(pushed) or None, is_whole=len(pushed) == len(conjuncts))
 
 
 class _UntranslatableError(Exception):

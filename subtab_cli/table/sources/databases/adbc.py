@@ -24,6 +24,8 @@ from subtab_cli.table.table import Table
 #: The vendors whose SQL takes a name in double quotes for text.
 _BACKTICKS = re.compile("mysql|mariadb|bigquery|databricks|spark", re.IGNORECASE)
 _SELECT = re.compile(r"(\s|\(|--.*\n|/\*(?s:.*?)\*/)*(SELECT|WITH|VALUES|TABLE|FROM)\b", re.I)
+#: The semicolon at a query's end. A comment with a quote in it could be the end of a text.
+_END = re.compile(r""";(\s|;|--[^\n'"]*+)*+$""")
 _SYSTEM_SCHEMAS = ("information_schema", "pg_catalog")
 
 
@@ -90,7 +92,7 @@ class Server(Database):
         """The result of a user's query, which the server runs."""
         if not _SELECT.match(query):
             raise UsageError(f"{option('sql')} takes one SELECT query")
-        return self._query(re.sub(r";(\s|;|--[^\n']*)*$", "", query), "the query's result")
+        return self._query(_END.sub("", query), "the query's result")
 
     def _query(self, query: str, name: str) -> Table:
         # Some drivers would run a second statement, and dialects differ on where a text ends.

@@ -11,6 +11,7 @@ from typing import Any
 from adbc_driver_postgresql import StatementOptions, dbapi
 
 from subtab_cli.errors import InputError, UsageError
+from subtab_cli.notes import note
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.databases import postgresql_types
@@ -20,7 +21,10 @@ from subtab_cli.table.sources.databases.numbering import NUMBER, numbered, sampl
 from subtab_cli.table.sources.files.contents import TableSize
 from subtab_cli.table.table import Table
 
-#: The server takes over a second to number this many rows, so a preview reads only some pages.
+#: Sending or numbering this many rows takes about a second. Past it, a condition may use an index,
+#: and a view is worth running twice: once to count its rows, and once to send the sample.
+LARGE_ROWS = 1_000_000
+#: Even picking a sample from this many rows takes seconds, so a preview reads only some pages.
 HUGE_ROWS = 5_000_000
 #: Those pages hold about this many rows. The sample takes one in twenty, so few are neighbours.
 PAGE_SAMPLE_ROWS = 600_000
@@ -34,15 +38,16 @@ _KEEPALIVES = "keepalives_idle=30&keepalives_interval=10&keepalives_count=3"
 _BATCH_BYTES = 4 << 20
 
 # The settings end with the transaction, so they are safe behind a connection pool. The last two
-# make a scan give its rows in the same order each time.
+# make a scan give its rows in the same order each time. The time zone stays the server's own,
+# since it decides what a view or a query gives for the day of a time.
 _BEGIN = """
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SET LOCAL client_encoding = 'UTF8'; SET LOCAL standard_conforming_strings = on;
-    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 3;
-    SET LOCAL IntervalStyle = 'postgres';
+    SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres';
+    SET LOCAL extra_float_digits = 3;
     SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0
 """
-# An index would give a table's rows in another order, and so with other numbers.
+# These scans would give a table's rows in the order of an index. A bitmap scan keeps their order.
 _INDEXES = "SET LOCAL enable_indexscan = {0}; SET LOCAL enable_indexonlyscan = {0}"
 _ENTRIES = """
     SELECT nspname, relname, relkind IN ('v', 'f'), pg_table_is_visible(c.oid), relispartition
@@ -71,7 +76,7 @@ class PostgreSQL(Server):
 
     def entries(self) -> list[CatalogEntry]:
         return [
-            CatalogEntry((schema, name), is_view, is_default, is_partition)
+            CatalogEntry((schema, name), is_view, is_default, is_part=is_partition)
             for schema, name, is_view, is_default, is_partition in self._run(_ENTRIES)
         ]
 
@@ -81,7 +86,7 @@ class PostgreSQL(Server):
     def size(self, entry: CatalogEntry) -> TableSize:
         if entry.is_view:
             return super().size(entry)
-        estimated = (rows := self._estimate(entry)) > _COUNTED_ROWS
+        estimated = (rows := self._estimate(entry.sql)) > _COUNTED_ROWS
         rows = int(float(f"{rows:.3g}")) if estimated else self.count(entry)
         return TableSize(entry.name, "table", rows, len(self.column_names(entry)), estimated)
 
@@ -90,58 +95,62 @@ class PostgreSQL(Server):
         if self._run("SELECT current_setting('server_encoding')") != [("UTF8",)]:
             return {}
         fields = self._fields(f"TABLE {entry.sql}")
-        found = {field.name: postgresql_types.operand(field) for field in fields}
+        # Only such a collation makes unequal texts equal. Naming another one rules out an index.
+        loose = bool(self._run("SELECT 1 FROM pg_collation WHERE NOT collisdeterministic"))
+        found = {field.name: postgresql_types.operand(field, collate=loose) for field in fields}
         return {name: operand for name, operand in found.items() if operand}
 
     def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
-        every = self._fields(f"TABLE {entry.sql}")
+        every, name = self._fields(f"TABLE {entry.sql}"), self.name_of(entry)
         fields = [f for f in every if selection.columns is None or f.name in selection.columns]
         if not fields:
-            raise InputError(f"{self.name_of(entry)} has no columns")
+            raise InputError(f"{name} has no columns")
         self._execute(_INDEXES.format("DEFAULT" if entry.is_view else "off"))
-        if selection.condition:
-            part = self._fetch_where(entry, entry.sql, fields, selection.condition)
-            # Counting a view's rows would run it a second time.
-            total = self._last_number(part) if entry.is_view else self.count(entry)
-            return replace(numbered(part, total), prefiltered=True)
-        if selection.need >= Need.SAMPLE and not entry.is_view:
-            sample = self._sample(entry, fields, len(every), selection)
-            if sample is not None:
-                return sample
-        return self._fetch(fields, [quoted(f.name) for f in fields], entry.sql, self.name_of(entry))
+        condition = selection.condition
+        if condition and not entry.is_view:
+            if self._estimate(entry.sql) <= LARGE_ROWS:
+                part = self._fetch_numbered(fields, entry.sql, condition, name)
+                return replace(numbered(part, self.count(entry)), prefiltered=True)
+            note(f"{entry.name} is large, so row numbers count only the rows that the server picks")
+        table = None
+        if selection.need >= Need.SAMPLE:
+            table = self._sample(entry, fields, len(every), selection)
+        if table is None:
+            cells = [quoted(field.name) for field in fields]
+            table = self._fetch(fields, cells, _matching(entry.sql, condition), name)
+        return replace(table, prefiltered=bool(condition))
 
     def _sample(
         self, entry: CatalogEntry, fields: list[Any], width: int, selection: Pushdown
     ) -> Table | None:
-        """The seeded sample of the table, or of random pages of it. None if it has few rows."""
-        relation, share = entry.sql, 1.0
-        if selection.need >= Need.ESTIMATE and (rows := self._estimate(entry)) > HUGE_ROWS:
+        """The seeded sample of the matching rows, or of those on random pages. None if few."""
+        rows, share = _matching(entry.sql, selection.condition), 1.0
+        expected = self._estimate(rows)
+        if (entry.is_view or selection.condition) and expected <= LARGE_ROWS:
+            return None
+        if selection.need >= Need.ESTIMATE and expected > HUGE_ROWS and not entry.is_view:
             # The planner's estimate drifts. A power of two keeps the same pages for the same seed.
-            share = 0.5 ** int(math.log2(rows / PAGE_SAMPLE_ROWS))
-            relation += f" TABLESAMPLE SYSTEM ({100 * share}) REPEATABLE ({selection.seed})"
-        ((total,),) = self._run(f"SELECT count(*) FROM {relation}")
+            share = 0.5 ** int(math.log2(expected / PAGE_SAMPLE_ROWS))
+            pages = f"{entry.sql} TABLESAMPLE SYSTEM ({100 * share}) REPEATABLE ({selection.seed})"
+            rows = _matching(pages, selection.condition)
+        ((total,),) = self._run(f"SELECT count(*) FROM {rows}")
         numbers = sampled_numbers(self.engine, total, width, selection.seed)
         if numbers is None:
             exact = replace(selection, need=Need.SAMPLE)
             return self._sample(entry, fields, width, exact) if share < 1 else None
         listed = f"SELECT unnest('{{{','.join(map(str, numbers))}}}'::bigint[])"
         # As a subplan, the list is hashed once. As a join, it could change the order of the rows.
-        part = self._fetch_where(entry, relation, fields, f"({NUMBER} IN ({listed})) IS TRUE")
+        is_sampled = f"({NUMBER} IN ({listed})) IS TRUE"
+        part = self._fetch_numbered(fields, rows, is_sampled, self.name_of(entry))
         return replace(numbered(part, total, 1 / share), sample_only=True, estimated=share < 1)
 
-    def _fetch_where(
-        self, entry: CatalogEntry, relation: str, fields: list[Any], where: str
-    ) -> Table:
-        """The rows that meet a condition, each after its number among all rows."""
+    def _fetch_numbered(self, fields: list[Any], rows: str, condition: str, name: str) -> Table:
+        """Those of the `rows` that meet a condition, each after its number among all of them."""
         cells = [quoted(field.name) for field in fields]
-        rows = f"SELECT row_number() OVER () AS {NUMBER}, {', '.join(cells)} FROM {relation}"
+        every = f"SELECT row_number() OVER () AS {NUMBER}, {', '.join(cells)} FROM {rows}"
         (number,) = self._fields(f"SELECT 1::bigint AS {NUMBER}")
-        source = f"({rows}) AS numbered WHERE {where}"
-        return self._fetch([number, *fields], [NUMBER, *cells], source, self.name_of(entry))
-
-    def _last_number(self, part: Table) -> int:
-        last = f"SELECT coalesce(max({part.columns[0].sql}), 0) FROM ({part.source})"
-        return self.engine.run(last)[0][0]
+        source = _matching(f"({every}) AS numbered", condition)
+        return self._fetch([number, *fields], [NUMBER, *cells], source, name)
 
     def _query(self, query: str, name: str) -> Table:
         # The aliases tell apart columns of one name, as a join often has.
@@ -164,9 +173,9 @@ class PostgreSQL(Server):
         with self._translating(), self._connection.cursor() as cursor:
             return list(cursor.adbc_execute_schema(query))
 
-    def _estimate(self, entry: CatalogEntry) -> int:
+    def _estimate(self, rows: str) -> int:
         """The planner's estimate of the number of rows, which covers partitions too."""
-        explain = f"EXPLAIN (FORMAT json) SELECT FROM {entry.sql}"
+        explain = f"EXPLAIN (FORMAT json) SELECT FROM {rows}"
         ((plan,),) = self._run(explain, **{StatementOptions.USE_COPY.value: "false"})
         return int(json.loads(plan)[0]["Plan"]["Plan Rows"])
 
@@ -188,12 +197,17 @@ class PostgreSQL(Server):
         return f"{reason}; {hint[1]}" if hint else reason
 
 
+def _matching(relation: str, condition: str | None) -> str:
+    """What follows FROM in a query for the rows that meet a condition."""
+    return f"{relation} WHERE {condition}" if condition else relation
+
+
 def _uri(url: str) -> str:
     """The URL as libpq takes it. The user's own parameters come last, and so override ours."""
-    rest = url.partition("://")[2]
-    # libpq would take the end of such a password for a host, and send it to the name server.
-    if "@" in re.sub(r"^[^@/]*@|\?\w+=.*", "", rest):
-        raise UsageError("in the password of a URL, write @ as %40 and / as %2F")
+    login, rest = re.split(r"://([^@/]*@)?", url, maxsplit=1)[1:]
     place, *own = re.split(r"\?(?=\w+=)", rest, maxsplit=1)
+    # libpq would take the end of such a password for a host, and send it to the name server.
+    if "@" in place:
+        raise UsageError("in the password of a URL, write @ as %40 and / as %2F")
     timeout = [] if "PGCONNECT_TIMEOUT" in os.environ else [f"connect_timeout={_CONNECT_SECONDS}"]
-    return f"postgresql://{place}?{'&'.join([*timeout, _KEEPALIVES, *own])}"
+    return f"postgresql://{login or ''}{place}?{'&'.join([*timeout, _KEEPALIVES, *own])}"

@@ -76,15 +76,18 @@ def restored(table: Table, fields: Sequence[Any]) -> Table:
     return table.project(", ".join(cells.values())).with_columns(list(cells))
 
 
-def operand(field: Any) -> Operand | None:
-    """A column as a condition on the server may use it. As in `where`, NaN is missing."""
+def operand(field: Any, *, collate: bool) -> Operand | None:
+    """A column as a condition on the server may use it. As in `where`, NaN is missing.
+
+    With `collate`, text is compared byte by byte, whatever the column's own collation.
+    """
     name, cell = _type_name(field), quoted(field.name)
     if name in ("numeric", "float8"):
         return Operand(f"nullif({cell}, 'NaN')", "DOUBLE")
     if name in ("json", "jsonb", "float4"):
         return None
     if types.is_string(field.type):
-        return Operand(f'{cell}::text COLLATE "C"', "VARCHAR")
+        return Operand(f"{cell}::text" + ' COLLATE "C"' * collate, "VARCHAR")
     type_ = (_PLAIN | _TEMPORAL).get(name)
     return Operand(cell, type_) if type_ else None
 
