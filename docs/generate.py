@@ -82,7 +82,7 @@ def picture(source="fixtures/flights.parquet", width=110):
 
 def explorer_picture(source="fixtures/flights.parquet", size=(110, 24)):
     """The explorer after one step of a trail, with the cursor on a column of numbers."""
-    from subtab_cli.api.explorer.source import Source
+    from subtab_cli.api.explorer.source import ExploredSource
     from subtab_cli.tui.app import Explorer
     from subtab_cli.tui.launch import first_places
 
@@ -94,7 +94,7 @@ def explorer_picture(source="fixtures/flights.parquet", size=(110, 24)):
             await asyncio.sleep(0.1)
             return app.frame.lines
 
-    with Source([source], {"where": "dep_delay > 60"}) as opened:
+    with ExploredSource([source], {"where": "dep_delay > 60"}) as opened:
         lines = asyncio.run(drawn(Explorer(opened, first_places(opened, size[1]))))
     console = Console(file=io.StringIO(), width=size[0], record=True, force_terminal=True)
     for line in lines:

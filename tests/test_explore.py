@@ -16,9 +16,9 @@ from textual import events
 
 import subtab_cli
 from subtab_cli.api.explorer.script import script
-from subtab_cli.api.explorer.source import Source
+from subtab_cli.api.explorer.source import ExploredSource
 from subtab_cli.api.explorer.steps import Step
-from subtab_cli.api.explorer.subset import Subset
+from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.api.open_table import scanning
 from subtab_cli.tui.app import Explorer
 from subtab_cli.tui.launch import first_places
@@ -81,7 +81,7 @@ class User:
 
 @asynccontextmanager
 async def exploring(data, size=(80, 24), **reading):
-    with Source([data], reading) as source:
+    with ExploredSource([data], reading) as source:
         app = Explorer(source, first_places(source, size[1]))
         async with app.run_test(size=size) as pilot:
             await (user := User(pilot)).wait()
@@ -149,8 +149,8 @@ async def test_a_trail_is_undone_and_its_command_gives_the_same_preview(run):
 
 
 def test_a_row_opens_the_share_that_it_stands_for():
-    with Source([PENGUINS], {}) as source:
-        overview = (whole := Subset(source)).overview(6, ())
+    with ExploredSource([PENGUINS], {}) as source:
+        overview = (whole := RowSubset(source)).overview(6, ())
         for at, share in enumerate(overview.preview.shares):
             assert whole.then(overview.stood_for(at)).opened.size == pytest.approx(
                 344 * share, abs=3
@@ -274,9 +274,9 @@ async def test_no_key_fails_on_a_tiny_table_or_screen(text):
 
 
 def test_a_command_holds_no_password():
-    with Source([PENGUINS], {}) as source:
+    with ExploredSource([PENGUINS], {}) as source:
         source.data = ["postgresql://me:hunter2@db/shop?password=hunter2"]
-        subset = Subset(source, [Step.typed("island <> 'https://me:hunter2@host/a'")])
+        subset = RowSubset(source, [Step.typed("island <> 'https://me:hunter2@host/a'")])
         text = script(subset, (), [("rows", {})])
     assert "hunter2" not in text + subset.steps[0].words
     assert "postgresql://db/shop" in text
@@ -285,8 +285,8 @@ def test_a_command_holds_no_password():
 
 def test_rows_that_no_condition_can_name_are_listed_by_number(parquet, run):
     path = parquet("SELECT i % 497 AS id, 'name ' || i % 497 AS name FROM range(500) r(i)")
-    with Source([path], {}) as source:
+    with ExploredSource([path], {}) as source:
         found = subtab_cli.profile(source.read()).findings[0]
-        subset = Subset(source, [Step("", found.where)])
+        subset = RowSubset(source, [Step("", found.where)])
         written = run(script(subset, (), [("rows", {})])).out
     assert len(written.splitlines()) - 1 == found.count

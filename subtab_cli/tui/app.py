@@ -15,7 +15,7 @@ from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Input
 
-from subtab_cli.api.explorer.source import Source
+from subtab_cli.api.explorer.source import ExploredSource
 from subtab_cli.errors import SubtabError
 from subtab_cli.render.text import printable
 from subtab_cli.tui.drilling import ask_where
@@ -25,7 +25,7 @@ from subtab_cli.tui.place import Place
 from subtab_cli.tui.question import Question
 from subtab_cli.tui.session import Prompt, Session, preview_rows
 from subtab_cli.tui.table import TableView
-from subtab_cli.tui.view import Key, View
+from subtab_cli.tui.view import Key, ScreenView
 from subtab_cli.tui.worker import Worker
 
 #: The seconds between redraws of the progress bar.
@@ -76,7 +76,9 @@ class Explorer(App[str]):
     }
     """
 
-    def __init__(self, source: Source, places: list[Place], notes: Sequence[str] = ()) -> None:
+    def __init__(
+        self, source: ExploredSource, places: list[Place], notes: Sequence[str] = ()
+    ) -> None:
         super().__init__(ansi_color=True)  # without it, NO_COLOR would give black on black
         self.theme = "ansi-dark"
         #: An error in the screen's own code, which the command reports once the screen is gone.
@@ -94,7 +96,7 @@ class Explorer(App[str]):
         self._last_key = time.monotonic()
 
     @property
-    def view(self) -> View:
+    def view(self) -> ScreenView:
         return self.session.views[-1] if self.session.views else self._table
 
     def compose(self) -> ComposeResult:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import subtab_cli
 from subtab_cli.api.explorer.script import Call
-from subtab_cli.render.explorer.entry import Entry
+from subtab_cli.render.explorer.entry import ListEntry
 from subtab_cli.tui.question import Question
 from subtab_cli.tui.session import Session
 from subtab_cli.tui.view import Key
@@ -13,13 +13,13 @@ from subtab_cli.tui.view import Key
 _PROFILED_CELLS = 500_000
 
 
-class Drivers(Question["subtab_cli.Drivers"]):
+class DriversQuestion(Question["subtab_cli.Drivers"]):
     name, activity = "drivers", "Finding drivers"
 
     def find(self) -> "subtab_cli.Drivers":
         return subtab_cli.drivers(self.subset.opened, target=self.target, **self.options)
 
-    def answer_entries(self, width: int) -> Iterable[Entry]:
+    def answer_entries(self, width: int) -> Iterable[ListEntry]:
         from subtab_cli.render.explorer.drivers import DriverEntries
 
         return DriverEntries(self.answer).entries(width)
@@ -43,7 +43,7 @@ class Drivers(Question["subtab_cli.Drivers"]):
         )
 
 
-class Rules(Question["subtab_cli.Rules"]):
+class RulesQuestion(Question["subtab_cli.Rules"]):
     name, activity = "rules", "Finding rules"
 
     def find(self) -> "subtab_cli.Rules":
@@ -51,7 +51,7 @@ class Rules(Question["subtab_cli.Rules"]):
             return subtab_cli.rules(self.subset.opened, **self.options)
         return subtab_cli.rules(self.subset.opened, target=self.target, **self.options)
 
-    def answer_entries(self, width: int) -> Iterable[Entry]:
+    def answer_entries(self, width: int) -> Iterable[ListEntry]:
         from subtab_cli.render.explorer.answers import rule_entries
 
         return rule_entries(self.answer, width)
@@ -64,7 +64,7 @@ class Rules(Question["subtab_cli.Rules"]):
         return [*super().bindings(), broken, self.target_key()]
 
 
-class Findings(Question["subtab_cli.Profile"]):
+class FindingsQuestion(Question["subtab_cli.Profile"]):
     name, activity = "findings", "Looking for faults"
 
     def find(self) -> "subtab_cli.Profile":
@@ -79,7 +79,7 @@ class Findings(Question["subtab_cli.Profile"]):
         if (entry := self.current) and isinstance(entry.name, str):
             self.session.layout.go_to(entry.name)
 
-    def answer_entries(self, width: int) -> Iterable[Entry]:
+    def answer_entries(self, width: int) -> Iterable[ListEntry]:
         from subtab_cli.render.explorer.answers import finding_entries
 
         return finding_entries(self.answer, width)

@@ -8,12 +8,12 @@ from rich.text import Text
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.errors import UsageError
 from subtab_cli.render.cells import type_name
-from subtab_cli.render.explorer.entry import Entry
+from subtab_cli.render.explorer.entry import ListEntry
 from subtab_cli.render.explorer.lines import fitted
 from subtab_cli.render.explorer.panel import bin_lines, summary_lines
 from subtab_cli.render.shapes import facts
 from subtab_cli.render.text import plain, printable
-from subtab_cli.tui.listing import Listing
+from subtab_cli.tui.listing import ListView
 from subtab_cli.tui.session import Prompt, Session
 from subtab_cli.tui.view import Key
 from subtab_cli.words import fold
@@ -24,7 +24,7 @@ _TYPE = 10
 _WIDEST_VALUES = 76
 
 
-class Columns(Listing):
+class Columns(ListView):
     title = "columns"
 
     def __init__(self, session: Session) -> None:
@@ -38,7 +38,7 @@ class Columns(Listing):
             for name, own in overview.columns.items()
         }
 
-    def entries(self, width: int) -> Iterator[Entry]:
+    def entries(self, width: int) -> Iterator[ListEntry]:
         layout = self.session.layout
         room = min(max(cell_len(printable(name)) for name in self._names), width // 3)
         for name in self._names:
@@ -51,7 +51,7 @@ class Columns(Listing):
                     "" if is_hidden else self._told.get(name, ""), width=max(width - room - 8, 1)
                 ),
             )
-            yield Entry([line], name=name)
+            yield ListEntry([line], name=name)
 
     def bindings(self) -> list[Key]:
         layout = self.session.layout
@@ -88,20 +88,20 @@ class Columns(Listing):
         self.session.prompt = None
 
 
-class Values(Listing):
+class Values(ListView):
     """It offers the bins that no row on the screen has."""
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session)
         self.title, self._column = f"values of {name}", session.place.overview.columns[name]
 
-    def entries(self, width: int) -> Iterator[Entry]:
+    def entries(self, width: int) -> Iterator[ListEntry]:
         overview, shares = self.session.place.overview, self._column.shares
         compared = bool(self.session.place.subset.steps)
         heading, *bars = bin_lines(shares, min(width, _WIDEST_VALUES), compared=compared)
-        yield Entry([*summary_lines(self._column, width, sampled=overview.is_sampled), heading])
+        yield ListEntry([*summary_lines(self._column, width, sampled=overview.is_sampled), heading])
         for each, bar in zip(shares, bars, strict=True):
-            yield Entry([bar], Step.keeping(each.predicate), Step.excluding(each.predicate))
+            yield ListEntry([bar], Step.keeping(each.predicate), Step.excluding(each.predicate))
 
     def bindings(self) -> list[Key]:
         return [

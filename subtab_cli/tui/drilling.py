@@ -5,7 +5,7 @@ from functools import partial
 
 import subtab_cli
 from subtab_cli.api.explorer.steps import Step
-from subtab_cli.api.explorer.subset import Subset
+from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.errors import SubtabError, UsageError
 from subtab_cli.render.explorer.offers import relaxation_offer
 from subtab_cli.tui.place import Place
@@ -52,7 +52,7 @@ def undo(session: Session) -> None:
         go_back(session, len(session.places) - 1)
 
 
-def _free(session: Session, subset: Subset) -> None:
+def _free(session: Session, subset: RowSubset) -> None:
     session.worker.submit(Job("", subset.close, lambda _: None, session.complain))
 
 

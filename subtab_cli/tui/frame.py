@@ -14,7 +14,7 @@ from subtab_cli.render.progress import progress_bar
 from subtab_cli.render.text import plain, short_name
 from subtab_cli.tui.drilling import go_back
 from subtab_cli.tui.session import Session
-from subtab_cli.tui.view import Key, View
+from subtab_cli.tui.view import Key, ScreenView
 from subtab_cli.words import percent, plural
 
 #: The trail takes the first line, and the status and two lines of keys take the last ones.
@@ -42,7 +42,7 @@ class Frame:
     def __init__(
         self,
         session: Session,
-        view: View,
+        view: ScreenView,
         keys: Callable[[], list[Key]],
         constant: Sequence[Key],
         width: int,
@@ -103,7 +103,7 @@ class Frame:
             return Text(f"{rows}, {percent(overview.size / session.places[0].overview.size)} ")
         return Text(f"{rows} × {plural(len(session.layout.shown), 'column')} ")
 
-    def _status(self, view: View, constant: Sequence[Key]) -> list[Text]:
+    def _status(self, view: ScreenView, constant: Sequence[Key]) -> list[Text]:
         session, job = self._session, self._session.slow_job
         if job:
             return [Text.assemble(" ", progress_bar(job.label, list(notes.tasks), job.seconds))]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import Distribution
+from subtab_cli.api.explorer.distributions import ColumnDistribution
 from subtab_cli.render.explorer.columns import WIDEST_HEADER, header_lines
 from subtab_cli.render.explorer.lines import fitted
 from subtab_cli.render.text import plain
-from subtab_cli.tui.layout import Layout
+from subtab_cli.tui.layout import ColumnLayout
 from subtab_cli.tui.place import Page, Place
 from subtab_cli.tui.view import clamped, top_showing
 from subtab_cli.words import percent
@@ -27,14 +27,14 @@ _SHARES = len(" share")
 class _Slot:
     """A column on the screen. Its `cells` are those of the rows in view."""
 
-    column: Distribution
+    column: ColumnDistribution
     header: list[Text]
     cells: list[Text]
     width: int
 
 
 class Grid:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ColumnLayout) -> None:
         self._layout = layout
         #: The position of the first column in view, among those that scroll.
         self._left = 0

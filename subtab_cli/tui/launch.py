@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
 
-from subtab_cli.api.explorer.source import Source
+from subtab_cli.api.explorer.source import ExploredSource
 from subtab_cli.api.explorer.steps import Step
-from subtab_cli.api.explorer.subset import Subset
+from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.spelling import spelling_flags
 from subtab_cli.tui.app import Explorer
 from subtab_cli.tui.place import Place
@@ -20,9 +20,9 @@ from subtab_cli.tui.session import preview_rows
 _SWITCH_INTERVAL = 0.0005
 
 
-def first_places(source: Source, screen_height: int) -> list[Place]:
+def first_places(source: ExploredSource, screen_height: int) -> list[Place]:
     """The whole table and, as a first step that can be undone, the rows that `where` selects."""
-    subsets = [Subset(source)]
+    subsets = [RowSubset(source)]
     if where := source.first_step:
         narrowed = subsets[0].then(Step.typed(where))
         subsets += [narrowed] if narrowed.opened.size else []
@@ -31,7 +31,7 @@ def first_places(source: Source, screen_height: int) -> list[Place]:
 
 
 def run(
-    source: Source, places: list[Place], notes: list[str], signals: Iterable[signal.Signals]
+    source: ExploredSource, places: list[Place], notes: list[str], signals: Iterable[signal.Signals]
 ) -> str:
     """Show the screen until the user leaves, and return what is to be printed.
 

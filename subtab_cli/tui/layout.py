@@ -5,7 +5,7 @@ from subtab_cli.errors import UsageError
 from subtab_cli.tui.view import clamped
 
 
-class Layout:
+class ColumnLayout:
     """It stays the same along a trail, so that a column is where the user left it."""
 
     def __init__(self, first: Overview) -> None:

@@ -56,11 +56,11 @@ def show_command(session: Session, hidden: Sequence[str], calls: Sequence[Call])
     session.request(
         "Writing the command",
         lambda: script(subset, hidden, calls),
-        lambda text: session.views.append(Command(session, text)),
+        lambda text: session.views.append(CommandView(session, text)),
     )
 
 
-class Command(Reader):
+class CommandView(Reader):
     title = "command"
 
     def __init__(self, session: Session, text: str) -> None:

@@ -6,31 +6,31 @@ from itertools import accumulate
 
 from rich.text import Text
 
-from subtab_cli.render.explorer.entry import Entry
+from subtab_cli.render.explorer.entry import ListEntry
 from subtab_cli.tui.drilling import drill
 from subtab_cli.tui.session import Session
-from subtab_cli.tui.view import Key, View, clamped, scrolling_keys, top_showing
+from subtab_cli.tui.view import Key, ScreenView, clamped, scrolling_keys, top_showing
 
 _MARGIN = 2
 
 
-class Listing(View):
+class ListView(ScreenView):
     def __init__(self, session: Session) -> None:
         self.session = session
         #: The position of the cursor among the entries that can be picked.
         self.cursor = 0
-        self._entries: list[Entry] = []
+        self._entries: list[ListEntry] = []
         self._width, self._height, self._top = 0, 1, 0
 
     @abstractmethod
-    def entries(self, width: int) -> Iterable[Entry]:
+    def entries(self, width: int) -> Iterable[ListEntry]:
         """They are made again only when the width changes, or after `changed`."""
 
     def changed(self) -> None:
         self._width = 0
 
     @property
-    def current(self) -> Entry | None:
+    def current(self) -> ListEntry | None:
         stops = self._stops
         return self._entries[stops[clamped(self.cursor, len(stops))]] if stops else None
 

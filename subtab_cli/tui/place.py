@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import Distribution
+from subtab_cli.api.explorer.distributions import ColumnDistribution
 from subtab_cli.api.explorer.overview import Overview, Row
-from subtab_cli.api.explorer.subset import Order, Subset
+from subtab_cli.api.explorer.subset import Order, RowSubset
 from subtab_cli.render.explorer.columns import cell_texts
-from subtab_cli.tui.view import View, clamped
+from subtab_cli.tui.view import ScreenView, clamped
 
 if TYPE_CHECKING:
     from subtab_cli import Finding
@@ -28,7 +28,7 @@ class Page:
         self.rows = rows
         self._texts: dict[str, list[Text]] = {}
 
-    def texts(self, column: Distribution) -> list[Text]:
+    def texts(self, column: ColumnDistribution) -> list[Text]:
         if (name := column.name) not in self._texts:
             self._texts[name] = cell_texts(column, [row.cells[name] for row in self.rows])
         return self._texts[name]
@@ -36,13 +36,13 @@ class Page:
 
 @dataclass(eq=False)
 class Place:
-    subset: Subset
+    subset: RowSubset
     overview: Overview
     #: The hidden columns that the overview was last asked for without, and whether the source was
     #: revised by then.
     asked: tuple[tuple[str, ...], bool]
     #: The views from which this place was reached. Undo opens them again.
-    origin: Sequence[View] = ()
+    origin: Sequence[ScreenView] = ()
     all_rows: bool = False
     order: Order | None = None
     cursor: int = 0
@@ -53,7 +53,7 @@ class Place:
     #: The findings of each column that was profiled, or None where that failed.
     findings: dict[str, Sequence["Finding"] | None] = field(default_factory=dict)
     #: The views that were opened here, by what they ask, so that asking again takes no time.
-    answers: dict[object, View] = field(default_factory=dict)
+    answers: dict[object, ScreenView] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._preview = Page(self.overview.rows)

@@ -7,16 +7,16 @@ from typing import Generic, TypeVar
 
 from subtab_cli.api.explorer.script import Call
 from subtab_cli.notes import collecting
-from subtab_cli.render.explorer.entry import Entry, remarks
+from subtab_cli.render.explorer.entry import ListEntry, remarks
 from subtab_cli.tui.leaving import show_command
-from subtab_cli.tui.listing import Listing
+from subtab_cli.tui.listing import ListView
 from subtab_cli.tui.session import Session
 from subtab_cli.tui.view import Key
 
 T = TypeVar("T")
 
 
-class Question(Listing, Generic[T]):
+class Question(ListView, Generic[T]):
     """A question about the rows of a place, and perhaps about its column `target`."""
 
     #: The word for this kind of question, and what the progress bar says.
@@ -38,7 +38,7 @@ class Question(Listing, Generic[T]):
         """Runs on the worker. It imports what it needs, so that the explorer starts sooner."""
 
     @abstractmethod
-    def answer_entries(self, width: int) -> Iterable[Entry]: ...
+    def answer_entries(self, width: int) -> Iterable[ListEntry]: ...
 
     @abstractmethod
     def calls(self) -> Sequence[Call]:
@@ -65,7 +65,7 @@ class Question(Listing, Generic[T]):
     def advance(self, work: Callable[[], T]) -> None:
         self.session.request(self.activity, partial(self._noting, work), self._take)
 
-    def entries(self, width: int) -> Iterable[Entry]:
+    def entries(self, width: int) -> Iterable[ListEntry]:
         return [*self.answer_entries(width), *remarks(self._notes, width)]
 
     def bindings(self) -> list[Key]:

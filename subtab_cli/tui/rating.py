@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from subtab_cli.api.explorer.script import Call
-from subtab_cli.render.explorer.entry import Entry
+from subtab_cli.render.explorer.entry import ListEntry
 from subtab_cli.tui.question import Question
 from subtab_cli.tui.view import Key
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from subtab_cli.api.explorer.guides import Rating
 
 
-class Patterns(Question["Rating"]):
+class PatternsQuestion(Question["Rating"]):
     name, activity = "patterns", "Finding patterns"
 
     def find(self) -> "Rating":
@@ -26,7 +26,7 @@ class Patterns(Question["Rating"]):
         #: Whether each marked position is liked, in the order of marking.
         self._marks: dict[int, bool] = {}
 
-    def answer_entries(self, width: int) -> Iterable[Entry]:
+    def answer_entries(self, width: int) -> Iterable[ListEntry]:
         from subtab_cli.render.explorer.answers import pattern_entries
 
         return pattern_entries(self.answer.round, *self._verdicts(), width)

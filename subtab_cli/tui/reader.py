@@ -4,10 +4,10 @@ from abc import abstractmethod
 
 from rich.text import Text
 
-from subtab_cli.tui.view import Key, View, clamped, scrolling_keys
+from subtab_cli.tui.view import Key, ScreenView, clamped, scrolling_keys
 
 
-class Reader(View):
+class Reader(ScreenView):
     def __init__(self) -> None:
         self.top = 0
         self._lines: list[Text] = []

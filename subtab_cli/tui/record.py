@@ -25,7 +25,7 @@ def open_row(session: Session) -> None:
 
     def show(nested: Mapping[str, str]) -> None:
         cells = {name: nested.get(name, row.cells[name].text) for name in names}
-        session.views.append(Record(row, cells, layout.current))
+        session.views.append(RowView(row, cells, layout.current))
 
     if nested := [name for name in names if columns[name].shape.column.kind == "nested"]:
         session.request(
@@ -35,7 +35,7 @@ def open_row(session: Session) -> None:
         show({})
 
 
-class Record(Reader):
+class RowView(Reader):
     def __init__(self, row: Row, cells: Mapping[str, str | None], current: str) -> None:
         super().__init__()
         self.title, self._cells, self._current = f"row {row.number}", cells, current

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.source import Source
-from subtab_cli.api.explorer.subset import Subset
+from subtab_cli.api.explorer.source import ExploredSource
+from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.errors import SubtabError, explained
 from subtab_cli.redaction import redact
 from subtab_cli.render.text import plain
-from subtab_cli.tui.layout import Layout
+from subtab_cli.tui.layout import ColumnLayout
 from subtab_cli.tui.place import Place
-from subtab_cli.tui.view import View
+from subtab_cli.tui.view import ScreenView
 from subtab_cli.tui.worker import Job, Worker
 
 T = TypeVar("T")
@@ -49,11 +49,11 @@ class Prompt:
 
 
 class Session:
-    def __init__(self, source: Source, places: list[Place], worker: Worker) -> None:
+    def __init__(self, source: ExploredSource, places: list[Place], worker: Worker) -> None:
         self.source, self.places, self.worker = source, places, worker
-        self.layout = Layout(places[-1].overview)
+        self.layout = ColumnLayout(places[-1].overview)
         #: The views that lie over the table, the topmost last.
-        self.views: list[View] = []
+        self.views: list[ScreenView] = []
         self.prompt: Prompt | None = None
         #: The last text of each prompt, by its label, unless it was carried out.
         self.drafts: dict[str, str] = {}
@@ -149,7 +149,7 @@ class Session:
         elif self.views:
             self.views.pop()
 
-    def place_of(self, subset: Subset) -> Place:
+    def place_of(self, subset: RowSubset) -> Place:
         """For the worker: a new place, with its preview."""
         hidden = self.layout.hidden
         return Place(subset, subset.overview(self.k, hidden), (hidden, self.source.is_revised))

@@ -17,12 +17,12 @@ from subtab_cli.tui.columns import Columns, Values
 from subtab_cli.tui.drilling import ask_where, drill, undo
 from subtab_cli.tui.grid import HEADER_LINES, Grid
 from subtab_cli.tui.leaving import ask_save, show_command
-from subtab_cli.tui.rating import Patterns
+from subtab_cli.tui.rating import PatternsQuestion
 from subtab_cli.tui.record import open_row
 from subtab_cli.tui.seeking import Seeker
 from subtab_cli.tui.session import Session
-from subtab_cli.tui.touring import Map
-from subtab_cli.tui.view import Key, View, scrolling_keys
+from subtab_cli.tui.touring import MapQuestion
+from subtab_cli.tui.view import Key, ScreenView, scrolling_keys
 from subtab_cli.words import percent
 
 #: The panel takes a third of the width, within these limits. A narrower screen has none.
@@ -30,7 +30,7 @@ _NARROWEST_PANEL, _WIDEST_PANEL, _LEAST_WIDTH = 26, 42, 64
 _DIVIDER = " │"
 
 
-class TableView(View):
+class TableView(ScreenView):
     def __init__(self, session: Session) -> None:
         self._session, self._layout = session, session.layout
         self._grid, self._seeker = Grid(session.layout), Seeker(session)
@@ -162,14 +162,26 @@ class TableView(View):
         return [
             ask(
                 "d",
-                lambda: asking.Drivers(session, name).open(),
+                lambda: asking.DriversQuestion(session, name).open(),
                 "drivers",
                 "what drives this column",
             ),
-            ask("f", lambda: asking.Findings(session).open(), "findings", "what looks wrong"),
-            ask("r", lambda: asking.Rules(session).open(), "rules", "values that go together"),
-            ask("m", lambda: Map(session).open(), "map", "a map of segments, and a tour"),
-            ask("p", lambda: Patterns(session).open(), "patterns", "patterns to like or dislike"),
+            ask(
+                "f", lambda: asking.FindingsQuestion(session).open(), "findings", "what looks wrong"
+            ),
+            ask(
+                "r",
+                lambda: asking.RulesQuestion(session).open(),
+                "rules",
+                "values that go together",
+            ),
+            ask("m", lambda: MapQuestion(session).open(), "map", "a map of segments, and a tour"),
+            ask(
+                "p",
+                lambda: PatternsQuestion(session).open(),
+                "patterns",
+                "patterns to like or dislike",
+            ),
             leave("e", partial(ask_save, session), "save", "save these rows to a file"),
             leave(
                 "y",

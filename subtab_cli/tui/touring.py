@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from subtab_cli.api.explorer.script import Call
 from subtab_cli.options.summarize import DISTRIB, FACET, NEIGHBORS, SUPERSET
-from subtab_cli.render.explorer.entry import Entry
+from subtab_cli.render.explorer.entry import ListEntry
 from subtab_cli.tui.question import Question
 from subtab_cli.tui.session import Prompt
 from subtab_cli.tui.view import Key
@@ -23,7 +23,7 @@ _OPERATORS = {
 }
 
 
-class Map(Question["Touring"]):
+class MapQuestion(Question["Touring"]):
     name, activity = "map", "Mapping"
 
     def find(self) -> "Touring":
@@ -31,7 +31,7 @@ class Map(Question["Touring"]):
 
         return Touring.start(self.subset.opened, self.options, self.target)
 
-    def answer_entries(self, width: int) -> Iterable[Entry]:
+    def answer_entries(self, width: int) -> Iterable[ListEntry]:
         from subtab_cli.render.explorer.tour import TourEntries
 
         return TourEntries(self.answer.tour).entries(width)

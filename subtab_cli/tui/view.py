@@ -33,7 +33,7 @@ class Key:
         return _SPELLED.get(name, name)
 
 
-class View(ABC):
+class ScreenView(ABC):
     #: What the trail calls the view.
     title = ""
 

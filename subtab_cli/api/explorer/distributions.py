@@ -44,7 +44,7 @@ class Overall:
 
 
 @dataclass(frozen=True, eq=False)
-class Distribution:
+class ColumnDistribution:
     """A column in the samples of a subset, `here`, and of the `whole` table.
 
     Its properties take no scan. They are lazy, since a wide table shows few of its columns.

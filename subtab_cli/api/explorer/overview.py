@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from subtab_cli.api.explorer.distributions import Distribution, Overall
+from subtab_cli.api.explorer.distributions import ColumnDistribution, Overall
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.api.previews import preview_of
 from subtab_cli.binning.coded import code_sample
@@ -24,7 +24,7 @@ COLUMNS = 10
 
 @dataclass(frozen=True)
 class Cell:
-    """A cell's exact text, and the code of its bin in its column's `Distribution`."""
+    """A cell's exact text, and the code of its bin in its column's `ColumnDistribution`."""
 
     text: str | None
     code: int
@@ -46,7 +46,7 @@ class Overview:
     k: int
     preview: SubTable
     rows: tuple[Row, ...]
-    columns: Mapping[str, Distribution]
+    columns: Mapping[str, ColumnDistribution]
     #: Whether what the sample suggests, such as a range or a constant, was checked on all rows.
     is_confirmed: bool
     _sample: Sample
@@ -61,7 +61,7 @@ class Overview:
             table, "miniature", with_defaults(SubTableOptions, {"k": k, "l": COLUMNS}), None
         )
         columns = {
-            name: Distribution(shape, cells, whole[name])
+            name: ColumnDistribution(shape, cells, whole[name])
             for name, shape, cells in zip(table.names, preview.shapes, sample.cells, strict=True)
         }
         # The sample of a sorted result lacks its first rows, which the preview shows.
@@ -108,7 +108,7 @@ def _value(column: Column, text: str) -> float | str:
 
 
 def read_rows(
-    table: Table, numbers: Sequence[int], columns: Mapping[str, Distribution]
+    table: Table, numbers: Sequence[int], columns: Mapping[str, ColumnDistribution]
 ) -> list[Row]:
     """The rows with these numbers, in that order."""
     if not numbers:

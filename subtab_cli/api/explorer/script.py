@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from subtab_cli.api.command_lines import command_line, paths_of
 from subtab_cli.api.explorer.steps import Step, condition_of
-from subtab_cli.api.explorer.subset import Subset
+from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.api.open_table import scanning
 from subtab_cli.errors import LimitError
 from subtab_cli.options.reading import listed
@@ -22,7 +22,7 @@ _LONGEST_CONDITION = 100_000
 _MOST_LISTED = 10_000
 
 
-def script(subset: Subset, hidden: Sequence[str], calls: Sequence[Call]) -> str:
+def script(subset: RowSubset, hidden: Sequence[str], calls: Sequence[Call]) -> str:
     """Shell text that makes the calls on a subset. Several calls share a state file."""
     source, steps = subset.source, _portable(subset)
     if where := source.reading.get("where"):
@@ -44,7 +44,7 @@ def script(subset: Subset, hidden: Sequence[str], calls: Sequence[Call]) -> str:
     return "\n".join(lines)
 
 
-def _portable(subset: Subset) -> list[Step]:
+def _portable(subset: RowSubset) -> list[Step]:
     """The subset's steps, or else its rows' numbers if the steps cannot go on a command line."""
     where = condition_of(subset.steps) or ""
     with scanning(subset.opened) as table:

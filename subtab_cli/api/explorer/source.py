@@ -13,7 +13,7 @@ from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.databases.connecting import is_server
 
 
-class Source:
+class ExploredSource:
     """Opening it reads as little as a preview does, if the rest can be read later."""
 
     def __init__(self, data: Data, reading: Reading) -> None:

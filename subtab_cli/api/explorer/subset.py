@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from subtab_cli.api.explorer.overview import Overview, Row, read_rows
-from subtab_cli.api.explorer.source import Source
+from subtab_cli.api.explorer.source import ExploredSource
 from subtab_cli.api.explorer.steps import Step, condition_of
 from subtab_cli.api.open_table import OpenTable, kept_open, scanning
 from subtab_cli.options.reading import Reading
@@ -23,16 +23,16 @@ class Order:
     descending: bool = False
 
 
-class Subset:
+class RowSubset:
     """Its methods scan, so call them from one thread. `hidden` columns are left out of answers."""
 
-    def __init__(self, source: Source, steps: Sequence[Step] = ()) -> None:
+    def __init__(self, source: ExploredSource, steps: Sequence[Step] = ()) -> None:
         self.source, self.steps = source, tuple(steps)
         self._opened: OpenTable | None = None
         self._pages: dict[Order | None, Pages] = {}
 
-    def then(self, step: Step) -> "Subset":
-        return Subset(self.source, [*self.steps, step])
+    def then(self, step: Step) -> "RowSubset":
+        return RowSubset(self.source, [*self.steps, step])
 
     @property
     def opened(self) -> OpenTable:

@@ -26,12 +26,12 @@ def explore(source: Source) -> None:
         raise UsageError("--tee needs standard output, where explore draws its screen")
     if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
         raise UsageError("explore needs a terminal; without one, `subtab FILE` prints a preview")
-    from subtab_cli.api.explorer.source import Source as Explored
+    from subtab_cli.api.explorer.source import ExploredSource
 
     with ExitStack() as stack:
         with collecting() as notes:
             with importing("subtab_cli.tui.launch"):
-                explored = stack.enter_context(Explored(source.data, source.reading))
+                explored = stack.enter_context(ExploredSource(source.data, source.reading))
             from subtab_cli.render.terminal import height_of
             from subtab_cli.tui.launch import first_places, run
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import Distribution
+from subtab_cli.api.explorer.distributions import ColumnDistribution
 from subtab_cli.api.explorer.overview import Cell
 from subtab_cli.render.cells import sparkline
 from subtab_cli.render.shapes import header, shape_number
@@ -18,7 +18,7 @@ WIDEST_CELL = 28
 WIDEST_HEADER = 18
 
 
-def header_lines(column: Distribution, *, sampled: bool, compared: bool) -> list[Text]:
+def header_lines(column: ColumnDistribution, *, sampled: bool, compared: bool) -> list[Text]:
     """The type, and two lines on the values. If `compared`, they are the subset and the whole."""
     kind, *values = header(column.shape, sampled=sampled)
     if not compared:
@@ -28,7 +28,7 @@ def header_lines(column: Distribution, *, sampled: bool, compared: bool) -> list
     return [plain(line, style, WIDEST_HEADER) for line, style in lines]
 
 
-def _comparison(column: Distribution) -> tuple[str, str] | None:
+def _comparison(column: ColumnDistribution) -> tuple[str, str] | None:
     """Ranges as two histograms with their medians, or else the value whose share rises most."""
     if column.histograms and column.shape.top:
         here, whole = map(sparkline, column.histograms)
@@ -46,7 +46,7 @@ def _comparison(column: Distribution) -> tuple[str, str] | None:
     return f"{percent(risen.share)} {label}", f"{percent(risen.overall)} {label}"
 
 
-def cell_texts(column: Distribution, cells: Sequence[Cell]) -> list[Text]:
+def cell_texts(column: ColumnDistribution, cells: Sequence[Cell]) -> list[Text]:
     """Cells as a preview shows them: rounded alike, with signs for missing and invalid ones."""
     kinds = [column.bins.bins[cell.code].kind for cell in cells]
     texts = [None if k == "missing" else cell.text for cell, k in zip(cells, kinds, strict=True)]

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.render.drivers import DriversView
-from subtab_cli.render.explorer.entry import BLANK, Entry, remark, remarks
+from subtab_cli.render.explorer.entry import BLANK, ListEntry, remark, remarks
 from subtab_cli.render.text import hanging, plain
 
 #: So many columns are listed, which leaves half of a small screen to the segments.
@@ -14,29 +14,29 @@ _COLUMNS = 6
 
 
 class DriverEntries(DriversView):
-    def entries(self, width: int) -> Iterator[Entry]:
+    def entries(self, width: int) -> Iterator[ListEntry]:
         yield remark(self._title(), "bold", width)
         yield from self._column_entries(width)
         yield from self._segment_entries(width)
         yield from remarks(self._notes(_COLUMNS, set_aside="hide it and ask again"), width)
 
-    def _column_entries(self, width: int) -> Iterator[Entry]:
+    def _column_entries(self, width: int) -> Iterator[ListEntry]:
         """A column leads to its rows with the highest level, or else to those with the lowest."""
         if not (columns := self.result.columns[:_COLUMNS]):
             return
         lines = list(self._column_lines(width))
         heading, lines = lines[0], lines[-len(self._column_cells()["column"]) :]
-        yield from (BLANK, Entry([heading]))
+        yield from (BLANK, ListEntry([heading]))
         for column, line in zip(columns, lines, strict=False):
             groups = sorted(column.groups, key=lambda group: group.level)
             steps = [Step(group.words, group.where) for group in groups]
-            yield Entry([line], steps[-1], steps[0]) if steps else Entry([line])
+            yield ListEntry([line], steps[-1], steps[0]) if steps else ListEntry([line])
 
-    def _segment_entries(self, width: int) -> Iterator[Entry]:
+    def _segment_entries(self, width: int) -> Iterator[ListEntry]:
         if not self.result.segments:
             return
         heading, *leads = self._leads(self._segment_cells())
-        yield from (BLANK, Entry([Text(f"{heading}  segment", "bold")]))
+        yield from (BLANK, ListEntry([Text(f"{heading}  segment", "bold")]))
         for lead, segment in zip(leads, self.result.segments, strict=True):
             lines = hanging(Text(lead), plain(self._words(segment)), width)
-            yield Entry(list(lines), Step(segment.words, segment.where))
+            yield ListEntry(list(lines), Step(segment.words, segment.where))

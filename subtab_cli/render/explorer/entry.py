@@ -10,7 +10,7 @@ from subtab_cli.render.text import wrapped
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListEntry:
     """The cursor stops at an entry that has a `step` to its rows, or that has a `name`."""
 
     lines: list[Text]
@@ -25,14 +25,14 @@ class Entry:
         return self.step is not None or self.name is not None
 
 
-def remark(sentence: str, style: str, width: int) -> Entry:
-    return Entry(list(wrapped(sentence, style, width)))
+def remark(sentence: str, style: str, width: int) -> ListEntry:
+    return ListEntry(list(wrapped(sentence, style, width)))
 
 
-def remarks(sentences: Iterable[str], width: int) -> list[Entry]:
+def remarks(sentences: Iterable[str], width: int) -> list[ListEntry]:
     """The small print under a list."""
     said = [remark(each, "dim", width) for each in sentences if each]
     return [BLANK, *said] if said else []
 
 
-BLANK = Entry([Text()])
+BLANK = ListEntry([Text()])

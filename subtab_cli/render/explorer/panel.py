@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import BinShare, Distribution
+from subtab_cli.api.explorer.distributions import BinShare, ColumnDistribution
 from subtab_cli.api.explorer.overview import Cell, Overview
 from subtab_cli.preview.result import SubTable
 from subtab_cli.render.cells import type_name
@@ -62,7 +62,7 @@ def preview_remarks(preview: SubTable, width: int, height: int) -> list[Text]:
     return lines[: max(height, 0)]
 
 
-def summary_lines(column: Distribution, width: int, *, sampled: bool) -> list[Text]:
+def summary_lines(column: ColumnDistribution, width: int, *, sampled: bool) -> list[Text]:
     shape = column.shape
     distinct = f"{shape.distinct:,}{'+' * (sampled and shape.has_singletons)} distinct"
     facts = [type_name(shape.column), "unique" if shape.unique else distinct]
