@@ -165,7 +165,7 @@ def cuts(options):
     def rows():
         for table, column in SKEWED:
             path = options.data / "tables" / f"{table}.parquet"
-            root = tah_build(path, columns=[column]).hierarchies[0].root
+            root = tah_build(path, columns=[column], method="disc").hierarchies[0].root
             for parts in PARTS:
                 optimum, *others = cut_errors(root, parts)
                 ratios = (f"{error / optimum:.2f}" for error in others)

@@ -1,11 +1,15 @@
 """The default trees: what they weigh, the hierarchies that they take over, and their labels."""
 
 import json
+import re
 
+import duckdb
 import numpy as np
 import pytest
+from helpers import FLIGHTS
 
 import subtab_cli
+from subtab_cli.hierarchy.descriptions import Describer
 from subtab_cli.hierarchy.tree import MOST_LEVELS
 
 
@@ -93,3 +97,31 @@ def test_values_that_are_equally_far_apart_make_no_deep_tree(tmp_path):
         return 1 + max(map(height, node["children"]), default=0)
 
     assert height(root_of(path, "name")) <= MOST_LEVELS + 2
+
+
+def test_a_heavy_tail_does_not_take_the_first_cut(tmp_path):
+    retweets = np.random.default_rng(0).lognormal(2, 3, 400).astype(int)
+    path = table_of(tmp_path, retweets=retweets)
+    informed, plain = (root_of(path, "retweets", method=each) for each in ("informed", "disc"))
+    assert informed["children"][1]["count"] > 100 > plain["children"][1]["count"]
+    assert informed["error"] == plain["error"]
+
+
+def test_one_stray_row_does_not_make_a_constant_column_telling(tmp_path):
+    own = np.arange(120) % 6
+    price = own + np.random.default_rng(0).normal(0, 1, 120)
+    names = [*np.array(list("qazwsx"))[own], "stray"]
+    path = table_of(tmp_path, name=names, term=["fall"] * 120 + ["x"], price=[*price, 3])
+    assert "values, by price\n" in repr(subtab_cli.tah_build(path, columns="name"))
+
+
+def test_a_label_holds_for_the_values_named_beside_it():
+    tree = subtab_cli.tah_build(FLIGHTS, columns="carrier").hierarchies[0]
+    checked = 0
+    for node, label in Describer(tree).labelled():
+        if match := re.fullmatch(r"(\w+ (?:<|>=) \d+) \(.*%\)", label):
+            for at in tree.domain.listed(node.members):
+                rows = f"FROM '{FLIGHTS}' WHERE carrier = '{tree.domain.values[at]}'"
+                assert duckdb.sql(f"SELECT avg(({match[1]})::INT) {rows}").fetchall()[0][0] >= 0.5
+                checked += 1
+    assert checked

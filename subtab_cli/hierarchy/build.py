@@ -7,14 +7,15 @@ from subtab_cli.errors import LimitError, UsageError
 from subtab_cli.hierarchy.calendar import CALENDAR, calendar_cut, has_calendar
 from subtab_cli.hierarchy.categories import cluster
 from subtab_cli.hierarchy.disc import disc_cut, grow
-from subtab_cli.hierarchy.domains import Categories, Domain
+from subtab_cli.hierarchy.domains import Categories, Domain, Points
 from subtab_cli.hierarchy.mdisc import greedy_cut, mdisc_cut
 from subtab_cli.hierarchy.reader import DomainReader, EmptyColumnError, weights_by_name
+from subtab_cli.hierarchy.scales import Compression, tail_dominates
 from subtab_cli.hierarchy.sequences import Sequences
 from subtab_cli.hierarchy.series_reader import SeriesReader
 from subtab_cli.hierarchy.tree import Context, Hierarchy
 from subtab_cli.notes import note, track
-from subtab_cli.options.tah import TahBuildOptions, is_informed
+from subtab_cli.options.tah import DEFAULT_LEAVES, TahBuildOptions, is_informed
 from subtab_cli.spelling import option
 from subtab_cli.table.scans.value_counts import cell_sql, count_combinations
 from subtab_cli.table.schema.column import Column
@@ -24,6 +25,9 @@ from subtab_cli.words import listing
 
 #: Each context needs its own scans of the table, so their number is limited.
 MOST_CONTEXTS = 100
+#: The trees of hundreds of columns share this many leaves, or their file would take hundreds of
+#: megabytes. Each still gets the second number, which is several times what a drawing shows.
+_MOST_LEAVES, _FEWEST_LEAVES = 64_000, 64
 
 
 def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
@@ -35,6 +39,7 @@ def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
     groups = _column_groups(table, options, by)
     options = options | {"weights": weights_by_name(table, options["weights"])}
     reader = DomainReader(table, options, expected=len(groups))
+    leaves = min(DEFAULT_LEAVES, max(_FEWEST_LEAVES, _MOST_LEAVES // len(groups)))
     found: list[Hierarchy] = []
     failures: list[tuple[Exception, str]] = []
     for context, part in _contexts(reader, by) if by else [(None, reader)]:
@@ -45,7 +50,7 @@ def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
                 domain = (
                     series.sequences(columns[0], for_tree=True) if series else part.domain(columns)
                 )
-                found.append(_hierarchy(domain, options, context))
+                found.append(_hierarchy(domain, options, context, leaves))
             except (EmptyColumnError, LimitError) as error:
                 title = ", ".join(names) + (f" where {context}" if context else "")
                 failures.append((error, title))
@@ -69,20 +74,32 @@ def _column_groups(table: Table, options: TahBuildOptions, by: Column | None) ->
     return [names] if joint else [[name] for name in names]
 
 
-def _hierarchy(domain: Domain, options: TahBuildOptions, context: Context | None) -> Hierarchy:
+def _hierarchy(
+    domain: Domain, options: TahBuildOptions, context: Context | None, leaves: int
+) -> Hierarchy:
     nary = options["nary"]
     if isinstance(domain, Categories):
         method = "informed" if is_informed(options) else "PKI"
         method = "evolutionary" if isinstance(domain, Sequences) else method
         root = cluster(domain, nary=nary)
     elif is_informed(options) and has_calendar(domain):
-        root = grow(domain, calendar_cut, leaf_size=options["leaf_size"])
+        root = grow(domain, calendar_cut, leaf_size=options["leaf_size"], leaves=leaves)
         return Hierarchy(root, CALENDAR, context)
     else:
         joint = (greedy_cut, "greedy M-DISC") if options["greedy"] else (mdisc_cut, "M-DISC")
         cut, method = joint if domain.joint else (disc_cut, "DISC")
-        root = grow(domain, cut, nary=nary, leaf_size=options["leaf_size"])
+        scale = _cutting_scale(domain) if is_informed(options) else None
+        method = "log-scale DISC" if scale else method
+        root = grow(
+            domain, cut, nary=nary, leaf_size=options["leaf_size"], leaves=leaves, scale=scale
+        )
     return Hierarchy(root, f"n-ary {method}" if nary else method, context)
+
+
+def _cutting_scale(points: Points) -> Compression | None:
+    """The compressed scale of a column whose tail would otherwise take the first cuts."""
+    dominated = not points.joint and tail_dominates(points.values[:, 0], points.counts)
+    return points.compression if dominated else None
 
 
 def _contexts(reader: DomainReader, by: Column) -> Iterator[tuple[Context, DomainReader]]:

@@ -16,16 +16,19 @@ from subtab_cli.hierarchy.sequences import Sequences
 from subtab_cli.hierarchy.tree import Hierarchy, Node
 from subtab_cli.words import percent, rounded
 
-#: A condition describes a node if this share of its rows meet it, and this share of the rows of its
-#: average member,
+#: A condition describes a node only if this share of its rows meet it, and this share of the rows
+#: of its average member. Fewer would not be typical of it.
 _LEAST_SHARE = 0.7
-#: and if that share is this much greater than among its siblings.
+#: A reader takes the condition to hold for each value named beside it, so it must mostly do so.
+_LEAST_LISTED_SHARE = 0.5
+#: The node's share must be this much greater than its siblings', or it sets nothing apart.
 _LEAST_CONTRAST = 0.25
 #: Unless the contrast is complete, it must also be this many standard errors. That is more than
 #: usual because it is the best of many conditions.
 _LEAST_ERRORS = 3.5
-#: It is worth this much contrast that all rows meet a condition, or that it lists a category fewer.
-_WORTH = 0.05
+#: Simple conditions are preferred. One gains this much contrast if all rows meet it, and loses as
+#: much for each further category that it lists.
+_SIMPLICITY_BONUS = 0.05
 #: A condition lists at most this many categories, so that it reads at a glance.
 _MOST_LISTED = 3
 #: In a tree of many values, no condition is sought below a node with few. Most nodes are there, so
@@ -64,8 +67,8 @@ class Describer:
         if not isinstance(domain, Profiles) or not domain.informed:
             return None
         others = np.setdiff1d(parent.members, node.members, assume_unique=True)
-        twig = len(domain.values) > _MANY_VALUES and len(parent.members) <= _FEW_VALUES
-        condition = None if twig else self._conditions.best(node.members, others)
+        too_small = len(domain.values) > _MANY_VALUES and len(parent.members) <= _FEW_VALUES
+        condition = None if too_small else self._conditions.best(node.members, others)
         return " with ".join(filter(None, [_prefix(domain, node, others), condition])) or None
 
     @cached_property
@@ -94,21 +97,23 @@ class _Conditions:
         if len(own) < len(members) or not len(rest) or not domain.together.shape[1]:
             return None
         shares = np.array([self._shares(own), self._confidences[own].mean(0), self._shares(rest)])
+        shares = np.vstack([shares, self._confidences[domain.places(domain.listed(members))]])
         sets = list(self._category_sets(shares[0] - shares[2]))
         totals = np.pad(shares.cumsum(axis=1), ((0, 0), (1, 0)))
         starts, stops = self._runs
         sums = [totals[:, stops] - totals[:, starts], *(shares[:, s].cumsum(1) for s in sets)]
-        rows, average, elsewhere = np.hstack(sums).round(_DECIMALS)
+        rows, average, elsewhere, *listed = np.hstack(sums).round(_DECIMALS)
         contrast = rows - elsewhere
         seen = [domain.seen[domain.known[each]].sum() for each in (own, rest)]
         # The standard error of a difference of shares is greatest when both are a half.
         least = max(_LEAST_CONTRAST, _LEAST_ERRORS * 0.5 * math.sqrt(1 / seen[0] + 1 / seen[1]))
         fit = (np.minimum(rows, average) >= _LEAST_SHARE) & (contrast >= min(least, 1))
+        fit &= np.min(listed, axis=0) >= _LEAST_LISTED_SHARE
         if not fit.any():
             return None
         lists = [each[: size + 1] for each in sets for size in range(len(each))]
-        merit = contrast + _WORTH * (rows == 1)
-        merit[len(starts) :] -= [_WORTH * (len(each) - 1) for each in lists]
+        merit = contrast + _SIMPLICITY_BONUS * (rows == 1)
+        merit[len(starts) :] -= [_SIMPLICITY_BONUS * (len(each) - 1) for each in lists]
         best = int(np.where(fit, merit, -1).argmax())
         is_run = best < len(starts)
         bins = np.arange(starts[best], stops[best]) if is_run else lists[best - len(starts)]

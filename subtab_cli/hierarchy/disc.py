@@ -6,12 +6,14 @@ two rows of a part.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from subtab_cli.arrays import Ints
 from subtab_cli.binning.disc import binary_cut
 from subtab_cli.hierarchy.domains import Points
+from subtab_cli.hierarchy.scales import Compression
 from subtab_cli.hierarchy.tree import MOST_LEVELS, LazyChildren, Node
 from subtab_cli.options.tah import DEFAULT_LEAVES
 
@@ -30,19 +32,24 @@ def grow(
     *,
     nary: bool = False,
     leaf_size: int | None = None,
+    leaves: int = DEFAULT_LEAVES,
+    scale: Compression | None = None,
 ) -> Node:
-    """The tree whose leaves hold at most `leaf_size` distinct values. It is cut as it is read."""
+    """The tree whose leaves hold at most `leaf_size` distinct values. It is cut as it is read.
+
+    Without a `leaf_size`, a column of many values gets about so many `leaves`. With a `scale`, the
+    cuts are chosen on it, but the nodes keep the column's own values and errors.
+    """
     size = len(points.counts)
-    most = leaf_size or (
-        1 if size <= DEFAULT_LEAVES else math.ceil(_LEAF_SLACK * size / DEFAULT_LEAVES)
-    )
+    most = leaf_size or (1 if size <= leaves else math.ceil(_LEAF_SLACK * size / leaves))
+    rated = replace(points, values=scale(points.values)) if scale else points
 
     def node(members: Ints, depth: int) -> Node:
         if len(members) <= most or depth == MOST_LEVELS:
             return Node(points, members)
 
         def children() -> Iterator[Node]:
-            parts = nary_partition(points, members, cut) if nary else cut(points, members)
+            parts = nary_partition(rated, members, cut) if nary else cut(rated, members)
             return (node(part, depth + 1) for part in parts)
 
         return Node(points, members, LazyChildren(children))

@@ -202,9 +202,14 @@ class Categories(ABC):
     def label(self, members: Ints) -> str:
         if len(members) == 1:
             return self.values[members[0]]
-        commonest = members[np.argsort(-self.counts[members], kind="stable")].tolist()
+        names = [listable(self.values[at]) for at in self.listed(members).tolist()]
+        rest = len(members) - len(names)
+        return listing([*names, f"{rest:,} more"] if rest else names, _MOST_IN_LABEL)
+
+    def listed(self, members: Ints) -> Ints:
+        """The members that a set's label names, the commonest first."""
         most = _MOST_IN_LABEL - (len(members) > _MOST_IN_LABEL)  # "and N more" takes one place
-        return listing([listable(self.values[at]) for at in commonest], most=most)
+        return members[np.argsort(-self.counts[members], kind="stable")[:most]]
 
 
 Domain = Points | Categories

@@ -142,29 +142,48 @@ class Profiles(Categories):
 def _evidence(table: Ints, *, ordered: bool) -> tuple[Floats, float]:
     """From one attribute's contingency table, a point for each value, and how much it tells.
 
-    A row is coded by a flag for each bin: that it is in the bin or, if the bins are `ordered`, that
-    it is no higher. What the attribute tells is the share of the flags' variance that the values
-    explain, which is Goodman and Kruskal's tau, adjusted for chance as R² is.
-
     A value's point is the mean of its rows' flags, scaled so that two rows are 1 apart on average.
     For categories it is the mean's root, as in the Hellinger distance, so that rare bins count too.
     """
     rows = table.sum(axis=1)
-    total, values = int(rows.sum()), np.count_nonzero(rows)
-    flagged = table.cumsum(axis=1) if ordered else table
-    overall = flagged.sum(axis=0) / max(total, 1)
+    total = int(rows.sum())
+    means, overall = _flag_means(table, ordered=ordered)
     variances = overall * (1 - overall)
     # A column that only subdivides the values, as cities do states, makes none nearer than another.
     shared = total - table.max(axis=0, initial=0).sum()
     subdivides = not ordered and shared <= _MOST_SHARED * (total - rows.max(initial=0))
     if not (variance := variances.sum()) or subdivides:
         return np.zeros((len(rows), 0)), 0.0
-    # A value whose cells are all missing gets the point of the average row.
-    means = np.where(rows[:, None] > 0, flagged / np.maximum(rows, 1)[:, None], overall)
-    unexplained = 1 - rows @ np.square(means - overall).sum(axis=1) / total / variance
-    repeats = total - values
-    tells = (max(repeats - unexplained * (total - 1), 0) + _PRIOR) / (repeats + 1)
+    # A value with one row explains that row by itself. If such values counted, one stray row would
+    # make a column that is otherwise constant seem to tell everything.
+    repeated = table[rows > 1] if np.count_nonzero(rows > 1) > 1 else table
     # Among many categories, the same share rules out more. The root was chosen by experiment.
     categories = 1 if ordered else variance**2 / np.square(variances).sum()
-    points = means if ordered else np.sqrt(means)
-    return points / np.sqrt(2 * variance), float(tells * np.sqrt(categories))
+    tells = _explained(repeated, ordered=ordered) * np.sqrt(categories)
+    return (means if ordered else np.sqrt(means)) / np.sqrt(2 * variance), float(tells)
+
+
+def _flag_means(table: Ints, *, ordered: bool) -> tuple[Floats, Floats]:
+    """The means of each value's flags, and of all rows' flags.
+
+    A row is coded by a flag for each bin: that it is in the bin or, if the bins are `ordered`, that
+    it is no higher. A value whose cells are all missing gets the means of all rows.
+    """
+    rows = table.sum(axis=1, keepdims=True)
+    flagged = table.cumsum(axis=1) if ordered else table
+    overall = flagged.sum(axis=0) / max(rows.sum(), 1)
+    return np.where(rows > 0, flagged / np.maximum(rows, 1), overall), overall
+
+
+def _explained(table: Ints, *, ordered: bool) -> float:
+    """The share of the flags' variance that the values explain.
+
+    This is Goodman and Kruskal's tau, adjusted for chance as R² is.
+    """
+    rows = table.sum(axis=1)
+    total = int(rows.sum())
+    means, overall = _flag_means(table, ordered=ordered)
+    variance = (overall * (1 - overall)).sum() or 1
+    unexplained = 1 - rows @ np.square(means - overall).sum(axis=1) / total / variance
+    repeats = total - np.count_nonzero(rows)
+    return float((max(repeats - unexplained * (total - 1), 0) + _PRIOR) / (repeats + 1))

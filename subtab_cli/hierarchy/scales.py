@@ -15,8 +15,10 @@ _TAIL = 0.05
 #: It is heavy if it has this share of all rows' distance from the median. The share is 0.15 in a
 #: normal distribution, 0.24 in an exponential one, and 0.37 in a standard log-normal one.
 _HEAVY = 0.35
-#: There, a compressed scale is used only if it leaves the tail at most this part of its share.
+#: Such a column is compressed only if that shrinks the tail's share to this part of what it was.
 _LIGHTER = 0.7
+#: A tail with this share outweighs all other rows together.
+_DOMINANT = 0.5
 #: The share of the rows for which a compressed scale is nearly linear. Amounts are compared by
 #: their ratios almost down to zero. Around a median, the bulk of the rows keeps its distances.
 _LINEAR_AT_ZERO, _LINEAR_AT_MEDIAN = 0.05, 0.9
@@ -62,6 +64,11 @@ def fit_compression(values: Floats, counts: Ints) -> Compression | None:
         if _tail_share(scale(values[away]), counts[away]) <= _LIGHTER * heavy:
             return scale
     return None
+
+
+def tail_dominates(values: Floats, counts: Ints) -> bool:
+    """Whether a few rows are so far out that they would decide where the others are cut."""
+    return _tail_share(values, counts) >= _DOMINANT
 
 
 def _around(centre: float, values: Floats, counts: Ints, linear: float) -> Compression:

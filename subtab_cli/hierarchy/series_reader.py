@@ -46,7 +46,7 @@ class SeriesReader:
         if not time.kind.ordered or time == key:
             raise UsageError(
                 f"{option('time')} takes another column of dates or numbers, "
-                f'which "{time.name}" is not'
+                f'which "{time.name}" is not; {option("sql")} can make one'
             )
         return cls(reader, key, time, options["match"])
 

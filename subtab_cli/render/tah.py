@@ -174,7 +174,7 @@ def _summary(tree: Hierarchy) -> str:
         return f"{tree.method}, {len(domain.counts):,} series, by {domain.match} in {stages}"
     parts = [tree.method, plural(len(domain.counts), "value")]
     if isinstance(domain, Profiles) and domain.informed:
-        parts += _evidence(domain) + ["all but counts from a sample"] * domain.sampled
+        parts += _evidence(domain) + ["compared on a sample"] * domain.sampled
     elif domain.sampled:
         parts.append("correlations from a sample")
     return ", ".join(parts)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.sql import among
+from subtab_cli.words import listable
 
 SECONDS_PER_DAY = 86400
 #: The distance between neighbouring values, in the kinds of column that have one.
@@ -209,7 +210,9 @@ class In(Predicate):
 
     @property
     def words(self) -> str:
-        return labelled(self.column.name, self.label)
+        labels = [value_label(self.column, value) for value in self.values]
+        listed = ", ".join(map(listable, labels)) if len(labels) > 1 else self.label
+        return labelled(self.column.name, listed)
 
     def _test(self, subject: str) -> str:
         spelled = ", ".join(map(self.column.literal, self.values))
