@@ -153,6 +153,11 @@ def test_delta_honours_deletion_vectors_and_new_columns(tmp_path, read):
     assert [row["id"] for row in read(tmp_path)] == [1, 3, 4]
 
 
+def test_delta_reads_a_partition_of_bytes_as_its_library_does(tmp_path, read):
+    write_deltalake(tmp_path, pyarrow.table({"id": [1], "key": [b"\x01c"]}), partition_by=["key"])
+    assert read(tmp_path) == pyarrow.table(DeltaTable(tmp_path).scan()).to_pylist()
+
+
 def test_iceberg_matches_columns_by_id(tmp_path, read):
     table = write_iceberg(tmp_path)
     table.update_schema().rename_column("zone", "area").delete_column("price").commit()

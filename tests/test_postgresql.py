@@ -66,7 +66,7 @@ SETUP = f"""
     CREATE TABLE late PARTITION OF events DEFAULT;
     INSERT INTO events SELECT i, md5(i::text) FROM generate_series(1, 100000) AS i; ANALYZE;
     CREATE INDEX ON events (label); CREATE VIEW recent AS SELECT n FROM events WHERE n > 60000;
-    CREATE SEQUENCE counter;
+    CREATE SEQUENCE counter; CREATE TYPE point2 AS (n int8, "A b" text, x float8);
 """
 
 
@@ -87,6 +87,17 @@ def test_every_type_arrives_with_its_value(shop):
         found = [(c.type, value or "") for c, value in zip(table.columns, values, strict=True)]
     assert found == [(type_, given if text is None else text) for _, given, type_, text in TYPES]
     assert set(nulls) == {None}
+
+
+def test_a_composite_value_may_be_null(shop):
+    query = "VALUES (NULL), ((9007199254740993, 'é\"', '-inf')::point2), ((NULL, '', 0.1)::point2)"
+    with open_table(shop, {"sql": query}) as table:
+        assert table.names == ["column1.n", "column1.A b", "column1.x"]
+        assert list(map(tuple, cells(table))) == [
+            (None, None, None),
+            ("9007199254740993", 'é"', "-inf"),
+            (None, "", "0.1"),
+        ]
 
 
 def test_tables_are_listed_and_found_by_any_of_their_names(shop, subtab):

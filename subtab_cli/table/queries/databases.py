@@ -41,18 +41,18 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
         return with_types(database.read(entry, Pushdown()), reading)
     names, where = database.column_names(entry), reading.get("where") or ""
     columns = needed_columns(names, reading, f"{where} {mentions}")
-    selection = Pushdown(columns, need=need, seed=reading.get("seed", 0))
+    pushdown = Pushdown(columns, need=need, seed=reading.get("seed", 0))
     if where:
         _refuse_unknown_column(database, entry, where)
         pushed = pushed_condition(database.engine, where, names, database.operands(entry))
         # The server can sample the rows that match only if it can tell which those are.
         need = need if pushed.is_whole else Need.ALL_ROWS
-        selection = replace(selection, condition=pushed.sql, need=need)
-    table = database.read(entry, selection)
+        pushdown = replace(pushdown, condition=pushed.sql, need=need)
+    table = database.read(entry, pushdown)
     is_small = 0 < table.source_rows <= _EXPLAINED_ROWS
     if table.prefiltered and is_small and not table.filter("true").size:
         table = database.read(entry, Pushdown(columns))
-    left_out = tuple(name for name in names if name not in (selection.columns or names))
+    left_out = tuple(name for name in names if name not in (pushdown.columns or names))
     # The size of the sample depends on the width, and must not depend on what was left out.
     return replace(table, width=len(names), left_out=left_out)
 
@@ -85,8 +85,8 @@ def _query(database: Database, sql: str, reading: Reading) -> Table:
     source = None
     if has_source:
         entry = database.choose(wanted)
-        selection = Pushdown() if changes_types(reading) else _used(database, entry, sql, tree)
-        source = with_types(database.read(entry, selection), reading)
+        pushdown = Pushdown() if changes_types(reading) else _used(database, entry, sql, tree)
+        source = with_types(database.read(entry, pushdown), reading)
     with ExitStack() as stack:
         if isinstance(database, DuckDBFile):
             stack.enter_context(database.in_use())

@@ -84,8 +84,8 @@ class Server(Database):
             return super().size(entry)
         return TableSize(entry.name, "table", None, len(self.column_names(entry)))
 
-    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
-        cells = ", ".join(map(self._spelled, selection.columns or ())) or "*"
+    def read(self, entry: CatalogEntry, pushdown: Pushdown) -> Table:
+        cells = ", ".join(map(self._spelled, pushdown.columns or ())) or "*"
         return self._stage(f"SELECT {cells} FROM {self._spelled(*entry.path)}", self.name_of(entry))
 
     def query(self, query: str) -> Table:

@@ -76,7 +76,7 @@ class Database(ABC):
         """The number of rows."""
 
     @abstractmethod
-    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
+    def read(self, entry: CatalogEntry, pushdown: Pushdown) -> Table:
         """The selected rows, with their numbers in the whole table unless those are costly."""
 
     def query(self, query: str) -> Table | None:

@@ -53,8 +53,8 @@ class DuckDBFile(Database):
     def count(self, entry: CatalogEntry) -> int:
         return self.engine.run(f"SELECT count(*) FROM {entry.sql}")[0][0]
 
-    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
-        cells = ", ".join(map(quoted, selection.columns or ())) or "*"
+    def read(self, entry: CatalogEntry, pushdown: Pushdown) -> Table:
+        cells = ", ".join(map(quoted, pushdown.columns or ())) or "*"
         # Only a view reads other files.
         guard = checking_opened_files(self.engine) if entry.is_view else nullcontext()
         with self._reading(), guard:

@@ -100,43 +100,43 @@ class PostgreSQL(Server):
         found = {field.name: postgresql_types.operand(field, collate=loose) for field in fields}
         return {name: operand for name, operand in found.items() if operand}
 
-    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
+    def read(self, entry: CatalogEntry, pushdown: Pushdown) -> Table:
         every, name = self._fields(f"TABLE {entry.sql}"), self.name_of(entry)
-        fields = [f for f in every if selection.columns is None or f.name in selection.columns]
+        fields = [f for f in every if pushdown.columns is None or f.name in pushdown.columns]
         if not fields:
             raise InputError(f"{name} has no columns")
         self._execute(_INDEXES.format("DEFAULT" if entry.is_view else "off"))
-        condition = selection.condition
+        condition = pushdown.condition
         if condition and not entry.is_view:
             if self._estimate(entry.sql) <= LARGE_ROWS:
                 part = self._fetch_numbered(fields, entry.sql, condition, name)
                 return replace(numbered(part, self.count(entry)), prefiltered=True)
             note(f"{entry.name} is large, so row numbers count only the rows that the server picks")
         table = None
-        if selection.need >= Need.SAMPLE:
-            table = self._sample(entry, fields, len(every), selection)
+        if pushdown.need >= Need.SAMPLE:
+            table = self._sample(entry, fields, len(every), pushdown)
         if table is None:
             cells = [quoted(field.name) for field in fields]
             table = self._fetch(fields, cells, _matching(entry.sql, condition), name)
         return replace(table, prefiltered=bool(condition))
 
     def _sample(
-        self, entry: CatalogEntry, fields: list[Any], width: int, selection: Pushdown
+        self, entry: CatalogEntry, fields: list[Any], width: int, pushdown: Pushdown
     ) -> Table | None:
         """The seeded sample of the matching rows, or of those on random pages. None if few."""
-        rows, share = _matching(entry.sql, selection.condition), 1.0
+        rows, share = _matching(entry.sql, pushdown.condition), 1.0
         expected = self._estimate(rows)
-        if (entry.is_view or selection.condition) and expected <= LARGE_ROWS:
+        if (entry.is_view or pushdown.condition) and expected <= LARGE_ROWS:
             return None
-        if selection.need >= Need.ESTIMATE and expected > HUGE_ROWS and not entry.is_view:
+        if pushdown.need >= Need.ESTIMATE and expected > HUGE_ROWS and not entry.is_view:
             # The planner's estimate drifts. A power of two keeps the same pages for the same seed.
             share = 0.5 ** int(math.log2(expected / PAGE_SAMPLE_ROWS))
-            pages = f"{entry.sql} TABLESAMPLE SYSTEM ({100 * share}) REPEATABLE ({selection.seed})"
-            rows = _matching(pages, selection.condition)
+            pages = f"{entry.sql} TABLESAMPLE SYSTEM ({100 * share}) REPEATABLE ({pushdown.seed})"
+            rows = _matching(pages, pushdown.condition)
         ((total,),) = self._run(f"SELECT count(*) FROM {rows}")
-        numbers = sampled_numbers(self.engine, total, width, selection.seed)
+        numbers = sampled_numbers(self.engine, total, width, pushdown.seed)
         if numbers is None:
-            exact = replace(selection, need=Need.SAMPLE)
+            exact = replace(pushdown, need=Need.SAMPLE)
             return self._sample(entry, fields, width, exact) if share < 1 else None
         listed = f"SELECT unnest('{{{','.join(map(str, numbers))}}}'::bigint[])"
         # As a subplan, the list is hashed once. As a join, it could change the order of the rows.

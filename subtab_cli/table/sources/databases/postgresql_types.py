@@ -1,8 +1,9 @@
 """Getting each of PostgreSQL's types through the ADBC driver with its value unchanged.
 
 By itself, the driver flattens arrays of several dimensions, turns infinite dates into finite ones,
-gives money in cents, and passes on the server's internal bytes for types that it does not know. So
-the server is asked for a form that arrives whole, and the column's type is restored afterwards.
+gives money in cents, garbles a composite value that is NULL, and passes on the server's internal
+bytes for types that it does not know. So the server is asked for a form that arrives whole, and the
+column's type is restored afterwards.
 """
 
 from collections.abc import Sequence
@@ -48,8 +49,8 @@ def sent(field: Any, cell: str) -> str:
     if types.is_list(field.type):
         flat = f"to_json({cell}::text[])::text"
         return f"CASE WHEN array_ndims({cell}) > 1 THEN {cell}::text ELSE {flat} END"
-    if _is_plain_struct(field.type):
-        return cell
+    if _struct_type(field.type):
+        return f"to_json({cell})::text"
     return _SENT.get(_type_name(field), "{}::text").format(cell)
 
 
@@ -68,6 +69,8 @@ def restored(table: Table, fields: Sequence[Any]) -> Table:
         elif column in flat:
             sql = f"{sql}::JSON::VARCHAR[]"
             type_ = f"{_PLAIN.get(name.removeprefix('_'), 'VARCHAR')}[]"
+        elif struct := _struct_type(field.type):
+            sql, type_ = f"{sql}::JSON", table.engine.describe(f"SELECT NULL::{struct}")[0][1]
         elif name in _TEMPORAL:
             sql = _with_infinities(column)
         elif name in ("time", "interval") and _all_cast(table, column, name):
@@ -97,10 +100,13 @@ def _type_name(field: Any) -> str:
     return (field.metadata or {}).get(b"POSTGRESQL:type", b"").decode()
 
 
-def _is_plain_struct(type_: Any) -> bool:
-    return bool(types.is_struct(type_) and len(type_)) and all(
-        _type_name(member) in _PLAIN for member in type_
-    )
+def _struct_type(type_: Any) -> str | None:
+    """DuckDB's type for a composite type, if it can tell the fields apart and all are plain."""
+    members = list(type_) if types.is_struct(type_) else []
+    plain = {member.name.lower() for member in members if _type_name(member) in _PLAIN}
+    if not members or len(plain) < len(members):
+        return None
+    return f"STRUCT({', '.join(f'{quoted(m.name)} {_PLAIN[_type_name(m)]}' for m in members)})"
 
 
 def _all_cast(table: Table, column: Column, type_: str) -> bool:

@@ -76,13 +76,13 @@ class SQLiteFile(Database):
     def count(self, entry: CatalogEntry) -> int:
         return self._run(f"SELECT count(*) FROM {entry.sql}")[0][0]
 
-    def read(self, entry: CatalogEntry, selection: Pushdown) -> Table:
+    def read(self, entry: CatalogEntry, pushdown: Pushdown) -> Table:
         declared = self._declared(entry)
-        cells = ", ".join(f"source.{quoted(name)}" for name in selection.columns or declared)
+        cells = ", ".join(f"source.{quoted(name)}" for name in pushdown.columns or declared)
         numbers = None
-        if selection.need >= Need.SAMPLE and self._has_rowid(entry):
+        if pushdown.need >= Need.SAMPLE and self._has_rowid(entry):
             total = self.count(entry)
-            numbers = sampled_numbers(self.engine, total, len(declared), selection.seed)
+            numbers = sampled_numbers(self.engine, total, len(declared), pushdown.seed)
         if numbers is None:
             # An index that holds all the columns would give the rows in another order.
             query = f"SELECT {cells} FROM {entry.sql} AS source NOT INDEXED"

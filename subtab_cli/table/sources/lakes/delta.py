@@ -47,7 +47,12 @@ def _is_plain(table: DeltaTable, actions: Any) -> bool:
     has_deleted = _DELETED in actions.column_names and any(actions[_DELETED].to_pylist())
     is_mapped = table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
     is_known = _KNOWN_FEATURES.issuperset(table.protocol().reader_features or ())
-    return is_known and not has_deleted and not is_mapped
+    # The log writes bytes in an escaped form that only the library reads.
+    partitioned = table.metadata().partition_columns
+    has_bytes = any(
+        f.name in partitioned and f.type.type == "binary" for f in table.schema().fields
+    )
+    return is_known and not (has_deleted or is_mapped or has_bytes)
 
 
 def _load_version(table: DeltaTable, lake: Lake) -> None:
