@@ -125,3 +125,9 @@ def test_a_label_holds_for_the_values_named_beside_it():
                 assert duckdb.sql(f"SELECT avg(({match[1]})::INT) {rows}").fetchall()[0][0] >= 0.5
                 checked += 1
     assert checked
+
+
+def test_a_long_run_of_days_ends_in_months(tmp_path):
+    path = table_of(tmp_path, day=np.datetime64("2010-01-01") + np.arange(0, 2920, 2))
+    years = root_of(path, "day")["children"]
+    assert [month["children"] for year in years for month in year["children"]] == [[]] * 96

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.hierarchy.calendar import CALENDAR, calendar_cut, has_calendar
+from subtab_cli.hierarchy.calendar import CALENDAR, calendar_cut, has_calendar, period_leaf_size
 from subtab_cli.hierarchy.categories import cluster
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
@@ -83,7 +83,8 @@ def _hierarchy(
         method = "evolutionary" if isinstance(domain, Sequences) else method
         root = cluster(domain, nary=nary)
     elif is_informed(options) and has_calendar(domain):
-        root = grow(domain, calendar_cut, leaf_size=options["leaf_size"], leaves=leaves)
+        leaf_size = options["leaf_size"] or period_leaf_size(domain, leaves)
+        root = grow(domain, calendar_cut, leaf_size=leaf_size, leaves=leaves)
         return Hierarchy(root, CALENDAR, context)
     else:
         joint = (greedy_cut, "greedy M-DISC") if options["greedy"] else (mdisc_cut, "M-DISC")

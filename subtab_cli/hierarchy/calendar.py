@@ -13,6 +13,8 @@ CALENDAR = "calendar"
 _PERIODS = ("10Y", "Y", "M", "D", "h")
 #: Up to this many years stand side by side, as months do. More are grouped in decades.
 _MOST_YEARS = 12
+#: Periods are the leaves only if there are this share of the leaves wanted. Fewer are too coarse.
+_FEWEST_PERIODS = 0.25
 
 
 def has_calendar(points: Points) -> bool:
@@ -28,6 +30,21 @@ def calendar_cut(points: Points, members: Ints) -> list[Ints]:
         if periods[0] != periods[-1]:
             return np.split(members, np.flatnonzero(periods[1:] != periods[:-1]) + 1)
     return disc_cut(points, members)
+
+
+def period_leaf_size(points: Points, leaves: int) -> int | None:
+    """The leaf size that keeps periods whole, if there are nearly as many of one as `leaves`.
+
+    A period is cut into dozens of parts at once, so a smaller size would give far too many leaves.
+    """
+    if len(points.counts) <= leaves:
+        return None
+    moments = _moments(points, np.arange(len(points.counts)))
+    for period in reversed(_PERIODS):
+        _, sizes = np.unique(moments.astype(f"datetime64[{period}]"), return_counts=True)
+        if _FEWEST_PERIODS * leaves <= len(sizes) <= leaves:
+            return int(sizes.max())
+    return None
 
 
 def period_name(points: Points, members: Ints) -> str | None:
