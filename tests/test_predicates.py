@@ -116,7 +116,7 @@ def test_every_grouping_codes_a_row_as_its_sql_and_its_predicates_do(cell, parqu
 @pytest.mark.parametrize("name", CELLS)
 def test_groups_of_a_profile_hold_each_row_once(name, parquet):
     with table_of(parquet, CELLS[name], 8) as table:
-        groups = list(subsets(table, "an x"))
+        groups = list(subsets(table, table.names[0]))
         assert sorted(row for group in groups for row in group.sample.rows) == [*range(1, ROWS + 1)]
         assert all(group.sample.total == len(group.sample.rows) for group in groups)
         assert groups[-1].label == "missing"

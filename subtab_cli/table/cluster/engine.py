@@ -54,6 +54,9 @@ class ClusterEngine(DistributedEngine):
             self.splits = Partitioning(self, self.tasks)
             self._stack = stack.pop_all()
 
+    def can_collect(self, size: int) -> bool:
+        return False  # what reaches the client must not grow with the rows
+
     def close(self) -> None:
         self._stack.close()
 

@@ -104,6 +104,10 @@ class Engine:
         size, unit = self._setting("memory_limit").split()
         return float(size) * 1024.0 ** "bKMGTP".find(unit[0])
 
+    def can_collect(self, size: int) -> bool:
+        """Whether a result of this many bytes may be held in this process, outside DuckDB."""
+        return size <= self.memory * CHUNKS_SHARE
+
     def close(self) -> None:
         self._closed = True
         try:

@@ -18,8 +18,9 @@ from subtab_cli.table.table import Table
 
 BARS = 12
 TOP = 10
-#: A column of up to this many rows may be sorted in memory, which takes about 50 bytes a row.
+#: A column of up to this many rows may be sorted in memory.
 MOST_SORTED = 6_000_000
+_SORTING_BYTES_A_ROW = 50
 _QUARTERS = (0.25, 0.5, 0.75)
 #: With fewer sampled values, the ranges around the quartiles would cover nearly all the column.
 _NARROWING_SAMPLE = 200
@@ -142,7 +143,8 @@ def _by_sorting(table: Table, sampled: ValueCounts) -> ColumnSummary | None:
     NumPy sorts numbers several times quicker than DuckDB counts the distinct ones.
     """
     column, engine = sampled.column, table.engine
-    if table.size > MOST_SORTED or column.format:
+    fits = table.size <= MOST_SORTED and engine.can_collect(table.size * _SORTING_BYTES_A_ROW)
+    if not fits or column.format:
         return None
 
     def present(sql: str, rest: str = "") -> str:
