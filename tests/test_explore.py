@@ -157,6 +157,39 @@ def test_a_row_opens_the_share_that_it_stands_for():
             )
 
 
+def test_rows_that_are_equally_near_to_several_shown_rows_are_divided_evenly(parquet):
+    path = parquet("SELECT i % 3 AS a, i // 3 % 3 AS b, i // 9 % 3 AS c FROM range(2700) r(i)")
+    with ExploredSource([path], {}) as source:
+        overview = (whole := RowSubset(source)).overview(5, ())
+        sizes = [whole.then(overview.stood_for(at)).opened.size for at in range(5)]
+    assert sum(sizes) == 2700
+    assert sizes == pytest.approx([2700 * share for share in overview.preview.shares], rel=0.06)
+
+
+@in_a_loop
+async def test_a_driver_is_left_out_and_the_rows_are_taken_away(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with exploring(PENGUINS) as user:
+        await user.press("d", "end")
+        name = user.app.view.current.name
+        await user.press("x")
+        assert name not in [each.name for each in user.app.view.answer.columns]
+        count = user.app.view.answer.segments[0].count
+        await user.press("enter", "e", "enter", "y", "a")
+    assert run(user.session.farewell).out == (tmp_path / "rows.csv").read_text()
+    assert len((tmp_path / "rows.csv").read_text().splitlines()) == count + 1
+
+
+@in_a_loop
+async def test_a_dislike_puts_the_other_patterns_in_no_order(run):
+    async with exploring(PENGUINS) as user:
+        await user.press("p", "-", "n")
+        text = await user.command()
+        (ranking,) = user.app.view.answer._session.rankings
+        assert ranking.pairs() == ranking.steps() == [(p, *ranking.worst) for p in ranking.rest]
+        assert run(text, "-f", "csv").out == user.app.view.answer.round.to_text("csv")
+
+
 @in_a_loop
 async def test_a_bad_condition_stays_and_an_empty_one_offers_its_relaxation():
     async with exploring(PENGUINS) as user:
@@ -177,7 +210,7 @@ async def test_a_bad_condition_stays_and_an_empty_one_offers_its_relaxation():
 async def test_each_answer_leads_to_its_rows_and_to_its_command(run, tmp_path):
     async with exploring(PENGUINS, where="year > 2007 OR year < 2008") as user:
         for keys, answer, count in [
-            (["d", "end"], lambda a: a, lambda a: a.segments[-1].count),
+            (["d"], lambda a: a, lambda a: a.segments[0].count),
             (["f"], lambda a: a, lambda a: a.findings[0].count),
             (["r", "down"], lambda a: a, lambda a: a[1].count),
             (["m", "s", "n", "u", "n"], lambda a: a.tour, lambda a: a.steps[-1].sets[0].count),
@@ -267,7 +300,7 @@ async def test_escape_interrupts_a_scan_that_would_never_end():
 @pytest.mark.parametrize("text", ["a\n", "a,b\n1,\n", "a\n" + "1\n" * 30 + "x\n"])
 @in_a_loop
 async def test_no_key_fails_on_a_tiny_table_or_screen(text):
-    async with exploring(io.BytesIO(text.encode()), size=(20, 5)) as user:
+    async with exploring(io.BytesIO(text.encode()), size=(7, 5)) as user:
         for key in [*"dfrvo+-=sax!u", "enter", "end"]:
             await user.press(key, "escape")
         assert user.app.is_running

@@ -17,6 +17,7 @@ from subtab_cli.preview.unusual import Unusual
 from subtab_cli.results import Result
 from subtab_cli.table.predicates import Predicate, Raw
 from subtab_cli.table.scans.fetch import Records, Value
+from subtab_cli.table.sql import ROW
 
 Mark = Literal["", "missing", "invalid", "rare"]
 
@@ -30,6 +31,8 @@ _TIE = 1e-4
 _UNIT = 0.001
 #: In those units, an infinite distance. No sum of finite costs comes near it.
 _NEVER = 10**7
+#: A prime, and a factor whose powers differ modulo it and scatter neighbouring row numbers.
+_LOTS, _LOT_FACTOR = 1009, 389
 
 
 @dataclass(frozen=True)
@@ -130,17 +133,33 @@ def shares(
     return (nearest * (weight / np.maximum(nearest.sum(axis=0), 1))).sum(axis=1) / weight.sum()
 
 
-def nearest_to(coded: Coded, rows: Sequence[int], at: int) -> Predicate:
-    """The condition for the share of `rows[at]`, in all of `coded`'s columns. It includes ties."""
+def nearest_to(coded: Coded, rows: Sequence[int], numbers: Sequence[int], at: int) -> Predicate:
+    """The condition for the share of `rows[at]`, in all of `coded`'s columns.
+
+    `numbers` are those of the `rows` in the source. As in `shares`, rows that are equally near to
+    several of them are divided evenly, so no row meets the conditions of two.
+    """
     terms: list[list[str]] = [[] for _ in rows]
     for column, bins in enumerate(coded.bins):
         codes = coded.codes[column, list(rows)]
         costs = np.minimum(_mismatch_costs(coded, column, codes) / _UNIT, _NEVER)
         for own, code, cost in zip(terms, codes.tolist(), costs.tolist(), strict=True):
             own.append(f"if({bins.holds(code)}, 0, {round(cost)})")
-    distances = [" + ".join(own) for own in terms]
+    distances = [
+        f"({' + '.join(own)})::BIGINT * {_LOTS} + {_lot(position, number)}"
+        for position, (own, number) in enumerate(zip(terms, numbers, strict=True))
+    ]
     distance = distances.pop(at)
-    return Raw(f"{distance} <= least({', '.join([*distances, str(_NEVER - 1)])})")
+    return Raw(f"{distance} < least({', '.join([*distances, str(_NEVER * _LOTS)])})")
+
+
+def _lot(position: int, number: int) -> str:
+    """SQL for a number below `_LOTS` that breaks a row's ties. It differs for each shown row.
+
+    The shown row with this `number` draws the lowest, so that it stands for itself.
+    """
+    factor = pow(_LOT_FACTOR, position + 1, _LOTS)
+    return f"if({ROW} = {number}, 0, ({ROW} % {_LOTS - 1} + 1) * {factor} % {_LOTS})"
 
 
 def _mismatch_costs(coded: Coded, column: int, codes: Ints, *, is_target: bool = False) -> Floats:

@@ -172,7 +172,7 @@ class DriversView(View):
         several = len(self.result.targets) > 1
         return f"{segment.target.value}, where {segment.words}" if several else segment.words
 
-    def _notes(self, shown: int = _SHOWN, set_aside: str = "") -> Iterator[str]:
+    def _notes(self, set_aside: str = "") -> Iterator[str]:
         result = self.result
         if not result.segments:
             yield "No segment differs from the other rows by more than chance would give."
@@ -186,7 +186,7 @@ class DriversView(View):
             remedy = set_aside or f"set it aside with {option('ignore')}"
             doubt = f"{first.column} explains much by itself; if it follows from the target"
             yield f"{doubt}, {remedy}."
-        if (more := len(result.columns) - shown) > 0:
+        if (more := len(result.columns) - _SHOWN) > 0:
             yield f"{plural(more, 'more column explains', 'more columns explain')} less."
         if result.sampled < result.rows and result.columns:
             yield f"Segments are counted exactly; columns, in {result.sampled:,} sampled rows."

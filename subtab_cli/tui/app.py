@@ -195,6 +195,8 @@ class Explorer(App[str]):
             offer()
         elif prompt and prompt.text.strip():
             prompt.submit(prompt.text)
+        elif prompt and prompt.default:
+            prompt.submit(prompt.default)
         else:
             self.session.prompt = None
 
@@ -209,8 +211,10 @@ class Explorer(App[str]):
             self._answer(key.action)
         elif self.session.prompt and event.is_printable and event.character:
             self._input.replace(event.character, *self._input.selection)
-        elif self.session.prompt:
-            await self._check_bindings(event.key)
+        elif (
+            editing := self.screen.active_bindings.get(event.key)
+        ) and editing.node is self._input:
+            await self._input.run_action(editing.binding.action)
 
     def _answer(self, action: Callable[[], object]) -> None:
         """Do what the user asked for. The last message has been read by now."""
@@ -258,8 +262,11 @@ class Explorer(App[str]):
             self._prompt, field.display = prompt, prompt is not None
             if prompt:
                 self._completer.words, field.value = prompt.words, prompt.text
-                field.cursor_position = len(prompt.text)
+                field.cursor_position, field.placeholder = len(prompt.text), prompt.default
             self.screen.set_focus(field if prompt else None)
+
+    # Textual has no public way to keep its traceback off the terminal, so these two methods
+    # override private ones. A test in a real terminal fails if a new version renames them.
 
     def _handle_exception(self, error: Exception) -> None:
         self.failure = self.failure or error

@@ -1,6 +1,7 @@
 """The questions that have one answer: drivers, findings and rules."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import subtab_cli
 from subtab_cli.api.explorer.script import Call
@@ -28,19 +29,25 @@ class DriversQuestion(Question["subtab_cli.Drivers"]):
         return [("drivers", {"target": self.target})]
 
     def bindings(self) -> list[Key]:
-        is_column = bool(self.current and self.current.opposite)
-        lowest = Key(
-            "-", self.pick_opposite, "the lowest" * is_column, "a column's lowest rows", "Drill"
-        )
-        return [*super().bindings(), lowest]
+        name = self.current.name if self.current else None
+        if not isinstance(name, str):
+            return super().bindings()
+        return [
+            *super().bindings(),
+            Key("-", self.pick_opposite, "show the lowest", "the column's lowest rows", "Drill"),
+            Key(
+                "x", partial(self._leave_out, name), "leave out", "hide it, and ask again", "Drill"
+            ),
+        ]
 
     def hint(self) -> str:
         entry = self.current
-        return (
-            f"Enter opens {entry.step.words}"
-            if entry and entry.step and entry.opposite
-            else super().hint()
-        )
+        return f"Enter opens {entry.step.words}" if entry and entry.step else super().hint()
+
+    def _leave_out(self, name: str) -> None:
+        if name not in self.session.layout.hidden:
+            self.session.layout.toggle_hidden(name)
+        DriversQuestion(self.session, self.target).open()
 
 
 class RulesQuestion(Question["subtab_cli.Rules"]):

@@ -1,6 +1,7 @@
 """Going down the trail by a condition, and back."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
 import subtab_cli
@@ -18,10 +19,13 @@ def drill(session: Session, step: Step, if_empty: Callable[[], object] | None = 
     subset, origin = session.place.subset.then(step), list(session.views)
 
     def work() -> Place | None:
-        if subset.opened.size:
-            return session.place_of(subset)
-        subset.close()
-        return None
+        with ExitStack() as unless_shown:
+            unless_shown.callback(subset.close)
+            if not subset.opened.size:
+                return None
+            place = session.place_of(subset)
+            unless_shown.pop_all()
+            return place
 
     def done(place: Place | None) -> None:
         if place is not None:
@@ -38,6 +42,7 @@ def drill(session: Session, step: Step, if_empty: Callable[[], object] | None = 
 def go_back(session: Session, length: int) -> None:
     """Shorten the trail to so many places."""
     session.withdraw()
+    session.prompt = None  # it is about the rows that are left
     left = session.places[length:]
     del session.places[length:]
     session.views = list(left[0].origin) if len(left) == 1 else []

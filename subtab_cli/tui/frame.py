@@ -23,6 +23,8 @@ TOP_LINES, BOTTOM_LINES = 1, 3
 _MESSAGE_LINES = 5
 #: The width to which a step of the trail is cut, and a key's label.
 _LONGEST_STEP, _LONGEST_LABEL = 48, 24
+#: A view is laid out for at least this width, and a narrower screen shows its left part.
+_NARROWEST = 20
 _ARROW = " › "
 
 
@@ -51,7 +53,7 @@ class Frame:
         self._session, self._width = session, width
         self.buttons: list[Button] = []
         room = max(height - TOP_LINES - BOTTOM_LINES, 1)
-        body = view.lines(width, room)[:room]
+        body = view.lines(max(width, _NARROWEST), room)[:room]
         self.lines = [self._trail(), *body, *[Text()] * (room - len(body))]
         *above, status = self._status(view, constant)
         self.lines[max(len(self.lines) - len(above), TOP_LINES) :] = above[:room]

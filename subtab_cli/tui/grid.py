@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import ColumnDistribution
+from subtab_cli.api.explorer.overview import ColumnDistribution
 from subtab_cli.render.explorer.columns import WIDEST_HEADER, header_lines
 from subtab_cli.render.explorer.lines import fitted
 from subtab_cli.render.text import plain

@@ -18,6 +18,8 @@ from subtab_cli.tui.session import preview_rows
 #: The worker hands the interpreter to the screen after so many seconds. With Python's usual 5 ms,
 #: a key would wait that long many times over.
 _SWITCH_INTERVAL = 0.0005
+#: What messages call the options that the screen sets for the user.
+_OPTION_WORDS = {"where": "the condition", "target": "the target"}
 
 
 def first_places(source: ExploredSource, screen_height: int) -> list[Place]:
@@ -38,7 +40,7 @@ def run(
     One of the `signals` closes the screen first, and is then raised again.
     """
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    with spelling_flags({"where": "the condition"}), _on_the_terminal():
+    with spelling_flags(_OPTION_WORDS), _on_the_terminal():
         app = Explorer(source, places, notes)
         try:
             with _closing_on(signals, app):

@@ -32,10 +32,10 @@ def ask_save(session: Session) -> None:
 
     def save(path: Path) -> None:
         def saved(_: None) -> None:
-            session.prompt = None if session.prompt is prompt else session.prompt
+            session.prompt = None
             session.say(f"Saved {plural(subset.opened.size, 'row')} to {path}.")
 
-        session.run("Saving", lambda: write(path), saved)
+        session.request("Saving", lambda: write(path), saved)
 
     def submit(name: str) -> None:
         path = Path(name.strip()).expanduser()
@@ -48,35 +48,45 @@ def ask_save(session: Session) -> None:
             save(path)
 
     hint = f"Writes all {rows} as .csv, .parquet, .jsonl or .arrow"
-    session.ask(prompt := Prompt("save to", submit, hint))
+    session.ask(prompt := Prompt("save to", submit, hint, default="rows.csv"))
 
 
-def show_command(session: Session, hidden: Sequence[str], calls: Sequence[Call]) -> None:
+def show_command(
+    session: Session, hidden: Sequence[str], calls: Sequence[Call], *, offer_rows: bool = False
+) -> None:
+    """With `offer_rows`, the command that prints all the rows is shown too."""
     subset = session.place.subset
-    session.request(
-        "Writing the command",
-        lambda: script(subset, hidden, calls),
-        lambda text: session.views.append(CommandView(session, text)),
-    )
+
+    def write() -> CommandView:
+        for_rows = script(subset, hidden, [("rows", {})]) if offer_rows else None
+        return CommandView(session, script(subset, hidden, calls), for_rows)
+
+    session.request("Writing the command", write, lambda view: session.views.append(view))
 
 
 class CommandView(Reader):
     title = "command"
 
-    def __init__(self, session: Session, text: str) -> None:
+    def __init__(self, session: Session, text: str, for_rows: str | None) -> None:
         super().__init__()
-        self._session, self.text = session, text
+        self._session, self.text, self._for_rows = session, text, for_rows
 
     def content(self, width: int) -> list[Text]:
-        return [
+        lines = [
             Text("This gives the same view again:", "bold"),
             Text(),
             *in_full(self.text, width),
         ]
+        if self._for_rows:
+            rows = plural(self._session.place.overview.size, "row")
+            heading = Text(f"This gives all of its {rows}:", "bold")
+            lines += [Text(), heading, Text(), *in_full(self._for_rows, width)]
+        return lines
 
     def bindings(self) -> list[Key]:
-        leave = partial(self._session.leave, self.text)
-        return [
-            *super().bindings(),
-            Key("enter y", leave, "quit and print it", "quit and print it"),
-        ]
+        leave, label = self._session.leave, "quit and print it"
+        keys = [*super().bindings(), Key("enter y", partial(leave, self.text), label, label)]
+        if self._for_rows:
+            label = "the same, for all rows"
+            keys.append(Key("a", partial(leave, self._for_rows), label, label))
+        return keys

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import ColumnDistribution
-from subtab_cli.api.explorer.overview import Overview, Row
+from subtab_cli.api.explorer.overview import ColumnDistribution, Overview, Row
 from subtab_cli.api.explorer.subset import Order, RowSubset
 from subtab_cli.render.explorer.columns import cell_texts
 from subtab_cli.tui.view import ScreenView, clamped

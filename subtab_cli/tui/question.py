@@ -79,7 +79,7 @@ class Question(ListView, Generic[T]):
     def target_key(self) -> Key:
         """For a question that may be about the column under the cursor, or about none."""
         other = None if self.target else self.session.layout.current
-        label = f"about {other}" if other else "about all columns"
+        label = f"focus on {other}" if other else "drop the focus"
         return Key(
             "t", type(self)(self.session, other).open, label, "ask about the cursor's column", "Ask"
         )

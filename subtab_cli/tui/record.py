@@ -27,7 +27,9 @@ def open_row(session: Session) -> None:
         cells = {name: nested.get(name, row.cells[name].text) for name in names}
         session.views.append(RowView(row, cells, layout.current))
 
-    if nested := [name for name in names if columns[name].shape.column.kind == "nested"]:
+    nested = [name for name in names if columns[name].shape.column.kind == "nested"]
+    # An estimated number would fetch the cells of another row.
+    if nested and not place.overview.preview.estimated_rows:
         session.request(
             "Reading the row", lambda: place.subset.nested_cells(row.number, nested), show
         )

@@ -44,6 +44,8 @@ class Prompt:
     text: str = ""
     #: The words that Tab completes.
     words: Sequence[str] = ()
+    #: What Enter submits if nothing was typed.
+    default: str = ""
     #: What Enter does in place of `submit`, until the text changes.
     offer: Callable[[], object] | None = None
 

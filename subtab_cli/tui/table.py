@@ -185,7 +185,7 @@ class TableView(ScreenView):
             leave("e", partial(ask_save, session), "save", "save these rows to a file"),
             leave(
                 "y",
-                lambda: show_command(session, self._layout.hidden, [self._call()]),
+                self._show_command,
                 "command",
                 "the command for this view",
             ),
@@ -214,7 +214,8 @@ class TableView(ScreenView):
         place = self._session.place
         if place.all_rows or not place.overview.has_shares:
             raise UsageError("only an informative row stands for others")
-        drill(self._session, place.overview.stood_for(place.cursor))
+        step = partial(place.overview.stood_for, place.cursor)
+        self._session.request("Finding the rows", step, partial(drill, self._session))
 
     def _open_values(self) -> None:
         if self._layout.current in self._session.place.overview.columns:
@@ -226,6 +227,10 @@ class TableView(ScreenView):
 
     def _toggle_panel(self) -> None:
         self._has_panel = not self._has_panel
+
+    def _show_command(self) -> None:
+        is_preview = not self._session.place.all_rows
+        show_command(self._session, self._layout.hidden, [self._call()], offer_rows=is_preview)
 
     def _call(self) -> Call:
         place = self._session.place

@@ -68,15 +68,10 @@ class Rating:
         return cls(session.round(), (("patterns", {"target": target}),), session)
 
     def rated(self, liked: Sequence[int], disliked: Sequence[int]) -> "Rating":
-        """The next round, after some positions in this one were liked or disliked.
-
-        A session learns from a ranking, in which the patterns that are left out count as worse.
-        """
-        every = range(1, len(self.round.patterns) + 1)
-        neutral = [at for at in every if at not in (*liked, *disliked)]
-        ranking = [*liked, *neutral] if disliked else list(liked)
-        if not ranking:
-            raise UsageError("like one of the patterns, or dislike some but not all")
+        """The next round, after some positions in this one were liked or disliked."""
+        if not (liked or disliked):
+            raise UsageError("first like or dislike one of the patterns")
         session = copy(self._session)
-        call = ("patterns", {"rank": ",".join(map(str, ranking))})
-        return Rating(session.rank(ranking), (*self.calls, call), session)
+        rank, dislike = (",".join(map(str, own)) for own in (liked, disliked))
+        call = ("patterns", {"rank": rank, "dislike": dislike})
+        return Rating(session.rank(liked, disliked), (*self.calls, call), session)

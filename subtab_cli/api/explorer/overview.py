@@ -4,19 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from subtab_cli.api.explorer.distributions import ColumnDistribution, Overall
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.api.previews import preview_of
 from subtab_cli.binning.coded import code_sample
 from subtab_cli.binning.fit import fit_bins
+from subtab_cli.errors import UsageError
 from subtab_cli.options.declare import with_defaults
 from subtab_cli.options.shared import MIN_SUPPORT
 from subtab_cli.options.subtable import SubTableOptions
+from subtab_cli.preview.distributions import ColumnDistribution, Overall
 from subtab_cli.preview.result import SubTable, nearest_to
 from subtab_cli.table.predicates import In, Predicate
 from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.table import Sample, Table
+
+__all__ = ["COLUMNS", "Cell", "ColumnDistribution", "Overview", "Row", "read_rows"]
 
 #: A preview's rows are chosen for so many columns, as they are by `subtable` in a pipe.
 COLUMNS = 10
@@ -81,13 +84,17 @@ class Overview:
         return not (self.preview.is_whole or self.preview.head)
 
     def stood_for(self, at: int) -> Step:
-        """The rows that are at least as near to one of the preview's rows as to its others."""
-        preview, sample = self.preview, self._sample
+        """The rows that make up the share of one of the preview's rows."""
+        preview, sample, number = self.preview, self._sample, self.rows[at].number
+        numbers = [row for row, share in zip(preview.rows, preview.shares, strict=True) if share]
+        if number not in numbers:
+            raise UsageError("this row repeats an earlier one, which stands for both")
         described = [name for name in preview.columns if name != preview.label] or preview.columns
         bins = fit_bins(sample, support=MIN_SUPPORT)
         coded = code_sample(sample, tuple(bins[at] for at in sample.table.positions(described)))
-        nearest = nearest_to(coded, sample.rows.searchsorted(preview.rows).tolist(), at)
-        return Step(f"like row {self.rows[at].number}", nearest.where)
+        positions = sample.rows.searchsorted(numbers).tolist()
+        nearest = nearest_to(coded, positions, numbers, numbers.index(number))
+        return Step(f"like row {number}", nearest.where)
 
     def condition(self, name: str, cell: Cell, *, exact: bool = False) -> Predicate:
         """A cell's bin, or its value if that is asked for or the bin mixes unrelated ones."""

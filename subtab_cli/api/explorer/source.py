@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from typing import Self
 
 from subtab_cli.api.command_lines import paths_of
-from subtab_cli.api.explorer.distributions import Overall
-from subtab_cli.api.open_table import OpenTable, kept_open
+from subtab_cli.api.open_table import OpenTable, kept_open, scanning
 from subtab_cli.options.reading import Data, Reading
+from subtab_cli.preview.distributions import Overall
 from subtab_cli.table.rereading import is_on_disk
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.databases.connecting import is_server
@@ -50,6 +50,9 @@ class ExploredSource:
             if first.estimated or first.columns != self.known.table.columns:
                 self.is_revised, self._overall = True, {}
             first_look.close()
+            # The first condition on a text column would otherwise wait for the columns' meanings.
+            with scanning(self.known) as table:
+                _ = table.sample
         return self.known
 
     def overall(self) -> Mapping[str, Overall]:

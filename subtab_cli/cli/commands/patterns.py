@@ -27,6 +27,9 @@ def patterns(
             metavar="3,1,2", help="Positions in the last round, best first; the rest are worse."
         ),
     ] = None,
+    dislike: Annotated[
+        str | None, Option(metavar="4,5", help="Positions that are worse than all the others.")
+    ] = None,
     undo: Annotated[bool, Option(help="Take the last ranking back.")] = False,
     learned: Annotated[bool, Option(help="Show what was learned.")] = False,
     best: Annotated[
@@ -57,7 +60,7 @@ def patterns(
 
     prompting = wants_prompt(output)
     tasks = {
-        "--rank": rank,
+        "--dislike" if rank is None else "--rank": dislike if rank is None else rank,
         "--learned": learned or None,
         "--best": best,
         "--rules": rules,
@@ -71,7 +74,7 @@ def patterns(
     if "rounds" in options:
         raise UsageError("--rounds goes with --emulate")
     given = only(PatternOptions, options)
-    positions = None if rank is None else whole_numbers(rank, "--rank")
+    ranking = whole_numbers(rank or "", "--rank"), whole_numbers(dislike or "", "--dislike")
     if rules is not None and state is not None:
         output.emit(views.RankedRulesView(api.rank_rules(source.data, rules, state=state, **given)))
         return
@@ -80,10 +83,10 @@ def patterns(
             output.emit(views.LearnedView(session.learned()))
         elif best is not None:
             output.emit(views.RoundView(session.best(best)))
-        elif positions is not None:
+        elif rank is not None or dislike is not None:
             # If the new round cannot be written, a retry must rank the old round again.
             with session.undoing_on_error():
-                output.emit(views.RoundView(session.rank(positions)))
+                output.emit(views.RoundView(session.rank(*ranking)))
         elif undo:
             with session.undoing_on_error():
                 output.emit(views.RoundView(session.undo()))

@@ -80,7 +80,7 @@ class Bayes:
         found = space.unseen(self._pool.patterns, known)
         found = found[rng.permutation(len(found))[:STARTS]]
         scores = acquisition(found)
-        liked = [ranking.best[0] for ranking in rankings[-RECENT:]]
+        liked = [ranking.best[0] for ranking in rankings[-RECENT:] if ranking.best]
         for _ in range(CLIMBS):
             chosen = self._choose(found, scores, kept, count)
             # Patterns with the rows of a kept one cannot be shown, so climbing from them is wasted.

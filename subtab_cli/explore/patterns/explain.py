@@ -45,7 +45,7 @@ def learned_interest(
     effects = np.linalg.solve(has.T @ has + _RIDGE * np.eye(len(used)), has.T @ scores)
     order = np.argsort(-effects, kind="stable")
     items = tuple((dataset.names[used[at]], rounded(effects[at])) for at in order)
-    return LearnedInterest(sum(bool(record.rank) for record in history), traits, items)
+    return LearnedInterest(sum(bool(record.ranking) for record in history), traits, items)
 
 
 def _correlation(a: Floats, centred: Floats) -> float:

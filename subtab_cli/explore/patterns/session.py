@@ -109,15 +109,17 @@ class PatternSession:
             note(f"found {some} in at least {least}{advice if self.dataset.least > 1 else ''}")
         return self._result([replace(self._describe(each), kept=each in kept) for each in shown])
 
-    def rank(self, positions: Sequence[int]) -> Round:
+    def rank(self, positions: Sequence[int], disliked: Sequence[int] = ()) -> Round:
         """Learn from positions in the open round, from 1 and best first, and give the next round.
 
-        Patterns that are left out count as worse than those named.
+        Patterns that are left out count as worse than those named, and the `disliked` as worst.
         """
         if not self.history:
             raise UsageError("there is no round to rank yet; ask for a round first")
-        Ranking.of(self.history[-1].shown, positions)
-        ranked = replace(self.history[-1], rank=tuple(map(int, positions)))
+        Ranking.of(self.history[-1].shown, positions, disliked)
+        ranked = RoundRecord(
+            self.history[-1].shown, tuple(map(int, positions)), tuple(map(int, disliked))
+        )
         self._advance([*self.history[:-1], ranked])
         return self.round()
 
@@ -224,7 +226,7 @@ class PatternSession:
 
 
 def _rankings(history: Sequence[RoundRecord]) -> list[Ranking]:
-    return [Ranking.of(record.shown, record.rank) for record in history if record.rank]
+    return [ranking for record in history if (ranking := record.ranking)]
 
 
 def _seen(history: Sequence[RoundRecord]) -> list[Pattern]:

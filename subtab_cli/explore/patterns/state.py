@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from subtab_cli.artifacts import Artifact
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.patterns.dataset import Dataset, NamedItem
-from subtab_cli.explore.patterns.feedback import Ranking, RoundRecord
+from subtab_cli.explore.patterns.feedback import RoundRecord
 from subtab_cli.explore.resuming import Resumable, SavedState
 from subtab_cli.mining.items import Thresholds
 from subtab_cli.options.patterns import PatternOptions, PatternSettings
@@ -22,6 +22,7 @@ _LOWEST_RANGE = 0.01
 class _SavedRound(TypedDict):
     patterns: list[list[NamedItem]]
     rank: list[int]
+    disliked: NotRequired[list[int]]
 
 
 class PatternState(TypedDict):
@@ -58,7 +59,11 @@ def state_body(
     fingerprint: str, settings: PatternSettings, dataset: Dataset, history: Sequence[RoundRecord]
 ) -> dict[str, Any]:
     rounds = [
-        _SavedRound(patterns=list(map(dataset.spell, record.shown)), rank=list(record.rank))
+        _SavedRound(
+            patterns=list(map(dataset.spell, record.shown)),
+            rank=list(record.rank),
+            disliked=list(record.disliked),
+        )
         for record in history
     ]
     head = {"fingerprint": fingerprint, "settings": settings}
@@ -75,9 +80,9 @@ def _record(saved: _SavedRound, dataset: Dataset, name: str) -> RoundRecord:
     shown = tuple(dataset.read(items, name) for items in saved["patterns"])
     if not all(shown) or len(set(shown)) < len(shown):
         raise ValueError("a pattern is empty or repeated")
+    record = RoundRecord(shown, tuple(saved["rank"]), tuple(saved.get("disliked", ())))
     try:
-        if saved["rank"]:
-            Ranking.of(shown, saved["rank"])
+        _ = record.ranking  # raises if a position is unknown or repeated
     except UsageError as error:
         raise ValueError(error) from error
-    return RoundRecord(shown, tuple(saved["rank"]))
+    return record

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import ColumnDistribution
 from subtab_cli.api.explorer.overview import Cell
+from subtab_cli.preview.distributions import ColumnDistribution
 from subtab_cli.render.cells import sparkline
 from subtab_cli.render.shapes import header, shape_number
 from subtab_cli.render.text import plain

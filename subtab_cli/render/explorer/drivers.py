@@ -9,20 +9,17 @@ from subtab_cli.render.drivers import DriversView
 from subtab_cli.render.explorer.entry import BLANK, ListEntry, remark, remarks
 from subtab_cli.render.text import hanging, plain
 
-#: So many columns are listed, which leaves half of a small screen to the segments.
-_COLUMNS = 6
-
 
 class DriverEntries(DriversView):
     def entries(self, width: int) -> Iterator[ListEntry]:
         yield remark(self._title(), "bold", width)
-        yield from self._column_entries(width)
         yield from self._segment_entries(width)
-        yield from remarks(self._notes(_COLUMNS, set_aside="hide it and ask again"), width)
+        yield from self._column_entries(width)
+        yield from remarks(self._notes(set_aside="leave it out with x"), width)
 
     def _column_entries(self, width: int) -> Iterator[ListEntry]:
         """A column leads to its rows with the highest level, or else to those with the lowest."""
-        if not (columns := self.result.columns[:_COLUMNS]):
+        if not (columns := self.result.columns):
             return
         lines = list(self._column_lines(width))
         heading, lines = lines[0], lines[-len(self._column_cells()["column"]) :]
@@ -30,7 +27,8 @@ class DriverEntries(DriversView):
         for column, line in zip(columns, lines, strict=False):
             groups = sorted(column.groups, key=lambda group: group.level)
             steps = [Step(group.words, group.where) for group in groups]
-            yield ListEntry([line], steps[-1], steps[0]) if steps else ListEntry([line])
+            highest, lowest = (steps[-1], steps[0]) if steps else (None, None)
+            yield ListEntry([line], highest, lowest, column.name)
 
     def _segment_entries(self, width: int) -> Iterator[ListEntry]:
         if not self.result.segments:

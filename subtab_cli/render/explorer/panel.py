@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from subtab_cli.api.explorer.distributions import BinShare, ColumnDistribution
 from subtab_cli.api.explorer.overview import Cell, Overview
+from subtab_cli.preview.distributions import BinShare, ColumnDistribution
 from subtab_cli.preview.result import SubTable
 from subtab_cli.render.cells import type_name
 from subtab_cli.render.explorer.lines import fitted
 from subtab_cli.render.shapes import shape_number, value_range
 from subtab_cli.render.subtable_words import rule_text, unusual_sentences
-from subtab_cli.render.text import hanging, plain
+from subtab_cli.render.text import hanging, plain, wrapped
 from subtab_cli.words import packed, percent, plural
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def bin_lines(shares: Sequence[BinShare], width: int, *, compared: bool) -> list
     label_width = min(longest, width - figures - shortest_bar - 1)
     bar_width = width - figures - label_width - 1
     top = max((each.share for each in shares), default=0) or 1
-    lines = [Text(f"{'here':>{width - _SHARE}}{'all':>{_SHARE}}" * compared, "dim")]
+    lines = [Text(("here" + "all".rjust(_SHARE)).rjust(width) * compared, "dim")]
     for each, label in zip(shares, labels, strict=True):
         bar = _bar(each.share / top * bar_width).ljust(bar_width)
         line = Text.assemble(fitted(label, label_width), " ", (bar, "cyan"), _share(each.share))
@@ -112,7 +112,7 @@ def _finding_lines(findings: Sequence["Finding"], width: int) -> Iterator[Text]:
     from subtab_cli.render.profile import SEVERITY_STYLES  # the first screen needs no profile
 
     if not findings:
-        yield Text("No findings.", "dim")
+        yield from wrapped("This column has no findings.", "dim", width)
     for one in findings:
         sign = Text("!" if one.severity.rank else "i", SEVERITY_STYLES[one.severity])
         yield from hanging(sign, plain(f"{plural(one.count, 'row')}, {one.message}"), width)
