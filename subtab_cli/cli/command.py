@@ -81,6 +81,8 @@ class Command(click.Command):
         for parameter in _parameters(function):
             # If two groups declare an option, the first wins, so a command can give it other help.
             found.setdefault(parameter.name, parameter)
+        if formats and isinstance(flag := found.get("format_name"), Flag):
+            flag.help = f"{flag.help} Also {' or '.join(formats)}."
         # Help lists a command's own options before those for reading and for output.
         shared = [*declared(Reading), "tee", "format_name", "path", "quiet", "escape_formulas"]
         order = {name: at for at, name in enumerate(shared)}

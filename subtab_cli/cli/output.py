@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Output:
     format_name: Annotated[
         str | None,
-        Option("-f --format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. [default: table]"),
+        Option("-f --format", metavar="FORMAT", help=f"table (default), {', '.join(FORMATS[1:])}."),
     ] = None
     path: Annotated[
         Path | None,
@@ -113,6 +113,16 @@ class Output:
             sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@dataclass(frozen=True)
+class RowsOutput(Output):
+    """For a command that writes only rows, so that its help names only their formats."""
+
+    format_name: Annotated[
+        str | None,
+        Option("-f --format", metavar="FORMAT", help=f"csv (default), {', '.join(TABULAR[1:])}."),
+    ] = None
 
 
 class _EscapedLines(io.RawIOBase):

@@ -20,7 +20,9 @@ class Source:
     sources: Annotated[
         list[str] | None,
         Argument(
-            "SOURCE", "Files, a glob, a folder, a database, or - for standard input.", repeats=True
+            "SOURCE",
+            "Files, a glob, a folder, a database, a URL, or - for standard input.",
+            repeats=True,
         ),
     ] = None
     tee: Annotated[

@@ -77,8 +77,8 @@ def check(
 
     Exit with 1 if the data fails its checks, or with no --expect, if its profile has errors.
     If the checks name tables, each SOURCE is a file with such a name, or NAME=FILE.
-    --format also takes junit and github. Only samples are held in memory, and a hash of each row
-    or key that must be unique, which spills to disk past --memory-limit.
+    Only samples are held in memory, and a hash of each row or key that must be unique, which
+    spills to disk past --memory-limit.
     """
     if learn + export + (accept is not None) > 1:
         raise UsageError("give only one of --learn, --accept and --export")

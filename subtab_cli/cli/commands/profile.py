@@ -60,10 +60,10 @@ def profile(
     """\b
     Example: subtab profile flights.parquet --explain 1
 
-    Summarize each column exactly, and list what looks wrong, the worst first, each with its
-    likely cause. The table is scanned a column at a time; a sample and a bounded number of value
-    counts are held in memory. The source is never changed. --format also takes html, as does
-    -o report.html: one page with linked charts, which opens offline.
+    Summarize each column exactly, and list what looks wrong, the worst first, each with what goes
+    with it. The table is scanned a column at a time; a sample and a bounded number of value counts
+    are held in memory. The source is never changed. -o report.html writes one page with linked
+    charts, which opens offline.
     """
     from subtab_cli.api.profile import profiling, rows_table
 

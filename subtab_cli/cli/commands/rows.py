@@ -1,18 +1,18 @@
 """Write every selected row."""
 
 from subtab_cli.cli.command import command
-from subtab_cli.cli.output import Output
+from subtab_cli.cli.output import RowsOutput
 from subtab_cli.cli.source import Source
 from subtab_cli.options.rows import RowsOptions
 
 
 @command
-def rows(options: RowsOptions, source: Source, output: Output) -> None:
+def rows(options: RowsOptions, source: Source, output: RowsOutput) -> None:
     """\b
     Example: subtab rows telco.csv --where "Churn = 'Yes'" -o churned.parquet
 
-    Write every selected row, in order, as csv (the default here), jsonl, parquet or arrow. The
-    rows are streamed, so a table may be larger than memory.
+    Write every selected row, in the source's order unless you give --sort. The rows are
+    streamed, so a table may be larger than memory.
     """
     from subtab_cli.api.rows import selected_rows
 
