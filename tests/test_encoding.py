@@ -1,5 +1,6 @@
 import pytest
 
+import subtab_cli
 from subtab_cli.errors import InputError
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.fetch import first
@@ -7,9 +8,9 @@ from subtab_cli.table.scans.fetch import first
 CHINESE = ["北京市朝阳区", "上海市浦东新区", "广州市天河区", "深圳市南山区"]
 
 
-def cells(tmp_path, data):
+def cells(tmp_path, data, **reading):
     (tmp_path / "t.csv").write_bytes(data)
-    with open_table(tmp_path / "t.csv", {"columns": "name"}) as table:
+    with open_table(tmp_path / "t.csv", {"columns": "name", **reading}) as table:
         return [name for (name,) in first(table, table.size).values()]
 
 
@@ -58,7 +59,9 @@ def test_a_long_file_is_decoded_wherever_the_sample_ends(tmp_path, shift):
 def test_british_prices_keep_their_pound_sign(tmp_path):
     prices = [f"£{n}.50" for n in range(200)]
     text = "item,name\n" + "".join(f"Tea and biscuits {n},{p}\n" for n, p in enumerate(prices))
-    assert cells(tmp_path, text.encode("cp1252")) == prices
+    assert cells(tmp_path, text.encode("cp1252"), types="name=text") == prices
+    subtab_cli.rows(tmp_path / "t.csv", tmp_path / "copy.csv")
+    assert (tmp_path / "copy.csv").read_text(encoding="utf-8") == text
 
 
 @pytest.mark.parametrize("name", ["£", "Ã©", "+AGE-", "~{<:~}", '<meta charset="koi8-r">é'])

@@ -76,7 +76,7 @@ def test_another_currency_is_never_taken_for_the_same(subtab, dollars, tmp_path)
     (euros := tmp_path / "eur.csv").write_text(dollars.read_text().replace("$", "€"), "utf-8")
     assert subtab("diff", dollars, euros, "--key", "c0", "-f", "json").json["rows"]["added"] == 60
     apart = write(tmp_path / "de.csv", [["1,50 €"], ["a"]], ";")
-    assert stored([apart, dollars])[0][:2] == ["1.5 €", "0.5 $"]
+    assert stored([apart, dollars])[0][:2] == ["1.50 €", "$0.50"]
     subtab("check", dollars, "--learn", "-o", checks := tmp_path / "checks.toml")
     assert subtab("check", dollars, "--expect", checks).code == 0
     assert "amounts in €" in subtab("check", euros, "--expect", checks).out

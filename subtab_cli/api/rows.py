@@ -15,6 +15,8 @@ from subtab_cli.table.export import table_format, write_table
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.scans.nesting import unflattened
 from subtab_cli.table.scans.paging import sorted_rows
+from subtab_cli.table.sources.casting.currencies import with_currencies
+from subtab_cli.table.sources.casting.storing import declared_types
 from subtab_cli.table.table import Table
 
 
@@ -30,6 +32,7 @@ def selected_rows(data: Data, options: RowsOptions, format_: str) -> Iterator[Ta
     """The table that `rows` writes, which is open within the block.
 
     Structs are written as they are stored. CSV cannot nest, so it gets a column for each leaf.
+    It has no types either, so amounts keep their currency there, unless the user gave their type.
     """
     sort, descending = options.get("sort"), options.get("descending", False)
     if descending and sort is None:
@@ -37,7 +40,11 @@ def selected_rows(data: Data, options: RowsOptions, format_: str) -> Iterator[Ta
     with open_table(data, options) as table:
         written = table if format_ == "csv" else unflattened(table)
         if sort is not None:
-            written = sorted_rows(written, table.sample.table.column(sort), descending=descending)
+            key = table.sample.table.column(sort)
+            written = sorted_rows(written, key, descending=descending).with_columns(written.columns)
+        if format_ == "csv":
+            numbers = {name.lower() for name, _ in declared_types(options)}
+            written = with_currencies(written, set(map(str.lower, written.names)) - numbers)
         yield written
         if table.conditions and not table.size:
             explain_empty(table, data, options)

@@ -119,16 +119,18 @@ def plan(
     )
 
 
+def declared_types(reading: Reading) -> list[tuple[str, str]]:
+    """The names of columns and types in the option `types`, as the user wrote them."""
+    given = reading.get("types") or ()
+    if isinstance(given, Mapping):
+        return list(given.items())
+    return [entry.rpartition("=")[::2] for entry in listed(given)]
+
+
 def declared_kinds(table: Table, reading: Reading) -> dict[str, Kind]:
     """The columns whose type the user gave, with their kinds."""
-    given = reading.get("types") or ()
-    pairs = (
-        given.items()
-        if isinstance(given, Mapping)
-        else (entry.rpartition("=")[::2] for entry in listed(given))
-    )
     kinds: dict[str, Kind] = {}
-    for name, type_ in pairs:
+    for name, type_ in declared_types(reading):
         if not name:
             raise UsageError(
                 f'{option("types")} takes COLUMN=TYPE, such as zip=text, not "{type_}"'
