@@ -222,6 +222,21 @@ def test_check_learns_what_a_drawing_lacks(read, below, kind):
     assert rows == [["a", "b"], [1, "x"], [2, "y"]] and kind in kinds
 
 
+def test_every_row_that_a_drawing_counts_is_kept(read):
+    text = "  a    | b \n-------+---\n x     | 1\n y     | 2\n Total | 3\n(3 rows)\n"
+    assert read(text)[0][1:] == [["x", 1], ["y", 2], ["Total", 3]]
+
+
+def test_a_last_row_may_start_like_an_error(read):
+    text = "LEVEL    COUNT\nINFO     12\nWARN     3\nERROR    1\n"
+    assert read(text)[0][1:] == [["INFO", 12], ["WARN", 3], ["ERROR", 1]]
+
+
+def test_the_types_under_the_names_of_a_tibble_are_no_row(read):
+    text = "# A tibble: 2 x 2\n  item    price\n  <chr>   <dbl>\n1 hex nut   2.5\n2 bolt     10\n"
+    assert [row[1:] for row in read(text)[0]] == [["item", "price"], ["hex nut", 2.5], ["bolt", 10]]
+
+
 def test_a_box_with_no_bottom_is_a_part_of_a_table(read):
     whole = PRINTED["Spark"]
     assert read(whole)[1] == []

@@ -66,6 +66,8 @@ _CLOCKS = [
     for hours, half in (("%H", ""), ("%I", "%p"))
     for seconds in (":%S", ":%S.%f", "")
 ]
+#: The layouts of web servers' logs, which are often long. `strptime` alone reads them much faster.
+_DIRECT = {"31 Jan 2024": ["%d/%b/%Y:%H:%M:%S %z"]}
 
 #: A cheap test that a cell in any of these formats passes, unless it is a date alone.
 HAS_CLOCK = re.compile(r"\d:\d\d|\dT\d{6}")
@@ -114,6 +116,8 @@ def _formats(layout: DateLayout) -> tuple[Format, Format]:
     layouts = literals(f"{layout.codes} {each}" for each in _CLOCKS)
     moment = f"try_strptime({date} || coalesce(nullif({clock}, ''), '0:00'), [{layouts}])"
     instant = f"({moment} - to_minutes({_minutes_ahead()}))::{_ZONED}"
+    if direct := _DIRECT.get(layout.example):
+        instant = f"coalesce(try_strptime(trim({{}}, '[]'), [{literals(direct)}]), {instant})"
     name = f"times like {layout.example} 14:30"
     return (
         Format(name, "TIMESTAMP", _in_brackets(local), moment, layout.style, special=True),

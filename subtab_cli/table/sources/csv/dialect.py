@@ -17,7 +17,7 @@ _DELIMITERS = "\t\x01\x1f;|,"
 #: A way of quoting is tried only if the first lines hold its sign.
 _SIGNS = {
     Quoting.BACKSLASH: re.compile(r"\\[\t;|,\"\r\n]"),
-    Quoting.LINE: re.compile(r'^"(?:[^"\n]|"")*[\t;|,](?:[^"\n]|"")*"\r?$', re.MULTILINE),
+    Quoting.LINE: re.compile(r'^"(?:[^"\n]|"")*[\t;|,](?:[^"\n]|"")*";*\r?$', re.MULTILINE),
     Quoting.SINGLE: re.compile(r"(?:^|[\t;|,] ?)'.*'(?:[\t;|,\r]|$)", re.MULTILINE),
 }
 

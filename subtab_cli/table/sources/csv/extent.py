@@ -18,7 +18,7 @@ from subtab_cli.table.sources.csv.lines import (
 from subtab_cli.table.sources.text.footer import footer_rows
 from subtab_cli.table.sources.text.shapes import Row, value_columns
 from subtab_cli.table.sources.text.skipped import kind_of_footer, quote, report_skipped
-from subtab_cli.table.sources.text.totals import has_total_label, is_total, may_be_total
+from subtab_cli.table.sources.text.totals import is_total, may_be_total, resembles_total
 from subtab_cli.table.storage.file import File
 
 # These limits were chosen by experiment.
@@ -49,7 +49,8 @@ def without_footer_and_totals(
         report_skipped([(EventKind.TOTAL_ROWS, start, body[0])], "above", describe)
         start, body = head[0].end, body[1:]
     for side, own in ("first", body[:1]), ("last", list(filter(any, rows[:kept]))[-1:]):
-        if any(map(has_total_label, own)) and sum(row[:1] == own[0][:1] for row in body) < 2:
+        rest = [row for row in body[: len(body) - whole * len(skipped)] if [row] != own]
+        if own and all(row[:1] != own[0][:1] for row in rest) and resembles_total(own[0], rest):
             note(f"kept the {side} row, {quote(own[0])}, which may hold totals")
     # Blank lines at the end, or before the footer, need no note.
     while kept and not tail[kept - 1].text.strip(" \r\n\x1a"):

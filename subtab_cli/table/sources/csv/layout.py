@@ -19,6 +19,7 @@ from subtab_cli.table.sources.csv.lines import (
     describe_line,
     line_number,
     read_lines,
+    read_records,
 )
 from subtab_cli.table.sources.text import header
 from subtab_cli.table.sources.text.names import (
@@ -110,6 +111,12 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
         values=tuple(value_columns(data)) if data and body > first else None,
     )
     return without_footer_and_totals(file, layout, head[body:], rows[body:])
+
+
+def plain_layout(file: File) -> Layout:
+    """The layout of a CSV file that is known to hold a header and its rows, and nothing else."""
+    names = next(record for record in read_records(file, 0, Dialect(",")) if record.fields)
+    return Layout(Dialect(","), tuple(names.cells), names.end, file.path.stat().st_size, "\n")
 
 
 def _allows_comments(data: Sequence[Row]) -> bool:
@@ -216,8 +223,11 @@ def _names(
         names = resized(names, below, width)
     body = first + count
     # sqlcmd draws a dash under each character of a name, however short that is.
-    dashes = ["-" * len(name) for name in names]
-    return names, body + any(is_horizontal_rule(row) or row == dashes for row in rows[body:][:1])
+    dashes = ["-" * len(name) for name in names] if value_columns(below) else None
+    if any(is_horizontal_rule(row) or row == dashes for row in rows[body:][:1]):
+        note(f"skipped the dashes under the header, on {describe_line(file, head[body].start)}")
+        body += 1
+    return names, body
 
 
 def _has_trailing_delimiter(names: Sequence[str], body: Sequence[Record], dialect: Dialect) -> bool:

@@ -106,6 +106,13 @@ def _parse(lines: Iterable[str], dialect: Dialect, strict: bool = False) -> Iter
         # `csv` drops every backslash, so those that escape nothing, as in \N, are doubled first.
         idle = re.compile(rf"""(\\[\\"'\r\n{re.escape(mark)}])|\\""")
         lines = (idle.sub(lambda found: found[1] or "\\\\", line) for line in lines)
+    if quoting is Quoting.SINGLE:
+        # SQL writes a missing cell as NULL, and text in quotes.
+        null = re.compile(rf"('[^']*')|(?<![^{re.escape(mark)}])NULL(?![^{re.escape(mark)}\r\n])")
+        lines = (null.sub(lambda found: found[1] or "''", line) for line in lines)
+    elif quoting is Quoting.LINE and mark != ";":
+        # Where Excel's delimiter is a semicolon, it may add one for each empty column.
+        lines = (re.sub(r'";+(?=[\r\n]|$)', '"', line) for line in lines)
     reader = csv.reader(
         lines,
         delimiter=mark,

@@ -15,7 +15,7 @@ from subtab_cli.table.schema.formats import FORMATS, Style
 from subtab_cli.table.schema.tags import has_tag
 from subtab_cli.table.sources.casting.storing import plan, store, store_sample, without_nulls
 from subtab_cli.table.sources.csv.dialect import Layout
-from subtab_cli.table.sources.csv.layout import find_layout
+from subtab_cli.table.sources.csv.layout import find_layout, plain_layout
 from subtab_cli.table.sources.csv.repair import WellFormedFile, make_well_formed
 from subtab_cli.table.sources.csv.sampling import SampleCandidates
 from subtab_cli.table.sources.drawn.read import drawn_as_csv
@@ -101,8 +101,8 @@ def prepare_file(
     """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
     if layout is None:
         file = as_utf8(engine, file, reading.get("encoding"))
-        file, reading = drawn_as_csv(engine, file, reading)
-        layout = find_layout(file, reading, from_sheet=from_sheet)
+        file, reading, plain = drawn_as_csv(engine, file, reading)
+        layout = plain_layout(file) if plain else find_layout(file, reading, from_sheet=from_sheet)
     part = make_well_formed(engine, file, layout, candidates, before)
     part.report()
     return part

@@ -6,6 +6,7 @@ place. Any other is copied, with its well-formed blocks unchanged and the others
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array
 from subtab_cli.errors import InputError
-from subtab_cli.notes import working
+from subtab_cli.notes import note, working
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.csv.blocks import has_record_starting, record_ends
@@ -45,8 +46,12 @@ _MAX_SEARCHED_BLANKS = 50
 _BOM = "\xef\xbb\xbf"
 #: A row of the wrong width is split again in each way of quoting whose character it holds.
 _SIGNS = {None: '"', Quoting.LINE: '"', Quoting.BACKSLASH: "\\", Quoting.SINGLE: "'"}
+#: A line of one cell that starts like this is a comment.
+_COMMENT = re.compile(r"#|(//|--|[;%]) ")
 
 _NOTES = {
+    "requoted": "{rows} had the right width only with other quotes or a backslash as an escape, "
+    "first on {line}",
     "empty": "skipped {rows} with no cells, first on {line}",
     "comment": "skipped {rows} as comments, first on {line}",
     "repeat": "skipped {rows} repeating the header or a title, first on {line}",
@@ -94,7 +99,10 @@ class WellFormedFile:
         for fault, (count, first) in self.faults.items():
             line = describe_line(self.file, first)
             message = _NOTES[fault].format(rows=plural(count, "row"), line=line)
-            report_event(_KINDS[fault], count, message)
+            if fault in _KINDS:
+                report_event(_KINDS[fault], count, message)
+            else:
+                note(message)
 
 
 class _TooNarrowError(Exception):
@@ -158,12 +166,9 @@ class _Repairer:
         if fault := self._why_no_row(record):
             self._count(fault, record)
             return None
-        bare = record.text.strip(dialect.delimiter + "\r\n")
-        if len(fields) != width and not record.loose and "\n" not in bare:
-            # The first lines may have given no sign of how a delimiter in a cell is written.
-            ways = [way for way, sign in _SIGNS.items() if sign in bare]
-            others = (split_loosely(record.text, replace(dialect, quoting=way)) for way in ways)
-            fields = next((own for own in others if len(own) == width), fields)
+        if len(fields) != width and (requoted := self._requoted(record)):
+            fields = requoted
+            self._count("requoted", record)
         if record.loose:
             self._check_quote(record)
         if len(fields) < width:
@@ -181,13 +186,26 @@ class _Repairer:
             self._count("overflow", record)
         return [*fields[:width], *[""] * (width + self.extra - min(width, len(fields)))]
 
+    def _requoted(self, record: Record) -> list[str] | None:
+        """A row's fields in a way of quoting of which the first lines may have given no sign."""
+        dialect = self.layout.dialect
+        bare = record.text.strip(dialect.delimiter + "\r\n")
+        if record.loose or "\n" in bare:
+            return None
+        ways = [way for way, sign in _SIGNS.items() if sign in bare]
+        others = (split_loosely(record.text, replace(dialect, quoting=way)) for way in ways)
+        return next((own for own in others if len(own) == self.layout.width), None)
+
     def _why_no_row(self, record: Record) -> str | None:
         layout, mark = self.layout, self.layout.dialect.delimiter
         bare, misfit = record.text.strip(mark + "\r\n"), len(record.fields) != layout.width
         if not bare or ((misfit or layout.dialect.spaced) and not bare.strip(mark + " \t\x1a")):
             self._check_end(record)
             return "empty"
-        if layout.comments and record.text[0] == "#" and (misfit or is_prose(record.fields)):
+        # With several cells, a line such as "#1 hit,4" may be a row that is cut short.
+        is_text = is_prose(record.fields) or (misfit and record.text.startswith(("# ", "##")))
+        is_lone = misfit and len(record.fields) == 1
+        if layout.comments and (is_text or is_lone) and _COMMENT.match(record.text):
             return "comment"
         repeats = record.text.removeprefix(_BOM).rstrip("\r\n") in layout.top_lines
         return "repeat" if repeats else None

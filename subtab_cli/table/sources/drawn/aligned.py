@@ -13,7 +13,7 @@ from subtab_cli.table.sources.drawn.rules import (
     is_rule,
 )
 from subtab_cli.table.sources.drawn.spacing import find_splitter
-from subtab_cli.table.sources.text.shapes import count_filled, shape
+from subtab_cli.table.sources.text.shapes import are_types, count_filled, shape
 from subtab_cli.table.sources.text.skipped import ROW_COUNT
 
 # These limits were chosen by experiment.
@@ -35,6 +35,7 @@ def find_aligned(head: Sequence[str], *, doubtful: bool) -> Drawing | None:
         if len(names.split()) < 2 or is_rule(names):
             continue
         rows = [line for line in down_to_footer(head[top + 1 :]) if line[0] != "#"]
+        rows = rows[any(map(_is_types, rows[:1])) :]
         if not rows or not _are_titles(head[comments:top], rows, head[top + 1 + len(rows) :]):
             continue
         # The last comment is the header only if it has a name for each cell.
@@ -50,6 +51,11 @@ def find_aligned(head: Sequence[str], *, doubtful: bool) -> Drawing | None:
 def count_comments(lines: Sequence[str]) -> int:
     """How many of the first lines are comments or blank."""
     return len(list(takewhile(lambda line: line[:1] in "#", lines)))
+
+
+def _is_types(line: str) -> bool:
+    """Whether a line holds the types that R prints under the names, such as <dbl>."""
+    return line.lstrip().startswith("<") and are_types(line.split())
 
 
 def _uncommented(line: str) -> str:
@@ -76,7 +82,7 @@ def spaced_rows(lines: Lines, splitter: Splitter, names: str = "") -> Iterator[l
     first = next((line for line in lines if not is_rule(line)), "")
     header, following = splitter.split(names or first), "".join(lines.peek(1))
     cells = splitter.split(following)
-    if is_faint_rule(following) and "--" in following:
+    if (is_faint_rule(following) and "--" in following) or _is_types(following):
         next(lines)
     elif not header[0] and any(cells[:1]) and not any(cells[1:]):
         header[0] = next(lines).strip()  # pandas gives the name of the index a line of its own
@@ -86,17 +92,19 @@ def spaced_rows(lines: Lines, splitter: Splitter, names: str = "") -> Iterator[l
     for line in lines:
         if not line.strip() and _goes_on(lines, header, splitter):
             yield []
-        elif is_below_table(line) and _ends_table(line, lines):
+        elif is_below_table(line) and _ends_table(line, lines, splitter):
             return lines.put_back(line)
         elif not is_rule(line):
             yield [line] if line[0] == "#" and not splitter.fits(line) else splitter.split(line)
     return None
 
 
-def _ends_table(line: str, lines: Lines) -> bool:
+def _ends_table(line: str, lines: Lines, splitter: Splitter) -> bool:
     """Whether a line that may be below the table is. An error amid the rows is one of them."""
     is_near_end = len(lines.peek(_FOOTER_LINES)) < _FOOTER_LINES
-    return is_near_end or len(line.split()) < 2 or bool(ROW_COUNT.fullmatch(line.strip()))
+    is_lined_up = bool(GAP.search(line)) and splitter.fits(line) and all(splitter.split(line))
+    is_no_row = len(line.split()) < 2 or bool(ROW_COUNT.fullmatch(line.strip()))
+    return is_no_row or (is_near_end and not is_lined_up)
 
 
 def _goes_on(lines: Lines, header: list[str], splitter: Splitter) -> bool:

@@ -20,7 +20,7 @@ from subtab_cli.table.sources.drawn.expanded import find_expanded
 from subtab_cli.table.sources.drawn.lines import Drawing, Lines, are_delimited
 from subtab_cli.table.sources.drawn.rules import is_rule
 from subtab_cli.table.sources.drawn.underlined import find_underlined
-from subtab_cli.table.sources.text.shapes import shape
+from subtab_cli.table.sources.text.shapes import count_filled, shape
 from subtab_cli.table.sources.text.skipped import (
     ROW_COUNT,
     kind_of_footer,
@@ -48,21 +48,23 @@ _PADDING_OR_RULE = re.compile(r'  | \t|--|─|" "| [|=] |\w: |\*\*\*')
 _SHOWN_IN_PART = re.compile(r"only showing top \d+ row|\(\d+ shown\)")
 
 
-def drawn_as_csv(engine: Engine, file: File, reading: Reading) -> tuple[File, Reading]:
+def drawn_as_csv(engine: Engine, file: File, reading: Reading) -> tuple[File, Reading, bool]:
     """A CSV copy of the table that is drawn in a UTF-8 file, and the options that read the copy.
 
-    Any other file comes back as it is. The first row keeps its line number in the copy.
+    Any other file comes back as it is. The first row keeps its line number in the copy. The third
+    value says whether the copy is known to hold a header and its rows, and nothing else.
     """
     with _opened(file, reading) as lines:
         if (drawing := _find(lines, file, reading)) is None:
-            return file, reading
+            return file, reading, False
         if drawing.guessed and not reading.get("delimiter"):
             note(f"read spaces as the delimiter; {option('delimiter')} overrides")
         copy = replace(file, path=engine.scratch())
         with copy.path.open("w", encoding="utf-8", newline="") as out:
-            _convert(drawing, lines, out)
+            is_counted = _convert(drawing, lines, out)
+    is_plain = is_counted and drawing.has_header and not reading.get("no_header")
     has_header = drawing.has_header or reading.get("skip") is not None
-    return copy, {**reading, "delimiter": ",", "skip": 0 if has_header else None}
+    return copy, {**reading, "delimiter": ",", "skip": 0 if has_header else None}, is_plain
 
 
 def is_drawn(file: File, reading: Reading) -> bool:
@@ -107,7 +109,9 @@ def _is_in_delimited(above: Sequence[str]) -> bool:
     return is_quoted or (len(last) == _MIN_DELIMITED_LINES and all(last) and are_delimited(last))
 
 
-def _convert(drawing: Drawing, lines: Lines, out: TextIO) -> None:
+def _convert(drawing: Drawing, lines: Lines, out: TextIO) -> bool:
+    """Write the table, and return whether the drawing's own count shows that every row is data."""
+
     def describe(number: int) -> str:
         return f"line {number:,} of {lines.name}"
 
@@ -115,25 +119,30 @@ def _convert(drawing: Drawing, lines: Lines, out: TextIO) -> None:
     above = [(kind_of_title(row), at, row) for at, row in titles if _has_text(row[0])]
     report_skipped(above, "above", describe)
     with working(f"reading {lines.name}"):
-        count = _write(filter(None, drawing.rows(lines)), lines, out)
+        count, repeats = _write(filter(None, drawing.rows(lines)), lines, out)
     below = list(_below(lines))
     report_skipped(((kind_of_footer(row), at, row) for at, row in below), "below", describe)
+    is_counted = False
     for at, (text,) in below:
         stated = ROW_COUNT.fullmatch(text)
         if _SHOWN_IN_PART.search(text):
             lines.elision = lines.elision or at
-        elif stated and not lines.elision and int(re.sub(r"\D", "", stated[1])) != count:
-            message = f"read {plural(count, 'row')}, but {describe(at)} counts {stated[1]}"
-            report_event(EventKind.PARTIAL_TABLES, 1, message)
+        elif stated and not lines.elision:
+            number = int(re.sub(r"\D", "", stated[1]))
+            is_counted = number == count + repeats
+            if number != count and not is_counted:
+                message = f"read {plural(count, 'row')}, but {describe(at)} counts {stated[1]}"
+                report_event(EventKind.PARTIAL_TABLES, 1, message)
     if lines.unkeyed and not any(ROW_COUNT.fullmatch(text) for _, (text,) in below):
         note(f"took {describe(lines.unkeyed)} as a row, though it may continue the cells above it")
     if lines.elision:
         message = f"{describe(lines.elision)} shows that this is only a part of the table"
         report_event(EventKind.PARTIAL_TABLES, 1, message)
+    return is_counted
 
 
-def _write(rows: Iterator[list[str]], lines: Lines, out: TextIO) -> int:
-    """Write the rows, and return how many there are below the first."""
+def _write(rows: Iterator[list[str]], lines: Lines, out: TextIO) -> tuple[int, int]:
+    """Write the rows. Of those below the first, return how many differ from it and repeat it."""
     header = next(rows, [])
     out.write("\n" * (lines.number - 1))
     plain = csv.writer(out, lineterminator="\n")
@@ -147,7 +156,7 @@ def _write(rows: Iterator[list[str]], lines: Lines, out: TextIO) -> int:
     if elided:
         lines.mark_elision()
     quoted.writerow(shown(header))
-    count = 0
+    count = repeats = 0
     for row in rows:
         if row[0] in _ELLIPSES and _is_elision(row):
             lines.mark_elision()
@@ -156,9 +165,11 @@ def _write(rows: Iterator[list[str]], lines: Lines, out: TextIO) -> int:
         is_cell = not cells[0] or (cells[0][0] == "#" and len(cells) > 1)
         (quoted if is_cell or row == header else plain).writerow(cells)
         count += row != header
-        if not row[0] and any(row) and "number" not in map(shape, row):
+        repeats += row == header
+        is_lone = not all(row) and count_filled(row) == 1 < len(row) - 1
+        if is_lone or (not row[0] and any(row) and "number" not in map(shape, row)):
             lines.unkeyed = lines.unkeyed or lines.number
-    return count
+    return count, repeats
 
 
 def _is_elision(row: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """The names of columns, where the header has several rows or another width than the table."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile, zip_longest
 
@@ -63,8 +64,22 @@ def header_rows(rows: Sequence[Row], sure: bool) -> int:
             )
         )
         if not more:
-            return count
+            return count + (count == 1 and not values and _is_above_text(top, row, rows[2:]))
     return 1 + len(block[: _MAX_HEADER_ROWS - 1])
+
+
+def _is_above_text(top: Row, row: Row, data: Sequence[Row]) -> bool:
+    """Whether a `row` holds the names that `top` lacks, in a table with no numbers or dates.
+
+    A name does not come again in its column. That tells something only where all other cells do, or
+    where the row has the same names for several groups.
+    """
+    if all(top[1:-1]) or not all(row[1:]) or not _is_complete(joined([top, row])):
+        return False
+    columns = list(zip(*filter(any, data), strict=False))
+    is_new = all(name not in cells for name, cells in zip(row, columns, strict=False) if name)
+    repeats = any(min(Counter(cells).values()) > 1 < len(set(cells)) for cells in columns)
+    return bool(columns) and is_new and (repeats or names_groups(top, row))
 
 
 def names_from(header: Sequence[Row]) -> list[str]:

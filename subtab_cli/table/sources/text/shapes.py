@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from subtab_cli.table.schema.formats import MISSING_WORDS
+from subtab_cli.table.schema.formats import MISSING_WORDS, MONTH
+from subtab_cli.table.schema.money import currency_of
 
 Row = Sequence[str]
 
@@ -23,27 +24,33 @@ _PLACEHOLDER = re.compile(
     r"unknown|missing|pending|tb[acd]|err(or)?|invalid|absent|n[./]?[ad]\.?|no data|not \w+|#.*",
     re.IGNORECASE,
 )
-#: The types that programs such as DuckDB and polars print under the names of columns.
+#: The types that programs such as DuckDB, polars and R print under the names of columns.
 _TYPE = re.compile(
     r"(u?int|[uif]|float)\d+|int(eger)?|str(ing)?|bool(ean)?|varchar|double|float|number|numeric"
     r"|text|date|time|blob|uuid|json|cat|binary|interval|u?hugeint|.*\[\]"
     r"|(decimal|timestamp|datetime|duration|list|struct|map|enum).*"
+    r"|<(int|dbl|num|chr|char|lgl|lgcl|fct|fctr|ord|[dD]ate|dttm|time|drtn|POSc|IDat|list|int64)>"
 )
 _SHAPE = re.compile(
     r"(?P<date>\d{1,4}([-/.])\d\d?\2\d{1,4}(?:[ T].*)?|\d\d?:\d\d.*|\d{4}-\d\d"
-    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}(?: .*)?|[a-z]{3,9} \d\d?, \d{4}(?: .*)?)"
+    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}(?: .*)?|[a-z]{3,9} \d\d?, \d{4}(?: .*)?"
+    rf"|\[?(?:[a-z]{{3}},? )?(?:\d\d?[ /]{MONTH}[ /]\d{{4}}[ :]|{MONTH} +\d\d? )\d\d:\d\d.*)"
     r"|(?P<number>[-+−(]?[$€£]?\.?\d[\d.,'\s]*(?:e[-+]?\d+)?[-%)]?)"
     r"|(?P<boolean>true|false)",
     re.IGNORECASE,
 )
+#: Four digits beside a currency, as in "2023 USD" or "1000 €", are as likely to be a name.
+_YEAR_OR_SCALE = re.compile(r"\D*\d{4}\D*")
 
 
 def shape(cell: str) -> str | None:
     """Roughly what a cell holds: "date", "number", "boolean" or "text". None if it is missing."""
     if cell.lower() in MISSING_WORDS:
         return None
-    found = _SHAPE.fullmatch(cell[:_SHAPE_LENGTH])
-    return str(found.lastgroup) if found else "text"
+    start = cell[:_SHAPE_LENGTH]
+    if found := _SHAPE.fullmatch(start):
+        return str(found.lastgroup)
+    return "number" if currency_of(start) and not _YEAR_OR_SCALE.fullmatch(start) else "text"
 
 
 def value_columns(rows: Sequence[Row]) -> dict[int, str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from subtab_cli.table.schema.money import CURRENCY
 from subtab_cli.table.sources.text.shapes import Row, shape
 
 # These limits were chosen by experiment.
@@ -14,6 +15,9 @@ _TOLERANCE = 1e-4
 _AMOUNT_LENGTH = 40
 #: Without a plain label, a sum of fewer cells than this may be matched by chance.
 _MIN_SUMMED = 3
+#: So may small round sums, as in 10, 20, 30 and 60. Together, the sums must have this many
+#: significant digits or this many cells.
+_SURE_DIGITS, _SURE_CELLS = 3, 6
 
 _LABEL = re.compile(
     r"(grand |sub|overall )?totals?:?|sum|summe|gesamt|totale|totaal|итого|合计|合計", re.I
@@ -41,20 +45,38 @@ def is_total(row: Row, others: Sequence[Row] | None, keyed: bool) -> bool:
     if labelled and keyed:
         return True
     rows = list(filter(any, others or ()))
-    columns = [list(map(_amount, cells)) for cells in zip_longest(*rows, fillvalue="")]
-    sums = sum(
-        sum(map(bool, cells)) >= (1 if labelled else _MIN_SUMMED)
-        and math.isclose(sum(cells) or math.nan, _amount(cell), rel_tol=_TOLERANCE)
-        for cells, cell in zip(columns, row, strict=False)
-    )
+    sums = [
+        (total, cells)
+        for total, cells in _with_columns(row, rows)
+        if math.isclose(sum(cells), total, rel_tol=_TOLERANCE)
+        and (labelled or len(cells) >= _MIN_SUMMED)
+    ]
     if labelled or not sums:
         return bool(sums)
+    digits = sum(len(re.sub(r"\D", "", str(total)).strip("0")) for total, _ in sums)
+    is_sure = digits >= _SURE_DIGITS or sum(len(cells) for _, cells in sums) >= _SURE_CELLS
     numbers = sum(shape(cell) == "number" for cell in row)
-    return (sums > 1 or numbers == 1) and all(other[0] for other in rows)
+    return is_sure and (len(sums) > 1 or numbers == 1) and all(other[0] for other in rows)
+
+
+def resembles_total(row: Row, some: Sequence[Row]) -> bool:
+    """Whether a row is labelled as a total, or has numbers as large as the sums of `some` rows."""
+    reaches = [
+        len(cells) >= _MIN_SUMMED and abs(total) >= abs(sum(cells))
+        for total, cells in _with_columns(row, some)
+    ]
+    return has_total_label(row) or (may_be_total(row) and 2 * sum(reaches) > len(reaches))
+
+
+def _with_columns(row: Row, rows: Sequence[Row]) -> list[tuple[float, list[float]]]:
+    """Each of a row's numbers, with those of the other `rows` in its column. Zeros are left out."""
+    columns = zip(map(_amount, row), zip_longest(*rows, fillvalue=""), strict=False)
+    return [(own, list(filter(None, map(_amount, cells)))) for own, cells in columns if own]
 
 
 def _amount(cell: str) -> float:
     """A cell's number, with either decimal mark, or 0 if it holds none."""
-    bare = re.sub("[$€£¥*]", "", cell[:_AMOUNT_LENGTH]).strip()
-    found = re.fullmatch(r"(-?[\d.,' ]*?\d)(?:[.,](\d\d?|\d{4,}))?", bare)
+    bare = re.sub(rf"{CURRENCY}|[*)\s]", "", cell[:_AMOUNT_LENGTH])
+    bare = re.sub("^[(−]", "-", bare)
+    found = re.fullmatch(r"(-?[\d.,']*?\d)(?:[.,](\d\d?|\d{4,}))?", bare)
     return float(f"{re.sub(r'[^-0-9]', '', found[1])}.{found[2] or 0}") if found else 0
