@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from subtab_cli import notes
-from subtab_cli.attribution.ranking import SampledTarget, explained, pictured
+from subtab_cli.attribution.pictures import pictured
 from subtab_cli.attribution.results import (
     Baseline,
     DriverColumn,
@@ -14,9 +14,9 @@ from subtab_cli.attribution.results import (
 )
 from subtab_cli.options.drivers import TOP_SEGMENTS
 from subtab_cli.segments.dimensions import Dimension, dimensions_of
+from subtab_cli.segments.explained import RESTATES, SampledTarget, explained, may_restate
 from subtab_cli.segments.search import FoundSegment, find_segments
 from subtab_cli.segments.targets import TargetMeasure, measures_of, refuse
-from subtab_cli.table.predicates import IsInvalid, IsMissing
 from subtab_cli.table.sampling.hashing import sample_key
 from subtab_cli.table.scans.samples import sample_with
 from subtab_cli.table.scans.sums import RowSums, sum_where
@@ -26,8 +26,6 @@ from subtab_cli.table.table import Sample, Table, sample_size
 _SAMPLES = 2
 #: If the sample has fewer rows with an event, about twice so many are fetched from all rows.
 _ENOUGH_EVENTS = 500
-#: A column that explains this share restates the target. Rounding and bins keep it below 1.
-_RESTATES = 0.95
 #: A column that explains less is not listed, however significant it is in a long table.
 _LEAST_EXPLAINED = 0.001
 #: A segment of a mean has at least this share of the rows, so that it is no mere list of outliers.
@@ -104,10 +102,8 @@ def _ranked(
 
 
 def _restates(column: DriverColumn, sample: Sample, measure: TargetMeasure) -> bool:
-    """Not so a date, which shows a trend, nor a column without gaps that accounts for gaps."""
     cells = sample.cells[sample.table.position(column.column)]
-    accounts = isinstance(measure.event, IsMissing | IsInvalid) and cells.codes.min() >= 0
-    return column.explains >= _RESTATES and not (cells.column.kind.temporal or accounts)
+    return column.explains >= RESTATES and may_restate(cells, measure)
 
 
 def _restatement(

@@ -1,4 +1,4 @@
-"""How much of a target each column explains by itself, and the target's level along it."""
+"""How much of a target a column explains by itself, and whether it only restates the target."""
 
 import math
 from collections.abc import Sequence
@@ -8,24 +8,19 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.attribution.results import DriverColumn, DriverGroup
-from subtab_cli.binning import coarse
-from subtab_cli.binning.bins import ColumnBins
-from subtab_cli.binning.edges import on_steps, round_edges
 from subtab_cli.segments.dimensions import Dimension
 from subtab_cli.segments.objectives import Likelihood, Mean, Proportion
 from subtab_cli.segments.targets import TargetMeasure
 from subtab_cli.stats.information import chi_square_bound
-from subtab_cli.table.scans.sums import SAFE_SCALE
+from subtab_cli.table.predicates import IsInvalid, IsMissing
+from subtab_cli.table.sampling.encoded import EncodedColumn
 
+#: A column that explains this share restates the target. Rounding and bins keep it below 1.
+RESTATES = 0.95
 #: An ordered column is judged in so many ranges each. Few suit a short table, and many a long one.
 _RESOLUTIONS = (3, 8, 24, 200)
 #: The bound on the chance that any unrelated column is listed.
 _FALSE_POSITIVE_RATE = 0.02
-#: The bars in a picture of a column of numbers.
-_BARS = 8
-#: A bin is drawn if it has so many rows, or this share of them. A smaller one is mostly noise.
-_DRAWN_ROWS, _DRAWN_SHARE = 30, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,50 +90,10 @@ def _coarsenings(dimension: Dimension, rows: Floats) -> list[Ints]:
     return [np.r_[starts, every[-2:]] for _, starts in parts]
 
 
-def pictured(dimension: Dimension, target: SampledTarget, explains: float) -> DriverColumn:
-    """A column with the target's level in up to a dozen of its bins."""
-    bins = _drawn_bins(dimension)
-    codes, numbers = bins.code(dimension.cells)[target.known], target.numbers[target.known]
-    weights = np.where(numbers == 1, target.weight, 1.0)
-    rows = np.bincount(codes, weights, len(bins))
-    sums = np.bincount(codes, weights * SAFE_SCALE * numbers, len(bins))
-    levels = sums / np.where(rows > 0, rows, 1) / SAFE_SCALE
-    counts = np.bincount(codes, minlength=len(bins)) * [each.in_rules for each in bins.bins]
-    least = min(_DRAWN_ROWS, _DRAWN_SHARE * len(codes))
-    ordered = dimension.ordered or bins.transform is not None
-    if not ordered and np.count_nonzero(counts) > _BARS:
-        least = min(least, np.sort(counts)[-_BARS])
-    drawn = np.flatnonzero(counts >= least)
-    if not ordered:
-        drawn = drawn[levels[drawn].argsort(kind="stable")]
-        shown = min(len(drawn), coarse.MOST_GROUPS)
-        drawn = drawn[np.linspace(0, len(drawn) - 1, shown).round().astype(int)]
-    groups = tuple(
-        DriverGroup(
-            bins.bins[at].label,
-            float(rows[at] / rows.sum()),
-            float(levels[at]),
-            bins.describe(at),
-            bins.where(at),
-        )
-        for at in drawn.tolist()
-    )
-    name = bins.subject.name
-    return DriverColumn(dimension.name, name, explains, target.measure.words, ordered, groups)
+def may_restate(cells: EncodedColumn, measure: TargetMeasure) -> bool:
+    """Whether a column that explains nearly all of a target should be taken for a copy of it.
 
-
-def _drawn_bins(dimension: Dimension) -> ColumnBins:
-    cells = dimension.cells
-    if not dimension.ordered:
-        return dimension.bins
-    if len(cells.values) <= coarse.MOST_GROUPS:
-        return coarse.by_value(cells)
-    finite = np.isfinite(cells.values)
-    values, counts = cells.values[finite], cells.counts[finite]
-    below = counts.cumsum()
-    # A cut falls after a very common value too, so that the rest of the rows are drawn apart.
-    cuts = below.searchsorted(np.arange(1, _BARS) * below[-1] / _BARS) + 1
-    edges = round_edges(
-        values, counts, np.unique(cuts.clip(max=len(values) - 1)).tolist(), cells.column.kind
-    )
-    return ColumnBins.of_ranges(cells.column, on_steps(cells.column.kind, edges))
+    A date shows a trend instead, and a column without gaps shows the cause of a target's gaps.
+    """
+    accounts = isinstance(measure.event, IsMissing | IsInvalid) and cells.codes.min() >= 0
+    return not (cells.column.kind.temporal or accounts)
