@@ -5,7 +5,7 @@ from pathlib import Path
 from subtab_cli.api.patterns import pattern_table
 from subtab_cli.cli.prompt import converse, show
 from subtab_cli.errors import UsageError
-from subtab_cli.explore.patterns.results import Round
+from subtab_cli.explore.patterns.results import Round, ShownPattern
 from subtab_cli.explore.patterns.session import PatternSession
 from subtab_cli.options.shared import whole_numbers
 from subtab_cli.render.patterns import LearnedView, RoundView
@@ -18,6 +18,7 @@ _HELP = """
 3 1         name only the best; the others count as worse
 skip        get other patterns without ranking these
 rows N      preview a pattern's rows
+where N     print the --where that selects them
 undo [N]    take back a ranking or a skip
 show        show this round again
 learned     what your rankings have taught so far
@@ -30,36 +31,43 @@ quit        leave
 def explore(session: PatternSession, table: Table) -> None:
     """Show the open round, and then follow the user's commands until they leave."""
     listed = session.round()
-    show(RoundView(listed).terminal)
+    show(RoundView(listed).screen)
     if len(listed.patterns) < 2:
         return
 
     def answer(line: str) -> None:
         nonlocal listed
         word, _, rest = line.partition(" ")
+        if word.lower() == "where":
+            show(lambda _: [RoundView(listed).condition(_numbered(listed, "where", rest))])
+            return
         is_rows = word.lower() == "rows"
         view = _rows(session, table, listed, rest) if is_rows else _execute(session, line)
         if isinstance(view, RoundView):
             listed = view.result
         if view:
             print()
-            show(view.terminal)
-            print()
+            show(view.screen if isinstance(view, RoundView) else view.terminal)
 
     print(f"\n{_HINT}")
     converse("patterns> ", answer, _HELP)
 
 
 def _rows(session: PatternSession, table: Table, listed: Round, text: str) -> View:
-    """A preview of the rows of a pattern, by its number in the list that was shown last."""
+    """A preview of the rows of a pattern."""
     from subtab_cli.api.previews import subtable_of
     from subtab_cli.render.subtable import SubTableView
 
-    numbers = whole_numbers(text, "rows")
-    if len(numbers) != 1 or not 1 <= numbers[0] <= len(listed.patterns):
-        raise UsageError(f"rows takes a number from 1 to {len(listed.patterns)}, as in: rows 2")
-    rows = pattern_table(table, listed.patterns[numbers[0] - 1], session.settings["basket"])
+    rows = pattern_table(table, _numbered(listed, "rows", text), session.settings["basket"])
     return SubTableView(subtable_of(rows))
+
+
+def _numbered(listed: Round, command: str, text: str) -> ShownPattern:
+    """The pattern that a command names, by its number in the list that was shown last."""
+    numbers, last = whole_numbers(text, command), len(listed.patterns)
+    if len(numbers) != 1 or not 1 <= numbers[0] <= last:
+        raise UsageError(f"{command} takes a number from 1 to {last}, as in: {command} 2")
+    return listed.patterns[numbers[0] - 1]
 
 
 def _execute(session: PatternSession, line: str) -> View | None:

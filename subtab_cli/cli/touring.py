@@ -24,8 +24,8 @@ _LISTED_ATTRIBUTES = 6
 HELP = """
 Enter            let subtab pick the next step
 next N           let it pick N steps
-3 facet origin   name any of a segment, an operator and an attribute; subtab picks the rest
-                   facet      split the segment by an attribute
+3 facet origin   name any of segment, operator and column; subtab picks the rest
+                   facet      split the segment by a column
                    superset   drop some of its conditions
                    distrib    shift all of its conditions together
                    neighbors  move one condition a bin down and a bin up

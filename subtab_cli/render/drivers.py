@@ -9,12 +9,11 @@ from rich.text import Text
 
 from subtab_cli.attribution.results import DriverColumn, Drivers, DriverSegment
 from subtab_cli.render.cells import readable, sparkline
-from subtab_cli.render.conditions import condition_lines
+from subtab_cli.render.conditions import condition_lines, where_hint, where_line
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain, wrapped
 from subtab_cli.render.view import View, markdown_table
-from subtab_cli.shell import quoted
-from subtab_cli.spelling import current_flags, option
+from subtab_cli.spelling import option
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.table.schema.column import Column
 from subtab_cli.words import listing, percent, plural
@@ -73,6 +72,8 @@ class DriversView(View):
         yield Text()
         for line in self._notes():
             yield from wrapped(line, "dim", width)
+        if self.result.segments:
+            yield from wrapped(where_hint("segment"), "dim", width)
 
     @property
     def _measure(self) -> str:
@@ -153,11 +154,7 @@ class DriversView(View):
         yield Text(f"{head}  segment", "bold")
         for lead, segment in zip(leads, segments, strict=True):
             yield from hanging(Text(lead), plain(self._words(segment), "bold"), width)
-            # The condition is not wrapped, so that it can be copied.
-            where = quoted(segment.where) if current_flags() is not None else segment.where
-            line = plain(f"{'':{len(cells['#'][-1]) + 2}}{option('where', where)}", "dim")
-            line.no_wrap = True
-            yield line
+            yield where_line(len(cells["#"][-1]) + 2, segment.where)
 
     @staticmethod
     def _leads(cells: dict[str, list[str]]) -> list[str]:

@@ -15,12 +15,12 @@ from subtab_cli.explore.patterns.results import (
     ShownPattern,
 )
 from subtab_cli.mining.catalog import Item
-from subtab_cli.render.conditions import condition_lines
+from subtab_cli.render.conditions import condition_lines, where_hint, where_line
 from subtab_cli.render.text import hanging, plain
 from subtab_cli.render.view import View, markdown_table
 from subtab_cli.spelling import current_flags
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.words import listing, percent, plural
+from subtab_cli.words import listing, packed, percent, plural
 
 #: The terminal form lists this many items and rules, to fit on one screen.
 _SHOWN_ITEMS = 5
@@ -86,6 +86,12 @@ class RoundView(View):
         return markdown_table(Records.of(types, rows))
 
     def terminal(self, width: int) -> Iterator[Text]:
+        yield from self.screen(width)
+        if self.result.patterns and self.result.unit == "row":
+            yield plain(where_hint("pattern"), "dim")
+
+    def screen(self, width: int) -> Iterator[Text]:
+        """The round as the prompt shows it."""
         result = self.result
         title = "Best patterns so far" if result.best else f"Round {result.number}"
         scope = f"patterns in at least {result.min_count:,} of {plural(result.rows, result.unit)}"
@@ -93,10 +99,16 @@ class RoundView(View):
         for at, found in enumerate(result.patterns, 1):
             lead = Text(f"{at:>{len(str(len(result.patterns)))}}", "bold cyan")
             blank = Text(" " * len(lead))
-            yield Text()
             yield from hanging(lead, plain(pattern_words(found.conditions), "bold"), width)
-            yield from hanging(blank, plain(pattern_figures(found, result.unit)), width)
-            yield from hanging(blank, plain(f"WHERE {found.where}", "dim"), width)
+            for line in packed(_figures(found, result.unit), " · ", width - len(lead) - 2):
+                yield from hanging(blank, plain(line), width)
+            yield self.condition(found, len(lead) + 2)
+
+    def condition(self, found: ShownPattern, indent: int = 0) -> Text:
+        """What selects a pattern's rows. That of baskets has a subquery, so it goes in `sql`."""
+        if self.result.unit == "row":
+            return where_line(indent, found.where)
+        return where_line(indent, f"FROM t WHERE {found.where}", "sql")
 
 
 def _pattern(found: ShownPattern) -> dict[str, Any]:
@@ -129,6 +141,10 @@ def pattern_words(items: Iterable[Item]) -> str:
 
 
 def pattern_figures(found: ShownPattern, unit: str) -> str:
+    return " · ".join(_figures(found, unit))
+
+
+def _figures(found: ShownPattern, unit: str) -> list[str]:
     parts = [
         f"{percent(found.share)} of {unit}s ({found.count:,})",
         *_reasons(found),
@@ -136,7 +152,7 @@ def pattern_figures(found: ShownPattern, unit: str) -> str:
         "" if found.interest is None else f"interest {found.interest:.2f}",
         "kept" if found.kept else "",
     ]
-    return " · ".join(filter(None, parts))
+    return list(filter(None, parts))
 
 
 def _reasons(found: ShownPattern) -> Iterator[str]:
@@ -145,7 +161,8 @@ def _reasons(found: ShownPattern) -> Iterator[str]:
         yield _target_shares(found)
         return
     if len(found.conditions) > 1:
-        yield f"{found.lift:,.{1 if found.lift < 10 else 0}f} times as common as by chance"
+        times = f"{found.lift:,.{1 if found.lift < 10 else 0}f}"
+        yield f"{'about' if times == '1.0' else f'{times} times'} as common as by chance"
     if found.goes_with and 1 / _NOTABLE_LIFT < found.lift < _NOTABLE_LIFT:
         yield _compared(found.goes_with)
     elif len(found.conditions) == 1 and not found.implied:
@@ -153,10 +170,24 @@ def _reasons(found: ShownPattern) -> Iterator[str]:
 
 
 def _target_shares(found: ShownPattern) -> str:
-    """For each target column, the bin whose share rises most in the pattern's rows."""
-    by_gain = sorted(found.target, key=lambda each: each.share - each.overall)
+    """For each target column, the bin whose share rises most in the pattern's rows.
+
+    A value's shares are of the rows that have a value, as in `drivers` and `summarize`.
+    """
+    gaps = {each.item.column: each for each in found.target if each.item.is_gap}
+    shares = (_among_known(each, gaps.get(each.item.column)) for each in found.target)
+    by_gain = sorted(shares, key=lambda each: each.share - each.overall)
     strongest = {each.item.column: each for each in by_gain}
-    return " · ".join(map(_compared, strongest.values()))
+    return " · ".join(
+        _compared(each) + ", where known" * (column in gaps and not each.item.is_gap)
+        for column, each in strongest.items()
+    )
+
+
+def _among_known(found: ItemShare, gap: ItemShare | None) -> ItemShare:
+    if gap is None or found.item.is_gap or gap.share == 1:
+        return found
+    return ItemShare(found.item, found.share / (1 - gap.share), found.overall / (1 - gap.overall))
 
 
 def _compared(found: ItemShare) -> str:

@@ -21,7 +21,7 @@ from subtab_cli.mining.results import (
     Rules,
 )
 from subtab_cli.mining.subjects import ColumnGroup
-from subtab_cli.render.conditions import condition_lines
+from subtab_cli.render.conditions import condition_lines, where_hint
 from subtab_cli.render.terminal import render
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
 from subtab_cli.render.view import View, markdown_table
@@ -37,6 +37,8 @@ _Row = tuple[str | None, ...]
 
 #: The number of itemsets or rows shown by default, which fill a screen.
 SHOWN = 20
+#: With fewer rules worth reading, the screen says how to get more.
+_FEW_RULES = 4
 #: A listing with more entries is streamed, since wrapping its lines with rich would be slow.
 _LONG_LISTING = 200
 #: The number of entries of a stream that are encoded at a time.
@@ -174,6 +176,8 @@ class Listing(View, Generic[R]):
 
     def _notes(self) -> Iterator[Text]:
         yield from (plain(line, "dim") for line in self._footer())
+        if len(self.result) and self.result.unit == "row":
+            yield plain(where_hint(self.key.removesuffix("s")), "dim")
         if idle := [each.column for each in self.result.idle]:
             yield plain(f"Left out as constant or a recoding: {listing(idle)}.", "dim")
 
@@ -285,6 +289,8 @@ class RulesView(Listing[Rules]):
             in_python = current_flags() is None
             how = "rule_rows(data, N, breaks=True)" if in_python else option("break_", "N")
             yield f"{_first_of(result, 'rule')} worth reading. {self._counted}"
+            if result.count < _FEW_RULES:
+                yield f"A lower {option('min_support')} may give more."
             yield f"{how} lists the {result.unit}s that break rule N; {all_} lists every rule."
 
 
