@@ -96,3 +96,11 @@ def test_help_lists_every_command_under_a_use(subtab):
     assert {line.split()[0] for line in lines if line.startswith("  ")} >= {
         path.stem for path in (ROOT / "subtab_cli" / "cli" / "commands").glob("[a-z]*.py")
     }
+
+
+@pytest.mark.parametrize(
+    "command", ["drivers --target sex", "summarize --steps 1", "rules", "patterns"]
+)
+def test_a_screen_and_its_help_say_how_to_get_a_condition(subtab, command):
+    assert "\n-f where prints the --where of each " in subtab(*command.split(), PENGUINS).out
+    assert "Also where." in " ".join(subtab(command.split()[0], "--help").out.split())

@@ -9,19 +9,24 @@ from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.results import Itemsets, Rule, RuleCount, RuleRows, Rules, condition
 from subtab_cli.mining.search import RuleSearch
-from subtab_cli.mining.transactions import basket_columns
+from subtab_cli.mining.transactions import basket_columns, parse_targets
+from subtab_cli.notes import note
 from subtab_cli.options.declare import only, public, with_defaults
-from subtab_cli.options.reading import Data, Texts
+from subtab_cli.options.reading import Data, Texts, listed
 from subtab_cli.options.rules import ItemsetKind, RuleSearchOptions, RulesOptions
 from subtab_cli.options.shared import ItemOptions
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import And, Not, Raw
+from subtab_cli.table.sampling.encoded import MISSING
 from subtab_cli.table.scans.baskets import Baskets
 from subtab_cli.table.scans.fetch import first
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, free_name
 from subtab_cli.table.table import Table, derive
-from subtab_cli.words import plural
+from subtab_cli.words import percent, plural
+
+#: A target that is missing in more than this share of the rows visibly lowers every confidence.
+_MANY_GAPS = 0.1
 
 
 @overload
@@ -58,8 +63,8 @@ def rules(data: Data, **options: Unpack[RulesOptions]) -> Rules | Itemsets | Rul
     `target` is `COLUMN` or `COLUMN=VALUE`. With `flags`, only 1 is an item in 0/1 columns, and
     `basket` names the ID and ITEM columns of order lines.
     """
-    listed = options.get("itemsets") or options.get("count")
-    options = with_defaults(RulesOptions, options if listed else _for_target(options))
+    is_listing = options.get("itemsets") or options.get("count")
+    options = with_defaults(RulesOptions, options if is_listing else _for_target(options))
     kind, count = options["itemsets"], options["count"]
     _check_lengths(options, kind)
     with open_binned(data, options) as table:
@@ -140,7 +145,19 @@ def _check_lengths(options: RuleSearchOptions, itemsets: ItemsetKind | None) -> 
 
 def _search(table: Table, options: RuleSearchOptions) -> RuleSearch:
     catalog = items_for(table, support=options["min_support"], **only(ItemOptions, options))
+    _note_gaps(table, options)
     return RuleSearch(catalog, options, writer_for(table, options["where"], options["basket"]))
+
+
+def _note_gaps(table: Table, options: RuleSearchOptions) -> None:
+    """Unlike the rates of `drivers`, a confidence counts the rows in which a target is missing."""
+    for at, value in parse_targets(table, listed(options["target"])):
+        gaps = int((table.sample.cells[at].codes == MISSING).sum()) / max(len(table.sample.rows), 1)
+        if gaps > _MANY_GAPS and value != "missing":
+            note(
+                f"confidence and lift count the {percent(gaps)} of rows with no {table.names[at]}; "
+                f"to compare the others, select them with {option('where')}"
+            )
 
 
 def _numbered_rule(found: Rules, number: int) -> Rule:

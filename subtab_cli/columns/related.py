@@ -15,6 +15,10 @@ RELATED = 0.72
 #: A category is related to a column if it explains this share of the column's variation. It is
 #: higher, because a reader cannot guess which category goes with which value.
 _EXPLAINED = 0.8
+#: A column of two values cannot reach that correlation if it is lopsided, even where a threshold on
+#: the other column defines it. They are related too if their correlation is this share of the
+#: highest that their values allow, and at least `_LEAST_CORRELATION`, which rare values miss.
+_OF_HIGHEST, _LEAST_CORRELATION = 0.97, 0.4
 #: This many rows of the sample estimate such strong relations closely enough. Wide tables get
 #: fewer, down to the first number, so that all pairs of columns take `_WORK` steps.
 _FEWEST_ROWS, _MOST_ROWS, _WORK = 300, 2000, 40_000_000
@@ -25,24 +29,39 @@ _ROWS_PER_VALUE = 10
 def relations(cells: Sequence[EncodedColumn]) -> Floats:
     """For each two columns of a sample, how closely they go together, from 0 to 1.
 
-    It is the rank correlation, or the correlation ratio where a category explains enough.
+    It is the rank correlation, or the correlation ratio where a category explains enough. It is 1
+    where a threshold on one column gives the other.
     """
     size = len(cells[0].codes)
     most = int(np.clip(_WORK // len(cells) ** 2, _FEWEST_ROWS, _MOST_ROWS))
     rows = np.random.default_rng(0).permutation(size)[:most]
     ordered = [at for at, own in enumerate(cells) if own.ordered]
+    ranked = ordered + [at for at, c in enumerate(cells) if not c.ordered and len(c.values) == 2]
     few = [at for at, own in enumerate(cells) if not own.ordered or len(own.values) <= FEW_VALUES]
     keys = [at for at in few if _ROWS_PER_VALUE * len(cells[at].values) <= cells[at].counts.sum()]
-    ranks = centred_ranks([cells[at] for at in ordered], rows)
-    correlations = np.abs(overlapping_correlations(ranks))
+    ranks = centred_ranks([cells[at] for at in ranked], rows)
     found, explained = np.zeros((2, len(cells), len(cells)))
-    found[np.ix_(ordered, ordered)] = correlations
+    found[np.ix_(ranked, ranked)] = _closeness(ranks)
     if keys:
         codes = np.stack([cells[at].codes[rows] for at in keys], axis=1)
-        explained[np.ix_(keys, ordered)] = list(_variance_explained(codes.T, ranks))
+        explained[np.ix_(keys, ordered)] = list(_variance_explained(codes.T, ranks[: len(ordered)]))
         explained[np.ix_(keys, keys)] = np.maximum(explained[np.ix_(keys, keys)], _kappas(codes))
     found = np.maximum(found, np.sqrt(explained.clip(0) * (explained >= _EXPLAINED)))
     return np.maximum(found, found.T)
+
+
+def _closeness(ranks: Floats) -> Floats:
+    """The size of each two columns' rank correlation, or 1 if it is as high as their ties allow."""
+    correlations = overlapping_correlations(ranks)
+    rising = np.sort(np.nan_to_num(ranks), axis=1)
+    rising /= np.linalg.norm(rising, axis=1, keepdims=True).clip(1e-12)
+    # Two columns correlate most if both are sorted, and least if one is then reversed.
+    bounds = np.where(correlations > 0, rising @ rising.T, rising @ rising[:, ::-1].T)
+    is_flag = (np.diff(rising, axis=1) > 0).sum(axis=1) == 1
+    is_whole = np.isnan(ranks).sum(axis=1) == 0
+    applies = (is_flag | is_flag[:, None]) & is_whole & is_whole[:, None]
+    least = np.maximum(_OF_HIGHEST * np.abs(bounds), _LEAST_CORRELATION)
+    return np.where(applies & (np.abs(correlations) >= least), 1, np.abs(correlations))
 
 
 def _variance_explained(keys: Ints, ranks: Floats) -> Iterator[Floats]:

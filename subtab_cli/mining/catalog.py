@@ -10,7 +10,7 @@ from subtab_cli.arrays import Bits, Flags, Ints
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.columns.idle import Idle
 from subtab_cli.mining.items import Items, Thresholds
-from subtab_cli.table.predicates import Predicate
+from subtab_cli.table.predicates import IsMissing, Predicate
 from subtab_cli.table.sampling.encoded import EncodedColumn
 
 #: A matrix of all pairs of items must fit in memory.
@@ -34,6 +34,10 @@ class Item:
         return cls(
             bins.column.name, bins.bins[code].label, bins.describe(code), bins.predicate(code)
         )
+
+    @property
+    def is_gap(self) -> bool:
+        return isinstance(self.predicate, IsMissing)
 
     @cached_property
     def where(self) -> str:
@@ -69,6 +73,16 @@ class Catalog:
         items.bits.change(_reorder, order)
         ordered = Items(column, code, count, items.bits.lines(0, len(order)))
         return cls(ordered, tuple(names[at] for at in order), is_target[order])
+
+    @cached_property
+    def target_gaps(self) -> Ints:
+        """For each target item, the one that marks the missing cells of its column, or else -1.
+
+        That item itself has -1.
+        """
+        targets = self.names[: int(self.is_target.sum())]
+        gaps = {item.column: at for at, item in enumerate(targets) if item.is_gap}
+        return np.array([-1 if item.is_gap else gaps.get(item.column, -1) for item in targets], int)
 
     def least(self, thresholds: Thresholds) -> Ints:
         """For each item, the support that the itemsets which start with it need."""

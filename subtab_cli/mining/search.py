@@ -137,7 +137,9 @@ class RuleSearch:
         if catalog.is_target.any():
             blocks = [each.take(each.conclusion[:, 0] == first_items(each)) for each in blocks]
         candidates, subjects = top_rules.productive(blocks, supports), Subjects(catalog)
-        if not catalog.is_target.any():
+        if catalog.is_target.any():
+            candidates = top_rules.among_known(candidates, catalog)
+        else:
             candidates = top_rules.surprising(candidates, catalog, subjects)
         most = options["top"] or TOP_RULES
         rules = top_rules.choose(candidates, catalog, subjects.of_items, most)

@@ -134,6 +134,25 @@ def productive(blocks: Iterable[RuleArrays], supports: SupportIndex) -> Producti
     return ProductiveRules(rules.take(passes), information[passes], True)
 
 
+def among_known(candidates: ProductiveRules, catalog: Catalog) -> ProductiveRules:
+    """The rules about a target's value that also hold among the rows where it has a value.
+
+    A premise that only marks where the target was recorded raises the rates of all its values.
+    """
+    rules, items = candidates.rules, catalog.items
+    gaps = catalog.target_gaps[rules.conclusion.ravel()]
+    at = np.flatnonzero(gaps >= 0)
+    rules, gaps = rules.take(at), gaps[at, None]
+    premises = np.where(rules.premise < 0, gaps, rules.premise)
+    known = rules.given - items.supports(np.hstack([gaps, premises]))
+    rate, overall = rules.count / known, rules.base / (items.size - items.count[gaps[:, 0]])
+    gain = known * _divergence(rate, overall.clip(max=1 - TOLERANCE)) * (rate > overall)
+    information, kept = candidates.information.copy(), np.ones(len(candidates.rules), bool)
+    information[at] = np.minimum(information[at], gain.round(6))
+    kept[at] = gain > candidates.significant * np.log(len(items) / _SIGNIFICANCE)
+    return replace(candidates, information=information).take(kept)
+
+
 def surprising(
     candidates: ProductiveRules, catalog: Catalog, subjects: Subjects
 ) -> ProductiveRules:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from rich.cells import cell_len
@@ -12,8 +13,8 @@ from rich.text import Text
 from subtab_cli.explore.tour.pipeline import MAP
 from subtab_cli.explore.tour.result import Segment, Tour, TourStep
 from subtab_cli.explore.tour.rlsum import POLICY, Policy
-from subtab_cli.options.summarize import FACET
-from subtab_cli.render.conditions import condition_lines
+from subtab_cli.options.summarize import DEFAULT_K, FACET
+from subtab_cli.render.conditions import condition_lines, where_hint
 from subtab_cli.render.summarize_words import TargetWording, contrast_line, contrast_text
 from subtab_cli.render.text import hanging, markdown_text, plain, printable, short_name
 from subtab_cli.render.view import View
@@ -26,6 +27,10 @@ _INDENT = " " * 4
 _ALIKE = "no other clear difference"
 #: A longer value of the target is cut, to leave room for the segment's name.
 _LONGEST_VALUE = 14
+#: If fewer than this share of a segment's rows have a target, their number is shown.
+_MOSTLY_KNOWN = 0.8
+#: The lines of a step, which leave one for the prompt in a terminal of 24.
+_SCREEN_LINES = 23
 
 
 @dataclass(frozen=True)
@@ -66,18 +71,25 @@ class TourView(View):
             yield from [Text()] * bool(at)
             yield from self.screen(step, width)
         yield from self.footer(width)
+        if steps[-1].sets:
+            yield plain(where_hint("segment", of=" in the last step" * bool(steps[1:])), "dim")
 
     def screen(self, step: TourStep, width: int) -> Iterator[Text]:
-        """One step with all its segments."""
+        """One step with all its segments. To fit a screen, the smallest lose their contrasts."""
         lead = Text(f"Step {step.number}", "bold")
-        yield from hanging(lead, plain(self._title(step), "bold"), width)
+        head = list(hanging(lead, plain(self._title(step), "bold"), width))
         if step.sets:
-            yield from hanging(Text("  "), plain(self._key(step), "dim"), width)
-        figures = self._columns(step)
-        for place, pair in enumerate(zip(step.sets, figures, strict=True), 1):
-            yield from self._segment_lines(step, place, *pair, width)
-        if remainder := self._remainder(step):
-            yield Text(_INDENT + remainder, "dim")
+            head += hanging(Text("  "), plain(self._key(step), "dim"), width)
+        pairs = enumerate(zip(step.sets, self._columns(step), strict=True), 1)
+        entries = [list(self._segment_lines(step, place, *pair, width)) for place, pair in pairs]
+        tail = [Text(_INDENT + remainder, "dim")] if (remainder := self._remainder(step)) else []
+        excess = len(head) + sum(map(len, entries)) + len(tail) - _SCREEN_LINES
+        described = [at for at, segment in enumerate(step.sets) if segment.phrases]
+        if 0 < excess <= len(described) <= DEFAULT_K:
+            described.sort(key=lambda at: (bool(step.sets[at].contrasts), step.sets[at].count))
+            for at in described[:excess]:
+                entries[at].pop()
+        return chain(head, *entries, tail)
 
     def footer(self, width: int) -> Iterator[Text]:
         if self.tour.truth:
@@ -162,7 +174,10 @@ class TourView(View):
     def _remarks(self, segment: Segment) -> str:
         truth = self.tour.truth
         group = f" → {truth.column} = {segment.group}" if truth and segment.group else ""
-        return group + ("" if segment.new else " (seen)")
+        known = segment.target.known if segment.target else segment.count
+        # A rate of few rows would otherwise pass for that of the whole segment.
+        sparse = f" ({known:,} known)" if known < _MOSTLY_KNOWN * segment.count else ""
+        return group + sparse + ("" if segment.new else " (seen)")
 
     def _title(self, step: TourStep) -> str:
         tour = self.tour

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from subtab_cli.arrays import Array, Floats
+from subtab_cli.arrays import Array, Bits, Floats
 from subtab_cli.explore.patterns.dataset import Dataset
 from subtab_cli.explore.patterns.space import PAD, Pattern, Patterns, joined
 from subtab_cli.mining import bitsets
@@ -13,6 +13,8 @@ _PAIRS = 8000
 _CLIMBS, _NEIGHBOURS, _PARENTS = 2, 3000, 40
 #: With a target, each item multiplies a pattern's worth by this, so it must earn its place.
 _PER_ITEM = 0.93
+#: A pattern's change in the target counts in full only if each item brings this part of it.
+_ITEM_PART = 0.3
 #: The factor for each subject that a pattern shares with one that was chosen before it.
 _SHARED_SUBJECT = 0.5
 #: The factor for a pattern with two columns that go together, which is seldom news.
@@ -46,14 +48,32 @@ class Opening:
         return np.log(lifts.min(axis=1))
 
     def _target_gain(self, patterns: Patterns) -> Floats:
-        """The largest change in the share of a target's bin, in standard deviations."""
-        targets = self._dataset.sampled_targets
-        overall = bitsets.count(targets) / self._space.rows
-        shares = (
-            bitsets.overlaps(patterns.covers, targets) / bitsets.count(patterns.covers)[:, None]
-        )
-        gains = np.abs(shares - overall) / np.sqrt(overall * (1 - overall)).clip(1e-9)
+        """The largest change in the share of a target's bin, in standard deviations.
+
+        Each item must bring a part of that change, so that none only narrows a shorter pattern.
+        """
+        shares, known = self._target_shares(patterns.covers)
+        overall, _ = self._target_shares(self._space.bits[[PAD]])
+        signs, gains = np.sign(shares - overall), np.abs(shares - overall)
+        # That the target is known more often than elsewhere says nothing of its values.
+        gaps = self._dataset.catalog.target_gaps
+        gains[:, gaps[gaps >= 0]] *= signs[:, gaps[gaps >= 0]] > 0
+        shorter = self._space.covers_without_each(patterns)
+        for items, covers in zip(patterns.sets.T, shorter, strict=True):
+            added = (signs * (shares - self._target_shares(covers)[0])).clip(0) / _ITEM_PART
+            gains = np.where(items[:, None] == PAD, gains, np.minimum(gains, added))
+        gains *= np.sqrt(known / (overall * (1 - overall)).clip(1e-18))
         return gains.max(axis=1) * _PER_ITEM**patterns.lengths
+
+    def _target_shares(self, covers: Bits) -> tuple[Floats, Floats]:
+        """For each cover and target bin, the bin's share of the rows that count, and their share.
+
+        For a value, only the rows that have a value count.
+        """
+        gaps, sizes = self._dataset.catalog.target_gaps, bitsets.count(covers)[:, None]
+        inside = bitsets.overlaps(covers, self._dataset.sampled_targets)
+        known = sizes - np.where(gaps >= 0, inside[:, gaps], 0)
+        return inside / known.clip(1), known / sizes.clip(1)
 
     def search(
         self, pool: Patterns, known: Array, rng: np.random.Generator

@@ -101,6 +101,10 @@ class PatternSpace:
 
     def without_each(self, patterns: Patterns) -> Ints:
         """For each place in each pattern, the number of rows that hold its other items."""
+        return bitsets.count(self.covers_without_each(patterns)).T
+
+    def covers_without_each(self, patterns: Patterns) -> Bits:
+        """For each place, and then for each pattern, the rows that hold its other items."""
         members = self.bits[patterns.sets.T]
         others = np.empty_like(members)
         others[0] = self.bits[PAD]
@@ -110,7 +114,7 @@ class PatternSpace:
         for at in range(len(members) - 1, 0, -1):
             later = later & members[at]
             others[at - 1] &= later
-        return bitsets.count(others).T
+        return others
 
     def concise(self, patterns: Patterns) -> Flags:
         """Whether each pattern is free of items that its other items imply."""

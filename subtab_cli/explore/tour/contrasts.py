@@ -83,7 +83,7 @@ class Contraster:
         strength = np.where(distance - noise >= least, distance - noise + _TELLING_APART * apart, 0)
         named = list(space.items.by_column(segment))
         chosen: list[int] = []
-        strength[named] = 0
+        strength[[*named, *space.restating, *space.code_ranges]] = 0
         while strength.any() and len(chosen) < MOST_CONTRASTS:
             explained = space.variation.redundancy[named].max(axis=0, initial=0)
             column = int((strength * (1 + _REDUNDANT_WEIGHT - explained)).round(9).argmax())
@@ -99,7 +99,7 @@ class Contraster:
         top = int(((shares - overall) * items.contrasting[own]).argmax())
         (named,) = unions_of(items, (own[top],))
         gain = named.column, named.label, named.words, float(shares[top]), float(overall[top])
-        if not ranked[top] or ranked.sum() < _LEAN_BINS:
+        if not ranked[top] or ranked.sum() < _LEAN_BINS or column in self.space.codes:
             return ColumnContrast(*gain, None, ())
         lifts = tuple((counts / (overall * counts.sum() + 1))[ranked].round(3).tolist())
         positions = self.space.measures.positions[own]

@@ -12,8 +12,9 @@ from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.space import SegmentSpace
 from subtab_cli.explore.tour.splits import Split, Splitter
 from subtab_cli.explore.tour.unions import unions_of
+from subtab_cli.notes import note
 from subtab_cli.options.summarize import DEFAULT_K
-from subtab_cli.words import packed
+from subtab_cli.words import listing, packed
 
 #: The most segments, unless more than the default k are asked for.
 MOST_SEGMENTS = 7
@@ -55,8 +56,19 @@ def map_of(space: SegmentSpace) -> list[Description]:
     return segments
 
 
+def _splitter(space: SegmentSpace) -> Splitter:
+    """It cuts no range of codes and no copy of the target, unless nothing else tells anything."""
+    if 0 < len(aside := space.restating | space.code_ranges) < len(space.items.names):
+        splitter = Splitter(space, aside)
+        if any(split.real for split in splitter.best((), 1)):
+            if names := [space.items.names[at] for at in sorted(space.restating)]:
+                note(f"set aside for restating the target: {listing(names)}")
+            return splitter
+    return Splitter(space)
+
+
 def _best_leaves(space: SegmentSpace) -> tuple[Description, ...]:
-    splitter, fitted = Splitter(space), space.k <= DEFAULT_K
+    splitter, fitted = _splitter(space), space.k <= DEFAULT_K
 
     width = _NAME_WIDTH
     if space.target is not None:

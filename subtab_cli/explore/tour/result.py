@@ -35,12 +35,14 @@ class ColumnContrast:
 class TargetMean:
     """The target's exact mean in a segment and `overall`, or with a `value`, the rate of that.
 
-    Both leave out the rows where the target is missing, and are None if that leaves no row.
+    Both leave out the rows where the target is missing, and are None if that leaves no row. The
+    segment has `known` other rows.
     """
 
     value: str | None
     mean: float | None
     overall: float | None
+    known: int
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from subtab_cli.arrays import Bits, Flags, Floats, Ints
 from subtab_cli.binning.coded import Coded, code_sample, code_table
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
+from subtab_cli.columns.name_hints import names_label_number, names_time
 from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.errors import LimitError
 from subtab_cli.explore.tour.items import Description, ItemIndex
@@ -32,6 +33,9 @@ from subtab_cli.words import listing, plural
 #: A segment with this share of the rows adds a whole place to a summary's fullness, and a smaller
 #: one adds a part. This keeps a tour from favouring tiny segments.
 FULL_SIZE_SHARE = 0.01
+#: The part of their separation that segments keep if a column that restates the target tells them
+#: apart. It is not 0, so that such steps can still be compared when a user asks for one.
+_RESTATED = 0.001
 #: Rows for each matrix product, which bounds its memory.
 _BLOCK_ROWS = 8192
 #: The conditions whose rows are kept: every single item, and a few hundred unions.
@@ -69,7 +73,8 @@ class SegmentSpace:
     """Counts and measures segments in some coded rows, which may be a sample of the table.
 
     A summary has at most `k` segments, each with at least `least` of these rows. `sample` holds the
-    rows themselves, and `target` their `TourTarget.features`.
+    rows themselves, and `target` their `TourTarget.features`. The `restating` columns give the
+    target away.
     """
 
     def __init__(
@@ -79,8 +84,9 @@ class SegmentSpace:
         least: int,
         sample: Sample | None = None,
         target: Floats | None = None,
+        restating: Sequence[int] = (),
     ) -> None:
-        self.sample, self.target = sample, target
+        self.sample, self.target, self.restating = sample, target, frozenset(restating)
         #: Whether these rows are the whole table.
         self.exact = sample is None or sample.whole
         self.items, self.size, self.k, self.least = ItemIndex(coded), coded.size, k, least
@@ -97,6 +103,18 @@ class SegmentSpace:
     @cached_property
     def variation(self) -> Variation:
         return Variation(self.measures, self.split((), range(len(self.items))) / self.size)
+
+    @cached_property
+    def codes(self) -> frozenset[int]:
+        """The columns whose numbers are labels, such as ZIP codes, and so neither high nor low."""
+        numeric = (at for at, bins in enumerate(self.items.bins) if bins.column.kind.numeric)
+        named = (at for at in numeric if names_label_number(self.items.names[at]))
+        return frozenset(at for at in named if not names_time(self.items.names[at]))
+
+    @cached_property
+    def code_ranges(self) -> frozenset[int]:
+        """Those of the `codes` whose bins are ranges, which mean little to a reader."""
+        return frozenset(at for at in self.codes if self.items.bins[at].ranged)
 
     def rows(self, segment: Description) -> Bits:
         rows = self._everything
@@ -163,18 +181,29 @@ class SegmentSpace:
             sums = np.array([self.members(each) @ self.target for each in chain(*groups)])
         starts = np.cumsum([0, *map(len, groups[:-1])])
         shares = between(statistics.sizes, sums, starts) / self.size
-        totals = np.add.reduceat(statistics.sizes, starts).tolist()
         found = []
-        for group, own, total in zip(groups, shares, totals, strict=True):
+        for group, own in zip(groups, shares, strict=True):
             named = {frozenset(map(self.items.column, segment)) for segment in group}
-            share = own.sum()
-            if self.target is None:
-                share = own @ self.variation.news(frozenset().union(*named))
-            # Segments that name different columns may overlap, and a row must count only once.
+            columns = frozenset[int]().union(*named)
+            share = own @ self.variation.news(columns) if self.target is None else own.sum()
+            if any(self._differ_in(group, column) for column in columns & self.restating):
+                share *= _RESTATED
+            # Only segments that name different columns can overlap. The factor is squared because
+            # the utility takes a root. Without that, most second steps were nested supersets.
             if len(named) > 1:
-                share *= bitsets.count(np.bitwise_or.reduce([*map(self.rows, group)])) / total
+                share *= self._disjointness(group) ** 2
             found.append(float(share))
         return found
+
+    def _differ_in(self, group: Sequence[Description], column: int) -> bool:
+        return len({self.items.by_column(segment).get(column) for segment in group}) > 1
+
+    def _disjointness(self, group: Sequence[Description]) -> float:
+        """The rows that are in exactly one of the segments, as a share of their summed sizes."""
+        covers = np.array([*map(self.rows, group)])
+        earlier = np.bitwise_or.accumulate(covers)
+        repeated = np.bitwise_or.reduce(covers[1:] & earlier[:-1])
+        return float(bitsets.count(earlier[-1] & ~repeated) / bitsets.count(covers).sum())
 
     def _union(self, items: Description) -> Bits:
         rows: Bits = np.bitwise_or.reduce(self._bits[list(items)])
@@ -214,9 +243,10 @@ def space_of(
     if coded.size < table.size and sampled < _MIN_SAMPLED_ROWS:
         sampled = _MIN_SAMPLED_ROWS
         note(f"segments under about {sampled * table.size // coded.size:,} rows are not searched")
-    return SegmentSpace(
-        coded, settings["k"], sampled, sample, target.features(sample) if target else None
-    )
+    if target is None:
+        return SegmentSpace(coded, settings["k"], sampled, sample)
+    restating = target.restating([each.column.name for each in kept])
+    return SegmentSpace(coded, settings["k"], sampled, sample, target.features(sample), restating)
 
 
 def _least_rows(rows: int, settings: TourSettings) -> int:

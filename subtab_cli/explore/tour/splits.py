@@ -1,6 +1,6 @@
 """The best ways to cut a segment in two, as in a regression tree with many outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -46,10 +46,12 @@ class Split:
 class Splitter:
     """Rates all cuts of a segment at once. A cut sets some of a column's items against the rest."""
 
-    def __init__(self, space: SegmentSpace) -> None:
+    def __init__(self, space: SegmentSpace, aside: Collection[int] = ()) -> None:
+        """The columns in `aside` are never cut."""
         self.space, items, variation = space, space.items, space.variation
         self._least = max(space.least, _LEAST_SHARE * space.size)
-        cuts = [each for column in range(len(items.names)) for each in self._cuts(column)]
+        columns = (column for column in range(len(items.names)) if column not in aside)
+        cuts = [each for column in columns for each in self._cuts(column)]
         self._columns = np.array([items.column(own[0]) for own, _ in cuts], np.intp)
         self._brevity = _LONGER_LIST ** np.array([extra for _, extra in cuts])
         self._sides = np.zeros((len(cuts), len(items)), np.float32)

@@ -10,6 +10,8 @@ from subtab_cli.arrays import Floats
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.tour.result import TargetMean
 from subtab_cli.mining.transactions import parse_targets
+from subtab_cli.segments.dimensions import dimensions_of
+from subtab_cli.segments.explained import RESTATES, SampledTarget, explained, may_restate
 from subtab_cli.segments.targets import TargetMeasure, measures_of
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import Condition
@@ -19,6 +21,9 @@ from subtab_cli.table.table import Sample, Table
 #: For steering, this share of a number's values at each end is moved in to the next value, so that
 #: a few outliers do not decide the map.
 _WINSORIZED = 0.005
+#: A column that explains this share of a mean restates it. The share is lower than for a rate, as a
+#: map would spend all its cuts on the ranges of such a column.
+_RESTATES_MEAN = 0.88
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +59,33 @@ class TourTarget:
                 own[known] = values - values.mean()
         return features / (math.sqrt(features.var(axis=0).sum()) or 1)
 
+    def restating(self, names: Sequence[str]) -> list[int]:
+        """The positions in `names` of the columns that give the target away, in the sample."""
+        sample, first = self.table.sample, self.measures[0]
+        targets = [SampledTarget(each, each.numbers(sample)) for each in self.measures]
+        if not all(len(each.known) for each in targets):
+            return []
+        whole = sum(each.deviance for each in targets)
+        least = whole * (RESTATES if first.event else _RESTATES_MEAN)
+        columns = (sample.cells[self.table.position(name)] for name in names)
+        dimensions = dimensions_of(each for each in columns if may_restate(each, first))
+        return [
+            names.index(each.name)
+            for each in dimensions
+            if explained(each, targets, len(dimensions)).sum() > least
+        ]
+
     def means(self, conditions: Sequence[Condition]) -> list[TargetMean]:
         """The exact figure under each condition. Of several values, it is the commonest one's."""
         wanted = [
             (each, measure.sql) for each in ("true", *conditions) for measure in self.measures
         ]
-        means = [each.mean for each in sum_where(self.table, wanted)]
-        overall, *found = np.reshape(means, (-1, len(self.measures)))
+        sums = sum_where(self.table, wanted)
+        overall, *found = np.reshape([each.mean for each in sums], (-1, len(self.measures)))
+        known = [each.known for each in sums[len(self.measures) :: len(self.measures)]]
         return [
-            TargetMean(self.measures[at].value, _known(own[at]), _known(overall[at]))
-            for own in found
+            TargetMean(self.measures[at].value, _known(own[at]), _known(overall[at]), rows)
+            for own, rows in zip(found, known, strict=True)
             for at in [int(own.argmax())]
         ]
 
