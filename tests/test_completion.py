@@ -33,6 +33,13 @@ from helpers import PENGUINS, ROOT
         (["summarize", "--operator", "by-f"], ["words", "by-facet"]),
         (["profile", PENGUINS, "--explain", "is"], ["words", "island"]),
         (["check", "--expect", ""], ["files"]),
+        (["--sql", ""], ["files"]),
+        (["d"], ["files", "diff", "drivers"]),
+        (["rows", "-f", "j"], ["words", "jsonl"]),
+        (["rows", PENGUINS, "--sort", "is"], ["words", "island"]),
+        (["explore", PENGUINS, "--exclude", "is"], ["words", "island"]),
+        (["drivers", PENGUINS, "--ignore", "is"], ["words", "island"]),
+        (["diff", PENGUINS, PENGUINS, "--tolerance", "is"], ["words", "island"]),
     ],
 )
 def test_answers(subtab, typed, answer):

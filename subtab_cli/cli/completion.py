@@ -14,7 +14,6 @@ from typing import Any
 from subtab_cli.cli.stderr import be_quiet
 from subtab_cli.errors import SubtabError
 from subtab_cli.options.declare import Option
-from subtab_cli.render.formats import FORMATS
 
 SCRIPTS = {
     "bash": r"""_subtab() {
@@ -85,11 +84,11 @@ def complete(root: Any, default: str, typed: list[str]) -> str:
     if before and before[-1] in valued:
         option = options[before[-1]]
         files, choices = (
-            option.metavar == "FILE",
+            "FILE" in (option.metavar or "").split("|"),
             list(_values(option.declared.option, before, valued, word)),
         )
         if "--format" in option.opts:
-            choices += [*FORMATS, *command.formats]
+            choices += command.formats
     elif word.startswith("-"):
         choices = [*(name for name in options if name.startswith("-")), "--help", *own]
     return _answer(choices, word, files)

@@ -23,12 +23,15 @@ if TYPE_CHECKING:
     from subtab_cli.table.table import Table
 
 
+def _format_option(formats: tuple[str, ...]) -> Option:
+    """The option that picks one of these formats, of which the first is the default."""
+    listed = f"{formats[0]} (default), {', '.join(formats[1:])}."
+    return Option("-f --format", metavar="FORMAT", help=listed, words=lambda: formats)
+
+
 @dataclass(frozen=True)
 class Output:
-    format_name: Annotated[
-        str | None,
-        Option("-f --format", metavar="FORMAT", help=f"table (default), {', '.join(FORMATS[1:])}."),
-    ] = None
+    format_name: Annotated[str | None, _format_option(FORMATS)] = None
     path: Annotated[
         Path | None,
         Option("-o --output", metavar="FILE", help="Write here; the suffix picks the format."),
@@ -117,12 +120,9 @@ class Output:
 
 @dataclass(frozen=True)
 class RowsOutput(Output):
-    """For a command that writes only rows, so that its help names only their formats."""
+    """For a command that writes only rows, so help and completion offer only their formats."""
 
-    format_name: Annotated[
-        str | None,
-        Option("-f --format", metavar="FORMAT", help=f"csv (default), {', '.join(TABULAR[1:])}."),
-    ] = None
+    format_name: Annotated[str | None, _format_option(TABULAR)] = None
 
 
 class _EscapedLines(io.RawIOBase):

@@ -32,6 +32,7 @@ class DiffOptions(Reading, total=False):
         float | Mapping[str, float | str] | Texts,
         Option(
             metavar="[COLUMN=]AMOUNT",
+            completes="columns",
             repeats=True,
             help="Numbers this close are equal, such as 0.01 or price=1%; may repeat.",
         ),
