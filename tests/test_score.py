@@ -120,3 +120,12 @@ def test_an_exact_score_refuses_too_many_triples(monkeypatch, parquet):
     cells = ", ".join(f"i >> {bit} & 1 AS c{bit}" for bit in range(6))
     with pytest.raises(LimitError, match="or 10 triples"):
         subtab_cli.evaluate(parquet(f"SELECT {cells} FROM range(64) AS t(i)"), rows=[1, 2])
+
+
+@pytest.mark.parametrize(
+    ("sets", "rows", "share"), [(1, 9, 0.5), (257, 8200, 1), (515, 4100, 0.97)]
+)
+def test_pairs_are_counted_exactly_however_many_rows_they_share(sets, rows, share):
+    flags = np.random.default_rng(sets).random((sets, rows)) < share
+    expected = flags.astype(float) @ flags.T
+    assert (bitsets.pair_supports(bitsets.pack(flags)) == expected).all()

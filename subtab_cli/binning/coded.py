@@ -1,6 +1,6 @@
 """The coded table: every cell replaced by the position of its bin."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -11,6 +11,7 @@ from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.fit import Bins
 from subtab_cli.table.engine.chunks import Chunk, ChunkedArray
 from subtab_cli.table.scans.chunks import Packer, chunks, summed
+from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import literals
 from subtab_cli.table.table import Sample, Table
@@ -44,6 +45,15 @@ def code_sample(sample: Sample, bins: Bins) -> Coded:
     """Code the sample's columns that have bins, in the order of the bins."""
     cells = {each.column.name: each for each in sample.cells}
     return Coded(bins, np.stack([each.code(cells[each.column.name]) for each in bins]))
+
+
+def code_rows(table: Table, bins: Bins, rows: Sequence[int]) -> dict[int, Sequence[int]]:
+    """The codes in each of the rows with these numbers, where there are such rows."""
+    if not _is_sampled_whole(table):
+        return dict(select_rows(table, rows, [each.sql for each in bins]))
+    found = np.isin(table.sample.rows, rows)
+    codes = code_sample(table.sample, bins).codes[:, found].T
+    return dict(zip(table.sample.rows[found].tolist(), codes.tolist(), strict=True))
 
 
 def code_table(table: Table, bins: Bins) -> Iterator[Coded]:

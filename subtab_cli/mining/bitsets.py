@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from subtab_cli.arrays import Bits, Flags, Ints
+from subtab_cli.arrays import Array, Bits, Flags, Ints
 
 #: Words handled at a time: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK = 1 << 15
@@ -18,6 +18,8 @@ SHORT_WORDS = 16
 _LONG_WORDS = 128
 #: Pairs are counted for this many sets at a time, so that only one triangle is computed.
 _PANEL = 512
+#: Half of the 24 bits in which a 32-bit float holds whole numbers.
+_COUNT_BITS = 12
 
 
 def pack(flags: Flags) -> Bits:
@@ -95,16 +97,30 @@ def pair_supports(bits: Bits, total: DTypeLike = np.int64) -> Ints:
     A short type for the `total` saves much time and memory where there are thousands of sets.
     """
     pairs = np.zeros((len(bits), len(bits)), total)
-    words = 64 if len(bits) > 256 else 16  # a block that stays in the cache
+    # A block stays in the cache, and its counts fit in `_COUNT_BITS`.
+    words = 63 if len(bits) > 256 else 16
     for start in range(0, bits.shape[1], words):
         block = bits[:, start : start + words]
         flags = unpack(block, 64 * block.shape[1]).astype(np.float32)
         for first in range(0, len(bits), _PANEL):
             panel = pairs[first : first + _PANEL, : first + _PANEL]
-            panel += (flags[first : first + _PANEL] @ flags[: first + _PANEL].T).astype(total)
+            _add_products(panel, flags[first : first + _PANEL], flags[: first + _PANEL])
     for first in range(_PANEL, len(bits), _PANEL):
         pairs[:first, first : first + _PANEL] = pairs[first : first + _PANEL, :first].T
     return pairs
+
+
+def _add_products(into: Ints, left: Array, right: Array) -> None:
+    """Add `left @ right.T`, for matrices of 0 and 1.
+
+    A 32-bit float holds two counts exactly, so two lines of `left` share each multiplication.
+    """
+    half = len(left) // 2
+    both = left[half:].copy()
+    both[:half] += left[:half] * (1 << _COUNT_BITS)
+    counts = (both @ right.T).astype(np.int32)
+    into[:half] += (counts[:half] >> _COUNT_BITS).astype(into.dtype)
+    into[half:] += (counts & (1 << _COUNT_BITS) - 1).astype(into.dtype)
 
 
 def triple_supports(bits: Bits, item: int, others: Ints) -> Ints:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Flags, Ints
-from subtab_cli.binning.coded import code_sample, count_bins
+from subtab_cli.binning.coded import code_rows, code_sample, count_bins
 from subtab_cli.binning.fit import Bins
 from subtab_cli.columns.idle import idle_columns
 from subtab_cli.errors import LimitError, UsageError
@@ -17,7 +17,6 @@ from subtab_cli.mining.lattice import Lattice
 from subtab_cli.preview.distortion import distortion, strata
 from subtab_cli.results import Result
 from subtab_cli.spelling import option
-from subtab_cli.table.scans.fetch import select_rows
 from subtab_cli.table.table import Table
 
 #: The most frequent itemsets that an exact score may visit before it gives up.
@@ -131,7 +130,7 @@ def _codes(table: Table, bins: Bins, rows: Sequence[int]) -> Ints:
     """The bin codes of the rows with these numbers, indexed by column and then by row."""
     if len(set(rows)) < len(rows):
         raise UsageError(f"row {next(r for r in rows if rows.count(r) > 1)} is given twice")
-    found = select_rows(table, rows, [each.sql for each in bins])
+    found = code_rows(table, bins, rows)
     for row in rows:
         if row not in found:
             if table.conditions and 0 < row <= table.source_rows:
