@@ -1,4 +1,4 @@
-"""The preview: its speed beside DuckDB's head and tail, and its quality by outside judges."""
+"""The preview: its speed on wide tables, and its quality by outside judges."""
 
 import csv
 import json
@@ -6,15 +6,7 @@ import statistics
 import subprocess
 import sys
 
-from common import SUBTAB, arguments, flights, made, peer, print_table, side_by_side
-
-
-def long_tables(options):
-    for suffix in ("parquet", "csv"):
-        path = flights(options, suffix=suffix)
-        duckdb = [peer(options, "duckdb"), "-c", f"FROM '{path}'"]
-        own, other = side_by_side({0: [SUBTAB, path], 1: duckdb}, options.runs).values()
-        yield f"6M x 19 {suffix}", own, other, f"{own.seconds / other.seconds:.2f}"
+from common import SUBTAB, arguments, made, print_table, side_by_side
 
 
 def generated(options, columns, rows=50_000):
@@ -94,6 +86,5 @@ if __name__ == "__main__":
     elif options.scores:
         print_table(["Table", "Size", "Score", "Best known", "Share"], scores(options))
     else:
-        print_table(["Table", "subtab", "duckdb", "Ratio"], long_tables(options))
         print_table(["Table", "subtab", "Times flights"], wide_tables(options))
         print_table(["subtab --help", "Python with click", "Ratio"], help_time(options))

@@ -1,8 +1,8 @@
-"""Reading CSV: the preview, typing every cell, and how both grow with rows and columns."""
+"""Reading CSV: typing every cell, and how that grows with rows and columns."""
 
 import sys
 
-from common import SUBTAB, arguments, flights, made, peer, print_table, side_by_side
+from common import arguments, flights, made, peer, print_table, side_by_side
 
 # Opening a table in full types and stages every cell, which is all that this does.
 READ = """
@@ -16,11 +16,11 @@ def read(path):
     return [sys.executable, "-c", READ, path]
 
 
-def compare(options, name, ours, other, theirs, target):
+def compare(options, name, ours, other, theirs):
     timings = side_by_side({"ours": ours, "theirs": theirs}, options.runs)
     ours, theirs = timings["ours"], timings["theirs"]
     ratios = f"{ours.seconds / theirs.seconds:.2f}x", f"{ours.cpu / theirs.cpu:.2f}x"
-    return name, ours, other, theirs, *ratios, target
+    return name, ours, other, theirs, *ratios
 
 
 def mixed(options, rows, columns):
@@ -42,17 +42,15 @@ def rows(options):
     def copy(path):
         return [duckdb, "-c", f"COPY (FROM '{path}') TO '{options.work}/copy.parquet'"]
 
-    show = [duckdb, "-c", f"FROM '{big}'"]
-    yield compare(options, "preview 6M x 19", [SUBTAB, big], "duckdb FROM", show, "1x, 400 MB")
-    yield compare(options, "type 6M x 19", read(big), "duckdb COPY", copy(big), "2x")
+    yield compare(options, "type 6M x 19", read(big), "duckdb COPY", copy(big))
     if options.growth:
         small, long = mixed(options, 100_000, 20), mixed(options, 1_000_000, 20)
         wide = mixed(options, 100_000, 200)
-        yield compare(options, "type 1M x 20, mixed", read(long), "duckdb COPY", copy(long), "2x")
+        yield compare(options, "type 1M x 20, mixed", read(long), "duckdb COPY", copy(long))
         for name, path in (("1M x 20", long), ("100K x 200", wide)):
-            yield compare(options, f"type {name}", read(path), "100K x 20", read(small), "10x")
+            yield compare(options, f"type {name}", read(path), "100K x 20", read(small))
 
 
 if __name__ == "__main__":
     given = arguments(__doc__, growth="also ten times the rows, and ten times the columns")
-    print_table(["Work", "subtab", "Against", "That", "Time", "CPU", "Target"], rows(given))
+    print_table(["Work", "subtab", "Against", "That", "Time", "CPU"], rows(given))

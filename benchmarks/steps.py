@@ -11,7 +11,7 @@ def timings(options):
     bins, cells = work / "steps-bins.json", work / "steps-cells.parquet"
     embed = [SUBTAB, "embed", "-o", work / "steps-other.parquet"]
     commands = {
-        "bin, embed and subtable on flights (target: 5 s)": (
+        "bin, embed and subtable on flights": (
             f"{SUBTAB} bin {small} -o {bins} --force && "
             f"{SUBTAB} embed {small} --bins {bins} -o {cells} && "
             f"{SUBTAB} subtable {small} --embedding {cells}"
