@@ -11,7 +11,7 @@ import pytest
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import first
-from subtab_cli.table.sources.databases import sqlite
+from subtab_cli.table.sources.databases import sqlite_values
 
 SHOP = """
     CREATE TABLE orders (id INTEGER, customer INTEGER, day DATE);
@@ -95,16 +95,27 @@ LOOSE = [
     ("0.5, 1.5, 9007199254740993, 1", "VARCHAR", ["0.5", "1.5", "9007199254740993", "1"]),
     ("x'00ff', NULL, x'01', x''", "BLOB", ["\\x00\\xFF", None, "\\x01", ""]),
     ("'é', x'ff', 1, CAST(x'e9' AS TEXT)", "VARCHAR", ["é", "\\xff", "1", "\\xe9"]),
+    ("NULL, 0.30000000000000004, 1e999", "DOUBLE", [None, "0.30000000000000004", "inf"]),
+    ("NULL, NULL, x'61'", "BLOB", [None, None, "a"]),
+    ("1, '2', 'null', NULL", "VARCHAR", ["1", "2", "null", None]),
+    ("'2024-01-01', '[\"\\,' || char(10)", "VARCHAR", ["2024-01-01", '["\\,\n']),
 ]
 
 
 @pytest.mark.parametrize("batch_rows", [2, 100])
 @pytest.mark.parametrize(("values", "type_", "texts"), LOOSE)
 def test_sqlite_loses_no_value(tmp_path, monkeypatch, batch_rows, values, type_, texts):
-    monkeypatch.setattr(sqlite, "_BATCH_CELLS", batch_rows)
+    monkeypatch.setattr(sqlite_values, "_BATCH_CELLS", batch_rows)
+    monkeypatch.setattr(sqlite_values, "_PACKED_BYTES", 80 * batch_rows)
     script = f"CREATE TABLE t (c); INSERT INTO t VALUES ({values.replace(', ', '), (')})"
     with open_table(write_sqlite(tmp_path / "loose", script), {}) as table:
         assert (table.columns[0].type, [c for (c,) in first(table, 9).cells]) == (type_, texts)
+
+
+def test_sqlite_keeps_the_text_of_a_generated_column(tmp_path):
+    script = "CREATE TABLE t (a, b AS (json_quote(a))); INSERT INTO t VALUES ('x')"
+    with open_table(write_sqlite(tmp_path / "a.db", script), {}) as table:
+        assert list(first(table, 1).cells[0]) == ["x", '"x"']
 
 
 @pytest.mark.parametrize("step", [1, 3])
