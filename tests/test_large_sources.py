@@ -223,3 +223,20 @@ def test_a_very_wide_table_is_judged_by_some_columns(subtab, tmp_path, monkeypat
     assert result["total_columns"] == len({*result["columns"], *result["omitted"]}) == 29
     assert "18 not read" in subtab(path).out
     assert not subtab(path, "-f", "json", "--exact").json["unexamined"]
+
+
+def test_counts_of_values_are_worded_as_of_the_sample(subtab, parquet):
+    cells = "'shop ' || n // 100 AS shop, md5((n % 39999)::VARCHAR) AS token"
+    path = parquet(f"SELECT {cells} FROM range(40000) t(n)")
+    shown = subtab(path, "--transpose").out
+    assert re.search(r"shop .*\d\+ kinds", shown) and "unique in sample" in shown
+
+
+def test_a_column_that_only_a_tiny_file_has_is_found(subtab, tmp_path, monkeypatch):
+    write_csv(tmp_path / "a.csv", 1, 40_001)
+    for name, text in {"b": "n,fifth,word", "c": "\n", "d": "n,added\n0,x\n"}.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    shown = subtab(tmp_path)
+    assert re.search(r"about [\d,]+ rows × 4 columns", shown.out) and "may have" not in shown.err
+    monkeypatch.setattr(ranges, "_MOST_OTHER_HEADERS", 0)
+    assert "1 of 4 files may have other columns" in subtab(tmp_path).err

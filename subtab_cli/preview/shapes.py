@@ -39,10 +39,11 @@ class ColumnShape:
     invalid: float
     infinite: float
     distinct: int
-    #: Whether no value repeats.
+    #: Whether no value repeats in the sample.
     unique: bool
-    #: Whether some value occurs only once, so that a larger sample would likely show more values.
-    has_singletons: bool
+    #: Whether the rows outside the sample may well hold other values. They may if some value occurs
+    #: only once, or if the sample is from a few stretches, between which a sorted column changes.
+    may_have_more: bool
     top: tuple[tuple[str, float], ...]
     histogram: tuple[float, ...] = ()
     low: float = 0.0
@@ -61,7 +62,7 @@ def shapes_of(table: Table) -> tuple[ColumnShape, ...]:
         numbers = (every[at].column.number for at in ordered)
         _, lows, highs = extent(table, [f"if(isfinite({x}), {x}, NULL)" for x in numbers], "true")
         ends = dict(zip(ordered, zip(lows, highs, strict=True), strict=True))
-    return tuple(_shape_of(cells, ends.get(at)) for at, cells in enumerate(every))
+    return tuple(_shape_of(table, cells, ends.get(at)) for at, cells in enumerate(every))
 
 
 def has_exact_ranges(table: Table) -> bool:
@@ -69,17 +70,20 @@ def has_exact_ranges(table: Table) -> bool:
     return table.sample.whole or (is_small and not table.sample_only)
 
 
-def _shape_of(cells: EncodedColumn, ends: tuple[float, float] | None) -> ColumnShape:
+def _shape_of(table: Table, cells: EncodedColumn, ends: tuple[float, float] | None) -> ColumnShape:
     column, values, counts = cells.column, cells.values, cells.counts
     rows, role = max(len(cells.codes), 1), role_of(cells)
     common = np.argsort(-counts, kind="stable")[:_TOP_VALUES]
     labels = map(column.spell, values[common].tolist()) if cells.ordered else values[common]
     top = tuple(zip(labels, (counts[common] / rows).tolist(), strict=True))
     missing, invalid = (int((cells.codes == code).sum()) / rows for code in (MISSING, INVALID))
-    unique, singles = bool(len(values) == counts.sum() > 1), bool((counts == 1).any())
+    unique = bool(len(values) == counts.sum() > 1)
+    more = not table.sample.whole and bool(
+        table.partly_read or table.estimated or (counts == 1).any()
+    )
     finite = np.isfinite(values) if cells.ordered else np.zeros(len(values), bool)
     infinite = int(counts[~finite].sum()) / rows if cells.ordered else 0.0
-    basics = (column, role, missing, invalid, infinite, len(values), unique, singles, top)
+    basics = (column, role, missing, invalid, infinite, len(values), unique, more, top)
     if not finite.any():
         return ColumnShape(*basics)
     values, counts = values[finite], counts[finite]

@@ -33,11 +33,11 @@ def header(shape: ColumnShape, *, sampled: bool) -> tuple[str, str, str]:
     if shape.histogram:
         return kind, _picture(shape), value_range(shape)
     if not shape.top or shape.unique:
-        return kind, "unique" * shape.unique, ""
+        return kind, "unique" * shape.unique, "in sample" * (shape.unique and sampled)
     first = _top(*shape.top[0]) if shape.top[0][1] >= _COMMON else ""
     if shape.distinct <= 2:
         return kind, first, _top(*shape.top[1]) if shape.distinct == 2 else ""
-    return kind, first, _distinct(shape, sampled)
+    return kind, first, _distinct(shape)
 
 
 def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
@@ -45,8 +45,9 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
     if idle is not None:
         return [_idle_fact(idle)]
     gaps = [_gaps(shape)] if _gaps(shape) else []
+    unique = "unique in sample" if sampled else "unique"
     if shape.histogram and _is_code(shape):
-        told = ["unique" if shape.unique else _distinct(shape, sampled), value_range(shape), *gaps]
+        told = [unique if shape.unique else _distinct(shape), value_range(shape), *gaps]
     elif shape.histogram:
         median = f"median {shape_number(shape, shape.median)}"
         if _is_dominated(shape):
@@ -59,12 +60,12 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
     elif not shape.top:
         return gaps or ["no valid value"]
     elif shape.unique:
-        told = [f"unique, like {_short(shape.top[0][0])}", *gaps]
+        told = [f"{unique}, like {_short(shape.top[0][0])}", *gaps]
     elif shape.top[0][1] < _COMMON and shape.distinct > FEW_VALUES:
-        told = [_distinct(shape, sampled), *gaps, f"like {_short(shape.top[0][0])}"]
+        told = [_distinct(shape), *gaps, f"like {_short(shape.top[0][0])}"]
     else:
         first, *others = (_top(*each) for each in shape.top)
-        count = [_distinct(shape, sampled)] if shape.distinct > len(shape.top) else []
+        count = [_distinct(shape)] if shape.distinct > len(shape.top) else []
         told = [first, *gaps, *others[:1], *(count or others[1:])]
     # Later facts may not fit, and a reader who is told of no gaps assumes that there are none.
     return list(dict.fromkeys([*gaps, *told])) if shape.missing >= _MANY_GAPS else told
@@ -144,9 +145,9 @@ def _gaps(shape: ColumnShape) -> str:
     return " ".join(f"{percent(share)}{sign}" for sign, share in shares.items() if share)
 
 
-def _distinct(shape: ColumnShape, sampled: bool) -> str:
-    """A sample may miss some of many values, which the plus sign says."""
-    if sampled and shape.has_singletons and shape.distinct > FEW_VALUES:
+def _distinct(shape: ColumnShape) -> str:
+    """A sample may miss some values, which the plus sign says."""
+    if shape.may_have_more:
         return f"{shape.distinct:,}+ kinds"
     return plural(shape.distinct, "kind")
 

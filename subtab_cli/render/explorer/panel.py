@@ -64,7 +64,7 @@ def preview_remarks(preview: SubTable, width: int, height: int) -> list[Text]:
 
 def summary_lines(column: ColumnDistribution, width: int, *, sampled: bool) -> list[Text]:
     shape = column.shape
-    distinct = f"{shape.distinct:,}{'+' * (sampled and shape.has_singletons)} distinct"
+    distinct = f"{shape.distinct:,}{'+' * shape.may_have_more} distinct"
     facts = [type_name(shape.column), "unique" if shape.unique else distinct]
     if shape.histogram:
         facts.append(value_range(shape))

@@ -6,7 +6,9 @@ It is made for every range if there is a sign of long quoted cells, and else onl
 """
 
 from codecs import BOM_UTF8
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -14,7 +16,9 @@ from math import ceil
 from statistics import fmean
 from threading import Lock
 
+from subtab_cli.notes import note
 from subtab_cli.options.reading import Reading
+from subtab_cli.spelling import option
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.sampling.spread import LARGE_BYTES, Span, spread_spans
 from subtab_cli.table.sources.csv.boundaries import Body, UnclearError, has_odd_run
@@ -29,6 +33,8 @@ from subtab_cli.table.table import sample_size
 RANGES = 500
 #: Opening a file costs some milliseconds, so past this many files there are only so many ranges.
 _MOST_FILES = 150
+#: Of the files that no range falls in, so many with a first line of their own are opened too.
+_MOST_OTHER_HEADERS = 20
 #: The ranges hold a little more than the sample, since the length of a row is only a guess.
 _SURPLUS = 1.1
 #: Long rows make the sample smaller, once it has this many bytes.
@@ -68,6 +74,8 @@ class RangeReader:
         """The ranges in order. Raises `UnclearError` if they would not be a sample to trust."""
         spans = self._spans()
         self._open(span.file for span in spans)
+        others, unchecked = self._with_other_columns()
+        spans = sorted([*spans, *others])
         found = map_reads(partial(self._range, reach=NEAR), spans, self._files)
         heads = (outline.records for outline in self.outlines.values())
         records = chain(*heads, *(each.records for each in found if each))
@@ -75,6 +83,11 @@ class RangeReader:
             found = map_reads(self._proved, found, self._files)
         if found.count(None) > _MOST_UNCLEAR * len(found) or self._bytes_read > LARGE_BYTES:
             raise UnclearError
+        if unchecked:
+            note(
+                f"{unchecked:,} of {len(self._files):,} files may have other columns; "
+                f"{option('exact')} reads them too"
+            )
         return [each for each in found if each]
 
     def prove(self, ranges: Iterable[ParsedSpan]) -> bool:
@@ -106,6 +119,36 @@ class RangeReader:
         total = min(sample_size(outline.layout.width) * row_bytes * _SURPLUS, _MOST_SAMPLE_BYTES)
         count = RANGES if len(self._files) <= _MOST_FILES else _MOST_FILES
         return spread_spans(self._sizes, count, ceil(total / count), self._reading.get("seed", 0))
+
+    def _with_other_columns(self) -> tuple[list[Span], int]:
+        """The first row of each file that adds a column, and how many files were not checked.
+
+        The last files come first, since a column that was added lately is only in those.
+        """
+        rest = [at for at, size in enumerate(self._sizes) if size and at not in self.outlines][::-1]
+        checked = rest[:_MOST_FILES] if any(file.url for file in self._files) else rest
+        known = {outline.header.rstrip(b"\r\n") for outline in self.outlines.values()}
+        length = 2 * max(map(len, known)) + _MARGIN
+
+        def first_line(file: int) -> bytes:
+            start = read_range(self._engine, self._files[file], 0, min(length, self._sizes[file]))
+            return start.lstrip(b"\r\n").partition(b"\n")[0].rstrip(b"\r")
+
+        by_line = defaultdict(list)
+        for file, line in zip(checked, map_reads(first_line, checked, self._files), strict=True):
+            if line and line not in known:
+                by_line[line].append(file)
+        names = {name for outline in self.outlines.values() for name in outline.layout.names}
+        spans = []
+        for line, (file, *_) in list(by_line.items())[:_MOST_OTHER_HEADERS]:
+            with suppress(UnclearError):
+                self._open([file])
+                layout = self.outlines[file].layout
+                if not names.issuperset(layout.names):
+                    names.update(layout.names)
+                    spans.append(Span(file, layout.start, layout.start + 1))
+                del by_line[line]
+        return spans, len(rest) - len(checked) + sum(map(len, by_line.values()))
 
     def _open(self, files: Iterable[int]) -> None:
         """Find the outlines of some files. Most have the same header as the one opened first."""
