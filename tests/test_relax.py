@@ -269,6 +269,34 @@ def test_the_nearest_category_is_tried_before_its_whole_group(relax):
     assert found["where"] == "kind IN ('far', 'd') AND new = 'y'"
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("Mar", "March"), ("U.K.", "United Kingdom"), ("Mey", "May")]
+)
+def test_an_abbreviation_finds_its_value_among_many(relax, typed, meant):
+    names = ["May", "March", "United Kingdom", *(f"ukulele {at}" for at in range(300))]
+    found = relax("-", "--where", f"name = '{typed}'", stdin="\n".join(["name", *names]))
+    assert found["where"] == f"name = '{meant}'"
+
+
+@pytest.mark.parametrize("asked", [46, 47, 52, 53])
+def test_the_nearest_row_is_found_across_a_cut(relax, asked):
+    table = "x,new\n" + "".join(
+        f"{x},{'y' if x in (41, 48, 51, 58) else 'n'}\n" for x in range(100)
+    )
+    table = table.replace("48,y", "48,n") if asked < 50 else table.replace("51,y", "51,n")
+    found = relax("-", "--where", f"x = {asked} AND new = 'y'", "--fixed", "new", stdin=table)
+    nearest = {46: {41, 51}, 47: {51}, 52: {48}, 53: {48, 58}}[asked]
+    assert nearest <= {row - 1 for row in found["rows"]}
+
+
+def test_a_far_category_is_named_among_many(relax):
+    table = (
+        "kind,size,new\n" + "".join(f"k{at},{at},n\n" for at in range(60)) * 3 + "far,900,y\n" * 3
+    )
+    found = relax("-", "--where", "kind = 'k0' AND new = 'y'", "--fixed", "new", stdin=table)
+    assert found["where"] == "kind IN ('k0', 'far') AND new = 'y'"
+
+
 def test_other_spellings_come_before_other_values(relax):
     table = "land,n\nusa,1\nU.S.A.,9\nPeru,1\n"
     found = relax("-", "--where", "land = 'usa'", "--at-least", 2, stdin=table)

@@ -48,6 +48,8 @@ def relax(data: Data, **options: Unpack[RelaxOptions]) -> Relaxation:
     that column's time series, and the answers are the `at_least` series whose course over `time` is
     most like it.
     """
+    if options.get("series") and (top := options.get("top")):  # the list is one of series
+        options["at_least"] = min(options.get("at_least") or top, top)
     with _relaxing(data, options) as (result, _):
         return result
 

@@ -22,6 +22,7 @@ from subtab_cli.table.table import Table
 
 #: From here on, a double cannot tell a whole number from its neighbours.
 _INEXACT_INTEGERS = 2**53
+_LIKE = re.compile(r"[^']*\sLIKE\s", re.IGNORECASE)
 _DATE = re.compile(r"\d+-\d+-\d+")
 
 
@@ -122,7 +123,9 @@ def _read(conjunct: Conjunct, hierarchies: GivenHierarchies, keyword: str) -> li
     table, column = hierarchies.table, conjunct.column
     constants = conjunct.constants(table, keyword)
     if column is None or None in constants or not (column.kind.ordered or conjunct.operator == "="):
-        return [Constraint(_as_typed(conjunct, table, keyword))]
+        fixed = Constraint(_as_typed(conjunct, table, keyword))
+        hint = "; unlike LIKE, ILIKE ignores case" if _LIKE.match(conjunct.text) else ""
+        return [replace(fixed, obstacle=fixed.obstacle + hint)]
     words = [text for text in constants if text is not None]
     nodes = [hierarchies.named(column, word) for word in words]
     if joint := next((node for node in nodes if node and len(node.domain.columns) > 1), None):

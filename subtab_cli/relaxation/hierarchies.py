@@ -107,9 +107,8 @@ class GivenHierarchies:
     def _never_held(self, column: Column, value: str, close: Sequence[str]) -> UsageError:
         """The error for an unknown category, given the column's values that are `close` to it."""
         meant = nearest_spellings(value, [*close, *self.names(column)])
-        examples = [
-            listable(shortened(each, _LONGEST_EXAMPLE)) for each in sorted(close[:_MOST_EXAMPLES])
-        ]
+        shown = close[:_MOST_EXAMPLES] if len(close) > _MOST_EXAMPLES else sorted(close)
+        examples = [listable(shortened(each, _LONGEST_EXAMPLE)) for each in shown]
         examples += ["others"] if len(close) > _MOST_EXAMPLES else []
         held = f"; it holds {listing(examples, len(examples))}" if close else ""
         hint = self.context_hint(column, value) or (

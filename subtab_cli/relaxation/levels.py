@@ -29,7 +29,7 @@ from subtab_cli.table.sql import literal, lookup
 #: A row's distance is capped at this, so that sums of distances stay finite.
 _MOST_DISTANCE = 1e9
 #: A root with more categories than this is written as IS NOT NULL, instead of as a long list.
-_MOST_ROOT_VALUES = 30
+MOST_LISTED_VALUES = 30
 #: Each step among categories takes this many times as many. Smaller steps would multiply the
 #: combinations to rate.
 _GROWTH = 4
@@ -54,7 +54,8 @@ class Relaxable:
 
     In a joint domain, its column is the one at `axis`. `hierarchy` is the column's own tree if the
     user gave one. Otherwise a tree is built from the domain when it is needed. With a
-    `compression`, numbers are measured on that scale.
+    `compression`, numbers are measured on that scale. If it is `even`, each level of a built tree
+    reaches as far below the numbers asked for as above them.
     """
 
     constraint: Constraint
@@ -64,6 +65,7 @@ class Relaxable:
     axis: int = 0
     hierarchy: Hierarchy | None = None
     compression: Compression | None = None
+    even: bool = False
 
     @property
     def distance(self) -> str:
@@ -127,10 +129,10 @@ class Relaxable:
         distances = domain.distances(np.array(variants, dtype=int))
         for level, nodes in enumerate(_bottom_up(paths), 1):
             members = [at for node in nodes if node for at in node.members.tolist()]
-            whole = root in nodes and len(root.members) > _MOST_ROOT_VALUES
+            whole = root in nodes and len(root.members) > MOST_LISTED_VALUES
             added = [at for at in members if stepwise and domain.values[at] not in values]
             for step in _nearest_first(added, distances):
-                if not whole or len(step) <= _MOST_ROOT_VALUES:
+                if not whole or len(step) <= MOST_LISTED_VALUES:
                     yield Generalization(with_members(step), level)
             if whole:
                 return
@@ -144,15 +146,33 @@ class Relaxable:
             [n for n in root.path(np.array([member])) if _hull(intervals[at], n) != intervals[at]]
             for at, member in starts
         ]
+        asked = list(intervals)
         for level, nodes in enumerate(_bottom_up(paths), 1):
             narrower = list(intervals)
             for (at, _), node in zip(starts, nodes, strict=True):
                 intervals[at] = _hull(intervals[at], node) if node else intervals[at]
+            if self.even and not self.hierarchy:
+                intervals = [
+                    self._evened(domain, *pair) for pair in zip(asked, intervals, strict=True)
+                ]
             for step in self._steps(domain, narrower, intervals):
                 yield Generalization(Constraint.of_intervals(self.column, step), level)
             yield Generalization(
                 Constraint.of_intervals(self.column, intervals), level, _name(nodes)
             )
+
+    def _evened(self, domain: Points, asked: Interval, wider: Interval) -> Interval:
+        """A wider interval with every value that is as near as its farthest.
+
+        A node ends at a cut, and the nearest rows may lie just across it.
+        """
+        values = domain.values[:, 0]
+        scale = self.compression or (lambda numbers: numbers / domain.units[0])
+        places, (low, high) = scale(values), scale(np.array([asked.low, asked.high]))
+        gaps = np.maximum(low - places, places - high)
+        reach = gaps[(wider.low <= values) & (values <= wider.high)].max(initial=0)
+        near = values[(gaps > 0) & (gaps <= reach)].tolist()
+        return wider.stretched(near[0], near[-1]) if near else wider
 
     def _steps(
         self, domain: Points, narrower: Sequence[Interval], wider: Sequence[Interval]

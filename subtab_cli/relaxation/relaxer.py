@@ -206,7 +206,15 @@ class Relaxer:
         weight = self.controls.weights.get(column.name, 1.0)
         informed = is_informed(self.reader.options)
         scale = domain.compression if informed and isinstance(domain, Points) else None
-        return Relaxable(constraint, column, domain, weight, hierarchy=hierarchy, compression=scale)
+        return Relaxable(
+            constraint,
+            column,
+            domain,
+            weight,
+            hierarchy=hierarchy,
+            compression=scale,
+            even=informed,
+        )
 
 
 def respelling_step(typed: Constraint, meant: Constraint, count: int) -> RelaxationStep:

@@ -10,7 +10,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array
 from subtab_cli.relaxation.constraints import Constraint, conjunction
-from subtab_cli.relaxation.levels import Generalization, Relaxable
+from subtab_cli.relaxation.levels import MOST_LISTED_VALUES, Generalization, Relaxable
 from subtab_cli.table.scans.value_counts import cell_sql, count_combinations
 from subtab_cli.table.table import Table
 
@@ -23,13 +23,16 @@ def trimmed(
 ) -> list[Generalization]:
     """The `chosen` generalizations, each reaching only as far as the rows that meet them all.
 
-    A node of a user's own tree stays whole, and so does a constraint that takes any value.
+    A node of a user's own tree stays whole. So does a constraint that takes any value, unless its
+    answers have few categories.
     """
     result = list(chosen)
     loose = [
         at
         for at, (relaxable, each) in enumerate(zip(relaxables, chosen, strict=True))
-        if each.level and each.constraint.column and not relaxable.hierarchy
+        if each.level
+        and not relaxable.hierarchy
+        and (each.constraint.column or relaxable.constraint.values)
     ]
     if not loose:
         return result
@@ -47,7 +50,10 @@ def _reaching(relaxable: Relaxable, wider: Constraint, cells: Array) -> Constrai
     """The part of a wider constraint that holds what was asked for, and some cells."""
     asked, column = relaxable.constraint, relaxable.column
     if asked.values:
-        needed = {*asked.values, *cells.tolist()}
+        needed = dict.fromkeys([*asked.values, *sorted(cells.tolist())])
+        if not wider.column:
+            few = len(cells) > 0 and len(needed) <= MOST_LISTED_VALUES
+            return Constraint.of_values(column, list(needed)) if few else wider
         return Constraint.of_values(column, [each for each in wider.values if each in needed])
     intervals = []
     for inner, outer in zip(asked.intervals, wider.intervals, strict=True):
