@@ -64,6 +64,28 @@ def test_levels_filters_and_keys_of_numbers(subtab, shops):
     assert "Where  number = '4'" in drawn and "█" in drawn
 
 
+def test_top_limits_the_series_listed(subtab, shops):
+    found = similar(subtab, shops, "--like", "small up", "-k", 2).json
+    assert {each["name"] for each in found["series"]["matches"]} == {"big up", "late up"}
+
+
+def test_groups_of_one_course_are_named_by_where_they_differ(subtab):
+    bumps = {"a": (3, 4), "b": (3, 4), "c": (14, 15), "d": (14, 15)}
+    lines = (
+        f"{k},{2000 + at},{at + 0.4 * (at in own)}\n"
+        for k, own in bumps.items()
+        for at in range(20)
+    )
+    options = "--series", "shop", "--time", "year", "-f", "json"
+    found = subtab("tah", "build", "-", *options, stdin="shop,year,sold\n" + "".join(lines)).json
+    assert {
+        each["label"]: values(each) for each in found["hierarchies"][0]["root"]["children"]
+    } == {
+        "relatively high 2003 to 2004": ["a", "b"],
+        "relatively high 2014 to 2015": ["c", "d"],
+    }
+
+
 def test_a_tree_of_series_is_saved_edited_and_relaxed_along(subtab, shops, tmp_path):
     path = tmp_path / "trees.json"
     subtab("tah", "build", shops, "--series", "shop", "--columns", "sold", "-o", path)

@@ -131,3 +131,22 @@ def test_a_long_run_of_days_ends_in_months(tmp_path):
     path = table_of(tmp_path, day=np.datetime64("2010-01-01") + np.arange(0, 2920, 2))
     years = root_of(path, "day")["children"]
     assert [month["children"] for year in years for month in year["children"]] == [[]] * 96
+
+
+def test_a_sparse_year_ends_in_months_too(tmp_path):
+    days = np.datetime64("2010-01-01") + np.r_[0:365:90, 365:2920:2]
+    sparse = root_of(table_of(tmp_path, day=days), "day")["children"][0]
+    assert len(sparse["children"]) == 5
+
+
+def test_a_column_that_is_nearly_empty_tells_little(tmp_path):
+    kinds = np.arange(400) % 4
+    sizes = kinds // 2 + np.random.default_rng(0).integers(0, 3, 400)
+    pools = [["yes", "no"][kind % 2] if at < 8 else "" for at, kind in enumerate(kinds)]
+    path = table_of(tmp_path, kind=np.array(list("abcd"))[kinds], size=sizes, pool=pools)
+    assert "by size" in subtab_cli.tah_build(path, columns="kind").draw()
+
+
+def test_a_note_names_a_tree_that_lacks_many_cells(subtab, tmp_path):
+    path = table_of(tmp_path, code=[*range(100, 195), "85B", "86B", "87C", "88C", "89D"])
+    assert "--type code=text" in subtab("tah", "build", path).err

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from subtab_cli.errors import LimitError, UsageError
-from subtab_cli.hierarchy.calendar import CALENDAR, calendar_cut, has_calendar, period_leaf_size
+from subtab_cli.hierarchy.calendar import CALENDAR, calendar_cut, has_calendar, leaf_periods
 from subtab_cli.hierarchy.categories import cluster
 from subtab_cli.hierarchy.disc import disc_cut, grow
 from subtab_cli.hierarchy.domains import Categories, Domain, Points
@@ -17,6 +17,7 @@ from subtab_cli.hierarchy.tree import Context, Hierarchy
 from subtab_cli.notes import note, track
 from subtab_cli.options.tah import DEFAULT_LEAVES, TahBuildOptions, is_informed
 from subtab_cli.spelling import option
+from subtab_cli.table.sampling.encoded import INVALID
 from subtab_cli.table.scans.value_counts import cell_sql, count_combinations
 from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import literal
@@ -28,6 +29,8 @@ MOST_CONTEXTS = 100
 #: The trees of hundreds of columns share this many leaves, or their file would take hundreds of
 #: megabytes. Each still gets the second number, which is several times what a drawing shows.
 _MOST_LEAVES, _FEWEST_LEAVES = 64_000, 64
+#: A note names a column if this share of its cells are not of its type.
+_MANY_INVALID = 0.01
 
 
 def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
@@ -57,6 +60,7 @@ def build(table: Table, options: TahBuildOptions) -> list[Hierarchy]:
     if failures and not found:
         raise failures[0][0]
     _note_failures(failures)
+    _note_invalid(table, {name for each in found for name in each.columns})
     return found
 
 
@@ -83,8 +87,9 @@ def _hierarchy(
         method = "evolutionary" if isinstance(domain, Sequences) else method
         root = cluster(domain, nary=nary)
     elif is_informed(options) and has_calendar(domain):
-        leaf_size = options["leaf_size"] or period_leaf_size(domain, leaves)
-        root = grow(domain, calendar_cut, leaf_size=leaf_size, leaves=leaves)
+        size = options["leaf_size"]
+        periods = None if size else leaf_periods(domain, leaves)
+        root = grow(domain, calendar_cut, leaf_size=size, leaves=leaves, groups=periods)
         return Hierarchy(root, CALENDAR, context)
     else:
         joint = (greedy_cut, "greedy M-DISC") if options["greedy"] else (mdisc_cut, "M-DISC")
@@ -119,6 +124,18 @@ def _contexts(reader: DomainReader, by: Column) -> Iterator[tuple[Context, Domai
         part = table.filter(f"{key} = {literal(value)}").select(others).with_inferred_types()
         spelled = by.spell(value) if by.kind.ordered else value
         yield Context(by.name, spelled), replace(reader, table=part)
+
+
+def _note_invalid(table: Table, names: set[str]) -> None:
+    """Point out the trees that lack many cells, such as product codes that were read as numbers."""
+    lacking = [
+        cells.column.name
+        for cells in table.sample.cells
+        if cells.column.name in names and (cells.codes == INVALID).mean() >= _MANY_INVALID
+    ]
+    if lacking:
+        remedy = option("types", f"{lacking[0]}=text")
+        note(f"cells of another type in {listing(lacking)} are in no node; {remedy} keeps them")
 
 
 def _note_failures(failures: list[tuple[Exception, str]]) -> None:

@@ -1,11 +1,14 @@
 """The hierarchy that dates hold: hours in days, days in months, months in years and decades."""
 
+import math
+
 import numpy as np
 
-from subtab_cli.arrays import Ints
+from subtab_cli.arrays import Floats, Ints
 from subtab_cli.hierarchy.disc import disc_cut
 from subtab_cli.hierarchy.domains import Points
-from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.predicates import SECONDS_PER_DAY
+from subtab_cli.table.schema.column import Column, Kind
 
 #: The name of this method in a hierarchy.
 CALENDAR = "calendar"
@@ -15,10 +18,13 @@ _PERIODS = ("10Y", "Y", "M", "D", "h")
 _MOST_YEARS = 12
 #: Periods are the leaves only if there are this share of the leaves wanted. Fewer are too coarse.
 _FEWEST_PERIODS = 0.25
+#: A period is precise enough to name a time within a span of at least this many days.
+_LEAST_SPANS = {"M": 730, "D": 28}
+_DATED = (Kind.DATE, Kind.TIMESTAMP)
 
 
 def has_calendar(points: Points) -> bool:
-    return not points.joint and points.columns[0].kind in (Kind.DATE, Kind.TIMESTAMP)
+    return not points.joint and points.columns[0].kind in _DATED
 
 
 def calendar_cut(points: Points, members: Ints) -> list[Ints]:
@@ -32,19 +38,36 @@ def calendar_cut(points: Points, members: Ints) -> list[Ints]:
     return disc_cut(points, members)
 
 
-def period_leaf_size(points: Points, leaves: int) -> int | None:
-    """The leaf size that keeps periods whole, if there are nearly as many of one as `leaves`.
+def leaf_periods(points: Points, leaves: int) -> Ints | None:
+    """The period of each point, if there are nearly as many periods of one length as `leaves`.
 
-    A period is cut into dozens of parts at once, so a smaller size would give far too many leaves.
+    These make the leaves. A period is cut into dozens of parts at once, so going by size would give
+    far too many.
     """
     if len(points.counts) <= leaves:
         return None
     moments = _moments(points, np.arange(len(points.counts)))
     for period in reversed(_PERIODS):
-        _, sizes = np.unique(moments.astype(f"datetime64[{period}]"), return_counts=True)
-        if _FEWEST_PERIODS * leaves <= len(sizes) <= leaves:
-            return int(sizes.max())
+        distinct, codes = np.unique(moments.astype(f"datetime64[{period}]"), return_inverse=True)
+        if _FEWEST_PERIODS * leaves <= len(distinct) <= leaves:
+            return codes
     return None
+
+
+def coarse_times(time: Column, numbers: Floats) -> list[str]:
+    """Ascending times as text: months if they span years, and days if they span weeks.
+
+    Plain numbers, such as years with fractions, are rounded to about a hundredth of their span.
+    """
+    span = numbers[-1] - numbers[0]
+    if time.kind.numeric and 0 < span < math.inf:
+        decimals = max(math.ceil(2 - math.log10(span)), 0)
+        return [time.spell(round(each, decimals)) for each in numbers.tolist()]
+    if time.kind in _DATED:
+        for period, least in _LEAST_SPANS.items():
+            if span >= least * SECONDS_PER_DAY:
+                return _as_moments(numbers).astype(f"datetime64[{period}]").astype(str).tolist()
+    return [time.spell(each) for each in numbers.tolist()]
 
 
 def period_name(points: Points, members: Ints) -> str | None:
@@ -60,4 +83,8 @@ def period_name(points: Points, members: Ints) -> str | None:
 
 
 def _moments(points: Points, members: Ints) -> np.typing.NDArray[np.datetime64]:
-    return np.floor(points.values[members, 0]).astype(np.int64).astype("datetime64[s]")
+    return _as_moments(points.values[members, 0])
+
+
+def _as_moments(seconds: Floats) -> np.typing.NDArray[np.datetime64]:
+    return np.floor(seconds).astype(np.int64).astype("datetime64[s]")

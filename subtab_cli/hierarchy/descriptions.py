@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.hierarchy.calendar import CALENDAR, period_name
+from subtab_cli.hierarchy.calendar import CALENDAR, coarse_times, period_name
 from subtab_cli.hierarchy.domains import Points
 from subtab_cli.hierarchy.held import shared_prefix
 from subtab_cli.hierarchy.profiles import Profiles
@@ -23,6 +23,9 @@ _LEAST_SHARE = 0.7
 _LEAST_LISTED_SHARE = 0.5
 #: The node's share must be this much greater than its siblings', or it sets nothing apart.
 _LEAST_CONTRAST = 0.25
+#: A node with most of its parent's rows meets any condition about as often as the parent does. So
+#: its share must be this much greater than the parent's, unless it is at least the second number.
+_LEAST_GAIN, _NEARLY_ALL = 0.1, 0.9
 #: Unless the contrast is complete, it must also be this many standard errors. That is more than
 #: usual because it is the best of many conditions.
 _LEAST_ERRORS = 3.5
@@ -62,11 +65,11 @@ class Describer:
             return None
         if isinstance(domain, Points):
             return period_name(domain, node.members) if self.tree.method == CALENDAR else None
+        others = np.setdiff1d(parent.members, node.members, assume_unique=True)
         if isinstance(domain, Sequences):
-            return _course(domain, node.members)
+            return _distinct_course(domain, node, parent, others)
         if not isinstance(domain, Profiles) or not domain.informed:
             return None
-        others = np.setdiff1d(parent.members, node.members, assume_unique=True)
         too_small = len(domain.values) > _MANY_VALUES and len(parent.members) <= _FEW_VALUES
         condition = None if too_small else self._conditions.best(node.members, others)
         return " with ".join(filter(None, [_prefix(domain, node, others), condition])) or None
@@ -109,6 +112,9 @@ class _Conditions:
         least = max(_LEAST_CONTRAST, _LEAST_ERRORS * 0.5 * math.sqrt(1 / seen[0] + 1 / seen[1]))
         fit = (np.minimum(rows, average) >= _LEAST_SHARE) & (contrast >= min(least, 1))
         fit &= np.min(listed, axis=0) >= _LEAST_LISTED_SHARE
+        own_rows, other_rows = (domain.counts[each].sum() for each in (members, others))
+        gain = contrast * other_rows / (own_rows + other_rows)
+        fit &= (gain >= _LEAST_GAIN) | (rows >= _NEARLY_ALL)
         if not fit.any():
             return None
         lists = [each[: size + 1] for each in sets for size in range(len(each))]
@@ -153,6 +159,13 @@ class _Conditions:
         return starts, starts + lengths
 
 
+def _distinct_course(domain: Sequences, node: Node, parent: Node, others: Ints) -> str | None:
+    """A node's course, or its lead if that would only repeat its siblings' or parent's trend."""
+    own, rest, above = (_course(domain, each) for each in (node.members, others, parent.members))
+    same_trend = own and rest and own.partition(" until ")[0] == rest.partition(" until ")[0]
+    return _lead(domain, node.members, others) if same_trend and own in (rest, above) else own
+
+
 def _course(domain: Sequences, members: Ints) -> str | None:
     """The course of some series' mean: its size if levels are matched, its trend and its peak."""
     outline = domain.outline(members)
@@ -165,12 +178,25 @@ def _course(domain: Sequences, members: Ints) -> str | None:
     if np.ptp(outline) == 0:
         return ", ".join([*words, "flat"])
     trend = np.corrcoef(domain.starts, outline)[0, 1]
-    times = [domain.time.spell(each) for each in domain.starts.tolist()]
+    times = coarse_times(domain.time, domain.starts)
     peak, trough = int(outline.argmax()), int(outline.argmin())
     if abs(trend) < _TREND or (peak > trough) != (trend > 0):
         return ", ".join([*words, f"highest {times[peak]}, lowest {times[trough]}"])
     verb, start, end = ("rises", trough, peak) if trend > 0 else ("falls", peak, trough)
     done = np.abs(outline[start : end + 1] - outline[start]) / np.ptp(outline)
     halfway = start + int((done >= 0.5).argmax())
-    pace = [f"half of it by {times[halfway]}"] if halfway < end else []
+    pace = [f"half by {times[halfway]}"] if times[halfway] != times[end] else []
     return ", ".join([*words, f"{verb} until {times[end]}", *pace])
+
+
+def _lead(domain: Sequences, members: Ints, others: Ints) -> str | None:
+    """The stretch of time in which some series stand highest above others of a like course."""
+    own, rest = domain.outline(members), domain.outline(others)
+    if own is None or rest is None or (lead := (own - rest).round(_DECIMALS)).max() <= 0:
+        return None
+    # The stretch has the greatest sum of leads, each less half of a typical one.
+    totals = np.pad((lead - lead[lead > 0].mean() / 2).cumsum(), (1, 0))
+    stop = int((totals - np.minimum.accumulate(totals)).argmax())
+    times = coarse_times(domain.time, domain.starts)
+    span = " to ".join(dict.fromkeys([times[int(totals[:stop].argmin())], times[stop - 1]]))
+    return f"{'higher' if domain.match == 'level' else 'relatively high'} {span}"

@@ -34,18 +34,23 @@ def grow(
     leaf_size: int | None = None,
     leaves: int = DEFAULT_LEAVES,
     scale: Compression | None = None,
+    groups: Ints | None = None,
 ) -> Node:
     """The tree whose leaves hold at most `leaf_size` distinct values. It is cut as it is read.
 
     Without a `leaf_size`, a column of many values gets about so many `leaves`. With a `scale`, the
-    cuts are chosen on it, but the nodes keep the column's own values and errors.
+    cuts are chosen on it, but the nodes keep the column's own values and errors. With `groups`,
+    an ascending code for each point, the leaves are the groups instead.
     """
     size = len(points.counts)
     most = leaf_size or (1 if size <= leaves else math.ceil(_LEAF_SLACK * size / leaves))
     rated = replace(points, values=scale(points.values)) if scale else points
 
+    def is_leaf(members: Ints) -> bool:
+        return len(members) <= most if groups is None else groups[members[0]] == groups[members[-1]]
+
     def node(members: Ints, depth: int) -> Node:
-        if len(members) <= most or depth == MOST_LEVELS:
+        if is_leaf(members) or depth == MOST_LEVELS:
             return Node(points, members)
 
         def children() -> Iterator[Node]:

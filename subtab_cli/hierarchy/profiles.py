@@ -135,15 +135,16 @@ class Profiles(Categories):
 
     @cached_property
     def _evidence(self) -> list[tuple[Floats, float]]:
-        pairs = zip(self.attributes, self.tables, strict=True)
-        return [_evidence(table, ordered=each.ordered) for each, table in pairs]
+        pairs, seen = zip(self.attributes, self.tables, strict=True), int(self.seen.sum())
+        return [_evidence(table, seen, ordered=each.ordered) for each, table in pairs]
 
 
-def _evidence(table: Ints, *, ordered: bool) -> tuple[Floats, float]:
+def _evidence(table: Ints, seen: int, *, ordered: bool) -> tuple[Floats, float]:
     """From one attribute's contingency table, a point for each value, and how much it tells.
 
     A value's point is the mean of its rows' flags, scaled so that two rows are 1 apart on average.
     For categories it is the mean's root, as in the Hellinger distance, so that rare bins count too.
+    An attribute tells only of those of the rows `seen` that have a cell in it.
     """
     rows = table.sum(axis=1)
     total = int(rows.sum())
@@ -159,7 +160,7 @@ def _evidence(table: Ints, *, ordered: bool) -> tuple[Floats, float]:
     repeated = table[rows > 1] if np.count_nonzero(rows > 1) > 1 else table
     # Among many categories, the same share rules out more. The root was chosen by experiment.
     categories = 1 if ordered else variance**2 / np.square(variances).sum()
-    tells = _explained(repeated, ordered=ordered) * np.sqrt(categories)
+    tells = _explained(repeated, ordered=ordered) * np.sqrt(categories) * total / seen
     return (means if ordered else np.sqrt(means)) / np.sqrt(2 * variance), float(tells)
 
 
