@@ -208,6 +208,10 @@ def _columns(tree: Hierarchy, lines: list[_TreeLine], cut: set[Node]) -> list[Gr
 
 
 def _label(line: _TreeLine) -> Text:
+    if line.heading and not line.node.name and isinstance(line.node.domain, Sequences):
+        # The curve beside it shows the course too, so a narrow terminal keeps the names.
+        names = plain(_content(line), width=_LONGEST_LABEL)
+        return Text.assemble((line.branches, "dim"), names, plain(f": {line.heading}", "dim"))
     heading = plain(f"{line.heading}: ", "bold" if line.node.name else "") if line.heading else ""
     faint = line.heading and not line.node.name
     content = plain(_content(line), "dim" if faint else "", width=_LONGEST_LABEL)
