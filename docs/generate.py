@@ -19,7 +19,7 @@ from subtab_cli.render.subtable import SubTableView, columns_that_fit
 SCRIPT_NAMES = {"bash": "subtab.bash", "zsh": "_subtab", "fish": "subtab.fish"}
 SHARED = """Every command that reads a table takes these, but `diff` has no `--tee`, and `explore`
 has none for output. The tutorial lists
-[more habits that commands share](tutorial.md#habits-that-all-commands-share)."""
+[other options that commands share](tutorial.md#options-that-commands-share)."""
 SVG = """<svg viewBox="0 0 {width} {height}" xml:space="preserve" xmlns="http://www.w3.org/2000/svg">
 <style>
 .{unique_id}-matrix {{ font: {char_height}px "DejaVu Sans Mono", Menlo, Consolas, monospace; }}
@@ -63,7 +63,8 @@ def reference():
         example, _, text = command.help.replace("\b\n", "").strip().partition("\n\n")
         reads = any(parameter.name == "sources" for parameter in command.params)
         own = [row for row in rows[name] if not (reads and row in shared)]
-        lines += ["", f"## {name}", "", "```text", example, "```", "", text, "", *head, *own]
+        lines += ["", f"## {name}", "", "```text", example, "```", "", text]
+        lines += ["", *head, *own] if own else []
     return "\n".join(lines) + "\n"
 
 
