@@ -20,6 +20,15 @@ SCRIPT_NAMES = {"bash": "subtab.bash", "zsh": "_subtab", "fish": "subtab.fish"}
 SHARED = """Every command that reads a table takes these, but `diff` has no `--tee`, and `explore`
 has none for output. The tutorial lists
 [other options that commands share](tutorial.md#options-that-commands-share)."""
+COMPLETION = """## Shell completion
+
+It completes commands, options, files and the column names of the table on the command line.
+
+| Shell | Add to its start-up file |
+|---|---|
+| bash | `source <(subtab --completion bash)` |
+| zsh | `source <(subtab --completion zsh)`, after `compinit` |
+| fish | `subtab --completion fish \\| source` |"""
 SVG = """<svg viewBox="0 0 {width} {height}" xml:space="preserve" xmlns="http://www.w3.org/2000/svg">
 <style>
 .{unique_id}-matrix {{ font: {char_height}px "DejaVu Sans Mono", Menlo, Consolas, monospace; }}
@@ -65,7 +74,7 @@ def reference():
         own = [row for row in rows[name] if not (reads and row in shared)]
         lines += ["", f"## {name}", "", "```text", example, "```", "", text]
         lines += ["", *head, *own] if own else []
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, "", COMPLETION]) + "\n"
 
 
 def generated():

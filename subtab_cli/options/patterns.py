@@ -41,7 +41,12 @@ class PatternOptions(Reading, ItemOptions, total=False):
         ),
     ]
     method: Annotated[
-        str, Option(default="bayes", choices=("bayes", "letsip"), help="letsip is the paper's.")
+        str,
+        Option(
+            default="bayes",
+            choices=("bayes", "letsip"),
+            help="How your interest is learned. letsip follows the LetSIP paper.",
+        ),
     ]
     features: Annotated[
         str, Option(metavar="ILFT", default="ILFT", help="letsip: items, length, frequency, rows.")

@@ -44,6 +44,7 @@ class ProfileOptions(Reading, total=False):
             default=MIN_CONFIDENCE,
             minimum=0,
             maximum=1,
-            help="Suspect a cell from this probability on. Less finds more, and errs more.",
+            help="The probability from which a cell is suspect. A lower one finds more errors, "
+            "with more false alarms.",
         ),
     ]

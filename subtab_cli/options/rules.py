@@ -50,7 +50,7 @@ class RuleSearchOptions(RuleThresholds, ItemOptions, Reading, total=False):
         Option(
             default="bitset",
             choices=get_args(MinerName),
-            help="apriori is the paper's, and far slower.",
+            help="apriori is the SubTab paper's miner. It finds the same, far more slowly.",
         ),
     ]
 

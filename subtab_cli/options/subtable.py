@@ -71,8 +71,9 @@ class SubTableOptions(PreviewOptions, total=False):
         Option(
             metavar="METHOD",
             words=lambda: METHODS,
-            help="miniature; search, for the paper's score; the paper's embedding; or a baseline: "
-            "head-tail, nc, ran, mab, greedy, semi-greedy or embdi. "
+            help="miniature keeps the table's proportions, search optimises the SubTab paper's "
+            "score, and embedding is that paper's method. The baselines are "
+            "head-tail, nc, ran, mab, greedy, semi-greedy and embdi. "
             "[default: miniature; search with --alpha]",
         ),
     ]

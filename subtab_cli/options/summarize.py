@@ -69,7 +69,8 @@ class TourOptions(Reading, BinsOptions, total=False):
         Option(
             default="top1",
             choices=("swap", "top1", "rl", "random"),
-            help="Who picks the steps after the map. swap gives the paper's first step instead.",
+            help="How the steps after the map are picked. swap replaces the map with the first "
+            "step of the EDA4Sum paper.",
         ),
     ]
     weights: Annotated[
@@ -93,7 +94,7 @@ class TourOptions(Reading, BinsOptions, total=False):
         Option(
             default="screen",
             choices=("screen", "paper"),
-            help="Reward a full screen of new, sizeable segments, or only the paper's three "
+            help="Reward a full screen of new, sizeable segments, or only EDA4Sum's three "
             "measures.",
         ),
     ]
@@ -113,7 +114,7 @@ class TourOptions(Reading, BinsOptions, total=False):
         Option(
             metavar="COLUMN",
             completes="columns",
-            help="Hide this column and count its groups found.",
+            help="Hide this column, and count how many of its groups the tour finds.",
         ),
     ]
     policy: Annotated[
@@ -137,11 +138,12 @@ class SummarizeOptions(OpenTourOptions, total=False):
         Option(
             metavar="OPERATOR",
             words=lambda: OPERATORS,
-            help="Take it by-facet, by-superset, by-distrib or by-neighbors.",
+            help="The next step's operator: by-facet, by-superset, by-distrib or by-neighbors.",
         ),
     ]
     attribute: Annotated[
-        str | None, Option(metavar="COLUMN", completes="columns", help="Take it on this column.")
+        str | None,
+        Option(metavar="COLUMN", completes="columns", help="The next step's column."),
     ]
 
 

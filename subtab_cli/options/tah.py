@@ -57,7 +57,7 @@ class MethodOption(TypedDict, total=False):
         Option(
             default="informed",
             choices=("informed", *COBASE_METHODS),
-            help="How to compare values. cobase, pki and disc all choose the slides' methods.",
+            help="How to compare values. cobase, pki and disc all choose CoBase's methods.",
         ),
     ]
 

@@ -75,8 +75,9 @@ def check(
     Example: subtab check march.csv --learn -o checks.toml
              subtab check april.csv --expect checks.toml
 
-    Exit with 1 if the data fails its checks, or with no --expect, if its profile has errors.
-    If the checks name tables, each SOURCE is a file with such a name, or NAME=FILE.
+    Run the checks of --expect, and exit with 1 if the data fails them. Without --expect, fail on
+    the errors that `subtab profile` finds. If the checks cover several tables, each SOURCE is a
+    file that is named after its table, or NAME=FILE.
     Only samples are held in memory, and a hash of each row or key that must be unique, which
     spills to disk past --memory-limit.
     """

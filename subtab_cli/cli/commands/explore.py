@@ -20,7 +20,7 @@ def explore(source: Source) -> None:
     Open the preview full screen. Move through all rows and columns, keep or exclude values, and ask
     for drivers, findings, rules, a map or patterns with one key each. Leave with the rows, or with
     the command that gives the view again. The keys are at the foot of the screen; ? explains them
-    and q quits. The source is read once, and memory holds a sample for each step of the trail.
+    and q quits. The source is read once, and memory holds a sample for each filter that you add.
     """
     if source.tee:
         raise UsageError("--tee needs standard output, where explore draws its screen")

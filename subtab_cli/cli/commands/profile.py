@@ -29,7 +29,8 @@ def profile(
         Option(
             metavar="FINDING",
             completes="columns",
-            help="Draw a finding's causes and rows. Give its number, a column or KIND:COLUMN.",
+            help="Show a finding's rows and what goes with them. Give its number, a column or "
+            "KIND:COLUMN.",
         ),
     ] = None,
     cells: Annotated[bool, Option(help="List the cells that are probably wrong.")] = False,

@@ -1,4 +1,4 @@
-"""Write every selected row."""
+"""Filter a table or convert its format, writing every selected row."""
 
 from subtab_cli.cli.command import command
 from subtab_cli.cli.output import RowsOutput
