@@ -19,6 +19,8 @@ RIGHT, DOWN, END, HOME, ESCAPE = "\x1b[C", "\x1b[B", "\x1b[F", "\x1b[H", "\x1b"
 #: The last key in the footer, which ends each drawing of the table.
 DRAWN = "command"
 CONDITIONS = ("carrier = 'UA'", "dep_delay > 60", "dest = 'LAX' AND month = 7", "origin <> 'JFK'")
+#: A subset of 1.4% is too small to be sampled from the reserve, so it takes a scan of all rows.
+SCANNED = "dest = 'PHX'"
 ROWS = (5_000_000, 17, 3_141_592, 6_000_000)
 
 
@@ -46,6 +48,19 @@ def timed(child, keys, shown, pause=0.1):
     return time.perf_counter() - start, processor_seconds(child) - used
 
 
+def wait_until_idle(child):
+    """The explorer prepares its drills while a person looks at the first screen."""
+    used = 0
+    while (now := processor_seconds(child)) > used + 0.03:
+        used = now
+        child.expect(pexpect.TIMEOUT, timeout=1)
+
+
+def drill(child, condition):
+    timed(child, f"w{condition}", "cancel")
+    return timed(child, "\r", r"rows, \S+%")
+
+
 def processor_seconds(child):
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(child.pid, ctypes.byref(clock))
@@ -71,10 +86,12 @@ def explore(path, ask):
     timed(child, "g1\r", "m1 of ")  # waits until all rows are read
     timed(child, "a", "Preview")
     keys = [timed(child, key, DRAWN) for key in (RIGHT, DOWN) * 8]
+    scans = [drill(child, SCANNED)]
+    timed(child, "u", "19 columns")
+    wait_until_idle(child)
     drills, jumps = [], []
     for condition in CONDITIONS:
-        timed(child, f"w{condition}", "cancel")
-        drills.append(timed(child, "\r", r"rows, \S+%"))
+        drills.append(drill(child, condition))
         jumps.append(timed(child, "a" + END, r"m([\d,]{5,}) of \1 . \+"))
         keys.append(timed(child, "u", "19 columns"))
     for _ in range(4):
@@ -92,7 +109,7 @@ def explore(path, ask):
     memory.append(peak_megabytes(child))
     child.send("q")
     child.expect(pexpect.EOF)
-    return first, keys, drills, jumps, memory
+    return first, keys, drills, scans, jumps, memory
 
 
 def medians(timings):
@@ -110,12 +127,12 @@ def figures(path, options):
     for run in range(options.runs):
         previews.append(started(path, until="columns")[1])
         runs.append(explore(path, {} if run else ask))
-    firsts, keys, drills, jumps, memory = zip(*runs, strict=True)
+    firsts, *timings, memory = zip(*runs, strict=True)
     (first, first_cpu), (preview, preview_cpu) = medians(firsts), medians(previews)
     return [
         f"{first / preview:.1f} ({first:.2f} s against {preview:.2f} s; "
         f"processor {first_cpu / preview_cpu:.1f})",
-        *(spread([each for run in times for each in run]) for times in (keys, drills, jumps)),
+        *(spread([each for run in times for each in run]) for times in timings),
         f"{max(own[0] for own in memory):.0f} MB; {memory[0][1]:.0f} MB after all five questions",
     ]
 
@@ -124,8 +141,9 @@ def main():
     options = arguments(__doc__, csv="also measure the same table as CSV")
     suffixes = ["parquet", *["csv"] * options.csv]
     measured = [figures(flights(options, suffix=suffix), options) for suffix in suffixes]
-    names = ["First screen, in previews", "A key that needs no scan", "Drill", "Jump", "Memory"]
-    targets = ["2", "50 ms", "300 ms", "200 ms", "500 MB"]
+    names = ["First screen, in previews", "A key that needs no scan", "Drill"]
+    names += ["Drill that scans all rows", "Jump", "Memory"]
+    targets = ["2", "50 ms", "300 ms", "300 ms", "200 ms", "500 MB"]
     print_table(["", "Target", *suffixes], zip(names, targets, *measured, strict=True))
 
 

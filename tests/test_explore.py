@@ -20,6 +20,8 @@ from subtab_cli.api.explorer.source import ExploredSource
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.api.open_table import scanning
+from subtab_cli.errors import InputError
+from subtab_cli.table.engine.local import Engine
 from subtab_cli.tui.app import Explorer
 from subtab_cli.tui.launch import first_places
 
@@ -175,7 +177,9 @@ async def test_a_driver_is_left_out_and_the_rows_are_taken_away(run, tmp_path, m
         await user.press("x")
         assert name not in [each.name for each in user.app.view.answer.columns]
         count = user.app.view.answer.segments[0].count
-        await user.press("enter", "e", "enter", "y", "a")
+        await user.press("enter", "e", "enter", "e", "enter")
+        assert "to rows-2.csv, without 1 hidden column" in user.screen
+        await user.press("y", "a")
     assert run(user.session.farewell).out == (tmp_path / "rows.csv").read_text()
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == count + 1
 
@@ -224,7 +228,7 @@ async def test_each_answer_leads_to_its_rows_and_to_its_command(run, tmp_path):
             assert counts[0] == counts[1][-len(counts[0]) :] != []
             await user.press("enter")
             assert user.place.overview.size == count(result)
-            await user.press("u")
+            await user.press("escape" if keys == ["d"] else "u")
             assert user.app.view is view
 
 
@@ -237,6 +241,9 @@ async def test_saving_asks_before_it_replaces_and_spares_the_source(tmp_path):
         await user.enter("e", str(source))
         await user.press("enter")
         assert "is an input" in user.screen
+        await user.press("ctrl+u")
+        await user.enter("", "~no-such-user/a.csv")
+        assert "cannot write" in user.screen
         await user.press("ctrl+u")
         await user.enter("", str(other))
         assert "exists" in user.screen
@@ -255,6 +262,8 @@ async def test_the_mouse_and_the_help():
         assert "› island = Dream" in user.screen
         await user.click("penguins.csv")
         assert len(user.session.places) == 1
+        await user.click("hide this panel")
+        assert "│" not in user.screen
         keys = [key for key in user.app.view.bindings() if key.help]
         await user.click("help")
         manual = (ROOT / "docs" / "explore.md").read_text()
@@ -304,6 +313,48 @@ async def test_no_key_fails_on_a_tiny_table_or_screen(text):
         for key in [*"dfrvo+-=sax!u", "enter", "end"]:
             await user.press(key, "escape")
         assert user.app.is_running
+
+
+@in_a_loop
+async def test_the_panel_cuts_no_range(parquet):
+    async with exploring(
+        parquet("SELECT DATE '2024-01-01' + i::INT AS d FROM range(99) r(i)")
+    ) as user:
+        assert len(re.findall(r"2024-\d\d-\d\d to 2024-\d\d-\d\d", user.screen)) >= 3
+
+
+def test_a_reserve_changes_no_preview_and_spares_the_scan(parquet, monkeypatch):
+    monkeypatch.setattr("subtab_cli.table.table.FEWEST_SAMPLE_ROWS", 300)
+    monkeypatch.setattr("subtab_cli.table.table.SAMPLE_ROWS", 300)
+    path = parquet("SELECT i % 100 AS a, 'x' || i % 7 AS b, [i % 2] AS c FROM range(40000) r(i)")
+
+    def drawn(source, where):
+        overview = RowSubset(source, [Step.typed(where)]).overview(5, ())
+        return overview.preview.to_text("json"), overview._sample.rows.tolist()
+
+    with ExploredSource([path], {"seed": 5}) as source:
+        source.read()
+        before = {where: drawn(source, where) for where in ("b = 'x1'", "a = 3")}
+        source.prepare()
+        assert not source.can_prepare
+        queries, keep = [], Engine.keep
+        monkeypatch.setattr(Engine, "keep", lambda e, q: queries.append(q) or keep(e, q))
+        for where, is_scanned in (("b = 'x1'", False), ("a = 3", True)):
+            assert drawn(source, where) == before[where]
+            assert any(str(path) in query for query in queries) == is_scanned
+
+
+def test_a_file_that_changes_is_refused_unless_it_was_copied(parquet, tmp_path):
+    text = shutil.copy(PENGUINS, tmp_path / "in.csv")
+    path = parquet("FROM range(9)")
+    with ExploredSource([path], {}) as in_place, ExploredSource([text], {}) as copied:
+        subsets = [RowSubset(source, [Step.typed("true")]) for source in (in_place, copied)]
+        assert [each.opened.size for each in subsets] == [9, 344]
+        parquet("FROM range(5)", name="other.parquet").replace(path)
+        text.unlink()
+        assert len(subsets[1].overview(5, ()).rows) == 5
+        with pytest.raises(InputError, match="has changed since it was opened"):
+            subsets[0].overview(5, ())
 
 
 def test_a_command_holds_no_password():

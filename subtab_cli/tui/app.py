@@ -18,7 +18,7 @@ from textual.widgets import Input
 from subtab_cli.api.explorer.source import ExploredSource
 from subtab_cli.errors import SubtabError
 from subtab_cli.render.text import printable
-from subtab_cli.tui.drilling import ask_where
+from subtab_cli.tui.drilling import ask_where, undo
 from subtab_cli.tui.frame import BOTTOM_LINES, TOP_LINES, Frame
 from subtab_cli.tui.help import Help
 from subtab_cli.tui.place import Place
@@ -171,6 +171,9 @@ class Explorer(App[str]):
                 Key("escape", session.escape, "cancel"),
             ]
         escape = Key("escape", session.escape, "back" * bool(session.views), group="Leave")
+        if session.place.origin and not (session.views or session.can_cancel):
+            # These rows were opened from a list, whose footer said that Escape goes back.
+            escape = replace(escape, action=partial(undo, session))
         suspend = Key("ctrl+z", self.action_suspend_process)
         own = self.view.bindings()
         if isinstance(self.view, Question):  # one question leads straight to another

@@ -98,10 +98,10 @@ class Values(ListView):
     def entries(self, width: int) -> Iterator[ListEntry]:
         overview, shares = self.session.place.overview, self._column.shares
         compared = bool(self.session.place.subset.steps)
-        heading, *bars = bin_lines(shares, min(width, _WIDEST_VALUES), compared=compared)
+        heading, bins = bin_lines(shares, min(width, _WIDEST_VALUES), compared=compared)
         yield ListEntry([*summary_lines(self._column, width, sampled=overview.is_sampled), heading])
-        for each, bar in zip(shares, bars, strict=True):
-            yield ListEntry([bar], Step.keeping(each.predicate), Step.excluding(each.predicate))
+        for each, lines in zip(shares, bins, strict=True):
+            yield ListEntry(lines, Step.keeping(each.predicate), Step.excluding(each.predicate))
 
     def bindings(self) -> list[Key]:
         return [

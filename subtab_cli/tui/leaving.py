@@ -1,7 +1,9 @@
 """What an exploration ends in: a file of its rows, or the command that gives its view."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from rich.text import Text
@@ -20,6 +22,7 @@ def ask_save(session: Session) -> None:
     place, hidden = session.place, session.layout.hidden
     subset, order = place.subset, place.order
     rows = plural(place.overview.size, "row")
+    without = f", without {plural(len(hidden), 'hidden column')}" * bool(hidden)
 
     def write(path: Path) -> None:
         subtab_cli.rows(
@@ -33,12 +36,12 @@ def ask_save(session: Session) -> None:
     def save(path: Path) -> None:
         def saved(_: None) -> None:
             session.prompt = None
-            session.say(f"Saved {plural(subset.opened.size, 'row')} to {path}.")
+            session.say(f"Saved {plural(subset.opened.size, 'row')} to {path}{without}.")
 
         session.request("Saving", lambda: write(path), saved)
 
     def submit(name: str) -> None:
-        path = Path(name.strip()).expanduser()
+        path = Path(os.path.expanduser(name.strip()))
         with files.guarding_inputs(session.source.known.inputs):
             files.refuse_input(path)
         if path.exists():
@@ -47,8 +50,14 @@ def ask_save(session: Session) -> None:
         else:
             save(path)
 
-    hint = f"Writes all {rows} as .csv, .parquet, .jsonl or .arrow"
-    session.ask(prompt := Prompt("save to", submit, hint, default="rows.csv"))
+    hint = f"Writes {rows}{without}{',' * bool(hidden)} as .csv, .parquet, .jsonl or .arrow"
+    session.ask(prompt := Prompt("save to", submit, hint, default=_unused_name()))
+
+
+def _unused_name() -> str:
+    """A default that replaces nothing, however often Enter is pressed."""
+    names = chain(["rows.csv"], (f"rows-{number}.csv" for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def show_command(

@@ -12,6 +12,8 @@ from subtab_cli.tui.session import Session
 from subtab_cli.tui.view import Key, ScreenView, clamped, scrolling_keys, top_showing
 
 _MARGIN = 2
+#: Block characters. In reverse video, a long bar would look like a short one.
+_BARS = "[▁-▏]+ *"
 
 
 class ListView(ScreenView):
@@ -54,6 +56,7 @@ class ListView(ScreenView):
             if entry is current and at == 0:
                 line = Text.assemble("▸ ", entry.lines[at].plain, style="bold reverse")
                 line.truncate(width - 1, pad=True)
+                line.highlight_regex(_BARS, "not reverse")
             lines.append(line)
         return lines
 

@@ -72,7 +72,13 @@ class Question(ListView, Generic[T]):
         command = partial(show_command, self.session, self._hidden, self.calls())
         return [
             *super().bindings(),
-            Key("enter", self.pick, "show rows", "show the entry's rows", "Drill"),
+            Key(
+                "enter",
+                self.pick,
+                "show rows" * bool(self.current),
+                "show the entry's rows",
+                "Drill",
+            ),
             Key("y", command, "command", "the command for this view", "Leave"),
         ]
 

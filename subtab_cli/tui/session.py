@@ -64,6 +64,7 @@ class Session:
         #: Set to leave. A text that is not empty is printed afterwards.
         self.farewell: str | None = None
         self._request: Job | None = None
+        self._preparing_failed = False
 
     @property
     def place(self) -> Place:
@@ -79,6 +80,10 @@ class Session:
         """That job, once it has taken long enough to show its progress."""
         job = self.busy
         return job if job and job.seconds > _PATIENCE else None
+
+    @property
+    def can_cancel(self) -> bool:
+        return self.slow_job is not None or self._request in self.worker.jobs
 
     @property
     def holds_keys(self) -> bool:
@@ -142,7 +147,7 @@ class Session:
 
     def escape(self) -> None:
         """Cancel the work under way, or else close the prompt or the topmost view."""
-        if self.slow_job or self._request in self.worker.jobs:
+        if self.can_cancel:
             for job in list(self.worker.jobs):
                 self.worker.cancel(job)
             self.say("Cancelled.")
@@ -161,6 +166,16 @@ class Session:
     ) -> None:
         """Work that nobody asked for. It gives way to any other, and says nothing if it fails."""
         self.worker.submit(Job("", work, done, lambda error: error and failed(), idle=True))
+
+    @property
+    def should_prepare(self) -> bool:
+        return self.source.can_prepare and not self._preparing_failed
+
+    def prepare(self) -> None:
+        def give_up() -> None:
+            self._preparing_failed = True
+
+        self.run_idly(self.source.prepare, lambda _: None, give_up)
 
     def keep_preview_fresh(self) -> None:
         """Make the preview again once the columns have changed, or the source was revised."""

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 from rich.text import Text
 
-from subtab_cli.api.explorer.overview import COLUMNS, Cell
-from subtab_cli.api.explorer.script import Call
+from subtab_cli.api.explorer.overview import Cell
+from subtab_cli.api.explorer.script import Call, preview_call
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.errors import UsageError
 from subtab_cli.render.explorer.lines import fitted
@@ -28,6 +28,8 @@ from subtab_cli.words import percent
 #: The panel takes a third of the width, within these limits. A narrower screen has none.
 _NARROWEST_PANEL, _WIDEST_PANEL, _LEAST_WIDTH = 26, 42, 64
 _DIVIDER = " │"
+#: The keys that are about the panel's column. They stand at its foot, if there is room.
+_PANEL_KEYS = {"d": "what drives it?", "v": "pick a value", "i": "hide this panel"}
 
 
 class TableView(ScreenView):
@@ -35,6 +37,8 @@ class TableView(ScreenView):
         self._session, self._layout = session, session.layout
         self._grid, self._seeker = Grid(session.layout), Seeker(session)
         self._has_panel = True
+        #: The key that each line at the panel's foot names.
+        self._panel_keys: dict[int, str] = {}
         self._grid_width, self._rows = 0, 1
 
     def lines(self, width: int, height: int) -> list[Text]:
@@ -53,7 +57,7 @@ class TableView(ScreenView):
         lines += [Text()] * (height - len(lines))
         return [
             Text.assemble(fitted(left, self._grid_width), (_DIVIDER, "dim"), right)
-            for left, right in zip_longest(lines, self._panel(panel)[:height], fillvalue=Text())
+            for left, right in zip_longest(lines, self._panel(panel, height), fillvalue=Text())
         ]
 
     def bindings(self) -> list[Key]:
@@ -66,7 +70,8 @@ class TableView(ScreenView):
         """A click moves the cursor. A second one sorts by a header, or opens a row."""
         place, name = self._session.place, self._grid.column_at(x)
         if x >= self._grid_width:
-            self._open_values()
+            named = self._panel_keys.get(y, "v")
+            next(key for key in self.bindings() if key.names == named).action()
         elif name is not None:
             position = place.top + y - HEADER_LINES
             again, self._layout.current = name == self._layout.current, name
@@ -81,8 +86,10 @@ class TableView(ScreenView):
         session, overview = self._session, self._session.place.overview
         if not session.source.is_read:
             return
+        if session.should_prepare:
+            session.prepare()
         # The first look at a large file stays, since all rows would give another preview.
-        if not (overview.is_confirmed or overview.preview.partly_read):
+        elif not (overview.is_confirmed or overview.preview.partly_read):
             session.confirm_preview()
         elif self._has_panel:
             asking.look_for_findings(self._session)
@@ -196,12 +203,20 @@ class TableView(ScreenView):
         place, name = self._session.place, self._layout.current
         return place.row.cells.get(name) if place.row and name in place.overview.columns else None
 
-    def _panel(self, width: int) -> list[Text]:
+    def _panel(self, width: int, height: int) -> list[Text]:
         place, name, cell = self._session.place, self._layout.current, self._cell
+        self._panel_keys = {}
         if name not in place.overview.columns:
             return []
         compared, findings = bool(place.subset.steps), place.findings.get(name)
-        return panel_lines(place.overview, name, cell, findings, width, compared=compared)
+        lines = panel_lines(place.overview, name, cell, findings, width, compared=compared)
+        if (spare := height - len(lines) - len(_PANEL_KEYS)) <= 0:
+            return lines[:height]
+        lines += [Text()] * spare
+        for key, label in _PANEL_KEYS.items():
+            self._panel_keys[len(lines)] = key
+            lines.append(Text.assemble(" ", (key, "bold cyan"), " ", label))
+        return lines
 
     def _narrow(self, step_of: Callable[..., Step], *, exact: bool = False) -> None:
         if (cell := self._cell) is not None:
@@ -238,7 +253,4 @@ class TableView(ScreenView):
             return "rows", {"sort": place.order.column, "descending": place.order.descending}
         if place.all_rows:
             return "rows", {}
-        # Without a condition, a preview of a large file reads only a part of it.
-        overview, preview = place.overview, place.overview.preview
-        exact = overview.is_sampled and not (place.subset.steps or preview.partly_read)
-        return "subtable", {"k": overview.k, "l": COLUMNS, "exact": exact}
+        return preview_call(place.subset, place.overview)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from subtab_cli.api.explorer.steps import Step
 from subtab_cli.api.previews import preview_of
@@ -15,7 +16,8 @@ from subtab_cli.options.subtable import SubTableOptions
 from subtab_cli.preview.distributions import ColumnDistribution, Overall
 from subtab_cli.preview.result import SubTable, nearest_to
 from subtab_cli.table.predicates import In, Predicate
-from subtab_cli.table.scans.fetch import select_rows
+from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.table.scans.fetch import first, keep_rows
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.table import Sample, Table
 
@@ -25,12 +27,30 @@ __all__ = ["COLUMNS", "Cell", "ColumnDistribution", "Overview", "Row", "read_row
 COLUMNS = 10
 
 
+@dataclass(frozen=True, eq=False)
+class _Binned:
+    """One column of some rows. It is binned on first use, since a wide table shows few columns."""
+
+    column: ColumnDistribution
+    cells: EncodedColumn
+
+    @cached_property
+    def codes(self) -> list[int]:
+        return list(map(int, self.column.bins.code(self.cells)))
+
+
 @dataclass(frozen=True)
 class Cell:
-    """A cell's exact text, and the code of its bin in its column's `ColumnDistribution`."""
+    """A cell's exact text, and its position among the cells that were read with it."""
 
     text: str | None
-    code: int
+    _binned: _Binned
+    _at: int
+
+    @property
+    def code(self) -> int:
+        """The code of its bin in its column's `ColumnDistribution`."""
+        return self._binned.codes[self._at]
 
 
 @dataclass(frozen=True)
@@ -120,11 +140,11 @@ def read_rows(
     """The rows with these numbers, in that order."""
     if not numbers:
         return []
-    every = [each.bins for each in columns.values()]
-    reads = [sql for bins in every for sql in (bins.column.text, bins.sql)]
-    found = select_rows(table, numbers, reads)
-    cells = (map(Cell, found[number][::2], found[number][1::2]) for number in numbers)
-    return [
-        Row(number, dict(zip(columns, own, strict=True)))
-        for number, own in zip(numbers, cells, strict=True)
-    ]
+    kept = keep_rows(table.with_columns([each.here.column for each in columns.values()]), numbers)
+    binned = dict(zip(columns, map(_Binned, columns.values(), kept.cells), strict=True))
+    found = first(kept.table, len(numbers))
+    rows = {
+        number: {name: Cell(text, binned[name], at) for name, text in zip(binned, own, strict=True)}
+        for at, (number, own) in enumerate(zip(found.rows, found.cells, strict=True))
+    }
+    return [Row(number, rows[number]) for number in numbers]

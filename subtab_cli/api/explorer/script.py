@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from subtab_cli.api.command_lines import command_line, paths_of
+from subtab_cli.api.explorer.overview import COLUMNS, Overview
 from subtab_cli.api.explorer.steps import Step, condition_of
 from subtab_cli.api.explorer.subset import RowSubset
 from subtab_cli.api.open_table import scanning
@@ -12,6 +13,7 @@ from subtab_cli.options.reading import listed
 from subtab_cli.redaction import redact, redact_url
 from subtab_cli.table.scans.fetch import least
 from subtab_cli.table.sql import ROW, literals
+from subtab_cli.table.storage.examined import MOST_EXAMINED
 
 #: A command's name and its options.
 Call = tuple[str, Mapping[str, object]]
@@ -42,6 +44,13 @@ def script(subset: RowSubset, hidden: Sequence[str], calls: Sequence[Call]) -> s
     if "-" in paths:
         lines.insert(0, "# The source - is standard input: pipe the same table in.")
     return "\n".join(lines)
+
+
+def preview_call(subset: RowSubset, overview: Overview) -> Call:
+    """Without a condition or `exact`, `subtable` reads only a part of a long or wide source."""
+    is_large = overview.is_sampled or subset.source.known.table.width > MOST_EXAMINED
+    exact = is_large and not (subset.steps or overview.preview.partly_read)
+    return "subtable", {"k": overview.k, "l": COLUMNS, "exact": exact}
 
 
 def _portable(subset: RowSubset) -> list[Step]:

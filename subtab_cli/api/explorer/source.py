@@ -6,11 +6,14 @@ from typing import Self
 
 from subtab_cli.api.command_lines import paths_of
 from subtab_cli.api.open_table import OpenTable, kept_open, scanning
+from subtab_cli.errors import InputError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.preview.distributions import Overall
 from subtab_cli.table.rereading import is_on_disk
+from subtab_cli.table.reserve import wants_reserve, with_reserve
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.databases.connecting import is_server
+from subtab_cli.table.stamps import Stamp, stamp_of, stamps_of
 
 
 class ExploredSource:
@@ -28,6 +31,7 @@ class ExploredSource:
         self.is_revised = False
         self._stack = ExitStack()
         self._overall: dict[str, Overall] = {}
+        self._stamps: dict[str, Stamp] = {}
         can_wait = is_on_disk(data) and not reading.get("where")
         #: The table as it is known so far, which may hold only a sample.
         self.known = self._open(Need.ESTIMATE if can_wait else Need.ALL_ROWS)
@@ -43,7 +47,9 @@ class ExploredSource:
         return not self.known.table.sample_only
 
     def read(self) -> OpenTable:
-        """The table with all its rows."""
+        """The table with all its rows. Raises if they are no longer those that were shown."""
+        if any(stamp_of(path) != stamp for path, stamp in self._stamps.items()):
+            raise InputError(f"{self.known.name} has changed since it was opened; open it again")
         if not self.is_read:
             first_look, self.known = self.known, self._open(Need.ALL_ROWS)
             first = first_look.table
@@ -55,6 +61,16 @@ class ExploredSource:
                 _ = table.sample
         return self.known
 
+    @property
+    def can_prepare(self) -> bool:
+        return wants_reserve(self.known.table)
+
+    def prepare(self) -> None:
+        """Do work ahead that makes later steps quicker, and changes no result."""
+        if self.can_prepare:
+            with scanning(self.known) as table:
+                self.known.table = with_reserve(table)
+
     def overall(self) -> Mapping[str, Overall]:
         """Each column of the whole table, to compare a subset with."""
         if not self._overall:
@@ -62,4 +78,7 @@ class ExploredSource:
         return self._overall
 
     def _open(self, need: Need) -> OpenTable:
-        return self._stack.enter_context(kept_open(self.data, self.reading, need))
+        opened = self._stack.enter_context(kept_open(self.data, self.reading, need))
+        if not opened.table.sample_only:
+            self._stamps = stamps_of(opened)
+        return opened

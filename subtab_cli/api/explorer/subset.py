@@ -37,11 +37,10 @@ class RowSubset:
     @property
     def opened(self) -> OpenTable:
         """The rows, in every column. The whole trail is one `where`, as in a printed command."""
-        if not self.steps:
-            return self.source.read()
-        if self._opened is None:
-            self._opened = kept_open(self.source.read(), {"where": condition_of(self.steps)})
-        return self._opened
+        whole = self.source.read()
+        if self.steps and self._opened is None:
+            self._opened = kept_open(whole, {"where": condition_of(self.steps)})
+        return self._opened or whole
 
     def close(self) -> None:
         if self._opened is not None:

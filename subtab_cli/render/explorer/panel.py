@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 #: The width of a share such as `0.4%`, with the space before it.
 _SHARE = 5
-#: A bar keeps this width however long the values are. A range must not be cut, so its bar may not.
+#: A bar keeps this width however long the values are.
 _SHORTEST_BAR = 4
 
 
@@ -37,12 +37,14 @@ def panel_lines(
 ) -> list[Text]:
     """The bin of the `cell` under the cursor is marked. `findings` are None until known."""
     column, room = overview.columns[name], width - 1
-    heading, *bars = bin_lines(column.shares, room, compared=compared)
+    heading, bins = bin_lines(column.shares, room, compared=compared)
     lines = [*summary_lines(column, room, sampled=overview.is_sampled), heading]
     lines = [Text.assemble(" ", line) for line in lines]
-    for each, bar in zip(column.shares, bars, strict=True):
-        is_own = cell is not None and cell.code == each.code
-        lines.append(Text.assemble("▸" if is_own else " ", bar, style="bold" * is_own))
+    for each, own in zip(column.shares, bins, strict=True):
+        is_current = cell is not None and cell.code == each.code
+        for at, line in enumerate(own):
+            mark = "▸" if is_current and not at else " "
+            lines.append(Text.assemble(mark, line, style="bold" * is_current))
     told = [] if findings is None else _finding_lines(findings, room)
     return [*lines, Text(), *(Text.assemble(" ", line) for line in told)]
 
@@ -74,29 +76,41 @@ def summary_lines(column: ColumnDistribution, width: int, *, sampled: bool) -> l
     return [plain(column.name, "bold", width), *(plain(line, "dim", width) for line in lines)]
 
 
-def bin_lines(shares: Sequence[BinShare], width: int, *, compared: bool) -> list[Text]:
-    """A heading, and a bar for each bin. If `compared`, the whole table's share stands beside."""
-    figures = _SHARE * (1 + compared)
+def bin_lines(
+    shares: Sequence[BinShare], width: int, *, compared: bool
+) -> tuple[Text, list[list[Text]]]:
+    """A heading, and the lines of each bin. If `compared`, the whole table's share stands beside.
+
+    A range that is cut would read as another, so long ranges stand above their bars.
+    """
+    room = width - _SHARE * (1 + compared) - 1
     labels = [
         plain(each.label, "" if each.kind in ("range", "values") else "italic", width)
         for each in shares
     ]
     longest = max((label.cell_len for label in labels), default=0)
-    shortest_bar = 1 if any(each.kind == "range" for each in shares) else _SHORTEST_BAR
-    label_width = min(longest, width - figures - shortest_bar - 1)
-    bar_width = width - figures - label_width - 1
+    has_ranges = any(each.kind == "range" for each in shares)
+    is_stacked = has_ranges and longest >= room
+    label_width = 1 if is_stacked else min(longest, room - (1 if has_ranges else _SHORTEST_BAR))
+    bar_width = room - label_width
     top = max((each.share for each in shares), default=0) or 1
-    lines = [Text(("here" + "all".rjust(_SHARE)).rjust(width) * compared, "dim")]
+    bins = []
     for each, label in zip(shares, labels, strict=True):
         bar = _bar(each.share / top * bar_width).ljust(bar_width)
-        line = Text.assemble(fitted(label, label_width), " ", (bar, "cyan"), _share(each.share))
-        lines.append(line.append(_share(each.overall) * compared, "dim"))
-    return lines
+        beside = fitted(Text() if is_stacked else label, label_width)
+        line = Text.assemble(beside, " ", (bar, "cyan"), _share(each.share))
+        line.append(_share(each.overall) * compared, "dim")
+        bins.append([label, line] if is_stacked else [line])
+    return Text(("here" + "all".rjust(_SHARE)).rjust(width) * compared, "dim"), bins
 
 
 def _share(share: float) -> str:
-    """Shares at the very ends get shorter words than usual, to fit."""
-    return percent(share).replace("<0.1", "<.1").replace(">99.9", ">99")[-_SHARE:].rjust(_SHARE)
+    """Shares at the very ends get shorter words than usual, to fit.
+
+    >>> [_share(share) for share in (0.0001, 0.004, 0.995, 1)]
+    [' <.1%', ' 0.4%', ' >99%', ' 100%']
+    """
+    return (">99%" if 0.99 < share < 1 else percent(share).replace("<0.1", "<.1")).rjust(_SHARE)
 
 
 def _bar(length: float) -> str:

@@ -60,10 +60,15 @@ def _mix_sql(number: str, factors: Sequence[int]) -> str:
     return f"list_reduce({list(factors)}::UHUGEINT[], {step}, {number}::UHUGEINT)"
 
 
-def _likely(size: int, seed: int, total: int) -> str:
-    """SQL that cheaply discards the rows whose hash is too large to be among the smallest.
+def likely_share(size: int, total: int) -> float:
+    """The share of all hashes within which the `size` smallest of `total` lie.
 
     The bound lies ten standard deviations above the expected hash of the last sampled row.
     """
-    share = (size + 10 * math.sqrt(size) + 100) / max(total, 1)
+    return (size + 10 * math.sqrt(size) + 100) / max(total, 1)
+
+
+def _likely(size: int, seed: int, total: int) -> str:
+    """SQL that cheaply discards the rows whose hash is too large to be among the smallest."""
+    share = likely_share(size, total)
     return f"{sample_key(seed)} < {int(share * 2**64)}::UBIGINT" if share < 1 else "true"

@@ -7,7 +7,7 @@ from typing import Any
 
 from subtab_cli.table.schema.column import Column, Kind, kind_of
 from subtab_cli.table.sql import ROW, any_of, free_name, literals, numbered
-from subtab_cli.table.table import Table
+from subtab_cli.table.table import Sample, Table
 
 Value = str | int | float | bool | None
 
@@ -69,17 +69,25 @@ def select_rows(
     table: Table, rows: Sequence[int], expressions: Sequence[str]
 ) -> dict[int, tuple[Any, ...]]:
     """The values of SQL expressions in the rows with these numbers, where there are such rows."""
+    parts = table.engine.gather(
+        table, f"SELECT {ROW}, {numbered(expressions)} FROM t WHERE {_among(rows)}"
+    )
+    return {row[0]: row[1:] for row in table.engine.run(f"FROM {parts}")}
+
+
+def keep_rows(table: Table, rows: Sequence[int]) -> Sample:
+    """The rows with these numbers, as a small table to ask again."""
+    parts = table.engine.gather(table, f"FROM t WHERE {_among(rows)}")
+    return Sample.of(table, table.engine.keep(f"FROM {parts} ORDER BY {ROW}"), 0)
+
+
+def _among(rows: Sequence[int]) -> str:
     # DuckDB skips row groups for a few equalities, or for a range. It stops doing that for a range
     # if a list stands beside it, unless the list is a subquery.
     if len(rows) <= _FEW_ROWS:
-        wanted = any_of(f"{ROW} = {int(row)}" for row in rows)
-    else:
-        listed = f"{ROW} IN (SELECT unnest([{literals(map(int, rows))}]))"
-        wanted = f"{ROW} BETWEEN {int(min(rows))} AND {int(max(rows))} AND {listed}"
-    parts = table.engine.gather(
-        table, f"SELECT {ROW}, {numbered(expressions)} FROM t WHERE {wanted}"
-    )
-    return {row[0]: row[1:] for row in table.engine.run(f"FROM {parts}")}
+        return any_of(f"{ROW} = {int(row)}" for row in rows)
+    listed = f"{ROW} IN (SELECT unnest([{literals(map(int, rows))}]))"
+    return f"{ROW} BETWEEN {int(min(rows))} AND {int(max(rows))} AND {listed}"
 
 
 def fetch(table: Table, rows: Sequence[int]) -> Records:
