@@ -12,6 +12,7 @@ from subtab_cli.changes.results import ColumnState
 from subtab_cli.changes.sides import Sides
 from subtab_cli.table.predicates import Predicate
 from subtab_cli.table.sampling.encoded import FEW_VALUES
+from subtab_cli.table.scans.histograms import bar_counts
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import percent, rounded
 
@@ -177,10 +178,8 @@ def states(
 def _with_shape(state: ColumnState, own: ValueDistribution, low: float, high: float) -> ColumnState:
     if (middle := own.quantiles([0.5])) is None:
         return state
-    # Halving first keeps the difference from overflowing.
-    places = (own.values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 or 1)
     # Bars that hold one whole number or two by turns would show a pattern that is not there.
     few = own.column.kind is Kind.INTEGER and high - low < 2 * _BARS
     count = int(high - low) + 1 if few else _BARS
-    bars = np.bincount(np.minimum(places * count, count - 1).astype(int), own.counts, count)
+    bars = bar_counts(own.values, own.counts, low, high, count)
     return replace(state, median=_spell(own.column, middle[0]), histogram=tuple(map(int, bars)))

@@ -6,9 +6,14 @@ from enum import StrEnum
 import numpy as np
 
 from subtab_cli.arrays import Array
-from subtab_cli.columns.name_hints import names_identifier, names_time, names_title
+from subtab_cli.columns.name_hints import (
+    names_identifier,
+    names_phone_or_postcode,
+    names_time,
+    names_title,
+)
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
-from subtab_cli.table.schema.column import Kind
+from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.table import Sample
 
 
@@ -33,6 +38,8 @@ _GAP_RATIO = 4
 #: By the birthday paradox, n random integers that are g apart have about n / 2g repeats. Distinct
 #: ones were therefore assigned if n is this many times g, and at least `_FEWEST_GAPS`.
 _DENSITY, _FEWEST_GAPS = 20, 100
+#: A column that is named like a code but has a smaller median is a count, as `phone_calls` is.
+_LEAST_CODE = 1000
 
 #: A text column is judged on about this many of its distinct values.
 _JUDGED_TEXTS = 200
@@ -77,6 +84,15 @@ def is_opaque(cells: EncodedColumn) -> bool:
     """
     timed = names_time(cells.column.name)
     return not timed and role_of(cells) in (Role.COUNTER, Role.IDENTIFIER)
+
+
+def are_codes(column: Column, median: float) -> bool:
+    """Whether a column's whole numbers are phone numbers or postcodes, going by its name.
+
+    Those past 2^53 count too. They are identifiers, and doubles cannot tell them apart.
+    """
+    least = _LEAST_CODE if names_phone_or_postcode(column.name) else 2**53
+    return column.kind is Kind.INTEGER and abs(median) >= least
 
 
 def label_column(sample: Sample, excluded: Collection[int] = ()) -> int | None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from subtab_cli.arrays import Floats, Ints
-from subtab_cli.columns.name_hints import names_label_number
-from subtab_cli.columns.roles import Role, role_of
-from subtab_cli.table.predicates import STEPS
-from subtab_cli.table.sampling.encoded import INVALID, MISSING, EncodedColumn
+from subtab_cli.columns.name_hints import names_label_number, names_time
+from subtab_cli.columns.roles import Role, are_codes, role_of
+from subtab_cli.table.sampling.encoded import FEW_VALUES, INVALID, MISSING, EncodedColumn
+from subtab_cli.table.scans.histograms import bar_counts, bar_widths, whole_steps
 from subtab_cli.table.scans.statistics import extent, quantiles
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.table.table import Table
@@ -51,6 +51,8 @@ class ColumnShape:
     high: float = 0.0
     #: Whether the numbers are amounts that are large enough for thousands separators.
     grouped: bool = False
+    #: Whether the numbers are names, of which a median would mean nothing.
+    is_code: bool = False
 
 
 def shapes_of(table: Table) -> tuple[ColumnShape, ...]:
@@ -92,32 +94,31 @@ def _shape_of(table: Table, cells: EncodedColumn, ends: tuple[float, float] | No
         places = values.searchsorted(unseen)
         values, counts = np.insert(values, places, unseen), np.insert(counts, places, 1)
     low, median, high = quantiles(values, counts, [0, 0.5, 1]).tolist()
-    bars = _histogram(values, counts, STEPS.get(column.kind)) if len(values) > 2 else ()
-    return ColumnShape(*basics, bars, low, median, high, _is_large_amount(column, role, values))
+    bars = _histogram(column, values, counts) if len(values) > 2 else ()
+    is_code = role in (Role.IDENTIFIER, Role.COUNTER) or (
+        len(values) > FEW_VALUES and (are_codes(column, median) or _is_named_as_code(column))
+    )
+    grouped = not is_code and _is_large_amount(column, values)
+    return ColumnShape(*basics, bars, low, median, high, grouped, is_code)
 
 
-def _histogram(values: Floats, counts: Ints, step: float | None) -> tuple[float, ...]:
-    """Bars of equal width. With whole steps, a bar's height is its rows for each possible value.
-
-    Otherwise twelve months in five bars would seem to differ only because some bars hold three.
-    """
-    # Halving first keeps the differences from overflowing.
-    offsets = values / 2 - values[0] / 2
-    if step is None or offsets[-1] > 1e15:
-        bars = np.minimum(offsets / (offsets[-1] or 1) * BARS, BARS - 1).astype(int)
-        return tuple(np.bincount(bars, counts, BARS).tolist())
-    places = np.rint(offsets * 2 / step).astype(np.int64)
-    possible = int(places[-1]) + 1
-    size = min(BARS, possible)
-    widths = np.diff(-(-np.arange(size + 1) * possible // size))
-    return tuple((np.bincount(places * size // possible, counts, size) / widths).tolist())
+def _is_named_as_code(column: Column) -> bool:
+    name = column.name
+    return column.kind is Kind.INTEGER and names_label_number(name) and not names_time(name)
 
 
-def _is_large_amount(column: Column, role: Role, values: Floats) -> bool:
+def _histogram(column: Column, values: Floats, counts: Ints) -> tuple[float, ...]:
+    low, high = float(values[0]), float(values[-1])
+    bars = min(BARS, (whole_steps(column, low, high) or BARS) + 1)
+    heights = bar_counts(values, counts, low, high, bars) / bar_widths(column, low, high, bars)
+    return tuple(heights.tolist())
+
+
+def _is_large_amount(column: Column, values: Floats) -> bool:
     low, high = values[0], values[-1]
     if not column.kind.numeric or not _GROUPED_FROM <= max(-low, high) < 1e15:
         return False
-    if role in (Role.IDENTIFIER, Role.COUNTER) or names_label_number(column.name):
+    if names_label_number(column.name):
         return False
     least, most = str(int(low)), str(int(abs(high)))
     if column.kind is not Kind.INTEGER or not _CODE_DIGITS <= len(most) == len(least):

@@ -1,7 +1,5 @@
 """One line for each column: its type, quality, distinct values and distribution."""
 
-import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,8 +10,8 @@ from subtab_cli.render.cells import sparkline
 from subtab_cli.render.figures import figure_texts, figures_of
 from subtab_cli.render.grid import GridColumn, grid, needed_width
 from subtab_cli.render.text import plain
-from subtab_cli.table.predicates import STEPS
 from subtab_cli.table.scans.fetch import Records
+from subtab_cli.table.scans.histograms import bar_widths
 from subtab_cli.table.schema.column import Column, Kind
 from subtab_cli.words import percent
 
@@ -31,8 +29,6 @@ _LEAST_ROOM, _PREFERRED_ROOM, _TITLE_ROOM = 12, 24, 34
 _TOP_VALUES, _LONGEST_VALUE, _SHARE_WIDTH = 5, 24, 5
 #: A smaller share would print as "<0.1%", so the count is shown instead.
 _LEAST_SHARE = 0.001
-#: With more possible values than this, all bars cover nearly the same number of them.
-_MANY_STEPS = 1000
 
 
 def shares(counts: Sequence[int], width: int) -> list[int]:
@@ -88,14 +84,7 @@ def _histogram(own: ColumnProfile, narrow: bool) -> str:
             [count for _, count in own.summary.top[: _NARROW_BARS if narrow else None]]
         )
     bars = len(spread.histogram)
-    # Each bar is divided by the number of possible values in it. Otherwise 31 equally common days
-    # in twelve bars would look uneven.
-    step = STEPS.get(own.summary.column.kind, math.nan)
-    steps = (spread.high - spread.low) / step
-    slots = [1] * bars
-    if bars <= steps < _MANY_STEPS:
-        held = Counter(min(int(at / steps * bars), bars - 1) for at in range(int(steps) + 1))
-        slots = [held[bar] for bar in range(bars)]
+    slots = bar_widths(own.summary.column, spread.low, spread.high, bars)
     joined = 2 if narrow and bars > _NARROW_BARS else 1
     parts = (slice(at, at + joined) for at in range(0, bars, joined))
     return sparkline([sum(spread.histogram[part]) / sum(slots[part]) for part in parts])

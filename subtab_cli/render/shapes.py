@@ -5,8 +5,6 @@ import re
 from datetime import datetime
 
 from subtab_cli.columns.idle import Idle
-from subtab_cli.columns.name_hints import names_label_number, names_time
-from subtab_cli.columns.roles import Role
 from subtab_cli.preview.shapes import ColumnShape
 from subtab_cli.render.cells import MISSING, sparkline, type_name
 from subtab_cli.table.sampling.encoded import FEW_VALUES
@@ -46,7 +44,7 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
         return [_idle_fact(idle)]
     gaps = [_gaps(shape)] if _gaps(shape) else []
     unique = "unique in sample" if sampled else "unique"
-    if shape.histogram and _is_code(shape):
+    if shape.histogram and shape.is_code:
         told = [unique if shape.unique else _distinct(shape), value_range(shape), *gaps]
     elif shape.histogram:
         median = f"median {shape_number(shape, shape.median)}"
@@ -69,14 +67,6 @@ def facts(shape: ColumnShape, idle: Idle | None, *, sampled: bool) -> list[str]:
         told = [first, *gaps, *others[:1], *(count or others[1:])]
     # Later facts may not fit, and a reader who is told of no gaps assumes that there are none.
     return list(dict.fromkeys([*gaps, *told])) if shape.missing >= _MANY_GAPS else told
-
-
-def _is_code(shape: ColumnShape) -> bool:
-    """Whether a column's numbers are names, of which a median would mean nothing."""
-    name = shape.column.name
-    named = shape.column.kind is Kind.INTEGER and names_label_number(name) and not names_time(name)
-    named = named and shape.distinct > FEW_VALUES
-    return named or shape.role in (Role.IDENTIFIER, Role.COUNTER)
 
 
 def value_range(shape: ColumnShape) -> str:

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from subtab_cli.arrays import Flags, Floats, Ints
+from subtab_cli.stats.information import x_log_x
 
 #: Ranks are rounded to this many levels, which limits a normal score to 3.3.
 _LEVELS = 1024
@@ -77,7 +78,7 @@ class Proportion(Likelihood):
 
     def fit(self, sums: Floats) -> Floats:
         rows, flagged = sums
-        return _x_log_x(flagged) + _x_log_x(rows - flagged) - _x_log_x(rows)
+        return x_log_x(flagged) + x_log_x(rows - flagged) - x_log_x(rows)
 
 
 class Mean(Likelihood):
@@ -114,7 +115,3 @@ def normal_scores(numbers: Floats) -> Floats:
 @cache
 def _quantiles() -> Floats:
     return np.array([NormalDist().inv_cdf((level + 0.5) / _LEVELS) for level in range(_LEVELS)])
-
-
-def _x_log_x(counts: Floats) -> Floats:
-    return counts * np.log(np.maximum(counts, _TINY))

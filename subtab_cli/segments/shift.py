@@ -4,6 +4,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Flags, Floats, Ints
 from subtab_cli.segments.objectives import Objective
+from subtab_cli.stats.information import x_log_x
 
 
 class Shift(Objective):
@@ -47,8 +48,8 @@ def shift_evidence(counts: Array) -> Floats:
 def _likelihood_ratio(counts: Array) -> tuple[Floats, Floats]:
     """Half of the G statistic, and its degrees of freedom."""
     classes, sides = counts.sum(axis=0), counts.sum(axis=1)
-    ratio = _x_log_x(counts).sum(axis=(0, 1)) + _x_log_x(sides.sum(axis=0))
-    ratio -= _x_log_x(classes).sum(axis=0) + _x_log_x(sides).sum(axis=0)
+    ratio = x_log_x(counts).sum(axis=(0, 1)) + x_log_x(sides.sum(axis=0))
+    ratio -= x_log_x(classes).sum(axis=0) + x_log_x(sides).sum(axis=0)
     return ratio, np.maximum((classes > 0).sum(axis=0) - 1, 1)
 
 
@@ -56,7 +57,3 @@ def _beyond_chance(ratio: Floats, freedom: Floats) -> Floats:
     """Minus the logarithm of Chernoff's bound on the chance of so high a likelihood ratio."""
     excess = np.maximum(2 * ratio / freedom, 1)
     return freedom / 2 * (excess - 1 - np.log(excess))
-
-
-def _x_log_x(counts: Array) -> Floats:
-    return counts * np.log(np.maximum(counts, 1))

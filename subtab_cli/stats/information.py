@@ -15,6 +15,11 @@ def entropy(counts: Array) -> Floats:
     return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1)
 
 
+def x_log_x(numbers: Array) -> Floats:
+    """Each number times its natural logarithm, which is taken to be 0 for 0."""
+    return numbers * np.log(np.maximum(numbers, 1e-300))
+
+
 def cross_counts(a: Ints, b: Ints) -> Ints:
     """How many rows hold each pair of codes."""
     height, width = int(a.max(initial=0)) + 1, int(b.max(initial=0)) + 1

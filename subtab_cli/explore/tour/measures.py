@@ -10,6 +10,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.explore.tour.items import ItemIndex
+from subtab_cli.stats.information import x_log_x
 
 #: The distance between a missing cell and a present one, in standard deviations.
 MISSING_DISTANCE = 2.0
@@ -75,7 +76,7 @@ class Measures:
         spreads = np.sqrt(np.maximum(variances, 0) + MISSING_DISTANCE**2 * absent * (1 - absent))
         shares = histograms[:, self.categories] / rows
         if len(self.categories):
-            terms = -shares * np.log(np.maximum(shares, 1e-300))
+            terms = -x_log_x(shares)
             entropies = np.add.reduceat(terms, self._category_starts, axis=1)
             spreads[:, ~self.ordered] = entropies / self._most_entropy
         vectors = np.hstack(

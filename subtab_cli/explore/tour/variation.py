@@ -13,6 +13,7 @@ import numpy as np
 from subtab_cli.arrays import Floats, Ints
 from subtab_cli.explore.tour.measures import MISSING_DISTANCE, Measures
 from subtab_cli.stats.association import uncertainty_coefficients
+from subtab_cli.stats.information import x_log_x
 
 #: A column with less variance is not scaled up any further, since it is nearly constant. This is
 #: about the variance of a category whose commonest value holds nine rows in ten.
@@ -46,7 +47,7 @@ class Variation:
         #: a vector, or else the map of a sparse table would show little but its gaps.
         self.from_vectors: Floats = scales * len(items.names)
         self.from_vectors[len(ordered) : len(ordered) + len(gapped)] /= MISSING_DISTANCE
-        terms = -pairs * np.log(np.maximum(pairs, 1e-300))
+        terms = -x_log_x(pairs)
         #: Theil's U: at [a, b], the share of column b's entropy that column a explains.
         self.redundancy = uncertainty_coefficients(measures.by_column(measures.by_column(terms).T))
         # Columns that repeat each other share their weight, or else they would outvote the rest.

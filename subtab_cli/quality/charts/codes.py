@@ -3,28 +3,20 @@
 from collections import Counter
 from dataclasses import replace
 
-from subtab_cli.columns.name_hints import names_phone_or_postcode
+from subtab_cli.columns.roles import are_codes
 from subtab_cli.quality.results import ColumnProfile
 from subtab_cli.table.scans.counts import count_groups
 from subtab_cli.table.scans.statistics import TOP
 from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.table import Sample
 
-#: A column that is named like a code but has a smaller median is a count, as `phone_calls` is.
-_LEAST_CODE = 1000
-
 
 def holds_codes(own: ColumnProfile) -> bool:
-    """Whether a column's whole numbers have no useful quartiles, mean or histogram.
-
-    That includes those past 2^53, which are identifiers, and which doubles cannot tell apart.
-    """
+    """Whether a column's whole numbers have no useful quartiles, mean or histogram."""
     summary = own.summary
     if summary.spread is None or summary.column.kind is not Kind.INTEGER:
         return False
-    named = names_phone_or_postcode(own.name)
-    median = abs(summary.spread.quartiles[1])
-    return own.type.endswith("code") or (named and median >= _LEAST_CODE) or median >= 2**53
+    return own.type.endswith("code") or are_codes(summary.column, summary.spread.quartiles[1])
 
 
 def as_drawn(own: ColumnProfile, sample: Sample) -> ColumnProfile:

@@ -1,7 +1,6 @@
 """Exact summaries of columns: from complete value counts, or else by scans that keep little."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +9,7 @@ import numpy as np
 from subtab_cli import notes
 from subtab_cli.arrays import Array, Floats, Ints
 from subtab_cli.table.predicates import Condition, condition_sql
+from subtab_cli.table.scans.histograms import bar_counts
 from subtab_cli.table.scans.ranks import at_ranks
 from subtab_cli.table.scans.value_counts import ValueCounts
 from subtab_cli.table.schema.column import Column, Kind
@@ -128,11 +128,7 @@ def _spread(column: Column, values: Floats, counts: Ints) -> Spread | None:
     scaled = values / unit
     mean = float((scaled * counts).sum() / total)
     deviation = math.sqrt(((scaled - mean) ** 2 * counts).sum() / max(total - 1, 1))
-    first, span = scaled[0], scaled[-1] - scaled[0] or 1
-    starts = [
-        bisect_left(scaled, bar, key=lambda x: (x - first) / span * bars) for bar in range(1, bars)
-    ]
-    histogram = [own.sum() for own in np.split(counts, starts)]
+    histogram = bar_counts(scaled, counts, scaled[0], scaled[-1], bars)
     quartiles = tuple(quantiles(values, counts, _QUARTERS).tolist())
     return Spread(low, quartiles, high, mean * unit, deviation * unit, (*map(int, histogram),))
 
