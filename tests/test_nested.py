@@ -125,6 +125,22 @@ def test_checks_name_whole_structs_and_leaves(subtab, events, tmp_path):
     assert subtab("check", events, "--expect", checks).fails(2, '[columns."actor.id"]')
 
 
+def test_only_a_rare_field_may_be_absent_from_a_later_batch(subtab, tmp_path):
+    def batch(name, *keys):
+        cells = (
+            {"n": n % 7, "kind": "ab"[n % 2], "rare": n if n < 5 else None} for n in range(200)
+        )
+        lines = (json.dumps({"event": {key: own[key] for key in keys}}) for own in cells)
+        (tmp_path / name).write_text("\n".join(lines))
+        return tmp_path / name
+
+    checks = tmp_path / "checks.toml"
+    subtab("check", batch("all.jsonl", "n", "kind", "rare"), "--learn", "-o", checks)
+    report = subtab("check", batch("few.jsonl", "n"), "--expect", checks, "-f", "json").json
+    failed = {name for own in report["checks"] if not own["passed"] for name in own["columns"]}
+    assert "event.kind" in failed and "event.rare" not in failed
+
+
 def test_bins_of_a_whole_struct_still_apply(subtab, events, tmp_path):
     """Version 0.1.0 binned the text of a struct."""
     plan = "SELECT id, org::VARCHAR AS org FROM t"

@@ -47,13 +47,14 @@ class HasType(Check):
     """`number` is `integer` or `float`. With `as_text`, the values may be stored as text.
 
     With `currency`, they state no other. Amounts and the times of logs also pass for text, which
-    is what they are in their file.
+    is what they are in their file. An `optional` column may be absent, and then has no values.
     """
 
     key, shorthand = "type", "of"
     of: TypeName
     as_text: bool = False
     currency: str | None = None
+    optional: bool = False
 
     @property
     def required_kind(self) -> Kind | None:

@@ -17,14 +17,14 @@ from subtab_cli.quality.checks.key_checks import Holds
 from subtab_cli.quality.checks.kinds import CHECK_CLASSES
 from subtab_cli.quality.checks.linked_checks import Linked
 from subtab_cli.quality.checks.report import Backtest
-from subtab_cli.quality.checks.row_checks import Matches
+from subtab_cli.quality.checks.row_checks import HasType, Matches
 from subtab_cli.quality.results import Severity
 from subtab_cli.results import Result
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.events import EventKind
 from subtab_cli.table.queries.dotted import longest_known
 from subtab_cli.table.queries.sandbox import vet, vet_pattern
-from subtab_cli.table.scans.nesting import with_fields, with_structs
+from subtab_cli.table.scans.nesting import with_absent, with_fields, with_structs
 from subtab_cli.table.schema.fields import under
 from subtab_cli.table.table import Table
 
@@ -120,7 +120,8 @@ class Suite:
         }
         names = [name for check in checks for name in check.reads]
         suite = replace(self, checks=checks, personal={**personal, **self.personal})
-        return with_structs(with_fields(table, names), names), suite
+        optional = [c.columns[0] for c in checks if isinstance(c, HasType) and c.optional]
+        return with_absent(with_structs(with_fields(table, names), names), optional), suite
 
     @property
     def as_written(self) -> list[str]:

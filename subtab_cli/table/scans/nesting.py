@@ -92,6 +92,14 @@ def with_fields(table: Table, names: Iterable[str]) -> Table:
     return _replacing(table, shown)
 
 
+def with_absent(table: Table, names: Iterable[str]) -> Table:
+    """The table with an empty column for each name that it lacks, as JSON lacks unused keys."""
+    present = set(map(str.lower, table.names))
+    empty = (Column(name, "VARCHAR") for name in names if name.lower() not in present)
+    fields = [StructField(column, (column.name,), "NULL::VARCHAR") for column in empty]
+    return with_leaves(table, fields) if fields else table
+
+
 def with_leaves(table: Table, leaves: Sequence[StructField]) -> Table:
     """The table with these fields as columns too, after its own."""
     added = [leaf.column for leaf in leaves]

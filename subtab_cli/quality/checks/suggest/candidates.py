@@ -66,10 +66,17 @@ _EXTRA_PLACES_SHARE = 0.005
 _USED_SHARE = 0.3
 #: A distribution lists the categories with the first share, if together they have the second.
 _LISTED_SHARE, _COVERED_SHARE = 0.03, 0.3
+#: A nested field with a value in a smaller share of the rows than this is optional.
+_OPTIONAL_SHARE = 0.05
 
 
-def propose_type(subject: TrainingColumn, batches: Sequence[EncodedColumn]) -> CandidateCheck:
-    """The type that fits every batch. With few values, a wider type is chosen."""
+def propose_type(
+    subject: TrainingColumn, batches: Sequence[EncodedColumn], *, nested: bool
+) -> CandidateCheck:
+    """The type that fits every batch. With few values, a wider type is chosen.
+
+    A `nested` field that few rows have may be absent from a batch.
+    """
     seen = [cells.column for cells in batches if len(cells.values) and not only_placeholders(cells)]
     names = {type_name(column.kind) for column in seen}
     cells, of = subject.cells, names.pop() if len(names) == 1 else None
@@ -80,7 +87,10 @@ def propose_type(subject: TrainingColumn, batches: Sequence[EncodedColumn]) -> C
     as_text = chosen != "any" and any(column.format for column in seen)
     currencies = {column.currency for column in seen}
     currency = currencies.pop() if len(currencies) == 1 else None
-    check = HasType(columns=(subject.name,), of=chosen, as_text=as_text, currency=currency)
+    optional = nested and subject.filled < _OPTIONAL_SHARE
+    check = HasType(
+        columns=(subject.name,), of=chosen, as_text=as_text, currency=currency, optional=optional
+    )
     return CandidateCheck(check, Firmness.LAW if as_text else Firmness.FIXED, subject.filled)
 
 

@@ -105,7 +105,8 @@ def _propose(
             autocorrelated=is_autocorrelated(cells, clock),
         )
         subjects.append(subject)
-        candidates += [propose_type(subject, own), *propose_column(subject)]
+        nested = subject.name.lower() in tables[0].fields
+        candidates += [propose_type(subject, own, nested=nested), *propose_column(subject)]
     if pooled.size < FEWEST_TO_LEARN:
         note(f"with fewer than {FEWEST_TO_LEARN} rows, little more than the schema is learned")
         return subjects, candidates

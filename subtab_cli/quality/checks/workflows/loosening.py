@@ -25,7 +25,7 @@ from subtab_cli.table.scans.totals import extremes
 #: The fields that say what a check means to its owner, and not what the data is like.
 _OWNERS = ("name", "severity")
 #: The fields that hold no value of any cell, and so may change for a personal column.
-_VALUE_FREE = {"tolerate", "of", "warn", "as_text"}
+_VALUE_FREE = {"tolerate", "of", "warn", "as_text", "optional"}
 #: A list that would gain more values than this is no longer a closed set.
 _MOST_NEW_VALUES = 50
 #: A raised tolerance is this many times the share that was seen, as the next batch may have more.
