@@ -8,7 +8,7 @@ from subtab_cli.options.reading import Reading
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.scans.fetch import first
-from subtab_cli.table.sources.csv import lines
+from subtab_cli.table.sources.csv import extent, lines
 
 
 @pytest.fixture
@@ -54,6 +54,7 @@ CLEAN = [["name", "n"], ["Ann", 1], ["Bob", 2]]
         ("name,n\nAnn,1\n\ufeffname,n\nBob,2\n", "repeating the header"),
         ("name,n\nAnn,1\n# paused, resumed\nBob,2\n", "as comments, first on line 3"),
         ("name,n\nAnn,1\nBob,2\n\nshop,town\nA,York\n", "second table starts on line 5"),
+        ('name,n\nAnn,1\n"name","n"\nBob,2\n', "repeating the header"),
         ("name,n\nstring,int\nAnn,1\nBob,2\n", "line 2"),
         ("Staff,March,2024\nname,n\nAnn,1\nBob,2\n", "1 line above"),
         ("'name','n'\n'Ann',1\n'Bob',2\n", "single quotes"),
@@ -173,6 +174,43 @@ def test_a_column_is_typed_only_without_loss(read, cells, values):
 def test_a_header_of_several_rows_gives_each_column_one_name(read, header, names):
     rows = [["x", 1, 2, 3, 4], ["y", 5, 6, 7, 8]]
     assert read(f"{header}\nx,1,2,3,4\ny,5,6,7,8\n") == [names.split(","), *rows]
+
+
+@pytest.mark.parametrize(
+    ("content", "clean"),
+    [
+        ("k,Sales,\n,n,sum\nx,1,2\ny,3,4\n", "k,Sales n,Sales sum\nx,1,2\ny,3,4\n"),
+        ("k,Home,\n,town,road\nx,a,b\ny,c,d\n", "k,Home town,Home road\nx,a,b\ny,c,d\n"),
+        ("Sales,,Page 1\na,b,c\n1,2,3\n\nSales,,Page 2\na,b,c\n4,5,6\n", "a,b,c\n1,2,3\n4,5,6\n"),
+        (
+            "a,b,c\n1,2,3\n#reset,see log\n4,5,6\n7,8,9\n0,1,2\n",
+            "a,b,c\n1,2,3\n4,5,6\n7,8,9\n0,1,2\n",
+        ),
+        ("a,b\n1,2\n3,4\nSubtotal,6\nTax,1\nTotal,7\n", "a,b\n1,2\n3,4\n"),
+        ("a,b\n1,2\n3,4\n5,6\nTotal (3 items),12\n", "a,b\n1,2\n3,4\n5,6\n"),
+        ("a,b\nx,33.3\ny,66.6\n---,---\nTotal,100\n", "a,b\nx,33.3\ny,66.6\n"),
+        ("id,a,b\nCode,Size,Mass\nX1,1,2\nY2,3,4\n", "id,a,b\nX1,1,2\nY2,3,4\n"),
+        ("id v\n1 7 2.5\n2 9 3\n", ",id,v\n1,7,2.5\n2,9,3\n"),
+        ("a\tb\n\\N\tx\\ny\nz\tC:\\\\new\n", 'a,b\n,"x\ny"\nz,C:\\new\n'),
+        ("a;b\nx;12,- €\ny;3,50 €\nz;4,00 €-\n", "a,b\nx,12\ny,3.5\nz,-4\n"),
+    ],
+)
+def test_a_report_reads_as_its_clean_table(read, content, clean):
+    assert read(content) == read(clean)
+
+
+@pytest.mark.parametrize("first_row", ["x,small,light,a", "w,see note,no scale,e"])
+def test_a_first_row_with_words_among_numbers_is_no_header(read, first_row):
+    rows = read(f"k,size,mass,bin\n{first_row}\ny,1,2,e\nz,3,4,f\n")
+    assert rows[1] == first_row.split(",")
+
+
+@pytest.mark.parametrize(("last", "size"), [("Total,15000", 3000), ("Total,9", 3001)])
+def test_a_total_stands_out_in_a_file_too_long_to_sum(tmp_path, monkeypatch, last, size):
+    monkeypatch.setattr(extent, "_SUMMED_BYTES", 0)
+    (path := tmp_path / "long.csv").write_text("name,n\n" + "Ann,5\n" * 3000 + last)
+    with open_table(path, {}) as table:
+        assert table.size == size
 
 
 def test_a_short_header_that_starts_with_a_key_fits_from_the_left(read):

@@ -234,7 +234,25 @@ def test_a_last_row_may_start_like_an_error(read):
 
 def test_the_types_under_the_names_of_a_tibble_are_no_row(read):
     text = "# A tibble: 2 x 2\n  item    price\n  <chr>   <dbl>\n1 hex nut   2.5\n2 bolt     10\n"
-    assert [row[1:] for row in read(text)[0]] == [["item", "price"], ["hex nut", 2.5], ["bolt", 10]]
+    rows, kinds = read(text + "# i 84 more rows\n# i Use `print(n = ...)` to see more rows\n")
+    assert [row[1:] for row in rows] == [["item", "price"], ["hex nut", 2.5], ["bolt", 10]]
+    assert "partial_tables" in kinds
+
+
+def test_a_sentence_above_aligned_names_is_a_title(read):
+    text = (
+        "Active Internet connections (servers and established)\n"
+        "Proto Recv-Q Send-Q Local Address   Foreign Address   State\n"
+        "tcp        0      0 0.0.0.0:22      0.0.0.0:*         LISTEN\n"
+        "tcp        0     36 10.0.0.15:22000 10.0.0.2:51234567 ESTABLISHED\n"
+        "udp        0      0 0.0.0.0:68      0.0.0.0:*\n"
+    )
+    assert read(text)[0][0][:4] == ["Proto", "Recv-Q", "Send-Q", "Local Address"]
+
+
+def test_one_blank_line_may_part_two_rows_of_several_lines(read):
+    text = "id  note\n--  ----\n1   ab\n    cd\n\n2   ef\n"
+    assert read(text)[0] == [["id", "note"], [1, "ab\ncd"], [2, "ef"]]
 
 
 def test_a_box_with_no_bottom_is_a_part_of_a_table(read):
@@ -280,6 +298,7 @@ def test_a_delimited_file_is_not_taken_for_a_drawing(tmp_path, text):
     [
         ("a~b\n1~x\n2~y\n", "give delimiter='~'"),
         ("2024-01-31 10:00:00 server started\n2024-01-31 10:00:05 got a request\n", "line up"),
+        ("==> a <==\nk,l,m\nn,o,p\n==> b <==\nk,l,m\nq,r,s\n", "give delimiter=','"),
         ("town\nNew York\nSan Jose\n", None),
     ],
 )

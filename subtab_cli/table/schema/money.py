@@ -30,7 +30,7 @@ CURRENCY = (
 POINT_CURRENCIES = {"$", "£", "¥", "￥", "円", "₹", "USD", "GBP", "JPY", "INR", "US$"}
 
 _GAP = "[ \u00a0\u202f]"
-_FILLER = "[-−+()0-9.,'’ \t\u00a0\u202f\u2009]"
+_FILLER = "[-−–—+()0-9.,'’ \t\u00a0\u202f\u2009]"
 #: A number with any currency or with none.
 ANY_AMOUNT = f"{_FILLER}*(?:{CURRENCY}{_FILLER}*)?[0-9]{_FILLER}*(?:{CURRENCY}{_FILLER}*)?"
 _AROUND = f"(?:{_GAP}|{CURRENCY})*"
@@ -61,7 +61,8 @@ def amount_formats(currency: str | None, *, dash: bool = False, bare: bool = Fal
         whole, fraction = grouped_digits(style)
         whole = rf"(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}})+)"
         layouts.append((style, whole, "", f"1{group}234"))
-        number = rf"(?:{whole}|{fraction}|[{mark}]\d+)"
+        # A price without cents may be written with a dash in their place, as in 12,-.
+        number = rf"(?:{whole}|{fraction}|[{mark}]\d+|{whole}[{mark}]{DASH}{{1,2}})"
         layouts.append((style, number, rf"{whole}[{mark}]\d\d", f"1{group}234{mark}50"))
     formats = []
     for own, number, cents, example in layouts:
@@ -75,7 +76,7 @@ def amount_formats(currency: str | None, *, dash: bool = False, bare: bool = Fal
         cell = f"replace({{}}, {literal(currency)}, '')" if currency else "{}"
         digits = f"replace(regexp_replace({cell}, '[^0-9{mark}]', '', 'g'), ',', '.')"
         # Zero gets no sign. The 0 in front gives a digit to a dash that stands for it.
-        sign = "if(regexp_matches({}, '[-−(].*[1-9]|[1-9].*-'), '-0', '0')"
+        sign = "if(regexp_matches({}, '[-−(].*[1-9]|[1-9](.*[^-.,])?-'), '-0', '0')"
         text = f"({sign} || {digits})"
         parse = exact_double(text) if type_ == "DOUBLE" else f"try_cast({text} AS BIGINT)"
         name = f"amounts in {currency} like {example}" if currency else f"numbers like {example}"

@@ -10,7 +10,7 @@ from subtab_cli.table.inference.fitting import Fit
 from subtab_cli.table.schema.column import kind_of
 from subtab_cli.table.schema.formats import MARK, MEASURE, SHORT_YEAR, Format
 from subtab_cli.table.schema.log_times import NAMED_ZONE, NO_YEAR
-from subtab_cli.table.schema.money import ANY_AMOUNT
+from subtab_cli.table.schema.money import ANY_AMOUNT, DASH
 from subtab_cli.words import listing
 
 _KEPT = "kept {} as text"
@@ -27,6 +27,9 @@ def report(
         if format_ is None:
             if (name not in declared or fit.formats) and (reason := _reason_for_text(fit)):
                 names_by_note[f"{_KEPT}: {reason}"].append(f'"{name}"')
+        elif fit.misfits and kind_of(format_.type).numeric and re.fullmatch(DASH, fit.misfit or ""):
+            hint = f"{option('null', fit.misfit)} makes it missing"
+            names_by_note[f"{_KEPT}: a dash may mean zero or not known; {hint}"].append(f'"{name}"')
         elif fit.misfits:
             kind = f"amount in {fit.currency}" if fit.currency else kind_of(format_.type)
             names_by_note[_KEPT].append(f'"{name}" ("{fit.misfit}" is no {kind})')

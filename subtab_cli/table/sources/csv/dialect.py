@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from subtab_cli.table.sources.csv.lines import Dialect, Quoting, Record, read_records
 from subtab_cli.table.sources.text.error_messages import is_error_message
 from subtab_cli.table.sources.text.shapes import is_clear_header, shape
-from subtab_cli.table.sources.text.skipped import CODE_FENCE
+from subtab_cli.table.sources.text.skipped import CODE_FENCE, PAGE_NUMBER
 from subtab_cli.table.storage.file import File
 
 #: The earlier one wins a tie, since commas are common inside cells and the others are not.
@@ -20,6 +21,9 @@ _SIGNS = {
     Quoting.LINE: re.compile(r'^"(?:[^"\n]|"")*[\t;|,](?:[^"\n]|"")*";*\r?$', re.MULTILINE),
     Quoting.SINGLE: re.compile(r"(?:^|[\t;|,] ?)'.*'(?:[\t;|,\r]|$)", re.MULTILINE),
 }
+
+#: Stands for a page's number in a title.
+ANY_PAGE = "\0"
 
 # These limits were chosen by experiment.
 #: The head of a file is this many records that are not blank, within `_HEAD_LINES` records.
@@ -58,6 +62,10 @@ class Layout:
     top_lines: frozenset[str] = frozenset()
     #: Whether a line that starts with # may be a comment, since the first rows do not start so.
     comments: bool = False
+    #: Whether rows start with a number or a date, so that a misfit that starts with # is no row.
+    keyed: bool = False
+    #: Whether cells hold escapes such as \n and \t, as PostgreSQL and MySQL write them.
+    escapes: bool = False
     #: Whether cells are written as ="00123", which keeps a spreadsheet from changing them.
     formulas: bool = False
     #: The positions of the columns of numbers or dates, while a second table may yet be found.
@@ -66,6 +74,22 @@ class Layout:
     @property
     def width(self) -> int:
         return len(self.names)
+
+    @property
+    def suspect_starts(self) -> list[str]:
+        """How the lines start that may be no rows, although they are well formed."""
+        tops = ((line + self.newline).partition(ANY_PAGE)[0] for line in self.top_lines)
+        return [*["# "] * self.comments, *filter(None, tops)]
+
+    def repeats_top(self, line: str) -> bool:
+        """Whether a line is the header or a title again."""
+        line = line.rstrip("\r\n")
+        is_paged = self._has_pages and PAGE_NUMBER.sub(ANY_PAGE, line) in self.top_lines
+        return is_paged or line in self.top_lines
+
+    @cached_property
+    def _has_pages(self) -> bool:
+        return any(ANY_PAGE in line for line in self.top_lines)
 
 
 def find_dialect(file: File, start: int, given: str | None) -> tuple[Dialect | None, list[Record]]:

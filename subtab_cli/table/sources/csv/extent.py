@@ -18,7 +18,12 @@ from subtab_cli.table.sources.csv.lines import (
 from subtab_cli.table.sources.text.footer import footer_rows
 from subtab_cli.table.sources.text.shapes import Row, value_columns
 from subtab_cli.table.sources.text.skipped import kind_of_footer, quote, report_skipped
-from subtab_cli.table.sources.text.totals import is_total, may_be_total, resembles_total
+from subtab_cli.table.sources.text.totals import (
+    has_total_label,
+    is_total,
+    may_be_total,
+    resembles_total,
+)
 from subtab_cli.table.storage.file import File
 
 # These limits were chosen by experiment.
@@ -36,7 +41,8 @@ def without_footer_and_totals(
     tail, describe = _tail(file, start, end, dialect), partial(describe_line, file)
     rows, whole = [record.cells for record in tail], not head or head[-1].end == end
     is_labelled = all(row[0] for row in body[1:] if any(row))
-    suspect = is_labelled and any(map(may_be_total, [*body[:1], *rows]))
+    ends = [*body[:1], *rows]
+    suspect = any(map(may_be_total if is_labelled else has_total_label, ends))
     if suspect and not whole and end - start <= _SUMMED_BYTES:
         records = takewhile(lambda record: record.start < end, read_records(file, start, dialect))
         body, whole = [record.cells for record in records], True
@@ -44,8 +50,9 @@ def without_footer_and_totals(
     skipped = list(zip(tail[kept:], rows[kept:], strict=True))
     lines = [(kind_of_footer(row), record.start, row) for record, row in skipped if any(row)]
     report_skipped(lines, "below", describe)
-    others = body[1 : len(body) - len(skipped)] if whole else None
-    if len(body) > 2 and is_total(body[0], others, 0 in value_columns(body[1:])):
+    others = body[1 : len(body) - len(skipped)] if whole else [*body[1:], *rows[:kept]]
+    keyed = 0 in value_columns(body[1:])
+    if len(body) > 2 and is_total(body[0], others, keyed=keyed, whole=whole):
         report_skipped([(EventKind.TOTAL_ROWS, start, body[0])], "above", describe)
         start, body = head[0].end, body[1:]
     for side, own in ("first", body[:1]), ("last", list(filter(any, rows[:kept]))[-1:]):

@@ -11,7 +11,13 @@ from subtab_cli.notes import note
 from subtab_cli.options.reading import Reading
 from subtab_cli.spelling import option
 from subtab_cli.table.events import EventKind, report_event
-from subtab_cli.table.sources.csv.dialect import Layout, find_dialect, is_prose, usual_width
+from subtab_cli.table.sources.csv.dialect import (
+    ANY_PAGE,
+    Layout,
+    find_dialect,
+    is_prose,
+    usual_width,
+)
 from subtab_cli.table.sources.csv.extent import without_footer_and_totals
 from subtab_cli.table.sources.csv.lines import (
     Dialect,
@@ -39,6 +45,7 @@ from subtab_cli.table.sources.text.shapes import (
     value_columns,
 )
 from subtab_cli.table.sources.text.skipped import (
+    PAGE_NUMBER,
     kind_of_title,
     quote,
     report_other_table,
@@ -61,6 +68,7 @@ _MAX_OVERFLOW_SHARE = 0.1
 _MAX_TOP_LINES = 6
 
 _QUOTED_NAME = re.compile(r"""="[^"]+"|'[^']+\'""")
+_ESCAPED = re.compile(r"(?:[^\\]|\\[\\nrt])*")
 _FORMULA = re.compile(r'="[^"]*"')
 
 
@@ -98,6 +106,9 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
     if body > first and not trailing:
         _report_unnamed(file, head[body:], len(rows[first]), names)
     data = [row for row in rows[body:] if len(row) == len(names) > 1]
+    values, escapes = tuple(value_columns(data)), not dialect.quoting and _has_escapes(data)
+    if escapes:
+        note(f"read a backslash as an escape in {file.name}, since it has \\N for missing cells")
     layout = Layout(
         dialect,
         tuple(names),
@@ -105,10 +116,12 @@ def find_layout(file: File, reading: Reading, *, from_sheet: bool = False) -> La
         end,
         newline,
         trailing,
-        top_lines=_top_lines(head[:body], rows[first], data),
-        comments=_allows_comments(data),
+        top_lines=_top_lines(head[:body], rows[first], data, dialect.delimiter),
+        comments=0 in values or _allows_comments(data),
+        keyed=0 in values,
+        escapes=escapes,
         formulas=any(_FORMULA.fullmatch(cell) for row in data for cell in row),
-        values=tuple(value_columns(data)) if data and body > first else None,
+        values=values if data and body > first else None,
     )
     return without_footer_and_totals(file, layout, head[body:], rows[body:])
 
@@ -125,6 +138,13 @@ def _allows_comments(data: Sequence[Row]) -> bool:
     return len(marked) < len(data) and all(cell.startswith("# ") for cell in marked)
 
 
+def _has_escapes(data: Sequence[Row]) -> bool:
+    """Whether some cells are \\N, and others have backslashes, each of which starts an escape."""
+    cells = {cell for row in data for cell in row if "\\" in cell}
+    others = cells - {"\\N"}
+    return bool(others) and others != cells and all(map(_ESCAPED.fullmatch, others))
+
+
 def _second_table(rows: Sequence[Row], first: int) -> int | None:
     """The blank row after which another table starts, if that is among the first `rows`."""
     for at in range(first + 2, len(rows)):
@@ -138,13 +158,21 @@ def _second_table(rows: Sequence[Row], first: int) -> int | None:
     return None
 
 
-def _top_lines(top: Sequence[Record], names: Row, data: Sequence[Row]) -> frozenset[str]:
-    """The lines above the rows, unless a row of `data` could be the same as the header."""
+def _top_lines(top: Sequence[Record], names: Row, data: Sequence[Row], mark: str) -> frozenset[str]:
+    """The lines above the rows, unless a row of `data` could be the same as the header.
+
+    The header may come again with or without quotes, where several programs wrote the file.
+    """
     others = (row for row in data if [row[0].lstrip("\ufeff"), *row[1:]] != names)
     alike = any(a == b != "" for row in others for a, b in zip(row, names, strict=False))
     if not data or "text" not in map(shape, names) or (alike and not is_clear_header(names, data)):
         return frozenset()
-    return frozenset(r.text.rstrip("\r\n") for r in top[-_MAX_TOP_LINES:] if any(r.cells))
+    records = [record for record in top[-_MAX_TOP_LINES:] if any(record.cells)]
+    lines = [record.text.rstrip("\r\n") for record in records]
+    lines[:-1] = [PAGE_NUMBER.sub(ANY_PAGE, line) for line in lines[:-1]]
+    for fields in (record.fields for record in records[-1:] if mark not in "".join(record.fields)):
+        lines += [mark.join(fields), mark.join(f'"{field}"' for field in fields)]
+    return frozenset(lines)
 
 
 def _start(file: File, reading: Reading) -> tuple[int, str | None]:

@@ -207,6 +207,6 @@ class RangeReader:
 def _rows_among(records: Sequence[bytes], layout: Layout) -> list[bytes]:
     """Without blank lines, repeated headers and comments, so that each record becomes a row."""
     blank = f"{layout.dialect.delimiter} \t\r\n\x1a".encode()
-    tops = tuple(line.encode("latin-1") + layout.newline.encode() for line in layout.top_lines)
-    skipped = (*tops, *(BOM_UTF8 + line for line in tops), *[b"# "] * layout.comments)
+    starts = [start.encode("latin-1") for start in layout.suspect_starts]
+    skipped = (*starts, *(BOM_UTF8 + start for start in starts))
     return [each for each in records if each.strip(blank) and not each.startswith(skipped)]

@@ -186,7 +186,16 @@ def _cells(part: WellFormedFile) -> dict[str, str]:
     if part.layout.formulas:
         bare = """nullif(regexp_replace({}, '^="([^"]*)"$', '\\1'), '')"""
         own = {name: bare.format(cell) for name, cell in own.items()}
+    if part.layout.escapes:
+        own = {name: _unescaped(cell) for name, cell in own.items()}
     return own | partition_cells(part.file, own)
+
+
+def _unescaped(cell: str) -> str:
+    """SQL for a cell with the characters that its escapes stand for."""
+    piece = r"replace(replace(replace(x, '\n', chr(10)), '\t', chr(9)), '\r', chr(13))"
+    pieces = rf"list_transform(split({cell}, '\\'), lambda x: {piece})"
+    return rf"CASE WHEN contains({cell}, '\') THEN array_to_string({pieces}, '\') ELSE {cell} END"
 
 
 def _scan_groups(parts: Sequence[WellFormedFile]) -> list[list[WellFormedFile]]:
@@ -199,6 +208,7 @@ def _scan_groups(parts: Sequence[WellFormedFile]) -> list[list[WellFormedFile]]:
             part.layout.dialect,
             part.layout.newline,
             part.layout.formulas,
+            part.layout.escapes,
             part.file.partitions,
         )
 

@@ -46,8 +46,8 @@ _MAX_SEARCHED_BLANKS = 50
 _BOM = "\xef\xbb\xbf"
 #: A row of the wrong width is split again in each way of quoting whose character it holds.
 _SIGNS = {None: '"', Quoting.LINE: '"', Quoting.BACKSLASH: "\\", Quoting.SINGLE: "'"}
-#: A line of one cell that starts like this is a comment.
-_COMMENT = re.compile(r"#|(//|--|[;%]) ")
+#: How a comment starts. A spreadsheet's errors, such as #N/A and #REF!, are cells.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|(//|--|[;%]) ")
 
 _NOTES = {
     "requoted": "{rows} had the right width only with other quotes or a backslash as an escape, "
@@ -202,13 +202,13 @@ class _Repairer:
         if not bare or ((misfit or layout.dialect.spaced) and not bare.strip(mark + " \t\x1a")):
             self._check_end(record)
             return "empty"
-        # With several cells, a line such as "#1 hit,4" may be a row that is cut short.
+        # With several cells, a line such as "#1 hit,4" may be a row that is cut short,
+        # unless rows start with a number or a date.
         is_text = is_prose(record.fields) or (misfit and record.text.startswith(("# ", "##")))
-        is_lone = misfit and len(record.fields) == 1
-        if layout.comments and (is_text or is_lone) and _COMMENT.match(record.text):
+        is_misfit = misfit and (len(record.fields) == 1 or layout.keyed)
+        if layout.comments and (is_text or is_misfit) and _COMMENT.match(record.text):
             return "comment"
-        repeats = record.text.removeprefix(_BOM).rstrip("\r\n") in layout.top_lines
-        return "repeat" if repeats else None
+        return "repeat" if layout.repeats_top(record.text.removeprefix(_BOM)) else None
 
     def _check_end(self, blank: Record) -> None:
         layout = self.layout
@@ -317,12 +317,7 @@ def _blocks(repairer: _Repairer) -> Iterator[tuple[bytes | memoryview, Array, bo
     block in the file.
     """
     layout, start = repairer.layout, repairer.layout.start
-    suspects = [
-        _BOM,
-        *["# "] * layout.comments,
-        *(line + layout.newline for line in layout.top_lines),
-    ]
-    prefixes = [text.encode("latin-1") for text in suspects]
+    prefixes = [text.encode("latin-1") for text in (_BOM, *layout.suspect_starts)]
     is_standard = layout.dialect == Dialect(layout.dialect.delimiter)
     with repairer.file.path.open("rb", buffering=0) as stream:
         while start < layout.end:

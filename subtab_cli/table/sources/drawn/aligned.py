@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 
-from subtab_cli.table.sources.drawn.columns import GAP, Splitter, words
+from subtab_cli.table.sources.drawn.columns import GAP, Splitter, Words, words
 from subtab_cli.table.sources.drawn.lines import Drawing, Lines
 from subtab_cli.table.sources.drawn.rules import (
     down_to_footer,
@@ -13,7 +13,13 @@ from subtab_cli.table.sources.drawn.rules import (
     is_rule,
 )
 from subtab_cli.table.sources.drawn.spacing import find_splitter
-from subtab_cli.table.sources.text.shapes import are_types, count_filled, shape
+from subtab_cli.table.sources.text.shapes import (
+    are_types,
+    count_filled,
+    is_all_text,
+    is_clear_header,
+    shape,
+)
 from subtab_cli.table.sources.text.skipped import ROW_COUNT
 
 # These limits were chosen by experiment.
@@ -42,10 +48,22 @@ def find_aligned(head: Sequence[str], *, doubtful: bool) -> Drawing | None:
         counts = len(names.split()), len(GAP.split(names.strip()))
         if top < comments and len(words(rows[0])) not in counts:
             continue
-        if splitter := find_splitter(names, rows, doubtful):
+        splitter = find_splitter(names, rows, doubtful)
+        if splitter and not _is_above_header(names, rows, splitter.width, doubtful):
             read = partial(spaced_rows, splitter=splitter, names=names)
             return Drawing(top, read, has_header=False, guessed=True)
     return None
+
+
+def _is_above_header(line: str, rows: Sequence[str], width: int, doubtful: bool) -> bool:
+    """Whether a line is a sentence, and the first of its supposed `rows` names more columns."""
+    names, *rest = rows
+    if GAP.search(line) or len(rest) < _ROWS_PER_TITLE or not is_all_text(names.split()):
+        return False
+    own = find_splitter(names, rest, doubtful)
+    if not own or own.width <= width:
+        return False
+    return is_clear_header(own.split(names), list(map(own.split, rest)))
 
 
 def count_comments(lines: Sequence[str]) -> int:
@@ -86,7 +104,7 @@ def spaced_rows(lines: Lines, splitter: Splitter, names: str = "") -> Iterator[l
         next(lines)
     elif not header[0] and any(cells[:1]) and not any(cells[1:]):
         header[0] = next(lines).strip()  # pandas gives the name of the index a line of its own
-    is_labelled = first.startswith('"') and len(cells) == len(header) + 1
+    is_labelled = isinstance(splitter, Words) and len(cells) == splitter.width == len(header) + 1
     yield [""] * is_labelled + header
     yield []
     for line in lines:
@@ -103,7 +121,7 @@ def _ends_table(line: str, lines: Lines, splitter: Splitter) -> bool:
     """Whether a line that may be below the table is. An error amid the rows is one of them."""
     is_near_end = len(lines.peek(_FOOTER_LINES)) < _FOOTER_LINES
     is_lined_up = bool(GAP.search(line)) and splitter.fits(line) and all(splitter.split(line))
-    is_no_row = len(line.split()) < 2 or bool(ROW_COUNT.fullmatch(line.strip()))
+    is_no_row = len(line.split()) < 2 or line[0] == "#" or bool(ROW_COUNT.fullmatch(line.strip()))
     return is_no_row or (is_near_end and not is_lined_up)
 
 

@@ -18,7 +18,7 @@ from subtab_cli.table.sources.drawn.bordered import find_bordered, find_unruled
 from subtab_cli.table.sources.drawn.columns import GAP
 from subtab_cli.table.sources.drawn.expanded import find_expanded
 from subtab_cli.table.sources.drawn.lines import Drawing, Lines, are_delimited
-from subtab_cli.table.sources.drawn.rules import is_rule
+from subtab_cli.table.sources.drawn.rules import LEFT_OUT, is_rule
 from subtab_cli.table.sources.drawn.underlined import find_underlined
 from subtab_cli.table.sources.text.shapes import count_filled, shape
 from subtab_cli.table.sources.text.skipped import (
@@ -45,7 +45,6 @@ _NULLS = frozenset(("NULL", "null", "(null)", "[NULL]", "<null>", "NaN", "nan", 
 _ELLIPSES = frozenset(("...", "..", "…", "·", "⋮"))
 #: A drawing whose lines hold delimiters too has one of these.
 _PADDING_OR_RULE = re.compile(r'  | \t|--|─|" "| [|=] |\w: |\*\*\*')
-_SHOWN_IN_PART = re.compile(r"only showing top \d+ row|\(\d+ shown\)")
 
 
 def drawn_as_csv(engine: Engine, file: File, reading: Reading) -> tuple[File, Reading, bool]:
@@ -125,7 +124,7 @@ def _convert(drawing: Drawing, lines: Lines, out: TextIO) -> bool:
     is_counted = False
     for at, (text,) in below:
         stated = ROW_COUNT.fullmatch(text)
-        if _SHOWN_IN_PART.search(text):
+        if LEFT_OUT.search(text):
             lines.elision = lines.elision or at
         elif stated and not lines.elision:
             number = int(re.sub(r"\D", "", stated[1]))

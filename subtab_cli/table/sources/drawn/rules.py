@@ -13,6 +13,10 @@ _STROKE = re.compile(r"[-=─━═╌┄]")
 #: A row of data may have a dash or two for each missing cell, but no more than that.
 _SURE_RULE = re.compile(r"[-=]{3}|[─━═╌┄]|[-=]\+|:-|-:")
 _BETWEEN_STROKES = re.compile(r"[^-=─━═╌┄:]+")
+#: How Spark, DuckDB and R say that they left out rows or columns.
+LEFT_OUT = re.compile(
+    r"only showing top \d+ row|\(\d+ shown\)|# \S+ (with )?[\d,]+ more (row|variable)"
+)
 
 
 def is_rule(line: str) -> bool:
@@ -31,7 +35,7 @@ def count_columns(rule: str) -> int:
 def is_below_table(line: str) -> bool:
     """Whether a line is one that programs print after the last row."""
     text = line.strip()
-    if not text or text.startswith(CODE_FENCE) or ROW_COUNT.fullmatch(text):
+    if not text or text.startswith(CODE_FENCE) or ROW_COUNT.fullmatch(text) or LEFT_OUT.match(text):
         return True
     # A row may tell of an error too, but then in a cell that is not its first.
     return line[0] != " " and is_error_message([text.split()[0]])

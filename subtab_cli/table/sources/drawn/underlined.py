@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from subtab_cli.table.sources.drawn.aligned import spaced_rows
 from subtab_cli.table.sources.drawn.columns import GAP, WORD, FixedWidths, fit_grid
@@ -43,8 +44,19 @@ def find_underlined(head: Sequence[str], at: int) -> Drawing | None:
     if is_title or not grid.fits(names) or ("--" not in rule and not is_rule(rule)):
         return None
     rows = partial(spaced_rows, splitter=grid)
-    is_parted = head[at : at + _PARTING_LINES].count("") >= _PARTING_BLANKS
+    is_parted = _is_parted(head[at + 1 :], grid)
     return Drawing(top, (lambda lines: joined_by_rules(rows(lines))) if is_parted else rows)
+
+
+def _is_parted(body: Sequence[str], grid: FixedWidths) -> bool:
+    """Whether a blank line parts each row from the next, since some have several lines."""
+    if body[:_PARTING_LINES].count("") >= _PARTING_BLANKS:
+        return True
+    groups = [list(lines) for is_filled, lines in groupby(body, bool) if is_filled]
+    further = [line for lines in groups for line in lines[1:]]
+    has_rows = len(groups) > 1 and all(all(grid.split(lines[0])[:2]) for lines in groups)
+    is_footer = bool(groups) and is_below_table(groups[-1][0])
+    return has_rows and not is_footer and not any(grid.split(line)[0] for line in further)
 
 
 def _single_column(head: Sequence[str], at: int) -> Drawing | None:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from subtab_cli.table.sources.text.error_messages import is_error_message, mentions_error
+from subtab_cli.table.sources.text.names import is_horizontal_rule
 from subtab_cli.table.sources.text.shapes import Row, count_filled, shape, value_columns
 from subtab_cli.table.sources.text.skipped import ANNOTATION, CODE_FENCE, ROW_COUNT
-from subtab_cli.table.sources.text.totals import is_total
+from subtab_cli.table.sources.text.totals import has_total_label, is_total
 
 # These limits were chosen by experiment.
 #: The last rows of a short file may be its footer, so they do not show what its data is like.
@@ -30,20 +32,33 @@ def footer_rows(last: Sequence[Row], body: Sequence[Row], width: int, whole: boo
     typical = body[: max(1, len(body) - _SUSPECT_ROWS)]
     keyed = 0 in value_columns(typical)
     first_cells = [row[0] for row in typical if len(row) >= width and row[0]]
-    count = _error_rows(last, first_cells, width, keyed)
+    count = max(_error_rows(last, first_cells, width, keyed), keyed * _summary_rows(last, body))
     for at in reversed(range(len(last) - count)):
         row = last[at]
         if not any(row) or _STATISTIC.fullmatch(row[0]):
             continue
         separated = any(not any(other) for other in last[max(0, at - _SEPARATED_ROWS) : at])
-        above = body[: len(body) - (len(last) - at)] if whole else None
+        above = body[: len(body) - (len(last) - at)] if whole else [*body, *last[:at]]
         remark = _is_remark(row, width, keyed, separated)
         if remark and not (separated or keyed) and _resembles_data(row[0], first_cells):
             break  # a row that was cut short
-        if not (remark or is_total(row, above, keyed)):
+        if not (
+            remark
+            or (count and is_horizontal_rule(row))
+            or is_total(row, above, keyed=keyed, whole=whole)
+        ):
             break
         count = len(last) - at
     return count
+
+
+def _summary_rows(last: Sequence[Row], body: Sequence[Row]) -> int:
+    """How many last rows are like "Subtotal", "Tax" and "Total", below numbers or dates."""
+    worded = list(takewhile(lambda row: shape("".join(row[:1])) in ("text", None), last[::-1]))
+    count = max((at for at, row in enumerate(worded, 1) if has_total_label(row)), default=0)
+    others = [row for row in (*body, *last) if any(row) and row not in worded]
+    is_apart = all(row[0] and not has_total_label(row) for row in others)
+    return count if is_apart and len(worded) < len(last) else 0
 
 
 def _error_rows(last: Sequence[Row], first_cells: Sequence[str], width: int, keyed: bool) -> int:

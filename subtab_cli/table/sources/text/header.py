@@ -15,7 +15,7 @@ from subtab_cli.table.sources.text.shapes import (
     shape,
     value_columns,
 )
-from subtab_cli.table.sources.text.skipped import CODE_FENCE
+from subtab_cli.table.sources.text.skipped import CODE_FENCE, PAGE_NUMBER
 
 # These limits were chosen by experiment.
 #: The header must be within this many rows of the top.
@@ -54,7 +54,7 @@ def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
         or _is_misfit(row, below, width)
         or _is_comment(row, following, width)
         or _starts_metadata_block(row, below, width)
-        or _is_date_line(row, following, width)
+        or _is_stamped(row, following, width)
         or _is_above_fuller_header(row, below, width)
     )
 
@@ -93,10 +93,13 @@ def _starts_metadata_block(row: Row, below: Sequence[Row], width: int) -> bool:
     return (narrower and is_all_text(names)) or (width == 2 and is_clear_header(names, data))
 
 
-def _is_date_line(row: Row, following: Row, width: int) -> bool:
-    """Whether a row is like "Exported,2024-01-31", directly above a wider header."""
-    labelled_date = count_filled(row) == 2 < width and bool(row[0]) and shape(row[1]) == "date"
-    return labelled_date and count_filled(following) >= width and is_all_text(following)
+def _is_stamped(row: Row, following: Row, width: int) -> bool:
+    """Whether a row is like "Exported,2024-01-31" or "Sales,,Page 1", above a wider header."""
+    filled = list(filter(None, row))
+    if not len(filled) == 2 < width or not row[0]:
+        return False
+    is_stamp = shape(filled[1]) == "date" or bool(PAGE_NUMBER.fullmatch(filled[1]))
+    return is_stamp and count_filled(following) >= width and is_all_text(following)
 
 
 def _is_above_fuller_header(row: Row, below: Sequence[Row], width: int) -> bool:

@@ -1,9 +1,10 @@
 """The names of columns, where the header has several rows or another width than the table."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile, zip_longest
+from itertools import groupby, takewhile, zip_longest
 
 from subtab_cli.table.sources.text.shapes import (
     Row,
@@ -55,10 +56,11 @@ def header_rows(rows: Sequence[Row], sure: bool) -> int:
             and (
                 is_units(row, data)
                 or (not sure and are_types(row))
-                or (not _is_complete(top) and _is_complete(joined(rows[: count + 1])))
+                or (_lacks_names(top, row, labels) and _is_complete(joined(rows[: count + 1])))
                 or (
                     not sure
                     and len(labels) == len(values)
+                    and not _is_like(row, top, data)
                     and _describes(row, labels, top, block[count:])
                 )
             )
@@ -68,25 +70,60 @@ def header_rows(rows: Sequence[Row], sure: bool) -> int:
     return 1 + len(block[: _MAX_HEADER_ROWS - 1])
 
 
+def _is_like(row: Row, top: Row, data: Sequence[Row]) -> bool:
+    """Whether a row with words above the numbers of the `data` is a row of data all the same.
+
+    It is if its other cells are written like those below, and its words are not plainly names.
+    """
+    values = value_columns(data)
+    texts = [at for at, cell in enumerate(row) if cell and at not in values]
+    is_alike = bool(texts) and all(
+        any(_pattern(row[at]) == _pattern(other[at]) for other in data if at < len(other))
+        for at in texts
+    )
+    are_titles = len(values) > 2 and all(cell[:1].isupper() for cell in row)
+    are_names = are_titles or "date" in values.values() or _echoes(row, top)
+    return is_alike and not are_names
+
+
+def _pattern(cell: str) -> list[str]:
+    """The kinds of a cell's characters, such as capitals and digits, in their order."""
+    return [kind for kind, _ in groupby(cell, unicodedata.category)]
+
+
+def _lacks_names(top: Row, row: Row, labels: Sequence[str]) -> bool:
+    """Whether `top` lacks names. A last one counts only if a `row` has several `labels` for it."""
+    has_last = len(row) == len(top) and bool(row[-1]) and len(labels) > 1 and are_labels(labels)
+    return not _is_complete(top) or (not top[-1] and has_last)
+
+
 def _is_above_text(top: Row, row: Row, data: Sequence[Row]) -> bool:
     """Whether a `row` holds the names that `top` lacks, in a table with no numbers or dates.
 
-    A name does not come again in its column. That tells something only where all other cells do, or
-    where the row has the same names for several groups.
+    A name does not come again in its column. That tells something only where all other cells do,
+    where the row has the same names for several groups, or where it has no first cell, unlike all
+    the rows below.
     """
-    if all(top[1:-1]) or not all(row[1:]) or not _is_complete(joined([top, row])):
-        return False
     columns = list(zip(*filter(any, data), strict=False))
-    is_new = all(name not in cells for name, cells in zip(row, columns, strict=False) if name)
+    if all(top[1:]) or not len(top) == len(row) == len(columns):
+        return False
     repeats = any(min(Counter(cells).values()) > 1 < len(set(cells)) for cells in columns)
-    return bool(columns) and is_new and (repeats or names_groups(top, row))
+    is_merged = bool(top[0]) and not row[0] and all(columns[0])
+    is_shown = is_merged or (not all(top[1:-1]) and (repeats or names_groups(top, row)))
+    # A group's first column has a name below the group's, as do its others.
+    is_grouped = all(row[at - 1] and row[at] for at in range(1, len(top)) if not top[at])
+    is_named = is_grouped and _is_complete(joined([top, row]))
+    is_new = all(name not in own for name, own in zip(row, columns, strict=True) if name)
+    return is_shown and is_named and is_new and all(map(any, columns))
 
 
 def names_from(header: Sequence[Row]) -> list[str]:
     """The first row of a header if it names each column, and else all its rows joined."""
     index = header[-1] if len(header) > 2 and _names_index(header[-1]) else []
     levels = header[:-1] if index else header
-    names = list(levels[0]) if _is_complete(levels[0]) else joined(levels)
+    names, below = list(levels[0]), levels[-1]
+    if _lacks_names(names, below, list(filter(None, below[-2:]))):
+        names = joined(levels)
     if not any(names[:1]) and len(levels) > 1:
         names[0] = levels[-1][0]
     return [own or name for own, name in zip_longest(index, names, fillvalue="")]
@@ -135,9 +172,14 @@ def _describes(row: Row, labels: Sequence[str], top: Row, following: Sequence[Ro
     """Whether a row's `labels`, which stand over numbers, are more names and not bad cells."""
     if any(map(_names_index, following[:1])):
         return True
+    return are_labels(labels) and (len(labels) > 1 or (_echoes(row, top) and " " in labels[0]))
+
+
+def _echoes(row: Row, top: Row) -> bool:
+    """Whether a row's cell holds the name above it, or is a part of that name."""
     pairs = zip(map(str.lower, top), map(str.lower, row), strict=False)
-    echoes = any(len(name) >= _MIN_ECHO_LENGTH and name in cell for name, cell in pairs)
-    return are_labels(labels) and (len(labels) > 1 or (echoes and " " in labels[0]))
+    by_length = (sorted(pair, key=len) for pair in pairs)
+    return any(len(short) >= _MIN_ECHO_LENGTH and short in long for short, long in by_length)
 
 
 def is_horizontal_rule(row: Row) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import dropwhile, takewhile
 
 from subtab_cli.table.sources.text.shapes import Row, are_labels, count_filled, shape
-from subtab_cli.table.sources.text.skipped import ANNOTATION
+from subtab_cli.table.sources.text.skipped import ANNOTATION, PAGE_NUMBER
 
 #: A second table shows within this many lines after a blank one: titles, a header and some rows.
 LOOKAHEAD_ROWS = 8
@@ -15,7 +15,7 @@ def starts_table(rows: Sequence[Row], names: Row, values: Collection[int]) -> bo
 
     The table above has these `names`, and numbers or dates at the positions `values`.
     """
-    untitled = dropwhile(lambda row: count_filled(row) < 2, rows[:LOOKAHEAD_ROWS])
+    untitled = dropwhile(_is_title, rows[:LOOKAHEAD_ROWS])
     header, *data = list(takewhile(any, untitled)) or [[]]
     filled = list(filter(None, header))
     if not data or filled == list(filter(None, names)) or ANNOTATION.match(filled[0]):
@@ -27,3 +27,7 @@ def starts_table(rows: Sequence[Row], names: Row, values: Collection[int]) -> bo
         return are_labels(above_values or filled) and are_labels(filled[:1])
     has_values = any(shape(cell) in ("number", "date") for cell in data[0])
     return are_labels(filled) and (len(header) != len(names) or has_values)
+
+
+def _is_title(row: Row) -> bool:
+    return count_filled(row) < 2 or any(map(PAGE_NUMBER.fullmatch, row))

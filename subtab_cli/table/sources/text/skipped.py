@@ -22,6 +22,8 @@ ROW_COUNT = re.compile(
     r"(?: (?:affected|selected|in set.*|x \d+ columns))?\.?[)\]]?(?: \(.* seconds\))?",
     re.I,
 )
+#: What differs between the titles of a report's pages.
+PAGE_NUMBER = re.compile(r"\b(?:Page|PAGE|Seite):? +\d+(?: ?(?:of|von|/) ?\d+)?")
 #: A line that starts like this is about the data, whatever words follow.
 ANNOTATION = re.compile(r"©|(sources?|notes?|copyright)\b", re.I)
 _REMARK = re.compile(rf"{ANNOTATION.pattern}|[#*`]|(end of|generated|exported)\b", re.I)

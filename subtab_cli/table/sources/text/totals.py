@@ -9,8 +9,9 @@ from subtab_cli.table.schema.money import CURRENCY
 from subtab_cli.table.sources.text.shapes import Row, shape
 
 # These limits were chosen by experiment.
-#: A total may differ by this fraction from the sum of the cells, which may be rounded.
-_TOLERANCE = 1e-4
+#: A total may differ by this fraction from the sum of the cells, which may be rounded. With a plain
+#: label it may differ by the second, as percentages do that add up to 99.9.
+_TOLERANCE, _LABELLED_TOLERANCE = 1e-4, 2e-3
 #: Longer cells are cut before they are parsed as amounts, to bound the time.
 _AMOUNT_LENGTH = 40
 #: Without a plain label, a sum of fewer cells than this may be matched by chance.
@@ -18,10 +19,16 @@ _MIN_SUMMED = 3
 #: So may small round sums, as in 10, 20, 30 and 60. Together, the sums must have this many
 #: significant digits or this many cells.
 _SURE_DIGITS, _SURE_CELLS = 3, 6
+#: In a file too long to sum, a total is this many times the sum of the first and last rows.
+_FAR_ABOVE = 10
 
 _LABEL = re.compile(
-    r"(grand |sub|overall )?totals?:?|sum|summe|gesamt|totale|totaal|итого|合计|合計", re.I
+    r"(?:(grand |sub|overall )?totals?|sum|(gesamt)?summe|gesamt(ergebnis)?|insgesamt"
+    r"|total[et]|totaal|total g[eé]n[eé]ral|razem|celkem|toplam"
+    r"|итого|всего|[合总]计|[合総總]計|합계):?",
+    re.I,
 )
+_LABEL_WITH_WORDS = re.compile(rf"(.* )?({_LABEL.pattern})( .*)?", re.I)
 _LOOSE_LABEL = re.compile(rf"\b({_LABEL.pattern}|all|overall)(?!\w)", re.I)
 
 
@@ -34,21 +41,23 @@ def may_be_total(row: Row) -> bool:
     return any(row) and (not row[0] or bool(_LOOSE_LABEL.search(row[0])))
 
 
-def is_total(row: Row, others: Sequence[Row] | None, keyed: bool) -> bool:
+def is_total(row: Row, others: Sequence[Row], *, keyed: bool, whole: bool) -> bool:
     """Whether a row holds totals: by its label under numbers or dates (`keyed`), or by its sums.
 
-    `others` holds all the other rows, or is None if the file is too long for that.
+    `others` holds all the other rows if `whole`, and else the first and last of a long file.
     """
-    if not may_be_total(row) or any(map(has_total_label, others or ())):
+    if not may_be_total(row) or any(map(has_total_label, others)):
         return False
-    labelled = has_total_label(row)
-    if labelled and keyed:
+    labelled, rows = has_total_label(row), list(filter(any, others))
+    if keyed and (labelled or (_LABEL_WITH_WORDS.fullmatch(row[0]) and resembles_total(row, rows))):
         return True
-    rows = list(filter(any, others or ()))
+    if not whole:
+        columns = _with_columns(row, rows)
+        return labelled and any(abs(n) > _FAR_ABOVE * sum(map(abs, own)) > 0 for n, own in columns)
     sums = [
         (total, cells)
         for total, cells in _with_columns(row, rows)
-        if math.isclose(sum(cells), total, rel_tol=_TOLERANCE)
+        if math.isclose(sum(cells), total, rel_tol=_LABELLED_TOLERANCE if labelled else _TOLERANCE)
         and (labelled or len(cells) >= _MIN_SUMMED)
     ]
     if labelled or not sums:

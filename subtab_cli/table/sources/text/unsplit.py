@@ -25,6 +25,7 @@ def note_if_unsplit(lines: Sequence[str], name: str) -> None:
     long = sum("  " in line or len(line.split()) >= _MANY_WORDS for line in parted)
     counts = Counter(_SEPARATOR.findall(first) if shape(first) == "text" else ())
     marks = [mark for mark, count in counts.most_common() if all(mark in line for line in rest)]
+    marks += [mark for mark in ",;|" if 2 * sum(_has_cells(own, mark) for own in rest) > len(rest)]
     start = f"read {name} as one column"
     if marks and rest:
         note(f"{start}; if {marks[0]} parts its cells, give {option('delimiter', marks[0])}")
@@ -35,3 +36,8 @@ def note_if_unsplit(lines: Sequence[str], name: str) -> None:
     ):
         cause = "its lines have no delimiter in common, and their spaces do not line up"
         note(f"{start}, since {cause}; {option('delimiter')} names one")
+
+
+def _has_cells(line: str, mark: str) -> bool:
+    """Whether a mark is in a line twice or more, and neither as punctuation nor in a number."""
+    return line.count(mark) > 1 and f"{mark} " not in line and shape(line) == "text"
