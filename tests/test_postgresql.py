@@ -21,6 +21,7 @@ pytestmark = pytest.mark.xdist_group("postgres")
 TYPES = [
     ("numeric", "12345678901234567890.123456789", "DECIMAL(29,9)", None),
     ("numeric", "7", "BIGINT", None),
+    ("numeric", "-inf", "DOUBLE", None),
     ("numeric", "1" * 40 + ".5", "VARCHAR", None),
     ("numeric(10,2)", "2.5", "DECIMAL(10,2)", "2.50"),
     ("numeric(10,2)", "NaN", "DECIMAL(10,2)", ""),
@@ -127,6 +128,7 @@ CONDITIONS = {
     "status LIKE 'a\\_'": True,
     "NOT rate > 5": True,
     "rate IS NULL": True,
+    "rate NOT IN (1, 2)": True,
     "day >= DATE '2024-02-20' AND id / 2 = 27.5": True,
     "status IS NULL": False,
     "status < 'Q'": False,

@@ -26,6 +26,7 @@ from subtab_cli.words import plural
 _CONNECTIVES = ("CONJUNCTION_AND", "CONJUNCTION_OR", "OPERATOR_NOT")
 _WIDER = {"BIGINT": "DOUBLE", "DATE": "TIMESTAMP"}
 _NULL_TESTS = ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
+_LIST_TESTS = ("COMPARE_IN", "COMPARE_NOT_IN")
 
 
 def narrow(table: Table, condition: str, option: str | None = None) -> Table:
@@ -111,7 +112,7 @@ class _Reader:
             return self._parse(negated + column.missing)
         used = [column for child in syntax.walk(node) if (column := self._column(child))]
         spelled = [column for column in used if column.format]
-        compares = node.get("class") in ("COMPARISON", "BETWEEN")
+        compares = node.get("class") in ("COMPARISON", "BETWEEN") or node.get("type") in _LIST_TESTS
         changed = spelled + [column for column in used if column.floating and compares]
         if not changed or any(child.get("class") == "SUBQUERY" for child in syntax.walk(node)):
             return node

@@ -42,6 +42,8 @@ _EPOCH_DAYS = 10_957
 _EPOCH_MICROSECONDS = _EPOCH_DAYS * 86_400 * 10**6
 #: Any integer of this many digits fits in BIGINT.
 _INTEGER_DIGITS = 18
+#: Any decimal of this many digits comes back from a DOUBLE as it was written.
+_DOUBLE_DIGITS = 15
 
 
 def sent(field: Any, cell: str) -> str:
@@ -129,7 +131,7 @@ def _numeric_types(table: Table, pairs: Sequence[tuple[Column, Any]]) -> dict[Co
         ((whole_digits, fraction_digits, is_infinite),) = table.engine.run(query)
         digits = (whole_digits or 1) + (fraction_digits or 0)
         if is_infinite or digits > LONGEST_DECIMAL:
-            found[column] = "VARCHAR"
+            found[column] = "DOUBLE" if digits <= _DOUBLE_DIGITS else "VARCHAR"
         elif not fraction_digits and digits <= _INTEGER_DIGITS:
             found[column] = "BIGINT"
         else:
