@@ -131,6 +131,12 @@ def test_sqlite_gives_a_preview_only_the_rows_of_the_sample(tmp_path, step):
         assert list(table.sample.rows) == list(whole.sample.rows)
 
 
+def test_a_second_table_outside_a_query_is_refused(tmp_path, subtab):
+    path = write_sqlite(tmp_path / "a.db", "CREATE TABLE a (x); CREATE TABLE b (x)")
+    assert subtab(f"{path}:a", "--where", "x IN (FROM b)").fails(2, 'table "b"; use --sql')
+    assert subtab(f"{path}:a", f"{path}:b").fails(2, "must be the only source")
+
+
 def test_sqlite_does_not_list_the_storage_of_a_search_index(tmp_path, subtab):
     script = "CREATE TABLE a (x); CREATE TABLE f_old (x); CREATE VIRTUAL TABLE f USING fts5(x)"
     listed = subtab(write_sqlite(tmp_path / "a.db", script), "-f", "json").json["tables"]

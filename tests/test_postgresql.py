@@ -173,7 +173,7 @@ def test_a_large_table_is_searched_through_its_indexes(shop, subtab, monkeypatch
 
 def test_a_query_has_the_time_zone_that_it_has_in_psql(shop, subtab, monkeypatch):
     monkeypatch.setenv("PGTZ", "Asia/Tokyo")
-    query = "SELECT c10::date AS day, (c10 + '8 hours')::date AS \"later; --\" FROM odd LIMIT 1"
+    query = "SELECT c11::date AS day, (c11 + '8 hours')::date AS \"later; --\" FROM odd LIMIT 1"
     assert subtab("rows", shop, "--sql", query).out == "day,later; --\n2020-01-01,2020-01-02\n"
 
 

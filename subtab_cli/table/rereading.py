@@ -13,7 +13,7 @@ from subtab_cli.errors import InputError
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.scans.nesting import flattened, with_fields
-from subtab_cli.table.sources.databases.connecting import is_server, split_table
+from subtab_cli.table.sources.databases.connecting import is_server_or_table
 from subtab_cli.table.sources.files.paths import locate
 from subtab_cli.table.sources.read import read_source
 from subtab_cli.table.table import Table
@@ -48,7 +48,7 @@ def as_written(table: Table, data: Data, reading: Reading) -> Table | None:
 
     None for a frame, a query or a database, whose cells have no spelling.
     """
-    is_database = any(is_server(source) or split_table(source)[1] for source in _listed(data))
+    is_database = any(map(is_server_or_table, _listed(data)))
     if reading.get("sql") or not _listed(data) or is_database:
         return None
     for source in _listed(data):

@@ -36,10 +36,12 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
     refuse_foreign_options(reading, {"database"}, database.name)
     if sql := reading.get("sql"):
         return _query(database, sql, reading)
-    entry = database.choose(reading.get("table"))
+    entry, where = database.choose(reading.get("table")), reading.get("where") or ""
+    if where:
+        _refuse_other_table(database, where)
     if changes_types(reading):  # then values mean something else here than in the database
         return with_types(database.read(entry, Pushdown()), reading)
-    names, where = database.column_names(entry), reading.get("where") or ""
+    names = database.column_names(entry)
     columns = needed_columns(names, reading, f"{where} {mentions}")
     pushdown = Pushdown(columns, need=need, seed=reading.get("seed", 0))
     if where:
@@ -55,6 +57,14 @@ def read_database(database: Database, reading: Reading, need: Need, mentions: st
     left_out = tuple(name for name in names if name not in (pushdown.columns or names))
     # The size of the sample depends on the width, and must not depend on what was left out.
     return replace(table, width=len(names), left_out=left_out)
+
+
+def _refuse_other_table(database: Database, where: str) -> None:
+    """A condition runs after the database is closed, so it cannot look into its other tables."""
+    tree = syntax.parse_expression(database.engine, where, option("where"))
+    if other_relations(tree) and (found := _tables_in(tree, database.entries(), has_source=True)):
+        name = next(iter(found.values())).name
+        raise UsageError(f'{option("where")} cannot read the table "{name}"; use {option("sql")}')
 
 
 def _refuse_unknown_column(database: Database, entry: CatalogEntry, where: str) -> None:

@@ -15,7 +15,11 @@ from subtab_cli.table.sampling import spread
 from subtab_cli.table.sampling.need import Need
 from subtab_cli.table.sources.columnar.parquet import read_parquet
 from subtab_cli.table.sources.columnar.parquet_spread import with_source_numbers
-from subtab_cli.table.sources.databases.connecting import is_server, open_database, open_file
+from subtab_cli.table.sources.databases.connecting import (
+    is_server_or_table,
+    open_database,
+    open_file,
+)
 from subtab_cli.table.sources.files.archives import without_archives
 from subtab_cli.table.sources.files.joining import name_of_files
 from subtab_cli.table.sources.files.kinds import (
@@ -53,8 +57,8 @@ def source_name(data: Data) -> str:
 def database_of(engine: Engine, data: Data) -> "Database | None":
     """The database that `data` names, if that is all it names. The caller closes it."""
     sources = [] if data is None or _is_frame(data) else _sources(data)
-    if sources[1:] and any(map(is_server, sources)):
-        raise UsageError(f"a database server must be the only source, not {source_name(data)}")
+    if sources[1:] and any(map(is_server_or_table, sources)):
+        raise UsageError(f"a database must be the only source, not {source_name(data)}")
     return open_database(engine, sources[0]) if len(sources) == 1 else None
 
 

@@ -30,6 +30,11 @@ def is_server(source: Any) -> bool:
     return bool(scheme[1] or driver in _POSTGRESQL or find_spec(f"adbc_driver_{driver}"))
 
 
+def is_server_or_table(source: Any) -> bool:
+    """Whether a source is a server or a database's table, neither of which is a file's name."""
+    return is_server(source) or split_table(source)[1] is not None
+
+
 def split_table(source: Any) -> tuple[Any, str | None]:
     """A database's source without the `:TABLE` at its end, and that table.
 
