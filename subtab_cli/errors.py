@@ -55,7 +55,7 @@ def explained(error: Exception) -> tuple[str, int]:
     return f"internal error ({cause}); set SUBTAB_DEBUG=1 for a traceback", 4
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], quote: str = '"') -> str:
     """The end of a message that offers the nearest spelling, or nothing if none is near.
 
     >>> did_you_mean("agee", ["name", "Age"])
@@ -65,7 +65,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
     spelled = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(word.casefold(), spelled, n=1)
-    return f'; did you mean "{spelled[nearest[0]]}"?' if nearest else ""
+    return f"; did you mean {quote}{spelled[nearest[0]]}{quote}?" if nearest else ""
 
 
 def one_of(name: str, choices: Collection[str], noun: str) -> str:

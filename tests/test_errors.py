@@ -113,3 +113,13 @@ def test_text_without_quotes_and_a_row_that_is_filtered_out(subtab):
 @pytest.mark.parametrize("narrowing", [["--columns", "island,sex"], ["--exclude", "species"]])
 def test_a_column_that_was_left_out_is_not_said_to_be_absent(subtab, narrowing):
     assert subtab(PENGUINS, *narrowing, "--target", "species").fails(2, "species", "drops it")
+
+
+def test_the_gate_does_not_mask_the_file_that_it_suggests(subtab):
+    mistyped = str(PENGUINS).replace("penguins", "pengiuns")
+    assert subtab("check", mistyped).fails(3, f"did you mean {PENGUINS}?")
+
+
+def test_a_preview_of_no_rows_only_names_the_hidden_columns(subtab):
+    shown = subtab(FLIGHTS, "--where", "month = 13", "-l", "3").out
+    assert "tailnum" in shown and "no valid value" not in shown

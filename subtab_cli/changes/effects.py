@@ -59,7 +59,7 @@ def describe(sides: Sides, at: int, before: ValueDistribution, after: ValueDistr
 def segment_words(clauses: Sequence[Predicate]) -> str:
     """Conditions for a reader: as SQL where that is plain, and otherwise in words."""
     plain = (each.words if each.where.startswith(("(", "NOT")) else each.where for each in clauses)
-    return " and ".join(plain)
+    return " AND ".join(plain)
 
 
 def factor_words(factor: float, digits: int) -> str:

@@ -52,6 +52,8 @@ def _examined(result: SubTable) -> list[Entry]:
     idle = {each.column: each for each in result.idle}
     hidden = {*idle, *result.omitted}
     shapes = [shape for shape in result.shapes if shape.column.name in hidden]
+    if shapes and not result.total_rows:
+        return _by_type(shapes)
     sampled = result.sampled_rows < result.total_rows
 
     def single(shape: ColumnShape) -> Entry:
@@ -63,10 +65,14 @@ def _examined(result: SubTable) -> list[Entry]:
     found = [Entry(name, _group_facts(members)) for name, members in groups.items()]
     if len(found) + len(rest) <= _MOST_LISTED:
         return found + list(map(single, rest))
+    return found + _by_type(rest)
+
+
+def _by_type(shapes: list[ColumnShape]) -> list[Entry]:
     by_type = defaultdict(list)
-    for shape in rest:
+    for shape in shapes:
         by_type[type_name(shape.column)].append(shape.column.name)
-    return found + [
+    return [
         Entry(f"{len(names):,} more {type_}", [listing(names, _MOST_NAMES)], long=True)
         for type_, names in by_type.items()
     ]

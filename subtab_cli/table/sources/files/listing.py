@@ -164,7 +164,9 @@ def _missing(store: Store, path: Path) -> InputError:
     with suppress(OSError):
         if not glob.has_magic(str(path)):
             near = [store.name(path.parent / own) for own in store.children(path.parent)]
-    return InputError(f"cannot read {name}: no such file{did_you_mean(name, near)}")
+    # File names stand without quotes, since `check` masks quoted text as a cell's value.
+    hint = did_you_mean(name, near, quote="")
+    return InputError(f"cannot read {name}: no such file{hint}")
 
 
 def _is_bookkeeping(path: Path) -> bool:
