@@ -84,8 +84,15 @@ def test_leaving_during_a_scan_restores_the_terminal(terminal, leave, code):
     assert ending(child) == (code, "")
 
 
-def test_a_terminal_that_closes_ends_the_explorer(terminal):
+def test_it_is_drawn_again_after_a_suspension_and_ends_when_the_terminal_closes(terminal):
     child = terminal(f"exec {EXPLORE} {PENGUINS}")
+    child.expect_exact("findings.")  # after that, nothing is drawn unasked
+    child.sendcontrol("z")
+    child.expect_exact(LEAVE_SCREEN)
+    os.waitpid(child.pid, os.WUNTRACED)
+    child.kill(signal.SIGCONT)
+    child.expect_exact(ENTER_SCREEN)
+    child.expect_exact(DRAWN)
     child.ptyproc.fileobj.close()
     while child.isalive():
         time.sleep(0.05)

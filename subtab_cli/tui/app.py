@@ -105,6 +105,8 @@ class Explorer(App[str]):
     def on_mount(self) -> None:
         session, source = self.session, self.session.source
         self.worker.start()
+        # After Ctrl-Z and `fg` the screen is blank, though no line has changed.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
         self.set_interval(_TICK, lambda: self.call_later(self._tick))
         if not source.is_read:
             session.run("Reading all rows", source.read, lambda _: None)

@@ -1,10 +1,12 @@
 """The map of segments, and the tour that goes on from it."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from subtab_cli.api.explorer.script import Call
+from subtab_cli.errors import UsageError
 from subtab_cli.options.summarize import DISTRIB, FACET, NEIGHBORS, SUPERSET
 from subtab_cli.render.explorer.entry import ListEntry
 from subtab_cli.tui.question import Question
@@ -67,8 +69,9 @@ class MapQuestion(Question["Touring"]):
         return f"Suggested, with n: {action_words(action)}" if action else ""
 
     def _apply(self, operator: str, attribute: str | None = None) -> None:
+        step = partial(self.answer.step, self.cursor + 1, operator, attribute)
         if self.current:
-            self.advance(partial(self.answer.step, self.cursor + 1, operator, attribute))
+            self.advance(partial(_in_the_footers_words, step))
 
     def _ask_column(self) -> None:
         names, split = self.answer.tour.attributes, partial(self._apply, FACET)
@@ -78,3 +81,12 @@ class MapQuestion(Question["Touring"]):
         self.session.withdraw()
         if self.answer.before is not None:
             self.show(self.answer.before)
+
+
+def _in_the_footers_words(step: Callable[[], "Touring"]) -> "Touring":
+    """Take a step. Its error calls the operators what the keys call them."""
+    try:
+        return step()
+    except UsageError as error:
+        message = re.sub("|".join(_OPERATORS), lambda name: _OPERATORS[name[0]][1], str(error))
+        raise UsageError(message) from error
