@@ -1,15 +1,26 @@
-"""A database server, through its ADBC driver. Only standard SQL is sent to it."""
+"""A database server, through its ADBC driver. Only standard SQL is sent to it.
+
+ADBC's DB-API is not used, since it imports pandas, which takes longer than most queries.
+"""
 
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 import pyarrow
-from adbc_driver_manager import Error, NotSupportedError, dbapi
+from adbc_driver_manager import (
+    AdbcConnection,
+    AdbcDatabase,
+    AdbcInfoCode,
+    AdbcStatement,
+    Error,
+    GetObjectsDepth,
+    NotSupportedError,
+)
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import working
@@ -36,26 +47,27 @@ class Server(Database):
         """`url` is what the user typed, and `uri` what the `driver` is given."""
         super().__init__(engine, redact_url(url))
         self._secrets, self._is_cancelled = _secrets(url, self.name), False
-        with self._translating(f"cannot connect to {self.name}"):
-            self._connection = self._connect(driver, uri)
+        with self._translating(f"cannot connect to {self.name}"), ExitStack() as stack:
+            database = stack.enter_context(_database(driver, uri))
+            self._connection = stack.enter_context(AdbcConnection(database))
+            self._begin()
+            self._stack = stack.pop_all()
 
-    def _connect(self, driver: str, uri: str) -> Any:
-        # A driver is a Python package, or else a library that ADBC finds by its manifest.
-        if find_spec(package := f"adbc_driver_{driver}"):
-            connection = import_module(f"{package}.dbapi").connect(uri)
-        else:
-            connection = dbapi.connect(driver, uri)
+    def _begin(self) -> None:
+        with suppress(NotSupportedError):
+            self._connection.set_autocommit(False)
         with suppress(Error):  # many drivers lack this option
-            connection.adbc_connection.set_options(**{"adbc.connection.readonly": "true"})
-        return connection
+            self._connection.set_options(**{"adbc.connection.readonly": "true"})
 
     def close(self) -> None:
         with suppress(Error):  # the connection may be lost already
-            self._connection.close()
+            self._stack.close()
 
     def entries(self) -> list[CatalogEntry]:
         with self._translating():
-            catalogs = self._connection.adbc_get_objects(depth="tables").read_all().to_pylist()
+            catalogs = pyarrow.table(
+                self._connection.get_objects(GetObjectsDepth.TABLES)
+            ).to_pylist()
         found = [
             ((catalog["catalog_name"], schema["db_schema_name"], table["table_name"]), table)
             for catalog in catalogs
@@ -103,7 +115,8 @@ class Server(Database):
     def _spelled(self, *path: str) -> str:
         vendor = ""
         with suppress(NotSupportedError):
-            vendor = self._connection.adbc_get_info().get("vendor_name", "")
+            info = pyarrow.table(self._connection.get_info([AdbcInfoCode.VENDOR_NAME]))
+            vendor = str(info["info_value"].to_pylist())
         if _BACKTICKS.search(vendor):
             return ".".join(f"`{name.replace('`', '``')}`" for name in path)
         return ".".join(map(quoted, path))
@@ -120,24 +133,33 @@ class Server(Database):
     def _result(self, query: str, **options: str) -> Iterator[Any]:
         """A stream of a query's rows. The `options` are the driver's own, for a statement."""
         with (
-            self._translating(),
-            self._connection.cursor(adbc_stmt_kwargs=options) as cursor,
-            working(f"reading {self.name}", cancel=lambda: self._cancel(cursor)),
+            self._statement(query, **options) as statement,
+            working(f"reading {self.name}", cancel=lambda: self._cancel(statement)),
             ThreadPoolExecutor(1) as pool,
         ):
-            # On the main thread, the driver would catch Ctrl-C and report a failed query.
-            running = pool.submit(cursor.execute, query)
+            # The main thread must be free to notice Ctrl-C.
+            running = pool.submit(statement.execute_query)
             try:
-                running.result()
+                stream, _ = running.result()
             finally:
                 if not running.done():
-                    self._cancel(cursor)
-            yield cursor.fetch_record_batch()
+                    self._cancel(statement)
+            with pyarrow.RecordBatchReader.from_stream(stream) as reader:
+                yield reader
 
-    def _cancel(self, cursor: Any) -> None:
+    @contextmanager
+    def _statement(self, sql: str, **options: str) -> Iterator[AdbcStatement]:
+        with self._translating(), AdbcStatement(self._connection) as statement:
+            statement.set_options(**options)
+            statement.set_sql_query(sql)
+            with suppress(NotSupportedError):
+                statement.prepare()
+            yield statement
+
+    def _cancel(self, statement: AdbcStatement) -> None:
         self._is_cancelled = True
         with suppress(Error):  # the query may have ended, or the driver may be unable to
-            cursor.adbc_cancel()
+            statement.cancel()
 
     @contextmanager
     def _translating(self, failure: str | None = None) -> Iterator[None]:
@@ -158,6 +180,13 @@ class Server(Database):
     def _reason(self, error: Exception) -> str:
         """The first line of a driver's message, without its status code."""
         return re.sub(r"^[A-Z_]+: (\[[\w ]+\] )?", "", str(error).strip().partition("\n")[0])
+
+
+def _database(driver: str, uri: str) -> AdbcDatabase:
+    """A driver is a Python package, or else a library that ADBC finds by its manifest."""
+    if find_spec(package := f"adbc_driver_{driver}"):
+        return import_module(package).connect(uri)
+    return AdbcDatabase(driver=driver, uri=uri)
 
 
 def _secrets(url: str, shown: str) -> list[str]:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from adbc_driver_postgresql import StatementOptions, dbapi
+import pyarrow
+from adbc_driver_postgresql import StatementOptions
 
 from subtab_cli.errors import InputError, UsageError
 from subtab_cli.notes import note
@@ -69,10 +70,9 @@ class PostgreSQL(Server):
     def __init__(self, engine: Engine, url: str) -> None:
         super().__init__(engine, url, "postgresql", _uri(url))
         self._fields = cache(self._describe)
-        self._execute(_BEGIN)
 
-    def _connect(self, driver: str, uri: str) -> Any:
-        return dbapi.connect(uri, autocommit=True)
+    def _begin(self) -> None:
+        self._execute(_BEGIN)
 
     def entries(self) -> list[CatalogEntry]:
         return [
@@ -170,8 +170,8 @@ class PostgreSQL(Server):
 
     def _describe(self, query: str) -> list[Any]:
         """The Arrow fields of a query's result. The query is not run."""
-        with self._translating(), self._connection.cursor() as cursor:
-            return list(cursor.adbc_execute_schema(query))
+        with self._statement(query) as statement:
+            return list(pyarrow.schema(statement.execute_schema()))
 
     def _estimate(self, rows: str) -> int:
         """The planner's estimate of the number of rows, which covers partitions too."""
@@ -180,9 +180,9 @@ class PostgreSQL(Server):
         return int(json.loads(plan)[0]["Plan"]["Plan Rows"])
 
     def _execute(self, statements: str) -> None:
-        with self._translating(), self._connection.cursor() as cursor:
-            for statement in statements.split(";"):
-                cursor.executescript(statement)
+        for sql in statements.split(";"):
+            with self._statement(sql) as statement:
+                statement.execute_update()
 
     def _spelled(self, *path: str) -> str:
         return ".".join(map(quoted, path))
