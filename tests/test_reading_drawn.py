@@ -250,6 +250,11 @@ def test_a_sentence_above_aligned_names_is_a_title(read):
     assert read(text)[0][0][:4] == ["Proto", "Recv-Q", "Send-Q", "Local Address"]
 
 
+def test_minutes_and_seconds_are_no_time_of_day(read):
+    text = "PID  START   TIME\n  1  04:18   0:07\n 20  10:00   3:15\n"
+    assert read(text)[0][1] == [1, "04:18:00", "0:07"]
+
+
 def test_one_blank_line_may_part_two_rows_of_several_lines(read):
     text = "id  note\n--  ----\n1   ab\n    cd\n\n2   ef\n"
     assert read(text)[0] == [["id", "note"], [1, "ab\ncd"], [2, "ef"]]

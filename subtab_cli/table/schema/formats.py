@@ -215,6 +215,8 @@ PLAIN_NUMBER = Format(
     "numbers", "DOUBLE", _NUMBER, exact_double("{}"), "point", usual=True, canonical=True
 )
 
+_TIME = _usual("ISO times", "TIME", r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?")
+
 #: The formats that type inference tries, with the narrowest type first.
 FORMATS = (
     _usual("true or false", "BOOLEAN", "(?i:true|false)", "trim({}, ' \t')"),
@@ -229,7 +231,7 @@ FORMATS = (
     *_grouped_numbers("point"),
     *_grouped_numbers("comma"),
     _usual("ISO dates", "DATE", _DAY),
-    _usual("ISO times", "TIME", r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"),
+    _TIME,
     _usual("ISO timestamps", "TIMESTAMP", f"{_DAY}(?:[T ]{_CLOCK})?"),
     _usual("ISO timestamps", "TIMESTAMP_NS", rf"{_DAY}[T ]\d\d:\d\d:\d\d(?:\.\d{{1,9}})?"),
     _usual(
@@ -248,6 +250,13 @@ FORMATS = (
     # These are not exact: a plus sign may be part of a code such as +44, and digits may be lost.
     replace(_usual("integers", "BIGINT", rf"-?{_WHOLE}|\+(?:0|[1-9]\d{{0,5}})"), exact=False),
     replace(PLAIN_NUMBER, parse=_cast("DOUBLE"), exact=False),
+)
+
+#: Those for a table that a program drew. It pads the hour of a clock, so 0:07 is a span of time,
+#: such as the seven seconds that `ps` means by it.
+DRAWN_FORMATS = tuple(
+    replace(own, pattern=own.pattern.replace("[01]?", "[01]")) if own is _TIME else own
+    for own in FORMATS
 )
 
 #: More formats for a column whose type the user gave. They may drop leading zeros or round.

@@ -66,6 +66,8 @@ class Layout:
     keyed: bool = False
     #: Whether cells hold escapes such as \n and \t, as PostgreSQL and MySQL write them.
     escapes: bool = False
+    #: Whether the file is a copy of a table that a program drew.
+    drawn: bool = False
     #: Whether cells are written as ="00123", which keeps a spreadsheet from changing them.
     formulas: bool = False
     #: The positions of the columns of numbers or dates, while a second table may yet be found.

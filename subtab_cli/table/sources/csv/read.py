@@ -11,7 +11,7 @@ from subtab_cli.options.reading import Reading
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.schema.formats import FORMATS, Style
+from subtab_cli.table.schema.formats import DRAWN_FORMATS, FORMATS, Style
 from subtab_cli.table.schema.tags import has_tag
 from subtab_cli.table.sources.casting.storing import plan, store, store_sample, without_nulls
 from subtab_cli.table.sources.csv.dialect import Layout
@@ -101,8 +101,9 @@ def prepare_file(
     """Decode and repair a file. `before` is the number of rows in the source's earlier files."""
     if layout is None:
         file = as_utf8(engine, file, reading.get("encoding"))
-        file, reading, plain = drawn_as_csv(engine, file, reading)
-        layout = plain_layout(file) if plain else find_layout(file, reading, from_sheet=from_sheet)
+        copy, reading, plain = drawn_as_csv(engine, file, reading)
+        layout = plain_layout(copy) if plain else find_layout(copy, reading, from_sheet=from_sheet)
+        file, layout = copy, replace(layout, drawn=copy is not file)
     part = make_well_formed(engine, file, layout, candidates, before)
     part.report()
     return part
@@ -137,11 +138,12 @@ def typed(
         # A small sample is enough, since a wrong guess is caught and only costs a second pass.
         size = min(size, max(_MIN_GUESS_ROWS, raw.size // _GUESS_ONE_IN))
     sample = sampled(size) if raw.size > size else None
+    formats = DRAWN_FORMATS if all(part.layout.drawn for part in parts) else FORMATS
 
     def convert(text: Table, sample: str | None, styles: tuple[Style, ...]) -> Table:
         drawn = without_nulls(text.with_source(sample), reading) if sample else None
         text = without_nulls(text, reading)
-        type_plan = plan(text, reading, dict.fromkeys(text.names, FORMATS), styles, tagged)
+        type_plan = plan(text, reading, dict.fromkeys(text.names, formats), styles, tagged)
         if drawn is not None and sample_only:
             return replace(store_sample(text, type_plan, drawn), sample_only=True)
         with working(f"typing {raw.name}"):
