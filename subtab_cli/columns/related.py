@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from subtab_cli.arrays import Floats, Ints
+from subtab_cli.arrays import Flags, Floats, Ints
 from subtab_cli.columns.echoes import centred_ranks, overlapping_correlations
 from subtab_cli.stats.dependencies import FEWEST_PAIRS, agreement_by_key
 from subtab_cli.table.sampling.encoded import FEW_VALUES, EncodedColumn
@@ -22,6 +22,11 @@ _OF_HIGHEST, _LEAST_CORRELATION = 0.97, 0.4
 #: This many rows of the sample estimate such strong relations closely enough. Wide tables get
 #: fewer, down to the first number, so that all pairs of columns take `_WORK` steps.
 _FEWEST_ROWS, _MOST_ROWS, _WORK = 300, 2000, 40_000_000
+#: A column is compared only if it differs from its median in this many of those rows. Two columns
+#: that are constant there would seem to agree perfectly.
+_FEWEST_DIFFERING = 5
+#: Two flags exclude each other only if chance would have set both in this many rows.
+_EXPECTED_TOGETHER = 8
 #: A category needs this many rows for each value on average. A name would explain any column.
 _ROWS_PER_VALUE = 10
 
@@ -30,7 +35,7 @@ def relations(cells: Sequence[EncodedColumn]) -> Floats:
     """For each two columns of a sample, how closely they go together, from 0 to 1.
 
     It is the rank correlation, or the correlation ratio where a category explains enough. It is 1
-    where a threshold on one column gives the other.
+    where a threshold on one column gives the other, and among the flags of a one-hot encoding.
     """
     size = len(cells[0].codes)
     most = int(np.clip(_WORK // len(cells) ** 2, _FEWEST_ROWS, _MOST_ROWS))
@@ -40,6 +45,10 @@ def relations(cells: Sequence[EncodedColumn]) -> Floats:
     few = [at for at, own in enumerate(cells) if not own.ordered or len(own.values) <= FEW_VALUES]
     keys = [at for at in few if _ROWS_PER_VALUE * len(cells[at].values) <= cells[at].counts.sum()]
     ranks = centred_ranks([cells[at] for at in ranked], rows)
+    for own in ranks:
+        known = own[np.isfinite(own)]
+        if len(known) and np.count_nonzero(known != np.median(known)) < _FEWEST_DIFFERING:
+            own[:] = np.nan
     found, explained = np.zeros((2, len(cells), len(cells)))
     found[np.ix_(ranked, ranked)] = _closeness(ranks)
     if keys:
@@ -47,7 +56,24 @@ def relations(cells: Sequence[EncodedColumn]) -> Floats:
         explained[np.ix_(keys, ordered)] = list(_variance_explained(codes.T, ranks[: len(ordered)]))
         explained[np.ix_(keys, keys)] = np.maximum(explained[np.ix_(keys, keys)], _kappas(codes))
     found = np.maximum(found, np.sqrt(explained.clip(0) * (explained >= _EXPLAINED)))
+    found = np.maximum(found, _one_hot_pairs(cells))
     return np.maximum(found, found.T)
+
+
+def _one_hot_pairs(cells: Sequence[EncodedColumn]) -> Floats:
+    """1 for two flags in a run of adjacent ones of which no row has two set, unless by chance."""
+    found, run = np.zeros((len(cells), len(cells))), dict[int, Flags]()
+    for at, own in enumerate(cells):
+        if len(own.values) != 2:
+            run = {}
+            continue
+        is_set = own.codes == 1
+        if any((is_set & other).any() for other in run.values()):
+            run = {}
+        for earlier, other in run.items():
+            found[earlier, at] = is_set.sum() * other.mean() >= _EXPECTED_TOGETHER
+        run[at] = is_set
+    return found
 
 
 def _closeness(ranks: Floats) -> Floats:
