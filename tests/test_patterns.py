@@ -233,7 +233,8 @@ def test_a_ranking_at_the_prompt_survives_an_interrupt(tmp_path):
     arguments = [*COMMAND[1:], "patterns", str(PENGUINS), "--state", str(state)]
     child = pexpect.spawn(COMMAND[0], arguments, timeout=120)
     talk = [("2 2", "twice"), ("1", "Round 2"), ("undo", "Round 1"), ("rows 9", "from 1 to 5")]
-    talk += [("rows 1", "bill_length_mm"), ("3 1", "Round 2"), ("learned", "1 ranking")]
+    talk += [("rows 1", "bill_length_mm"), ("3 1 dislike 4", "Round 2")]
+    talk += [("learned", "1 ranking")]
     for line, reply in talk:
         child.expect("patterns> ")
         child.sendline(line)
@@ -241,7 +242,9 @@ def test_a_ranking_at_the_prompt_survives_an_interrupt(tmp_path):
     child.expect("patterns> ")
     child.sendintr()
     child.expect(pexpect.EOF)
-    assert [each["rank"] for each in json.loads(state.read_text())["rounds"]] == [[3, 1], []]
+    rounds = json.loads(state.read_text())["rounds"]
+    assert [each["rank"] for each in rounds] == [[3, 1], []]
+    assert rounds[0]["disliked"] == [4]
 
 
 @pytest.mark.parametrize("command", ["patterns", "summarize"])

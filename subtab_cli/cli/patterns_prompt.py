@@ -16,6 +16,7 @@ _HINT = "Order them, best first, such as 3 1 2; the rest count as worse. ? for h
 _HELP = """
 3 1 2 5 4   order this round, best first, and get the next
 3 1         name only the best; the others count as worse
+dislike 4 5 name only the worst; 3 1 dislike 4 names both
 skip        get other patterns without ranking these
 rows N      preview a pattern's rows
 where N     print the --where that selects them
@@ -89,8 +90,10 @@ def _execute(session: PatternSession, line: str) -> View | None:
         case "save", name if name:
             session.save_to(Path(name).expanduser())
             print("Saved. Each further round is saved there too.")
-        case _ if word[0].isdigit():
-            return RoundView(session.rank(whole_numbers(line, "a ranking")))
+        case _ if word[0].isdigit() or word.lower() == "dislike":
+            best, _, worst = line.lower().partition("dislike")
+            positions = whole_numbers(best, "a ranking"), whole_numbers(worst, "dislike")
+            return RoundView(session.rank(*positions))
         case _:
             raise UsageError(f'cannot follow "{line}"; give an order such as 3 1 2, or ? for help')
     return None

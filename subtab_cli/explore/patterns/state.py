@@ -58,16 +58,16 @@ SESSIONS = Resumable(STATE, PatternOptions, _normalise, ("bins",))
 def state_body(
     fingerprint: str, settings: PatternSettings, dataset: Dataset, history: Sequence[RoundRecord]
 ) -> dict[str, Any]:
-    rounds = [
-        _SavedRound(
-            patterns=list(map(dataset.spell, record.shown)),
-            rank=list(record.rank),
-            disliked=list(record.disliked),
-        )
-        for record in history
-    ]
+    rounds = [_saved_round(record, dataset) for record in history]
     head = {"fingerprint": fingerprint, "settings": settings}
     return {**head, "min_count": dataset.least, "rounds": rounds}
+
+
+def _saved_round(record: RoundRecord, dataset: Dataset) -> _SavedRound:
+    saved = _SavedRound(patterns=list(map(dataset.spell, record.shown)), rank=list(record.rank))
+    if record.disliked:
+        saved["disliked"] = list(record.disliked)
+    return saved
 
 
 def restore_history(saved: SavedState[PatternState], dataset: Dataset) -> list[RoundRecord]:
