@@ -41,7 +41,8 @@ REPEAT_PENALTY = 0.05
 PAIRS = 0.4
 #: Among concise patterns, those that are worth reading gain up to this many times the early bonus,
 WORTH_BONUS = 2.0
-#: and those with two columns that go together lose this much in every round.
+#: and those with two columns that go together lose this much, divided by the number of rankings,
+#: so that a user who likes them gets them.
 ONE_SUBJECT_PENALTY = 0.3
 #: How often patterns that pass only in the sample are replaced before giving up.
 _TRIES = 12
@@ -142,7 +143,8 @@ class Bayes:
             if self._concise:
                 worth = self._opening.worth(patterns) / typical_worth
                 bonus += WORTH_BONUS * early * np.tanh(worth)
-                bonus -= ONE_SUBJECT_PENALTY * self._dataset.repeat_a_subject(patterns.sets)
+                penalty = ONE_SUBJECT_PENALTY / max(len(rankings), 1)
+                bonus -= penalty * self._dataset.repeat_a_subject(patterns.sets)
             return interest.expected(features) + bonus
 
         return acquisition
