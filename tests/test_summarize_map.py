@@ -139,7 +139,7 @@ def space():
         ((0, 1, 2, 3), "x is not missing", "x IS NOT NULL"),
         ((5, 6), "c = p or q", "c IN ('p', 'q')"),
         ((5, 6, 7, 9), "c is not s", "c IS NOT NULL AND NOT (c = 's')"),
-        ((5, 9, 10), "c is not q, r or s, or missing", None),
+        ((5, 9, 10), "c is not q, r or s (or is missing)", None),
         ((12, 13, 14), "n >= 2", "n IN (2, 3, 4)"),
     ],
 )

@@ -24,6 +24,8 @@ _REDUNDANT_WEIGHT = 0.01
 #: The weight of a column's distance from the nearest segment, beside that from the baseline. With
 #: more, the columns that mark a whole branch of the map went unmentioned.
 _TELLING_APART = 0.4
+#: A contrast names the bin that gains most, unless another loses over this many times as much.
+_LOSS_RATIO = 2.5
 #: A mean rank this many standard deviations from the table's is called low or high.
 _LEAN_DEVIATIONS = 0.25
 #: Low, middle and high need at least this many ordered bins.
@@ -96,7 +98,10 @@ class Contraster:
         items, own = self.space.items, self.space.items.within(column)
         counts, ranked = histogram[own], items.ranked[own]
         shares, overall = counts / counts.sum(), base[own] / base[own].sum()
-        top = int(((shares - overall) * items.contrasting[own]).argmax())
+        changes = (shares - overall) * items.contrasting[own]
+        top = int(changes.argmax())
+        if -changes.min() > _LOSS_RATIO * changes[top]:
+            top = int(changes.argmin())
         (named,) = unions_of(items, (own[top],))
         gain = named.column, named.label, named.words, float(shares[top]), float(overall[top])
         if not ranked[top] or ranked.sum() < _LEAN_BINS or column in self.space.codes:

@@ -12,12 +12,12 @@ Lean = Literal["low", "middle", "high"]
 class ColumnContrast:
     """A column in which a segment differs from the whole table, or from the segment that was split.
 
-    `bin` is the bin whose share rises most, and `words` has it with its column. It holds `share` of
-    the segment and `overall` of the other.
+    `bin` is the bin whose share rises most, unless another's falls far more. `words` has it with
+    its column. It holds `share` of the segment and `overall` of the other.
 
     For an ordered column, `lifts` has the smoothed ratio of those shares for each bin from low to
     high, and `lean` says where the segment's values lie. They are empty and None if the column is
-    categorical, if its missing cells rise most, or if no one word fits the lifts.
+    categorical, if its missing cells are that bin, or if no one word fits the lifts.
     `medians` has the segment's median and the other's, as text, if they bear out the lean.
     """
 

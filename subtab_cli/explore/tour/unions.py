@@ -48,7 +48,9 @@ def _union(items: ItemIndex, column: int, own: Description) -> BinUnion:
     ):
         if not ranked and (valued := [item for item in rest if items.valued[item]]):
             # As in SQL, `is not x` says nothing of missing cells, so it names them if it has them.
-            loose = "".join(f", or {items.label(item)}" for item in own if not items.valued[item])
+            loose = "".join(
+                f" (or is {items.label(item)})" for item in own if not items.valued[item]
+            )
             lacking = _either(list(map(items.label, valued))) + loose
         return BinUnion(name, f"not {lacking}", f"{subject} is not {lacking}", predicate)
     label = _either(list(map(items.label, own)))
