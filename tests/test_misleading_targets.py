@@ -91,3 +91,72 @@ def test_a_flag_that_a_threshold_defines_goes_with_its_column(parquet):
         "hash(i, 1) % 9 AS other FROM range(1000) r(i)"
     )
     assert [group.names for group in subtab_cli.rules(path).groups] == [("age", "senior")]
+
+
+def test_rules_and_patterns_avoid_a_column_that_restates_the_target(jobs, caplog):
+    rules = subtab_cli.rules(jobs, target="works")
+    assert {item.column for rule in rules for item in rule.premise} == {"kids"}
+    first = subtab_cli.patterns(jobs, target="works").round().patterns[0]
+    assert [item.column for item in first.items] == ["kids"]
+    assert caplog.text.count("set aside for restating the target: hours") == 2
+    assert "hours" in str(subtab_cli.rules(jobs, target="works", all=True))
+    assert "hours" in str(subtab_cli.rules(jobs, target="works", exclude="kids"))
+
+
+def test_a_targets_gaps_take_one_rule_and_steer_no_round(parquet):
+    path = parquet(
+        "SELECT i % 5 AS site, hash(i) % 2 AS fled, "
+        "if(site = 0, hash(i, 1) % 10 < 3 + 4 * fled, NULL) AS hurt FROM range(2000) r(i)"
+    )
+
+    def about_gaps(target):
+        return sum(r.conclusion[0].is_gap for r in subtab_cli.rules(path, target=target))
+
+    assert about_gaps("hurt") == 1 < about_gaps("hurt=missing")
+    first = subtab_cli.patterns(path, target="hurt").round().patterns[0]
+    assert [item.column for item in first.items] == ["fled"]
+
+
+def test_a_first_round_does_not_follow_a_pattern_with_its_opposite(parquet):
+    path = parquet(
+        "SELECT i % 2 AS kids, hash(i) % 3 AS town, "
+        "hash(i, 1) % 100 < 10 + 60 * kids + 15 * (town = 0)::INT AS works FROM range(2000) r(i)"
+    )
+    shown = subtab_cli.patterns(path, target="works", k=2).round().patterns
+    assert {item.column for pattern in shown for item in pattern.items} == {"kids", "town"}
+
+
+def test_a_rule_within_a_surer_one_is_left_out(parquet):
+    path = parquet(
+        "SELECT i % 10 < 4 AS electric, if(i % 10 = 0, 'Volt', 'make ' || hash(i) % 3) AS make, "
+        "if(electric OR hash(i, 1) % 4 = 0, 'low', 'high') AS cost FROM range(2000) r(i)"
+    )
+    assert [*map(str, subtab_cli.rules(path, target="cost=low"))] == [
+        "electric = true → cost = low"
+    ]
+
+
+def test_columns_that_are_almost_constant_do_not_go_together(parquet):
+    path = parquet(
+        "SELECT (i = 5)::INT AS a, (i = 6)::INT AS b, (i = 7)::INT AS c, (i = 8)::INT AS d "
+        "FROM range(9000) r(i)"
+    )
+    assert not subtab_cli.rules(path).groups
+
+
+def test_a_tour_refuses_the_gaps_of_a_column_that_has_none(jobs):
+    with pytest.raises(subtab_cli.UsageError, match='"kids" is never missing'):
+        subtab_cli.summarize(jobs, target="kids=missing")
+
+
+def test_the_flags_of_a_one_hot_encoding_are_one_group(parquet):
+    flags = ", ".join(f"(i % 4 = {at})::INT AS q{at}" for at in range(3))
+    found = subtab_cli.rules(parquet(f"SELECT {flags}, hash(i) % 2 AS coin FROM range(400) r(i)"))
+    assert [group.names for group in found.groups] == [("q0", "q1", "q2")]
+
+
+def test_a_moderate_rise_in_a_rare_target_is_a_rule(parquet):
+    path = parquet(
+        "SELECT i % 5 = 0 AS smokes, hash(i) % 100 < if(smokes, 13, 8) AS ill FROM range(9000) r(i)"
+    )
+    assert [*map(str, subtab_cli.rules(path, target="ill=true"))] == ["smokes = true → ill = true"]

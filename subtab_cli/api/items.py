@@ -1,5 +1,7 @@
 """From a table to its items, with the exact rows of each: bins, flags or basket lines."""
 
+from dataclasses import replace
+
 from subtab_cli.api.binning import bins_for
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError
@@ -10,6 +12,7 @@ from subtab_cli.mining.items import Thresholds
 from subtab_cli.mining.transactions import basket_columns, basket_items, binned_items, parse_targets
 from subtab_cli.options.reading import Texts, listed
 from subtab_cli.options.shared import BIN_COUNT, MIN_SUPPORT
+from subtab_cli.segments.restating import restating_column
 from subtab_cli.spelling import option
 from subtab_cli.table.table import Table
 
@@ -40,6 +43,22 @@ def items_for(
             f"leave out {option('flags')} and {option('bins')}"
         )
     return basket_items(table, basket, thresholds, targets)
+
+
+def with_restating(table: Table, catalog: Catalog) -> Catalog:
+    """The catalog with its columns that give a target away, unless it has no others."""
+    count = int(catalog.is_target.sum())
+    targets = {item.column for item in catalog.names[:count] if not item.is_gap}
+    others = {item.column for item in catalog.names[count:]}
+    if catalog.unit != "row" or not targets:
+        return catalog
+    table, names = table.with_inferred_types(), [name for name in table.names if name in others]
+    found = {
+        name for at in map(table.position, targets) for name in restating_column(table, at, names)
+    }
+    if found == others:
+        return catalog
+    return replace(catalog, restating=tuple(name for name in names if name in found))
 
 
 def writer_for(table: Table, where: str | None, basket: Texts) -> ConditionWriter:

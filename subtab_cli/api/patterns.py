@@ -6,7 +6,7 @@ from functools import partial
 from typing import Unpack
 
 from subtab_cli import files
-from subtab_cli.api.items import items_for, writer_for
+from subtab_cli.api.items import items_for, with_restating, writer_for
 from subtab_cli.api.stored import open_binned
 from subtab_cli.artifacts import Stored
 from subtab_cli.errors import UsageError
@@ -31,6 +31,7 @@ from subtab_cli.options.patterns import (
 )
 from subtab_cli.options.reading import Data, Reading
 from subtab_cli.options.shared import State
+from subtab_cli.segments.restating import note_set_aside
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import And
 from subtab_cli.table.scans.baskets import Baskets
@@ -119,6 +120,9 @@ def session_on_table(
             files.refuse_input(path)
         verified = saved is None or fingerprint.check(saved.name, dict(saved.document))
         catalog = _catalog(table, settings, bins, rarest)
+        if steered and settings["method"] != "letsip":
+            catalog = with_restating(table, catalog)
+            note_set_aside(() if saved else catalog.restating)
         least = max(1, saved.document["min_count"]) if saved else _min_count(catalog, settings)
         dataset = Dataset(catalog, least, settings["seed"], _max_length(settings))
         history = restore_history(saved, dataset) if saved else []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from subtab_cli.api.items import items_for, writer_for
+from subtab_cli.api.items import items_for, with_restating, writer_for
 from subtab_cli.api.stored import open_binned
 from subtab_cli.errors import UsageError
 from subtab_cli.mining.results import Itemsets, Rule, RuleCount, RuleRows, Rules, condition
@@ -15,6 +15,7 @@ from subtab_cli.options.declare import only, public, with_defaults
 from subtab_cli.options.reading import Data, Texts, listed
 from subtab_cli.options.rules import ItemsetKind, RuleSearchOptions, RulesOptions
 from subtab_cli.options.shared import ItemOptions
+from subtab_cli.segments.restating import note_set_aside
 from subtab_cli.spelling import option
 from subtab_cli.table.predicates import And, Not, Raw
 from subtab_cli.table.sampling.encoded import MISSING
@@ -68,10 +69,9 @@ def rules(data: Data, **options: Unpack[RulesOptions]) -> Rules | Itemsets | Rul
     kind, count = options["itemsets"], options["count"]
     _check_lengths(options, kind)
     with open_binned(data, options) as table:
-        search = _search(table, options)
         if count:
-            return search.count(kind)
-        return search.itemsets(kind) if kind else search.rules()
+            return _search(table, options).count(kind)
+        return _search(table, options).itemsets(kind) if kind else _rules(table, options)
 
 
 @public
@@ -116,7 +116,7 @@ def streamed_rule_rows(
             rows = _rows(table, rule, breaks, basket)
             given = rows.size + _rows(table, rule, not breaks, basket).size
         else:
-            rule = _numbered_rule(_search(table, options).rules(), rule)
+            rule = _numbered_rule(_rules(table, options), rule)
             rows, given = _rows(table, rule, breaks, basket), rule.given
         exported, everything = rows if basket else _with_row_numbers(rows), None
         if write is not None:
@@ -143,8 +143,19 @@ def _check_lengths(options: RuleSearchOptions, itemsets: ItemsetKind | None) -> 
         raise UsageError(f"a rule has at least two items; raise {option('max_length')}")
 
 
-def _search(table: Table, options: RuleSearchOptions) -> RuleSearch:
+def _rules(table: Table, options: RuleSearchOptions) -> Rules:
+    search = _search(table, options, selective=not options["all"])
+    found = search.rules()
+    if restating := search.catalog.restating:
+        used = {item.column for rule in found for item in rule.premise}
+        note_set_aside([name for name in restating if name not in used])
+    return found
+
+
+def _search(table: Table, options: RuleSearchOptions, selective: bool = False) -> RuleSearch:
+    """A `selective` search knows the columns that restate a target."""
     catalog = items_for(table, support=options["min_support"], **only(ItemOptions, options))
+    catalog = with_restating(table, catalog) if selective else catalog
     _note_gaps(table, options)
     return RuleSearch(catalog, options, writer_for(table, options["where"], options["basket"]))
 

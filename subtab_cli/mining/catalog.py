@@ -62,6 +62,8 @@ class Catalog:
     complete: bool = True
     #: The table's sample, for each number in `items.column`. Baskets have none.
     cells: Sequence[EncodedColumn] = ()
+    #: The columns that give a target away, if they were looked for.
+    restating: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, items: Items, names: Sequence[Item], targets: int, least: int) -> "Catalog":
@@ -83,6 +85,11 @@ class Catalog:
         targets = self.names[: int(self.is_target.sum())]
         gaps = {item.column: at for at, item in enumerate(targets) if item.is_gap}
         return np.array([-1 if item.is_gap else gaps.get(item.column, -1) for item in targets], int)
+
+    @cached_property
+    def restates(self) -> Flags:
+        """Whether each item is of a `restating` column, and then False for the padding -1."""
+        return np.array([*(item.column in self.restating for item in self.names), False])
 
     def least(self, thresholds: Thresholds) -> Ints:
         """For each item, the support that the itemsets which start with it need."""

@@ -139,6 +139,7 @@ class RuleSearch:
         candidates, subjects = top_rules.productive(blocks, supports), Subjects(catalog)
         if catalog.is_target.any():
             candidates = top_rules.among_known(candidates, catalog)
+            candidates = top_rules.not_restating(candidates, catalog)
         else:
             candidates = top_rules.surprising(candidates, catalog, subjects)
         most = options["top"] or TOP_RULES

@@ -12,6 +12,7 @@ import numpy as np
 
 from subtab_cli.arrays import Array, Bits, Flags, Floats, Ints
 from subtab_cli.columns.related import RELATED, relations
+from subtab_cli.columns.roles import Role, role_of
 from subtab_cli.mining import bitsets
 from subtab_cli.mining.catalog import Catalog, Item
 from subtab_cli.stats.association import phi_coefficients
@@ -27,6 +28,8 @@ _SAME_ITEMS = 0.8
 _LEAST_SHARE, _FEWEST_ROWS = 0.1, 15
 #: Keeps rules between two copies of a column in order among themselves.
 _LEAST_NOVELTY = 0.001
+#: The factor for the novelty of an itemset with a range of identifiers.
+_ID_RANGE = 0.05
 #: Two items are a poor example of a relation if their correlation is lower.
 _TELLING_EXAMPLE = 0.3
 
@@ -75,8 +78,19 @@ class Subjects:
         return self._highest(self._related, sets) > 0
 
     def novelty(self, sets: Ints) -> Floats:
-        """How little each itemset's two closest columns go together, from nearly 0 to 1."""
-        return (1 - self._highest(self._closeness, sets)).clip(_LEAST_NOVELTY)
+        """How little each itemset's two closest columns go together, from nearly 0 to 1.
+
+        It is also low for a range of identifiers, which means little to a reader.
+        """
+        novelty = (1 - self._highest(self._closeness, sets)).clip(_LEAST_NOVELTY)
+        return novelty * np.where(self._is_id_range[sets].any(axis=1), _ID_RANGE, 1)
+
+    @cached_property
+    def _is_id_range(self) -> Flags:
+        """For each item, and then for the padding."""
+        ordered = (cells for cells in self._catalog.cells if cells.ordered)
+        ids = {cells.column.name for cells in ordered if role_of(cells) is Role.IDENTIFIER}
+        return np.array([*(item.column in ids for item in self._catalog.names), False])
 
     def _highest(self, of_pairs: Array, sets: Ints) -> Floats:
         found = np.zeros(len(sets))

@@ -44,6 +44,8 @@ _LEAST_IMPROVEMENT = 0.05
 _LEAST_ERROR_REDUCTION = 0.2
 #: A rule about a target may instead multiply that form's confidence by this, as for a rare one.
 _LEAST_RATIO = 1.5
+#: A lower ratio will do for a premise of one item, which cannot be a shorter rule with padding.
+_LEAST_LIFT = 1.25
 #: The probability that any rule passes by chance. It is lenient because the bound is loose.
 _SIGNIFICANCE = 0.2
 #: With fewer rows hardly any rule is significant, so the test is skipped if none passes.
@@ -55,6 +57,8 @@ _SAME_SUBJECTS = 0.3
 #: and otherwise the factor for each subject that a rule shares with the chosen one.
 _SHARED_SUBJECT = 0.7
 _RULES_PER_SUBJECTS = 2
+#: A rule lies within another if this share of its rows does.
+_CONTAINED = 0.9
 #: Only this many of the best rules are tested for a third column that explains them.
 _TESTED = 1500
 #: A rule that is wholly explained keeps this share of its information, and so comes last. It is not
@@ -121,7 +125,8 @@ def productive(blocks: Iterable[RuleArrays], supports: SupportIndex) -> Producti
         gain = block.confidence - shorter + TOLERANCE
         kept = (gain >= _LEAST_IMPROVEMENT) & (gain >= _LEAST_ERROR_REDUCTION * (1 - shorter))
         if supports.targeted:
-            kept |= block.confidence >= _LEAST_RATIO * shorter
+            ratios = np.where(block.premise_lengths == 1, _LEAST_LIFT, _LEAST_RATIO)
+            kept |= block.confidence >= ratios * shorter
         parts.append(rules := block.take(kept))
         gains.append(rules.given * _divergence(rules.confidence, shorter[kept]))
     rules, information = RuleArrays.join(parts), np.concatenate(gains).round(6)
@@ -151,6 +156,12 @@ def among_known(candidates: ProductiveRules, catalog: Catalog) -> ProductiveRule
     information[at] = np.minimum(information[at], gain.round(6))
     kept[at] = gain > candidates.significant * np.log(len(items) / _SIGNIFICANCE)
     return replace(candidates, information=information).take(kept)
+
+
+def not_restating(candidates: ProductiveRules, catalog: Catalog) -> ProductiveRules:
+    """The rules whose premises have no column that gives the target away, or else all rules."""
+    kept = catalog.restates[candidates.rules.premise].sum(axis=1) == 0
+    return candidates.take(kept) if kept.any() else candidates
 
 
 def surprising(
@@ -214,7 +225,7 @@ def choose(candidates: ProductiveRules, catalog: Catalog, groups: Ints, most: in
         if len(chosen) == most or not scores.any():
             break
         scores[best := int(scores.argmax())] = 0
-        if not _is_redundant(best, chosen, members, rules.count, items, room):
+        if not _is_redundant(best, chosen, rules, members, items, room):
             chosen.append(best)
             scores *= _discounts(subjects, members, chosen, catalog)
     return rules.take(np.array(chosen, np.intp))
@@ -226,9 +237,9 @@ def _scores(candidates: ProductiveRules, catalog: Catalog) -> Floats:
     scores = candidates.information * rules.confidence / rules.premise_lengths
     if catalog.is_target.any():
         targets = first_items(rules)
-        # Dividing by the target's term of the entropy makes rare and common classes comparable.
+        # Dividing by the entropy of being in a class makes rare and common classes comparable.
         share = items.count[targets] / items.size
-        scores /= np.maximum(-share * np.log(share), 1e-12)
+        scores /= np.maximum(np.log(2) - _divergence(share, np.array(0.5)), 1e-12)
     return scores
 
 
@@ -245,15 +256,24 @@ def _discounts(subjects: Ints, members: Ints, chosen: list[int], catalog: Catalo
     enough = len(own) == 1 or np.take(same, chosen).sum() >= _RULES_PER_SUBJECTS
     factors[same & (reworded | enough)] = 0
     factors[np.isin(members, [*members[last], -1]).all(axis=1)] = 0
+    # Unless a target's gaps were asked for, one rule about them is enough.
+    if (conclusion := members[last, -1]) in catalog.target_gaps:
+        factors[members[:, -1] == conclusion] = 0
     return factors
 
 
 def _is_redundant(
-    rule: int, chosen: list[int], members: Ints, counts: Ints, items: Items, room: int
+    rule: int, chosen: list[int], rules: RuleArrays, members: Ints, items: Items, room: int
 ) -> bool:
-    """Whether one of the chosen rules holds in nearly the same rows as this one."""
-    count, sizes = counts[rule], counts[chosen]
-    near = nearly_same(count, sizes, np.minimum(count, sizes), room)
+    """Whether a chosen rule holds in nearly the same rows as this one, or already says as much.
+
+    It does if it reaches the same conclusion about as surely, in nearly all of this one's rows.
+    """
+    count, sizes = rules.count[rule], rules.count[chosen]
+    as_sure = sizes / rules.given[chosen] > count / rules.given[rule] - _LEAST_IMPROVEMENT
+    rivals = as_sure & (members[chosen, -1] == members[rule, -1])
+    near = rivals | nearly_same(count, sizes, np.minimum(count, sizes), room)
     sets = np.hstack([np.tile(members[rule], (near.sum(), 1)), members[chosen][near]])
     both = items.supports(np.where(sets < 0, sets[:, :1], sets))
-    return bool(nearly_same(count, sizes[near], both, room).any())
+    contained = rivals[near] & (both >= _CONTAINED * count)
+    return bool((contained | nearly_same(count, sizes[near], both, room)).any())

@@ -174,20 +174,30 @@ def _target_shares(found: ShownPattern) -> str:
 
     A value's shares are of the rows that have a value, as in `drivers` and `summarize`.
     """
-    gaps = {each.item.column: each for each in found.target if each.item.is_gap}
-    shares = (_among_known(each, gaps.get(each.item.column)) for each in found.target)
-    by_gain = sorted(shares, key=lambda each: each.share - each.overall)
-    strongest = {each.item.column: each for each in by_gain}
+    columns = dict.fromkeys(each.item.column for each in found.target)
     return " · ".join(
-        _compared(each) + ", where known" * (column in gaps and not each.item.is_gap)
-        for column, each in strongest.items()
+        _strongest([each for each in found.target if each.item.column == column], found.count)
+        for column in columns
     )
 
 
-def _among_known(found: ItemShare, gap: ItemShare | None) -> ItemShare:
-    if gap is None or found.item.is_gap or gap.share == 1:
-        return found
-    return ItemShare(found.item, found.share / (1 - gap.share), found.overall / (1 - gap.overall))
+def _strongest(shares: list[ItemShare], rows: int) -> str:
+    """The gaps are named only if they gain more than a value, and that gain may be chance."""
+    gap = next((each for each in shares if each.item.is_gap), None)
+    values = [each for each in shares if each is not gap]
+    if gap is None or gap.share == 1 or not values:
+        return _compared(gap or max(values, key=_gain))
+    known, all_known = 1 - gap.share, 1 - gap.overall
+    among = (ItemShare(each.item, each.share / known, each.overall / all_known) for each in values)
+    best = max(among, key=_gain)
+    # Two standard errors of a share are at most 1 / √n.
+    if _gain(best) < min(_gain(gap), (rows * known) ** -0.5):
+        return _compared(gap)
+    return f"{_compared(best)}, where known"
+
+
+def _gain(found: ItemShare) -> float:
+    return found.share - found.overall
 
 
 def _compared(found: ItemShare) -> str:

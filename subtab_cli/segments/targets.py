@@ -56,11 +56,11 @@ class TargetMeasure:
 
 
 def measures_of(
-    table: Table, at: int, text: str | None, *, masked: bool = False
+    table: Table, at: int, text: str | None, *, masked: bool = False, quiet: bool = False
 ) -> list[TargetMeasure]:
     """What to explain in the column at a position. Raises if there is nothing to explain.
 
-    If the column is `masked`, the error names none of its values.
+    If the column is `masked`, the error names none of its values. If `quiet`, there is no note.
     """
     cells = table.sample.cells[at]
     column = cells.column
@@ -83,7 +83,7 @@ def measures_of(
         refuse(column, "holds dates or times; name a number or a category")
     if role_of(cells) is not Role.PLAIN or cells.counts.max() == 1:
         refuse(column, "identifies rows; name a number or a category")
-    if len(values) > _MOST_CLASSES:
+    if len(values) > _MOST_CLASSES and not quiet:
         named = option("target", f"{column.name}=VALUE")
         note(f"explaining the {_MOST_CLASSES} commonest values; for another, give {named}")
     return [_rate(column, value) for value in values[:_MOST_CLASSES]]

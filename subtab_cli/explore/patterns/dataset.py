@@ -22,6 +22,8 @@ from subtab_cli.mining.subjects import Subjects
 _MIN_SAMPLED_SUPPORT = 20
 #: The bounds on the sample's size. The upper one keeps a round quick enough for a prompt.
 _FEWEST_ROWS, _MOST_ROWS = 2048, 16384
+#: With a target the sample is larger, or chance would pass for a small change in its rate.
+_FEWEST_ROWS_WITH_TARGET = 8192
 #: The supports that are tried, in order, when the user gives none.
 _SUPPORTS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 #: The chosen support should leave this many patterns to choose from, and a pattern in fewer than
@@ -94,7 +96,8 @@ class Dataset:
     def _sampled(self) -> Ints:
         size = self.items.size
         enough = math.ceil(_MIN_SAMPLED_SUPPORT * size / self.least)
-        rows = min(max(_FEWEST_ROWS, enough), _MOST_ROWS)
+        fewest = _FEWEST_ROWS_WITH_TARGET if self._targets else _FEWEST_ROWS
+        rows = min(max(fewest, enough), _MOST_ROWS)
         if rows >= size:
             return np.arange(size)
         return np.sort(self.rng(RandomStream.ROWS).choice(size, rows, replace=False))
@@ -116,6 +119,10 @@ class Dataset:
     def repeat_a_subject(self, sets: Ints) -> Flags:
         """Whether each pattern has items of two columns that go together."""
         return self._subjects.repeat_a_subject(self._in_catalog(sets))
+
+    def restate_a_target(self, sets: Ints) -> Flags:
+        """Whether each pattern has an item of a column that gives a target away."""
+        return self.catalog.restates[self._in_catalog(sets)].sum(axis=1) > 0
 
     def novelty(self, sets: Ints) -> Floats:
         """How little each pattern's two closest columns go together."""

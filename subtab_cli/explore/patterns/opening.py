@@ -17,8 +17,8 @@ _PER_ITEM = 0.93
 _ITEM_PART = 0.3
 #: The factor for each subject that a pattern shares with one that was chosen before it.
 _SHARED_SUBJECT = 0.5
-#: The factor for a pattern with two columns that go together, which is seldom news.
-_ONE_SUBJECT = 0.01
+#: The factor for a pattern with two columns that go together, or one that restates the target.
+_NO_NEWS = 0.01
 #: Softens the factor for columns that are only loosely related. All three were chosen by reading.
 _NOVELTY_POWER = 0.5
 #: The z-score that the best of many patterns reaches by chance.
@@ -36,8 +36,8 @@ class Opening:
         """The z-score of an effect, less what chance gives, and less for related columns."""
         dataset, counts = self._dataset, bitsets.count(patterns.covers).clip(1)
         effects = self._target_gain(patterns) if self._steered else self._attraction(patterns)
-        factors = np.where(dataset.repeat_a_subject(patterns.sets), _ONE_SUBJECT, 1)
-        factors = factors * dataset.novelty(patterns.sets) ** _NOVELTY_POWER
+        obvious = dataset.repeat_a_subject(patterns.sets) | dataset.restate_a_target(patterns.sets)
+        factors = np.where(obvious, _NO_NEWS, 1) * dataset.novelty(patterns.sets) ** _NOVELTY_POWER
         return np.logaddexp(np.sqrt(counts) * effects - _CHANCE, 0) * factors
 
     def _attraction(self, patterns: Patterns) -> Floats:
@@ -55,9 +55,9 @@ class Opening:
         shares, known = self._target_shares(patterns.covers)
         overall, _ = self._target_shares(self._space.bits[[PAD]])
         signs, gains = np.sign(shares - overall), np.abs(shares - overall)
-        # That the target is known more often than elsewhere says nothing of its values.
+        # How often the target is known says nothing of its values.
         gaps = self._dataset.catalog.target_gaps
-        gains[:, gaps[gaps >= 0]] *= signs[:, gaps[gaps >= 0]] > 0
+        gains[:, gaps[gaps >= 0]] = 0
         shorter = self._space.covers_without_each(patterns)
         for items, covers in zip(patterns.sets.T, shorter, strict=True):
             added = (signs * (shares - self._target_shares(covers)[0])).clip(0) / _ITEM_PART
@@ -95,7 +95,14 @@ class Opening:
         return found, worth
 
     def discounts(self, patterns: Patterns, chosen: Pattern) -> Floats:
-        """The factor for each pattern's worth once another was chosen, so that subjects vary."""
-        subjects = self._dataset.item_subjects
+        """The factor for each pattern's worth once another was chosen.
+
+        It is low if they share subjects, or if one holds mostly where the other does or does not.
+        """
+        subjects, rows = self._dataset.item_subjects, max(self._space.rows, 1)
         shared = np.isin(subjects[patterns.sets], subjects[list(chosen)]).sum(axis=1)
-        return _SHARED_SUBJECT**shared
+        cover = self._space.of([chosen]).covers
+        own, other = bitsets.count(patterns.covers) / rows, bitsets.count(cover) / rows
+        covariance = bitsets.overlaps(cover, patterns.covers)[0] / rows - own * other
+        explained = covariance**2 / (own * (1 - own) * other * (1 - other)).clip(1e-12)
+        return _SHARED_SUBJECT**shared * (1 - explained).clip(_NO_NEWS)

@@ -12,9 +12,9 @@ from subtab_cli.explore.tour.items import Description
 from subtab_cli.explore.tour.space import SegmentSpace
 from subtab_cli.explore.tour.splits import Split, Splitter
 from subtab_cli.explore.tour.unions import unions_of
-from subtab_cli.notes import note
 from subtab_cli.options.summarize import DEFAULT_K
-from subtab_cli.words import listing, packed
+from subtab_cli.segments.restating import note_set_aside
+from subtab_cli.words import packed
 
 #: The most segments, unless more than the default k are asked for.
 MOST_SEGMENTS = 7
@@ -61,8 +61,7 @@ def _splitter(space: SegmentSpace) -> Splitter:
     if 0 < len(aside := space.restating | space.code_ranges) < len(space.items.names):
         splitter = Splitter(space, aside)
         if any(split.real for split in splitter.best((), 1)):
-            if names := [space.items.names[at] for at in sorted(space.restating)]:
-                note(f"set aside for restating the target: {listing(names)}")
+            note_set_aside([space.items.names[at] for at in sorted(space.restating)])
             return splitter
     return Splitter(space)
 

@@ -10,20 +10,17 @@ from subtab_cli.arrays import Floats
 from subtab_cli.errors import UsageError
 from subtab_cli.explore.tour.result import TargetMean
 from subtab_cli.mining.transactions import parse_targets
-from subtab_cli.segments.dimensions import dimensions_of
-from subtab_cli.segments.explained import RESTATES, SampledTarget, explained, may_restate
-from subtab_cli.segments.targets import TargetMeasure, measures_of
+from subtab_cli.segments.restating import restating
+from subtab_cli.segments.targets import TargetMeasure, measures_of, refuse
 from subtab_cli.spelling import option
-from subtab_cli.table.predicates import Condition
+from subtab_cli.table.predicates import Condition, IsInvalid, IsMissing
+from subtab_cli.table.scans.counts import count_where
 from subtab_cli.table.scans.sums import sum_where
 from subtab_cli.table.table import Sample, Table
 
 #: For steering, this share of a number's values at each end is moved in to the next value, so that
 #: a few outliers do not decide the map.
 _WINSORIZED = 0.005
-#: A column that explains this share of a mean restates it. The share is lower than for a rate, as a
-#: map would spend all its cuts on the ranges of such a column.
-_RESTATES_MEAN = 0.88
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +37,11 @@ class TourTarget:
         (at, value), *others = parse_targets(table, [text])
         if others:
             raise UsageError(f"{option('target')} takes one column")
-        return cls(table, at, measures_of(table, at, value))
+        measures = measures_of(table, at, value)
+        event = measures[0].event
+        if isinstance(event, IsMissing | IsInvalid) and not count_where(table, [event])[0]:
+            refuse(measures[0].column, f"is never {value}")
+        return cls(table, at, measures)
 
     def features(self, sample: Sample) -> Floats:
         """A row for each sampled row, and a column for each measure, with a total variance of 1.
@@ -61,19 +62,7 @@ class TourTarget:
 
     def restating(self, names: Sequence[str]) -> list[int]:
         """The positions in `names` of the columns that give the target away, in the sample."""
-        sample, first = self.table.sample, self.measures[0]
-        targets = [SampledTarget(each, each.numbers(sample)) for each in self.measures]
-        if not all(len(each.known) for each in targets):
-            return []
-        whole = sum(each.deviance for each in targets)
-        least = whole * (RESTATES if first.event else _RESTATES_MEAN)
-        columns = (sample.cells[self.table.position(name)] for name in names)
-        dimensions = dimensions_of(each for each in columns if may_restate(each, first))
-        return [
-            names.index(each.name)
-            for each in dimensions
-            if explained(each, targets, len(dimensions)).sum() > least
-        ]
+        return [*map(names.index, restating(self.table, self.measures, names))]
 
     def means(self, conditions: Sequence[Condition]) -> list[TargetMean]:
         """The exact figure under each condition. Of several values, it is the commonest one's."""
