@@ -102,13 +102,15 @@ LOOSE = [
 ]
 
 
-@pytest.mark.parametrize("batch_rows", [2, 100])
+@pytest.mark.parametrize(("batch_rows", "name"), [(2, "t"), (100, "t"), (2, "v")])
 @pytest.mark.parametrize(("values", "type_", "texts"), LOOSE)
-def test_sqlite_loses_no_value(tmp_path, monkeypatch, batch_rows, values, type_, texts):
+def test_sqlite_loses_no_value(tmp_path, monkeypatch, batch_rows, name, values, type_, texts):
     monkeypatch.setattr(sqlite_values, "_BATCH_CELLS", batch_rows)
-    monkeypatch.setattr(sqlite_values, "_PACKED_BYTES", 80 * batch_rows)
+    monkeypatch.setattr(sqlite_values, "_FIRST_ROWS", batch_rows)
+    monkeypatch.setattr(sqlite_values, "_GROWTH", 1)
     script = f"CREATE TABLE t (c); INSERT INTO t VALUES ({values.replace(', ', '), (')})"
-    with open_table(write_sqlite(tmp_path / "loose", script), {}) as table:
+    path = write_sqlite(tmp_path / "loose", f"{script}; CREATE VIEW v AS SELECT c FROM t")
+    with open_table(path, {"table": name}) as table:
         assert (table.columns[0].type, [c for (c,) in first(table, 9).cells]) == (type_, texts)
 
 

@@ -19,6 +19,10 @@ from pyarrow import csv, json
 _BATCH_CELLS = 40_000
 #: Batches of about this size make the cost of each query and each parser negligible.
 _PACKED_BYTES = 4 << 20
+#: Longer texts take more time to escape and parse than to fetch one by one.
+_LONG_BYTES = 64
+#: A table's batches start small and grow by steps, since its first rows may be its shortest.
+_FIRST_ROWS, _GROWTH = 200, 4
 _DECLARED = {"INT": "int64", "CHAR": "string", "TEXT": "string", "REAL": "double", "BLOB": "binary"}
 # JSON has no bytes, so a blob is written as a fraction, which no packed column accepts.
 _PACKED = "json_group_array(CASE WHEN {0} COLLATE BINARY >= x'' THEN 0.5 ELSE {0} END)"
@@ -41,11 +45,13 @@ class LooseColumn:
     sql: str
     type: Any
     has_values: bool = False
+    #: Whether the last batch's values were over `_LONG_BYTES` on average.
+    is_long: bool = False
 
     @property
     def is_packed(self) -> bool:
         """Whether it is worth asking for as JSON, which is exact only for integers and text."""
-        return self.type in ("int64", "string")
+        return self.type in ("int64", "string") and not self.is_long
 
     @classmethod
     def declared(cls, name: str, sql: str, declaration: str) -> "LooseColumn":
@@ -72,13 +78,13 @@ def table_batches(
     SQLite packs each column of a batch into one JSON array, which Arrow parses. That is over twice
     as fast as making a Python object of each cell.
     """
-    size, rest = max(1, _BATCH_CELLS // len(columns)), f"{table} WHERE _rowid_ >= {-(2**63)}"
+    size, rest = _FIRST_ROWS, f"{table} WHERE _rowid_ >= {-(2**63)}"
     while end := connection.execute(f"SELECT _rowid_ FROM {rest} LIMIT {size}, 1").fetchone():
         yield (batch := _range(connection, columns, f"{rest} AND _rowid_ < {end[0]}"))
         rest = f"{table} WHERE _rowid_ >= {end[0]}"
         # Arrow parses no JSON of over a megabyte, so no column gets over a tenth of a batch.
         taken = max(batch.nbytes, *(10 * array.nbytes for array in batch.columns))
-        size = max(1, size * _PACKED_BYTES // taken)
+        size = max(1, min(_GROWTH * size, size * _PACKED_BYTES // taken))
     yield _range(connection, columns, rest)
 
 
@@ -103,6 +109,7 @@ def _batch(columns: list[LooseColumn], arrays: dict[str, Any]) -> Any:
     for column in columns:
         array = arrays[column.name]
         column.type = array.type
+        column.is_long = array.nbytes > _LONG_BYTES * len(array)
         column.has_values |= array.null_count < len(array)
     return pyarrow.record_batch([arrays[c.name] for c in columns], names=[c.name for c in columns])
 
