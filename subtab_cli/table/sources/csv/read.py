@@ -222,12 +222,15 @@ def _scan(run: Sequence[WellFormedFile], numbered: bool) -> str:
     part = run[0]
     types = ["n: 'BIGINT'"] * numbered + [f"c{at}: 'VARCHAR'" for at in range(len(part.names))]
     line = max(_MIN_LINE_BYTES, *(each.longest + _ROW_NUMBER_BYTES for each in run))
+    # Threads guess where their rows start, and may take a line within a cell for a row.
+    parallel = not any(each.multiline for each in run)
     # Strict mode is the default. Naming it makes DuckDB 2.0 misread CRLF.
     options = (
         f"columns = {{{', '.join(types)}}}, header = {part.has_header}, "
         f"delim = {literal(part.layout.dialect.delimiter)}, "
         f"new_line = '{ascii(part.layout.newline)[1:-1]}', "
         f"max_line_size = {line}, buffer_size = {_LINES_PER_BUFFER * line}, "
+        f"parallel = {parallel}, "
         """quote = '"', escape = '"', comment = '', auto_detect = false, """
         "nullstr = ['', '\\N'], compression = 'none', hive_partitioning = false"
     )
@@ -260,7 +263,8 @@ def _excerpt(engine: Engine, run: Sequence[WellFormedFile], rows: Array) -> Well
                 for number, start, end in part.candidates[sampled].tolist():
                     stream.seek(start)
                     out.write(b"%d%b%b" % (number, mark, stream.read(end - start)))
-    return replace(run[0], path=path, has_header=False, longest=max(part.longest for part in run))
+    longest, multiline = max(part.longest for part in run), any(part.multiline for part in run)
+    return replace(run[0], path=path, has_header=False, longest=longest, multiline=multiline)
 
 
 def _without_padding(table: Table, parts: Sequence[WellFormedFile]) -> Table:

@@ -94,6 +94,8 @@ class WellFormedFile:
     stops: Array
     #: For each kind of fault: the number of rows that have it, and where the first starts.
     faults: dict[str, tuple[int, int]]
+    #: Whether some quoted cell has a line break.
+    multiline: bool
 
     def report(self) -> None:
         for fault, (count, first) in self.faults.items():
@@ -268,7 +270,7 @@ def _one_pass(
     path, copy = file.path, None
     position, rows, longest = layout.start, 0, min(layout.start, BLOCK)
     picked = [np.empty((0, 3), np.int64)]
-    has_header, stops = layout.start > 0, []
+    has_header, stops, multiline = layout.start > 0, [], False
     with ExitStack() as stack:
         stack.enter_context(working(f"reading {file.name}", lambda: position / max(layout.end, 1)))
         if not _is_only_table(file, layout):
@@ -291,14 +293,28 @@ def _one_pass(
                     np.array([numbers, position + bounds[at - 1], position + bounds[at]]).T
                 )
             longest = max(longest, len(block) if len(block) <= BLOCK else np.diff(bounds).max())
+            multiline = multiline or _has_quoted_break(bytes(block), len(ends))
             position, rows = position + len(block), rows + len(ends)
             stops.append((stop, rows))
     names = (*layout.names, "extra") if repairer.extra else layout.names
     spans = np.concatenate(picked), np.array(stops, np.int64).reshape(-1, 2)
     layout = replace(layout, values=None)
     return WellFormedFile(
-        file, layout, path, names, has_header, rows, int(longest), *spans, repairer.faults
+        file,
+        layout,
+        path,
+        names,
+        has_header,
+        rows,
+        int(longest),
+        *spans,
+        repairer.faults,
+        multiline,
     )
+
+
+def _has_quoted_break(block: bytes, records: int) -> bool:
+    return b'"' in block and np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) > records
 
 
 def _is_only_table(file: File, layout: Layout) -> bool:
