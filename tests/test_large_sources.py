@@ -33,6 +33,7 @@ def low_limits(monkeypatch):
     monkeypatch.setattr(spread, "LARGE_BYTES", 10_000)
     monkeypatch.setattr(parquet_spread, "LARGE_BYTES", 10_000)
     monkeypatch.setattr(parquet_spans, "SPAN_COUNTS", (10,))
+    monkeypatch.setattr(parquet_spans, "_LONG_SPAN_ROWS", 1000)
     monkeypatch.setattr(ranges, "RANGES", 40)
     monkeypatch.setattr(ranges, "NEAR", 200)
     monkeypatch.setattr(ranges, "_MOST_SAMPLE_BYTES", 16_000)
@@ -240,3 +241,10 @@ def test_a_column_that_only_a_tiny_file_has_is_found(subtab, tmp_path, monkeypat
     assert re.search(r"about [\d,]+ rows × 4 columns", shown.out) and "may have" not in shown.err
     monkeypatch.setattr(ranges, "_MOST_OTHER_HEADERS", 0)
     assert "1 of 4 files may have other columns" in subtab(tmp_path).err
+
+
+def test_lines_in_quoted_cells_do_not_mislead_a_whole_read(subtab, tmp_path):
+    cell = "log:\n" + "1,2,3\n" * 300 + "end"
+    (path := tmp_path / "a.csv").write_text("a,b,c\n" + f'7,"{cell}",8\n' * 4000)
+    sums = subtab("rows", path, "--sql", "SELECT sum(a) AS a, sum(c) AS c FROM t")
+    assert sums.out == "a,c\n28000,32000\n"

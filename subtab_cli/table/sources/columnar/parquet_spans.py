@@ -23,6 +23,9 @@ _PLANNING_BYTES = 50_000
 _MOST_PLANNED = 25_000
 #: A span is this many times shorter than a row group, so that few spans touch two groups.
 _SPANS_PER_GROUP = 16
+#: From a disk, a span is half a row group, up to this many rows. Neighbouring rows are alike, so a
+#: longer span makes a truer sample, and DuckDB decodes about that much to reach a short one.
+_LONG_SPAN_ROWS = 1 << 16
 #: From a disk, spans may lie in row groups of this size in all. Most of their pages are skipped.
 _MOST_LOCAL_BYTES = 4_000_000_000
 #: The number of spans where row groups are too large for any budget. Fewer would not be fair.
@@ -39,10 +42,12 @@ def affordable_spans(
     """Evenly spread spans. DuckDB fetches a span's row group whole, unless those are too large."""
     sizes, is_remote = [each.rows for each in footers], any(file.url for file in files)
     group_rows = sum(each.group_rows * each.rows for each in footers) / sum(sizes)
+    length = int(group_rows) // _SPANS_PER_GROUP
+    if not is_remote:
+        length = max(length, min(int(group_rows) // 2, _LONG_SPAN_ROWS))
 
     def draw(count: int) -> list[Span]:
-        length = max(int(group_rows) // _SPANS_PER_GROUP, -(-FEWEST_SAMPLE_ROWS // count))
-        return spread_spans(sizes, count, length, seed)
+        return spread_spans(sizes, count, max(length, -(-FEWEST_SAMPLE_ROWS // count)), seed)
 
     def cost(span: Span) -> float:
         footer = footers[span.file]
