@@ -4,6 +4,9 @@ import duckdb
 import numpy as np
 import pytest
 
+from subtab_cli.table.opening import open_table
+from subtab_cli.table.scans.series import stage_means
+
 DAYS = np.arange(12)
 NOISE = np.random.default_rng(0).normal(0, 0.3, (5, 12))
 SALES = {
@@ -114,3 +117,9 @@ def test_a_tree_of_series_is_saved_edited_and_relaxed_along(subtab, shops, tmp_p
 )
 def test_bad_input_gets_one_line(subtab, shops, options, message):
     assert similar(subtab, shops, *options).fails(2, message)
+
+
+def test_numbers_that_cancel_out_have_a_mean_of_zero_in_any_order(parquet):
+    path = parquet("SELECT 'a' AS shop, 1 AS day, unnest([0.1, 0.2, -0.3]::DOUBLE[]) AS sold")
+    with open_table(path, {}) as table:
+        assert stage_means(table, "shop", "day", "day", "sold")[-1].tolist() == [0]

@@ -10,7 +10,8 @@ from subtab_cli.table.scans.sums import SAFE_SCALE
 from subtab_cli.table.sql import literal
 from subtab_cli.table.table import Table
 
-#: The last bits of a mean depend on the order in which threads add, so only so many are kept.
+#: The last bits of a mean depend on the order in which threads add. So only this many are kept,
+#: counted from the first bit of the largest number, since numbers may cancel out.
 _MEAN_BITS = 36
 
 
@@ -75,12 +76,14 @@ def stage_means(table: Table, key: str, stage: str, time: str, number: str) -> l
     parts = table.engine.gather(
         table,
         f'SELECT {key} AS "#key", ({stage})::DOUBLE AS "#stage", min({time}) AS "#time", '
-        f'count(*) AS "#n", fsum({number} * {SAFE_SCALE!r}) AS "#sum" FROM t '
+        f'count(*) AS "#n", fsum({number} * {SAFE_SCALE!r}) AS "#sum", '
+        f'max(abs({number})) AS "#largest" FROM t '
         f"WHERE {key} IS NOT NULL AND isfinite({time}) AND isfinite({number}) GROUP BY 1, 2",
     )
-    *found, means = table.engine.arrays(
-        f'SELECT "#key", "#stage", min("#time"), fsum("#sum") / sum("#n") FROM {parts} '
-        "GROUP BY 1, 2"
+    *found, means, largest = table.engine.arrays(
+        f'SELECT "#key", "#stage", min("#time"), fsum("#sum") / sum("#n"), max("#largest") '
+        f"FROM {parts} GROUP BY 1, 2"
     )
-    fractions, exponents = np.frexp(means / SAFE_SCALE)
-    return [*found, np.ldexp(np.round(fractions * 2.0**_MEAN_BITS), exponents - _MEAN_BITS)]
+    last_bit = np.frexp(largest)[1] - _MEAN_BITS
+    # Adding zero turns a negative zero into a plain one.
+    return [*found, np.ldexp(np.round(np.ldexp(means / SAFE_SCALE, -last_bit)), last_bit) + 0.0]
