@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 from helpers import FLIGHTS, PENGUINS
 
-from subtab_cli.api.summarize import summarize, tour_of
+from subtab_cli.api.summarize import open_tour, summarize
 from subtab_cli.binning.bins import ColumnBins
 from subtab_cli.binning.coded import Coded
 from subtab_cli.explore.tour.space import SegmentSpace
 from subtab_cli.explore.tour.splits import Splitter
 from subtab_cli.explore.tour.unions import unions_of
 from subtab_cli.render.summarize import TourView
-from subtab_cli.table.opening import open_table
 from subtab_cli.table.schema.column import Column
 
 #: `kind` decides x and y. `won` depends on `coin` alone, which goes with nothing else.
@@ -106,9 +105,8 @@ def test_a_state_keeps_its_target_and_a_facet_of_the_whole_table(subtab, tmp_pat
     assert [round(each["target"]["mean"]) for each in species["sets"]] == [3701, 3733, 5076]
 
 
-def test_a_tour_of_an_open_table_suggests_the_step_that_it_takes():
-    with open_table(PENGUINS, {}) as table:
-        session = tour_of(table)
+def test_an_open_tour_suggests_the_step_that_it_takes():
+    with open_tour(PENGUINS) as session:
         suggested = session.suggestion()
         session.step()
         step = session.tour().steps[-1]

@@ -96,11 +96,6 @@ def open_tour(data: Data, **options: Unpack[OpenTourOptions]) -> Iterator[TourSe
         yield _session(table, options, settings, saved)
 
 
-def tour_of(table: Table, /, **options: Unpack[OpenTourOptions]) -> TourSession:
-    """A tour of an open table. Of the reading options, `where` only prefixes the conditions."""
-    return _session(table, options, *_resumed(options))
-
-
 def _resumed(options: OpenTourOptions) -> tuple[TourSettings, SavedState[TourState] | None]:
     settings, saved = TOURS.resume(options.get("state"), _given_settings(options))
     if saved and settings["method"] == "swap" and "method" not in options:
