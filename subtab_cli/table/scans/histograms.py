@@ -16,7 +16,7 @@ def bar_counts(values: Floats, counts: Array, low: float, high: float, bars: int
     """The rows in each bar from `low` to `high`. Values beyond those count for the outer bars."""
     # Halving first keeps the differences from overflowing.
     places = (values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 or 1)
-    return np.bincount(np.minimum(places * bars, bars - 1).astype(int), counts, bars)
+    return np.bincount(np.minimum(places * bars, bars - 1).astype(int), counts, bars).astype(float)
 
 
 def whole_steps(column: Column, low: float, high: float) -> int | None:

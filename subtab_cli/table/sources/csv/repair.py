@@ -314,7 +314,9 @@ def _one_pass(
 
 
 def _has_quoted_break(block: bytes, records: int) -> bool:
-    return b'"' in block and np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) > records
+    if b'"' not in block:
+        return False
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) > records
 
 
 def _is_only_table(file: File, layout: Layout) -> bool:
