@@ -9,7 +9,7 @@ from rich.text import Text
 
 from subtab_cli.mining.results import RuleRows
 from subtab_cli.render.formats import TABULAR
-from subtab_cli.render.rules import SHOWN
+from subtab_cli.render.listing import SHOWN
 from subtab_cli.render.text import markdown_text, plain
 from subtab_cli.render.view import View, markdown_table, records_grid
 from subtab_cli.spelling import current_flags

@@ -51,7 +51,8 @@ def rules(
 
 def _list(options: RulesOptions, source: Source, output: Output) -> None:
     from subtab_cli.api import rules as api
-    from subtab_cli.render.rules import SHOWN, Listing, view_of
+    from subtab_cli.render.listing import SHOWN, Listing
+    from subtab_cli.render.rules import view_of
 
     format_ = output.format()
     if format_ == "table" and "itemsets" in options and not options.get("all"):
@@ -69,8 +70,8 @@ def _list_rows(
 ) -> None:
     from subtab_cli.api.rules import rule_rows, streamed_rule_rows
     from subtab_cli.mining.results import RuleRows
+    from subtab_cli.render.listing import SHOWN
     from subtab_cli.render.rule_rows import RuleRowsView
-    from subtab_cli.render.rules import SHOWN
 
     if (format_ := output.format()) in TABULAR:
         write = output.write_rows
