@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from functools import partial
 
 from common import arguments, flights, print_table
 from distributed import Future
@@ -15,6 +16,8 @@ JOBS = {
     "rules": subtab_cli.rules,
     "profile": subtab_cli.profile,
     "check": subtab_cli.check,
+    "drivers": partial(subtab_cli.drivers, target="arr_delay"),
+    "diff": partial(subtab_cli.diff, split="month >= 7"),
     "tah build": subtab_cli.tah_build,
 }
 GOAL_ROWS = 10**10

@@ -90,7 +90,7 @@ def made(options, name, query):
 
 
 def flights(options, copies=18, suffix="parquet"):
-    """`flights` repeated. 18 copies are the 6M x 19 table of the targets."""
+    """`flights` repeated. 18 copies are the table called 6M x 19."""
     query = " UNION ALL ".join([f"FROM '{options.data}/tables/flights.parquet'"] * copies)
     return made(options, f"flights{copies}.{suffix}", query)
 

@@ -154,7 +154,7 @@ if __name__ == "__main__":
         wide="time tables of 250 and 2,500 columns instead",
         methods="time the other methods instead",
         memory="measure peak memory under --memory-limit 500MB instead",
-        targets="run each feature's own benchmark, beside its peers, instead",
+        features="run each feature's own benchmark, beside its peers, instead",
     )
     if options.interfaces:
         print_table(["Seconds", "Parquet", "CSV", "Pipe", "Python"], interfaces(options))
@@ -164,8 +164,8 @@ if __name__ == "__main__":
         print_table(["Seconds", "1,000 x 12", "300,000 x 12"], methods(options))
     elif options.memory:
         print_table(["Command", "20M x 5, distinct", "60M x 19"], under_a_limit(options))
-    elif options.targets:
-        rest = [word for word in sys.argv[1:] if word != "--targets"]
+    elif options.features:
+        rest = [word for word in sys.argv[1:] if word != "--features"]
         for feature in FEATURES:
             print(f"## {feature}\n", flush=True)
             subprocess.run([sys.executable, Path(__file__).with_name(f"{feature}.py"), *rest])

@@ -1,4 +1,4 @@
-"""The explorer's five targets on 6M x 19, in a real pseudo-terminal.
+"""The explorer's response times and memory on 6M x 19, in a real pseudo-terminal.
 
 Each time runs from sending a key until the screen shows what the key asked for. The
 processor time beside it is that of all the explorer's threads, which a busy machine changes less.
@@ -143,8 +143,7 @@ def main():
     measured = [figures(flights(options, suffix=suffix), options) for suffix in suffixes]
     names = ["First screen, in previews", "A key that needs no scan", "Drill"]
     names += ["Drill that scans all rows", "Jump", "Memory"]
-    targets = ["2", "50 ms", "300 ms", "300 ms", "200 ms", "500 MB"]
-    print_table(["", "Target", *suffixes], zip(names, targets, *measured, strict=True))
+    print_table(["", *suffixes], zip(names, *measured, strict=True))
 
 
 if __name__ == "__main__":

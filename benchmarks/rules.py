@@ -82,6 +82,6 @@ if __name__ == "__main__":
     elif options.explode:
         print_table(["Setting", "Default view", "--all, until it stops"], explosions(options))
     else:
-        header = ["Support", "Output", "subtab", "pyfim", "Time ratio (target 0.5)", "CPU ratio"]
+        header = ["Support", "Output", "subtab", "pyfim", "Time ratio", "CPU ratio"]
         print_table(header, beside_pyfim(options))
-        print_table(["Support", "flights x 18 (target 600 MB)"], long_table(options))
+        print_table(["Support", "flights x 18"], long_table(options))

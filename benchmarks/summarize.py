@@ -8,7 +8,7 @@ import common
 import tour_maps
 
 STEPS = 50
-#: The targets are set for the paper's number of bins, which is twice the default.
+#: The paper's number of bins, which is twice the default.
 BIN_COUNT = 10
 SUMMARIZE = [common.SUBTAB, "summarize", "--bin-count", BIN_COUNT]
 FEATURES = [
@@ -171,11 +171,11 @@ def main():
     if options.methods or options.presets:
         return
     timed = tables | {"2.6M x 7": enlarged(options, 2_600_000, 7)}
-    header = ["Whole process", "Time, memory", "CPU", "Previews (target 20x)"]
+    header = ["Whole process", "Time, memory", "CPU", "Previews"]
     common.print_table(header, whole_tours(options, timed))
-    header = ["Training (target 5 minutes)", "Time, memory", "CPU"]
+    header = ["Training", "Time, memory", "CPU"]
     common.print_table(header, (training(options, *table) for table in tables.items()))
-    header = ["Top1Sum step (target 0.15 s)", "Median", "Slowest", "Median CPU"]
+    header = ["Top1Sum step", "Median", "Slowest", "Median CPU"]
     common.print_table(header, (single_steps(*table) for table in timed.items()))
 
 

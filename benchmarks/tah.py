@@ -66,7 +66,6 @@ HELD_OUT = [
     ("wide/openintro.epa2012.parquet", "carline", "car_truck", ["car_truck", "class"]),
 ]
 QUERIES = 500
-REFUSED = "a million categories (refused)"
 
 
 def timing(options):
@@ -77,38 +76,24 @@ def timing(options):
         "SELECT 'k' || i AS key, hash(i) / 1e15 AS x, i % 7 AS kind FROM range(1000000) AS t(i)",
     )
     relax, build = [SUBTAB, "relax", big], [SUBTAB, "tah", "build"]
-    cases = {
-        "preview": ("", [SUBTAB, big]),
-        "trees for all columns, as JSON": ("5x, 600 MB", [*build, big, "-f", "json"]),
-        "relax, categories": ("2x, 600 MB", [*relax, "--where", "origin = 'LGA' AND dest = 'SFO'"]),
-        "relax, mixed": (
-            "2x, 600 MB",
-            [*relax, "--where", "dep_delay > 900 AND carrier = 'WN' AND month = 2"],
-        ),
-        "relax, a point": ("2x, 600 MB", [*relax, "--near", "distance=3000,air_time=100"]),
-        "relax, 4,043 categories": (
-            "2x, 600 MB",
-            [*relax, "--where", "tailnum = 'N14228' AND dest = 'HNL'"],
-        ),
-        "relax, a row on all columns": ("2x, 600 MB", [*relax, "--like", "77"]),
-        "4,043 categories": ("seconds", [*build, big, "--columns", "tailnum"]),
-        "a million numbers": ("quick", [*build, keys, "--columns", "x"]),
-        REFUSED: ("quick", [*build, keys, "--columns", "key"]),
+    commands = {
+        "preview": [SUBTAB, big],
+        "trees for all columns, as JSON": [*build, big, "-f", "json"],
+        "relax, categories": [*relax, "--where", "origin = 'LGA' AND dest = 'SFO'"],
+        "relax, mixed": [*relax, "--where", "dep_delay > 900 AND carrier = 'WN' AND month = 2"],
+        "relax, a point": [*relax, "--near", "distance=3000,air_time=100"],
+        "relax, 4,043 categories": [*relax, "--where", "tailnum = 'N14228' AND dest = 'HNL'"],
+        "relax, a row on all columns": [*relax, "--like", "77"],
+        "4,043 categories": [*build, big, "--columns", "tailnum"],
+        "a million numbers": [*build, keys, "--columns", "x"],
     }
-    commands = {name: command for name, (_, command) in cases.items()}
-    refused = {REFUSED: commands.pop(REFUSED)}
+    refused = {"a million categories (refused)": [*build, keys, "--columns", "key"]}
     times = side_by_side(commands, options.runs) | side_by_side(refused, options.runs, codes=(3,))
     base = times["preview"]
     print_table(
-        ["Job", "Time, memory", "Previews", "Previews (CPU)", "Target"],
+        ["Job", "Time, memory", "Previews", "Previews (CPU)"],
         (
-            [
-                name,
-                t,
-                f"{t.seconds / base.seconds:.1f}x",
-                f"{t.cpu / base.cpu:.1f}x",
-                cases[name][0],
-            ]
+            [name, t, f"{t.seconds / base.seconds:.1f}x", f"{t.cpu / base.cpu:.1f}x"]
             for name, t in times.items()
         ),
     )
