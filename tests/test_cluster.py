@@ -107,6 +107,7 @@ COMMANDS = [
     ["rules", "--target", "origin"],
     ["profile", *FEW],
     ["check", *FEW],
+    ["drivers", "--target", "dep_delay", *FEW],
     ["tah", "build", "--columns", "origin,score"],
     ["relax", "--where", "origin = 'LGA' AND dest = 'SFO'"],
     ["summarize", "--steps", "2", *FEW],
