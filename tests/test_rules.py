@@ -10,7 +10,7 @@ from helpers import FLIGHTS, PENGUINS
 from subtab_cli.api.rules import rule_rows, rules
 from subtab_cli.errors import UsageError
 from subtab_cli.mining import search, top_rules, transactions
-from subtab_cli.render import rules as rendering
+from subtab_cli.render import listing as rendering
 
 ORDERS = "id,item\n1,tea\n1,milk\n1,milk\n2,tea\n2,milk\n3,tea\n4,jam\n4,\n,jam\n5,milk\n5,tea\n"
 
