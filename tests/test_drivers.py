@@ -29,6 +29,16 @@ def test_a_rate_gets_its_segment_with_exact_figures():
     assert found.columns[0].groups[-1].label == "north"
 
 
+def test_a_segment_is_found_wherever_its_columns_stand_in_a_wide_table():
+    columns, inside = planted()
+    rng = np.random.default_rng(1)
+    noise = [(f"x{at}", rng.integers(0, 9, len(inside))) for at in range(120)]
+    age, region, churn = ((name, columns[name]) for name in ("age", "region", "churn"))
+    table = pyarrow.table(dict([churn, *noise[:60], age, *noise[60:], region]))
+    (segment,) = drivers(table, target="churn").segments
+    assert set(segment.where.split(" AND ")) == {"age < 40", "region = 'north'"}
+
+
 def test_a_mean_leaves_unknown_values_out_but_counts_their_rows():
     columns, inside = planted()
     columns["spend"][::10], columns["spend"][1] = np.nan, np.inf

@@ -21,6 +21,9 @@ _RANGE_ENDS = 12
 _THRESHOLD_COST = 0.7
 #: The cells that are counted in one call, which then works within the processor's cache.
 _CELLS_AT_ONCE = 60_000
+#: The dimensions in a block. Every call of `Objective.sums` fills a histogram of all the bins, so
+#: without blocks its time and memory would grow with the square of the columns.
+_BLOCK_DIMENSIONS = 50
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,12 @@ class BinSpace:
     def narrowed(self, kept: Ints) -> "BinSpace":
         """The space of the dimensions at some positions, with the same costs as here."""
         return BinSpace([self.dimensions[at] for at in kept], self.objective, len(self.dimensions))
+
+    @cached_property
+    def blocks(self) -> list["BinSpace"]:
+        """The space in parts of a few neighbouring dimensions each."""
+        every, step = np.arange(len(self.dimensions)), _BLOCK_DIMENSIONS
+        return [self.narrowed(every[start : start + step]) for start in every[::step]]
 
     @cached_property
     def codes(self) -> Ints:

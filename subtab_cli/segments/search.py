@@ -113,10 +113,16 @@ def _screened(space: BinSpace, scorer: SegmentScorer) -> BinSpace:
     """Of a wide table's dimensions, those whose single conditions are the most promising."""
     if len(space.dimensions) <= _MOST_DIMENSIONS:
         return space
+    promise = np.concatenate([_promise(block, scorer) for block in space.blocks])
+    return space.narrowed(np.sort(np.argsort(-promise, kind="stable")[:_MOST_DIMENSIONS]))
+
+
+def _promise(space: BinSpace, scorer: SegmentScorer) -> Floats:
+    """The strongest evidence for a single condition on each dimension."""
     options = Narrowings(space, space.histogram(scorer.rows))
     promise = np.zeros(len(space.dimensions))
     np.maximum.at(promise, options.owner, abs(scorer.evidence(options.sums)))
-    return space.narrowed(np.sort(np.argsort(-promise, kind="stable")[:_MOST_DIMENSIONS]))
+    return promise
 
 
 def _best(space: BinSpace, scorer: SegmentScorer, depth: int) -> Clauses:

@@ -239,7 +239,7 @@ class _Join:
         return ", ".join(parts)
 
     def _differs(self, at: int) -> str:
-        if at in self.key:
+        if at in self.key or not self.key:  # with no key, only identical rows pair
             return "false"
         (old,), (new,) = self.named("o", [at]), self.named("n", [at])
         tests = [f"{old.sql} IS DISTINCT FROM {new.sql}"]
