@@ -24,6 +24,18 @@ steps:
 """
 #: Each series is cut in so many places. Checks are learned before a cut and judge batches after it.
 CUTS, HISTORY, FOLLOWING = 2, 5, 4
+#: Tables on which no threshold was set, in the form of `series/manifest.toml`.
+HELD_OUT = {
+    "tables/seattle_weather.parquet": {"batch": "date_trunc('quarter', date::DATE)"},
+    "tables/sp500.parquet": {"batch": "year(date::DATE)"},
+    "wide/mosaicData.Weather.parquet": {"batch": "100 * year + month"},
+    "wide/plyr.baseball.parquet": {"batch": "year", "where": "year >= 1961"},
+    "wide/openintro.mlb_teams.parquet": {"batch": "year", "where": "year >= 1961"},
+    "wide/sampleSelection.nlswork.parquet": {"batch": "year"},
+    "clean/tidyr.who2.csv.gz": {"batch": "year"},
+    "clean/modeldata.tate_text.csv.gz": {"batch": "year"},
+    "clean/stevedata.anes_partytherms.csv.gz": {"batch": "year"},
+}
 
 
 def speed(options):
@@ -83,14 +95,19 @@ def tell(*parts):
     print(*parts, file=sys.stderr, flush=True)
 
 
-def series(options):
+def tuned_on(data):
+    manifest = tomllib.loads((data / "series/manifest.toml").read_text())
+    return {f"series/{name}.parquet": spec for name, spec in manifest.items()}
+
+
+def series(options, tables):
     """Judge the real batches after each cut. If the first passes, spoil it in each way."""
     import numpy as np
     from check_faults import FAULTS
 
-    folder, failed = options.data / "series", defaultdict(lambda: {1: [], HISTORY: []})
-    for name, spec in tomllib.loads((folder / "manifest.toml").read_text()).items():
-        batches = batches_of(folder / f"{name}.parquet", spec)
+    failed = defaultdict(lambda: {1: [], HISTORY: []})
+    for name, spec in tables.items():
+        batches = batches_of(options.data / name, spec)
         for at in np.linspace(HISTORY, len(batches) - FOLLOWING, 2 * CUTS + 1)[1::2].astype(int):
             rng = np.random.default_rng(at)
             spoiled = {kind: spoil(batches[at], rng) for kind, spoil in FAULTS.items()}
@@ -117,9 +134,14 @@ def rate(flags):
 
 def main():
     options = common.arguments(
-        __doc__, series="count false alarms and caught faults on the real batches in series/"
+        __doc__,
+        series="count false alarms and caught faults on the real batches in series/",
+        held_out="the same on tables that the gate was not tuned on",
     )
-    (series if options.series else speed)(options)
+    if options.series or options.held_out:
+        series(options, HELD_OUT if options.held_out else tuned_on(options.data))
+    else:
+        speed(options)
 
 
 if __name__ == "__main__":
