@@ -87,6 +87,12 @@ def test_a_partly_read_table_claims_nothing_of_all_rows(subtab, parquet):
         assert not subtab(path, "-f", "json", *whole).json["partly_read"]
 
 
+def test_the_row_groups_of_the_spans_need_not_fit_in_memory(subtab, parquet, monkeypatch):
+    monkeypatch.setattr(parquet_spans, "SPAN_COUNTS", (40,))
+    path = parquet("SELECT md5(range::VARCHAR) AS token, range AS n FROM range(240000)")
+    assert subtab(path, "-f", "json", "--memory-limit", "100MB").json["partly_read"]
+
+
 def write_csv(path, start, stop):
     duckdb.sql(NUMBERED.format(start, stop)).write_csv(str(path))
     return path

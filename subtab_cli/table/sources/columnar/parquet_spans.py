@@ -39,12 +39,13 @@ _MOST_PAGES = 1000
 def affordable_spans(
     engine: Engine, files: Sequence[File], footers: Sequence[Footer], width: int, seed: int
 ) -> list[Span]:
-    """Evenly spread spans. DuckDB fetches a span's row group whole, unless those are too large."""
+    """Evenly spread spans. A remote span's row group is fetched whole, unless it is too large."""
     sizes, is_remote = [each.rows for each in footers], any(file.url for file in files)
     group_rows = sum(each.group_rows * each.rows for each in footers) / sum(sizes)
     length = int(group_rows) // _SPANS_PER_GROUP
     if not is_remote:
         length = max(length, min(int(group_rows) // 2, _LONG_SPAN_ROWS))
+        _read_by_pages(engine)
 
     def draw(count: int) -> list[Span]:
         return spread_spans(sizes, count, max(length, -(-FEWEST_SAMPLE_ROWS // count)), seed)
@@ -60,14 +61,21 @@ def affordable_spans(
             budget = LARGE_BYTES - count * width * _PLANNING_BYTES
         if sum(map(cost, spans)) <= budget:
             return spans
-    # DuckDB then reads only the pages that it needs, and the headers of those before them.
-    engine.run("SET disable_parquet_prefetching = true")
     if not is_remote:
         return draw(_SPANS_IN_LARGE_GROUPS)
+    _read_by_pages(engine)
     engine.run(f"SET threads = {CONCURRENT_REQUESTS}")
     if sum(each.groups for each in footers) < _SPANS_IN_LARGE_GROUPS:
         return draw(min(SPAN_COUNTS))
     return _first_pages(engine, files, seed)
+
+
+def _read_by_pages(engine: Engine) -> None:
+    """Make DuckDB read only the pages that it needs, and the headers of those before them.
+
+    Otherwise it holds the row group of every span in memory until the query ends.
+    """
+    engine.run("SET disable_parquet_prefetching = true")
 
 
 def _first_pages(engine: Engine, files: Sequence[File], seed: int) -> list[Span]:
