@@ -3,6 +3,7 @@
 With no flag it times the commands on small, long and high-cardinality tables.
 """
 
+import hashlib
 import shlex
 import subprocess
 import sys
@@ -143,7 +144,9 @@ def outcome(options, command):
             timing = run_once([*command, "-o", path, *limit], CODES)
         except RuntimeError as error:
             return str(error).rpartition("subtab: ")[2].strip()
-        answers.append(path.read_bytes())
+        # Only a digest is kept, since a child's peak memory starts from its parent's.
+        with path.open("rb") as file:
+            answers.append(hashlib.file_digest(file, "sha256").digest())
     return f"{timing}{'' if answers[0] == answers[1] else ', ANOTHER ANSWER'}"
 
 

@@ -72,8 +72,8 @@ def timings(options):
         ratio = timed["round"].seconds / timed["preview"].seconds
         prompt = f"{statistics.median(rounds):.3f} s / {max(rounds):.3f} s"
         rows.append([name, first, prompt, timed["round"], timed["preview"], f"{ratio:.2f}"])
-    header = ["Table", "First round", "At the prompt, median / worst (0.2 s)"]
-    print_table([*header, "Scripted round", "Preview of flights", "Ratio (2)"], rows)
+    header = ["Table", "First round", "At the prompt, median / worst"]
+    print_table([*header, "Scripted round", "Preview of flights", "Ratio"], rows)
 
 
 def prompt_rounds(path, state):

@@ -12,7 +12,7 @@ from itertools import zip_longest
 
 import duckdb
 
-from subtab_cli.api.profile import profiling
+from subtab_cli.api.profile import profile, profiling
 
 logging.getLogger("subtab").setLevel(logging.ERROR)
 ROWS = 5000
@@ -58,6 +58,15 @@ def published(data, detectors=None):
         }
     for family, cells in found.items():
         yield family, *(f"{score:.2f}" for score in scores(cells, wrong[family]))
+
+
+def false_alarms(data):
+    """On the tables taken as clean: how many, how many with a warning, and the suspect cells."""
+    paths = sorted((data / "clean").iterdir())
+    profiles = [profile(str(path)) for path in paths]
+    warned = sum(any(one.severity != "info" for one in each.findings) for each in profiles)
+    cells = sum(each.rows * len(each.columns) for each in profiles)
+    return len(paths), warned, round(1e6 * sum(len(suspects(path)) for path in paths) / cells)
 
 
 def cleaning(data):

@@ -34,7 +34,7 @@ def timings(options):
 
 def detection(options):
     # Imported late: a child's peak memory starts from its parent's.
-    from profile_errors import cleaning, injected, published
+    from profile_errors import cleaning, false_alarms, injected, published
 
     from subtab_cli.options.profile import detector_names
 
@@ -42,6 +42,8 @@ def detection(options):
     others = [name for name in detector_names() if name != "truth_discovery"]
     header = ["Set, without truth_discovery", "Precision", "Recall", "F1"]
     print_table(header, published(options.data, others))
+    header = ["Tables taken as clean", "With a warning or an error", "Suspect cells per million"]
+    print_table(header, [false_alarms(options.data)])
     print_table(
         ["Kind", "Table", "Wrong cells changed", "Right cells changed", "Rows dropped"],
         ((kind, name, *counts) for kind, name, counts in cleaning(options.data)),
