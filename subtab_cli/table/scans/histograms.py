@@ -10,13 +10,23 @@ from subtab_cli.table.schema.column import Column
 
 #: With this many possible values, one more or less in a bar does not show.
 _MANY_STEPS = 1000
+#: So many values are placed in one step, which then works within the processor's cache.
+_VALUES_AT_ONCE = 1 << 14
 
 
 def bar_counts(values: Floats, counts: Array, low: float, high: float, bars: int) -> Floats:
-    """The rows in each bar from `low` to `high`. Values beyond those count for the outer bars."""
+    """The rows in each bar from `low` to `high`. Values beyond those count for the outer bars.
+
+    >>> bar_counts(np.arange(50_000.0), np.ones(50_000), 0, 40_000, 4).tolist()
+    [10000.0, 10000.0, 10000.0, 20000.0]
+    """
     # Halving first keeps the differences from overflowing.
-    places = (values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 or 1)
-    return np.bincount(np.minimum(places * bars, bars - 1).astype(int), counts, bars).astype(float)
+    span, found = high / 2 - low / 2 or 1, np.zeros(bars)
+    for start in range(0, len(values), _VALUES_AT_ONCE):
+        some = slice(start, start + _VALUES_AT_ONCE)
+        places = (values[some].clip(low, high) / 2 - low / 2) / span
+        found += np.bincount(np.minimum(places * bars, bars - 1).astype(int), counts[some], bars)
+    return found
 
 
 def whole_steps(column: Column, low: float, high: float) -> int | None:
