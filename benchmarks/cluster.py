@@ -11,7 +11,7 @@ import subtab_cli
 from subtab_cli.table.cluster.engine import ClusterEngine
 
 JOBS = {
-    "subtable": subtab_cli.subtable,
+    "subtable --exact": partial(subtab_cli.subtable, exact=True),
     "bin": subtab_cli.bin,
     "rules": subtab_cli.rules,
     "profile": subtab_cli.profile,

@@ -14,7 +14,7 @@ import pyarrow.parquet
 from subtab_cli import subtable
 from subtab_cli.api.subtable import fitted_subtable
 
-#: Tables that took no part in choosing how to read in part, each with a time and a category.
+#: The tables to enlarge, each with a time and a category.
 JUDGED = {
     "taxis": ("pickup", "pickup_borough"),
     "hotel_rates": ("arrival_date", "market_segment"),
