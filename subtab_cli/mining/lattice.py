@@ -109,32 +109,39 @@ class Lattice:
     def _can_tighten(self) -> bool:
         return self.reach is self.pairs and not self.too_large
 
+    def _partners(self, item: int) -> Ints:
+        """The earlier items with which an item makes a frequent pair."""
+        return np.flatnonzero(self.pairs[item, :item] >= self._least.min())
+
     @cached_property
-    def _linked(self) -> Flags:
-        """Whether each item makes a frequent pair with each later one."""
-        return np.triu(self.pairs >= self._least.min())
+    def _degrees(self) -> Ints:
+        return np.array([len(self._partners(item)) for item in range(len(self.pairs))])
 
     @cached_property
     def _triangles(self) -> float:
         """An estimate of the number of triples whose pairs are all frequent."""
-        first, second = np.nonzero(self._linked)
-        step = len(first) // _SAMPLED_PAIRS + 1
-        return step * int((self._linked[first[::step]] & self._linked[second[::step]]).sum())
+        ends, least = self._degrees.cumsum(), self._least.min()
+        step, found = int(ends[-1]) // _SAMPLED_PAIRS + 1, 0
+        for pair in range(0, ends[-1], step):
+            item = int(ends.searchsorted(pair, "right"))
+            own = self._partners(item)
+            other = own[pair - ends[item]]
+            found += int((self.pairs[other, own[own < other]] >= least).sum())
+        return step * found
 
     def _tighten(self) -> None:
         """Tighten `reach` by counting all triples, so that infrequent ones are not tried again."""
-        reach, least = np.zeros_like(self.pairs), self._least.min()
-        partners = [np.flatnonzero(own[:item] >= least) for item, own in enumerate(self.pairs)]
-        if sum(len(others) ** 2 for others in partners) > self._most_triples:
+        if (self._degrees**2).sum() > self._most_triples:
             self.too_large = True
             return
-        for item, others in enumerate(partners):
-            if len(others) < 2:
+        reach, least = np.zeros_like(self.pairs), self._least.min()
+        for item in range(len(self.pairs)):
+            if len(others := self._partners(item)) < 2:
                 continue
             triples = self.items.bits.total(bitsets.triple_supports, item, others)
             np.fill_diagonal(triples, 0)
-            first, second = np.nonzero(triples >= least)
-            found, first, second = triples[first, second], others[first], others[second]
+            frequent = np.nonzero(triples >= least)
+            found, first, second = triples[frequent], others[frequent[0]], others[frequent[1]]
             reach[first, second] = np.maximum(reach[first, second], found)
             np.maximum.at(reach[item], first, found)
             np.maximum.at(reach[:, item], first, found)

@@ -121,16 +121,20 @@ class Table(Relation):
     def position(self, name: str) -> int:
         """Where the named column is. As in SQL, letter case does not matter."""
         self.refuse_ambiguous([name])
-        for spell in (str, str.lower):
-            spelled = list(map(spell, self.names))
-            if spell(name) in spelled:
-                return spelled.index(spell(name))
+        if (at := self._positions.get(name, self._positions.get(name.lower()))) is not None:
+            return at
         self._refuse_left_out(name)
         if leaves := under(name, self.names):
             raise UsageError(f'only one column goes here, but "{name}" holds {listing(leaves, 3)}')
         if (alone := name.partition("=")[0].strip()) != name and alone in self.names:
             raise UsageError(f'"{name}" names a value, but only a column goes here: {alone}')
         raise UsageError(f'no column "{name}" in {self.name}{did_you_mean(name, self.names)}')
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        """Each column's position, by its name as it is spelled and in lower case."""
+        exact = {name: at for at, name in reversed(list(enumerate(self.names)))}
+        return {name.lower(): at for name, at in exact.items()} | exact
 
     def refuse_ambiguous(self, names: Iterable[str]) -> None:
         """Raise if a name could mean either of two columns whose names differed only by case.
@@ -166,12 +170,12 @@ class Table(Relation):
         A parent, such as `actor`, names the columns under it, such as `actor.login`.
         """
         given = [names] if isinstance(names, str) else names or ()
+        spelled, known = set(self.names), set(map(str.lower, self.names))
         split = (
             part
             for name in given
-            for part in ([name] if name in self.names else map(str.strip, name.split(",")))
+            for part in ([name] if name in spelled else map(str.strip, name.split(",")))
         )
-        known = set(map(str.lower, self.names))
         leaves = (
             leaf
             for name in split

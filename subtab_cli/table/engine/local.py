@@ -8,6 +8,7 @@ one part, and DuckDB's threads share the work.
 import copy
 import itertools
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -37,6 +38,8 @@ CHUNKS_SHARE = 0.2
 _LONG_QUERY = 150_000
 #: In a parse tree as JSON, a subquery that DuckDB turns into a join. IN and ALL parse as ANY.
 _JOINED_SUBQUERY = '"subquery_type":"(ANY|EXISTS|NOT_EXISTS)"'
+#: A query with such a subquery has one of these words.
+_SUBQUERY_WORD = re.compile(r"(?<![a-z_])(in|any|some|all|exists)(?![a-z_])", re.IGNORECASE)
 
 # DuckDB measures its progress only with its own bar on, which would print on stdout.
 _SETTINGS = """
@@ -267,7 +270,8 @@ class Engine:
 
     def _joins_subquery(self, query: str) -> bool:
         """Whether DuckDB's parser finds a subquery after IN, ANY, ALL or EXISTS."""
-        if self._setting("threads") == 1:  # the answer would change nothing
+        # On one thread the answer would change nothing. A long query is slow to parse.
+        if self._setting("threads") == 1 or not _SUBQUERY_WORD.search(query):
             return False
         tree = f"json_serialize_sql({literal(query)})::VARCHAR"
         found = f"regexp_matches({tree}, {literal(_JOINED_SUBQUERY)})"

@@ -90,8 +90,9 @@ def quantiles(values: Floats, counts: Ints, shares: Sequence[float]) -> Floats:
     """
     through = counts.cumsum()
     ranks = np.multiply(shares, through[-1] - 1)
-    below = values[through.searchsorted(np.floor(ranks), "right")]
-    above = values[through.searchsorted(np.ceil(ranks), "right")]
+    # With ranks of another type, NumPy would convert all of `through` to that.
+    around = np.array([np.floor(ranks), np.ceil(ranks)], through.dtype)
+    below, above = values[through.searchsorted(around, "right")]
     return _between(below, above, ranks % 1)
 
 
@@ -126,8 +127,11 @@ def _spread(column: Column, values: Floats, counts: Ints) -> Spread | None:
     low, high, total = float(values[0]), float(values[-1]), int(counts.sum())
     unit, bars = _unit(low, high), _bars(column, low, high)
     scaled = values / unit
-    mean = float((scaled * counts).sum() / total)
-    deviation = math.sqrt(((scaled - mean) ** 2 * counts).sum() / max(total - 1, 1))
+    # One array holds the terms of both sums, since new memory costs more than the arithmetic.
+    terms = scaled * counts
+    mean = float(terms.sum() / total)
+    np.square(np.subtract(scaled, mean, out=terms), out=terms)
+    deviation = math.sqrt(np.multiply(terms, counts, out=terms).sum() / max(total - 1, 1))
     histogram = bar_counts(scaled, counts, scaled[0], scaled[-1], bars)
     quartiles = tuple(quantiles(values, counts, _QUARTERS).tolist())
     return Spread(low, quartiles, high, mean * unit, deviation * unit, (*map(int, histogram),))
@@ -148,20 +152,27 @@ def _by_sorting(table: Table, sampled: ValueCounts) -> ColumnSummary | None:
 
     if column.floating:  # adding zero turns -0.0 into 0.0
         (numbers,) = engine.arrays(f"FROM {present(f'{column.number} + 0')}")
-        values, counts = np.unique(numbers, return_counts=True)
-        whole = ValueCounts(column, [], values, counts, np.zeros(len(counts), bool))
-        return _from_counts(whole, table.size)
+        distinct, valid = _sort_and_count(numbers), len(numbers)
+        finite = numbers[numbers.searchsorted(-np.inf, "right") : numbers.searchsorted(np.inf)]
+        spread = _spread(column, finite, np.broadcast_to(1, len(finite)))
+        infinite = valid - len(finite)
+        return ColumnSummary(column, valid, 0, table.size - valid, infinite, distinct, spread, ())
     if column.type != "VARCHAR" or sampled.counts.max(initial=0) > 1:
         return None
     (hashes,) = engine.arrays(f"FROM {present(f'hash({column.sql})')}")
-    hashes.sort()
-    if (hashes[1:] == hashes[:-1]).any():  # only different hashes prove that texts differ
+    if _sort_and_count(hashes) < len(hashes):  # only different hashes prove that texts differ
         return None
     first = f"ORDER BY v LIMIT {TOP}"
     top = tuple((text, 1) for (text,) in engine.run(f"FROM {present(column.sql, first)} {first}"))
     return ColumnSummary(
         column, len(hashes), 0, table.size - len(hashes), 0, len(hashes), None, top
     )
+
+
+def _sort_and_count(values: Array) -> int:
+    """Sort an array in place, and return the number of its distinct values."""
+    values.sort()
+    return len(values) - int(np.count_nonzero(values[1:] == values[:-1]))
 
 
 def _from_scans(table: Table, sampled: ValueCounts) -> ColumnSummary:
