@@ -9,6 +9,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.opening import open_table
 from subtab_cli.table.predicates import In
 from subtab_cli.table.scans.counts import count_where
+from subtab_cli.table.storage import staging
 
 SETTINGS = "SELECT current_setting('threads'), current_setting('disabled_optimizers')"
 
@@ -53,6 +54,26 @@ def test_only_a_joined_subquery_needs_one_thread_to_keep_the_order(condition, th
         engine.run("SET threads = 3")
         with engine.in_order(f"FROM t WHERE {condition}"):
             assert engine.run(SETTINGS)[0][0] == threads
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("query", ["FROM a UNION ALL FROM range(5000, 10000)", "FROM both_"])
+def test_a_staged_union_keeps_its_order(query, threads, monkeypatch):
+    monkeypatch.setattr(staging, "_GROUP_CELLS", 2048)
+    with closing(Engine()) as engine:
+        engine.run(f"SET threads = {threads}; CREATE TABLE a AS FROM range(5000)")
+        if "both_" in query:
+            engine.run("CREATE TEMP VIEW both_ AS from a union all from range(5000, 10000)")
+        table = staging.stage(engine, query, "both")
+        assert engine.run(table.sql) == [(at + 1, at) for at in range(10000)]
+
+
+def test_files_of_different_types_keep_their_order(parquet, monkeypatch):
+    monkeypatch.setattr(staging, "_GROUP_CELLS", 2048)
+    first = parquet("SELECT i AS id, i AS mixed FROM range(5000) t(i)", "first.parquet")
+    second = parquet("SELECT i AS id, 'x' AS mixed FROM range(5000, 10000) t(i)", "second.parquet")
+    with open_table([first, second], {}) as table:
+        assert [row[:2] for row in table.engine.run(table.sql)] == list(enumerate(range(10000), 1))
 
 
 def test_a_changed_table_has_its_own_size_and_sample():

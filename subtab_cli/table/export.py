@@ -13,7 +13,7 @@ from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.scans.fetch import Records, json_value
 from subtab_cli.table.schema.column import Column, Kind, kind_of
 from subtab_cli.table.sql import ROW, all_of, literal, unique_names
-from subtab_cli.table.storage.staging import portable
+from subtab_cli.table.storage.staging import portable, restored
 from subtab_cli.table.table import Table
 
 if TYPE_CHECKING:
@@ -160,8 +160,7 @@ def _as_table(content: Table | Records) -> Iterator[Table]:
     texts = [pyarrow.array([row[at] for row in content.cells], "str") for at in range(len(names))]
     with closing(Engine()) as engine:
         engine.connection.register("records", pyarrow.table(texts, names))
-        cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)
-        source = f"SELECT 0 AS {ROW}, {cells} FROM records"
+        source = f"SELECT 0 AS {ROW}, {restored(columns)} FROM records"
         yield Table(engine, "the result", source, len(content.cells), len(columns), columns)
 
 

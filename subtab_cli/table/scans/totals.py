@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from subtab_cli.table.engine.local import Engine
 from subtab_cli.table.schema.column import Column, Kind, kind_of
 from subtab_cli.table.sql import all_of, literal, numbered
-from subtab_cli.table.storage.staging import write_parquet
+from subtab_cli.table.storage.staging import restored, write_parquet
 from subtab_cli.table.table import Table
 
 #: A sum of doubles may be off by this share of the sum of their sizes, through rounding alone.
@@ -151,5 +151,5 @@ def _readable(engine: Engine, owner: Engine, query: str) -> str:
     if engine is owner:
         return query
     path, columns = write_parquet(owner, query)
-    cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)
+    cells = restored(columns)
     return f"SELECT {cells} FROM read_parquet({literal(str(path))}, hive_partitioning = false)"

@@ -1,8 +1,8 @@
 """Keeping the result of a query as a table that is quick to scan again."""
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from subtab_cli.table.engine.local import Engine
@@ -16,11 +16,17 @@ from subtab_cli.table.table import Table
 # Parquet would round or refuse these, so they are kept as text and cast back as they are read.
 _UNSAFE = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH|UNION|VARIANT|NULL|ENUM)\b")
 _GROUP_CELLS = 1_200_000
+_UNION = " UNION ALL "
 
 
 def portable(column: Column) -> str:
     """SQL for a column's cells in a type that Parquet and Arrow hold exactly."""
     return column.text if _UNSAFE.search(column.type) else f"{column.sql}::{column.type}"
+
+
+def restored(columns: Sequence[Column]) -> str:
+    """SQL that casts the columns back to their types, from text or from `portable` ones."""
+    return ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)
 
 
 def columns_of(
@@ -41,13 +47,28 @@ def write_parquet(
     cells = ", ".join(f"{portable(column)} AS {column.sql}" for column in columns)
     path = engine.scratch(".parquet")
     group = min(122_880, max(2048, _GROUP_CELLS // len(columns)))
-    with engine.in_order(query):
+    rows = f"SELECT {cells} FROM ({query}) AS q({', '.join(c.sql for c in columns)})"
+    with engine.in_order(query), _without_union(engine, rows) as rows:
         engine.run(
-            f"COPY (SELECT {cells} FROM ({query}) AS q({', '.join(c.sql for c in columns)})) "
-            f"TO {literal(str(path))} (FORMAT parquet, ROW_GROUP_SIZE {group}, "
+            f"COPY ({rows}) TO {literal(str(path))} (FORMAT parquet, ROW_GROUP_SIZE {group}, "
             "COMPRESSION lz4, WRITE_BLOOM_FILTER false)"
         )
     return path, columns
+
+
+@contextmanager
+def _without_union(engine: Engine, query: str) -> Iterator[str]:
+    """A query for the same rows, which come from a temporary table if they come from a union.
+
+    DuckDB's Parquet writer may put the last rows of a union's branch after later branches.
+    """
+    views = f"FROM duckdb_views() WHERE NOT internal AND contains(sql, {literal(_UNION)})"
+    if _UNION not in query and not engine.run(views):
+        yield query
+        return
+    with engine.owning() as kept:
+        yield f"FROM {engine.keep(query)}"
+    engine.forget(kept)
 
 
 def stage(
@@ -66,15 +87,12 @@ def stage_rows(
     names: Sequence[str] | None = None,
 ) -> Table:
     """Stage what a row-by-row query gives for each of the tables, one after another."""
-    engine, first = tables[0].engine, tables[0]
-    if len(tables) == 1 and first.pieces:
-        return stage(engine, [query(first.with_source(each)) for each in first.pieces], name, names)
-    union = " UNION ALL ".join(map(query, tables))
+    engine = tables[0].engine
     if isinstance(engine, DistributedEngine) and all(table.split_view for table in tables):
-        return engine.stage(tables, union, name, names)
-    # On several threads, DuckDB holds all but the first branch of a union in memory.
-    with engine.single_thread() if len(tables) > 1 else nullcontext():
-        return stage(engine, union, name, names)
+        return engine.stage(tables, _UNION.join(map(query, tables)), name, names)
+    # One union of them all would be held in memory.
+    parts = (part for own in tables for part in list(map(own.with_source, own.pieces)) or [own])
+    return stage(engine, list(map(query, parts)), name, names)
 
 
 def scan_written(
@@ -85,8 +103,7 @@ def scan_written(
     columns += table.columns[len(columns) :]
     if table.columns == columns:
         return table
-    cells = ", ".join(f"{column.sql}::{column.type} AS {column.sql}" for column in columns)
-    return table.project(cells).with_columns(columns)
+    return table.project(restored(columns)).with_columns(columns)
 
 
 def collect(table: Table, work: str, names: Sequence[str], order: int = 1) -> Table:
