@@ -46,6 +46,11 @@ def test_head_tail_reaches_past_the_sample(parquet):
     assert (sorted(shown.rows), shown.columns) == ([1, 2, 3, 89999, 90000], ["a", "d"])
 
 
+def test_head_tail_shows_counters_too(parquet):
+    path = parquet("SELECT i AS id, i % 7 AS day FROM range(100) t(i)")
+    assert list(subtab_cli.subtable(path, method="head-tail", k=4).columns) == ["id", "day"]
+
+
 def test_each_greedy_row_adds_the_most_coverage():
     with open_table(PENGUINS, {"where": "year = 2008"}) as table:
         problem = MethodRunner(table, fit_bins(table.sample), Thresholds(), 0.5, "none").previewer()

@@ -91,7 +91,7 @@ def _head_tail(in_order: list[int], problem: Problem) -> Selection:
     """What a data frame prints: the first and last rows and columns, idle or not."""
     taken = (*problem.forced, *problem.beside)
     others = [at for at in range(len(problem.coded.bins)) if at not in taken]
-    columns = _ends(others, problem.l - len(problem.forced))
+    columns = _ends(others, min(problem.l + problem.spare - len(problem.forced), len(others)))
     return Selection(_ends(in_order, problem.k), (*problem.forced, *columns))
 
 

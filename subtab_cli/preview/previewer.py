@@ -125,7 +125,8 @@ class Previewer:
         if self.table.size > k or (self.table.size and len(self.table.columns) > l):
             free = self._eligible(forced, free, l - len(labels), needed=not forced + labels)
         # The label is not scored in the search, where it would favour rows with common names.
-        if not (l := min(l - len(labels), len(forced) + len(free))):
+        room = l - len(labels)
+        if not (l := min(room, len(forced) + len(free))):
             forced, labels, l = labels, [], 1
         return Problem(
             self.coded,
@@ -140,6 +141,7 @@ class Previewer:
             beside=tuple(labels),
             targets=self.targets,
             named=self.named,
+            spare=max(room - l, 0),
             dates=tuple(
                 at
                 for at, column in enumerate(self.sample.table.columns)

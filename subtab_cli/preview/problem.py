@@ -54,6 +54,8 @@ class Problem:
     dates: tuple[int, ...] = ()
     #: The column and the bin of each target's value that the user named.
     wanted: tuple[tuple[int, int], ...] = ()
+    #: How many more columns were asked for than `l`, which counts only those worth choosing.
+    spare: int = 0
     _strata: dict[int, Ints] = field(default_factory=dict)
 
     def strata(self, column: int) -> Ints:
