@@ -212,7 +212,7 @@ def test_learning_from_the_history_in_one_table(history, subtab):
     assert learned.backtest.failed == ["2024-02-05"]
     result = subtab("check", history, "--learn", "--batch-by", "load", "--last", 2)
     assert "2 batches of 122 to 168 rows" in result.out
-    assert "of the last 1 batch" in result.err
+    assert "of 1 batch failed checks" in result.err
     assert "1 batch of 90" in subtab("check", "gone.csv", "new.csv", "--learn", "--last", 1).out
 
 

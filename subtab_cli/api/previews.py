@@ -86,7 +86,7 @@ def _suggest_label(table: Table, result: SubTable) -> None:
     for idle in result.idle:
         if idle.reason == "recoding" and idle.detail in result.omitted:
             names = (idle.column, idle.detail)
-            recoding, original = (table.sample.cells[table.position(name)] for name in names)
+            recoding, original = (table.sample.cells_of(name) for name in names)
             if is_opaque(original) and not is_opaque(recoding):
                 remedy = f"to see it, name it with {option('label')}"
                 note(f'"{idle.column}" recodes an identifier; {remedy}')

@@ -102,7 +102,7 @@ def _ranked(
 
 
 def _restates(column: DriverColumn, sample: Sample, measure: TargetMeasure) -> bool:
-    cells = sample.cells[sample.table.position(column.column)]
+    cells = sample.cells_of(column.column)
     return column.explains >= RESTATES and may_restate(cells, measure)
 
 

@@ -48,7 +48,7 @@ def _by_column(table: Table, name: str, masking: Masking) -> tuple[Table, Table]
     tests = [In(column, (value,)) for value in sorted(values)]
     if column.type == "VARCHAR":
         tests.sort(key=lambda test: least(table.filter(test), [], 1))
-    masked = masking.hides_column(table.sample.cells[table.position(name)])
+    masked = masking.hides_column(table.sample.cells_of(name))
     labels = [f"the {nth} {column.name}" for nth in ("first", "second")]
     old, new = (
         replace(table.filter(test), name=f"{table.name} where {test.where}")

@@ -151,19 +151,14 @@ def _with_frequent_values(
     if bins.ranged or (table.sample.whole and len(cells.values) <= FEW_VALUES):
         return bins
     common = replace(bins, bins=(*bins.bins[:-3][:FEW_VALUES], *bins.bins[-3:]))
-    return _with_values(common, frequent_values(table, _value(cells), least, MOST_ITEMS + 1))
+    return _with_values(common, frequent_values(table, cells.sql, least, MOST_ITEMS + 1))
 
 
 def _with_rare_classes(table: Table, cells: EncodedColumn, bins: ColumnBins) -> ColumnBins:
     """The bins of a target with few values, plus a bin for each value that the sample missed."""
     if bins.ranged or table.sample.whole or len(cells.values) > FEW_VALUES:
         return bins
-    return _with_values(bins, frequent_values(table, _value(cells), {"true": 1}, FEW_VALUES))
-
-
-def _value(cells: EncodedColumn) -> str:
-    """SQL for a cell in the form of `cells.values`."""
-    return cells.column.number if cells.ordered else f"({cells.column.value})::VARCHAR"
+    return _with_values(bins, frequent_values(table, cells.sql, {"true": 1}, FEW_VALUES))
 
 
 def _item(bins: ColumnBins, code: int, flag: bool) -> Item:

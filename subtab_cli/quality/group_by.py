@@ -56,7 +56,7 @@ def groups_of(table: Table, by: str) -> tuple[ColumnBins, dict[int, int]]:
     The codes are in the order of their labels.
     """
     name, _, part = (by, "", "") if by in table.names or ":" not in by else by.rpartition(":")
-    cells = table.sample.cells[table.position(name)]
+    cells = table.sample.cells_of(name)
     part = _part(cells, part)
     if part in CYCLES or (not part and _has_many_values(cells)):
         bins = ColumnBins.of_cycle(cells.column, CYCLES[part]) if part else fit_column(cells)

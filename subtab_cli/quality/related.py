@@ -135,14 +135,14 @@ class Relations:
         exact = clause.predicate if self.sample.whole else own
         return (exact.label if isinstance(exact, In) else own.label), exact.words
 
-    def to_values(self, primary: int, most: int = SHOWN) -> tuple[Related, ...]:
+    def to_values(self, primary: int) -> tuple[Related, ...]:
         """The columns that best predict the bins of the grouping at position `primary`."""
         own = self.codes[primary]
         codes = self.codes[: len(self.groupings)]
         joint = np.stack([count_codes(codes[:, own == at], _SLOTS) for at in range(_SLOTS)], axis=1)
         mutual, distances = _distances(joint)
         kept = _significant(mutual * len(own), joint, len(joint)) & (distances < _MOST_DISTANCE)
-        best = self._best(distances, kept, self.groupings[primary].column.name, most)
+        best = self._best(distances, kept, self.groupings[primary].column.name, SHOWN)
         chosen = ((self.groupings[at], round(float(distances[at]), 6)) for at in best)
         return tuple(Related(each.column.name, each.name, distance) for each, distance in chosen)
 

@@ -13,7 +13,7 @@ from subtab_cli.table.schema.column import Column
 from subtab_cli.table.sql import ROW, literal
 from subtab_cli.table.storage.staging import stage
 from subtab_cli.table.table import Table
-from subtab_cli.words import plural
+from subtab_cli.words import plural, shortened
 
 _CHANGE_COLUMNS = ("row", "column", "before", "after", "finding", "kind")
 #: The characters of a cell that a note quotes.
@@ -129,4 +129,4 @@ def announce(changes: Table, findings: Sequence[Finding]) -> None:
 def _quoted(cell: str | None) -> str:
     if cell is None:
         return "empty"
-    return repr(cell if len(cell) <= _QUOTED_LENGTH else cell[: _QUOTED_LENGTH - 1] + "…")
+    return repr(shortened(cell, _QUOTED_LENGTH))

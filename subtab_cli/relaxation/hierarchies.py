@@ -118,7 +118,7 @@ class GivenHierarchies:
 
     def _known_values(self, column: Column) -> set[str]:
         """The categories in the sample or in an active hierarchy."""
-        sampled = next(each for each in self.table.sample.cells if each.column.name == column.name)
+        sampled = self.table.sample.cells_of(column.name)
         domains = [each.domain for each in _over(self.active, column)]
         stored = (v for domain in domains if isinstance(domain, Categories) for v in domain.values)
         return {*sampled.values.tolist(), *stored}

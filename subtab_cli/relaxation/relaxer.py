@@ -85,7 +85,7 @@ class Relaxer:
         column = constraint.column
         if column is None or not constraint.names_days or column.name in self.controls.fixed:
             return constraint
-        cells = next(each for each in self.table.sample.cells if each.column.name == column.name)
+        cells = self.table.sample.cells_of(column.name)
         if not (cells.values[np.isfinite(cells.values)] % SECONDS_PER_DAY).any():
             return constraint
         starts = (each.low for each in constraint.intervals)

@@ -10,7 +10,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from subtab_cli.quality.causes import Related, json_fields
-from subtab_cli.quality.checks.report import CheckReport, Outcome
+from subtab_cli.quality.checks.report import RELATED_ROWS, CheckReport, Outcome
 from subtab_cli.quality.results import Severity
 from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain, printable
@@ -208,7 +208,7 @@ class CheckView(View):
             :_MOST_LISTED
         ]
         passed = [each for each in report.checks if each.passed and few and list_passed]
-        mild = "Warnings" if report.profiled else "Drift and warnings"
+        mild = "Milder findings" if report.profiled else "Drift and warnings"
         lists = [
             ("", [each for each in listed if each.blocks(report.fail_on)]),
             (
@@ -224,10 +224,11 @@ class CheckView(View):
             as_json = "to_dict()" if current_flags() is None else "-f json"
             yield f"{unlisted:,} more did not pass; {as_json} lists them all."
         if tolerated := [f"{e.count:,} in {e.name}" for e in self.report.tolerated]:
-            yield f"Offending rows within tolerance: {listing(tolerated, _MOST_TOLERATED)}."
+            checks = plural(len(tolerated), "check")
+            yield f"{checks} tolerated offending rows: {listing(tolerated, _MOST_TOLERATED)}."
         if any(each.masked for each in self.report.checks):
             yield f"*** hides a column that looks personal; {option('show_values', True)} shows it."
-        if any(each.related for each in self.report.checks):
+        if self.report.rows > RELATED_ROWS and any(each.related for each in self.report.checks):
             yield "What goes with a failure is estimated from a sample."
 
     def _verdict(self) -> str:
@@ -241,9 +242,9 @@ class CheckView(View):
         ]
         found = listing(parts) or ("no failure" if report.tolerated else "no fault")
         # One row may offend several checks, so the sum of their counts is an upper bound.
-        most = "up to " if report.tolerated[1:] else ""
+        most = " or fewer" if report.tolerated[1:] else ""
         rows = plural(_tolerated_rows(report), "offending row")
-        tolerated = f"; tolerated {most}{rows}" if report.tolerated and report.passed else ""
+        tolerated = f"; tolerated {rows}{most}" if report.tolerated and report.passed else ""
         where = "the profile" if report.profiled else plural(len(report.checks), "check")
         subject = f"{report.name} ({plural(report.rows, 'row')})"
         word = "Passed" if report.passed else "Failed"

@@ -14,7 +14,7 @@ from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import LONGEST_CELL, SHORTEST_CUT, View, markdown_table
 from subtab_cli.table.scans.fetch import Records
-from subtab_cli.words import listing, percent, plural
+from subtab_cli.words import listing, percent, plural, shortened
 
 #: The changed columns that are shown in full. The others are named.
 _MOST_SHOWN = 12
@@ -157,8 +157,7 @@ def _state(state: ColumnState, gaps: bool, invalid: bool) -> str:
     rows = max(state.rows, 1)
     parts = [f"{sparkline(state.histogram)}  median {state.median}"] if state.histogram else []
     for value, count in state.values:
-        cut = value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + "…"
-        parts.append(f"{cut}: {percent(count / rows)}")
+        parts.append(f"{shortened(value, _LONGEST_VALUE)}: {percent(count / rows)}")
     parts += [f"missing: {percent(state.missing / rows)}"] * gaps
     parts += [f"invalid: {percent(state.invalid / rows)}"] * invalid
     return ", ".join(parts) + " (in a sample)" * (state.sampled and bool(parts))

@@ -14,7 +14,7 @@ from subtab_cli.changes.results import (
     TargetChange,
 )
 from subtab_cli.render.cells import MISSING
-from subtab_cli.words import listing, percent, plural, rounded
+from subtab_cli.words import listing, percent, plural, rounded, shortened
 
 #: The columns of one kind of schema change, and those with new or lost categories, that are named.
 _MOST_COLUMNS = 8
@@ -127,8 +127,7 @@ def _rows(rows: RowChanges) -> Iterator[str]:
 
 def _categories(change: CategoryChange) -> str:
     def spell(value: str, count: int) -> str:
-        cut = value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + "…"
-        return f"'{cut}' ({plural(count, 'row')})"
+        return f"'{shortened(value, _LONGEST_VALUE)}' ({plural(count, 'row')})"
 
     parts = (
         f"{verb} {listing([spell(*each) for each in values], _MOST_VALUES)}"

@@ -15,7 +15,7 @@ from subtab_cli.render.grid import GridColumn, grid
 from subtab_cli.render.overview import shares
 from subtab_cli.render.profile import finding_json, finding_lines
 from subtab_cli.render.subtable import SubTableView
-from subtab_cli.render.text import markdown_text, plain
+from subtab_cli.render.text import hanging, markdown_text, plain
 from subtab_cli.render.view import View
 from subtab_cli.table.scans.fetch import Records
 
@@ -25,6 +25,10 @@ _LEAST_LABEL, _MOST_LABEL = 10, 28
 _LEAST_BAR = 8
 #: What a chart's labels and counts take of its width, and what `distance 0.00` takes.
 _BESIDE_BAR, _BESIDE_HEADING = 42, 15
+_DISTANCE = (
+    "A distance is by mutual information, from 0 (the same) to 1 (unrelated). "
+    "To a few flagged rows, even a close column's is near 1."
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,9 @@ class ExplanationView(View):
             drawn.update((chart.column, chart.grouping) for chart in charts)
         if not views.anomaly:
             yield Text("\nNo other column goes with the flagged rows by more than chance.", "dim")
+        if views.anomaly or views.values:
+            yield Text()
+            yield from hanging(Text(), Text(_DISTANCE, "dim"), width)
         if not views.exact:
             yield Text("\nThe counts in these views are estimated from samples.", "dim")
         yield Text()

@@ -13,7 +13,7 @@ from subtab_cli.render.text import plain
 from subtab_cli.table.scans.fetch import Records
 from subtab_cli.table.scans.histograms import bar_widths
 from subtab_cli.table.schema.column import Column, Kind
-from subtab_cli.words import percent
+from subtab_cli.words import percent, shortened
 
 _QUALITY = (("█", "green"), ("▒", "red"), ("░", "dim"))
 #: A terminal narrower than this gets shorter bars, and no column for invalid cells.
@@ -95,7 +95,7 @@ def _top_forms(own: ColumnProfile, rows: int, room: int) -> list[str]:
     longest = min(_LONGEST_VALUE, room - _SHARE_WIDTH)
 
     def entry(text: str, count: int) -> str:
-        text = text if len(text) <= longest else text[: longest - 1] + "…"
+        text = shortened(text, longest)
         size = percent(count / rows) if count >= _LEAST_SHARE * rows else f"×{count:,}"
         return f"{text} {size}" if count > 1 else text
 

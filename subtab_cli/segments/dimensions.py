@@ -14,6 +14,7 @@ from subtab_cli.binning.edges import on_steps, round_edges
 from subtab_cli.binning.fit import finite_values
 from subtab_cli.table.predicates import In, Interval, Not, Or, Predicate, Range, labelled
 from subtab_cli.table.sampling.encoded import EncodedColumn
+from subtab_cli.words import shortened
 
 #: The ranges of a column of numbers. Finer ones found planted segments no better.
 _RANGES = 64
@@ -200,10 +201,7 @@ class Among(Clause):
     def label(self) -> str:
         """The bins without their column, such as `JFK or LGA`."""
         labels = (self.dimension.bins.bins[code].label for code in self.codes)
-        *others, last = (
-            text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
-            for text in labels
-        )
+        *others, last = (shortened(text, _LONGEST_LABEL) for text in labels)
         return f"{', '.join(others)} or {last}" if others else last
 
     @property

@@ -23,7 +23,7 @@ def restating(table: Table, measures: Sequence[TargetMeasure], names: Sequence[s
     if not whole > 0:
         return []
     least = whole * (RESTATES if first.event else _RESTATES_MEAN)
-    columns = (sample.cells[table.position(name)] for name in names)
+    columns = (sample.cells_of(name) for name in names)
     dimensions = dimensions_of(each for each in columns if may_restate(each, first))
     found = (each for each in dimensions if explained(each, targets, len(dimensions)).sum() > least)
     return list(dict.fromkeys(each.name for each in found))

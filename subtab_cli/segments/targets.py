@@ -98,8 +98,8 @@ def _values(table: Table, cells: EncodedColumn) -> list[float | str]:
     values = cells.values[np.argsort(-cells.counts, kind="stable")].tolist()
     if len(values) > FEW_VALUES or table.sample.whole:
         return values
-    sql = cells.column.number if cells.ordered else f"({cells.column.value})::VARCHAR"
-    return list(dict.fromkeys([*values, *frequent_values(table, sql, {"true": 1}, FEW_VALUES)]))
+    scanned = frequent_values(table, cells.sql, {"true": 1}, FEW_VALUES)
+    return list(dict.fromkeys([*values, *scanned]))
 
 
 def _rate(column: Column, value: float | str) -> TargetMeasure:

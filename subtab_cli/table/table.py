@@ -90,11 +90,8 @@ class Table(Relation):
 
     def draw_sample(self, size: int | None = None) -> "Sample":
         """A new sample whose columns know their meaning. `sample` keeps that of the usual size."""
-        from subtab_cli.table.inference.fitting import with_meanings
-
         kept = self.sampled if size is None else self._keep_sample(size)
-        sample = Sample.of(self, kept, self.size)
-        return replace(sample, table=sample.table.with_columns(with_meanings(sample.table)))
+        return Sample.of(self, kept, self.size).with_meanings()
 
     def with_sample(self, sample: "Sample") -> "Table":
         """This table, with the given sample as its own."""
@@ -234,6 +231,15 @@ class Sample:
         from subtab_cli.table.sampling.encoded import encode
 
         return encode(self.table)
+
+    def cells_of(self, name: str) -> "EncodedColumn":
+        return self.cells[self.table.position(name)]
+
+    def with_meanings(self) -> "Sample":
+        """This sample, with columns that know what their cells mean."""
+        from subtab_cli.table.inference.fitting import with_meanings
+
+        return replace(self, table=self.table.with_columns(with_meanings(self.table)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -67,7 +67,7 @@ class NoOtherColumns(Check):
         return []
 
     def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
-        others = [name for name in batch.table.names if name.lower() not in batch.listed]
+        others = batch.unlisted
         found = f"also {listing(others)}" if others else "no other"
         return Measure(len(others) / len(batch.table.names), found)
 

@@ -42,6 +42,12 @@ class Batch:
     #: The columns of numbers or dates that were kept as text only because a check tests their
     #: spelling. Other checks must see them with the type that the reader would have given them.
     typed: frozenset[str] = frozenset()
+
+    @property
+    def unlisted(self) -> list[str]:
+        """The columns that no check reads."""
+        return [name for name in self.table.names if name.lower() not in self.listed]
+
     #: The numbers of the sampled rows.
     sampled: Sequence[int] = ()
 

@@ -125,7 +125,7 @@ def _not_empty(table: Table) -> MaskedOutcome:
 def _of_checks(
     batch: Batch, checks: Sequence[Check], personal: Mapping[str, bool] | None
 ) -> list[MaskedOutcome]:
-    unlisted = [name for name in batch.table.names if name.lower() not in batch.listed]
+    unlisted = batch.unlisted
     results = []
     for verdict in enforce(batch, checks):
         spelled = {name: batch.find(name) for name in verdict.check.reads}

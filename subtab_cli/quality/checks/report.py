@@ -15,6 +15,8 @@ Shown = TypeVar("Shown")
 Status = Literal["passed", "failed", "not run"]
 #: The kind of the outcome for one of several tables that could not be read.
 UNREADABLE = "readable"
+#: Related columns are found on samples of this size, which put a share within about two points.
+RELATED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,8 @@ class Backtest:
         return [label for label, names in self.batches.items() if names]
 
     def __str__(self) -> str:
-        judged = f"{len(self.failed)} of the last {plural(len(self.batches), 'batch', 'batches')}"
-        sentence = f"checks learned from earlier batches alone would have failed {judged}"
+        judged = f"{len(self.failed)} of {plural(len(self.batches), 'batch', 'batches')}"
+        sentence = f"backtest: {judged} failed checks that were learned from earlier batches alone"
         causes = [f"{label} ({listing(self.batches[label], 2)})" for label in self.failed]
         return f"{sentence}: {listing(causes, 3)}" if causes else sentence
 

@@ -143,8 +143,8 @@ class Near(SampleCheck):
         return Kind.NUMBER
 
     def expected(self) -> str:
-        limits = [f"a factor of {spell(self.factor)}"] * (self.factor > 1)
-        limits += [spell(self.within)] * (self.within > 0)
+        limits = [spell(self.within)] * (self.within > 0)
+        limits += [f"a factor of {spell(self.factor)}"] * (self.factor > 1)
         usual = f"their usual ratio to {self.per}" if self.per else "the batch's median"
         usual = f"their neighbours along {self.along}" if self.along else usual
         return f"values within {' or '.join(limits)} of {usual}" + (

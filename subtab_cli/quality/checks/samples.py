@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from subtab_cli.quality.causes import CLOSE_DISTANCE, Related
+from subtab_cli.quality.checks.report import RELATED_ROWS
 from subtab_cli.quality.pii.detection import holds_personal, looks_personal
 from subtab_cli.quality.related import Relations, count_codes
 from subtab_cli.table.sampling.encoded import INVALID
@@ -14,8 +15,6 @@ from subtab_cli.table.schema.column import Kind
 from subtab_cli.table.sql import numbered
 from subtab_cli.table.table import Sample, Table
 
-#: Rows per sample, which puts a share within about two percentage points.
-_SAMPLED = 2000
 #: The condition for the set of all rows.
 _ALL = "true"
 
@@ -33,7 +32,7 @@ class ViolationSamples:
         self._total, self._counts, self._personal = table.size, counts, personal
         self._detected: dict[tuple[Rows, str], bool] = {}
         wanted = {**counts, _ALL: table.size}
-        self._stretches = sample_stretches(table, wanted, _SAMPLED)
+        self._stretches = sample_stretches(table, wanted, RELATED_ROWS)
         self._samples = self._stretches or _sample_sets(table, wanted)
 
     @cached_property
@@ -74,7 +73,7 @@ class ViolationSamples:
         if (rows, name) not in self._detected:
             if rows == _ALL:
                 sample = self._samples[_ALL]
-                cells = sample.cells[sample.table.position(name)]
+                cells = sample.cells_of(name)
                 found = looks_personal(cells) or holds_personal(self._invalid.get(name, []))
             else:
                 found = holds_personal(_unparsed_texts(self._samples[rows], name))
@@ -118,10 +117,10 @@ def without_masked(related: Iterable[Related], masked: Sequence[str]) -> tuple[R
 def _sample_sets(table: Table, counts: Mapping[Rows, int]) -> dict[Rows, Sample]:
     """Parsing cells is the main cost in a wide table, so reuse its own sample's if it has one."""
     if not table.has_sample:
-        return sample_each(table, counts, _SAMPLED)
+        return sample_each(table, counts, RELATED_ROWS)
     violations = {rows: count for rows, count in counts.items() if rows != _ALL}
-    samples = sample_each(table, violations, _SAMPLED) if violations else {}
-    every = sample_where(table.sample.table, _ALL, _SAMPLED)
+    samples = sample_each(table, violations, RELATED_ROWS) if violations else {}
+    every = sample_where(table.sample.table, _ALL, RELATED_ROWS)
     return {**samples, _ALL: replace(every, superset=table.sample)}
 
 

@@ -68,7 +68,7 @@ class NewerThan(Check):
     def measure(self, batch: Batch, row_sets: Sequence[Rows], counts: Sequence[int]) -> Measure:
         if counts[0]:
             return Measure(0.0, plural(counts[0], "later row"))
-        return Measure(1.0, "none, so the batch is stale")
+        return Measure(1.0, "no later value, so the batch is stale")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,6 +28,7 @@ from subtab_cli.render.subtable_html import SubTablePage
 from subtab_cli.render.text import html_text, printable, short_name
 from subtab_cli.render.view import View
 from subtab_cli.table.scans.fetch import Records
+from subtab_cli.words import shortened
 
 #: Longer texts from cells are cut short, to keep the page small.
 _LONGEST = 120
@@ -176,7 +177,7 @@ def _compressed(data: bytes) -> str:
 
 
 def _text(text: str, longest: int = _LONGEST) -> str:
-    return printable(text if len(text) <= longest else text[: longest - 1] + "…")
+    return printable(shortened(text, longest))
 
 
 def _list(listed: FlaggedList) -> dict[str, Any]:

@@ -35,6 +35,11 @@ class EncodedColumn:
     def ordered(self) -> bool:
         return self.values.dtype != object
 
+    @property
+    def sql(self) -> str:
+        """SQL for a cell in the form of `values`."""
+        return self.column.number if self.ordered else f"({self.column.value})::VARCHAR"
+
     @cached_property
     def counts(self) -> Ints:
         """How many rows hold each value."""

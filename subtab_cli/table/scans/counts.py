@@ -17,26 +17,14 @@ def count_where(table: Table, conditions: Sequence[Condition], *, rare: bool = F
     """How many rows meet each condition. Say `rare` if most row groups should have no such row."""
     if rare and 0 < len(conditions) <= _FEW_CONDITIONS:
         return _count_filtered(table, conditions)
-    return count_by(table, conditions).get(0, [0] * len(conditions))
-
-
-def count_by(
-    table: Table, conditions: Sequence[Condition], group: str | None = None
-) -> dict[int, list[int]]:
-    """Maps each value of the SQL `group` to the number of its rows that meet each condition.
-
-    The group must have few values. Without one, all rows are under the key 0.
-    """
-    counts: dict[int, list[int]] = {}
-    grouped = "GROUP BY 1" if group else ""
+    counts = [0] * len(conditions)
     for start in range(0, len(conditions), _CONDITIONS_AT_ONCE):
         some = map(condition_sql, conditions[start : start + _CONDITIONS_AT_ONCE])
         sums = numbered(f"count_if(({each})::BOOLEAN)::BIGINT" for each in some)
-        parts = table.engine.gather(table, f"SELECT {group or 0}, {sums} FROM t {grouped}")
-        for key, *found in table.engine.run(f"FROM {parts}"):
-            own = counts.setdefault(key, [0] * len(conditions))
+        parts = table.engine.gather(table, f"SELECT {sums} FROM t")
+        for found in table.engine.run(f"FROM {parts}"):
             for at, n in enumerate(found, start):
-                own[at] += n or 0
+                counts[at] += n or 0
     return counts
 
 

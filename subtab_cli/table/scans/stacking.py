@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from subtab_cli.arrays import Ints
-from subtab_cli.table.inference.fitting import with_meanings
 from subtab_cli.table.sampling.hashing import keep_sample, lowest
 from subtab_cli.table.scans.duplicates import hashed_key
 from subtab_cli.table.sql import ROW, all_of, numbered
@@ -35,9 +34,7 @@ def stack_samples(
     kept = first.engine.keep(f"FROM ({' UNION ALL '.join(parts)}) ORDER BY {ROW}")
     stacked = Table(first.engine, first.name, "", 0, len(first.columns), first.columns)
     sample = Sample.of(replace(stacked, seed=first.seed), kept, sum(t.size for t, _ in tables))
-    if infer:
-        sample = replace(sample, table=sample.table.with_columns(with_meanings(sample.table)))
-    return sample, sample.rows // _STRIDE
+    return sample.with_meanings() if infer else sample, sample.rows // _STRIDE
 
 
 def some_values(table: Table, expressions: Sequence[str], size: int) -> list[tuple[Any, ...]]:

@@ -112,7 +112,7 @@ class Acceptance:
             return self._suite.personal[name.lower()]
         if self._batch.find(name) is None:  # nothing shows that it was not
             return True
-        return looks_personal(self._table.sample.cells[self._table.position(name)])
+        return looks_personal(self._table.sample.cells_of(name))
 
     def _accept(self, verdict: Verdict, path: KeyPath) -> Iterator[CheckChange]:
         old = verdict.check

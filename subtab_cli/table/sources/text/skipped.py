@@ -9,7 +9,7 @@ from subtab_cli.table.events import EventKind, report_event
 from subtab_cli.table.sources.text.error_messages import is_error_message, mentions_error
 from subtab_cli.table.sources.text.shapes import Row, shape
 from subtab_cli.table.sources.text.totals import has_total_label, may_be_total
-from subtab_cli.words import plural
+from subtab_cli.words import plural, shortened
 
 #: Opens and closes a Markdown code block, in which chat assistants return tables.
 CODE_FENCE = "```"
@@ -74,4 +74,4 @@ def quote(row: Row) -> str:
     """The start of a line, for a message."""
     # Inner quotes are replaced, so that the code that masks quoted text finds its end.
     text = ", ".join(filter(None, row)).replace('"', "'")
-    return f'"{text if len(text) <= _QUOTED_LENGTH else text[: _QUOTED_LENGTH - 1] + "…"}"'
+    return f'"{shortened(text, _QUOTED_LENGTH)}"'
