@@ -19,17 +19,17 @@ SHAPES = {
 def timings(options):
     parquet, csv = flights(options), flights(options, suffix="csv")
     pb, duckdb = peer(options, "pb"), peer(options, "duckdb")
-    jobs = {"6M x 19, beside pb": (parquet, "pb scan", [pb, "scan", parquet])}
     paths = {"6M x 19, Parquet": parquet, "6M x 19, CSV": csv}
     paths |= {name: made(options, *shape) for name, shape in SHAPES.items()}
     paths["1,472 x 788"] = options.data / "tables" / "wide_helpfull.parquet"
     for name, path in paths.items():
-        jobs[name] = (path, "SUMMARIZE", [duckdb, "-c", f"SUMMARIZE FROM '{path}'"])
-    for name, (path, other, command) in jobs.items():
-        commands = {"ours": [SUBTAB, "profile", path], "theirs": command}
-        ours, theirs = side_by_side(commands, options.runs).values()
-        ratios = (f"{ours.seconds / theirs.seconds:.2f}", f"{ours.cpu / theirs.cpu:.2f}")
-        yield name, ours, other, theirs, *ratios
+        peers = {"SUMMARIZE": [duckdb, "-c", f"SUMMARIZE FROM '{path}'"]}
+        peers |= {"pb scan": [pb, "scan", path]} if path == parquet else {}
+        found = side_by_side({"ours": [SUBTAB, "profile", path], **peers}, options.runs)
+        ours = found.pop("ours")
+        for other, theirs in found.items():
+            ratios = (f"{ours.seconds / theirs.seconds:.2f}", f"{ours.cpu / theirs.cpu:.2f}")
+            yield name, ours, other, theirs, *ratios
 
 
 def detection(options):
