@@ -77,6 +77,14 @@ def numbered(expressions: Iterable[str]) -> str:
     return ", ".join(f'{sql} AS "#{at}"' for at, sql in enumerate(expressions))
 
 
+def unpivoted(expressions: Sequence[str], position: str, value: str) -> str:
+    """A query on `t` with a row for each of its rows and each expression, all of one type."""
+    # Without the subquery, DuckDB takes a time that grows with the square of their number.
+    lists = f"SELECT [{', '.join(expressions)}] AS cells FROM t"
+    pairs = f"unnest(range({len(expressions)})) AS {position}, unnest(cells) AS {value}"
+    return f"SELECT {pairs} FROM ({lists})"
+
+
 def all_of(conditions: Iterable[str]) -> str:
     return " AND ".join(f"({condition})" for condition in conditions) or "true"
 

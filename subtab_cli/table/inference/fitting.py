@@ -26,7 +26,7 @@ from subtab_cli.table.schema.formats import (
 )
 from subtab_cli.table.schema.money import ANY_AMOUNT, CURRENCY, POINT_CURRENCIES
 from subtab_cli.table.schema.tags import TAG
-from subtab_cli.table.sql import ROW, literal, literals
+from subtab_cli.table.sql import ROW, literal, literals, unpivoted
 
 #: The share of a text column's cells that must spell numbers or dates for it to mean them.
 MOST = 0.6
@@ -104,8 +104,7 @@ def fit_formats(table: Relation, choices: Mapping[str, Sequence[Format]]) -> dic
     if not choices:
         return {}
     engine, names = table.engine, list(choices)
-    cells = ", ".join(Column(name, "VARCHAR").sql for name in names)
-    keys = f"SELECT unnest(range({len(names)})) AS position, unnest([{cells}]) AS cell FROM t"
+    keys = unpivoted([Column(name, "VARCHAR").sql for name in names], "position", "cell")
     present = f"FROM counts WHERE NOT {spells_nothing('cell')}"
     kept = engine.keep_counted(table, keys, present)
     counts = Relation.of_counts(engine, table.name, kept)

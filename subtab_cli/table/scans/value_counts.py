@@ -12,7 +12,7 @@ from subtab_cli.table.predicates import Condition, condition_sql
 from subtab_cli.table.sampling.encoded import EncodedColumn
 from subtab_cli.table.scans.joints import Joint, counted
 from subtab_cli.table.schema.column import Column
-from subtab_cli.table.sql import all_of, numbered
+from subtab_cli.table.sql import all_of, numbered, unpivoted
 from subtab_cli.table.table import Sample, Table
 
 #: Limits on the distinct values that come into Python: texts and numbers of one column, and numbers
@@ -113,19 +113,17 @@ def _count_alike(
     table: Table, cell: Column, columns: list[Column], joints: Sequence[Joint], most: int
 ) -> Iterator[ValueCounts]:
     """The counts of columns of one type, or nothing if they have over `most` values in all."""
-    cells = ", ".join(column.sql for column in columns)
-    shared = len(columns) > 1
-    keys = f"unnest(range({len(columns)})) AS k, unnest([{cells}])" if shared else cells
+    cells, shared = [column.sql for column in columns], len(columns) > 1
     number = f"coalesce({cell.number}, 'nan')" if cell.kind.ordered else "'nan'::DOUBLE"
     text = "" if _typed(cell) else f", {cell.text} AS s"
-    shards = counted(
-        table,
-        joints,
-        columns,
-        f"{keys} AS v",
+    then = (
         f"SELECT {'k' if shared else '0 AS k'}, n, {number} AS x, {cell.invalid} AS bad{text} "
-        f"FROM counts WHERE NOT {cell.missing} LIMIT {most + 1}",
+        f"FROM counts WHERE NOT {cell.missing} LIMIT {most + 1}"
     )
+    if shared:
+        shards = table.engine.counted(table, unpivoted(cells, "k", "v"), then)
+    else:
+        shards = counted(table, joints, columns, f"{cells[0]} AS v", then)
     order = "ORDER BY k, n DESC, s" if text else "ORDER BY k" if shared else ""
     owners, counts, numbers, invalid, *texts = table.engine.arrays(
         f"FROM (FROM {shards} LIMIT {most + 1}) {order}"
